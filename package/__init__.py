@@ -1,0 +1,33 @@
+"""Find out whether a language model or an LLM judge can be trusted."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from voirdire.errors import InputError, ProviderError, VoirdireError
+
+if TYPE_CHECKING:
+    from voirdire.api.auditing import IncompleteRunError, audit, audit_async, dry_run
+    from voirdire.api.reporting import report
+    from voirdire.reports.files import Report
+
+__all__ = [
+    "IncompleteRunError",
+    "InputError",
+    "ProviderError",
+    "Report",
+    "VoirdireError",
+    "audit",
+    "audit_async",
+    "dry_run",
+    "report",
+]
+
+# Loaded on first use, so that `voirdire --help` does not wait for NumPy.
+_MODULES = ("api.auditing", "api.reporting")
+
+
+def __getattr__(name: str) -> object:
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(import_module(f"voirdire.{module}"), name, None):
+            return found
+    raise AttributeError(f"module 'voirdire' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from voirdire.cli.main import app
+
+app(prog_name="voirdire")
