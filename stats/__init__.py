@@ -1,0 +1,1 @@
+"""Functions of arrays. Knows no model."""
