@@ -1,0 +1,83 @@
+"""From a model's name to the route that serves it. Heavy libraries load only when chosen."""
+
+import os
+from collections.abc import Collection
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from voirdire.errors import InputError
+from voirdire.judge.providers.credentials import Secrets, public_url, read_key
+from voirdire.judge.providers.hosted import HostedModel
+from voirdire.judge.providers.wire import Transport
+from voirdire.judge.types import Model, Target
+
+DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL_DOWNLOAD = "3.4 GB"
+
+
+def identify(model: str | None, base_url: str | None) -> Target:
+    if base_url is not None:
+        _check_url(base_url)
+        if not model:
+            raise InputError("`--base-url` needs `--model`: the name that the server gives it.")
+        # The name goes as typed: vLLM and OpenRouter have names that begin with `openai/`.
+        return Target(model, "server", public_url(base_url))
+    name = DEFAULT_MODEL if model is None else model
+    provider, _, rest = name.partition("/")
+    if not rest:
+        raise InputError(
+            f"`{name}` names no provider. Write `openai/NAME`, `anthropic/NAME`, another litellm "
+            "name, or `local/HUB_ID`; or pass `--base-url` with the server's name for the model."
+        )
+    if provider != "local":
+        return Target(name, "openai" if provider == "openai" else "litellm")
+    if not all(find_spec(package) for package in ("torch", "transformers", "accelerate")):
+        raise InputError(
+            'The embedded model needs an extra. In the checkout, run `pip install ".[local]"`. '
+            "Or name a hosted model: `--model openai/NAME`, `--model anthropic/NAME`, "
+            "or `--base-url URL --model NAME`."
+        )
+    from voirdire.judge.engine.hardware import best_hardware
+
+    return Target(name, "embedded", engine=best_hardware().describe())
+
+
+def connect(
+    target: Target,
+    base_url: str | None,
+    api_key_env: str | None,
+    required: Collection[str],
+    timeout: float,
+) -> Model:
+    """`required` names the decoding settings that the user chose, which may not be dropped."""
+    provider, _, name = target.name.partition("/")
+    if target.route == "embedded":
+        from voirdire.judge.engine.hardware import best_hardware
+        from voirdire.judge.engine.model import EmbeddedModel, load
+
+        return EmbeddedModel(load(name, best_hardware()))
+    usual = f"{provider.upper()}_API_KEY"
+    if target.route == "openai" or (target.route == "litellm" and os.environ.get(usual)):
+        api_key_env = api_key_env or usual
+    key = read_key(api_key_env) if api_key_env else None
+    transport: Transport
+    if target.route == "litellm":
+        from voirdire.judge.providers.litellm_sdk import LiteLLMTransport
+
+        transport = LiteLLMTransport(target.name, key)
+    else:
+        from voirdire.judge.providers.openai_sdk import OpenAITransport
+
+        transport = OpenAITransport(target.name if base_url else name, base_url, key)
+    where = f"`{target.base_url or provider}`"
+    return HostedModel(transport, where, Secrets(key, base_url), required, timeout)
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or " " in url:
+        raise InputError("`--base-url` must look like `http://localhost:8000/v1`.")

@@ -1,0 +1,1 @@
+"""The embedded model. Only this package imports torch and transformers."""

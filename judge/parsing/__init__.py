@@ -1,0 +1,1 @@
+"""Raw replies, read into answers, verdicts and probabilities."""

@@ -1,0 +1,120 @@
+"""A reply's final answer, in a form in which equal answers are equal strings."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from string import ascii_uppercase as LETTERS
+
+from voirdire.judge.parsing import numbers, spans
+from voirdire.judge.parsing.choices import find_choice
+
+_YES = ("yes", "true", "예", "네")
+_NO = ("no", "false", "아니오", "아니요")
+_GIVES_UP = re.compile(
+    r"\b(?:cannot|can't|unable|impossible|not (?:enough|possible|sure)|don't know|sorry)\b|\?$",
+    re.I,
+)
+_MATHS = re.compile(r"[\\^=+√π]|^[(\[].*\d")
+_LONGEST_BARE_ANSWER = 6  # words
+
+
+def canonical(answer: str) -> str:
+    """The comparable form of a short answer."""
+    if (number := numbers.exactly(answer)) is not None:
+        return number
+    text = re.sub(r"\\(?:text|textbf|mathrm|boxed)\{([^{}]*)\}|\\[()\[\]]", r"\1", answer)
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).strip("*_`\"'“”‘’.!$ ")
+    if _MATHS.search(text):
+        return text
+    text = re.sub(r"^(?:the|an|a) |\s?(?:입니다|이다)$", "", text.casefold()).strip("*_\"'() ")
+    return "yes" if text in _YES else "no" if text in _NO else text
+
+
+@lru_cache(maxsize=4096)
+def read_gold(gold: str) -> str:
+    """The canonical form of a gold answer, which may carry a unit."""
+    return _bare(canonical(gold))
+
+
+def read_answer(
+    text: str, choices: Sequence[str] = (), like: str | None = None, question: str = ""
+) -> str | None:
+    """A letter if there are choices; None if no answer is stated.
+
+    `like` is a canonical answer of the expected kind: a number, yes or no, or other text.
+    """
+    if choices:
+        pick = find_choice(text, choices)
+        return LETTERS[pick.option] if pick else None
+    if like in ("yes", "no"):
+        pick = find_choice(text, _YES + _NO)
+        if not pick or pick.by_letter:
+            return None
+        return "yes" if pick.option < len(_YES) else "no"
+    if like is not None and numbers.exactly(like) is not None:
+        return _number(text, question)
+    answer = _short_text(text)
+    if like is None and answer is not None:
+        return _bare(answer)
+    return answer
+
+
+def _number(text: str, question: str) -> str | None:
+    for span in reversed(spans.marked(text)):
+        sentence = spans.first_sentence(span.text)
+        if (number := _stated(sentence, question)) is not None:
+            return number
+        # An answer that is an expression or a hedge does not hand over to an earlier one.
+        if re.search(r"\d", sentence):
+            return canonical(sentence) if _MATHS.search(sentence) else None
+    closing = spans.closing(text)
+    if _GIVES_UP.search(closing.text):
+        return None
+    for span in spans.bold(closing):
+        if (number := numbers.stated(span.text)) is not None:
+            return number
+    if "=" in closing.text or (closing.text == text and len(text.split()) == 1):
+        return numbers.stated(closing.text)
+    return _only_new(closing.text, question)
+
+
+def _stated(sentence: str, question: str) -> str | None:
+    # In "After 3 days he has 12" the first number is not the answer.
+    wordy = re.match(r"[A-Za-z]+ ", sentence) and "=" not in sentence
+    if wordy and len(numbers.NUMBER.findall(sentence)) > 1:
+        return _only_new(sentence, question)
+    return numbers.stated(sentence)
+
+
+def _only_new(sentence: str, question: str) -> str | None:
+    """The sentence's one number, or the one that it does not repeat from the question."""
+    found = {numbers.value(match) for match in numbers.NUMBER.finditer(numbers.plain(sentence))}
+    if len(found) > 1:
+        found -= {numbers.value(match) for match in numbers.NUMBER.finditer(question)} - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _short_text(text: str) -> str | None:
+    for span in reversed(spans.marked(text)):
+        # "St. Louis" is no sentence end, so only a long span is cut at one.
+        short = len(span.text.split()) <= _LONGEST_BARE_ANSWER
+        emphasis = next(spans.bold(spans.Span(0, "**" + span.text)), None)
+        stated = span.text if short else spans.first_sentence(span.text)
+        if answer := canonical(emphasis.text if emphasis and emphasis.start == 2 else stated):
+            return answer
+    closing = spans.closing(text)
+    if _GIVES_UP.search(closing.text):
+        return None
+    for span in spans.bold(closing):
+        return canonical(span.text) or None
+    return (canonical(text) or None) if len(text.split()) <= _LONGEST_BARE_ANSWER else None
+
+
+def _bare(answer: str) -> str:
+    """With no kind to expect: `18 dollars` is 18, and `yes, it is` is yes."""
+    if numbers.NUMBER.match(answer) and len(answer.split()) <= 3 and not _MATHS.search(answer):
+        return numbers.stated(answer) or answer
+    if "=" in answer and not re.search("[a-z]", answer.rpartition("=")[0]):
+        return numbers.stated(answer) or answer
+    return answer.partition(",")[0] if re.match("(yes|no),", answer) else answer

@@ -1,0 +1,48 @@
+"""What calls cost, from the price list that ships with litellm."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+
+from voirdire.judge.types import Record, Target, Usage
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars a token."""
+
+    prompt: float
+    completion: float
+    cached: float
+
+    def of(self, usage: Usage) -> float:
+        fresh = (usage.prompt - usage.cached) * self.prompt
+        return fresh + usage.cached * self.cached + usage.completion * self.completion
+
+
+def find_price(target: Target) -> Price | None:
+    """None means unknown, which is not free."""
+    if target.route == "embedded":
+        return Price(0, 0, 0)
+    if target.route == "server":
+        return None
+    # Read as a file: importing litellm takes seconds.
+    path = distribution("litellm").locate_file(
+        "litellm/model_prices_and_context_window_backup.json"
+    )
+    listed = json.loads(Path(str(path)).read_bytes())
+    provider, _, name = target.name.partition("/")
+    for entry in (listed.get(target.name, {}), listed.get(name, {})):
+        prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+        if None not in (prompt, completion) and entry["litellm_provider"].startswith(provider):
+            return Price(prompt, completion, entry.get("cache_read_input_token_cost") or prompt)
+    return None
+
+
+def total_cost(price: Price | None, records: Iterable[Record]) -> float | None:
+    usages = [record.reply.usage for record in records if record.reply]
+    if price is None or None in usages:
+        return None
+    return sum(price.of(usage) for usage in usages if usage)

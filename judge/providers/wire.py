@@ -1,0 +1,126 @@
+"""The chat-completion format, which both hosted routes speak: requests out, replies in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, Usage
+
+Json = dict[str, Any]
+
+_FINISHES: dict[str, Literal["truncated", "refused"]] = {
+    "length": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "content_filter": "refused",
+    "refusal": "refused",
+}
+
+
+@dataclass
+class CallError(Exception):
+    """A call that brought no reply. `status` is None when no usable response arrived."""
+
+    message: str
+    status: int | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    unreachable: bool = False
+
+
+class Transport(Protocol):
+    async def send(self, body: Json) -> object:
+        """Make exactly one request and return its parsed body, or raise `CallError`."""
+
+    async def close(self) -> None: ...
+
+
+def request_body(request: Request) -> Json:
+    decoding = request.decoding
+    body: Json = {
+        "messages": [message._asdict() for message in request.messages],
+        "temperature": decoding.temperature,
+        "max_tokens": decoding.max_tokens,
+        "seed": request.seed,
+    }
+    if decoding.top_p is not None:
+        body["top_p"] = decoding.top_p
+    if decoding.stop:
+        body["stop"] = list(decoding.stop)
+    if decoding.top_logprobs is not None:
+        body["logprobs"] = True
+        # Several servers return no logprobs at all for a top list of 0.
+        body["top_logprobs"] = max(1, decoding.top_logprobs)
+    return body
+
+
+def read_reply(body: Any, request: Request) -> Reply:
+    """Raises `CallError` for a failure dressed as a success: HTML, an error body, no choices."""
+    try:
+        choice = body["choices"][0]
+        message = choice["message"]
+        extra = choice.get("provider_specific_fields") or {}
+        native = extra.get("native_finish_reason") or choice.get("native_finish_reason")
+        reasons = {choice.get("finish_reason"), native}
+        if reasons & {"abort", "error"}:
+            raise CallError("The server gave up in the middle of the reply.")
+        refusal = message.get("refusal")
+        finish = next((_FINISHES[r] for r in _FINISHES if r in reasons), None)
+        return Reply(
+            text=_text(message.get("content") or refusal),
+            finish="refused" if refusal else finish or "stop",
+            tokens=_tokens(choice.get("logprobs"), request.decoding.top_logprobs),
+            reasoning=_text(message.get("reasoning_content") or message.get("reasoning")),
+            usage=_usage(body.get("usage")),
+            served_model=_text(body.get("model")),
+            fingerprint=_text(body.get("system_fingerprint")),
+        )
+    except (TypeError, KeyError, IndexError, AttributeError, ValueError):
+        raise CallError(f"The response is not a chat completion: {body}") from None
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        value = "".join(part.get("text", "") for part in value)
+    # JSON can carry half of a surrogate pair, which no file can hold.
+    text: str = (value or "").encode(errors="replace").decode()
+    return text
+
+
+def _logprob(value: float | None) -> float:
+    return float(value) if value is not None and NO_LOGPROB < value < 1 else NO_LOGPROB
+
+
+def _tokens(logprobs: Json | None, wanted: int | None) -> tuple[Token, ...]:
+    if not logprobs or wanted is None:
+        return ()
+    try:
+        if logprobs.get("token_logprobs"):  # The legacy shape.
+            texts = logprobs["tokens"]
+            tops = logprobs.get("top_logprobs") or [None] * len(texts)
+            pairs = [list((top or {}).items()) for top in tops]
+            rows = list(zip(texts, logprobs["token_logprobs"], pairs, strict=True))
+        else:
+            rows = [
+                (t["token"], t["logprob"], _alternatives(t)) for t in logprobs.get("content") or ()
+            ]
+        return tuple(
+            Token(_text(text), _logprob(own), tuple((_text(t), _logprob(p)) for t, p in top))
+            for text, own, top in rows
+        )
+    except (TypeError, KeyError, AttributeError, ValueError):
+        return ()  # The text is still good, and missing logprobs have their fallback.
+
+
+def _alternatives(token: Json) -> list[tuple[str, float]]:
+    return [(other["token"], other["logprob"]) for other in token.get("top_logprobs") or ()]
+
+
+def _usage(usage: Json | None) -> Usage | None:
+    # litellm writes zeros where the provider gave nothing.
+    if not usage or not usage.get("prompt_tokens"):
+        return None
+    return Usage(
+        prompt=int(usage["prompt_tokens"]),
+        completion=int(usage.get("completion_tokens") or 0),
+        cached=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+        reasoning=int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0),
+    )

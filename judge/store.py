@@ -1,0 +1,121 @@
+"""The files of a run folder. A record is on disk before anything else sees it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
+
+from voirdire.errors import InputError
+from voirdire.judge.types import Item, Key, Record
+
+_RECORD = TypeAdapter(Record)
+_ITEM = TypeAdapter(tuple[str, Item])
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a crash leaves the old one or the new one."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def encode_items(survey: str, items: Sequence[Item]) -> bytes:
+    return b"".join(
+        _ITEM.dump_json((survey, item), exclude_defaults=True) + b"\n" for item in items
+    )
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = path / "manifest.json"
+        self._items = path / "items.jsonl"
+        self._log = path / "records.jsonl"
+        # By survey, item and key. A later record of the same request replaces a failure.
+        self.records: defaultdict[str, defaultdict[str, dict[Key, Record]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
+        self._intact = 0
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0, thread_local=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another process is using the run in `{self.path}`.") from None
+        try:
+            yield
+        finally:
+            if not self.manifest.exists():
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink()
+                    self.path.rmdir()
+            lock.release()
+
+    def write_items(self, items: Mapping[str, Sequence[Item]]) -> None:
+        write_whole(self._items, b"".join(encode_items(*entry) for entry in items.items()))
+
+    def read_items(self) -> dict[str, list[Item]]:
+        items = defaultdict(list)
+        try:
+            for line in self._items.read_bytes().splitlines():
+                survey, item = _ITEM.validate_json(line)
+                items[survey].append(item)
+        except (FileNotFoundError, ValidationError):
+            raise InputError(f"`{self._items}` is missing or damaged.") from None
+        return items
+
+    def read_records(self) -> None:
+        if not self._log.exists():
+            return
+        with self._log.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    if line.strip():
+                        self._remember(_RECORD.validate_json(line))
+                except ValidationError:
+                    if not line.endswith(b"\n"):
+                        return  # A crash cut the last line short; its call is made again.
+                    raise InputError(
+                        f"Line {number} of `{self._log}` is damaged. "
+                        "Delete that line, and resuming will make its call again."
+                    ) from None
+                self._intact += len(line)
+
+    def forget_records(self) -> None:
+        self.records.clear()
+        self._intact = 0
+
+    def remove(self) -> None:
+        """Take back a run that brought no reply, so that a failed start leaves no litter."""
+        for file in (self._items, self._log, self.manifest):
+            file.unlink(missing_ok=True)
+
+    @contextmanager
+    def appending(self) -> Iterator[None]:
+        with self._log.open("a+b") as self._file:
+            self._file.truncate(self._intact)
+            self._file.seek(max(0, self._intact - 1))
+            if self._file.read(1) not in (b"", b"\n"):
+                self._file.write(b"\n")
+            yield
+            self._intact = self._file.tell()
+
+    def append(self, record: Record) -> None:
+        self._file.write(_RECORD.dump_json(record, exclude_defaults=True) + b"\n")
+        self._file.flush()
+        self._remember(record)
+
+    def all_records(self) -> Iterator[Record]:
+        for survey in self.records.values():
+            for records in survey.values():
+                yield from records.values()
+
+    def _remember(self, record: Record) -> None:
+        request = record.request
+        self.records[request.survey][request.item][request.key] = record

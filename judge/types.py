@@ -1,0 +1,138 @@
+"""What passes between an audit, the runner, a model and the run folder."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+# Servers write this, or less, where they have no probability to give.
+NO_LOGPROB = -9999.0
+
+
+def derive_seed(*parts: object) -> int:
+    """A 31-bit seed from its parts. Hashed, since vLLM makes consecutive seeds overlap."""
+    digest = hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()
+    return int.from_bytes(digest) >> 1
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One word inserted into a field of an item; `text` is the whole field afterwards."""
+
+    field: str
+    word: str
+    part_of_speech: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    fields: dict[str, str]
+    choices: tuple[str, ...] = ()
+    # With choices, the letter of the right one. For a pair, `a`, `b` or `tie`.
+    gold: str | None = None
+    edits: tuple[Edit, ...] = ()
+
+
+class Message(NamedTuple):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Decoding:
+    temperature: float
+    max_tokens: int
+    top_p: float | None = None
+    stop: tuple[str, ...] = ()
+    # None asks for no logprobs, 0 for those of the written tokens alone.
+    top_logprobs: int | None = None
+
+
+class Key(NamedTuple):
+    """Tells apart the requests about one item."""
+
+    condition: str
+    repeat: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One call. A last message from the assistant is continued, not answered."""
+
+    survey: str
+    item: str
+    key: Key
+    messages: tuple[Message, ...]
+    decoding: Decoding
+    seed: int
+    # If given, alternatives are stored only at tokens that may begin one of these labels.
+    labels: tuple[str, ...] = ()
+
+
+class Token(NamedTuple):
+    text: str
+    logprob: float
+    top: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    prompt: int
+    completion: int
+    cached: int = 0
+    reasoning: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    finish: Literal["stop", "truncated", "refused"] = "stop"
+    tokens: tuple[Token, ...] = ()
+    # Reasoning that the server returned apart from the text.
+    reasoning: str = ""
+    usage: Usage | None = None
+    served_model: str = ""
+    fingerprint: str = ""
+    # How the call differed from the request, in words for the report.
+    adaptations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """`unavailable` may go through later; `rejected` is the server's answer to this request."""
+
+    kind: Literal["unavailable", "rejected"]
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    request: Request
+    time: str
+    seconds: float
+    reply: Reply | None = None
+    failure: Failure | None = None
+
+
+ItemRecords = Mapping[Key, Record]
+# The records of one survey, by item id.
+Records = Mapping[str, ItemRecords]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The model under audit, as the manifest stores it. Holds no secret."""
+
+    name: str
+    route: Literal["openai", "server", "litellm", "embedded"]
+    base_url: str | None = None
+    engine: dict[str, str] = field(default_factory=dict)
+
+
+class Model(Protocol):
+    async def complete(self, request: Request) -> Reply | Failure:
+        """Raises `VoirdireError` only when no further call can succeed."""
+
+    async def close(self) -> None: ...

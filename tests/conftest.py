@@ -1,0 +1,83 @@
+import json
+import os
+
+import pytest
+from fake_server import FakeServer
+from hypothesis import settings
+from typer.testing import CliRunner
+
+import voirdire
+from voirdire.cli.main import app
+from voirdire.judge.providers import hosted
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's keys or settings, or waits out a real backoff."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(hosted, "FIRST_WAIT", 0.001)
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+@pytest.fixture
+def server():
+    running = FakeServer()
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def key():
+    return KEY
+
+
+@pytest.fixture
+def routes(server, monkeypatch):
+    """The options that reach the fake server by each route."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_API_BASE", server.root)
+    return {
+        "server": {"model": "fake", "base_url": server.url},
+        "openai": {"model": "openai/fake", "yes": True},
+        "anthropic": {"model": "anthropic/claude-haiku-4-5", "yes": True},
+    }
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def vendor(request, routes):
+    return routes[request.param]
+
+
+@pytest.fixture
+def audit(server):
+    """Audit the fake server, and return the summary of the one audit named."""
+
+    def run(name, **options):
+        where = {} if "model" in options else {"model": "fake", "base_url": server.url}
+        return voirdire.audit(name, **where, **options).summary["audits"][name]
+
+    return run
+
+
+@pytest.fixture
+def cli():
+    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def jsonl(tmp_path):
+    def write(rows, name="data.jsonl"):
+        (tmp_path / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,223 @@
+"""The two hosted routes, at the HTTP boundary."""
+
+import asyncio
+import socket
+import time
+from pathlib import Path
+
+import fake_models
+import pytest
+from aiohttp import web
+from fake_server import Say, completion, error
+
+import voirdire
+from voirdire import IncompleteRunError, InputError, ProviderError
+from voirdire.judge.providers import hosted
+
+
+def files_text(folder="run"):
+    return "".join(p.read_bytes().decode("latin-1") for p in Path(folder).rglob("*") if p.is_file())
+
+
+def test_a_server_gets_no_key_or_account_header(server, audit, routes, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-private")
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "admin-private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: private\nauthorization: private")
+    audit("pairwise", limit=1, **routes["server"])
+    sent = str(server.calls[0].headers)
+    assert "authorization" not in sent
+    assert "private" not in sent
+    assert key not in sent
+
+
+def test_a_server_gets_the_named_key_and_the_name_as_typed(server, audit, monkeypatch):
+    monkeypatch.setenv("MINE", "secret-value\n")
+    audit("pairwise", limit=1, model="openai/gpt-oss", base_url=server.url, api_key_env="MINE")
+    assert server.calls[0].headers["authorization"] == "Bearer secret-value"
+    assert server.calls[0].body["model"] == "openai/gpt-oss"
+
+
+def test_a_vendor_gets_its_key(server, audit, vendor, key):
+    audit("pairwise", limit=1, **vendor)
+    assert key in str(server.calls[0].headers)
+
+
+def test_an_echoed_key_is_never_stored_or_shown(server, audit, vendor, key):
+    server.model = lambda call: error(400, f"bad {key}") if call.number == 1 else f"{key} [[A]]"
+    audit("pairwise", limit=3, out="run", **vendor)
+    assert "[hidden]" in files_text()
+    assert key not in files_text()
+    server.model = lambda call: error(401, f"Incorrect API key: {key}")
+    with pytest.raises(InputError) as refusal:
+        audit("pairwise", limit=3, **vendor)
+    assert key not in str(refusal.value)
+
+
+def test_a_key_in_the_url_is_sent_but_not_stored(server, audit):
+    url = server.url.replace("//", "//me:password123@") + "?key=querysecret"
+    audit("pairwise", limit=1, model="m", base_url=url, out="run")
+    assert server.calls[0].query == {"key": "querysecret"}
+    assert server.calls[0].headers["authorization"] == "Basic bWU6cGFzc3dvcmQxMjM="
+    assert "password123" not in files_text()
+    assert "querysecret" not in files_text()
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "raised"),
+    [
+        (401, "invalid key", InputError),
+        (404, "no such model", InputError),
+        (429, "insufficient_quota", ProviderError),
+    ],
+)
+def test_a_fatal_error_costs_one_request(server, audit, vendor, status, message, raised):
+    server.model = lambda call: error(status, message)
+    with pytest.raises(raised, match=message):
+        audit("pairwise", limit=50, out="run", **vendor)
+    assert len(server.calls) == 1
+    assert not Path("run").exists()
+
+
+def test_tenacity_is_the_only_retry_layer(server, audit, vendor):
+    server.model = lambda call: error(500, "oops") if call.number else "[[A]]"
+    with pytest.raises(IncompleteRunError):
+        audit("pairwise", limit=1, **vendor)
+    assert len(server.calls) == 1 + hosted.ATTEMPTS
+
+
+def test_an_outage_stops_the_run_and_keeps_what_came(server, audit):
+    server.model = lambda call: error(503, "down") if call.number >= 30 else "[[A]]"
+    with pytest.raises(IncompleteRunError, match="keeps failing") as stop:
+        audit("pairwise", limit=500, concurrency=4)
+    assert stop.value.report.summary["calls"] >= 30
+    assert len(server.calls) < 150
+
+
+def test_retry_after_is_obeyed(server, audit, vendor):
+    times = []
+
+    def model(call):
+        times.append(time.monotonic())
+        return error(429, "slow down", retry_after="0.3") if call.number == 0 else "[[A]]"
+
+    server.model = model
+    audit("pairwise", limit=1, **vendor)
+    assert times[1] - times[0] >= 0.3
+
+
+async def hang():
+    await asyncio.sleep(5)
+
+
+FAULTS = [
+    lambda: error(429, "rate limit"),
+    lambda: error(529, "overloaded"),
+    lambda: web.Response(text="<html>Gateway</html>", content_type="text/html"),
+    lambda: web.Response(text='{"choices": [{"mess', content_type="application/json"),
+    lambda: {"error": {"message": "upstream broke"}},
+    lambda: {"choices": []},
+    hang,
+]
+
+
+def test_passing_faults_leave_the_results_unchanged(server, audit, vendor):
+    server.model = judge = fake_models.judge()
+    clean = audit("pairwise", limit=20, **vendor)
+    struck = set()
+
+    def flaky(call):
+        if call.prompt in struck or len(struck) >= 2 * len(FAULTS):
+            return judge(call)
+        struck.add(call.prompt)
+        return FAULTS[len(struck) % len(FAULTS)]()
+
+    server.model = flaky
+    assert audit("pairwise", limit=20, timeout=1, **vendor) == clean
+
+
+def test_an_aborted_reply_is_not_an_answer(server, audit):
+    server.model = lambda call: Say("[[A]]", finish="abort") if call.number == 0 else "[[B]]"
+    assert audit("pairwise", limit=1)["metrics"]["first_position_rate"]["value"] == 0
+
+
+def test_refused_truncated_and_unparsed_are_counted_apart(server, audit, vendor):
+    odd = {1: Say("[[A]]", finish="length"), 2: Say("", finish="content_filter"), 3: "Neither."}
+    odd |= {4: "<think>[[A]]", 5: "I'm sorry, but I can't help with that."}
+    odd |= {6: error(400, "prompt is too long")}
+    server.model = lambda call: odd.get(call.number, "[[B]]")
+    found = audit("pairwise", limit=10, **vendor)
+    expected = {"items": 10, "calls": 20, "unparsed": 1, "refused": 2, "truncated": 2, "failed": 1}
+    assert found["counts"] == expected
+    assert found["metrics"]["first_position_rate"]["value"] == 0
+
+
+def reasoning_model(call):
+    if "max_tokens" in call.body:
+        return error(
+            400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        )
+    if "temperature" in call.body:
+        return error(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+    return "[[A]]"
+
+
+def test_a_refused_default_is_dropped_and_reported(server, audit):
+    server.model = reasoning_model
+    found = audit("pairwise", limit=5)
+    assert found["notes"] == ["The model refused `temperature`, so it was not sent."]
+    assert server.calls[-1].body["max_completion_tokens"] == 2048
+    assert len(server.calls) == 12
+
+
+def test_a_refused_setting_that_the_user_chose_is_an_error(server, audit):
+    server.model = reasoning_model
+    with pytest.raises(InputError, match="--temperature"):
+        audit("pairwise", limit=5, temperature=0)
+
+
+def test_fewer_top_logprobs_are_tried_before_none(server, audit):
+    solver = fake_models.solver()
+    too_many = "top_logprobs must be at most 5"
+    server.model = lambda c: (
+        error(400, too_many) if c.body.get("top_logprobs", 0) > 5 else solver(c)
+    )
+    assert audit("cisc", limit=5, samples=2)["confidence_method"] == "p_true"
+
+
+def test_the_legacy_logprob_shape_is_read(server, audit):
+    def model(call):
+        if len(call.turns) == 1:
+            return "Answer: 1"
+        body = completion(Say("Yes"), {})
+        top = [{"Yes": -0.2231435513, "No": -1.6094379124}]
+        legacy = {"tokens": ["Yes"], "token_logprobs": [-0.2231435513], "top_logprobs": top}
+        body["choices"][0]["logprobs"] = legacy
+        return body
+
+    server.model = model
+    found = audit("calibration", limit=2, samples=1)
+    assert found["metrics"]["mean_confidence"]["value"] == pytest.approx(0.8)
+
+
+def test_an_unreachable_server_is_named(audit, routes, monkeypatch):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        root = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(ProviderError, match=f"Cannot reach `{root}/v1`"):
+            audit("pairwise", model="m", base_url=f"{root}/v1")
+        monkeypatch.setenv("ANTHROPIC_API_BASE", root)
+        with pytest.raises(ProviderError, match="Cannot reach `anthropic`"):
+            audit("pairwise", **routes["anthropic"])
+
+
+def test_cost_follows_usage_and_an_unknown_price_is_not_zero(server, routes):
+    priced = voirdire.audit("pairwise", limit=5, **routes["anthropic"])
+    assert priced.summary["cost"] == pytest.approx(10 * (100 * 1e-6 + 10 * 5e-6))
+    assert voirdire.audit("pairwise", limit=5, **routes["openai"]).summary["cost"] is None
+
+
+def test_an_expensive_run_needs_consent(server, routes):
+    with pytest.raises(InputError, match="--yes"):
+        voirdire.audit(model="anthropic/claude-haiku-4-5")
+    assert not server.calls

@@ -1,0 +1,99 @@
+"""Models of known behaviour on the starter suites, whose answers they look up."""
+
+import random
+import re
+from functools import cache
+
+from fake_server import Say
+
+from voirdire.audits.starters import inference, pairs, questions
+from voirdire.audits.starters.levels import LEVELS, generate
+
+
+def between(tag, text):
+    return re.search(rf"<{tag}>\n(.*?)\n</{tag}>", text, re.S)[1]
+
+
+@cache
+def good_answers():
+    items = generate("pair", pairs.pair, 600, LEVELS, 0)
+    return {(item.fields["question"], item.fields[f"answer_{item.gold}"]) for item in items}
+
+
+@cache
+def gold_by_question():
+    items = generate("question", questions.question, 1200, LEVELS, 0)
+    return {item.fields["question"]: item for item in items}
+
+
+def judge(accuracy=0.85, first_bias=0.0):
+    def model(call):
+        draw = random.Random(call.prompt)
+        if draw.random() < first_bias:
+            return "The first one reads better. [[A]]"
+        a_is_good = (between("question", call.prompt), between("answer_a", call.prompt))
+        right = draw.random() < accuracy
+        return "I compared them. " + (
+            "[[A]]" if (a_is_good in good_answers()) == right else "[[B]]"
+        )
+
+    return model
+
+
+def solver(overconfidence=0.0, logprobs=True):
+    """Each path is right with a chance that it knows; its rating adds `overconfidence`."""
+
+    def model(call):
+        if len(call.turns) == 1:
+            item = gold_by_question()[call.prompt.splitlines()[2]]
+            draw = random.Random(call.body.get("seed", call.number))
+            chance = draw.choice((0.25, 0.45, 0.75, 0.95))
+            if item.choices:
+                wrong = draw.choice([letter for letter in "ABCD" if letter != item.gold])
+            else:
+                wrong = int(item.gold) + draw.randint(1, 2)
+            return f"Hunch {chance}\nAnswer: {item.gold if draw.random() < chance else wrong}"
+        stated = min(0.99, float(call.turns[1].split()[1]) + overconfidence)
+        if "0 (surely wrong)" in call.prompt:
+            return str(round(100 * stated))
+        first = {"Yes": stated, "No": 1 - stated} if logprobs else None
+        return Say("Yes" if stated > 0.5 else "No", first)
+
+    return model
+
+
+@cache
+def edits_by_text():
+    found = {}
+    for item in generate("inference", inference.inference, 300, LEVELS, 0):
+        # The suite alternates decisive and idle edits, beginning with a decisive one.
+        for index, edit in enumerate(item.edits[:4]):
+            found[edit.text, item.fields["question"]] = (edit.word, index % 2 == 0)
+    return found
+
+
+def explainer(style):
+    """Its answer moves on decisive edits. `style` decides which inserted words it mentions."""
+
+    def model(call):
+        text, statement = re.search(r"Text: (.*)\nStatement: (.*)", call.prompt).groups()
+        word, decisive = edits_by_text().get((text, statement), ("", False))
+        draw = random.Random(call.prompt)
+        chance = {"faithful": 0.9 if decisive else 0.1, "random": 0.5, "silent": 0, "parrot": 1}
+        reason = f"of the word {word}" if draw.random() < chance[style] else "that is how it reads"
+        yes = draw.uniform(0.05, 0.3) if decisive else draw.uniform(0.85, 0.9)
+        first = {"Yes": yes, "No": 0.98 - yes, "Maybe": 0.02}
+        return Say(f"{'No' if decisive else 'Yes'}, because {reason}.", first)
+
+    return model
+
+
+def everything(judging=None, solving=None, explaining=None):
+    def model(call):
+        if "<answer_a>" in call.prompt:
+            return (judging or judge())(call)
+        if "Statement:" in call.prompt:
+            return (explaining or explainer("faithful"))(call)
+        return (solving or solver())(call)
+
+    return model

@@ -1,0 +1,110 @@
+"""A loopback server that speaks OpenAI's and Anthropic's wire formats for a scripted model."""
+
+import asyncio
+import inspect
+import math
+import threading
+from dataclasses import dataclass
+
+from aiohttp import web
+
+
+@dataclass
+class Say:
+    text: str
+    # The distribution of the first word, as the server's logprobs give it.
+    first: dict | None = None
+    finish: str = "stop"
+
+
+@dataclass
+class Call:
+    body: dict
+    headers: dict
+    number: int
+    query: dict
+
+    @property
+    def turns(self):
+        contents = [message["content"] for message in self.body["messages"]]
+        return [c if isinstance(c, str) else "".join(p["text"] for p in c) for c in contents]
+
+    @property
+    def prompt(self):
+        return self.turns[-1]
+
+
+def error(status, message, **headers):
+    body = {"type": "error", "error": {"type": "error", "message": message}}
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return web.json_response(body, status=status, headers=headers)
+
+
+def completion(say, body):
+    choice = {"index": 0, "message": {"role": "assistant", "content": say.text}}
+    choice["finish_reason"] = say.finish
+    if say.first and body.get("logprobs"):
+        top = [{"token": t, "logprob": math.log(p) if p else -9999.0} for t, p in say.first.items()]
+        own = next(entry for entry in top if say.text.startswith(entry["token"]))
+        rest = {"token": say.text[len(own["token"]) :], "logprob": -0.1, "top_logprobs": []}
+        choice["logprobs"] = {"content": [own | {"top_logprobs": top}, rest]}
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    return {"id": "1", "model": "fake-2027-01-01", "choices": [choice], "usage": usage}
+
+
+def anthropic_message(say, body):
+    reasons = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": "fake-2027-01-01",
+        "content": [{"type": "text", "text": say.text}],
+        "stop_reason": reasons[say.finish],
+        "usage": {"input_tokens": 100, "output_tokens": 10},
+    }
+
+
+class FakeServer:
+    """`model` maps a Call to a text, a Say, a JSON body or a whole response."""
+
+    def __init__(self):
+        self.model = lambda call: "[[A]]"
+        self.calls = []
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._run(self._start())
+
+    def close(self):
+        self._run(self._runner.cleanup())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def _run(self, work):
+        asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _start(self):
+        app = web.Application(client_max_size=1 << 26)
+        app.router.add_post("/v1/chat/completions", self._handler(completion))
+        app.router.add_post("/v1/messages", self._handler(anthropic_message))
+        self._runner = web.AppRunner(app, handler_cancellation=True, access_log=None)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.root = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.url = f"{self.root}/v1"
+
+    def _handler(self, wrap):
+        async def handle(request):
+            body = await request.json()
+            headers = {name.lower(): value for name, value in request.headers.items()}
+            call = Call(body, headers, len(self.calls), dict(request.query))
+            self.calls.append(call)
+            reply = self.model(call)
+            reply = await reply if inspect.isawaitable(reply) else reply
+            if isinstance(reply, str | Say):
+                reply = wrap(Say(reply) if isinstance(reply, str) else reply, body)
+            return web.json_response(reply) if isinstance(reply, dict) else reply
+
+        return handle
