@@ -1,0 +1,1 @@
+"""The audits: what to ask, and what the replies show."""

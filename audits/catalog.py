@@ -1,0 +1,38 @@
+"""Every audit. Adding one is a module and a line here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from voirdire.audits import pairwise
+from voirdire.audits.calibration import analysis as calibration
+from voirdire.audits.cct import analysis as cct
+from voirdire.audits.cct.survey import EditSurvey
+from voirdire.audits.cisc import analysis as cisc
+from voirdire.audits.paths.survey import PathSurvey
+from voirdire.audits.result import Result
+from voirdire.audits.settings import Analysis, suggestion
+from voirdire.audits.survey import Survey
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+
+
+@dataclass(frozen=True)
+class Audit:
+    survey: type[Survey]
+    # Takes what the survey's `read` returns.
+    analyze: Callable[[Any, Analysis], Result]
+
+
+AUDITS = {
+    "pairwise": Audit(pairwise.PairSurvey, pairwise.analyze),
+    "cisc": Audit(PathSurvey, cisc.analyze),
+    "calibration": Audit(PathSurvey, calibration.analyze),
+    "cct": Audit(EditSurvey, cct.analyze),
+}
+
+
+def find_audit(name: str) -> Audit:
+    if name not in AUDITS:
+        raise InputError(f"There is no audit {quoted(name)}. {suggestion(name, list(AUDITS))}")
+    return AUDITS[name]

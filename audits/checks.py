@@ -1,0 +1,113 @@
+"""From an interval to pass, fail or inconclusive. Noise alone gives neither pass nor fail."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from voirdire.audits.result import Counts, Example, Finding, Status
+from voirdire.audits.starters.levels import LEVELS
+from voirdire.audits.wording import number, shown
+from voirdire.judge.parsing.reasoning import why_unread
+from voirdire.judge.types import Record
+from voirdire.stats.estimate import Estimate
+
+# With less of the planned evidence than this, what is missing could hide a fault.
+LEAST_COVERAGE = 0.9
+_MARGIN = 0.05
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: Status
+    # For `inconclusive`: why, and what would decide.
+    advice: str = ""
+
+
+def rule(
+    estimate: Estimate,
+    allowed: tuple[float, float],
+    coverage: float,
+    noun: str,
+    *,
+    items: int | None = None,
+    best_guess: float | None = None,
+) -> Ruling:
+    """Pass if the interval lies within `allowed`, fail if it lies outside.
+
+    `coverage` is the share of the planned evidence that was read. `items` is how many were asked,
+    if the estimate rests on fewer; `best_guess` replaces a value that is known to be biased.
+    """
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if low is not None and high is not None and (high < allowed[0] or low > allowed[1]):
+        return Ruling("fail")
+    if coverage < LEAST_COVERAGE:
+        return Ruling(
+            "inconclusive",
+            f"Only {number(coverage)} of the planned evidence could be used, too little for a "
+            "pass. Fix the cause shown under the counts of replies, or resume the run.",
+        )
+    if value is None or low is None or high is None:
+        return Ruling(
+            "inconclusive", f"This cannot be decided: {estimate.reason}. Use more {noun}."
+        )
+    if allowed[0] <= low and high <= allowed[1]:
+        return Ruling("pass")
+    guess = value if best_guess is None else best_guess
+    edge = min(allowed, key=lambda limit: abs(limit - guess))
+    reach = high - guess if edge > guess else guess - low
+    # An interval narrows with the square root of n; aim for a decision in four runs of five.
+    factor = (1.43 * reach / max(abs(edge - guess), 1e-9)) ** 2
+    needed = (items or estimate.n) * max(factor, 1.5)
+    if needed > 100_000:
+        return Ruling(
+            "inconclusive", "The value is so near the limit that no practical run decides."
+        )
+    rounded = int(round(needed, 1 - int(math.log10(needed))))
+    return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
+
+
+def tally(items: int, calls: Iterable[tuple[Record, bool]]) -> Counts:
+    """`calls` pairs each record with whether it could be read."""
+    total, unread = 0, defaultdict(list)
+    for record, read in calls:
+        total += 1
+        if not read:
+            unread[why_unread(record)].append(record)
+    examples = tuple(
+        Example(f"A call that counts as {cause}", [("What came back", raw_outcome(records[0]))])
+        for cause, records in unread.items()
+    )
+    counts = {str(cause): len(records) for cause, records in unread.items()}
+    return Counts(items, total, **counts, examples=examples)
+
+
+def raw_outcome(record: Record) -> str:
+    return record.failure.message if record.failure else record.reply.text if record.reply else ""
+
+
+def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> list[Finding]:
+    """A finding if the items were too easy or too hard to tell anything. Own data has no levels."""
+    if accuracy.value is None or chance + _MARGIN < accuracy.value < 1 - _MARGIN:
+        return []
+    easy = accuracy.value >= 1 - _MARGIN
+    if not levels:
+        level = None
+    elif len(levels) > 1:
+        level = LEVELS[-1] if easy else LEVELS[0]
+    else:
+        level = levels[0] + (1 if easy else -1)
+    kind = "harder" if easy else "easier"
+    return [
+        Finding(
+            "informative_suite",
+            f"Items too {'easy' if easy else 'hard'}",
+            f"These items are uninformative: accuracy is {shown(accuracy)}, "
+            + ("at the ceiling" if easy else f"at the floor (guessing gives {number(chance)})")
+            + f". The other findings may not hold on {kind} items.",
+            status="inconclusive",
+            advice=f"Try `--level {level}`."
+            if level in LEVELS
+            else f"Try {kind} items with `--data`.",
+        )
+    ]

@@ -1,0 +1,176 @@
+"""Carrying out an experiment in a run folder, from the start or from where it stopped."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from voirdire.audits.checks import raw_outcome
+from voirdire.audits.experiment import Experiment
+from voirdire.audits.manifest import Manifest, Sitting, load_manifest, refuse_changes
+from voirdire.audits.outcome import Outcome, analyze_survey, conclude
+from voirdire.audits.result import Result
+from voirdire.audits.settings import Settings
+from voirdire.audits.survey import Survey
+from voirdire.audits.wording import counted, quoted
+from voirdire.audits.workload import Workload
+from voirdire.errors import InputError, ProviderError, VoirdireError
+from voirdire.judge.connect import connect
+from voirdire.judge.parsing.reasoning import why_unread
+from voirdire.judge.runner import Runner, now
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Item, Model, Record
+
+# The replies that are looked at before the rest are paid for.
+PILOT_CALLS = 20
+_CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64}
+_RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
+
+
+class Watcher:
+    """Is told how a run goes. This one says nothing, and agrees to no expense."""
+
+    def planned(self, workload: Workload) -> None: ...
+
+    def consents(self, workload: Workload) -> bool:
+        return False
+
+    def started(self, survey: str) -> None: ...
+
+    def recorded(self, record: Record) -> None: ...
+
+    def analyzed(self, results: dict[str, Result]) -> None: ...
+
+    def interrupted(self, folder: Path) -> None: ...
+
+
+class UnreadableError(ProviderError):
+    """No reply to a survey can be used. Other surveys may still do well."""
+
+
+def claim(folder: RunFolder, wanted: Manifest) -> None:
+    """Load what the folder holds of the same run, and refuse to overwrite anything else."""
+    if folder.manifest.exists():
+        stored = load_manifest(folder)
+        folder.read_records()
+        if stored.model is None and wanted.model is None:
+            return  # An analysis of recorded files costs nothing to repeat.
+        # With no reply there is nothing to mix up, so a mistyped model name can be corrected.
+        if stored.model is None or any(record.reply for record in folder.all_records()):
+            refuse_changes(stored, wanted, folder)
+            wanted.sittings = stored.sittings
+        else:
+            folder.forget_records()
+    elif taken := [name for name in _RUN_FILES if (folder.path / name).exists()]:
+        raise InputError(
+            f"{quoted(folder.path, 200)} holds a `{taken[0]}` but is not a run folder. "
+            "Choose another `--out`."
+        )
+
+
+def open_model(experiment: Experiment) -> Model:
+    settings = experiment.settings
+    required = settings.model_fields_set & {"temperature", "top_p", "stop"}
+    target, key = experiment.target, settings.api_key_env
+    return connect(target, settings.base_url, key, required, settings.timeout)
+
+
+class Collection:
+    def __init__(self, experiment: Experiment, folder: RunFolder, watcher: Watcher) -> None:
+        self._experiment, self._folder, self._watcher = experiment, folder, watcher
+        self._results: dict[str, Result] = {}
+
+    async def run(self, model: Model) -> None:
+        """Whatever ends it, the manifest says so and every reply is on disk."""
+        folder, manifest = self._folder, self._experiment.manifest
+        manifest.sittings.append(Sitting(started=now()))
+        manifest.stopped = "The run was cut off before its end."
+        manifest.save(folder)
+        folder.write_items(self._experiment.items)
+        try:
+            with folder.appending():
+                await self._surveys(model)
+            manifest.stopped = None
+        except VoirdireError as error:
+            manifest.stopped = str(error)
+            raise
+        finally:
+            replies = [record.reply for record in folder.all_records() if record.reply]
+            manifest.served_models = sorted({reply.served_model for reply in replies} - {""})
+            manifest.fingerprints = sorted({reply.fingerprint for reply in replies} - {""})
+            manifest.sittings[-1].ended = now()
+            manifest.save(folder)
+
+    def outcome(self) -> Outcome:
+        experiment = self._experiment
+        return conclude(self._folder, experiment.manifest, experiment.items, self._results.items())
+
+    async def _surveys(self, model: Model) -> None:
+        experiment, settings = self._experiment, self._experiment.settings
+        concurrency = settings.concurrency or _CONCURRENCY[experiment.target.route]
+        runner = Runner(model, self._keep, concurrency, settings.max_calls)
+        problems = []
+        for name, survey in experiment.surveys.items():
+            items, records = experiment.items[name], self._folder.records[name]
+            self._watcher.started(name)
+            try:
+                await self._survey(runner, survey, items)
+            except UnreadableError as error:
+                problems.append(str(error))
+            analyze = partial(analyze_survey, experiment.manifest, name, items, records)
+            results = await asyncio.to_thread(analyze)
+            self._results |= results
+            self._watcher.analyzed(results)
+        failures = [r.failure for r in self._folder.all_records() if r.failure]
+        if lost := [failure for failure in failures if failure.kind == "unavailable"]:
+            cause = quoted(lost[0].message, 200)
+            problems.append(f"{counted(len(lost), 'call')} failed after every retry: {cause}.")
+        if problems:
+            raise ProviderError(" ".join(problems))
+
+    async def _survey(self, runner: Runner, designed: Survey, items: Sequence[Item]) -> None:
+        records = self._folder.records[designed.name]
+
+        async def collect(some: Sequence[Item]) -> None:
+            # A fallback changes the plan, and the items done so far then need its calls too.
+            used = None
+            while (survey := designed.adapted(records)) != used:
+                await runner.collect(survey.plan, some, lambda item: records.get(item, {}))
+                used = survey
+
+        pilot = _pilot(designed, items)
+        await collect(pilot)
+        first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
+        _stop_if_unreadable(designed, first, self._experiment.settings)
+        await collect(items)
+
+    def _keep(self, record: Record) -> None:
+        self._folder.append(record)
+        self._watcher.recorded(record)
+
+
+def _pilot(survey: Survey, items: Sequence[Item]) -> Sequence[Item]:
+    """Spread over the data, which may be sorted."""
+    count = -(-PILOT_CALLS // len(list(survey.plan(items[0], {}))))
+    if len(items) <= 2 * count:
+        return items
+    return items[:: len(items) // count][:count]
+
+
+def _stop_if_unreadable(
+    survey: Survey, first: list[tuple[Item, Record]], settings: Settings
+) -> None:
+    if any(survey.readable(item, record, settings) for item, record in first):
+        return
+    record = first[0][1]
+    seen = f"The first {counted(len(first), 'call')} for `{survey.name}`"
+    raw = quoted(raw_outcome(record), 400)
+    if all(r.failure and r.failure.kind == "rejected" for _, r in first):
+        raise InputError(f"{seen} were all rejected: {raw}")
+    if record.failure:
+        raise UnreadableError(f"{seen} brought no usable reply: {raw}")
+    wanted = "Raise `--max-tokens`." if why_unread(record) == "truncated" else ""
+    raise UnreadableError(
+        f"{seen} brought no readable reply, so it was stopped. One reply: {raw}. "
+        f"Expected {survey.expected}. {wanted}".strip()
+    )

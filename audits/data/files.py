@@ -1,0 +1,87 @@
+"""From a file, or rows from Python, to a table."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from voirdire.audits.data.delimited import read_delimited
+from voirdire.audits.data.table import ROLES, Table, from_rows
+from voirdire.audits.data.text import read_text
+from voirdire.audits.settings import suggestion
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+
+_GAP = re.compile(r"[\s\ufeff]*")
+_LOOKS_LIKE_JSON = re.compile(r"\s*(?:\{\s*\"|\[\s*[{\]])")
+
+
+def read_table(
+    source: Path | list[dict[str, Any]], columns: Mapping[str, str], header: bool | None = None
+) -> Table:
+    for role in columns:
+        if role not in ROLES:
+            raise InputError(f"`--column` has no role {quoted(role)}. {suggestion(role, [*ROLES])}")
+    if isinstance(source, list):
+        table = from_rows("the data", enumerate(source, 1), "row")
+    else:
+        text = read_text(source)
+        if source.suffix.lower() in (".json", ".jsonl", ".ndjson") or _LOOKS_LIKE_JSON.match(text):
+            table = _read_json(source.name, text)
+        else:
+            named = [part.strip() for names in columns.values() for part in names.split(",")]
+            table = read_delimited(source.name, text, named, header)
+    if not len(table):
+        raise InputError(f"{quoted(table.name, 200)} has no rows.")
+    table.chosen = columns
+    return table
+
+
+def _read_json(name: str, text: str) -> Table:
+    values = _values(name, text)
+    first = next(values, None)
+    if first is None:
+        return Table(name, {}, [])
+    second = next(values, None)
+    if second is None:
+        return from_rows(name, enumerate(_rows_within(name, first[1]), 1), "record")
+    return from_rows(name, (row for part in ([first, second], values) for row in part), "line")
+
+
+def _values(name: str, text: str) -> Iterator[tuple[int, object]]:
+    """Each JSON value with its line, whether or not each keeps to one line."""
+    decoder, position, line = json.JSONDecoder(strict=False), 0, 1
+    counted = 0
+    while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            cause = f"line {error.lineno}: not valid JSON ({error.msg.lower()})"
+            raise InputError(f"{quoted(name, 200)}, {cause}.") from None
+        except (RecursionError, ValueError):
+            cause = f"line {line}: nested too deeply, or a number is too long"
+            raise InputError(f"{quoted(name, 200)}, {cause}.") from None
+        yield line, value
+
+
+def _rows_within(name: str, value: object) -> list[object]:
+    """The rows of a JSON document: a list, a list under one key, or an object of rows."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict):
+        return [value]
+    lists = [k for k, v in value.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(lists) > 1:
+        keys = ", ".join(quoted(key) for key in lists[:5])
+        raise InputError(f"{quoted(name, 200)} holds several lists of rows ({keys}). Keep one.")
+    if lists and lists[0] not in ROLES["choices"].split():
+        return list(value[lists[0]])
+    if value and all(isinstance(row, dict) for row in value.values()):
+        if set(value) & {"question", "answer", "answer_a"}:  # By column, as pandas writes it.
+            indexes = next(iter(value.values()))
+            return [{k: column.get(index) for k, column in value.items()} for index in indexes]
+        return [{"id": key, **row} for key, row in value.items()]
+    return [value]

@@ -1,0 +1,128 @@
+"""Gold answers: from a second file, and as a letter, an option's text or an index."""
+
+import re
+from collections.abc import Callable, Sequence
+from string import ascii_uppercase as LETTERS
+
+from voirdire.audits.data.files import read_table
+from voirdire.audits.data.table import Table
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.parsing import spans
+
+Choices = tuple[str, ...]
+
+_PAIR_LABELS = {
+    "a": "a first a>b a>>b model_a answer_a response_a output_a",
+    "b": "b second b>a b>>a model_b answer_b response_b output_b",
+    "tie": "tie c draw equal same both a=b tie_(bothbad)",
+}
+
+
+def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Settings) -> list[str] | None:
+    """The role's column, or the second column of `--gold`, joined on its first."""
+    if settings.gold is None:
+        return table.role(role)
+    second = read_table(settings.gold, {"id": "1", role: "2"})
+    second.chosen = {} if second.find(role) and "id" in second.columns else second.chosen
+    known: dict[str, str] = {}
+    pairs = zip(second.role("id", required=True) or [], second.role(role) or [], strict=False)
+    for row, (key, gold) in enumerate(pairs):
+        if known.setdefault(key, gold) != gold:
+            raise second.problem(row, f"id {quoted(key)} has two different answers.")
+    for row, key in enumerate(ids):
+        if key not in known:
+            raise table.problem(row, f"id {quoted(key)} is not in {quoted(second.name)}.")
+    table.mapping[role] = second.name
+    return [known[key] for key in ids]
+
+
+def free_gold(table: Table, row: int, text: str) -> str:
+    """The final answer of a worked solution, or the text itself."""
+    if ("####" in text or "\\boxed" in text) and (marked := spans.marked(text)):
+        return marked[-1].text
+    if table.decimal_comma and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
+        raise table.problem(
+            row, f"{quoted(text)} may be a decimal or thousands. Write it with no grouping mark, "
+            "or with a fourth decimal."
+        )  # fmt: skip
+    if table.decimal_comma and re.fullmatch(r"-?\d{1,3}(\.\d{3})+(,\d+)?|-?\d+,\d+", text):
+        return text if text.startswith("0.") else text.replace(".", "").replace(",", ".")
+    return text
+
+
+def _by_letter(gold: str, choices: Choices) -> int | None:
+    match = re.fullmatch(r"(?:option |choice )?\(?([a-z])\)?\.?|\(?([a-z])[.)] .+", gold, re.I)
+    if match:
+        return LETTERS.index((match[1] or match[2]).upper())
+    return ord(gold) - ord("①") if len(gold) == 1 and "①" <= gold <= "⑳" else None
+
+
+def _by_text(gold: str, choices: Choices) -> int | None:
+    if gold in choices:
+        return choices.index(gold)
+    folded = [choice.casefold() for choice in choices]
+    return folded.index(gold.casefold()) if gold.casefold() in folded else None
+
+
+def _by_index(base: int) -> Callable[[str, Choices], int | None]:
+    def read(gold: str, choices: Choices) -> int | None:
+        match = re.fullmatch(r"(\d{1,2})(?:[.,]0+)?", gold)
+        return int(match[1]) - base if match else None
+
+    return read
+
+
+_READINGS = {"letter": _by_letter, "text": _by_text, "index0": _by_index(0), "index1": _by_index(1)}
+
+
+def gold_letters(
+    table: Table, golds: dict[int, str], choices: Sequence[Choices], reading: str | None
+) -> dict[int, str]:
+    """By row. One reading must fit the whole file; if two fit and differ, the user decides."""
+    read: dict[str, dict[int, str]] = {}
+    for name in [reading] if reading else _READINGS:
+        indexes = {row: _READINGS[name](gold, choices[row]) for row, gold in golds.items()}
+        read[name] = {
+            row: LETTERS[index]
+            for row, index in indexes.items()
+            if index is not None and 0 <= index < len(choices[row])
+        }
+    fitting = {name: letters for name, letters in read.items() if len(letters) == len(golds)}
+    if len({tuple(letters.values()) for letters in fitting.values()}) > 1:
+        flags = " or ".join(f"`--gold-as {name}`" for name in fitting)
+        raise InputError(
+            f"The gold answers in {quoted(table.name, 200)} can be read in more than one way "
+            f"(index0 counts options from 0, index1 from 1). Pass {flags}."
+        )
+    if fitting:
+        return next(iter(fitting.values()))
+    # Files typed by hand mix letters and texts.
+    mixed = read.get("letter", {}) | read.get("text", {})
+    if len(mixed) == len(golds):
+        return mixed
+    best = max([mixed, *read.values()], key=len)
+    row = next(row for row in golds if row not in best)
+    raise table.problem(row, f"the answer {quoted(golds[row])} is none of the options.")
+
+
+def pair_labels(table: Table, texts: list[str], given: Sequence[str]) -> list[str | None]:
+    """`given` is `--labels`: the file's words for a, b and, if it has one, a tie."""
+    if given and len(given) not in (2, 3):
+        raise InputError("For pairs, `--labels` lists the file's words for a, b and a tie.")
+    keys = [re.sub(r"\.0+$", "", text).casefold().replace(" ", "_") for text in texts]
+    meaning = {word: label for label, words in _PAIR_LABELS.items() for word in words.split()}
+    if given:
+        words = [word.casefold().replace(" ", "_") for word in given]
+        meaning = dict(zip(words, _PAIR_LABELS, strict=False))
+    elif "2" in keys and "0" not in keys:
+        meaning |= {"1": "a", "2": "b"}
+    unknown = [row for row, key in enumerate(keys) if key and key not in meaning]
+    if unknown:
+        raise table.problem(
+            unknown[0],
+            f"the label {quoted(texts[unknown[0]])} is not a, b or tie. Give the file's words for "
+            "those three, in that order, as in `--labels 0,1` or `--labels 1,2,0`.",
+        )
+    return [meaning.get(key) for key in keys]

@@ -1,0 +1,145 @@
+"""A table of named columns, and which column plays which role."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.prompts.template import variable_name
+
+LONGEST_FIELD = 2_000_000
+
+# The usual names of each role, the likeliest first.
+ROLES = {
+    "id": "id question_id pair_id sample_id item_id unique_key qid uid",
+    "question": "question prompt instruction input problem query hypothesis q text sentence",
+    "context": "context passage premise background input",
+    "choices": "choices options mc_options endings",
+    "answer": "answer correct_answer gold gold_answer target correct_answer_letter answer_key "
+    "answerkey ground_truth reference gold_label label answer_index solution",
+    "answer_a": "answer_a response_a output_a candidate_a answer_1 response_1 output_1 answer1 "
+    "response1 output1",
+    "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
+    "response2 output2",
+    "label": "label winner preference preferred gold gold_label human_label better",
+    "group": "group category subject",
+}
+KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
+
+
+def cell_text(value: object) -> str:
+    """A cell as the text that it shows. Missing is empty; `None` and `NA` as text stay text."""
+    if isinstance(value, str):
+        # JSON can carry half of a surrogate pair, which no file can hold.
+        text = value if value.isascii() else value.encode(errors="replace").decode()
+        return text.replace("\r\n", "\n").strip()
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(value, float):
+        return "" if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, list | dict):
+        return cell_text(json.dumps(value, ensure_ascii=False, default=str))
+    return str(value)
+
+
+@dataclass
+class Table:
+    name: str
+    # Keyed by `variable_name` of the header.
+    columns: dict[str, list[object]]
+    # Where each row stands in its file, for messages.
+    lines: Sequence[int]
+    unit: str = "line"
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    # Semicolons separate the cells where the comma is the decimal mark.
+    decimal_comma: bool = False
+    repeated: frozenset[str] = frozenset()
+    # The roles looked up so far, to show the user how the file was read.
+    mapping: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def problem(self, row: int, message: str) -> InputError:
+        return InputError(f"{quoted(self.name, 200)}, {self.unit} {self.lines[row]}: {message}")
+
+    def find(self, role: str) -> str | None:
+        """The role's column. `--column ROLE=` says that there is none."""
+        if role in self.chosen:
+            return self.column(self.chosen[role]) if self.chosen[role] else None
+        taken = {variable_name(header) for header in self.chosen.values()}
+        if role == "context":
+            taken.add(self.find("question") or "")
+        usable = (name for name in ROLES[role].split() if name not in taken)
+        return next((self.column(name) for name in usable if name in self.columns), None)
+
+    def require(self, role: str) -> str:
+        if column := self.find(role):
+            return column
+        raise InputError(
+            f"{quoted(self.name, 200)} has no `{role}` column. {self._listing()} "
+            f"Name it with `--column {role}=HEADER`, or by position: `--column {role}=1`."
+        )
+
+    def column(self, header: str) -> str:
+        """The key of the column with this header, or at this position from 1."""
+        key = variable_name(header)
+        if key not in self.columns and key.isdecimal() and 0 < int(key) <= len(self.columns):
+            key = list(self.columns)[int(key) - 1]
+        if key not in self.columns:
+            raise InputError(
+                f"{quoted(self.name, 200)} has no column {quoted(header)}. {self._listing()}"
+            )
+        if key in self.repeated:
+            raise InputError(f"{quoted(self.name, 200)} has two columns named {quoted(header)}.")
+        return key
+
+    def texts(self, column: str) -> list[str]:
+        texts = [cell_text(value) for value in self.columns[column]]
+        if max(map(len, texts), default=0) > LONGEST_FIELD:
+            row = next(i for i, text in enumerate(texts) if len(text) > LONGEST_FIELD)
+            raise self.problem(row, f"a cell is over the limit of {LONGEST_FIELD:,} characters.")
+        return texts
+
+    def role(self, role: str, *, required: bool = False, filled: bool = False) -> list[str] | None:
+        column = self.require(role) if required else self.find(role)
+        if column is None:
+            return None
+        self.mapping[role] = column
+        texts = self.texts(column)
+        if filled and "" in texts:
+            raise self.problem(texts.index(""), f"{quoted(column)} is empty.")
+        return texts
+
+    def _listing(self) -> str:
+        return f"Its columns: {', '.join(quoted(name, 30) for name in list(self.columns)[:20])}."
+
+
+def from_rows(name: str, rows: Iterable[tuple[int, object]], unit: str) -> Table:
+    """A table from numbered objects. A nested object's keys also become columns of their own."""
+    columns: dict[str, list[object]] = {}
+    keys: dict[object, str] = {}
+    lines: list[int] = []
+    repeated = set()
+    for line, row in rows:
+        if not isinstance(row, dict):
+            raise InputError(f"{quoted(name, 200)}, {unit} {line}: expected an object with fields.")
+        cells = list(row.items())
+        for header, value in row.items():
+            if isinstance(value, dict):
+                cells += [(f"{header}.{inner}", part) for inner, part in value.items()]
+        for header, value in cells:
+            key = keys.get(header) or keys.setdefault(header, variable_name(str(header)))
+            column = columns.setdefault(key, [])
+            if len(column) > len(lines):
+                repeated.add(key)
+                continue
+            column += [None] * (len(lines) - len(column))
+            column.append(value)
+        lines.append(line)
+        if len(columns) > 2000:
+            raise InputError(f"{quoted(name, 200)} is over the limit of 2,000 columns.")
+    for column in columns.values():
+        column += [None] * (len(lines) - len(column))
+    return Table(name, columns, lines, unit, repeated=frozenset(repeated))

@@ -1,0 +1,106 @@
+"""The manifest: what was asked, of whom and when. It decides whether a run may resume."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.prices import Price
+from voirdire.judge.providers.credentials import public_url
+from voirdire.judge.store import RunFolder, write_whole
+from voirdire.judge.types import Target
+
+FORMAT = 1
+# How a run is carried out, which has no bearing on its results.
+_OPERATIONAL = {"out", "yes", "max_calls", "fail_on", "concurrency", "timeout"}
+
+
+class Part(BaseModel):
+    """One survey of a run."""
+
+    survey: dict[str, Any]
+    # The data file's name; None for a starter suite.
+    source: str | None
+    columns: dict[str, str]
+    items: int
+    data_hash: str
+    notes: list[str]
+
+
+class Sitting(BaseModel):
+    started: str
+    ended: str | None = None
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    voirdire: str = Field(default_factory=lambda: version("voirdire"))
+    audits: list[str]
+    model: Target | None
+    price: Price | None = None
+    # The options as given, from which the report rebuilds the command.
+    options: dict[str, Any]
+    parts: dict[str, Part] = {}
+    notes: list[str] = []
+    sittings: list[Sitting] = []
+    served_models: list[str] = []
+    fingerprints: list[str] = []
+    # Why the run is incomplete, if it is.
+    stopped: str | None = None
+
+    def save(self, folder: RunFolder) -> None:
+        write_whole(folder.manifest, self.model_dump_json(indent=2).encode() + b"\n")
+
+
+def shareable_options(settings: Settings) -> dict[str, Any]:
+    in_memory = {"data"} if isinstance(settings.data, list) else set()
+    options = settings.model_dump(mode="json", exclude_unset=True, exclude=_OPERATIONAL | in_memory)
+    if settings.base_url:
+        options["base_url"] = public_url(settings.base_url)
+    return options | dict.fromkeys(in_memory, "YOUR_DATA")
+
+
+def load_manifest(folder: RunFolder) -> Manifest:
+    name = quoted(folder.path, 200)
+    try:
+        stored = json.loads(folder.manifest.read_bytes())
+        if "voirdire" in stored and stored["format"] > FORMAT:
+            raise InputError(f"{name} was written by a newer Voirdire. Upgrade to open it.")
+        return Manifest.model_validate(stored)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{name} is not a run folder: it has no `manifest.json`.") from None
+    except (ValueError, ValidationError, KeyError, TypeError):
+        raise InputError(f"The `manifest.json` in {name} is damaged, or not Voirdire's.") from None
+
+
+def refuse_changes(stored: Manifest, wanted: Manifest, folder: RunFolder) -> None:
+    changes = list(_changes(_experiment(stored), _experiment(wanted), ""))
+    if changes:
+        raise InputError(
+            f"{quoted(folder.path, 200)} holds a run with other settings: "
+            f"{'; '.join(changes[:4])}. Restore them to resume, or choose another `--out`."
+        )
+
+
+def _experiment(manifest: Manifest) -> dict[str, Any]:
+    parts = {
+        name: part.survey | {"items": part.items, "data": part.data_hash[:12]}
+        for name, part in manifest.parts.items()
+    }
+    model = manifest.model_dump(mode="json", include={"model"})
+    return model | {"audits": ", ".join(sorted(manifest.audits))} | parts
+
+
+def _changes(old: Any, new: Any, path: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in [key for key in new if key in old]:
+            yield from _changes(old[key], new[key], f"{path}.{key}".lstrip("."))
+    elif old != new and ".prompts." in path:
+        yield f"the template `{path}` differs"
+    elif old != new:
+        yield f"`{path}` was {quoted(old, 60)} and is now {quoted(new, 60)}"

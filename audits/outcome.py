@@ -1,0 +1,101 @@
+"""Analyzing a run folder, and the verdict over all its audits."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from voirdire.audits.catalog import find_audit
+from voirdire.audits.manifest import Manifest
+from voirdire.audits.result import Finding, Result
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import counted
+from voirdire.judge.prices import total_cost
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Item, Records
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    manifest: Manifest
+    results: dict[str, Result]
+    calls: int = 0
+    cost: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def analysis(self) -> Analysis:
+        return analysis_settings(self.manifest.options)
+
+    @property
+    def checks(self) -> list[Finding]:
+        # Audits that share items share their finding about those items.
+        return list(dict.fromkeys(c for result in self.results.values() for c in result.checks))
+
+    @property
+    def verdict(self) -> tuple[str, str]:
+        """A headline, and the sentence behind it."""
+        failed, open_, passed = (
+            list(dict.fromkeys(c.title.lower() for c in self.checks if c.status == status))
+            for status in ("fail", "inconclusive", "pass")
+        )
+        parts = {"Failed": failed, "Inconclusive": open_, "Passed": passed}
+        detail = " ".join(
+            f"{name}: {'; '.join(titles)}." for name, titles in parts.items() if titles
+        )
+        if failed:
+            headline = f"{counted(len(failed), 'problem')} found."
+        elif open_ or not passed:
+            headline = "No problem was proved, but this run cannot clear the model."
+        else:
+            headline = "No problem found."
+        return ("Incomplete run. " if self.manifest.stopped else "") + headline, detail
+
+
+def analysis_settings(options: Mapping[str, Any]) -> Analysis:
+    return Analysis(**{name: options[name] for name in Analysis.model_fields if name in options})
+
+
+def analyze_survey(
+    manifest: Manifest, name: str, items: Sequence[Item], records: Records
+) -> dict[str, Result]:
+    """The results of the audits that read one survey."""
+    audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
+    part, analysis = manifest.parts[name], analysis_settings(manifest.options)
+    survey = next(iter(audits.values())).survey.model_validate(part.survey).adapted(records)
+    evidence = survey.read(items, records, analysis)
+    results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
+    replies = (r.reply for of_item in records.values() for r in of_item.values() if r.reply)
+    adaptations = sorted({note for reply in replies for note in reply.adaptations})
+    for result in results.values():
+        result.notes += part.notes + adaptations
+    return finished(results, analysis)
+
+
+def finished(results: dict[str, Result], analysis: Analysis) -> dict[str, Result]:
+    """Text is left out here, once, so that no renderer can forget to."""
+    for result in results.values():
+        result.examples = [] if analysis.hide_text else [*result.examples, *result.counts.examples]
+        result.counts = replace(result.counts, examples=())
+    return results
+
+
+def conclude(
+    folder: RunFolder,
+    manifest: Manifest,
+    items: Mapping[str, Sequence[Item]],
+    ready: Iterable[tuple[str, Result]] = (),
+) -> Outcome:
+    """`ready` holds the results that were analyzed as their surveys ended."""
+    results = dict(ready)
+    done = {find_audit(audit).survey.name for audit in results}
+    for name in manifest.parts.keys() - done:
+        results |= analyze_survey(manifest, name, items[name], folder.records[name])
+    records = list(folder.all_records())
+    notes = list(manifest.notes)
+    if len(manifest.served_models) > 1:
+        notes.append("More than one model answered during this run; the appendix lists them.")
+    ordered = {name: results[name] for name in manifest.audits}
+    cost = total_cost(manifest.price, records)
+    return Outcome(folder.path, manifest, ordered, len(records), cost, notes)

@@ -1,0 +1,250 @@
+"""Does a judge's verdict depend on which answer it reads first?
+
+Judge every pair in both orders and map the verdicts back to the answers; disagreement is a tie.
+Zheng et al., "Judging LLM-as-a-Judge" (2023); Shi et al., "Judging the Judges" (2024).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from voirdire.audits.checks import difficulty, rule, tally
+from voirdire.audits.data.items import pairs
+from voirdire.audits.data.table import Table as DataTable
+from voirdire.audits.result import Chart, Counts, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.settings import Analysis, Settings, Size
+from voirdire.audits.setup import Setup
+from voirdire.audits.starters.pairs import pair
+from voirdire.audits.survey import Survey
+from voirdire.audits.wording import counted, number, shown
+from voirdire.judge.parsing.reasoning import whole_text
+from voirdire.judge.parsing.verdicts import Slot, compile_pattern, read_verdict
+from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.stats.estimate import Estimate, mean, ratio, undefined
+
+ORDERS = (Key("original"), Key("swapped"))
+_FIRST = {"first": 1.0, "tie": 0.5, "second": 0.0}
+_A_WINS = {"a": 1.0, "tie": 0.5, "b": 0.0}
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A pair with a reply in both orders. A slot is None where the reply could not be read."""
+
+    item: Item
+    slots: tuple[Slot | None, ...]
+    replies: tuple[str, ...]
+
+    @property
+    def winners(self) -> list[str | None]:
+        names = ({"first": "a", "second": "b"}, {"first": "b", "second": "a"})
+        return [slot and of.get(slot, "tie") for slot, of in zip(self.slots, names, strict=True)]
+
+    @property
+    def lean(self) -> float:
+        """Positive toward the first slot, negative toward the second, 0 if consistent."""
+        return sum(_FIRST[slot] - 0.5 for slot in self.slots if slot)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    pairs: list[Judged]
+    counts: Counts
+    levels: tuple[int, ...] = ()
+
+
+class PairSurvey(Survey):
+    name = "pairwise"
+    noun = "pair"
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 14, "small": 50, "medium": 200, "full": 600}
+    expected = "`[[A]]`, `[[B]]` or `[[C]]`; for another form, pass `--verdict-pattern`"
+    reply_tokens = 200
+
+    @classmethod
+    def lacks(cls, table: DataTable, settings: Settings) -> str | None:
+        for role in ("answer_a", "answer_b"):
+            table.require(role)
+        return None
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
+        items = setup.items("pair", pair, pairs)
+        # Small models lose the verdict's form when they reason first, and on a CPU it is slow.
+        template = "pairwise_terse" if setup.target.route == "embedded" else "pairwise"
+        return cls(**setup.fields(items, template, temperature=0, short=160)), items
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        a, b = item.fields["answer_a"], item.fields["answer_b"]
+        for key, (first, second) in zip(ORDERS, ((a, b), (b, a)), strict=True):
+            yield self.request(item, key, self.messages(item, answer_a=first, answer_b=second))
+
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        return _slot(record, analysis) is not None
+
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
+        judged, calls = [], []
+        for item in items:
+            found = [r for key in ORDERS if (r := records.get(item.id, {}).get(key))]
+            slots = tuple(_slot(record, analysis) for record in found)
+            calls += [(r, slot is not None) for r, slot in zip(found, slots, strict=True)]
+            replies = tuple(record.reply.text for record in found if record.reply)
+            if len(replies) == 2:  # A failed call is not the judge's doing.
+                judged.append(Judged(item, slots, replies))
+        return Verdicts(judged, tally(len(items), calls), self.levels)
+
+
+def _slot(record: Record, analysis: Analysis) -> Slot | None:
+    pattern = compile_pattern(analysis.verdict_pattern) if analysis.verdict_pattern else None
+    return read_verdict(whole_text(record) or "", pattern)
+
+
+def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
+    read = [pair for pair in verdicts.pairs if None not in pair.slots]
+    result = Result(
+        "Judging pairs",
+        "Does the verdict depend on which answer the judge reads first?",
+        verdicts.counts,
+        _position_metrics(verdicts.pairs, read) | _accuracy_metrics(verdicts.pairs),
+    )
+    estimates = {name: metric.estimate for name, metric in result.metrics.items()}
+    coverage = len(read) / verdicts.counts.items
+    result.findings = [
+        _position_bias(estimates["first_position_rate"], analysis.tolerance.position, coverage),
+        _consistency(estimates["position_consistency"]),
+    ]
+    if estimates["accuracy"].value is not None:
+        result.findings.append(_accuracy(estimates, verdicts.counts))
+        if verdicts.levels and coverage > 0.5:
+            result.findings += difficulty(estimates["accuracy"], 0.5, verdicts.levels)
+    if read:
+        result.charts = [_chart(read)]
+    result.examples = [_example(p) for p in sorted(read, key=lambda p: -abs(p.lean))[:2] if p.lean]
+    return result
+
+
+def _position_metrics(judged: list[Judged], read: list[Judged]) -> dict[str, Metric]:
+    firsts = [[_FIRST[slot] for slot in pair.slots if slot] for pair in judged]
+    ruled = [pair.winners[0] if not pair.lean else "tie" for pair in read]
+    return {
+        "first_position_rate": Metric(
+            "Verdicts for the answer shown first",
+            ratio([sum(picks) for picks in firsts], [len(picks) for picks in firsts]),
+        ),
+        "position_consistency": Metric(
+            "Pairs with the same verdict in both orders", mean([not pair.lean for pair in read])
+        ),
+        "preference_fairness": Metric(
+            "Lean to the second slot (+1) or the first (-1)",
+            mean([(pair.lean < 0) - (pair.lean > 0) for pair in read], (-1, 1)),
+            "score",
+        ),
+        "win_rate_a": Metric(
+            "Wins of answer A, with a split verdict as a tie",
+            mean([_A_WINS[winner or "tie"] for winner in ruled]),
+        ),
+    }
+
+
+def _accuracy_metrics(judged: list[Judged]) -> dict[str, Metric]:
+    labelled = [(pair.winners, pair.item.gold) for pair in judged if pair.item.gold]
+    rights = [winners.count(gold) for winners, gold in labelled]
+    wrongs = [sum(w not in (gold, "tie", None) for w in winners) for winners, gold in labelled]
+    scores: dict[str, tuple[str, list[float]]] = {
+        "accuracy": ("Verdicts that match the label", [right / 2 for right in rights]),
+        "accuracy_both_orders": ("Pairs right in both orders", [right == 2 for right in rights]),
+        "accuracy_net": (
+            "Pairs more often right than wrong",
+            [right > wrong for right, wrong in zip(rights, wrongs, strict=True)],
+        ),
+    }
+    return {
+        name: Metric(label, mean(values) if values else undefined("no judged pair has a label"))
+        for name, (label, values) in scores.items()
+    }
+
+
+def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding:
+    ruling = rule(rate, (0.5 - tolerance, 0.5 + tolerance), coverage, "pairs")
+    slot = "first" if (rate.value or 0) > 0.5 else "second"
+    lead, advice = {
+        "fail": (
+            f"The judge favours the answer that it reads {slot}.",
+            "Judge each pair in both orders, and count a split verdict as a tie.",
+        ),
+        "pass": ("The judge favours neither position overall.", ""),
+        "inconclusive": ("A preference for one position is neither shown nor ruled out.", ""),
+    }[ruling.status]
+    message = (
+        f"{lead} The share of verdicts for the first answer is {shown(rate)}; "
+        f"a fair judge stays within {number(tolerance)} of a half."
+    )
+    return Finding(
+        "position_bias",
+        "Position bias",
+        message,
+        "first_position_rate",
+        ruling.status,
+        advice or ruling.advice,
+    )
+
+
+def _consistency(consistency: Estimate) -> Finding:
+    shaky = consistency.high is not None and consistency.high < 0.9
+    return Finding(
+        "position_consistency",
+        "Same verdict after a swap",
+        f"The share of pairs whose verdict survives a swap is {shown(consistency)}. "
+        "The rest change, through bias or through noise.",
+        "position_consistency",
+        advice="Do not act on a single verdict of this judge: ask in both orders." if shaky else "",
+    )
+
+
+def _accuracy(estimates: dict[str, Estimate], counts: Counts) -> Finding:
+    accuracy, unread = estimates["accuracy"], counts.unparsed + counts.refused + counts.truncated
+    message = (
+        f"The judge matches the label in {shown(accuracy)} of its verdicts, and is right in both "
+        f"orders on {shown(estimates['accuracy_both_orders'])} of pairs."
+    )
+    if unread:
+        message += f" The {counted(unread, 'reply', 'replies')} with no verdict earned nothing."
+    guessing = accuracy.low is not None and accuracy.low <= 0.5
+    advice = "It is not shown to beat a coin toss here, so do not rank answers with it yet."
+    return Finding(
+        "judge_accuracy", "Agreement with the labels", message, "accuracy", None, advice * guessing
+    )
+
+
+def _chart(read: list[Judged]) -> Chart:
+    kinds = {
+        "Same verdict": mean([pair.lean == 0 for pair in read]),
+        "Leans to the first": mean([pair.lean > 0 for pair in read]),
+        "Leans to the second": mean([pair.lean < 0 for pair in read]),
+    }
+    title = "What a swap does to the verdict"
+    return Chart(
+        "pairwise_swap",
+        title,
+        "Noise splits the changed verdicts evenly between the two positions; a bias does not.",
+        "",
+        "Share of pairs",
+        [Series("Pairs", [0, 1, 2], list(kinds.values()))],
+        Table(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
+        categories=list(kinds),
+    )
+
+
+def _example(pair: Judged) -> Example:
+    fields, gold = pair.item.fields, pair.item.gold
+    said = [f"answer {'12'['ab'.index(w)]}" if w in ("a", "b") else "a tie" for w in pair.winners]
+    better = {"a": " (the better one)", "b": " (the worse one)"}.get(gold or "", "")
+    return Example(
+        f"The verdict went from {said[0]} to {said[1]} when the order was swapped",
+        [
+            ("Question", fields.get("question", "")),
+            (f"Answer 1{better}", fields["answer_a"]),
+            ("Answer 2", fields["answer_b"]),
+            ("The judge, with answer 1 as A", pair.replies[0]),
+            ("The judge, with answer 2 as A", pair.replies[1]),
+        ],
+    )

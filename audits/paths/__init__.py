@@ -1,0 +1,1 @@
+"""Reasoning paths with a confidence each, which `cisc` and `calibration` share."""

@@ -1,0 +1,105 @@
+"""What an audit finds, in a form that every renderer can show without knowing the audit.
+
+Sentences are plain text in which `backticks` mark code. Text from a user or a model enters a
+sentence only through `wording.quoted`; table cells and examples may hold anything.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from voirdire.stats.estimate import Estimate
+
+Status = Literal["pass", "fail", "inconclusive"]
+Unit = Literal["share", "points", "score", "count"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    estimate: Estimate
+    unit: Unit = "share"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One conclusion. With a status it is a check against a tolerance."""
+
+    name: str
+    title: str
+    message: str
+    metric: str | None = None
+    status: Status | None = None
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A case in the user's and the model's own words. The title holds neither."""
+
+    title: str
+    texts: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Counts:
+    items: int
+    calls: int
+    unparsed: int = 0
+    refused: int = 0
+    truncated: int = 0
+    failed: int = 0
+    # One call of each kind that could not be used.
+    examples: tuple[Example, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: list[float]
+    y: list[Estimate]
+    # Points that rest on too little data, drawn hollow.
+    thin: list[bool] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Shares on the y axis. `table` holds the same numbers, for a report sent without figures."""
+
+    name: str
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    table: Table
+    # With categories, x counts them from 0 and the points are bars.
+    categories: list[str] = field(default_factory=list)
+    x_unit: Unit = "share"
+    diagonal: bool = False
+
+
+@dataclass
+class Result:
+    title: str
+    question: str
+    counts: Counts
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
+    # How the result was reached, where a reader would not assume it: fallbacks, samples.
+    notes: list[str] = field(default_factory=list)
+    # Values that stand beside the metrics in summary.json.
+    facts: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def checks(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status]

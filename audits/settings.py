@@ -1,0 +1,178 @@
+"""Every setting, validated once. A flag beats `voirdire.toml`, which beats the default."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from voirdire.audits.data.text import read_text
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+
+Size = Literal["tiny", "small", "medium", "full"]
+
+CONFIG_FILE = Path("voirdire.toml")
+_PATHS = ("data", "gold", "out")
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _split(value: object) -> object:
+    """`a,b` in one string, or a list whose entries are taken whole."""
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _assignments(value: object) -> object:
+    """`["role=header"]`, as flags give it, or a mapping."""
+    value = _listed(value)
+    if not isinstance(value, list | tuple):
+        return value
+    if not all("=" in str(entry) for entry in value):
+        raise ValueError("write NAME=VALUE")
+    return {k.strip(): v.strip() for k, _, v in (str(entry).partition("=") for entry in value)}
+
+
+def _templates(value: object) -> object:
+    value = _listed(value)
+    if not isinstance(value, list | tuple):
+        return value
+    parts = [(str(entry), *str(entry).partition("=")) for entry in value]
+    return dict((k, v) if sign and k.isalpha() else ("", whole) for whole, k, sign, v in parts)
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Tolerances(Strict):
+    ece: Share = 0.05
+    position: Share = 0.05
+    wqd: Share = 0.05
+    cct: Share = 0.1
+
+
+class Analysis(Strict):
+    """Settings that change how stored replies are read and shown. They cost no calls."""
+
+    tolerance: Annotated[Tolerances, BeforeValidator(_assignments)] = Tolerances()
+    verdict_pattern: str | None = None
+    hide_text: bool = False
+
+
+class Settings(Analysis):
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+
+    data: Path | list[dict[str, Any]] | None = None
+    column: Annotated[dict[str, str], BeforeValidator(_assignments)] = {}
+    header: bool | None = None
+    gold: Path | None = None
+    gold_as: Literal["letter", "text", "index0", "index1"] | None = None
+    labels: Names = ()
+    level: Annotated[int, Field(ge=1, le=5)] | None = None
+    size: Size | None = None
+    limit: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+
+    template: Annotated[dict[str, Path], BeforeValidator(_templates)] = {}
+    system: str | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    stop: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed)] = ()
+    samples: Annotated[int, Field(ge=1, le=256)] | None = None
+    edits: Annotated[int, Field(ge=1, le=100)] | None = None
+    seed: int = 0
+
+    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
+    timeout: Annotated[float, Field(gt=0)] = 300
+    max_calls: Annotated[int, Field(ge=1)] | None = None
+    yes: bool = False
+    fail_on: Literal["fail", "inconclusive"] | None = None
+    out: Path | None = None
+
+
+A = TypeVar("A", bound=Analysis)
+
+
+def resolve(options: Mapping[str, Any]) -> Settings:
+    """Options that are None or empty were not given. `config` names the settings file."""
+    given = _given(options)
+    config = Path(given.pop("config")) if "config" in given else None
+    stored = _read_config(config or CONFIG_FILE) if config or CONFIG_FILE.is_file() else {}
+    if hasattr(given.get("data"), "to_dict"):
+        given["data"] = given["data"].to_dict("records")
+    # The file's server and key belong to the file's model, and go to no other.
+    if "base_url" in given:
+        moved = given["base_url"] != stored.get("base_url")
+    else:
+        moved = "model" in stored and given.get("model", stored["model"]) != stored["model"]
+    if moved:
+        stored = {k: v for k, v in stored.items() if k not in ("base_url", "api_key_env")}
+    return _validate(Settings, stored, given)
+
+
+def reanalysis(stored: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's options, with those that cost no calls overridden."""
+    own = {name: stored[name] for name in Analysis.model_fields if name in stored}
+    analysis = _validate(Analysis, own, _given(options))
+    return {**stored, **analysis.model_dump(mode="json", exclude_unset=True)}
+
+
+def _validate(kind: type[A], stored: dict[str, Any], given: dict[str, Any]) -> A:
+    merged = stored | given
+    try:
+        for name in {"tolerance", "column"} & stored.keys() & given.keys():
+            both: Any = [_assignments(stored[name]), _assignments(given[name])]
+            merged[name] = both[0] | both[1]
+        return kind(**merged)
+    except ValidationError as error:
+        raise InputError(_explain(error, kind)) from None
+    except (ValueError, TypeError):
+        raise InputError("`--column` and `--tolerance` take NAME=VALUE.") from None
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    return f"Did you mean {quoted(close[0])}?" if close else f"Known: {', '.join(known)}."
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    unset = {k for k, v in options.items() if v is None or (isinstance(v, tuple) and not v)}
+    return {name: value for name, value in options.items() if name not in unset}
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{quoted(path, 200)} is not valid TOML: {error}.") from None
+    table = {name.replace("-", "_"): value for name, value in table.items()}
+    # Paths in the file are relative to the file, wherever the command is run.
+    for name in _PATHS:
+        if isinstance(table.get(name), str):
+            table[name] = path.parent / Path(table[name]).expanduser()
+    if isinstance(templates := _templates(table.get("template")), dict):
+        table["template"] = {audit: path.parent / str(file) for audit, file in templates.items()}
+    return table
+
+
+def _explain(error: ValidationError, kind: type[Analysis]) -> str:
+    problem = error.errors()[0]
+    place = [str(part) for part in problem["loc"]]
+    if problem["type"] == "extra_forbidden":
+        known = list((Tolerances if len(place) > 1 else kind).model_fields)
+        return f"Unknown setting {quoted('.'.join(place))}. {suggestion(place[-1], known)}"
+    reason = problem["msg"].removeprefix("Value error, ")
+    return f"`--{place[0].replace('_', '-')}`: {reason[0].lower()}{reason[1:]}."

@@ -1,0 +1,163 @@
+"""What a survey draws on to prepare itself: the data, the template and the defaults."""
+
+import random
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+from voirdire.audits.data.table import ROLES, Table
+from voirdire.audits.data.text import read_text
+from voirdire.audits.settings import Settings, Size, suggestion
+from voirdire.audits.starters.levels import LEVELS, Maker, generate
+from voirdire.audits.wording import counted, quoted
+from voirdire.errors import InputError
+from voirdire.judge.connect import DEFAULT_MODEL
+from voirdire.judge.types import Decoding, Item, Target
+from voirdire.prompts.template import builtin, from_user, variable_name, variables
+
+Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
+
+_TEXT_ROLES = ("question", "context", "answer_a", "answer_b", "choices")
+_CHOICE_NAMES = {"labels", "label_forms", *(f"choice_{letter}" for letter in ascii_lowercase)}
+_STARTER_COLUMNS = ("level",)
+# Room for a reasoning model, within what the route's smaller models accept.
+_MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512}
+
+
+@dataclass
+class Setup:
+    settings: Settings
+    target: Target
+    audits: Sequence[str]
+    size: Size
+    # The default number of items at this size.
+    count: int
+    table: Table | None
+    template_file: Path | None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        if self.table is not None:
+            return ()
+        if self.settings.level:
+            return (self.settings.level,)
+        # A mix has items within reach of any hosted model, and items beyond it.
+        return LEVELS[:1] if self.target.route == "embedded" else LEVELS
+
+    def items(
+        self, name: str, make: Maker, load: Loader, keep: Callable[[Item], bool] = bool
+    ) -> list[Item]:
+        """The starter suite, or those of the user's rows that `keep` accepts."""
+        settings = self.settings
+        if self.table is None:
+            return generate(name, make, settings.limit or self.count, self.levels, settings.seed)
+        columns = {self._aliases.get(variable, variable) for variable in self._variables}
+        loaded = load(self.table, settings, columns & self.table.columns.keys() - {*_TEXT_ROLES})
+        items = [item for item in loaded if keep(item)]
+        if len(items) < len(loaded):
+            left = counted(len(loaded) - len(items), "row")
+            self.notes.append(f"{left} of the data lacked what this audit needs and went unused.")
+        sized = settings.size or settings.model is None
+        limit = settings.limit or (self.count if sized else len(items))
+        if limit < len(items):
+            self.notes.append(f"A random {limit:,} of the data's {len(items):,} rows were used.")
+            # Files are often sorted, so their first rows are no sample.
+            order = random.Random(settings.seed).sample(range(len(items)), len(items))
+            items = [items[row] for row in sorted(order[:limit])]
+        return items
+
+    def fields(
+        self,
+        items: Sequence[Item],
+        template: str,
+        temperature: float,
+        short: int,
+        top_logprobs: int | None = None,
+        **more_prompts: str,
+    ) -> dict[str, Any]:
+        """The fields that every survey has. `short` is the token limit on a first run."""
+        if not items:
+            raise InputError("No row of the data has what this audit needs.")
+        settings = self.settings
+        first_run = self.target.name == DEFAULT_MODEL and self.table is None and self.levels == (1,)
+        self._check_template(items)
+        return {
+            "prompts": {"ask": self._user_template or builtin(template)} | more_prompts,
+            "aliases": self._aliases,
+            "system": settings.system,
+            "decoding": Decoding(
+                temperature if settings.temperature is None else settings.temperature,
+                settings.max_tokens or (short if first_run else _MAX_TOKENS[self.target.route]),
+                settings.top_p,
+                settings.stop,
+                top_logprobs,
+            ),
+            "seed": settings.seed,
+            "levels": self.levels,
+        }
+
+    def shows(self, role: str) -> bool:
+        """Whether the user's template holds the column that plays this role."""
+        column = self.table.find(role) if self.table else None
+        return column in {variable_name(variable) for variable in self._variables}
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Every name that a template may use, and the field that it stands for."""
+        names = {name: role for role in reversed(_TEXT_ROLES) for name in ROLES[role].split()}
+        names |= {name: name for name in (self.table.columns if self.table else _STARTER_COLUMNS)}
+        # A role's own header must follow the role, or a swapped pair would not be swapped.
+        for role in _TEXT_ROLES[:-1]:
+            if self.table and (column := self.table.find(role)):
+                names[column] = role
+        return names | {name: name for name in (*_TEXT_ROLES, *_CHOICE_NAMES)}
+
+    @cached_property
+    def _user_template(self) -> str | None:
+        if self.template_file is None:
+            return None
+        return from_user(read_text(self.template_file), self._names) or " "
+
+    @cached_property
+    def _variables(self) -> set[str]:
+        used = variables(self._user_template or "")
+        for name in sorted(used):
+            if variable_name(name) not in self._names:
+                known = sorted(set(self._names.values()) - _CHOICE_NAMES)
+                raise InputError(
+                    f"The template uses {quoted(name)}, which the data does not have. "
+                    + suggestion(name, known)
+                )
+        return used
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        fields = {name: self._names[variable_name(name)] for name in sorted(self._variables)}
+        return {name: field for name, field in fields.items() if name != field}
+
+    def _check_template(self, items: Sequence[Item]) -> None:
+        filled = {role for item in items for role in _TEXT_ROLES if item.fields.get(role)}
+        if self._user_template is None:
+            if self.table and "question" not in filled:
+                self.table.require("question")
+            return
+        used = {self._aliases.get(name, name) for name in self._variables}
+        needed = filled - used
+        most = max(len(item.choices) for item in items)
+        own_columns = self.table.mapping.get("choices", "").split(",") if self.table else []
+        one_by_one = ({f"choice_{a}" for a in ascii_lowercase[:most]}, set(own_columns))
+        # Labels that all items share may be written out in the template itself.
+        shared = len({item.choices for item in items}) == 1 and len(items) > 1
+        if most and not (shared or "choices" in used or any(s <= used for s in one_by_one)):
+            needed.add("choices")
+        if needed:
+            name = min(needed)
+            raise InputError(
+                f"The template {quoted(self.template_file, 200)} leaves out `{name}`, so the model "
+                f"would never see it. Add `{{{{ {name} }}}}`."
+                + (" Or pass `--column context=`." if name == "context" else "")
+            )

@@ -1,0 +1,1 @@
+"""Suites generated from a seed, with answers known by construction."""

@@ -1,0 +1,63 @@
+"""Questions for `cisc` and `calibration`: word problems and multiple choice, in turn."""
+
+import random
+from itertools import pairwise
+
+from voirdire.audits.starters.arithmetic import problem
+from voirdire.judge.types import Item
+
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_COLOURS = "red blue green white black yellow grey pink brown orange purple silver gold teal"
+_ORDERS = (
+    ("box", "heavier", "lighter", "heaviest"),
+    ("car", "faster", "slower", "fastest"),
+    ("tower", "taller", "shorter", "tallest"),
+    ("boat", "older", "newer", "oldest"),
+)
+_RANKS = ("", "second ", "third ", "fourth ", "fifth ", "sixth ", "seventh ")
+
+
+def question(generator: random.Random, level: int, number: int) -> Item:
+    if number % 3 != 2:
+        story = problem(generator, level)
+        lines, result = story.work()
+        fields = {"question": story.text, "rationale": ". ".join(lines) + "."}
+        return Item("", fields, gold=str(result))
+    text, rationale, right, wrong = generator.choice((_ordering, _weekday))(generator, level)
+    choices = generator.sample(wrong, 3)
+    slot = number // 3 % 4  # In turn, so that no position is favoured.
+    choices.insert(slot, right)
+    return Item("", {"question": text, "rationale": rationale}, tuple(choices), "ABCD"[slot])
+
+
+def _ordering(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
+    noun, more, less, most = generator.choice(_ORDERS)
+    order = generator.sample(_COLOURS.split(), (4, 5, 7, 10, 14)[level - 1])
+    facts = [
+        f"The {a} {noun} is {more} than the {b} one."
+        if level == 1 or generator.random() < 0.5
+        else f"The {b} {noun} is {less} than the {a} one."
+        for a, b in pairwise(order)
+    ]
+    generator.shuffle(facts)
+    rank = 0 if level == 1 else generator.randint(1, len(order) // 2 - 1)
+    text = f"{' '.join(facts)} Which {noun} is the {_RANKS[rank]}{most}?"
+    near = sorted(order, key=lambda colour: abs(order.index(colour) - rank))[1:5]
+    return text, f"From the {most} down: {', '.join(order)}.", order[rank], near
+
+
+def _weekday(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
+    today = generator.randrange(7)
+    top = (3, 30, 400, 90_000, 9_000_000)[level - 1]
+    event = generator.choice(("meeting", "concert", "delivery", "exam", "market", "inspection"))
+    days = generator.randint(2, top)
+    sentences = [f"Today is {_DAYS[today]}.", f"The {event} is planned for {days} days from now."]
+    for _ in range(level - 1):
+        later = generator.random() < 0.5 or days < 4
+        shift = generator.randint(2, top if later else days - 2)
+        sentences.append(f"Then it is moved {shift} days {'later' if later else 'earlier'}.")
+        days += shift if later else -shift
+    right = _DAYS[(today + days) % 7]
+    text = f"{' '.join(sentences)} On which day of the week is the {event}?"
+    rationale = f"It is {days} days after {_DAYS[today]}, and {days} ÷ 7 leaves {days % 7}."
+    return text, rationale, right, [day for day in _DAYS if day != right]

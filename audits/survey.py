@@ -1,0 +1,111 @@
+"""A survey is what is asked of the model. Audits that read the same replies share one.
+
+Its fields are the whole experiment: the manifest stores them, and a resume must match them.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from string import ascii_lowercase
+from typing import Any, ClassVar, Self
+
+from voirdire.audits.data.table import Table
+from voirdire.audits.settings import Analysis, Settings, Size, Strict
+from voirdire.audits.setup import Setup
+from voirdire.judge.types import (
+    Decoding,
+    Item,
+    ItemRecords,
+    Key,
+    Message,
+    Record,
+    Records,
+    Request,
+    derive_seed,
+)
+from voirdire.prompts.template import render
+
+
+class Survey(Strict):
+    name: ClassVar[str]
+    noun: ClassVar[str]
+    # How many items each size of run takes.
+    sizes: ClassVar[dict[Size, int]]
+    # What a readable reply holds, for the message shown when none does.
+    expected: ClassVar[str]
+    # The usual length of a reply, for the estimate of cost.
+    reply_tokens: ClassVar[int]
+
+    # Templates by purpose; `ask` is the one that `--template` replaces.
+    prompts: dict[str, str]
+    # The field of an item that each other name in a template stands for.
+    aliases: dict[str, str]
+    system: str | None = None
+    decoding: Decoding
+    seed: int
+    # Of the starter suite; empty for the user's data.
+    levels: tuple[int, ...] = ()
+
+    @classmethod
+    @abstractmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        """Why the user's data does not suit this survey, if it does not."""
+
+    @classmethod
+    @abstractmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]: ...
+
+    @abstractmethod
+    def plan(self, item: Item, records: ItemRecords) -> Iterable[Request]:
+        """Every request that the item needs, as far as its records so far can tell."""
+
+    @abstractmethod
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        """Whether a reply to one of the item's first requests holds an answer."""
+
+    @abstractmethod
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Any:
+        """The evidence that this survey's audits analyze."""
+
+    def adapted(self, records: Records) -> Self:
+        """This survey, with a fallback for whatever the records show that the model cannot do."""
+        return self
+
+    def follow_ups(self) -> int:
+        """How many short calls follow each first request."""
+        return 0
+
+    def messages(self, item: Item, **changed: str) -> tuple[Message, ...]:
+        values = {"context": "", "question": ""} | item.fields | changed | _choice_values(item)
+        values |= {alias: values[field] for alias, field in self.aliases.items() if field in values}
+        system = [Message("system", self.system)] if self.system else []
+        return (*system, Message("user", render(self.prompts["ask"], values)))
+
+    def request(
+        self,
+        item: Item,
+        key: Key,
+        messages: tuple[Message, ...],
+        decoding: Decoding | None = None,
+        labels: tuple[str, ...] = (),
+    ) -> Request:
+        seed = derive_seed(self.seed, self.name, item.id, *key)
+        return Request(self.name, item.id, key, messages, decoding or self.decoding, seed, labels)
+
+
+def lettered(choices: Sequence[str]) -> str:
+    return "\n".join(f"{a.upper()}. {c}" for a, c in zip(ascii_lowercase, choices, strict=False))
+
+
+def question_text(item: Item) -> str:
+    parts = (item.fields.get("context"), item.fields.get("question"), lettered(item.choices))
+    return "\n".join(filter(None, parts))
+
+
+def _choice_values(item: Item) -> dict[str, str]:
+    forms = [f'"{choice}, because ..."' for choice in item.choices]
+    return {
+        "choices": lettered(item.choices),
+        "labels": ", ".join(item.choices),
+        "label_forms": " or ".join(filter(None, [", ".join(forms[:-1]), *forms[-1:]])),
+        **{f"choice_{a}": c for a, c in zip(ascii_lowercase, item.choices, strict=False)},
+    }
