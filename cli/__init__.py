@@ -1,0 +1,1 @@
+"""The command line: options in, an API call, a report out."""

@@ -1,0 +1,76 @@
+"""How every command ends: a scorecard or one message, and an exit code."""
+
+import errno
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from voirdire.errors import InputError, ProviderError, VoirdireError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from voirdire.reports.files import Report
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, highlight=False)
+
+
+def given(context: typer.Context, *own: str) -> dict[str, Any]:
+    """The options for the API: all but those that the command itself acts on."""
+    return {name: value for name, value in context.params.items() if name not in own}
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    try:
+        yield
+    except VoirdireError as error:
+        _fail(str(error), error.exit_code)
+    except KeyboardInterrupt:
+        _fail("Interrupted.", ProviderError.exit_code)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        message = f"Cannot use `{error.filename or 'the run folder'}`: {error.strerror or error}."
+        _fail(message, (ProviderError if full else InputError).exit_code)
+
+
+def present(report: "Report", *, as_json: bool, findings: bool = False) -> None:
+    from voirdire.reports.terminal import show_result, show_scorecard
+
+    if as_json:
+        print(json.dumps(report.summary, indent=2))
+        return
+    for name, result in report.results.items() if findings else ():
+        show_result(console(), name, result)
+    show_scorecard(console(), report)
+
+
+def check_fail_on(fail_on: str | None) -> None:
+    if fail_on not in (None, "fail", "inconclusive"):
+        raise InputError("`--fail-on` takes `fail` or `inconclusive`.")
+
+
+def exit_on_checks(report: "Report", fail_on: str | None) -> None:
+    if fail_on and any(check.status in ("fail", fail_on) for check in report.outcome.checks):
+        raise typer.Exit(1)
+
+
+def _fail(message: str, code: int) -> None:
+    from rich.text import Text
+
+    from voirdire.reports.escaping import printable
+
+    # Backticks stay, so that the message reads well in a log.
+    label = "Error: " if code == InputError.exit_code else "Incomplete: "
+    text = Text.assemble((label, "bold red"), printable(message))
+    console(stderr=True).print(text, soft_wrap=True)
+    raise typer.Exit(code)

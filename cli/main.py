@@ -1,0 +1,30 @@
+"""The `voirdire` command. Commands import their machinery when run, so that help is instant."""
+
+from typing import Annotated
+
+import typer
+
+from voirdire.cli.audit import audit
+from voirdire.cli.report import report
+
+# A pretty traceback would print local variables, and a key may be one.
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (audit, report):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"voirdire {version('voirdire')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find out whether a language model or an LLM judge can be trusted."""

@@ -1,0 +1,1 @@
+"""Results in; terminal, markdown, figures and JSON out. Computes no statistic."""

@@ -1,0 +1,142 @@
+"""`report.md`, for a colleague who has read no papers."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+from voirdire.audits.outcome import Outcome
+from voirdire.audits.result import Counts, Example, Finding, Result, Table
+from voirdire.audits.wording import counted, dollars, interval, point
+from voirdire.reports import provenance
+from voirdire.reports.escaping import code_block, inline, printable, shortened
+
+_STATUS = {
+    "pass": "✅ Pass",
+    "fail": "❌ Fail",
+    "inconclusive": "❔ Inconclusive",
+    None: "Measured",
+}
+_HOW_TO_READ = (
+    "A range in brackets is a 95% interval: the true value very likely lies inside it. A check "
+    "fails only when the whole interval is past its limit, and passes only when the whole interval "
+    "is within it. Inconclusive means too little evidence either way; it is not a pass."
+)
+_CAUSES = {
+    "unparsed": "held no readable answer",
+    "refused": "were refusals",
+    "truncated": "ran into the token limit (raise `--max-tokens`)",
+    "failed": "failed at the server (resuming retries them)",
+}
+
+
+def render(outcome: Outcome) -> str:
+    blocks = [*_summary(outcome)]
+    for name, result in outcome.results.items():
+        blocks += _section(name, result)
+    blocks += _appendix(outcome)
+    return printable("\n\n".join(filter(None, blocks))) + "\n"
+
+
+def _summary(outcome: Outcome) -> Iterator[str]:
+    headline, detail = outcome.verdict
+    yield f"# Audit of {inline(provenance.subject(outcome))}"
+    yield f"**{headline}** {detail}"
+    if stopped := provenance.why_stopped(outcome):
+        yield f"> {stopped} The numbers below cover only what was collected."
+    rows = [
+        (name, finding.title, _STATUS[finding.status], provenance.evidence(result, finding))
+        for name, result in outcome.results.items()
+        for finding in result.findings
+    ]
+    yield _table(("Audit", "Finding", "Result", "Measured"), rows, trusted=True)
+    yield _HOW_TO_READ
+    yield _bullets(outcome.notes)
+
+
+def _section(name: str, result: Result) -> Iterator[str]:
+    yield f"## {result.title} (`{name}`)"
+    yield f"*{result.question}*"
+    for finding in result.findings:
+        yield from _finding(finding)
+    yield _bullets([_counts(result.counts), *result.notes])
+    for chart in result.charts:
+        yield f"### {chart.title}"
+        yield f"![Figure: {chart.title}; its numbers follow.](figures/{chart.name}.png)"
+        yield chart.caption
+        yield _table(chart.table.header, chart.table.rows)
+    for table in result.tables:
+        yield from _titled(table)
+    if result.examples:
+        yield "### Worst cases"
+        for example in result.examples:
+            yield from _example(example)
+    yield "<details>\n<summary>All measurements</summary>"
+    rows = [
+        (
+            f"{metric.label} (`{key}`)",
+            point(metric.estimate, metric.unit),
+            interval(metric.estimate, metric.unit),
+            f"{metric.estimate.n:,}",
+        )
+        for key, metric in result.metrics.items()
+    ]
+    yield _table(("Measurement", "Value", "95% interval", "Items"), rows, trusted=True)
+    yield "</details>"
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    status = f"{_STATUS[finding.status]}: " if finding.status else ""
+    yield f"**{status}{finding.title}.** {finding.message}"
+    yield finding.advice and f"*What to do:* {finding.advice}"
+
+
+def _counts(counts: Counts) -> str:
+    lost = [f"{n:,} {cause}" for name, cause in _CAUSES.items() if (n := getattr(counts, name))]
+    total = f"{counted(counts.items, 'item')}, {counted(counts.calls, 'reply', 'replies')}"
+    if not lost:
+        return f"{total}; none was unreadable, refused, cut off or failed."
+    return f"{total}. Of the replies, {'; '.join(lost)}."
+
+
+def _example(example: Example) -> Iterator[str]:
+    yield f"**{example.title}**"
+    parts = (
+        f"{label}:\n{textwrap.indent(_wrapped(text), '    ')}" for label, text in example.texts
+    )
+    yield code_block("\n".join(parts))
+
+
+def _wrapped(text: str) -> str:
+    """A code block does not wrap by itself."""
+    lines = (shortened(text) or "(empty)").splitlines()
+    return "\n".join(textwrap.fill(line, 92, break_on_hyphens=False) for line in lines)
+
+
+def _appendix(outcome: Outcome) -> Iterator[str]:
+    yield "## Appendix: how to reproduce this"
+    yield code_block(provenance.command(outcome), "sh")
+    yield "`voirdire report FOLDER` rebuilds this report from the run folder, with no model."
+    facts = provenance.facts(outcome)
+    if outcome.manifest.model:
+        facts.append(("Calls", f"{outcome.calls:,} ({dollars(outcome.cost)})"))
+    yield _table(("Run", ""), facts)
+    for table, prompts in provenance.parts(outcome):
+        yield from _titled(table)
+        for title, text in prompts:
+            yield f"<details>\n<summary>{title}</summary>\n\n{code_block(text)}\n\n</details>"
+
+
+def _titled(table: Table) -> Iterator[str]:
+    yield f"### {table.title}"
+    yield _table(table.header, table.rows)
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]], *, trusted: bool = False) -> str:
+    def line(cells: Sequence[str]) -> str:
+        safe = cells if trusted else map(inline, cells)
+        return "| " + " | ".join(cell.replace("|", "\\|") for cell in safe) + " |"
+
+    return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])

@@ -1,0 +1,95 @@
+"""The facts about a run that more than one renderer states, and that reproduce it."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from voirdire.audits.outcome import Outcome
+from voirdire.audits.result import Finding, Result, Table
+from voirdire.audits.wording import shown
+from voirdire.prompts.template import content_hash
+
+# Options that hold the user's own words, or name their files.
+_PRIVATE = {"system", "stop", "labels", "data", "gold", "template", "column", "verdict_pattern"}
+_HIDDEN = "(left out)"
+
+
+def subject(outcome: Outcome) -> str:
+    model = outcome.manifest.model
+    return model.name if model else "recorded outputs"
+
+
+def why_stopped(outcome: Outcome) -> str | None:
+    stopped = outcome.manifest.stopped
+    # The cause may quote a reply.
+    return "The run stopped early." if stopped and outcome.analysis.hide_text else stopped
+
+
+def evidence(result: Result, finding: Finding) -> str:
+    if finding.metric is None:
+        return ""
+    metric = result.metrics[finding.metric]
+    return f"{metric.label}: {shown(metric.estimate, metric.unit)}"
+
+
+def command(outcome: Outcome) -> str:
+    manifest = outcome.manifest
+    words = ["voirdire", "audit" if manifest.model else "analyze", *manifest.audits]
+    for name, value in manifest.options.items():
+        hidden = outcome.analysis.hide_text and (name in _PRIVATE or name == "files")
+        words += _flags(name, "..." if hidden else value)
+    return shlex.join(words)
+
+
+def _flags(name: str, value: Any) -> list[str]:
+    flag = "--" + name.replace("_", "-")
+    if isinstance(value, bool):
+        return [flag if value else f"--no-{flag[2:]}"]
+    if isinstance(value, dict):
+        value = [f"{key}={part}" if key else part for key, part in value.items()]
+    values = [str(part) for part in value] if isinstance(value, list) else [str(value)]
+    return values if name == "files" else [word for part in values for word in (flag, part)]
+
+
+def facts(outcome: Outcome) -> list[tuple[str, ...]]:
+    manifest, model = outcome.manifest, outcome.manifest.model
+    tolerances = outcome.analysis.tolerance.model_dump()
+    sittings = [f"{s.started} to {s.ended or 'an unknown end'}" for s in manifest.sittings]
+    rows = {
+        "Voirdire": manifest.voirdire,
+        "Model asked for": model and model.name,
+        "Server": model and model.base_url,
+        "Engine": model and ", ".join(model.engine.values()),
+        "Model that answered": ", ".join(manifest.served_models[:10]),
+        "Fingerprint": ", ".join(manifest.fingerprints[:10]),
+        "Time": "; ".join(sittings),
+        "Tolerances": ", ".join(f"{name} {value:g}" for name, value in tolerances.items()),
+    }
+    return [(name, value) for name, value in rows.items() if value]
+
+
+def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
+    """For each survey, its settings and its full prompts."""
+    hide, options = outcome.analysis.hide_text, outcome.manifest.options
+    for name, part in outcome.manifest.parts.items():
+        survey, decoding = part.survey, part.survey["decoding"]
+        levels = ", ".join(map(str, survey["levels"]))
+        source = _HIDDEN if hide else part.source
+        rows = {
+            "Data": source if part.source else f"starter suite, level {levels}",
+            "Columns": not hide and ", ".join(f"{k} = {v}" for k, v in part.columns.items()),
+            "Items": part.items,
+            "Data hash": part.data_hash[:12],
+            "Template hash": content_hash(survey["prompts"]["ask"]),
+            "Samples a question": survey.get("samples"),
+            "Seed": str(survey["seed"]),
+            "Temperature": f"{decoding['temperature']:g}",
+            "Top-p": decoding["top_p"] or "not set",
+            "Token limit": decoding["max_tokens"],
+        }
+        prompts = [("Prompt", survey["prompts"]["ask"])] * (not hide or "template" not in options)
+        prompts += [("System message", survey["system"])] * bool(survey["system"] and not hide)
+        ratings = survey.get("rater", {}).get("prompts", {})
+        prompts += [(f"Rating prompt ({kind})", text) for kind, text in ratings.items()]
+        filled: list[tuple[str, ...]] = [(key, str(value)) for key, value in rows.items() if value]
+        yield Table(f"Settings of `{name}`", ("Setting", "Value"), filled), prompts

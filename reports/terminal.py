@@ -1,0 +1,84 @@
+"""Findings and the scorecard in a terminal. Everything is `Text`, so nothing is read as markup."""
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from voirdire.audits.result import Chart, Result
+from voirdire.audits.wording import counted, dollars, number, shown
+from voirdire.reports import provenance
+from voirdire.reports.escaping import printable
+from voirdire.reports.files import Report
+
+_STATUS = {
+    "pass": Text("pass", "bold green"),
+    "fail": Text("FAIL", "bold red"),
+    "inconclusive": Text("inconclusive", "yellow"),
+    None: Text(""),
+}
+_CAUSES = ("unparsed", "refused", "truncated", "failed")
+_TRACK = 21
+
+
+def sentence(text: str, style: str = "") -> Text:
+    """One of our sentences, with its code spans set off."""
+    parts = printable(text).split("`")
+    return Text.assemble(*((p, "cyan" if i % 2 else "") for i, p in enumerate(parts)), style=style)
+
+
+def show_result(console: Console, name: str, result: Result) -> None:
+    console.print(Text.assemble((name, "bold"), "  ", (result.question, "italic")))
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(width=12)
+    grid.add_column(overflow="fold")
+    for finding in result.findings:
+        advice = sentence(f" {finding.advice}", "dim")
+        grid.add_row(_STATUS[finding.status], sentence(finding.message) + advice)
+    for note in result.notes:
+        grid.add_row(Text("note", "dim"), sentence(note, "dim"))
+    for chart in result.charts:
+        if chart.diagonal:
+            grid.add_row("", _diagram(chart))
+    console.print(Padding(grid, (0, 0, 1, 2), expand=False))
+
+
+def _diagram(chart: Chart) -> Text:
+    """A row per bin: the interval of what was observed, against what was claimed."""
+    series = chart.series[0]
+    text = Text(f"says {'0%':<{_TRACK - 4}}100%  ● observed  | claimed", "dim")
+    for index, (claimed, seen) in enumerate(zip(series.x, series.y, strict=True)):
+        track = ["·"] * _TRACK
+        at = [round((v or 0) * (_TRACK - 1)) for v in (seen.low, seen.high, claimed, seen.value)]
+        if seen.low is not None:
+            track[at[0] : at[1] + 1] = "━" * (at[1] - at[0] + 1)
+        thin = bool(series.thin) and series.thin[index]
+        track[at[2]], track[at[3]] = "|", "○" if thin else "●"
+        tail = f"{number(seen.value or 0):>5} of {seen.n:,}{', thin' if thin else ''}"
+        text.append(f"\n{number(round(claimed, 2)):>4} {''.join(track)} {tail}", "not dim")
+    return text
+
+
+def show_scorecard(console: Console, report: Report) -> None:
+    outcome = report.outcome
+    console.rule(Text(printable(provenance.subject(outcome)), "bold"))
+    table = Table("Audit", "Finding", "Result", "Value (95% interval)", box=None, pad_edge=False)
+    for name, result in outcome.results.items():
+        for index, finding in enumerate(result.findings):
+            metric = result.metrics[finding.metric] if finding.metric else None
+            value = shown(metric.estimate, metric.unit) if metric else ""
+            if metric and metric.estimate.value is None:
+                value = "undefined"
+            cells = (Text("" if index else name), Text(finding.title), _STATUS[finding.status])
+            table.add_row(*cells, Text(value))
+    console.print(table)
+    console.print()
+    console.print(Text(outcome.verdict[0], "bold"))
+    lost: dict[str, list[str]] = {}
+    for name, result in outcome.results.items():
+        if causes := [f"{n:,} {c}" for c in _CAUSES if (n := getattr(result.counts, c))]:
+            lost.setdefault(", ".join(causes), []).append(name)
+    for causes_text, names in lost.items():
+        console.print(Text(f"Replies not used in {' and '.join(names)}: {causes_text}.", "yellow"))
+    spent = f"{counted(outcome.calls, 'call')}, {dollars(outcome.cost)}. " * bool(outcome.calls)
+    console.print(sentence(f"{spent}Report: `{report.path}`"), soft_wrap=True)

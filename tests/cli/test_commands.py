@@ -1,0 +1,142 @@
+import asyncio
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import fake_models
+import pytest
+
+import voirdire
+from voirdire.judge import connect
+
+
+@pytest.fixture
+def ask(cli, server):
+    return lambda *words: cli("audit", "--model", "fake", "--base-url", server.url, *words)
+
+
+def test_an_audit_prints_a_scorecard_and_writes_a_run_folder(ask, server):
+    server.model = fake_models.everything()
+    done = ask("--limit", 12, "--samples", 2)
+    assert done.exit_code == 0
+    [folder] = Path("runs").iterdir()
+    files = {
+        "manifest.json",
+        "records.jsonl",
+        "items.jsonl",
+        "summary.json",
+        "report.md",
+        "figures",
+    }
+    assert files <= {path.name for path in folder.iterdir()}
+    scorecard = done.stdout[done.stdout.rindex("─") :].splitlines()
+    assert len(scorecard) <= 24
+    assert str(folder / "report.md") in scorecard[-1]
+
+
+def test_fail_on_sets_the_exit_code(ask, server):
+    assert ask("pairwise", "--limit", 30).exit_code == 0
+    assert ask("pairwise", "--limit", 30, "--fail-on", "fail").exit_code == 1
+    server.model = fake_models.judge()
+    assert ask("pairwise", "--limit", 30, "--fail-on", "fail").exit_code == 0
+    assert ask("pairwise", "--limit", 30, "--fail-on", "inconclusive").exit_code == 1
+
+
+def test_an_incomplete_run_exits_with_3_and_says_how_to_resume(ask):
+    done = ask("pairwise", "--max-calls", 9, "--out", "my run", "--json")
+    assert done.exit_code == 3
+    assert json.loads(done.stdout)["calls"] == 9
+    assert "--out 'my run'" in done.stderr
+
+
+def test_a_dry_run_sends_and_writes_nothing(ask, server):
+    done = ask("pairwise", "--limit", 7, "--dry-run")
+    assert "14 calls" in done.stdout
+    assert "<answer_a>" in done.stdout
+    assert not server.calls
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--data missing.csv", "Cannot read `missing.csv`"),
+        ("--data data.csv", "no `answer` column"),
+        ("pairwise --data data.csv", "no `answer_a` column"),
+        ("--data data.csv --column answer=nope", "no column `nope`"),
+        ("--data data.csv --column anser=reply", "Did you mean `answer`"),
+        ("pairwize", "Did you mean `pairwise`"),
+        ("--limit 0", "`--limit`"),
+        ("--tolerance ecee=0.1", "Did you mean `ece`"),
+        ("--template data.csv", "--template pairwise=FILE"),
+        ("--verdict-pattern (", "no regular expression"),
+        ("--api-key-env UNSET_KEY", "set `UNSET_KEY`"),
+        ("--base-url localhost:8000", "must look like"),
+        ("--out data.csv", "takes a folder"),
+    ],
+)
+def test_bad_input_gets_one_message_before_any_call(ask, server, words, message):
+    Path("data.csv").write_text("question,reply\nWhy?,Because\n")
+    done = ask(*words.split())
+    assert (done.exit_code, len(done.stderr.splitlines())) == (2, 1)
+    assert message in done.stderr
+    assert not server.calls
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("gpt-4o", "names no provider"),
+        ("nobody/model", "no known provider"),
+        ("openai/gpt-4o", "set `OPENAI_API_KEY`"),
+        ("anthropic/claude-haiku-4-5", "set `ANTHROPIC_API_KEY`"),
+    ],
+)
+def test_a_bad_model_or_missing_key_is_named(cli, model, message):
+    done = cli("audit", "--model", model)
+    assert done.exit_code == 2
+    assert message in done.stderr
+
+
+def test_without_the_extra_the_first_run_says_what_to_do(cli, monkeypatch):
+    monkeypatch.setattr(connect, "find_spec", lambda name: None)
+    done = cli("audit")
+    assert done.exit_code == 2
+    assert 'pip install ".[local]"' in done.stderr
+    assert "--model openai/NAME" in done.stderr
+
+
+def test_the_first_run_names_its_model_and_download(cli):
+    pytest.importorskip("torch")
+    assert (
+        "SmolLM2-1.7B-Instruct is used. It is a 3.4 GB download" in cli("audit", "--dry-run").stdout
+    )
+
+
+def test_a_flag_beats_the_settings_file(cli, server):
+    Path("voirdire.toml").write_text(
+        f'model = "fake"\nbase_url = "{server.url}"\nlimit = 2\ntemperature = 0.5\n'
+    )
+    assert cli("audit", "pairwise", "--limit", 3).exit_code == 0
+    assert [call.body["temperature"] for call in server.calls] == [0.5] * 6
+
+
+def test_the_python_function_works_inside_a_running_loop(server):
+    options = {"model": "fake", "base_url": server.url, "limit": 2}
+
+    async def notebook():
+        return voirdire.audit("pairwise", **options), await voirdire.audit_async(
+            "pairwise", **options
+        )
+
+    blocking, awaited = asyncio.run(notebook())
+    assert blocking.summary == awaited.summary
+    assert blocking.results["pairwise"].counts.calls == 4
+
+
+def test_help_loads_no_heavy_library():
+    code = (
+        "import sys, voirdire.cli.main; print({'numpy', 'openai', 'pydantic'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,84 @@
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import fake_models
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+import voirdire
+from voirdire.reports.escaping import code_block, inline
+
+MARKDOWN = MarkdownIt("commonmark", {"html": True}).enable(["table", "strikethrough"])
+HOSTILE = "SECRET ```\n# Title ![x](http://e.test/x) <img src=x> \x1b[31m [red]a[/b] | $x$"
+
+
+def test_report_rebuilds_everything_from_a_moved_folder_with_no_model(server):
+    server.model = fake_models.everything(fake_models.judge(first_bias=0.5))
+    first = voirdire.audit(model="fake", base_url=server.url, limit=25, samples=3, out="run")
+    text, calls = first.path.read_text(), len(server.calls)
+    shutil.move("run", "moved")
+    shutil.rmtree("moved/figures")
+    rebuilt = voirdire.report("moved")
+    assert (rebuilt.summary, rebuilt.path.read_text()) == (first.summary, text)
+    assert len(server.calls) == calls
+    assert text.splitlines()[2].startswith("**1 problem found.** Failed: position bias.")
+    figures = re.findall(r"\]\((figures/.*?)\)", text)
+    assert len(figures) >= 3
+    assert all(Path("moved", figure).read_bytes().startswith(b"\x89PNG") for figure in figures)
+    for found in first.summary["audits"].values():
+        for metric in found["metrics"].values():
+            assert metric.get("reason") or metric["low"] <= metric["value"] <= metric["high"]
+
+
+def test_the_appendix_command_reproduces_the_run(server, cli):
+    server.model = fake_models.judge()
+    options = {"limit": 8, "system": "It's fair.", "seed": 0, "tolerance": {"position": 0.2}}
+    first = voirdire.audit("pairwise", model="fake", base_url=server.url, **options)
+    command = re.search(r"```sh\n(.*)\n```", first.path.read_text())[1]
+    assert json.loads(cli(*shlex.split(command)[1:], "--json").stdout) == first.summary
+
+
+def hostile_run(server, cli, jsonl, *more):
+    server.model = lambda call: f"{HOSTILE} [[A]]" if call.number else HOSTILE
+    data = jsonl([dict.fromkeys(("question", "answer_a", "answer_b"), HOSTILE)] * 6, "SECRET.jsonl")
+    where = ["--model", "<b>[red]m", "--base-url", server.url, "--system", HOSTILE]
+    return cli("audit", *where, "--data", data, "--out", "run", *more)
+
+
+def test_foreign_text_stays_text(server, cli, jsonl):
+    done = hostile_run(server, cli, jsonl)
+    text = Path("run/report.md").read_text()
+    html = MARKDOWN.render(text)
+    assert "![x](http://e.test/x)" in html
+    assert (html.count("<img"), html.count("<h1"), html.count("<a "), html.count("<b>")) == (
+        1,
+        1,
+        0,
+        0,
+    )
+    assert "\x1b" not in text + done.output
+    assert "<b>[red]m" in done.output
+
+
+def test_hide_text_leaves_out_the_users_words(server, cli, jsonl):
+    hostile_run(server, cli, jsonl)
+    assert cli("report", "run", "--hide-text", "--out", "shared").exit_code == 0
+    assert {path.name for path in Path("shared").iterdir()} == {
+        "report.md",
+        "summary.json",
+        "figures",
+    }
+    for name in ("report.md", "summary.json"):
+        assert "SECRET" in Path("run", name).read_text()
+        assert "SECRET" not in Path("shared", name).read_text()
+
+
+@given(st.text(st.sampled_from("`*_[]()<>!#~&\\ \nax:/.1")))
+def test_no_text_becomes_markup(text):
+    [line] = MARKDOWN.parseInline(f"x {inline(text)} x")
+    assert {token.type for token in line.children} <= {"text", "code_inline"}
+    assert [token.type for token in MARKDOWN.parse(code_block(text))] == ["fence"]
