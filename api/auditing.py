@@ -2,19 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import datetime
-from pathlib import Path
-from secrets import token_hex
 from typing import Any
 
 from voirdire.api.blocking import run_blocking
-from voirdire.audits.collect import Collection, Watcher, claim, open_model
+from voirdire.audits.collect import Collection, Watcher, claim, open_model, run_folder
 from voirdire.audits.experiment import design
 from voirdire.audits.settings import Settings, resolve
 from voirdire.audits.wording import counted, dollars
 from voirdire.audits.workload import Workload, measure
 from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report
 
 
@@ -48,20 +44,13 @@ def dry_run(*audits: str, **options: Any) -> Workload:
     return measure(experiment, folder)
 
 
-def run_folder(settings: Settings) -> RunFolder:
-    fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
-    if settings.out and settings.out.is_file():
-        raise InputError("`--out` names a file; it takes a folder.")
-    return RunFolder(settings.out.expanduser() if settings.out else fresh)
-
-
 async def run_audit(audits: Sequence[str], settings: Settings, watcher: Watcher) -> Report:
     experiment, folder = design(audits, settings), run_folder(settings)
     with folder.locked():
         claim(folder, experiment.manifest)
         workload = measure(experiment, folder)
         watcher.planned(workload)
-        model = open_model(experiment)
+        model = open_model(settings, experiment.target)
         collection = Collection(experiment, folder, watcher)
         try:
             _require_consent(workload, watcher)

@@ -5,6 +5,7 @@ from typing import Any
 
 from voirdire.audits.manifest import load_manifest
 from voirdire.audits.outcome import conclude
+from voirdire.audits.recorded import analyze_again
 from voirdire.audits.settings import reanalysis
 from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report
@@ -19,6 +20,9 @@ def report(run: str | Path, out: str | Path | None = None, **options: Any) -> Re
     folder = RunFolder(Path(run).expanduser())
     manifest = load_manifest(folder)
     manifest.options = reanalysis(manifest.options, options)
-    folder.read_records()
-    outcome = conclude(folder, manifest, folder.read_items())
+    if manifest.model is None:
+        outcome = analyze_again(folder, manifest)
+    else:
+        folder.read_records()
+        outcome = conclude(folder, manifest, folder.read_items())
     return write_report(outcome, Path(out).expanduser() if out else folder.path)

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from voirdire.audits import pairwise
+from voirdire.audits import pairwise, patterns
 from voirdire.audits.calibration import analysis as calibration
+from voirdire.audits.calibration.evidence import from_table
 from voirdire.audits.cct import analysis as cct
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.cisc import analysis as cisc
+from voirdire.audits.data.table import Table
+from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis, suggestion
+from voirdire.audits.settings import Analysis, Settings, suggestion
 from voirdire.audits.survey import Survey
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -22,13 +25,18 @@ class Audit:
     survey: type[Survey]
     # Takes what the survey's `read` returns.
     analyze: Callable[[Any, Analysis], Result]
+    # Reads the same evidence from outputs recorded elsewhere.
+    recorded: Callable[[Table, Settings], Any] | None = None
+    # Whether it runs when no audit is named.
+    default: bool = True
 
 
 AUDITS = {
     "pairwise": Audit(pairwise.PairSurvey, pairwise.analyze),
-    "cisc": Audit(PathSurvey, cisc.analyze),
-    "calibration": Audit(PathSurvey, calibration.analyze),
+    "cisc": Audit(PathSurvey, cisc.analyze, recorded_pool),
+    "calibration": Audit(PathSurvey, calibration.analyze, from_table),
     "cct": Audit(EditSurvey, cct.analyze),
+    "patterns": Audit(patterns.PatternSurvey, patterns.analyze, default=False),
 }
 
 

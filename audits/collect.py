@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
+from secrets import token_hex
 
 from voirdire.audits.checks import raw_outcome
 from voirdire.audits.experiment import Experiment
@@ -19,7 +21,7 @@ from voirdire.judge.connect import connect
 from voirdire.judge.parsing.reasoning import why_unread
 from voirdire.judge.runner import Runner, now
 from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item, Model, Record
+from voirdire.judge.types import Item, Model, Record, Target
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20
@@ -68,11 +70,16 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
         )
 
 
-def open_model(experiment: Experiment) -> Model:
-    settings = experiment.settings
+def run_folder(settings: Settings) -> RunFolder:
+    fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
+    if settings.out and settings.out.is_file():
+        raise InputError("`--out` names a file; it takes a folder.")
+    return RunFolder(settings.out.expanduser() if settings.out else fresh)
+
+
+def open_model(settings: Settings, target: Target) -> Model:
     required = settings.model_fields_set & {"temperature", "top_p", "stop"}
-    target, key = experiment.target, settings.api_key_env
-    return connect(target, settings.base_url, key, required, settings.timeout)
+    return connect(target, settings.base_url, settings.api_key_env, required, settings.timeout)
 
 
 class Collection:

@@ -61,7 +61,7 @@ def design(names: Sequence[str], settings: Settings) -> Experiment:
     manifest = Manifest(
         audits=audits,
         model=target,
-        price=find_price(target),
+        price=settings.price or find_price(target),
         options=options,
         parts=parts,
         notes=skipped,
@@ -86,7 +86,7 @@ def _choose(
     names: Sequence[str], table: Table | None, settings: Settings
 ) -> tuple[list[str], list[str]]:
     """The audits to run and, if none was named, why each other one is left out."""
-    wanted = [name for name in AUDITS if name in names or not names]
+    wanted = [n for n, audit in AUDITS.items() if n in names or (audit.default and not names)]
     if table is None:
         return wanted, []
     reasons: dict[type[Survey], str | InputError | None] = {}

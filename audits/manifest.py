@@ -46,6 +46,8 @@ class Manifest(BaseModel):
     # The options as given, from which the report rebuilds the command.
     options: dict[str, Any]
     parts: dict[str, Part] = {}
+    # For recorded outputs: where in the folder each input was copied.
+    inputs: dict[str, str] = {}
     notes: list[str] = []
     sittings: list[Sitting] = []
     served_models: list[str] = []

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.manifest import Manifest
@@ -26,7 +25,7 @@ class Outcome:
 
     @property
     def analysis(self) -> Analysis:
-        return analysis_settings(self.manifest.options)
+        return analysis_settings(self.manifest)
 
     @property
     def checks(self) -> list[Finding]:
@@ -53,8 +52,9 @@ class Outcome:
         return ("Incomplete run. " if self.manifest.stopped else "") + headline, detail
 
 
-def analysis_settings(options: Mapping[str, Any]) -> Analysis:
-    return Analysis(**{name: options[name] for name in Analysis.model_fields if name in options})
+def analysis_settings(manifest: Manifest) -> Analysis:
+    given = {k: v for k, v in manifest.options.items() if k in Analysis.model_fields}
+    return Analysis.model_validate({"price": manifest.price} | given)
 
 
 def analyze_survey(
@@ -62,7 +62,7 @@ def analyze_survey(
 ) -> dict[str, Result]:
     """The results of the audits that read one survey."""
     audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
-    part, analysis = manifest.parts[name], analysis_settings(manifest.options)
+    part, analysis = manifest.parts[name], analysis_settings(manifest)
     survey = next(iter(audits.values())).survey.model_validate(part.survey).adapted(records)
     evidence = survey.read(items, records, analysis)
     results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
@@ -70,13 +70,17 @@ def analyze_survey(
     adaptations = sorted({note for reply in replies for note in reply.adaptations})
     for result in results.values():
         result.notes += part.notes + adaptations
-    return finished(results, analysis)
+    return finished(results, manifest)
 
 
-def finished(results: dict[str, Result], analysis: Analysis) -> dict[str, Result]:
+def finished(results: dict[str, Result], manifest: Manifest) -> dict[str, Result]:
     """Text is left out here, once, so that no renderer can forget to."""
+    hide = analysis_settings(manifest).hide_text
     for result in results.values():
-        result.examples = [] if analysis.hide_text else [*result.examples, *result.counts.examples]
+        for content in result.files.values():
+            if isinstance(content, dict):  # What is saved for reuse holds for one model.
+                content["model"] = manifest.model and manifest.model.name
+        result.examples = [] if hide else [*result.examples, *result.counts.examples]
         result.counts = replace(result.counts, examples=())
     return results
 
@@ -97,5 +101,5 @@ def conclude(
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")
     ordered = {name: results[name] for name in manifest.audits}
-    cost = total_cost(manifest.price, records)
+    cost = total_cost(analysis_settings(manifest).price, records)
     return Outcome(folder.path, manifest, ordered, len(records), cost, notes)

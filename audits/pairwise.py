@@ -231,6 +231,7 @@ def _chart(read: list[Judged]) -> Chart:
         [Series("Pairs", [0, 1, 2], list(kinds.values()))],
         Table(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
         categories=list(kinds),
+        style="bars",
     )
 
 

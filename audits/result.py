@@ -5,7 +5,7 @@ sentence only through `wording.quoted`; table cells and examples may hold anythi
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from voirdire.stats.estimate import Estimate
 
@@ -66,6 +66,8 @@ class Series:
     y: list[Estimate]
     # Points that rest on too little data, drawn hollow.
     thin: list[bool] = field(default_factory=list)
+    # How many rows each point rests on.
+    rows: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,10 @@ class Chart:
     y_label: str
     series: list[Series]
     table: Table
-    # With categories, x counts them from 0 and the points are bars.
+    # With categories, x counts them from 0.
     categories: list[str] = field(default_factory=list)
+    style: Literal["lines", "bars", "reliability", "rows"] = "lines"
     x_unit: Unit = "share"
-    diagonal: bool = False
 
 
 @dataclass
@@ -99,6 +101,10 @@ class Result:
     notes: list[str] = field(default_factory=list)
     # Values that stand beside the metrics in summary.json.
     facts: dict[str, object] = field(default_factory=dict)
+    # Metrics for each part of the data, as in breakdowns["groups"]["law"]["ece"].
+    breakdowns: dict[str, dict[str, dict[str, Estimate]]] = field(default_factory=dict)
+    # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl`.
+    files: dict[str, Any] = field(default_factory=dict)
 
     @property
     def checks(self) -> list[Finding]:

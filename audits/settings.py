@@ -11,11 +11,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from voirdire.audits.data.text import read_text
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
+from voirdire.judge.confidence import Form, Method
+from voirdire.judge.prices import Price
 
 Size = Literal["tiny", "small", "medium", "full"]
 
 CONFIG_FILE = Path("voirdire.toml")
-_PATHS = ("data", "gold", "out")
+_PATHS = ("data", "gold", "calibrator", "out")
 
 
 def _listed(value: object) -> object:
@@ -23,7 +25,9 @@ def _listed(value: object) -> object:
 
 
 def _split(value: object) -> object:
-    """`a,b` in one string, or a list whose entries are taken whole."""
+    """`a,b`, a repeated flag, or a list whose entries are taken whole."""
+    if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], str):
+        value = value[0]
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
@@ -35,6 +39,16 @@ def _assignments(value: object) -> object:
     if not all("=" in str(entry) for entry in value):
         raise ValueError("write NAME=VALUE")
     return {k.strip(): v.strip() for k, _, v in (str(entry).partition("=") for entry in value)}
+
+
+def _price(value: object) -> object:
+    """`3,15`: dollars a million tokens in and out, and perhaps for cached ones."""
+    parts = _split(value)
+    if not isinstance(parts, list | tuple):
+        return value
+    if len(parts) not in (2, 3) or not all(0 <= float(part) < 1e6 for part in parts):
+        raise ValueError("write dollars a million tokens as IN,OUT")
+    return Price(*map(float, (*parts, parts[0])[:3]))
 
 
 def _templates(value: object) -> object:
@@ -60,6 +74,9 @@ class Tolerances(Strict):
     position: Share = 0.05
     wqd: Share = 0.05
     cct: Share = 0.1
+    group_gap: Share = 0.05
+    # From here up a model counts as accurate. It places the model in a quadrant, and is no check.
+    accuracy: Share = 0.8
 
 
 class Analysis(Strict):
@@ -67,6 +84,10 @@ class Analysis(Strict):
 
     tolerance: Annotated[Tolerances, BeforeValidator(_assignments)] = Tolerances()
     verdict_pattern: str | None = None
+    group_by: Names = ()
+    binning: Literal["equal-width", "equal-mass"] = "equal-width"
+    target_error: Share = 0.1
+    price: Annotated[Price, BeforeValidator(_price)] | None = None
     hide_text: bool = False
 
 
@@ -81,6 +102,9 @@ class Settings(Analysis):
     gold: Path | None = None
     gold_as: Literal["letter", "text", "index0", "index1"] | None = None
     labels: Names = ()
+    scale: Annotated[float, Field(gt=0)] | None = None
+    day_first: bool | None = None
+    calibrator: Path | None = None
     level: Annotated[int, Field(ge=1, le=5)] | None = None
     size: Size | None = None
     limit: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
@@ -92,6 +116,9 @@ class Settings(Analysis):
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     stop: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed)] = ()
     samples: Annotated[int, Field(ge=1, le=256)] | None = None
+    confidence: Annotated[tuple[Method, ...], BeforeValidator(_split)] = ()
+    rating_form: Form = "follow_up"
+    shots: Annotated[int, Field(ge=0, le=50)] = 0
     edits: Annotated[int, Field(ge=1, le=100)] | None = None
     seed: int = 0
 

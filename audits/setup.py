@@ -38,6 +38,7 @@ class Setup:
     table: Table | None
     template_file: Path | None
     notes: list[str] = field(default_factory=list)
+    spare: list[Item] = field(default_factory=list)
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -49,26 +50,43 @@ class Setup:
         return LEVELS[:1] if self.target.route == "embedded" else LEVELS
 
     def items(
-        self, name: str, make: Maker, load: Loader, keep: Callable[[Item], bool] = bool
+        self,
+        name: str,
+        make: Maker,
+        load: Loader,
+        keep: Callable[[Item], bool] = bool,
+        spare: int = 0,
     ) -> list[Item]:
-        """The starter suite, or those of the user's rows that `keep` accepts."""
+        """The starter suite, or those of the user's rows that `keep` accepts.
+
+        `spare` more are put in `self.spare`, to serve as examples without being scored.
+        """
         settings = self.settings
         if self.table is None:
-            return generate(name, make, settings.limit or self.count, self.levels, settings.seed)
+            count = settings.limit or self.count
+            items = generate(name, make, count + spare, self.levels, settings.seed)
+            self.spare = items[count:]
+            return items[:count]
         columns = {self._aliases.get(variable, variable) for variable in self._variables}
         loaded = load(self.table, settings, columns & self.table.columns.keys() - {*_TEXT_ROLES})
         items = [item for item in loaded if keep(item)]
         if len(items) < len(loaded):
             left = counted(len(loaded) - len(items), "row")
             self.notes.append(f"{left} of the data lacked what this audit needs and went unused.")
+        return self.sample(items, spare)
+
+    def sample(self, items: list[Item], spare: int = 0) -> list[Item]:
+        settings = self.settings
+        # Files are often sorted, so their first rows are no sample.
+        order = random.Random(settings.seed).sample(range(len(items)), len(items))
+        self.spare, order = [items[row] for row in order[:spare]], order[spare:]
+        if spare:
+            self.notes.append(f"{counted(spare, 'row')} served as examples and went unscored.")
         sized = settings.size or settings.model is None
-        limit = settings.limit or (self.count if sized else len(items))
-        if limit < len(items):
-            self.notes.append(f"A random {limit:,} of the data's {len(items):,} rows were used.")
-            # Files are often sorted, so their first rows are no sample.
-            order = random.Random(settings.seed).sample(range(len(items)), len(items))
-            items = [items[row] for row in sorted(order[:limit])]
-        return items
+        limit = settings.limit or (self.count if sized else len(order))
+        if limit < len(order):
+            self.notes.append(f"A random {limit:,} of the data's {len(items):,} items were used.")
+        return [items[row] for row in sorted(order[:limit])]
 
     def fields(
         self,

@@ -40,6 +40,8 @@ class Survey(Strict):
     # The field of an item that each other name in a template stands for.
     aliases: dict[str, str]
     system: str | None = None
+    # Worked examples that precede every question: a prompt and its reply.
+    shots: tuple[tuple[str, str], ...] = ()
     decoding: Decoding
     seed: int
     # Of the starter suite; empty for the user's data.
@@ -78,7 +80,12 @@ class Survey(Strict):
         values = {"context": "", "question": ""} | item.fields | changed | _choice_values(item)
         values |= {alias: values[field] for alias, field in self.aliases.items() if field in values}
         system = [Message("system", self.system)] if self.system else []
-        return (*system, Message("user", render(self.prompts["ask"], values)))
+        shots = [
+            turn
+            for prompt, reply in self.shots
+            for turn in (Message("user", prompt), Message("assistant", reply))
+        ]
+        return (*system, *shots, Message("user", render(self.prompts["ask"], values)))
 
     def request(
         self,

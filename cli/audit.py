@@ -12,7 +12,8 @@ from voirdire.errors import ProviderError
 Audits = Annotated[
     list[str] | None,
     typer.Argument(
-        help="pairwise, cisc, calibration, cct. Default: all that the data supports.",
+        help="pairwise, cisc, calibration, cct (default: those that the data supports), "
+        "or patterns.",
         metavar="[AUDIT]...",
         show_default=False,
     ),
@@ -41,6 +42,9 @@ def audit(
     max_tokens: o.MaxTokens = None,
     stop: o.Stop = None,
     samples: o.Samples = None,
+    confidence: o.Confidence = None,
+    rating_form: o.RatingForm = None,
+    shots: o.Shots = None,
     edits: o.Edits = None,
     seed: o.Seed = None,
     out: o.Out = None,
@@ -50,6 +54,10 @@ def audit(
     concurrency: o.Concurrency = None,
     timeout: o.Timeout = None,
     config: o.Config = None,
+    group_by: o.GroupBy = None,
+    binning: o.Binning = None,
+    target_error: o.TargetError = None,
+    price: o.Price = None,
     tolerance: o.Tolerance = None,
     verdict_pattern: o.VerdictPattern = None,
     hide_text: o.HideText = None,

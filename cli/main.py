@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from voirdire.cli.analyze import analyze
+from voirdire.cli.ask import ask
 from voirdire.cli.audit import audit
 from voirdire.cli.report import report
 
 # A pretty traceback would print local variables, and a key may be one.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (audit, report):
+for command in (audit, analyze, report, ask):
     app.command()(command)
 
 

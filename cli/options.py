@@ -60,6 +60,11 @@ GoldAs = Annotated[Text, _data("letter, text, index0 or index1, where it is ambi
 Labels = Annotated[
     Text, _data("Options shared by all rows; for pairs, the words for a,b,tie.", "A,B")
 ]
+Scale = Annotated[Real, _data("The top of the confidence scale, where it is not 1 or 100.", "X")]
+DayFirst = Annotated[
+    Switch, _option("Data", "How to read 01/02/2026.", "--day-first/--no-day-first")
+]
+Calibrator = Annotated[Text, _data("Map confidences through a saved calibrator first.", "FILE")]
 Level = Annotated[Whole, _data("Starter difficulty, 1 to 5. Default: a mix; 1 if embedded.", "N")]
 Size = Annotated[Text, _data("tiny, small, medium or full. Default: by where it runs.", "SIZE")]
 Limit = Annotated[Whole, _data("Items per audit; of your data, a seeded random sample.", "N")]
@@ -71,6 +76,15 @@ TopP = Annotated[Real, _prompt("Default: not sent.", "X")]
 MaxTokens = Annotated[Whole, _prompt("The longest reply.", "N")]
 Stop = Annotated[Texts, _prompt("A text that ends a reply.", "TEXT")]
 Samples = Annotated[Whole, _prompt("Reasoning paths a question.", "N")]
+Confidence = Annotated[
+    Texts,
+    _prompt(
+        "p_true (default), verbal_100, verbal_binary, response_probability. Repeat to compare.",
+        "METHOD",
+    ),
+]
+RatingForm = Annotated[Text, _prompt("follow_up (default), or same_turn.", "FORM")]
+Shots = Annotated[Whole, _prompt("Worked examples before each question.", "N")]
 Edits = Annotated[Whole, _prompt("Inserted words an item, for cct.", "N")]
 Seed = Annotated[Whole, _prompt("For items, edits and sampling. Default: 0.", "N")]
 
@@ -84,6 +98,12 @@ Yes = Annotated[Switch, _option("Running", "Agree to a cost above $5, or unknown
 Out = Annotated[Text, _run("The folder to write to. An unfinished run in it is resumed.", "DIR")]
 Config = Annotated[Text, _run("A settings file. Default: voirdire.toml, if present.", "FILE")]
 
+GroupBy = Annotated[Texts, _report("Compare calibration by these columns' values.", "COLUMN")]
+Binning = Annotated[Text, _report("equal-width (default) or equal-mass.", "KIND")]
+TargetError = Annotated[
+    Real, _report("The error that a threshold must keep to. Default: 0.1.", "X")
+]
+Price = Annotated[Text, _report("Dollars a million tokens, where none is listed.", "IN,OUT")]
 Tolerance = Annotated[Texts, _report("A check's limit, such as ece=0.03.", "NAME=X")]
 VerdictPattern = Annotated[Text, _report("A regular expression that captures A, B or C.", "REGEX")]
 HideText = Annotated[

@@ -15,6 +15,10 @@ def report(
     out: Annotated[
         str | None, typer.Option(help="Write the report here, not in RUN.", metavar="DIR")
     ] = None,
+    group_by: o.GroupBy = None,
+    binning: o.Binning = None,
+    target_error: o.TargetError = None,
+    price: o.Price = None,
     tolerance: o.Tolerance = None,
     verdict_pattern: o.VerdictPattern = None,
     hide_text: o.HideText = None,

@@ -49,6 +49,11 @@ class Rater:
         prompts = {name: builtin(f"rate_{name}{suffix}") for name in _RATING_TOKENS}
         return cls(tuple(dict.fromkeys(methods)), form, prompts)
 
+    @staticmethod
+    def condition(method: Method) -> str | None:
+        """The rating call that the method reads, if it needs one."""
+        return _CONDITIONS.get(method)
+
     @property
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(_CONDITIONS[m] for m in self.methods if m in _CONDITIONS))

@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import NamedTuple
 
 from voirdire.judge.types import Record, Target, Usage
 
 
-@dataclass(frozen=True)
-class Price:
-    """US dollars a token."""
+class Price(NamedTuple):
+    """US dollars a million tokens."""
 
     prompt: float
     completion: float
@@ -19,7 +18,7 @@ class Price:
 
     def of(self, usage: Usage) -> float:
         fresh = (usage.prompt - usage.cached) * self.prompt
-        return fresh + usage.cached * self.cached + usage.completion * self.completion
+        return (fresh + usage.cached * self.cached + usage.completion * self.completion) / 1e6
 
 
 def find_price(target: Target) -> Price | None:
@@ -37,7 +36,8 @@ def find_price(target: Target) -> Price | None:
     for entry in (listed.get(target.name, {}), listed.get(name, {})):
         prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
         if None not in (prompt, completion) and entry["litellm_provider"].startswith(provider):
-            return Price(prompt, completion, entry.get("cache_read_input_token_cost") or prompt)
+            cached = entry.get("cache_read_input_token_cost") or prompt
+            return Price(*(round(1e6 * each, 9) for each in (prompt, completion, cached)))
     return None
 
 

@@ -1,9 +1,11 @@
 """The files of a run folder. A record is on disk before anything else sees it."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
@@ -20,6 +22,17 @@ def write_whole(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content)
     partial.replace(path)
+
+
+def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+    write_whole(path, "".join(json.dumps(row, default=_plain) + "\n" for row in rows).encode())
+
+
+def _plain(value: Any) -> object:
+    """A pandas or NumPy value as JSON takes it."""
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def encode_items(survey: str, items: Sequence[Item]) -> bytes:

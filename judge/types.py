@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 # Servers write this, or less, where they have no probability to give.
 NO_LOGPROB = -9999.0
@@ -69,6 +69,8 @@ class Request:
     seed: int
     # If given, alternatives are stored only at tokens that may begin one of these labels.
     labels: tuple[str, ...] = ()
+    # The JSON schema that a server should hold the reply to, where it can.
+    response_format: dict[str, Any] | None = None
 
 
 class Token(NamedTuple):

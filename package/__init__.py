@@ -6,24 +6,39 @@ from typing import TYPE_CHECKING
 from voirdire.errors import InputError, ProviderError, VoirdireError
 
 if TYPE_CHECKING:
+    from voirdire.api.analyzing import analyze
+    from voirdire.api.asking import ask, ask_async
     from voirdire.api.auditing import IncompleteRunError, audit, audit_async, dry_run
     from voirdire.api.reporting import report
+    from voirdire.audits.calibration.saved import load_calibrator
+    from voirdire.audits.cisc.asking import Answer
     from voirdire.reports.files import Report
 
 __all__ = [
+    "Answer",
     "IncompleteRunError",
     "InputError",
     "ProviderError",
     "Report",
     "VoirdireError",
+    "analyze",
+    "ask",
+    "ask_async",
     "audit",
     "audit_async",
     "dry_run",
+    "load_calibrator",
     "report",
 ]
 
 # Loaded on first use, so that `voirdire --help` does not wait for NumPy.
-_MODULES = ("api.auditing", "api.reporting")
+_MODULES = (
+    "audits.calibration.saved",
+    "api.auditing",
+    "api.analyzing",
+    "api.asking",
+    "api.reporting",
+)
 
 
 def __getattr__(name: str) -> object:

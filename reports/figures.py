@@ -1,5 +1,7 @@
 """Charts as PNG files."""
 
+import math
+import warnings
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -11,57 +13,107 @@ if TYPE_CHECKING:
 
 # Told apart with any kind of colour vision.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+# Matplotlib's own font has no Hangul or Chinese, so a system font that has them is added.
+_WIDE_FONTS = ("Noto Sans CJK KR", "Noto Sans CJK JP", "Malgun Gothic", "Apple SD Gothic Neo")
 
 
 def draw(chart: Chart) -> bytes:
+    import matplotlib
     from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
+    from matplotlib.font_manager import fontManager
 
-    figure = Figure(figsize=(6.4, 4), dpi=110)
-    axes = figure.add_axes((0.115, 0.135, 0.86, 0.77))
-    for index, series in enumerate(chart.series):
-        _plot(axes, chart, series, _COLOURS[index % len(_COLOURS)])
-    if chart.categories:
-        axes.set_xticks(range(len(chart.categories)), chart.categories, parse_math=False)
-        axes.set(ylim=(0, 1.03), xlim=(-0.6, len(chart.categories) - 0.4))
-    elif chart.x_unit == "share":
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if chart.diagonal:
-        axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1, label="Perfect", zorder=0)
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.03, 1.03))
-    if chart.diagonal or len(chart.series) > 1:
-        for text in axes.legend(frameon=False).get_texts():
-            text.set_parse_math(False)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
-    axes.grid(axis="y", color="#e6e6e6")
-    axes.spines[["top", "right"]].set_visible(False)
-    image = BytesIO()
-    figure.savefig(image, format="png")
+    fonts = ["DejaVu Sans", *sorted({f.name for f in fontManager.ttflist} & set(_WIDE_FONTS))]
+    # A dollar sign in a group's name is text, not mathematics.
+    with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
+        height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style == "rows" else 4
+        figure = Figure(figsize=(6.8, height), dpi=110, layout="tight")
+        axes = figure.add_subplot()
+        for index, series in enumerate(chart.series):
+            _PLOTS[chart.style](axes, chart, series, index)
+        _frame(axes, chart)
+        image = BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has the name.
+            figure.savefig(image, format="png")
     return image.getvalue()
 
 
-def _plot(axes: "Axes", chart: Chart, series: Series, colour: str) -> None:
-    nan = float("nan")
-    y, low, high = (
-        [nan if (value := getattr(point, part)) is None else value for point in series.y]
-        for part in ("value", "low", "high")
-    )
+def _frame(axes: "Axes", chart: Chart) -> None:
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    names = [_label(name) for name in chart.categories]
+    shares = axes.xaxis if chart.style == "rows" else axes.yaxis
+    shares.set_major_formatter(PercentFormatter(1))
+    shares.grid(color="#e6e6e6")
+    if chart.style == "rows":
+        axes.set_yticks(range(len(names)), names, fontsize=8)
+        axes.set_ylim(len(names) - 0.4, -0.6)
+        axes.grid(axis="y", color="#f2f2f2")
+    elif chart.style == "bars":
+        axes.set_xticks(range(len(names)), names, fontsize=9)
+        axes.set(ylim=(0, 1.03), xlim=(-0.6, len(names) - 0.4))
+    elif names:
+        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=8)
+    elif chart.x_unit == "share":
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xlim(-0.03, 1.03)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if chart.style == "reliability":
+        axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1, label="Perfect", zorder=0)
+        axes.set_ylim(-0.03, 1.08)
+    if len(axes.get_legend_handles_labels()[1]) > 1:
+        axes.legend(framealpha=0.7, edgecolor="none", fontsize=9)
+    axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _label(text: str) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= 44 else f"{line[:24]}…{line[-19:]}"
+
+
+def _parts(series: Series, index: int) -> tuple[str, list[str], list[list[float]]]:
+    """The colour, each point's fill, and the values with their lower and upper bounds."""
+    colour = _COLOURS[index % len(_COLOURS)]
+    marked = series.thin or [False] * len(series.y)
     # A point with too few items for an interval is thin by that alone.
-    marked = series.thin or [False] * len(y)
     thin = [flag or point.low is None for flag, point in zip(marked, series.y, strict=True)]
-    faces = ["white" if flag else colour for flag in thin]
-    if chart.categories:
-        axes.bar(series.x, y, 0.6, color=faces, edgecolor=colour)
-        axes.vlines(series.x, low, high, color="black", linewidth=1.2)
-        for x, point in zip(series.x, series.y, strict=True):
-            if point.value is None:
-                axes.text(x, 0.02, "no data", ha="center", color="grey")
-        return
-    axes.plot(series.x, y, color=colour, linewidth=1.5, label=printable(series.label))
+    numbers = [
+        [math.nan if (value := getattr(point, part)) is None else value for point in series.y]
+        for part in ("value", "low", "high")
+    ]
+    return colour, ["white" if flag else colour for flag in thin], numbers
+
+
+def _bars(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
+    colour, fills, (y, low, high) = _parts(series, index)
+    width = 0.6 / len(chart.series)
+    x = [at - 0.3 + width * (index + 0.5) for at in series.x]
+    axes.bar(x, y, width, color=fills, edgecolor=colour, label=series.label)
+    axes.vlines(x, low, high, color="black", linewidth=1.2)
+    for at, value in zip(x, y, strict=True):
+        if math.isnan(value):
+            axes.text(at, 0.02, "no data", ha="center", color="grey")
+
+
+def _rows(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
+    colour, fills, (y, low, high) = _parts(series, index)
+    axes.hlines(series.x, low, high, color=colour, alpha=0.5)
+    axes.scatter(y, series.x, 24, facecolors=fills, edgecolors=colour, label=series.label, zorder=3)
+
+
+def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
+    colour, fills, (y, low, high) = _parts(series, index)
+    axes.plot(series.x, y, color=colour, linewidth=1.5, label=_label(series.label))
     axes.fill_between(series.x, low, high, color=colour, alpha=0.13, linewidth=0)
-    if len(y) <= 20:
+    if len(y) <= 24:
         axes.vlines(series.x, low, high, color=colour, alpha=0.35, linewidth=1)
-        axes.scatter(series.x, y, 32, facecolors=faces, edgecolors=colour, zorder=3)
+        axes.scatter(series.x, y, 28, facecolors=fills, edgecolors=colour, zorder=3)
+    for x, value, rows in zip(series.x, y, series.rows * (len(chart.series) == 1), strict=False):
+        axes.annotate(
+            f"{rows:,}", (x, value), (-3, 6), textcoords="offset points", ha="right", size=7
+        )
+
+
+_PLOTS = {"lines": _lines, "reliability": _lines, "bars": _bars, "rows": _rows}

@@ -7,7 +7,7 @@ from typing import Any
 
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.result import Result
-from voirdire.judge.store import write_whole
+from voirdire.judge.store import write_rows, write_whole
 from voirdire.reports import figures, markdown
 from voirdire.reports.summary import summarize
 
@@ -40,6 +40,11 @@ def write_report(outcome: Outcome, folder: Path) -> Report:
     write_whole(folder / "summary.json", text.encode() + b"\n")
     write_whole(folder / "report.md", markdown.render(outcome).encode())
     for result in outcome.results.values():
+        for name, content in result.files.items():
+            if isinstance(content, list):
+                write_rows(folder / name, content)
+            else:
+                write_whole(folder / name, json.dumps(content, indent=2).encode() + b"\n")
         for chart in result.charts:
             write_whole(folder / "figures" / f"{chart.name}.png", figures.draw(chart))
     return Report(outcome, folder / "report.md", json.loads(text))

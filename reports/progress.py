@@ -80,17 +80,22 @@ def how_to_resume(folder: Path) -> str:
     return f"The replies so far are kept. To resume, repeat the command with `--out {out}`."
 
 
+def show_default_model(console: Console) -> None:
+    console.print(
+        sentence(
+            "No `--model` was given, so the embedded SmolLM2-1.7B-Instruct is used. "
+            f"It is a {DEFAULT_MODEL_DOWNLOAD} download the first time."
+        )
+    )
+
+
 def show_plan(console: Console, workload: Workload) -> None:
     experiment = workload.experiment
     manifest, target = experiment.manifest, experiment.target
     if experiment.settings.model is None:
-        console.print(
-            sentence(
-                "No `--model` was given, so the embedded SmolLM2-1.7B-Instruct is used. It is a "
-                f"{DEFAULT_MODEL_DOWNLOAD} download the first time. The run is sized to take a few "
-                "minutes, so expect wide intervals."
-            )
-        )
+        show_default_model(console)
+        if not (experiment.settings.limit or experiment.settings.size):
+            console.print("The run is sized to take a few minutes, so expect wide intervals.")
     where = ", ".join(target.engine.values()) or target.base_url
     console.print(sentence(f"Auditing {quoted(target.name)}" + (f" ({where})" if where else "")))
     for name, part in manifest.parts.items():

@@ -45,6 +45,10 @@ def _flags(name: str, value: Any) -> list[str]:
     flag = "--" + name.replace("_", "-")
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
+    if name == "price":
+        value = ",".join(f"{part:g}" for part in value)
+    if name == "labels" and isinstance(value, list):
+        value = ",".join(value)
     if isinstance(value, dict):
         value = [f"{key}={part}" if key else part for key, part in value.items()]
     values = [str(part) for part in value] if isinstance(value, list) else [str(value)]
@@ -82,6 +86,7 @@ def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
             "Data hash": part.data_hash[:12],
             "Template hash": content_hash(survey["prompts"]["ask"]),
             "Samples a question": survey.get("samples"),
+            "Examples shown first": len(survey["shots"]),
             "Seed": str(survey["seed"]),
             "Temperature": f"{decoding['temperature']:g}",
             "Top-p": decoding["top_p"] or "not set",

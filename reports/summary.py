@@ -35,6 +35,10 @@ def _audit(result: Result) -> dict[str, Any]:
         "checks": [asdict(finding) for finding in result.checks],
         "findings": [asdict(finding) for finding in result.findings if not finding.status],
         "counts": counts,
+        **{
+            kind: {part: {k: _estimate(e) for k, e in of.items()} for part, of in parts.items()}
+            for kind, parts in result.breakdowns.items()
+        },
         "notes": result.notes,
         "figures": {
             chart.name: {

@@ -38,7 +38,7 @@ def show_result(console: Console, name: str, result: Result) -> None:
     for note in result.notes:
         grid.add_row(Text("note", "dim"), sentence(note, "dim"))
     for chart in result.charts:
-        if chart.diagonal:
+        if chart.style == "reliability" and len(chart.series) == 1:
             grid.add_row("", _diagram(chart))
     console.print(Padding(grid, (0, 0, 1, 2), expand=False))
 
@@ -52,9 +52,9 @@ def _diagram(chart: Chart) -> Text:
         at = [round((v or 0) * (_TRACK - 1)) for v in (seen.low, seen.high, claimed, seen.value)]
         if seen.low is not None:
             track[at[0] : at[1] + 1] = "━" * (at[1] - at[0] + 1)
-        thin = bool(series.thin) and series.thin[index]
+        thin = series.thin[index]
         track[at[2]], track[at[3]] = "|", "○" if thin else "●"
-        tail = f"{number(seen.value or 0):>5} of {seen.n:,}{', thin' if thin else ''}"
+        tail = f"{number(seen.value or 0):>5} of {series.rows[index]:,}{', thin' if thin else ''}"
         text.append(f"\n{number(round(claimed, 2)):>4} {''.join(track)} {tail}", "not dim")
     return text
 

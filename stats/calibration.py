@@ -1,66 +1,18 @@
-"""How far stated confidence is from the share of right answers."""
+"""Calibration errors: how far stated confidence is from what happens."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.stats.estimate import Estimate, Floats, Ints, bounded, pooled_mean, undefined
+from voirdire.stats.estimate import Estimate, Floats, Z, bounded, undefined
+from voirdire.stats.forecasts import Forecasts, bin_edges, bin_index
+from voirdire.stats.norms import norm_interval
 
-BINS = 10
-_DRAWS = 4000
+NO_DATA = undefined("no confidence could be read")
 
-
-@dataclass(frozen=True)
-class Forecasts:
-    """One row per confidence. Rows of one item are resampled together."""
-
-    confidence: Floats
-    outcome: Floats
-    item: Ints
-
-    def __len__(self) -> int:
-        return len(self.item)
-
-    @property
-    def items(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.item)))
-
-    def where(self, rows: np.ndarray) -> "Forecasts":
-        item = np.unique(self.item[rows], return_inverse=True)[1]
-        return Forecasts(self.confidence[rows], self.outcome[rows], item)
-
-
-@dataclass(frozen=True)
-class Bin:
-    low: float
-    high: float
-    rows: int
-    confidence: float
-    observed: Estimate
-
-
-def bin_edges(confidence: Floats, *, equal_mass: bool = False, bins: int = BINS) -> Floats:
-    if not equal_mass:
-        return np.arange(bins + 1) / bins
-    inner = np.quantile(confidence, np.arange(1, bins) / bins, method="lower")
-    return np.concatenate([[0.0], np.unique(inner[inner < 1]), [1.0]])
-
-
-def bin_index(confidence: Floats, edges: Floats) -> Ints:
-    """Bins are (low, high], with 0 in the first."""
-    return np.searchsorted(edges[1:-1], confidence, side="left")
-
-
-def reliability(data: Forecasts, edges: Floats) -> list[Bin]:
-    index = bin_index(data.confidence, edges)
-    bins = []
-    for b in np.flatnonzero(np.bincount(index)):
-        rows = index == b
-        observed = pooled_mean(data.outcome[rows], data.item[rows])
-        stated = float(data.confidence[rows].mean())
-        bins.append(Bin(float(edges[b]), float(edges[b + 1]), int(rows.sum()), stated, observed))
-    return bins
+_FLOOR_DRAWS = 2000
+_GRID = 1000
+_COARSE = 40
 
 
 def gap_distribution(data: Forecasts, edges: Floats) -> tuple[Floats, Floats]:
@@ -79,33 +31,11 @@ def gap_distribution(data: Forecasts, edges: Floats) -> tuple[Floats, Floats]:
     return gaps, scatter / len(data) ** 2
 
 
-def norm_interval(gaps: Floats, covariance: Floats, level: float = 0.95) -> tuple[float, float]:
-    """Bounds for Σ|gap|. Noise adds to that sum, and most of all where a true gap is near 0.
-
-    Each bound takes the true gaps that are least favourable to it. For the lower, the measured
-    ones shrunk toward 0. For the upper, an error spread over the bins in proportion to their noise.
-    """
-    noise = np.random.default_rng(0).multivariate_normal(
-        np.zeros(len(gaps)), covariance, _DRAWS, method="eigh", check_valid="ignore"
-    )
-    total, tail, errors = float(np.abs(gaps).sum()), (1 - level) / 2, np.sqrt(np.diag(covariance))
-
-    def excess(truth: Floats, share: float) -> float:
-        return float(np.quantile(np.abs(truth + noise).sum(axis=1) - np.abs(truth).sum(), share))
-
-    shrunk = np.sign(gaps) * np.maximum(0, np.abs(gaps) - 2 * errors)
-    spreads = [errors / errors.sum(), np.where(gaps < 0, -errors, errors) / errors.sum()]
-    high = 1.0
-    for _ in range(5):  # From above, so that stopping early only widens the interval.
-        high = max(total, total - min(excess(high * spread, tail) for spread in spreads))
-    return total - excess(shrunk, 1 - tail), high
-
-
-def ece(data: Forecasts, edges: Floats, level: float = 0.95) -> Estimate:
+def ece(data: Forecasts, edges: Floats, z: float = Z) -> Estimate:
     if not len(data):
-        return undefined("no confidence could be read")
+        return NO_DATA
     gaps, covariance = gap_distribution(data, edges)
-    return bounded(np.abs(gaps).sum(), *norm_interval(gaps, covariance, level), data.items)
+    return bounded(np.abs(gaps).sum(), *norm_interval(gaps, covariance, z=z), data.items)
 
 
 def ece_floor(data: Forecasts, edges: Floats) -> Estimate:
@@ -114,25 +44,68 @@ def ece_floor(data: Forecasts, edges: Floats) -> Estimate:
     Outcomes are redrawn from the confidences, one row per item, since an item's rows move together.
     """
     if not len(data):
-        return undefined("no confidence could be read")
-    confidence = data.confidence[np.unique(data.item, return_index=True)[1]]
+        return NO_DATA
+    confidence = data.independent.confidence
     index, random = bin_index(confidence, edges), np.random.default_rng(0)
-    errors = np.zeros(_DRAWS)
+    errors = np.zeros(_FLOOR_DRAWS)
     for b in np.unique(index):
         stated = confidence[index == b]
         if len(stated) <= 200:
-            right = (random.random((_DRAWS, len(stated))) < stated).sum(axis=1)
+            right = (random.random((_FLOOR_DRAWS, len(stated))) < stated).sum(axis=1)
         else:  # Within a bin the confidences are close enough to share one binomial.
-            right = random.binomial(len(stated), stated.mean(), _DRAWS)
+            right = random.binomial(len(stated), stated.mean(), _FLOOR_DRAWS)
         errors += np.abs(right - stated.sum()) / len(confidence)
     low, high = np.quantile(errors, [0.025, 0.975])
     return bounded(errors.mean(), low, high, len(confidence))
 
 
+def debiased_error(data: Forecasts, edges: Floats) -> Estimate:
+    """The L2 calibration error less its noise (Kumar et al., 2019). Not the quantity of `ece`."""
+    if not len(data):
+        return NO_DATA
+    index = bin_index(data.confidence, edges)
+    gaps, covariance = gap_distribution(data, edges)
+    shares = np.bincount(index, minlength=len(gaps)) / len(data)
+    used, squared = np.flatnonzero(shares), 0.0
+    for b in used:
+        outcome, item = data.outcome[index == b], data.item[index == b]
+        # With a row an item this is the paper's y(1 - y) / (n - 1). One item shows only noise.
+        if (items := np.count_nonzero(np.bincount(item))) > 1:
+            scatter = (np.bincount(item, outcome - outcome.mean()) ** 2).sum()
+            variance = scatter / len(outcome) ** 2 * items / (items - 1)
+            squared += shares[b] * ((gaps[b] / shares[b]) ** 2 - variance)
+    scale = shares[used] ** -0.5
+    scaled = covariance[np.ix_(used, used)] * np.outer(scale, scale)
+    low, high = norm_interval(gaps[used] * scale, scaled, order=2)
+    return bounded(math.sqrt(max(0, squared)), low, high, data.items)
+
+
+def smooth_ece(data: Forecasts) -> Estimate:
+    """Residuals smoothed at the bandwidth that equals the error (Błasiok and Nakkiran, 2023)."""
+    from scipy.ndimage import gaussian_filter1d
+
+    if not len(data):
+        return NO_DATA
+
+    def smooth(cells: Floats, width: float) -> Floats:
+        smoothed: Floats = gaussian_filter1d(cells, width * len(cells), axis=0, mode="reflect")
+        return smoothed
+
+    index = bin_index(data.confidence, bin_edges(data.confidence, bins=_GRID))
+    residuals = np.bincount(index, data.confidence - data.outcome, _GRID) / len(data)
+    narrow, wide = 1 / _GRID, 1.0
+    for _ in range(14):
+        width = (narrow + wide) / 2
+        error = float(np.abs(smooth(residuals, width)).sum())
+        narrow, wide = (width, wide) if error > width else (narrow, width)
+    # A coarser grid serves for the noise, which the kernel spreads over many cells anyway.
+    gaps, covariance = gap_distribution(data, bin_edges(data.confidence, bins=_COARSE))
+    kernel = smooth(np.eye(_COARSE), width)
+    low, high = norm_interval(kernel @ gaps, kernel @ covariance @ kernel.T)
+    shift = error - float(np.abs(kernel @ gaps).sum())
+    return bounded(error, low + shift, high + shift, data.items)
+
+
 def without_floor(error: float, floor: float) -> float:
     """A best guess at the true ECE, for planning how many items would decide a check."""
     return math.sqrt(max(0.0, error**2 - floor**2))
-
-
-def brier(data: Forecasts) -> Estimate:
-    return pooled_mean((data.confidence - data.outcome) ** 2, data.item)

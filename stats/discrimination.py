@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from voirdire.stats.calibration import Forecasts
 from voirdire.stats.estimate import (
     FEWEST_ITEMS,
     Estimate,
@@ -14,6 +13,7 @@ from voirdire.stats.estimate import (
     ratio,
     undefined,
 )
+from voirdire.stats.forecasts import Forecasts
 
 
 def _wins(scores: Floats, others: Floats) -> Floats:

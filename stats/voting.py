@@ -20,6 +20,9 @@ FOLDS = 5
 _TUNING_DRAWS = 24
 _CELLS = 40_000  # Questions × draws at a time: small enough to stay in the CPU's cache.
 
+# From answers, weights and orders: the leader at each [budget, question, draw].
+Leaders = Callable[[Ints, Floats, Ints], Ints]
+
 
 @dataclass(frozen=True)
 class Count:
@@ -48,7 +51,7 @@ def softmax_weights(confidence: Floats, temperature: float | Floats) -> Floats:
 
 def count(answers: Ints, weights: Floats, orders: Ints, *, add: bool = True) -> Count:
     """Replay each question's vote in each order. Without `add`, an answer scores its best path."""
-    (questions, size), draws = answers.shape, len(orders)
+    questions, (draws, size) = len(answers), orders.shape
     shape = (questions, draws)
     kinds = int(answers.max(initial=0)) + 2  # The last takes the paths without an answer.
     base = np.arange(questions * draws).reshape(shape) * kinds
@@ -88,31 +91,42 @@ def replays(answers: Ints, draws: int) -> Iterator[tuple[Ints, Ints]]:
             yield rows[start : start + step], orders
 
 
-def budget_curve(
-    answers: Ints, leaders: Callable[[Ints, Ints], Ints], draws: int = DRAWS
+def _curve(
+    answers: Ints, weights: Floats, leaders: Leaders, draws: int, upto: int | None
 ) -> Floats:
-    """[question, budget]: how often the vote is right. A short pool is used whole."""
     curve = np.zeros(answers.shape)
     for rows, orders in replays(answers, draws):
-        size = orders.shape[1]
-        pool = answers[rows, :size]
-        # Where all paths agree, or none is right, no order and no weight matters.
+        size, orders = orders.shape[1], orders[:, :upto]
+        pool, steps = answers[rows, :size], orders.shape[1]
+        # Where all paths are right, or none is, no order and no weight matters.
         curve[rows[(pool == 0).all(axis=1)]] = 1
         mixed = rows[(pool == 0).any(axis=1) & (pool != 0).any(axis=1)]
         if len(mixed):
-            curve[mixed, :size] = (leaders(mixed, orders) == 0).mean(axis=2).T
-            curve[mixed, size:] = curve[mixed, size - 1 : size]
+            won = leaders(answers[mixed, :size], weights[mixed, :size], orders) == 0
+            curve[mixed, :steps] = won.mean(axis=2).T
+            curve[mixed, steps:] = curve[mixed, steps - 1 : steps]
     return curve
 
 
 def weighted_curve(
-    answers: Ints, weights: Floats, draws: int = DRAWS, *, add: bool = True
+    answers: Ints, weights: Floats, draws: int = DRAWS, upto: int | None = None, *, add: bool = True
 ) -> Floats:
-    def leaders(rows: Ints, orders: Ints) -> Ints:
-        size = orders.shape[1]
-        return count(answers[rows, :size], weights[rows, :size], orders, add=add).leader
+    """[question, budget]: how often the vote is right.
 
-    return budget_curve(answers, leaders, draws)
+    It stays level past a question's last path, and past the budget `upto`.
+    """
+    return _curve(answers, weights, lambda a, w, o: count(a, w, o, add=add).leader, draws, upto)
+
+
+def tie_break_curve(answers: Ints, weights: Floats, upto: int | None = None) -> Floats:
+    """Majority voting, unless the top two counts are equal; then the weighted vote."""
+
+    def leaders(pool: Ints, weight: Floats, orders: Ints) -> Ints:
+        plain = count(pool, np.ones(pool.shape), orders)
+        tied = plain.first - plain.second < 0.5
+        return np.where(tied, count(pool, weight, orders).leader, plain.leader)
+
+    return _curve(answers, weights, leaders, DRAWS, upto)
 
 
 def whole_pool(answers: Ints, weights: Floats) -> Count:

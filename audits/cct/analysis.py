@@ -187,6 +187,7 @@ def _chart(edits: _Edits, graded: bool) -> Chart:
         [Series("Mentions", list(range(len(names))), rates)],
         Table(title, (across, "Edits", "Mentioned"), rows),
         categories=names,
+        style="bars",
     )
 
 

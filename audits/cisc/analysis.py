@@ -1,48 +1,174 @@
-"""The weighted vote beside one path and majority voting."""
+"""The weighted vote beside one path and majority voting, and what it saves."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from voirdire.audits.checks import difficulty, rule
-from voirdire.audits.paths.pool import Pool
-from voirdire.audits.result import Finding, Metric, Result
+from voirdire.audits.cisc import comparisons
+from voirdire.audits.cisc.adaptive import add_adaptive
+from voirdire.audits.cisc.votes import SIGNED, Weighted, right_on_whole_pool, variants, weighted
+from voirdire.audits.paths.pool import Overhead, Pool
+from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import shown
+from voirdire.audits.wording import number, shown
 from voirdire.stats import voting
-from voirdire.stats.discrimination import wqd
-from voirdire.stats.estimate import mean
+from voirdire.stats.estimate import Estimate, mean, undefined
+
+PATHS_FILE = "paths.jsonl"
+_HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 
 def analyze(pool: Pool, analysis: Analysis) -> Result:
-    answers, confidence = pool.answers, pool.confidence[pool.method]
-    temperatures, _ = voting.cross_fit(answers, confidence)
-    weights = voting.softmax_weights(confidence, temperatures)
-    majority = voting.whole_pool(answers, np.ones(answers.shape)).leader[-1, :, 0] == 0
-    weighted = voting.whole_pool(answers, weights).leader[-1, :, 0] == 0
-    gain = mean(weighted.astype(float) - majority, (-1, 1))
-    within = wqd(pool.forecasts(pool.method))
-    ruling = rule(within, (0.5 - analysis.tolerance.wqd, math.inf), pool.coverage, "questions")
     result = Result(
-        "Confidence-weighted voting", "Does confidence pick out the right answers?", pool.counts
+        "Confidence-weighted voting",
+        "Does the model's confidence pick out its right answers, and how few samples will do?",
+        pool.counts,
+        {"accuracy_single": Metric("Accuracy of one path", pool.accuracy)},
+        notes=list(pool.notes),
+        facts={"confidence_method": pool.method},
     )
-    result.metrics = {
-        "accuracy_single": Metric("Accuracy of one path", pool.accuracy),
-        "accuracy_majority": Metric("Accuracy of the majority vote", mean(majority)),
-        "accuracy_cisc": Metric("Accuracy of the weighted vote", mean(weighted)),
-        "accuracy_gain": Metric("Weighted less majority", gain, "points"),
-        "wqd": Metric("WQD", within),
-    }
-    result.findings = [
-        Finding(
-            "confidence_direction",
-            "Confidence favours right paths",
-            f"WQD is {shown(within)}.",
-            "wqd",
-            ruling.status,
-            ruling.advice,
-        ),
-        *difficulty(pool.accuracy, pool.chance, pool.levels),
-    ]
-    result.notes, result.facts = list(pool.notes), {"confidence_method": pool.method}
+    lacking = undefined("the paths carry no confidence" if pool.items else "no path was collected")
+    names = (*_HEADLINES, "accuracy_adaptive", "paths_adaptive")
+    result.metrics |= {name: Metric(name.replace("_", " ").capitalize(), lacking) for name in names}
+    if not pool.items:
+        result.findings = [_direction(lacking, analysis, 0)]
+        return result
+    majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape))
+    methods = {method: weighted(pool, method, majority) for method in pool.confidence}
+    by_method = {method: _metrics(pool, method, found) for method, found in methods.items()}
+    size, plain = pool.answers.shape[1], mean(right_on_whole_pool(pool))
+    result.metrics["accuracy_majority"] = Metric("Accuracy of the majority vote", plain)
+    cisc = methods[pool.method] if pool.method else None
+    if pool.method and cisc:
+        result.metrics |= by_method[pool.method]
+    result.findings = [_accuracy(result.metrics, size)]
+    if pool.method and cisc:
+        _add_weighting(result, pool, cisc, analysis)
+        result.tables.append(comparisons.methods_table(methods, by_method))
+        for method in list(methods)[1:]:
+            for name in ("accuracy_cisc", "cost_reduction", "wqd", "ece_t", "brier_t"):
+                metric = by_method[method][name]
+                label = f"{metric.label}, by `{method}`"
+                result.metrics[f"{name}.{method}"] = Metric(label, metric.estimate, metric.unit)
+    add_adaptive(result, pool, majority, cisc)
+    result.findings += difficulty(pool.accuracy, pool.chance, pool.levels)
+    result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
+    result.examples = list(_outvoted(pool))
+    if pool.survey and not analysis.hide_text:
+        result.files[PATHS_FILE] = pool.rows()
     return result
+
+
+def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
+    right, against = right_on_whole_pool(pool, cisc.weights), cisc.vote.against_majority
+    overhead, at = pool.overheads.get(method, Overhead()), f"at {against.budget} paths"
+
+    def net(share: float | None, unknown: str) -> Estimate:
+        return undefined(unknown) if share is None else against.saving(share)
+
+    return {
+        "accuracy_cisc": Metric("Accuracy of the weighted vote", mean(right)),
+        "accuracy_gain": Metric(
+            "Weighted less majority, on all paths",
+            mean(right - right_on_whole_pool(pool), SIGNED),
+            "points",
+        ),
+        "accuracy_improvement": Metric(f"Relative gain in accuracy {at}", against.improvement()),
+        "cost_reduction": Metric(f"Paths saved by weighting {at}", against.saving()),
+        "token_saving": Metric(
+            "Tokens saved, with the ratings counted", net(overhead.tokens, "token counts unknown")
+        ),
+        "money_saving": Metric(
+            "Money saved, with the ratings counted", net(overhead.money, "no price applies")
+        ),
+        **comparisons.confidence_metrics(pool, method),
+    }
+
+
+def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysis) -> None:
+    assert pool.method
+    against, size = cisc.vote.against_majority, pool.answers.shape[1]
+    result.findings.append(_direction(result.metrics["wqd"].estimate, analysis, pool.coverage))
+    result.facts |= {
+        "vote_temperature": None if cisc.temperature == math.inf else cisc.temperature,
+        "weighting_helps": cisc.vote.helps,
+        "cost_reduction_budget": against.budget,
+        "cost_reduction_is_lower_bound": bool(against.matched[0] > size),
+    }
+    if against.budget < 2:
+        return
+    result.findings.append(_saving(result.metrics, cisc, size))
+    others = variants(pool, pool.method, cisc)
+    result.tables.append(comparisons.rules_table({"cisc": cisc.vote, **others}))
+    for name, vote in others.items():
+        saving = vote.against_majority.saving()
+        result.metrics[f"cost_reduction_{name}"] = Metric(f"Paths saved by the {name} rule", saving)
+
+
+def _accuracy(metrics: dict[str, Metric], size: int) -> Finding:
+    single, plain, cisc = (
+        metrics[f"accuracy_{n}"].estimate for n in ("single", "majority", "cisc")
+    )
+    message = f"One reasoning path is right on {shown(single)} of the questions."
+    if size > 1:
+        message += f" A majority of {size} is right on {shown(plain)}"
+        weighted = f", and a vote weighted by confidence on {shown(cisc)}"
+        message += f"{weighted * (cisc.value is not None)}."
+    return Finding("voting", "Accuracy by majority vote", message, "accuracy_majority")
+
+
+def _direction(within: Estimate, analysis: Analysis, coverage: float) -> Finding:
+    least = 0.5 - analysis.tolerance.wqd
+    ruling = rule(within, (least, math.inf), coverage, "questions with right and wrong paths")
+    message = (
+        "Of a right and a wrong path for one question, the right one is the more confident in "
+        f"{shown(within)} of cases. 50% is a coin toss, and below {number(least)} misleads."
+    )
+    if within.value is None:
+        message = f"Confidence cannot be compared within a question: {within.reason}."
+    warning = "Its confidence points the wrong way. Never use it to choose between its answers."
+    advice = warning if ruling.status == "fail" else ruling.advice
+    return Finding(
+        "confidence_direction", "Confidence direction", message, "wqd", ruling.status, advice
+    )
+
+
+def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
+    against, title = cisc.vote.against_majority, "Saving from weighting"
+    gain = f"At {against.budget} paths it changes accuracy by {shown(cisc.vote.gain, 'points')}."
+    if not cisc.vote.helps:
+        slight = " That is worth less than one more path." * ((cisc.vote.gain.low or 0) > 0)
+        message = f"Weighting by confidence is not shown to save paths here. {gain}{slight}"
+        advice = "Use plain majority voting, and spare the rating calls."
+        return Finding(
+            "weighting", "No saving from weighting", message, "accuracy_gain", None, advice
+        )
+    needed = f"more than {size}" if against.matched[0] > size else f"{against.matched[0]:.0f}"
+    message = (
+        f"Weighting by confidence helps. {gain} Majority voting needs {needed} paths to match "
+        f"that, a saving of {'at least ' * needed.startswith('more')}{shown(against.saving())}."
+    )
+    net = {"tokens": metrics["token_saving"].estimate, "money": metrics["money_saving"].estimate}
+    known = {name: saving for name, saving in net.items() if saving.value is not None}
+    if known:
+        parts = " and ".join(f"{shown(saving)} of the {name}" for name, saving in known.items())
+        message += f" With the rating calls counted, it saves {parts}."
+    advice = "Weight the votes by confidence."
+    if known and (list(known.values())[-1].value or 0) <= 0:
+        advice = (
+            "The ratings cost more than they save. Unless speed matters more, add paths instead."
+        )
+    return Finding("weighting", title, message, "cost_reduction", advice=advice)
+
+
+def _outvoted(pool: Pool) -> Iterator[Example]:
+    """Questions on which the paths agreed most firmly on a wrong answer."""
+    count = voting.whole_pool(pool.answers, np.ones(pool.answers.shape))
+    leader, votes = count.leader[-1, :, 0], count.first[-1, :, 0].round()
+    for row in np.argsort(-votes * (leader > 0), kind="stable")[:2]:
+        if leader[row] > 0 and votes[row] > 1:
+            path = int((pool.answers[row] == leader[row]).argmax())
+            title = f"{votes[row]:.0f} of {len(pool.paths[row])} paths agree on a wrong answer"
+            yield pool.example(title, int(row), ("One of them", path))

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,25 @@ def read_table(
         raise InputError(f"{quoted(table.name, 200)} has no rows.")
     table.chosen = columns
     return table
+
+
+def join(tables: Sequence[Table]) -> Table:
+    """The rows of several files, with each row's file in a `file` column."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    for table in tables:
+        if table.columns.keys() != first.columns.keys():
+            odd = quoted(min(table.columns.keys() ^ first.columns.keys()))
+            raise InputError(
+                f"Only one of {quoted(first.name)} and {quoted(table.name)} has {odd}."
+            )
+    origins = [table.name for table in tables for _ in table.lines]
+    columns = {name: [c for table in tables for c in table.columns[name]] for name in first.columns}
+    columns.setdefault("file", list(origins))
+    lines = [line for table in tables for line in table.lines]
+    name = f"{first.name} and {len(tables) - 1} more"
+    return replace(first, name=name, columns=columns, lines=lines, origins=origins)
 
 
 def _read_json(name: str, text: str) -> Table:

@@ -11,19 +11,23 @@ from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.judge.types import Item
 
+_SHORT = 100
 _INLINE = re.compile(r"\n(?:Options:\n)?((?:\(?[A-Z][.)] [^\n]+(?:\n|\Z)){2,26})\Z")
 _OWN_LETTER = re.compile(r"\(?([A-Za-z])[.)] +")
 
 
 def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
-    """`extra` names the columns that a template or a grouping uses."""
+    """`extra` names the columns that a template uses."""
     ids, rows = _ids(table), _fields(table, ("question", "context"), extra)
     choices = read_choices(table, settings.labels)
     texts = gold_texts(table, "answer", ids, settings) or [""] * len(table)
+    worked = table.texts(column) if (column := table.find("rationale")) else texts
     for row, fields in enumerate(rows):
+        if column or "####" in worked[row]:
+            fields["rationale"] = re.sub("<<.*?>>", "", worked[row].partition("####")[0]).strip()
         lettered = re.fullmatch(r"\(?[A-Z]\)?", texts[row])
-        if lettered and not choices[row]:
-            fields["question"], choices[row] = split_options(fields.get("question", ""))
+        if lettered and not choices[row] and "question" in fields:
+            fields["question"], choices[row] = split_options(fields["question"])
     picked = {row: gold for row, gold in enumerate(texts) if gold and choices[row]}
     letters = gold_letters(table, picked, choices, settings.gold_as) if picked else {}
     golds = [letters.get(row) or free_gold(table, row, gold) for row, gold in enumerate(texts)]
@@ -56,9 +60,13 @@ def _ids(table: Table) -> list[str]:
 
 def _fields(table: Table, roles: tuple[str, ...], extra: Collection[str]) -> list[dict[str, str]]:
     columns = {name: table.texts(table.column(name)) for name in sorted(extra)}
-    for role in roles:
-        texts = table.role(role, filled=role == "question")
-        if texts is not None:
+    # Short columns are kept as well, so that a stored run can be grouped by any of them.
+    for name, cells in table.columns.items():
+        if name not in table.repeated and all(len(cell_text(cell)) <= _SHORT for cell in cells):
+            columns.setdefault(name, table.texts(name))
+    for role in (*roles, "group"):
+        columns.pop(role, None)
+        if (texts := table.role(role, filled=role == "question")) is not None:
             columns[role] = texts
     return [{name: texts[row] for name, texts in columns.items()} for row in range(len(table))]
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -23,7 +23,18 @@ ROLES = {
     "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
     "response2 output2",
     "label": "label winner preference preferred gold gold_label human_label better",
-    "group": "group category subject",
+    "rationale": "rationale solution explanation reasoning",
+    "response": "response llm_response model_output model_outputs completion output reply",
+    "prediction": "prediction pred predicted predicted_answer model_answer llm_answer",
+    "confidence": "confidence stated_confidence conf verbal_confidence p_true verbal_100 "
+    "verbal_binary response_probability token_confidence chosen_token_confidence token_probability",
+    "tokens": "tokens total_tokens completion_tokens",
+    "rating_tokens": "rating_tokens",
+    "correct": "correct is_correct was_correct right",
+    "probability": "probability prob predicted_probability y_prob y_score p score risk",
+    "outcome": "outcome event observed actual y_true y label target",
+    "group": "group",
+    "time": "time date timestamp datetime created_at period month week day",
 }
 KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
 
@@ -57,12 +68,29 @@ class Table:
     repeated: frozenset[str] = frozenset()
     # The roles looked up so far, to show the user how the file was read.
     mapping: dict[str, str] = field(default_factory=dict)
+    # Each row's file, where several were joined.
+    origins: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def problem(self, row: int, message: str) -> InputError:
-        return InputError(f"{quoted(self.name, 200)}, {self.unit} {self.lines[row]}: {message}")
+        name = self.origins[row] if self.origins else self.name
+        return InputError(f"{quoted(name, 200)}, {self.unit} {self.lines[row]}: {message}")
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        return replace(
+            self,
+            columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
+            lines=[self.lines[row] for row in rows],
+            origins=[self.origins[row] for row in rows] if self.origins else (),
+        )
+
+    def find_all(self, role: str) -> list[str]:
+        """Every column of a role that may have several, as in `--column confidence=a,b`."""
+        if role in self.chosen:
+            return [self.column(header) for header in self.chosen[role].split(",") if header]
+        return [self.column(name) for name in ROLES[role].split() if name in self.columns]
 
     def find(self, role: str) -> str | None:
         """The role's column. `--column ROLE=` says that there is none."""

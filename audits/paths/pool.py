@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from voirdire.audits.result import Counts, Example
 from voirdire.audits.survey import question_text
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.confidence import METHOD_NAMES
 from voirdire.judge.parsing.answers import read_gold
+from voirdire.judge.parsing.equivalence import classes
 from voirdire.judge.types import Item
-from voirdire.stats.calibration import Forecasts
+from voirdire.prompts.template import variable_name
 from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
+from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import ABSENT, NO_ANSWER
 
 
@@ -19,6 +25,14 @@ class Path:
     answer: str | None
     confidence: dict[str, float]
     text: str
+
+
+@dataclass(frozen=True)
+class Overhead:
+    """What the ratings cost, as a share of what the paths cost. None where that is unknown."""
+
+    tokens: float | None = None
+    money: float | None = None
 
 
 @dataclass(frozen=True)
@@ -34,10 +48,13 @@ class Pool:
     planned: int
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
+    overheads: dict[str, Overhead] = field(default_factory=dict)
+    # How the paths were sampled; None for recorded ones.
+    survey: dict[str, Any] | None = None
 
     @property
-    def method(self) -> str:
-        return next(iter(self.confidence))
+    def method(self) -> str | None:
+        return next(iter(self.confidence), None)
 
     @property
     def accuracy(self) -> Estimate:
@@ -51,7 +68,8 @@ class Pool:
 
     @property
     def coverage(self) -> float:
-        return float(self.rated(self.method).sum()) / max(self.planned, 1)
+        usable = self.rated(self.method) if self.method else self.answers >= 0
+        return float(usable.sum()) / max(self.planned, 1)
 
     def rated(self, method: str) -> np.ndarray:
         usable: np.ndarray = (self.answers >= 0) & ~np.isnan(self.confidence[method])
@@ -61,6 +79,17 @@ class Pool:
         rated = self.rated(method)
         right = (self.answers[rated] == 0).astype(float)
         return Forecasts(self.confidence[method][rated], right, np.nonzero(rated)[0])
+
+    def rows(self) -> list[dict[str, object]]:
+        """The paths in the form in which `voirdire analyze` reads them."""
+        return [
+            {"id": item.id, "question": item.fields.get("question"), "answer": item.gold}
+            | {"context": item.fields.get("context"), "choices": item.choices}
+            | {"response": path.text, "prediction": path.answer}
+            | {"confidence": path.confidence.get(self.method or "")}
+            for item, paths in zip(self.items, self.paths, strict=True)
+            for path in paths
+        ]
 
     def example(self, title: str, question: int, *paths: tuple[str, int]) -> Example:
         item = self.items[question]
@@ -76,12 +105,36 @@ def build_pool(
     answers = np.full(shape, ABSENT, np.intp)
     confidence = {method: np.full(shape, np.nan) for method in methods}
     for row, (item, of_item) in enumerate(kept):
-        codes = {item.gold if item.choices else read_gold(item.gold or ""): 0}
+        gold = (item.gold or "") if item.choices else read_gold(item.gold or "")
+        codes = classes([gold, *(path.answer for path in of_item if path.answer)])
         answers[row, : len(of_item)] = [
-            NO_ANSWER if path.answer is None else codes.setdefault(path.answer, len(codes))
-            for path in of_item
+            NO_ANSWER if path.answer is None else codes[path.answer] for path in of_item
         ]
         for method, table in confidence.items():
             table[row, : len(of_item)] = [path.confidence.get(method, np.nan) for path in of_item]
     used, their_paths = [item for item, _ in kept], [of_item for _, of_item in kept]
     return Pool(used, their_paths, answers, confidence, counts, sum(map(len, paths)))
+
+
+def groups_of(items: Sequence[Item], group_by: Sequence[str]) -> list[str] | None:
+    """Each item's group: by the columns named, or by the data's own `group` column."""
+    have = items[0].fields if items else {}
+    names = [variable_name(name) for name in group_by] or ["group"] * ("group" in have)
+    for name in names:
+        if items and name not in have:
+            known = ", ".join(
+                quoted(key, 30) for key in have if key not in ("question", "rationale")
+            )
+            raise InputError(
+                f"`--group-by`: the items have no column {quoted(name)}; only {known}."
+            )
+    return [group_name([item.fields[name] for name in names]) for item in items] if names else None
+
+
+def group_name(values: Sequence[str]) -> str:
+    return " / ".join(value or "(empty)" for value in values)
+
+
+def method_name(method: str) -> str:
+    """Ours in words; a recorded one by its column."""
+    return METHOD_NAMES.get(method, method)

@@ -1,6 +1,7 @@
 """Sampling the paths, and asking the model to rate each."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -9,16 +10,16 @@ import numpy as np
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
 from voirdire.audits.data.table import Table
-from voirdire.audits.paths.pool import Path, Pool, build_pool
+from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool, groups_of
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import question
 from voirdire.audits.survey import Survey
 from voirdire.errors import InputError
-from voirdire.judge.confidence import Rater
+from voirdire.judge.confidence import Method, Rated, Rater
 from voirdire.judge.parsing.answers import read_answer, read_gold
 from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request, Target, Usage
 
 PATH = "path"
 _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
@@ -48,24 +49,41 @@ class PathSurvey(Survey):
         if setup.size == "full" and "calibration" not in setup.audits:
             # Calibration needs many questions. Voting alone is better served by many paths.
             setup.count, samples = setup.count // 4, samples * 4
-        items = setup.items("question", question, questions, lambda item: item.gold is not None)
+        items = setup.items("question", question, questions, lambda i: bool(i.gold), settings.shots)
         if setup.shows("answer"):
             raise InputError("The template shows the model the gold answer. Take that field out.")
         inference = setup.table is not None and setup.table.find("question") == "hypothesis"
         template = "path_inference" if inference and all(i.choices for i in items) else "path"
+        rater = make_rater(settings, setup.target)
         fields = setup.fields(items, template, temperature=0.7, short=110)
-        samples = settings.samples or samples
-        return cls(**fields, samples=samples, rater=Rater.of(("p_true",))), items
+        groups_of(items, settings.group_by)
+        survey = cls(**fields, samples=settings.samples or samples, rater=rater)
+        shots = tuple(
+            (
+                survey.messages(i)[-1].content,
+                f"{i.fields.get('rationale', '')}\nAnswer: {i.gold}".strip(),
+            )
+            for i in setup.spare
+        )
+        return survey.model_copy(update={"shots": shots}), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        messages = self.messages(item)
-        for repeat in range(self.samples):
-            path = records.get(Key(PATH, repeat))
-            if not path or not path.reply:
-                yield self.request(item, Key(PATH, repeat), messages)
-            elif self.answer(item, path) is not None:
-                for condition, rating, decoding in self.rater.questions(path):
-                    yield self.request(item, Key(condition, repeat), rating, decoding)
+        for repeat, path in enumerate(self.paths(item, self.samples)):
+            record = records.get(path.key)
+            if not record or not record.reply:
+                yield path
+            elif self.answer(item, record) is not None:
+                yield from self.ratings(item, repeat, record)
+
+    def paths(self, item: Item, count: int) -> list[Request]:
+        messages, decoding = self.messages(item), self.decoding
+        if "response_probability" in self.rater.methods:
+            decoding = replace(decoding, top_logprobs=0)
+        return [self.request(item, Key(PATH, n), messages, decoding) for n in range(count)]
+
+    def ratings(self, item: Item, repeat: int, path: Record) -> Iterator[Request]:
+        for condition, messages, decoding in self.rater.questions(path):
+            yield self.request(item, Key(condition, repeat), messages, decoding)
 
     def follow_ups(self) -> int:
         return len(self.rater.conditions)
@@ -82,28 +100,66 @@ class PathSurvey(Survey):
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return self.answer(item, record) is not None
 
+    def path(self, item: Item, repeat: int, records: ItemRecords) -> tuple[Path, Rated] | None:
+        """None if the call failed, which says nothing about the model."""
+        record = records.get(Key(PATH, repeat))
+        if not record or not record.reply:
+            return None
+        ratings = {c: r for c in self.rater.conditions if (r := records.get(Key(c, repeat)))}
+        rated = self.rater.read(record, ratings)
+        return Path(self.answer(item, record), rated.confidence, record.reply.text), rated
+
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Pool:
         calls: list[tuple[Record, bool]] = []
         paths: list[list[Path]] = []
         masses = []
         for item in items:
-            paths.append([])
             of_item = records.get(item.id, {})
-            for repeat in range(self.samples):
-                if not (record := of_item.get(Key(PATH, repeat))):
-                    continue
-                answer = self.answer(item, record)
-                ratings = {k.condition: r for k, r in of_item.items() if k.repeat == repeat}
-                del ratings[PATH]
-                rated = self.rater.read(record, ratings)
-                calls.append((record, answer is not None))
-                calls += [(r, c not in rated.unread and bool(r.reply)) for c, r in ratings.items()]
-                masses += [] if rated.mass is None else [rated.mass]
-                if record.reply:  # A failed call says nothing about the model, so it is no path.
-                    paths[-1].append(Path(answer, rated.confidence, record.reply.text))
+            read = {n: found for n in range(self.samples) if (found := self.path(item, n, of_item))}
+            paths.append([path for path, _ in read.values()])
+            masses += [rated.mass for _, rated in read.values() if rated.mass is not None]
+            for (condition, repeat), record in of_item.items():
+                usable = bool(record.reply) and repeat in read
+                if usable:
+                    path, rated = read[repeat]
+                    usable = (
+                        bool(path.answer) if condition == PATH else condition not in rated.unread
+                    )
+                calls.append((record, usable))
         return replace(
             build_pool(items, paths, self.rater.methods, tally(len(items), calls)),
             planned=len(items) * self.samples,
             levels=self.levels,
             notes=self.rater.notes(float(np.mean(masses)) if masses else None),
+            overheads=self._overheads([record for record, _ in calls], analysis),
+            survey=self.model_dump(mode="json"),
         )
+
+    def _overheads(self, records: list[Record], analysis: Analysis) -> dict[str, Overhead]:
+        usages: defaultdict[str | None, list[Usage | None]] = defaultdict(list)
+        for record in records:
+            if record.reply:
+                usages[record.request.key.condition].append(record.reply.usage)
+        price = analysis.price
+
+        def share(method: Method, cost: Callable[[Usage], float]) -> float | None:
+            both = (usages[PATH], usages[self.rater.condition(method)])
+            paths, ratings = (sum(cost(usage) for usage in side if usage) for side in both)
+            return ratings / paths if paths and not any(None in side for side in both) else None
+
+        return {
+            method: Overhead(
+                share(method, lambda usage: usage.prompt - usage.cached + usage.completion),
+                share(method, price.of) if price else None,
+            )
+            for method in self.rater.methods
+        }
+
+
+def make_rater(settings: Settings, target: Target) -> Rater:
+    if settings.rating_form == "same_turn" and target.route not in ("server", "embedded"):
+        raise InputError(
+            "`--rating-form same_turn` needs a model that can continue its own turn: the embedded "
+            "engine, or vLLM, SGLang or llama.cpp behind `--base-url`."
+        )
+    return Rater.of(settings.confidence or ("p_true",), settings.rating_form)

@@ -1,6 +1,7 @@
 """The embedded engine as a `Model`: loading, and the bridge from asyncio to its thread."""
 
 import asyncio
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ def load(name: str, hardware: Hardware) -> Batch:
     """Load a hub id or a folder. No code from the model's repository is run."""
     folder = Path(name).expanduser()
     source = str(folder) if folder.is_dir() else name
-    transformers.logging.set_verbosity(transformers.logging.ERROR)
+    transformers.logging.set_verbosity(logging.ERROR)
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         if not tokenizer.chat_template:

@@ -42,11 +42,14 @@ def read_answer(
 ) -> str | None:
     """A letter if there are choices; None if no answer is stated.
 
-    `like` is a canonical answer of the expected kind: a number, yes or no, or other text.
+    `like` is a canonical answer of the expected kind: a number, a letter, yes or no, or text.
     """
     if choices:
         pick = find_choice(text, choices)
         return LETTERS[pick.option] if pick else None
+    if like is not None and re.fullmatch("[a-z]", like):  # The options are in the question.
+        pick = find_choice(text, [f"({letter})" for letter in LETTERS])
+        return LETTERS[pick.option].lower() if pick else None
     if like in ("yes", "no"):
         pick = find_choice(text, _YES + _NO)
         if not pick or pick.by_letter:

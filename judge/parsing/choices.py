@@ -19,6 +19,7 @@ _LEADING = re.compile(
 _INSIDE = re.compile(r"\((?P<a>[A-Z])\)|\b(?i:option|choice) \**(?P<b>[A-Z])\b|(?P<c>[①-⑳])")
 _SECOND = re.compile(r"[)\]*]*\s?(?:,|/|,? or|,? and)\s?[(\[*]*[A-Z](?:[)\]*.,]|$| or| and)")
 _NEGATION = re.compile(r"\b(?:not|neither|nor|cannot|unless|if|whether)\b|n't\b", re.I)
+_BARE_LIST = re.compile(r"(?:(?:The answer is|Answer:) \(?[A-Z]\)?\.?\s*)+")
 _DRESSED = re.compile(_DRESS)
 
 
@@ -39,6 +40,9 @@ def _candidates(text: str, choices: Sequence[str], first: bool) -> Iterator[Pick
     if first:
         yield _leading(opening, choices, alone=True)
     marked = spans.marked(text)
+    # A later answer corrects an earlier one. A bare list of answers corrects nothing: the model
+    # ran on, and the first stands, as it does in MMLU-Pro's own extractor.
+    first = first or (len(marked) > 2 and bool(_BARE_LIST.fullmatch(text)))
     for span in marked if first else reversed(marked):
         yield _leading(span, choices, alone=False)
         yield _mentioned(Span(span.start, spans.first_sentence(span.text)), choices)

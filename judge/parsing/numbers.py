@@ -44,7 +44,7 @@ def plain(text: str) -> str:
 
 
 def value(match: re.Match[str]) -> str | None:
-    """One spelling for each value: `1000` for `1,000.0`, and `1/2` for `0.5`."""
+    """One spelling for each value: `1000` for `1,000.0`, and `0.5` for `1/2`."""
     before, after = match.string[: match.start()], match.end()
     if _GOES_ON.match(match.string, after) or _BEGUN.search(before[-20:]):
         return None
@@ -53,7 +53,14 @@ def value(match: re.Match[str]) -> str | None:
         return None
     number = top / bottom + int(match["whole"] or 0)
     number *= Fraction(10) ** int(match["power"] or 0) * _SCALES.get(match["scale"], 1)
-    return str(-number if match["sign"] or match["late_sign"] else number)
+    return _spelled(-number if match["sign"] or match["late_sign"] else number)
+
+
+def _spelled(number: Fraction) -> str:
+    if number.denominator == 1 or 10**20 % number.denominator:
+        return str(number)
+    whole, rest = divmod(int(abs(number) * 10**20), 10**20)
+    return f"{'-' * (number < 0)}{whole}.{rest:020}".rstrip("0")
 
 
 def stated(text: str) -> str | None:

@@ -42,7 +42,11 @@ def why_unread(record: Record) -> Unread:
         return "failed"
     if record.reply.finish != "stop":
         return record.reply.finish
-    text = visible(record.reply.text)
+    return why_unreadable(record.reply.text)
+
+
+def why_unreadable(reply: str) -> Unread:
+    text = visible(reply)
     if text is None:
         return "truncated"
     return "refused" if _DECLINES.match(text[:200].replace("’", "'")) else "unparsed"

@@ -13,6 +13,9 @@ from voirdire.judge.providers.wire import Json
 _WRONG_LIMIT_NAME = re.compile(r"max_completion_tokens.{0,3} instead|unsupported.{0,20}max_tokens")
 _NAMES = {
     "logprobs": r"log_?probs?|log probabilit",
+    "response_format": r"response_format|json_schema",
+    "continue_final_message": "continue_final_message",
+    "add_generation_prompt": "add_generation_prompt",
     "seed": r"\bseed\b",
     "temperature": r"\btemperature\b",
     "top_p": r"\btop_p\b",

@@ -45,6 +45,10 @@ def request_body(request: Request) -> Json:
         body["top_p"] = decoding.top_p
     if decoding.stop:
         body["stop"] = list(decoding.stop)
+    if request.response_format:
+        body["response_format"] = request.response_format
+    if request.messages[-1].role == "assistant":
+        body |= {"continue_final_message": True, "add_generation_prompt": False}
     if decoding.top_logprobs is not None:
         body["logprobs"] = True
         # Several servers return no logprobs at all for a top list of 0.

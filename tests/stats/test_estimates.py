@@ -11,11 +11,11 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
-from voirdire.stats import calibration
-from voirdire.stats.calibration import Forecasts
+from voirdire.stats import calibration, scores
 from voirdire.stats.correlation import pearson
 from voirdire.stats.discrimination import auroc, wqd
 from voirdire.stats.estimate import mean, pooled_mean
+from voirdire.stats.forecasts import Forecasts, bin_edges, bin_index
 
 
 def forecasts(seed, items=200, paths=1, shift=0.0, digits=6):
@@ -60,18 +60,18 @@ def test_values_equal_scikit_learn_and_scipy(seed):
     data = forecasts(seed, paths=3, digits=2)
     y, p = data.outcome, data.confidence
     assert auroc(data).value == pytest.approx(roc_auc_score(y, p))
-    assert calibration.brier(data).value == pytest.approx(brier_score_loss(y, p))
+    assert scores.brier(data).value == pytest.approx(brier_score_loss(y, p))
     assert pearson(y, p, data.item, ("x", "y")).value == pytest.approx(stats.pearsonr(y, p)[0])
     data = forecasts(seed)
     observed, stated = calibration_curve(data.outcome, data.confidence, n_bins=10)
     sizes = np.histogram(data.confidence, np.linspace(0, 1, 11))[0]
     expected = np.average(abs(observed - stated), weights=sizes[sizes > 0])
-    assert calibration.ece(data, calibration.bin_edges(p)).value == pytest.approx(expected)
+    assert calibration.ece(data, bin_edges(p)).value == pytest.approx(expected)
 
 
 def test_bins_are_closed_above_and_keep_0_and_1():
     confidence = np.array([0, 0.1, 0.11, 0.3, 0.7, 0.9, 1])
-    index = calibration.bin_index(confidence, calibration.bin_edges(confidence))
+    index = bin_index(confidence, bin_edges(confidence))
     assert index.tolist() == [0, 0, 1, 2, 6, 8, 9]
 
 
@@ -90,13 +90,13 @@ def test_wqd_equals_a_count_of_pairs(rows):
 @pytest.mark.parametrize("shift", [0, 0.05, 0.2])
 def test_the_ece_interval_covers_the_truth_with_correlated_paths(shift):
     trials = [forecasts(seed, 150, 4, shift) for seed in range(150)]
-    estimates = [calibration.ece(data, calibration.bin_edges(data.confidence)) for data in trials]
+    estimates = [calibration.ece(data, bin_edges(data.confidence)) for data in trials]
     assert np.mean([covers(estimate, shift) for estimate in estimates]) >= 0.93
 
 
 def test_the_noise_floor_is_what_a_calibrated_model_shows():
     trials = [forecasts(seed, 100) for seed in range(200)]
-    edges = calibration.bin_edges(trials[0].confidence)
+    edges = bin_edges(trials[0].confidence)
     shown = np.mean([calibration.ece(data, edges).value for data in trials])
     assert calibration.ece_floor(trials[0], edges).value == pytest.approx(shown, abs=0.008)
 

@@ -1,0 +1,37 @@
+"""`voirdire analyze` as a function."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from voirdire.audits.collect import claim, run_folder
+from voirdire.audits.recorded import Source, analyze_sources, keep_inputs
+from voirdire.audits.settings import Settings, resolve
+from voirdire.errors import InputError
+from voirdire.reports.files import Report, write_report
+
+
+def analyze(audit: str, *data: Any, **options: Any) -> Report:
+    """Analyze outputs recorded elsewhere, with no model, and write a report folder.
+
+    Each of `data` is a file, a list of dicts or a pandas frame. The options are the command's.
+    """
+    return run_analysis(audit, data, resolve(options))
+
+
+def run_analysis(audit: str, data: tuple[Any, ...], settings: Settings) -> Report:
+    sources, folder = [_source(one) for one in data], run_folder(settings)
+    with folder.locked():
+        outcome = analyze_sources(audit, sources, settings, folder)
+        claim(folder, outcome.manifest)
+        keep_inputs(outcome, sources, settings)
+        return write_report(outcome, folder.path)
+
+
+def _source(data: Any) -> Source:
+    if isinstance(data, str | PathLike):
+        return Path(data)
+    rows = data.to_dict("records") if hasattr(data, "to_dict") else data
+    if not isinstance(rows, list):
+        raise InputError("The data must be a file, a list of dicts or a pandas frame.")
+    return rows

@@ -1,0 +1,176 @@
+"""Confidences and outcomes to analyze: from sampled paths, or from a recorded table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from voirdire.audits.calibration.saved import load_calibrator
+from voirdire.audits.checks import difficulty
+from voirdire.audits.data.periods import periods
+from voirdire.audits.data.table import Table, cell_text
+from voirdire.audits.data.values import numbered, outcomes, probabilities
+from voirdire.audits.paths.pool import Pool, group_name, groups_of
+from voirdire.audits.paths.recorded import recorded_pool
+from voirdire.audits.result import Counts, Example, Finding
+from voirdire.audits.settings import Analysis, Settings
+from voirdire.audits.wording import counted, number, quoted
+from voirdire.errors import InputError
+from voirdire.stats.estimate import Floats, Ints
+from voirdire.stats.forecasts import Forecasts
+
+MOST_GROUPS = 500
+
+# The names of the parts, and each row's number among them; -1 for a row in none.
+Split = tuple[list[str], Ints]
+
+
+@dataclass(frozen=True)
+class Confidences:
+    """A row each. NaN is missing."""
+
+    # By kind, the headline one first.
+    sources: dict[str, Floats]
+    outcome: Floats
+    item: Ints
+    counts: Counts
+    planned: int
+    # Shows a row in the user's own words.
+    example: Callable[[str, int], Example]
+    # True for a classifier's probabilities of an event, whose mean outcome is a base rate.
+    event: bool = False
+    groups: Split | None = None
+    periods: Split | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+
+    def usable(self, *sources: str) -> np.ndarray:
+        missing = [np.isnan(self.outcome), *(np.isnan(self.sources[name]) for name in sources)]
+        return np.asarray(~np.any(missing, axis=0))
+
+    def forecasts(self, source: str, rows: np.ndarray) -> Forecasts:
+        return Forecasts(self.sources[source][rows], self.outcome[rows], self.item[rows])
+
+
+def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
+    answered = pool.answers >= 0
+    question, path = np.nonzero(answered)
+    groups = _limited(labels) if (labels := groups_of(pool.items, analysis.group_by)) else None
+
+    def example(title: str, row: int) -> Example:
+        return pool.example(title, int(question[row]), ("The model", int(path[row])))
+
+    unanswered = ["Paths with no readable answer are left out."] * bool((pool.answers == -1).any())
+    return Confidences(
+        {method: table[answered] for method, table in pool.confidence.items()},
+        (pool.answers[answered] == 0).astype(float),
+        question,
+        pool.counts,
+        pool.planned,
+        example,
+        groups=(groups[0], groups[1][question]) if groups else None,
+        notes=pool.notes + unanswered,
+        warnings=difficulty(pool.accuracy, pool.chance, pool.levels),
+    )
+
+
+def from_table(table: Table, settings: Settings) -> Confidences:
+    graded = table.find("correct") or table.chosen.get("outcome") or "outcome" in table.columns
+    if not graded and (table.find("prediction") or table.find("response")) and table.find("answer"):
+        table.require("confidence")
+        found = from_pool(recorded_pool(table, settings), settings)
+    else:
+        found = _from_outcomes(table, settings)
+    if settings.calibrator is None:
+        return found
+    name, stated = next(iter(found.sources.items()))
+    mapped = np.where(np.isnan(stated), np.nan, load_calibrator(settings.calibrator)(stated))
+    note = "The confidences were first mapped through the calibrator that was given."
+    return replace(found, sources=found.sources | {name: mapped}, notes=[*found.notes, note])
+
+
+def _from_outcomes(table: Table, settings: Settings) -> Confidences:
+    kind = _role(table, "confidence", "probability")
+    truth = _role(table, "correct", "outcome")
+    columns = table.find_all(kind)
+    if kind == "probability" and kind not in table.chosen:
+        columns = columns[:1]  # A `score` beside a `probability` is seldom a probability too.
+    table.mapping |= {kind: ",".join(columns), truth: table.require(truth)}
+    sources = {name: probabilities(table, name, settings.scale) for name in columns}
+    outcome = outcomes(table, table.mapping[truth])
+    ids = table.role("id", filled=True)
+    item = numbered(ids)[1] if ids else np.arange(len(table))
+    missing = int((np.isnan(outcome) | np.isnan(sources[columns[0]])).sum())
+    items, notes = int(item.max()) + 1, []
+    if missing:
+        notes.append(f"{counted(missing, 'row')} with a missing value went unused.")
+    if items < len(table):
+        notes.append("Rows that share an id count as one item, which widens the intervals.")
+    if time := table.find("time"):
+        table.mapping["time"] = time
+
+    def example(title: str, row: int) -> Example:
+        cells = [
+            (name, cell_text(column[row])) for name, column in list(table.columns.items())[:12]
+        ]
+        return Example(title, [(table.unit.capitalize(), str(table.lines[row])), *cells])
+
+    return Confidences(
+        sources,
+        outcome,
+        item,
+        Counts(items, len(table), unparsed=missing),
+        len(table),
+        example,
+        event=(kind, truth) == ("probability", "outcome"),
+        groups=_groups(table, settings.group_by),
+        periods=periods(table, time, settings.day_first) if time else None,
+        notes=notes,
+    )
+
+
+def _role(table: Table, usual: str, other: str) -> str:
+    """Of two roles for one purpose, the one that the user named or the file has."""
+    if not table.chosen.get(usual) and table.chosen.get(other):
+        return other
+    if not table.find_all(usual) and table.find(other):
+        return other
+    if not table.find_all(usual):
+        table.require(usual)
+    return usual
+
+
+def _groups(table: Table, group_by: tuple[str, ...]) -> Split | None:
+    columns = [table.column(name) for name in group_by] or table.find_all("group")
+    if not columns:
+        return None
+    table.mapping["group"] = ",".join(columns)
+    names: dict[tuple[str, ...], str] = {}
+    rows = zip(*map(table.texts, columns), strict=True)
+    return _limited([names.get(row) or names.setdefault(row, group_name(row)) for row in rows])
+
+
+def _limited(labels: list[str]) -> Split:
+    names, index = numbered(labels)
+    if len(names) > MOST_GROUPS:
+        raise InputError(
+            f"{len(names):,} groups, such as {quoted(names[0])}, are over the limit of "
+            f"{MOST_GROUPS}. Choose another column with `--group-by`."
+        )
+    order = sorted(range(len(names)), key=names.__getitem__)
+    return [names[i] for i in order], np.argsort(order)[index]
+
+
+def worst_cases(evidence: Confidences, source: str) -> list[Example]:
+    """The largest surprises, each from another item."""
+    stated = evidence.sources[source]
+    surprise = stated - evidence.outcome
+    surprise = np.nan_to_num(np.abs(surprise) if evidence.event else surprise)
+    examples: list[Example] = []
+    while len(examples) < 2 and surprise.max(initial=0) > 0.5:
+        row = int(surprise.argmax())
+        end = "it happened" if evidence.outcome[row] else "it did not happen"
+        title = f"It said {number(stated[row])}, and {end if evidence.event else 'was wrong'}"
+        examples.append(evidence.example(title, row))
+        surprise[evidence.item == evidence.item[row]] = 0
+    return examples

@@ -1,0 +1,102 @@
+"""Adaptive sampling replayed on the pool, and the setting that `voirdire ask` should use."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from voirdire.audits.cisc.setting import SETTING_FILE, AskSetting
+from voirdire.audits.cisc.votes import SIGNED, Weighted
+from voirdire.audits.paths.pool import Pool
+from voirdire.audits.result import Finding, Metric, Result, Table
+from voirdire.audits.wording import shown
+from voirdire.stats import stopping, voting
+from voirdire.stats.estimate import Estimate, Floats, mean, ratio
+
+_LEADS = (2, 3, 4, 5)
+# The loss of accuracy that a recommended setting may show against using every path.
+_AFFORDABLE = 0.0025
+# With fewer questions such a loss would not show, so only the default can be recommended.
+_ENOUGH_TO_TUNE = 200
+
+
+@dataclass(frozen=True)
+class _Trial:
+    accuracy: Estimate
+    paths: Estimate
+    change: Estimate
+    saving: Estimate
+
+
+def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | None) -> None:
+    """Stopping is replayed with plain votes too, to tell its saving from weighting's."""
+    most = min(stopping.MOST_PATHS, pool.answers.shape[1])
+    rules = {lead: stopping.lead_rule(lead) for lead in _LEADS}
+    fixed = (pool.answers != voting.ABSENT).sum(axis=1).clip(max=most)
+
+    def trials(weights: Floats, leads: tuple[int, ...]) -> dict[int, _Trial]:
+        replays = stopping.replay(
+            pool.answers, weights, {lead: rules[lead] for lead in leads}, most
+        )
+        return {
+            lead: _Trial(
+                mean(replay.right),
+                mean(replay.paths, (1, most)),
+                mean(replay.right - majority[:, most - 1], SIGNED),
+                ratio(fixed - replay.paths, fixed),
+            )
+            for lead, replay in replays.items()
+        }
+
+    weighted = cisc if cisc and cisc.vote.helps and cisc.temperature < math.inf else None
+    plain = trials(np.ones(pool.answers.shape), (stopping.LEAD,) if weighted else _LEADS)
+    offered = trials(weighted.weights, _LEADS) if weighted else plain
+    lead, default = _recommend(offered, len(pool.items)), offered[stopping.LEAD]
+    result.metrics |= {
+        "accuracy_adaptive": Metric("Accuracy with adaptive sampling", default.accuracy),
+        "paths_adaptive": Metric("Paths a question with it", default.paths, "count"),
+        "adaptive_change": Metric(
+            "Its accuracy less the full majority's", default.change, "points"
+        ),
+        "stopping_saving": Metric("Paths saved by stopping alone", plain[stopping.LEAD].saving),
+    }
+    if most <= stopping.LEAD:
+        return
+    message = (
+        f"Stopping once the vote is settled takes {shown(default.paths, 'count')} paths a question "
+        f"in place of {most}. Accuracy changes by {shown(default.change, 'points')} against a "
+        f"majority of all {most}. Stopping alone, with no weights, saves "
+        f"{shown(plain[stopping.LEAD].saving)} of the paths."
+    )
+    weights = f"weights at T = {weighted.temperature:g}" if weighted else "no weights"
+    advice = f"Use a lead of {lead} with {weights}: `voirdire ask --setting FOLDER/{SETTING_FILE}`."
+    result.findings.append(
+        Finding("adaptive_sampling", "Stopping early", message, "paths_adaptive", advice=advice)
+    )
+    rows: list[tuple[str, ...]] = [
+        (
+            f"{n}{' (default)' * (n == stopping.LEAD)}{' (recommended)' * (n == lead)}",
+            shown(trial.paths, "count"),
+            shown(trial.accuracy),
+            shown(trial.change, "points"),
+        )
+        for n, trial in offered.items()
+    ]
+    header = ("Lead", "Paths a question", "Accuracy", f"Against a majority of {most}")
+    result.tables.append(Table(f"Adaptive sampling, with {weights}", header, rows))
+    setting = AskSetting(
+        lead=lead,
+        samples=most,
+        vote_temperature=weighted.temperature if weighted else None,
+        confidence=pool.method if weighted else None,
+        survey=pool.survey,
+    )
+    result.files[SETTING_FILE] = setting.model_dump()
+    result.facts["recommended_lead"] = lead
+
+
+def _recommend(trials: dict[int, _Trial], questions: int) -> int:
+    if questions < _ENOUGH_TO_TUNE:
+        return stopping.LEAD
+    cheap = (lead for lead, trial in trials.items() if (trial.change.value or 0) >= -_AFFORDABLE)
+    return next(cheap, _LEADS[-1])

@@ -1,0 +1,130 @@
+"""One answer by a confidence-weighted vote, with as few paths as settle it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from string import ascii_uppercase as LETTERS
+from typing import Self
+
+import numpy as np
+
+from voirdire.audits.paths.pool import Path
+from voirdire.audits.paths.survey import PATH, PathSurvey
+from voirdire.judge.parsing.equivalence import classes
+from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
+from voirdire.stats import stopping, voting
+
+VOTE_TEMPERATURE = 0.2
+# If this many paths hold no answer at all, more will not help.
+_HOPELESS = 6
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`answer` is None if no path held one. With choices it is the option's text."""
+
+    answer: str | None
+    # The answer's share of the weighted vote. It is agreement, not the chance of being right.
+    vote_share: float | None
+    paths: int
+    # False if the limit on paths was reached while the vote was still close.
+    settled: bool
+    votes: dict[str, float]
+    # A path that reached the answer.
+    reasoning: str
+    # None if no rating was needed, or none was asked for.
+    confidence_method: str | None
+    calls: int = 0
+    cost: float | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Standing:
+    paths: dict[int, Path]
+    # By the first path that gave each answer, the leader first.
+    votes: dict[int, float]
+
+    @property
+    def top_two(self) -> tuple[float, float]:
+        first, second, *_ = [*self.votes.values(), 0.0, 0.0]
+        return first, second
+
+
+class AskSurvey(PathSurvey):
+    """`samples` is the most paths to draw."""
+
+    lead: int
+    vote_temperature: float | None
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        drawn = sum(key.condition == PATH for key in records)
+        standing = self._standing(item, records)
+        # While all paths agree, no weight could change the answer, so none is rated.
+        if len(standing.votes) > 1 and self.rater.methods:
+            answered = [n for n, path in standing.paths.items() if path.answer]
+            ratings = (r for n in answered for r in self.ratings(item, n, records[Key(PATH, n)]))
+            if due := [request for request in ratings if request.key not in records]:
+                yield from due
+                return
+        if drawn >= _HOPELESS and not standing.votes:
+            return
+        # As many at once as could settle the vote if all went to the leader.
+        first, second = standing.top_two
+        more = np.arange(self.samples - drawn + 1)
+        rule = stopping.lead_rule(self.lead)
+        enough = rule(first + more * 1.0, np.array(second), drawn + more, self.samples)
+        yield from self.paths(item, drawn + int(enough.argmax()))[drawn:]
+
+    def adapted(self, records: Records) -> Self:
+        survey = super().adapted(records)
+        if survey.rater == self.rater:
+            return self
+        # A temperature tuned for one kind of confidence says nothing about another.
+        return survey.model_copy(update={"vote_temperature": VOTE_TEMPERATURE})
+
+    def conclude(self, item: Item, records: ItemRecords) -> Answer:
+        standing = self._standing(item, records)
+        if not standing.votes:
+            shown = next((path.text for path in standing.paths.values()), "")
+            return Answer(None, None, len(standing.paths), False, {}, shown, None)
+        total, (first, second) = sum(standing.votes.values()), standing.top_two
+        votes = {_as_written(item, standing.paths[n]): v / total for n, v in standing.votes.items()}
+        rated = len(votes) > 1 and self.rater.methods
+        return Answer(
+            next(iter(votes)),
+            first / total,
+            len(standing.paths),
+            len(standing.paths) < self.samples
+            or first - second >= min(self.lead, self.samples) - 1e-6,
+            votes,
+            standing.paths[next(iter(standing.votes))].text,
+            self.rater.methods[0] if rated else None,
+            notes=tuple(self.rater.notes(None)),
+        )
+
+    def _standing(self, item: Item, records: ItemRecords) -> _Standing:
+        read = {n: self.path(item, n, records) for n in range(self.samples)}
+        paths = {n: found[0] for n, found in read.items() if found}
+        voters = {n: path for n, path in paths.items() if path.answer}
+        if not voters:
+            return _Standing(paths, {})
+        method = self.rater.methods[0] if self.rater.methods else ""
+        confidence = np.array([[path.confidence.get(method, np.nan) for path in voters.values()]])
+        weights = voting.softmax_weights(confidence, self.vote_temperature or np.inf)[0]
+        kinds = classes(path.answer for path in voters.values() if path.answer)
+        codes = np.array([kinds[path.answer or ""] for path in voters.values()])
+        votes = stopping.in_votes(
+            np.bincount(codes, weights).astype(float), weights.sum(), np.array(len(codes))
+        )
+        firsts = [list(voters)[row] for row in np.unique(codes, return_index=True)[1]]
+        # A stable sort gives an exact tie to the earliest answer.
+        order = np.argsort(-votes.round(9), kind="stable")
+        return _Standing(paths, {firsts[code]: float(votes[code]) for code in order})
+
+
+def _as_written(item: Item, path: Path) -> str:
+    answer = path.answer or ""
+    if item.choices:
+        return item.choices[LETTERS.index(answer)]
+    return str(next(reversed(re.findall(re.escape(answer), path.text, re.I)), answer))

@@ -1,0 +1,79 @@
+"""Every way of voting on a pool, replayed on the same draws."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voirdire.audits.paths.pool import Pool
+from voirdire.stats import savings, voting
+from voirdire.stats.estimate import Estimate, Floats, mean
+
+SIGNED = (-1, 1)
+
+
+@dataclass(frozen=True)
+class Vote:
+    """`curve` is [question, budget]: how often the vote is right over random draws."""
+
+    curve: Floats
+    majority: Floats
+
+    @property
+    def budget(self) -> int:
+        return savings.reference_budget(self.curve.shape[1])
+
+    @property
+    def accuracy(self) -> Estimate:
+        return mean(self.curve[:, self.budget - 1])
+
+    @property
+    def gain(self) -> Estimate:
+        return mean((self.curve - self.majority)[:, self.budget - 1], SIGNED)
+
+    @cached_property
+    def against_majority(self) -> savings.Comparison:
+        return savings.compare(self.curve, self.majority, self.budget)
+
+    @property
+    def helps(self) -> bool:
+        """More accurate than majority voting, and by enough to spare a path, beyond noise."""
+        return (self.gain.low or 0) > 0 and (self.against_majority.saving().low or 0) > 0
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """CISC with one kind of confidence. No question's weights were tuned on that question."""
+
+    vote: Vote
+    weights: Floats
+    # Tuned on all questions, for use on new ones. Infinite if weighting did not earn its place.
+    temperature: float
+
+
+def weighted(pool: Pool, method: str, majority: Floats) -> Weighted:
+    temperatures, overall = voting.cross_fit(pool.answers, pool.confidence[method])
+    weights = voting.softmax_weights(pool.confidence[method], temperatures)
+    plain = bool((temperatures == math.inf).all())
+    curve = majority if plain else voting.weighted_curve(pool.answers, weights)
+    return Weighted(Vote(curve, majority), weights, overall)
+
+
+def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Vote]:
+    answers, majority = pool.answers, cisc.vote.majority
+    confidence = voting.neutral(pool.confidence[method])
+    # These are shown at one budget, so their replay can stop there.
+    upto = cisc.vote.budget
+    curves = {
+        "tie": voting.tie_break_curve(answers, cisc.weights, upto=upto),
+        "unnormalised": voting.weighted_curve(answers, confidence, upto=upto),
+        "max": voting.weighted_curve(answers, confidence, upto=upto, add=False),
+    }
+    return {name: Vote(curve, majority) for name, curve in curves.items()}
+
+
+def right_on_whole_pool(pool: Pool, weights: Floats | None = None) -> Floats:
+    weights = np.ones(pool.answers.shape) if weights is None else weights
+    right: Floats = (voting.whole_pool(pool.answers, weights).leader[-1, :, 0] == 0).astype(float)
+    return right

@@ -1,0 +1,96 @@
+"""Columns of probabilities and outcomes, as people type them. What is missing is NaN."""
+
+import math
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from voirdire.audits.data.table import Table, cell_text
+from voirdire.audits.wording import quoted
+from voirdire.stats.estimate import Floats, Ints
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "<na>"}
+_TRUE = {"true", "t", "yes", "y", "1", "correct", "right", "pass", "wahr", "vrai", "예"}
+_FALSE = {"false", "f", "no", "n", "0", "incorrect", "wrong", "fail", "falsch", "faux", "아니오"}
+
+
+def _each_distinct(table: Table, column: str, read: Callable[[str], float], wanted: str) -> Floats:
+    known: dict[str, float] = {}
+    values = []
+    for row, cell in enumerate(table.columns[column]):
+        text = cell if isinstance(cell, str) else cell_text(cell)
+        if text not in known:
+            plain = text.strip().lower()
+            try:
+                known[text] = math.nan if plain in _MISSING else read(plain)
+            except ValueError:
+                raise table.problem(row, f"{quoted(column)} is {quoted(text)}, {wanted}.") from None
+        values.append(known[text])
+    return np.array(values)
+
+
+def _number(text: str) -> float:
+    return float(text.removesuffix("%").replace(",", ".").replace("−", "-"))
+
+
+def _truth(text: str) -> float:
+    text = re.sub(r"[.,]0+$", "", text)
+    if text not in _TRUE | _FALSE:
+        raise ValueError
+    return float(text in _TRUE)
+
+
+def outcomes(table: Table, column: str) -> Floats:
+    return _each_distinct(table, column, _truth, "not true or false, yes or no, 1 or 0")
+
+
+def amounts(table: Table, column: str) -> Floats:
+    return _each_distinct(table, column, float, "not a number")
+
+
+def probabilities(table: Table, column: str, scale: float | None) -> Floats:
+    """From 0-1, 0-100 or percentages. One stray value never changes how the others are read."""
+    numbers = _each_distinct(table, column, _number, "not a number")
+    percent = np.array([isinstance(cell, str) and "%" in cell for cell in table.columns[column]])
+    bare = np.where(percent, np.nan, numbers)
+    if scale is None:
+        scale = 100 if (bare > 1).sum() > ((bare > 0) & (bare <= 1)).sum() else 1
+        if scale == 100:
+            _refuse_other_scales(table, column, bare)
+    values: Floats = (numbers / np.where(percent, 100, scale)).round(15)
+    # A sum of floats can overshoot by its last digit.
+    if len(outside := np.flatnonzero((values < 0) | (values > 1 + 1e-6))):
+        more = ", ".join(str(table.lines[row]) for row in outside[1:6])
+        raise table.problem(
+            outside[0],
+            f"{quoted(column)} is {numbers[outside[0]]:g}, outside 0 to "
+            f"{100 if percent[outside[0]] else scale:g}"
+            + (f" ({len(outside):,} rows are; next {table.unit}s {more})" if more else "")
+            + ". Correct it, or give the top of the scale with `--scale`.",
+        )
+    return values.clip(0, 1)
+
+
+def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:
+    if np.nanmax(bare) <= 10:
+        raise table.problem(
+            int(np.nanargmax(bare)),
+            f"{quoted(column)} goes no higher than {np.nanmax(bare):g}. Give the top of its scale, "
+            "as in `--scale 10` or `--scale 100`.",
+        )
+    fractions = np.flatnonzero((bare > 0) & (bare < 1))
+    # Among whole percentages, 0.85 was probably meant as 85.
+    if len(fractions) and (bare[bare >= 1] % 1 == 0).mean() > 0.9:
+        raise table.problem(
+            fractions[0],
+            f"{quoted(column)} is {bare[fractions[0]]:g}, while other rows run to 100. "
+            "Use one scale, or pass `--scale 100` if it does mean less than 1%.",
+        )
+
+
+def numbered(labels: list[str]) -> tuple[list[str], Ints]:
+    """The distinct labels in order of arrival, and each row's number among them."""
+    numbers: dict[str, int] = {}
+    index = np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)
+    return list(numbers), index

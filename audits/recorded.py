@@ -1,0 +1,82 @@
+"""The same analysis on outputs recorded elsewhere. The folder keeps a copy of them."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.audits.data.files import join, read_table
+from voirdire.audits.manifest import Manifest, Sitting, shareable_options
+from voirdire.audits.outcome import Outcome, finished
+from voirdire.audits.settings import Analysis, Settings
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.runner import now
+from voirdire.judge.store import RunFolder, write_rows
+
+Source = Path | list[dict[str, Any]]
+
+_READING = {"column", "header", "gold", "gold_as", "labels", "scale", "day_first", "calibrator"}
+_INPUTS = "inputs"
+
+
+def analyze_sources(
+    name: str, sources: Sequence[Source], settings: Settings, folder: RunFolder
+) -> Outcome:
+    options = shareable_options(settings)
+    files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
+    kept = {k: v for k, v in options.items() if k in _READING or k in Analysis.model_fields}
+    manifest = Manifest(audits=[name], model=None, options={"files": files} | kept)
+    manifest.sittings = [Sitting(started=now(), ended=now())]
+    return _analyze(manifest, sources, settings, folder)
+
+
+def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: Settings) -> None:
+    """Copy what was read into the folder, so that `voirdire report` needs nothing else."""
+    folder, manifest = RunFolder(outcome.folder), outcome.manifest
+    extras = {name: file for name in ("gold", "calibrator") if (file := getattr(settings, name))}
+    for key, source in ({str(n): source for n, source in enumerate(sources)} | extras).items():
+        home = folder.path / _INPUTS / key
+        home.mkdir(parents=True, exist_ok=True)
+        if isinstance(source, list):
+            copy = home / "data.jsonl"
+            write_rows(copy, source)
+        else:
+            file = (
+                source.expanduser() / "calibrator.json" if source.is_dir() else source.expanduser()
+            )
+            copy = home / file.name
+            if not (copy.exists() and copy.samefile(file)):
+                shutil.copyfile(file, copy)
+        manifest.inputs[key] = copy.relative_to(folder.path).as_posix()
+    manifest.save(folder)
+
+
+def analyze_again(folder: RunFolder, manifest: Manifest) -> Outcome:
+    copies = {key: folder.path / copy for key, copy in manifest.inputs.items()}
+    sources = [copy for key, copy in copies.items() if key.isdecimal()]
+    options = manifest.options | {key: copy for key, copy in copies.items() if not key.isdecimal()}
+    del options["files"]
+    return _analyze(manifest, sources, Settings.model_validate(options), folder)
+
+
+def _analyze(
+    manifest: Manifest, sources: Sequence[Source], settings: Settings, folder: RunFolder
+) -> Outcome:
+    [name] = manifest.audits
+    audit = find_audit(name)
+    if audit.recorded is None:
+        able = " and ".join(f"`{other}`" for other, entry in AUDITS.items() if entry.recorded)
+        raise InputError(f"`analyze` reads recorded outputs for {able}, not for `{name}`.")
+    if not sources:
+        raise InputError("Name at least one file to analyze.")
+    paths = [source.resolve() for source in sources if isinstance(source, Path)]
+    if len(set(paths)) < len(paths):
+        raise InputError("A file is named twice, so its rows would count double.")
+    table = join([read_table(source, settings.column, settings.header) for source in sources])
+    result = audit.analyze(audit.recorded(table, settings), settings)
+    if not settings.hide_text:
+        columns = ", ".join(f"{role} = {quoted(header)}" for role, header in table.mapping.items())
+        result.notes.append(f"Columns read: {columns}.")
+    return Outcome(folder.path, manifest, finished({name: result}, manifest))

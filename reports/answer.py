@@ -1,0 +1,30 @@
+"""The result of `voirdire ask`."""
+
+import json
+from dataclasses import asdict
+
+from rich.console import Console
+from rich.text import Text
+
+from voirdire.audits.cisc.asking import Answer
+from voirdire.audits.wording import counted, dollars, number, quoted
+from voirdire.reports.escaping import printable
+from voirdire.reports.terminal import sentence
+
+
+def as_json(answer: Answer) -> str:
+    return json.dumps(asdict(answer), indent=2)
+
+
+def show_answer(console: Console, answer: Answer) -> None:
+    console.print(Text(printable(answer.answer or ""), "bold"), soft_wrap=True)
+    spent = f"{counted(answer.calls, 'call')}, {dollars(answer.cost)}"
+    lines = [
+        f"{number(answer.vote_share or 0)} of the vote, {counted(answer.paths, 'path')} ({spent})."
+    ]
+    if others := list(answer.votes.items())[1:4]:
+        lines.append("Also: " + ", ".join(f"{quoted(a, 40)} {number(v)}" for a, v in others) + ".")
+    if not answer.settled:
+        lines.append("The vote was still close at the last path, so treat the answer as a guess.")
+    for line in (*lines, *answer.notes):
+        console.print(sentence(line, "dim"))

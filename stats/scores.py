@@ -1,0 +1,59 @@
+"""Proper scores: Brier with its decomposition, and log loss."""
+
+import numpy as np
+
+from voirdire.stats.estimate import Estimate, Floats, Z, bounded, pooled_mean
+from voirdire.stats.forecasts import Forecasts, bin_index
+
+# As in scikit-learn: a certainty that turns out wrong costs about 36, not infinity.
+_EPSILON = float(np.finfo(float).eps)
+_BLOCKS = 400
+_DRAWS = 1000
+
+
+def brier(data: Forecasts) -> Estimate:
+    return pooled_mean((data.confidence - data.outcome) ** 2, data.item)
+
+
+def log_loss(data: Forecasts) -> Estimate:
+    chance = np.where(data.outcome > 0.5, data.confidence, 1 - data.confidence)
+    losses = -np.log(chance.clip(_EPSILON))
+    # A loss has no limit, so the interval allows for a surprise as large as any seen, or 1 in 100.
+    return pooled_mean(losses, data.item, (0, float(losses.max(initial=np.log(100)))))
+
+
+def brier_parts(data: Forecasts, edges: Floats) -> dict[str, Estimate]:
+    """brier = reliability − resolution + uncertainty + variance − 2 · covariance, exactly.
+
+    The last two are within bins. Intervals come from a bootstrap over blocks of items.
+    """
+    bins, blocks = len(edges) - 1, min(_BLOCKS, data.items)
+    cell = data.blocks(blocks) * bins + bin_index(data.confidence, edges)
+    p, y = data.confidence, data.outcome
+    moments = (np.ones_like(p), p, y, p * p, p * y)
+    sums = np.stack([np.bincount(cell, m, blocks * bins).reshape(blocks, bins) for m in moments])
+    weights = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), _DRAWS)
+    measured, resampled = _parts(sums.sum(axis=1)), _parts((weights @ sums).astype(float))
+    estimates = {}
+    for name in measured:
+        value = float(measured[name])
+        # Squares gain from noise. The bootstrap shows by how much.
+        bias = float(resampled[name].mean() - value)
+        half = Z * float(resampled[name].std()) + 1 / data.items / (1 + 9 * ("within" in name))
+        low, high = value - half - max(bias, 0), value + half - min(bias, 0)
+        limits = (-1 if "covariance" in name else 0, 1)
+        estimates[name] = bounded(max(value, limits[0]), low, high, data.items, limits)
+    return estimates
+
+
+def _parts(sums: Floats) -> dict[str, Floats]:
+    n, p, y, pp, py = sums
+    total, size = n.sum(axis=-1), n.clip(1)
+    rate = y.sum(axis=-1) / total
+    return {
+        "reliability": ((p - y) ** 2 / size).sum(axis=-1) / total,
+        "resolution": (y * y / size).sum(axis=-1) / total - rate**2,
+        "uncertainty": rate * (1 - rate),
+        "within_variance": (pp - p * p / size).sum(axis=-1) / total,
+        "within_covariance": (py - p * y / size).sum(axis=-1) / total,
+    }
