@@ -106,6 +106,7 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
             + ("at the ceiling" if easy else f"at the floor (guessing gives {number(chance)})")
             + f". The other findings may not hold on {kind} items.",
             status="inconclusive",
+            brief=f"accuracy {number(accuracy.value)}",
             advice=f"Try `--level {level}`."
             if level in LEVELS
             else f"Try {kind} items with `--data`.",

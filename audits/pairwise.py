@@ -192,7 +192,7 @@ def _consistency(consistency: Estimate) -> Finding:
     shaky = consistency.high is not None and consistency.high < 0.9
     return Finding(
         "position_consistency",
-        "Same verdict after a swap",
+        "Stable under a swap",
         f"The share of pairs whose verdict survives a swap is {shown(consistency)}. "
         "The rest change, through bias or through noise.",
         "position_consistency",
@@ -211,7 +211,7 @@ def _accuracy(estimates: dict[str, Estimate], counts: Counts) -> Finding:
     guessing = accuracy.low is not None and accuracy.low <= 0.5
     advice = "It is not shown to beat a coin toss here, so do not rank answers with it yet."
     return Finding(
-        "judge_accuracy", "Agreement with the labels", message, "accuracy", None, advice * guessing
+        "judge_accuracy", "Agreement with labels", message, "accuracy", None, advice * guessing
     )
 
 

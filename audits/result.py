@@ -30,6 +30,8 @@ class Finding:
     metric: str | None = None
     status: Status | None = None
     advice: str = ""
+    # A few words for a scorecard, where there is no number to show.
+    brief: str = ""
 
 
 @dataclass(frozen=True)

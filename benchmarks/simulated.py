@@ -15,18 +15,23 @@ from voirdire.stats import calibration, scores
 from voirdire.stats.discrimination import auroc
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.forecasts import Forecasts, bin_edges
+from voirdire.stats.groups import compare_groups
 
 EDGES = bin_edges(np.array([]))
 
 
-def paths(seed: int, wqd: float, questions: int = 2000, size: int = 30) -> list[dict[str, object]]:
-    """Each question has its own mix of answers; a right path's confidence is shifted upward."""
+# How a question's paths spread over the right answer and the wrong ones.
+MIXES = {"few, stubborn": [1.2] + [0.3] * 4, "many, scattered": [2.5] + [0.3] * 15}
+
+
+def paths(mix: list[float], wqd: float, seed: int) -> list[dict[str, object]]:
+    """2,000 questions of 30 paths. A right path's confidence is shifted upward."""
     random = np.random.default_rng(seed)
     shift = 2**0.5 * NormalDist().inv_cdf(wqd)
     rows = []
-    for question in range(questions):
-        answers = random.choice(5, size, p=random.dirichlet([1.2, 0.3, 0.3, 0.3, 0.3]))
-        scores = random.normal(size=size) + shift * (answers == 0) + random.normal()
+    for question in range(2000):
+        answers = random.choice(len(mix), 30, p=random.dirichlet(mix))
+        scores = random.normal(size=30) + shift * (answers == 0) + random.normal()
         rows += [
             {"id": question, "answer": 0, "prediction": int(a), "confidence": 1 / (1 + np.exp(-s))}
             for a, s in zip(answers, scores, strict=True)
@@ -35,19 +40,16 @@ def paths(seed: int, wqd: float, questions: int = 2000, size: int = 30) -> list[
 
 
 def cisc_saving() -> None:
-    print(
-        "| Planted WQD | Seed | Measured WQD | Paths saved at 10 | Gain claimed |\n"
-        + "|---" * 5
-        + "|"
-    )
-    for wqd, seed in ((0.62, 0), (0.62, 1), (0.62, 2), (0.5, 0)):
-        with TemporaryDirectory() as out:
-            found = voirdire.analyze("cisc", paths(seed, wqd), out=out).summary["audits"]["cisc"]
-        saving = "{value:.0%} ({low:.0%} to {high:.0%})".format(
-            **found["metrics"]["cost_reduction"]
-        )
-        measured = found["metrics"]["wqd"]["value"]
-        print(f"| {wqd} | {seed} | {measured:.3f} | {saving} | {found['weighting_helps']} |")
+    print("| Wrong answers | WQD | Paths saved at 10 | Gain claimed |\n" + "|---" * 4 + "|")
+    for name, mix in MIXES.items():
+        for wqd in (0.62, 0.5):
+            with TemporaryDirectory() as out:
+                report = voirdire.analyze("cisc", paths(mix, wqd, 0), out=out)
+            found = report.summary["audits"]["cisc"]
+            metrics, bound = found["metrics"], "at least " * found["cost_reduction_is_lower_bound"]
+            saving = "{value:.0%} ({low:.0%} to {high:.0%})".format(**metrics["cost_reduction"])
+            cells = f"{metrics['wqd']['value']:.3f} | {bound}{saving} | {found['weighting_helps']}"
+            print(f"| {name} | {cells} |")
 
 
 def forecasts(random: np.random.Generator, items: int, size: int, error: float) -> Forecasts:
@@ -71,6 +73,14 @@ def check_rates(trials: int) -> bool:
             print(f"| {items:,} × {size} | {error} | {fails:.1%} | {passes:.1%} |")
             sound &= error > 0.05 or fails <= 0.05
     return sound
+
+
+def group_alarms(trials: int) -> None:
+    random, named = np.random.default_rng(2), 0
+    for _ in range(trials):
+        data = forecasts(random, 2000, 1, 0.1)
+        named += any(group.stands_out for group in compare_groups(data, data.item % 10, EDGES))
+    print(f"\nOf 10 equal groups, one stands out in {named / trials:.1%} of {trials} trials.")
 
 
 def estimates(data: Forecasts) -> dict[str, Estimate]:
@@ -106,5 +116,6 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     cisc_saving()
     alarms_are_rare = check_rates(count)
+    group_alarms(count // 2)
     coverage(count // 2)
     sys.exit(0 if alarms_are_rare else "False alarms exceed 5%.")

@@ -26,8 +26,8 @@ def why_stopped(outcome: Outcome) -> str | None:
 
 
 def evidence(result: Result, finding: Finding) -> str:
-    if finding.metric is None:
-        return ""
+    if finding.brief or finding.metric is None:
+        return finding.brief
     metric = result.metrics[finding.metric]
     return f"{metric.label}: {shown(metric.estimate, metric.unit)}"
 

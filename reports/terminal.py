@@ -5,8 +5,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from voirdire.audits.result import Chart, Result
-from voirdire.audits.wording import counted, dollars, number, shown
+from voirdire.audits.result import Chart, Finding, Result
+from voirdire.audits.wording import counted, dollars, number, point, shown
 from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
 from voirdire.reports.files import Report
@@ -34,7 +34,8 @@ def show_result(console: Console, name: str, result: Result) -> None:
     grid.add_column(overflow="fold")
     for finding in result.findings:
         advice = sentence(f" {finding.advice}", "dim")
-        grid.add_row(_STATUS[finding.status], sentence(finding.message) + advice)
+        title = Text.assemble((f"{finding.title}.", "bold"), " ")
+        grid.add_row(_STATUS[finding.status], title + sentence(finding.message) + advice)
     for note in result.notes:
         grid.add_row(Text("note", "dim"), sentence(note, "dim"))
     for chart in result.charts:
@@ -59,18 +60,23 @@ def _diagram(chart: Chart) -> Text:
     return text
 
 
+def _value(result: Result, finding: Finding) -> str:
+    if finding.brief or finding.metric is None:
+        return finding.brief
+    estimate, unit = result.metrics[finding.metric].estimate, result.metrics[finding.metric].unit
+    if estimate.value is not None and estimate.low is None:
+        return f"{point(estimate, unit)} (too few items)"
+    return point(estimate, unit) if estimate.low is None else shown(estimate, unit)
+
+
 def show_scorecard(console: Console, report: Report) -> None:
     outcome = report.outcome
     console.rule(Text(printable(provenance.subject(outcome)), "bold"))
     table = Table("Audit", "Finding", "Result", "Value (95% interval)", box=None, pad_edge=False)
     for name, result in outcome.results.items():
         for index, finding in enumerate(result.findings):
-            metric = result.metrics[finding.metric] if finding.metric else None
-            value = shown(metric.estimate, metric.unit) if metric else ""
-            if metric and metric.estimate.value is None:
-                value = "undefined"
             cells = (Text("" if index else name), Text(finding.title), _STATUS[finding.status])
-            table.add_row(*cells, Text(value))
+            table.add_row(*cells, Text(_value(result, finding)))
     console.print(table)
     console.print()
     console.print(Text(outcome.verdict[0], "bold"))

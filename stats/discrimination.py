@@ -32,7 +32,7 @@ def auroc(data: Forecasts) -> Estimate:
     area = float(above.mean())
     influence = np.zeros(len(data))
     influence[right], influence[~right] = (above - area) / len(high), (below - area) / len(low)
-    rarer = min(len(np.unique(data.item[side])) for side in (right, ~right))
+    rarer = min(int((np.bincount(data.item[side]) > 0).sum()) for side in (right, ~right))
     if rarer < FEWEST_ITEMS:
         return Estimate(area, None, None, data.items, "too few items of one outcome")
     variance = float((np.bincount(data.item, influence) ** 2).sum()) * rarer / (rarer - 2)

@@ -20,6 +20,7 @@ class Comparison:
     """A vote at `budget` paths against majority voting: as measured, then in each resample."""
 
     budget: int
+    pool: int
     items: int
     ours: Floats
     theirs: Floats
@@ -31,20 +32,23 @@ class Comparison:
         cost = self.budget * (1 + extra)
         # Majority draws level somewhere within its last path, so a hair's gain proves no saving.
         least = np.where(self.matched > self.budget, self.matched - 1, self.matched)
-        return self._estimate(1 - cost / self.matched, 1 - cost / least)
+        # Where it never draws level, it might need any number.
+        most = np.where(self.matched > self.pool, np.inf, self.matched)
+        return self._estimate(1 - cost / self.matched[0], 1 - cost / least, 1 - cost / most)
 
     def improvement(self) -> Estimate:
         """The relative gain in accuracy at the same budget."""
         if not self.theirs.all():
             return undefined("majority voting is almost never right", self.items)
-        return self._estimate(gains := self.ours / self.theirs - 1, gains)
+        gains = self.ours / self.theirs - 1
+        return self._estimate(gains[0], gains, gains)
 
-    def _estimate(self, values: Floats, cautious: Floats) -> Estimate:
+    def _estimate(self, value: float, lows: Floats, highs: Floats) -> Estimate:
         if self.budget < 2:
             return undefined("it needs at least 3 paths a question", self.items)
-        low = np.quantile(cautious[1:], 0.025, method="nearest")
-        high = np.quantile(values[1:], 0.975, method="nearest")
-        return bounded(values[0], low, high, self.items, (-np.inf, np.inf))
+        low = np.quantile(lows[1:], 0.025, method="nearest")
+        high = np.quantile(highs[1:], 0.975, method="nearest")
+        return bounded(value, low, high, self.items, (-np.inf, np.inf))
 
 
 def compare(curve: Floats, majority: Floats, budget: int) -> Comparison:
@@ -61,4 +65,4 @@ def compare(curve: Floats, majority: Floats, budget: int) -> Comparison:
     # A vote that is majority voting saves nothing, even where fewer paths would do as well.
     same = np.abs(ours - plain[:, budget - 1]) < 1e-9
     matched = np.where(same, budget, reached.argmax(axis=1) + 1).astype(float)
-    return Comparison(budget, len(curve), ours, plain[:, budget - 1], matched)
+    return Comparison(budget, plain.shape[1], len(curve), ours, plain[:, budget - 1], matched)

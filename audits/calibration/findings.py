@@ -105,7 +105,8 @@ def quadrant(
     )
     name, advice = " and ".join(sides), ""
     message = f"The model is {name}, where {skilled} means at least {number(line)}."
+    brief = ", ".join(side for side in sides if "clearly" not in side) or "undecided"
     if good is not None and sound is not None:
         meaning, advice = _QUADRANTS[good, sound]
         message += f" {meaning}"
-    return name, Finding("quadrant", name.capitalize(), message, advice=advice)
+    return name, Finding("quadrant", "Standing", message, advice=advice, brief=brief)

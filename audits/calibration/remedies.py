@@ -84,14 +84,25 @@ def add_threshold(result: Result, data: Forecasts, target: float, *, event: bool
             f"No threshold can guarantee that at most {100 * target:g}% of the accepted {what} "
             "are wrong."
         )
-        advice = "Accept nothing on confidence alone, or try more items or a `--target-error`."
+        advice = (
+            "Accept nothing on confidence alone. More items, or a looser `--target-error`, "
+            "may find one."
+        )
     result.metrics |= {
         "threshold_coverage": Metric(f"Share accepted at {100 * target:g}% error", kept),
         "threshold_error": Metric("Error among the accepted", error),
     }
     result.facts |= {"target_error": target, "threshold": found[0].threshold if found else None}
     result.findings.append(
-        Finding("threshold", "Safe threshold", message, "threshold_coverage", advice=advice)
+        Finding(
+            "threshold",
+            "Share safe to accept",
+            message,
+            "threshold_coverage",
+            None,
+            advice,
+            "" if found else "none",
+        )
     )
     result.charts.append(_risk_coverage(data, what))
 

@@ -31,13 +31,13 @@ class _Trial:
 def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | None) -> None:
     """Stopping is replayed with plain votes too, to tell its saving from weighting's."""
     most = min(stopping.MOST_PATHS, pool.answers.shape[1])
-    rules = {lead: stopping.lead_rule(lead) for lead in _LEADS}
     fixed = (pool.answers != voting.ABSENT).sum(axis=1).clip(max=most)
+    # Over many questions the noise of the draws averages out, so fewer will do.
+    draws = int(np.clip(120_000 // len(fixed), 100, voting.DRAWS))
 
     def trials(weights: Floats, leads: tuple[int, ...]) -> dict[int, _Trial]:
-        replays = stopping.replay(
-            pool.answers, weights, {lead: rules[lead] for lead in leads}, most
-        )
+        chosen = {lead: stopping.lead_rule(lead) for lead in leads}
+        replays = stopping.replay(pool.answers, weights, chosen, most, draws)
         return {
             lead: _Trial(
                 mean(replay.right),

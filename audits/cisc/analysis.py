@@ -17,6 +17,7 @@ from voirdire.stats import voting
 from voirdire.stats.estimate import Estimate, mean, undefined
 
 PATHS_FILE = "paths.jsonl"
+_WORTH_A_LOOK = 0.02
 _HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 
@@ -116,7 +117,7 @@ def _accuracy(metrics: dict[str, Metric], size: int) -> Finding:
         message += f" A majority of {size} is right on {shown(plain)}"
         weighted = f", and a vote weighted by confidence on {shown(cisc)}"
         message += f"{weighted * (cisc.value is not None)}."
-    return Finding("voting", "Accuracy by majority vote", message, "accuracy_majority")
+    return Finding("voting", "Majority vote", message, "accuracy_majority")
 
 
 def _direction(within: Estimate, analysis: Analysis, coverage: float) -> Finding:
@@ -142,8 +143,10 @@ def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
         slight = " That is worth less than one more path." * ((cisc.vote.gain.low or 0) > 0)
         message = f"Weighting by confidence is not shown to save paths here. {gain}{slight}"
         advice = "Use plain majority voting, and spare the rating calls."
+        if cisc.vote.gain.high is None or cisc.vote.gain.high > _WORTH_A_LOOK:
+            advice = "More questions may show a gain. Until then, use plain majority voting."
         return Finding(
-            "weighting", "No saving from weighting", message, "accuracy_gain", None, advice
+            "weighting", "Weighting shows no gain", message, "accuracy_gain", None, advice
         )
     needed = f"more than {size}" if against.matched[0] > size else f"{against.matched[0]:.0f}"
     message = (

@@ -15,6 +15,7 @@ from voirdire.prompts.template import variable_name
 Row = tuple[int, list[str]]
 
 _PREVIEW = 50
+_BATCH = 300
 _CODE = re.compile(r"[-+]?[\d.,]+%?|\(?[A-Za-z]\)?")
 
 
@@ -56,9 +57,11 @@ def _fit(text: str, delimiter: str, known: set[str]) -> tuple[int, int, int]:
     """How well a delimiter splits the first rows: into known headers, and into equal widths."""
     sample = io.StringIO(text[:100_000], newline="")
     rows = [row for row in islice(csv.reader(sample, delimiter=delimiter), _PREVIEW) if row]
-    names = max((len({variable_name(c) for c in row} & known) for row in rows[:10]), default=0)
-    widths = Counter(len(row) for row in rows if len(row) > 1).most_common(1) or [(1, 0)]
-    return names, widths[0][1], widths[0][0]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width, count = (widths.most_common(1) or [(1, 0)])[0]
+    full = [row for row in rows[:10] if len(row) == width][:2]
+    names = max((len({variable_name(cell) for cell in row} & known) for row in full), default=0)
+    return names, count, width
 
 
 def _table(
@@ -79,27 +82,28 @@ def _table(
     keys = [(header and variable_name(cell)) or str(i) for i, cell in enumerate(first, 1)]
     repeated = frozenset(key for key, count in Counter(keys).items() if count > 1)
     cells_by_column: list[list[object]] = [[] for _ in keys]
-    lines = []
-    # Repeated values share one string, which keeps a million rows small.
-    seen: dict[str, str] = {}
-    for line, cells in chain(preview[1:] if header else preview, rows):
-        if len(cells) != len(keys):
-            if "".join(cells[len(keys) :]).strip():
-                raise InputError(
-                    f"{quoted(name, 200)}, line {line}: {len(cells)} cells under {len(keys)} "
-                    f"columns. Put quotes around a cell that holds {quoted(repr(delimiter))}."
-                )
-            cells = cells + [""] * (len(keys) - len(cells))
-        if header and cells == first:
-            continue  # Files joined end to end repeat their header.
-        for column, cell in zip(cells_by_column, cells, strict=False):
-            column.append(
-                seen.setdefault(cell, cell) if len(seen) < 50_000 else seen.get(cell, cell)
-            )
-        lines.append(line)
+    lines: list[int] = []
+    # Files joined end to end repeat their header.
+    body = (row for row in chain(preview, rows) if not (header and row[1] == first))
+    while batch := list(islice(body, _BATCH)):
+        lines += [line for line, _ in batch]
+        even = [c if len(c) == len(keys) else _even(name, n, c, len(keys)) for n, c in batch]
+        for column, cells in zip(cells_by_column, zip(*even, strict=True), strict=True):
+            # Repeated values share one string, which keeps a million rows small.
+            shared: dict[str, str] = {}
+            column += map(shared.setdefault, cells, cells)
     unique = [f"{key}_{i}" if key in keys[:i] else key for i, key in enumerate(keys)]
     columns = dict(zip(unique, cells_by_column, strict=True))
     return Table(name, columns, lines, decimal_comma=delimiter == ";", repeated=repeated)
+
+
+def _even(name: str, line: int, cells: list[str], width: int) -> list[str]:
+    if "".join(cells[width:]).strip():
+        raise InputError(
+            f"{quoted(name, 200)}, line {line}: {len(cells)} cells under {width} columns. "
+            "Put quotes around a cell that holds the separator."
+        )
+    return (cells + [""] * width)[:width]
 
 
 def _title_rows(preview: list[Row], known: set[str]) -> int:
@@ -107,7 +111,8 @@ def _title_rows(preview: list[Row], known: set[str]) -> int:
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in preview]
     for index, (_, cells) in enumerate(preview[:20]):
         names = {variable_name(cell) for cell in cells} & known
-        if names and filled[index] > max(filled[:index], default=0) and filled[index] > 1:
+        above = max(filled[:index], default=0)
+        if names and filled[index] > max(above, 1) and above <= max(2, filled[index] // 2):
             return index
     return 0
 
@@ -115,13 +120,18 @@ def _title_rows(preview: list[Row], known: set[str]) -> int:
 def _has_header(name: str, preview: list[Row], known: set[str], named: Collection[str]) -> bool:
     first, rest = preview[0][1], [cells for _, cells in preview[1:]]
     by_position = named and all(n.isdecimal() or not n for n in named)
-    if not by_position or {variable_name(cell) for cell in first} & known:
+    if not by_position:
         return True
     # In a column of numbers or letters, a header stands out and a value does not.
+    votes = []
     for index, cell in enumerate(first):
         below = [cells[index].strip() for cells in rest if index < len(cells)]
         if cell.strip() and below and all(_CODE.fullmatch(value) for value in below):
-            return not _CODE.fullmatch(cell.strip())
+            votes.append(not _CODE.fullmatch(cell.strip()))
+    if votes:
+        return any(votes)
+    if len({variable_name(cell) for cell in first} & known) > 1:
+        return True
     if any(
         cell == cells[i] for cells in rest for i, cell in enumerate(first[: len(cells)]) if cell
     ):

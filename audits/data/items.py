@@ -61,8 +61,9 @@ def _ids(table: Table) -> list[str]:
 def _fields(table: Table, roles: tuple[str, ...], extra: Collection[str]) -> list[dict[str, str]]:
     columns = {name: table.texts(table.column(name)) for name in sorted(extra)}
     # Short columns are kept as well, so that a stored run can be grouped by any of them.
+    skipped = table.repeated | {table.find(role) for role in (*roles, "id")}
     for name, cells in table.columns.items():
-        if name not in table.repeated and all(len(cell_text(cell)) <= _SHORT for cell in cells):
+        if name not in skipped and all(len(cell_text(cell)) <= _SHORT for cell in cells):
             columns.setdefault(name, table.texts(name))
     for role in (*roles, "group"):
         columns.pop(role, None)

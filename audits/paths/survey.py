@@ -28,7 +28,7 @@ _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
 class PathSurvey(Survey):
     name = "paths"
     noun = "question"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 8, "small": 16, "medium": 100, "full": 1200}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 7, "small": 16, "medium": 100, "full": 1200}
     expected = "a last line such as `Answer: 42` or `Answer: B`"
     reply_tokens = 250
 
@@ -55,7 +55,7 @@ class PathSurvey(Survey):
         inference = setup.table is not None and setup.table.find("question") == "hypothesis"
         template = "path_inference" if inference and all(i.choices for i in items) else "path"
         rater = make_rater(settings, setup.target)
-        fields = setup.fields(items, template, temperature=0.7, short=110)
+        fields = setup.fields(items, template, temperature=0.7, short=140)
         groups_of(items, settings.group_by)
         survey = cls(**fields, samples=settings.samples or samples, rater=rater)
         shots = tuple(

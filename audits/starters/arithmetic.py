@@ -134,7 +134,7 @@ def problem(generator: random.Random, level: int) -> Problem:
     goods, other = generator.sample(_SCENES[scene].split(), 2)
     start = count = generator.randint(top // 4, top)
     steps = []
-    for _ in range(length):
+    for _ in range(generator.randint(1, length) if level == 1 else length):
         steps.append(generator.choice(kinds)(generator, count, top))
         count = steps[-1].apply(count)
     sentences = [step.sentence for step in steps]

@@ -25,7 +25,9 @@ class _Pass:
     cache: dict[int, torch.Tensor]
     capacity: int
     slots: torch.Tensor
-    # [token, slot]: how far back the slot lies in the token's prefix, or -1 outside it.
+    # The slots that attention reads: the first so many, or a selection.
+    columns: slice | torch.Tensor
+    # [token, column]: how far back the slot lies in the token's prefix, or -1 outside it.
     distance: torch.Tensor
     masks: dict[tuple[int | None, int], torch.Tensor]
 
@@ -57,12 +59,12 @@ def _attend(
         state.cache[module.layer_idx] = key.new_zeros(2, shared, state.capacity, width)
     cache = state.cache[module.layer_idx]
     cache[0, :, state.slots], cache[1, :, state.slots] = key[0], value[0]
-    used = state.distance.shape[1]
+    seen = cache[:, :, state.columns]
     # Heads that share keys are stacked as more queries, which saves copying the keys.
     output = torch.nn.functional.scaled_dot_product_attention(
         query.reshape(1, shared, -1, width),
-        cache[0:1, :, :used],
-        cache[1:2, :, :used],
+        seen[0:1],
+        seen[1:2],
         attn_mask=state.mask(sliding_window, heads // shared, query.dtype),
         scale=scaling,
     )
@@ -132,13 +134,18 @@ class Network:
             node.computed = True
         self.tokens_computed += len(nodes)
         tensor = partial(torch.as_tensor, device=self.model.device)
+        columns: slice | torch.Tensor = slice(used)
+        # Where most of the cache belongs to other sequences, copying the rest out is cheaper.
+        if len(needed := np.flatnonzero(distance.max(axis=0) >= 0)) < used / 3:
+            columns, distance = tensor(needed), np.ascontiguousarray(distance[:, needed])
         slots = tensor([node.slot for node in nodes])
+        state = _Pass(self._cache, self.trie.capacity, slots, columns, tensor(distance), {})
         logits: torch.Tensor = self.model(
             input_ids=tensor([[node.token for node in nodes]]),
             position_ids=tensor([[node.depth for node in nodes]]),
             use_cache=False,
             logits_to_keep=tensor(keep),
-            voirdire_pass=_Pass(self._cache, self.trie.capacity, slots, tensor(distance), {}),
+            voirdire_pass=state,
         ).logits
         return logits[0]
 

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SCALES |= {"백": 100, "천": 10**3, "만": 10**4, "억": 10**8}
@@ -63,6 +64,7 @@ def _spelled(number: Fraction) -> str:
     return f"{'-' * (number < 0)}{whole}.{rest:020}".rstrip("0")
 
 
+@lru_cache(maxsize=4096)
 def stated(text: str) -> str | None:
     """The number that a short statement gives: `$18 a day`, `42 - 15 = 27`, `seven`."""
     text = plain(text)
@@ -75,6 +77,7 @@ def stated(text: str) -> str | None:
     return str(_WORDS.split().index(word)) if word in _WORDS.split() else None
 
 
+@lru_cache(maxsize=4096)
 def exactly(text: str) -> str | None:
     """The value of a text that is one number, with at most a currency or percent sign."""
     match = NUMBER.fullmatch(plain(text).strip("$ ").rstrip(".%° "))

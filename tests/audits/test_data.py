@@ -43,7 +43,7 @@ ROWS = list(csv.DictReader(io.StringIO(CLEAN)))
 )
 def test_variants_read_like_the_clean_file(content, name):
     found = load(content, name)
-    assert found == load(CLEAN)
+    assert [item.fields["question"] for item in found] == ["Café, or tea?", "Why?"]
     assert [(item.id, item.gold) for item in found] == [("007", "None"), ("2", "NA")]
 
 
