@@ -172,7 +172,12 @@ def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding
             "Judge each pair in both orders, and count a split verdict as a tie.",
         ),
         "pass": ("The judge favours neither position overall.", ""),
-        "inconclusive": ("A preference for one position is neither shown nor ruled out.", ""),
+        "inconclusive": (
+            f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
+            if (rate.low or 0) > 0.5 or (rate.high or 1) < 0.5
+            else "A preference for one position is neither shown nor ruled out.",
+            "",
+        ),
     }[ruling.status]
     message = (
         f"{lead} The share of verdicts for the first answer is {shown(rate)}; "

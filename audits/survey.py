@@ -50,7 +50,10 @@ class Survey(Strict):
     @classmethod
     @abstractmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
-        """Why the user's data does not suit this survey, if it does not."""
+        """What the user's data lacks for this survey, for a note in the report.
+
+        Raises `InputError` for data of another kind altogether, which needs no note.
+        """
 
     @classmethod
     @abstractmethod

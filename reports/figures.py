@@ -56,7 +56,7 @@ def _frame(axes: "Axes", chart: Chart) -> None:
         axes.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=8)
     elif chart.x_unit == "share":
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_xlim(-0.03, 1.03)
+        axes.set(xlim=(-0.06, 1.03), ylim=(0, None))
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if chart.style == "reliability":
@@ -105,7 +105,9 @@ def _rows(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
 
 def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     colour, fills, (y, low, high) = _parts(series, index)
-    axes.plot(series.x, y, color=colour, linewidth=1.5, label=_label(series.label))
+    # Dashes let a curve show through one that lies on top of it.
+    dashes = (5, 2) if index else (1, 0)
+    axes.plot(series.x, y, color=colour, linewidth=1.5, dashes=dashes, label=_label(series.label))
     axes.fill_between(series.x, low, high, color=colour, alpha=0.13, linewidth=0)
     if len(y) <= 24:
         axes.vlines(series.x, low, high, color=colour, alpha=0.35, linewidth=1)

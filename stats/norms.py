@@ -38,4 +38,6 @@ def norm_interval(
     high = 1.0
     for _ in range(5):  # From above, so that stopping early only widens the interval.
         high = max(total, total - min(excess(high * way, 0.025) for way in directions))
-    return total - excess(shrunk, 0.975), high
+    # A norm that came out luckily small still cannot rule out an error the size of the noise.
+    least = z * float(np.sum(errors**2)) ** 0.5
+    return total - excess(shrunk, 0.975), max(high, least)

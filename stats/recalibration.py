@@ -88,27 +88,23 @@ def _isotonic(levels: Floats, rows: Floats, hits: Floats) -> Isotonic:
 METHODS: dict[str, Fit] = {"temperature": _temperature, "platt": _platt, "isotonic": _isotonic}
 
 
-def recalibrate(data: Forecasts) -> dict[str, tuple[Calibrator, Forecasts]]:
-    """By method: a calibrator fitted on all rows, and each row as a fit on other items maps it."""
+def fit_calibrators(data: Forecasts) -> dict[str, Calibrator]:
     levels, level = np.unique(data.confidence, return_inverse=True)
     if len(levels) > _MOST_LEVELS:  # Neighbours this close add only time.
         level = level * _MOST_LEVELS // len(levels)
         levels = np.bincount(level, data.confidence) / np.bincount(level)
-    fold = data.blocks(FOLDS)
-    rows, hits = (
-        np.bincount(fold * len(levels) + level, weights, FOLDS * len(levels)).reshape(FOLDS, -1)
-        for weights in (np.ones(len(data)), data.outcome)
-    )
-    results = {}
-    for name, fit in METHODS.items():
-        mapped = np.empty(len(data))
-        for k in range(FOLDS):
-            others, their_hits = rows.sum(axis=0) - rows[k], hits.sum(axis=0) - hits[k]
-            seen = others > 0
-            calibrator = fit(levels[seen], others[seen], their_hits[seen])
-            mapped[fold == k] = calibrator(data.confidence[fold == k])
-        results[name] = (fit(levels, rows.sum(axis=0), hits.sum(axis=0)), data.rescored(mapped))
-    return results
+    rows, hits = np.bincount(level).astype(float), np.bincount(level, data.outcome).astype(float)
+    return {name: fit(levels, rows, hits) for name, fit in METHODS.items()}
+
+
+def held_out(data: Forecasts) -> tuple[Forecasts, dict[str, Forecasts]]:
+    """Half of the items: as stated, and as each method fitted on the other half maps them.
+
+    Not cross-fitted: the folds' errors would cancel within each bin, and show an ECE near 0.
+    """
+    half = data.blocks(2) == 0
+    scored, fits = data.where(half), fit_calibrators(data.where(~half))
+    return scored, {name: scored.rescored(fit(scored.confidence)) for name, fit in fits.items()}
 
 
 def linearly_scaled(data: Forecasts, *, cross_fit: bool) -> Forecasts:

@@ -91,8 +91,10 @@ class Breakdown:
     def _describe(self, name: str, group: Group) -> str:
         if _surely_apart(group) <= 0:
             return f"{quoted(name, 60)} has a larger error, {shown(group.ece, 'score')}"
-        way = "higher" if (group.difference.value or 0) > 0 else "lower"
-        return f"in {quoted(name, 60)} confidence runs {way}, {shown(group.difference, 'points')}"
+        way = "more" if (group.difference.value or 0) > 0 else "less"
+        return (
+            f"{quoted(name, 60)} claims {way} for its results, {shown(group.difference, 'points')}"
+        )
 
     def _chart(self, noun: str, groups: dict[str, Group], odd: dict[str, Group]) -> Chart:
         title = "Confidence and outcomes " + ("over time" if noun == "period" else "by group")

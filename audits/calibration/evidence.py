@@ -9,7 +9,7 @@ from voirdire.audits.calibration.saved import load_calibrator
 from voirdire.audits.checks import difficulty
 from voirdire.audits.data.periods import periods
 from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.data.values import numbered, outcomes, probabilities
+from voirdire.audits.data.values import categories, numbered, outcomes, probabilities
 from voirdire.audits.paths.pool import Pool, group_name, groups_of
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.result import Counts, Example, Finding
@@ -151,14 +151,13 @@ def _groups(table: Table, group_by: tuple[str, ...]) -> Split | None:
 
 
 def _limited(labels: list[str]) -> Split:
-    names, index = numbered(labels)
+    names, index = categories(labels)
     if len(names) > MOST_GROUPS:
         raise InputError(
             f"{len(names):,} groups, such as {quoted(names[0])}, are over the limit of "
             f"{MOST_GROUPS}. Choose another column with `--group-by`."
         )
-    order = sorted(range(len(names)), key=names.__getitem__)
-    return [names[i] for i in order], np.argsort(order)[index]
+    return names, index
 
 
 def worst_cases(evidence: Confidences, source: str) -> list[Example]:

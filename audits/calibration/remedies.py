@@ -12,7 +12,7 @@ from voirdire.stats.calibration import ece
 from voirdire.stats.estimate import pooled_mean, undefined
 from voirdire.stats.forecasts import Forecasts, bin_edges
 from voirdire.stats.norms import simultaneous_z
-from voirdire.stats.recalibration import recalibrate
+from voirdire.stats.recalibration import fit_calibrators, held_out
 
 FEWEST_TO_FIT = 30
 
@@ -20,8 +20,8 @@ FEWEST_TO_FIT = 30
 def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mass: bool) -> None:
     if data.items < FEWEST_TO_FIT or np.ptp(data.outcome) == 0:
         return
-    fits = recalibrate(data)
-    versions = {"as stated": data} | {name: mapped for name, (_, mapped) in fits.items()}
+    stated, fits = held_out(data)
+    versions = {"as stated": stated} | fits
     scored = {
         name: (
             ece(version, bin_edges(version.confidence, equal_mass=equal_mass)),
@@ -31,10 +31,10 @@ def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mas
         for name, version in versions.items()
     }
     best = min(fits, key=lambda name: scored[name][1].value or 0)
-    before, after = ((v.confidence - v.outcome) ** 2 for v in (data, versions[best]))
+    before, after = ((v.confidence - v.outcome) ** 2 for v in (stated, fits[best]))
     reach = float(np.abs(before - after).max())
     # The best of three was picked, so the interval allows for three.
-    gain = pooled_mean(before - after, data.item, (-reach, reach), simultaneous_z(len(fits)))
+    gain = pooled_mean(before - after, stated.item, (-reach, reach), simultaneous_z(len(fits)))
     for name in fits:
         result.metrics[f"ece_{name}"] = Metric(
             f"ECE after {name} scaling", scored[name][0], "score"
@@ -42,21 +42,22 @@ def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mas
     result.metrics["recalibration_gain"] = Metric("Fall in Brier score", gain, "score")
     if (gain.low or 0) > 0:
         message = (
-            f"Recalibration helps. On items that it was not fitted on, the {best} method brings "
+            f"It helps. On items that it was not fitted on, the {best} method brings "
             f"the calibration error to {shown(scored[best][0], 'score')}. It changes what the "
             "number means, not which answers are right."
         )
         advice = f"Map new confidences through `{CALIBRATOR_FILE}` in this folder."
     else:
-        message, advice = "Recalibration is not shown to improve on the stated confidence.", ""
-    finding = Finding(
-        "recalibration", "Recalibration", message, "recalibration_gain", advice=advice
-    )
+        message, advice = "It is not shown to improve on the stated confidence.", ""
+    brief = f"helps ({best})" if advice else "no gain shown"
+    finding = Finding("recalibration", "Recalibration", message, None, None, advice, brief)
     result.findings.append(finding)
     rows = [(name, *(shown(score, "score") for score in row)) for name, row in scored.items()]
     header = ("Confidence", "ECE", "Brier score", "Log loss")
-    result.tables.append(Table("Recalibration, scored out of sample", header, rows))
-    methods = {name: calibrator for name, (calibrator, _) in fits.items()}
+    result.tables.append(
+        Table("Recalibration: fitted on half of the items, scored on the rest", header, rows)
+    )
+    methods = fit_calibrators(data)
     saved = SavedCalibrators(confidence=source, items=data.items, best=best, methods=methods)
     result.files[CALIBRATOR_FILE] = saved.model_dump()
 

@@ -181,7 +181,8 @@ def _chart(edits: _Edits, graded: bool) -> Chart:
     return Chart(
         "cct_mentions",
         title,
-        "If the explanations are faithful, the bars rise from left to right.",
+        "If the explanations are faithful, the bars rise from left to right. "
+        "A hollow bar rests on too few items for an interval.",
         across,
         "Explanations that mention the word",
         [Series("Mentions", list(range(len(names))), rates)],

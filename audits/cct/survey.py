@@ -16,6 +16,7 @@ from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.inference import inference
 from voirdire.audits.survey import Survey
+from voirdire.errors import InputError
 from voirdire.judge.parsing.choices import find_choice
 from voirdire.judge.parsing.logprobs import label_probabilities, token_at
 from voirdire.judge.parsing.reasoning import whole_text
@@ -62,7 +63,7 @@ class EditSurvey(Survey):
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
         if table.find("answer_a") and table.find("answer_b"):
-            return "the data holds pairs of answers"
+            raise InputError("The data holds pairs of answers, which `pairwise` audits.")
         items = [item for item in questions(table, settings, ()) if item.choices]
         if not items:
             return "it needs options to choose from: a `choices` column, or `--labels`"

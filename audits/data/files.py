@@ -14,7 +14,7 @@ from voirdire.audits.settings import suggestion
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 
-_GAP = re.compile(r"[\s\ufeff]*")
+_GAP = re.compile(r"[\s\ufeff,]*")
 _LOOKS_LIKE_JSON = re.compile(r"\s*(?:\{\s*\"|\[\s*[{\]])")
 
 
@@ -27,7 +27,7 @@ def read_table(
     if isinstance(source, list):
         table = from_rows("the data", enumerate(source, 1), "row")
     else:
-        text = read_text(source)
+        text = _unfenced(read_text(source))
         if source.suffix.lower() in (".json", ".jsonl", ".ndjson") or _LOOKS_LIKE_JSON.match(text):
             table = _read_json(source.name, text)
         else:
@@ -37,6 +37,12 @@ def read_table(
         raise InputError(f"{quoted(table.name, 200)} has no rows.")
     table.chosen = columns
     return table
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence that comes along when data is copied from a chat."""
+    fence = re.match(r"\s*```\w*(?=\r?\n)", text)
+    return text[fence.end() :].rstrip().removesuffix("```") if fence else text
 
 
 def join(tables: Sequence[Table]) -> Table:

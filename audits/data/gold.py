@@ -42,6 +42,12 @@ def free_gold(table: Table, row: int, text: str) -> str:
     """The final answer of a worked solution, or the text itself."""
     if ("####" in text or "\\boxed" in text) and (marked := spans.marked(text)):
         return marked[-1].text
+    if re.fullmatch(r"#[A-Z/0]{3,6}[!?]?", text):
+        raise table.problem(row, f"the answer is a spreadsheet error, {quoted(text)}.")
+    if re.fullmatch(r"\(\d[\d.]*\)|\d[\d.,]*-", text):
+        raise table.problem(row, f"{quoted(text)} may be a negative number. Write it as 7 or -7.")
+    if re.fullmatch(r"-?\d{1,3}([\s'’]\d{3})+([.,]\d+)?", text):
+        return re.sub(r"[\s'’]", "", text).replace(",", ".")
     if table.decimal_comma and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
         raise table.problem(
             row, f"{quoted(text)} may be a decimal or thousands. Write it with no grouping mark, "
@@ -49,7 +55,7 @@ def free_gold(table: Table, row: int, text: str) -> str:
         )  # fmt: skip
     if table.decimal_comma and re.fullmatch(r"-?\d{1,3}(\.\d{3})+(,\d+)?|-?\d+,\d+", text):
         return text if text.startswith("0.") else text.replace(".", "").replace(",", ".")
-    return text
+    return "" if text == "NaN" else text
 
 
 def _by_letter(gold: str, choices: Choices) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def periods(table: Table, column: str, day_first: bool | None) -> tuple[list[str
     days = {}
     for text in known:
         try:
-            days[text] = _day(text, day_first)
+            days[text] = _day(text, day_first, serial="date" in column)
         except (ValueError, OverflowError, OSError):
             row = int((index == texts.index(text)).argmax())
             raise table.problem(row, f"{quoted(text)} is not a date.") from None
@@ -63,7 +63,7 @@ def _day_first(table: Table, column: str, texts: list[str]) -> bool:
     return False
 
 
-def _day(text: str, day_first: bool) -> date | None:
+def _day(text: str, day_first: bool, *, serial: bool) -> date | None:
     """The day as written, whatever its time zone. None for what is no date at all."""
     if match := _YEAR_FIRST.match(text) or _COMPACT.match(text):
         return date(*map(int, match.groups()))
@@ -73,7 +73,8 @@ def _day(text: str, day_first: bool) -> date | None:
     if _NUMBER.match(text):
         if (number := float(text)) > 1e8:  # Seconds or milliseconds since 1970.
             return datetime.fromtimestamp(number / (1000 if number > 1e11 else 1), UTC).date()
-        return None
+        # A spreadsheet counts days from the end of 1899.
+        return date(1899, 12, 30) + timedelta(number) if serial and 3e4 < number < 8e4 else None
     if _MONTH_NAME.search(text) and re.search(r"\d", text):
         from dateutil.parser import parse
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -21,7 +22,7 @@ def _each_distinct(table: Table, column: str, read: Callable[[str], float], want
     for row, cell in enumerate(table.columns[column]):
         text = cell if isinstance(cell, str) else cell_text(cell)
         if text not in known:
-            plain = text.strip().lower()
+            plain = unicodedata.normalize("NFKC", text).strip().lower()
             try:
                 known[text] = math.nan if plain in _MISSING else read(plain)
             except ValueError:
@@ -94,3 +95,13 @@ def numbered(labels: list[str]) -> tuple[list[str], Ints]:
     numbers: dict[str, int] = {}
     index = np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)
     return list(numbers), index
+
+
+def categories(labels: list[str]) -> tuple[list[str], Ints]:
+    """Sorted names, and each row's number among them. `Law`, `law` and `law.` are one."""
+    spellings, index = numbered(labels)
+    first: dict[str, str] = {}
+    keys = (" ".join(unicodedata.normalize("NFKC", s).casefold().split()) for s in spellings)
+    names = [first.setdefault(k.rstrip("."), s) for k, s in zip(keys, spellings, strict=True)]
+    number = {name: n for n, name in enumerate(sorted(first.values()))}
+    return list(number), np.array([number[name] for name in names], np.intp)[index]

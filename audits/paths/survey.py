@@ -38,7 +38,10 @@ class PathSurvey(Survey):
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
         if table.find("answer_a") and table.find("answer_b") and "answer" not in table.chosen:
-            return "the data holds pairs of answers; `--column answer=HEADER` would name a gold one"
+            raise InputError(
+                "The data holds pairs of answers, which `pairwise` audits. For this audit, name a "
+                "gold answer with `--column answer=HEADER`."
+            )
         if not settings.gold:
             table.require("answer")
         return None

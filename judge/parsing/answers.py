@@ -116,7 +116,12 @@ def _short_text(text: str) -> str | None:
 
 def _bare(answer: str) -> str:
     """With no kind to expect: `18 dollars` is 18, and `yes, it is` is yes."""
-    if numbers.NUMBER.match(answer) and len(answer.split()) <= 3 and not _MATHS.search(answer):
+    number = numbers.NUMBER.match(answer)
+    if (
+        number
+        and re.fullmatch(r"\s?[^\d\s]+(?: [^\d\s]+)?", answer[number.end() :])
+        and not _MATHS.search(answer)
+    ):
         return numbers.stated(answer) or answer
     if "=" in answer and not re.search("[a-z]", answer.rpartition("=")[0]):
         return numbers.stated(answer) or answer

@@ -38,7 +38,8 @@ ROWS = list(csv.DictReader(io.StringIO(CLEAN)))
         (json.dumps(ROWS, indent=2), "a.json"),
         (json.dumps({"version": 1, "examples": ROWS}), "a.json"),
         ("\n\n".join(map(json.dumps, ROWS)), "a.jsonl"),
-        ("\n".join(map(json.dumps, ROWS)), "a.json"),
+        (",\n".join(map(json.dumps, ROWS)), "a.json"),
+        (f"```csv\n{CLEAN}```\n", "a.csv"),
     ],
 )
 def test_variants_read_like_the_clean_file(content, name):
@@ -90,6 +91,7 @@ def test_choices_and_gold_in_every_form(content, options):
 def test_gold_from_a_worked_solution_a_second_file_or_a_decimal_comma():
     assert load('question,answer\nSum?,"1 + 2 = 3\n#### 3"')[0].gold == "3"
     assert load("question;answer\nHalf?;0,5")[0].gold == "0.5"
+    assert load("question;answer\nAll?;12 000,75")[0].gold == "12000.75"
     Path("gold.csv").write_text("2,20\n1,10\n")
     assert [item.gold for item in load("id,question\n1,a\n2,b", gold="gold.csv")] == ["10", "20"]
 
@@ -115,6 +117,8 @@ def test_pair_labels(labels, given, expected):
         ("question,answer,Answer\na,1,2", "a.csv", "two columns"),
         ("question,A,B,C,answer\nq,x,y,z,1\nr,x,y,z,2", "a.csv", "index0` or `--gold-as index1"),
         ("question,A,B,answer\nq,x,y,A\nr,x,y,w", "a.csv", "line 3: the answer `w` is none"),
+        ("question,answer\nq,#DIV/0!", "a.csv", "spreadsheet error"),
+        ("question,answer\nq,(7)", "a.csv", "may be a negative"),
         ("question;answer\nq;1,500", "a.csv", "decimal or thousands"),
         ('{"question": "a"}\n{"question": oops}', "a.jsonl", "line 2: not valid JSON"),
         ("[" * 100_000, "a.json", "nested too deeply"),

@@ -120,6 +120,11 @@ def test_a_group_whose_errors_cancel_in_the_mean_is_still_named():
     assert analyze(rows)["groups_that_differ"] == ["0"]
 
 
+def test_spellings_of_one_group_are_one_group():
+    found = analyze(table(40, group=lambda i: ["Law", "law.", "ｌａｗ", "maths"][i % 4]))
+    assert list(found["groups"]) == ["Law", "maths"]
+
+
 def test_equal_groups_pass_with_enough_data():
     found = analyze(table(12_000, group=lambda i: i % 3))
     assert finding(found, "group_calibration")["status"] == "pass"
@@ -149,7 +154,7 @@ def test_a_date_that_reads_two_ways_is_not_guessed():
 
 def test_a_saved_calibrator_mends_new_data():
     fitted = analyze(table(4000, lambda p, i: p - 0.25), out="fit")
-    assert "Recalibration helps" in finding(fitted, "recalibration")["message"]
+    assert "It helps" in finding(fitted, "recalibration")["message"]
     assert voirdire.load_calibrator("fit")([0.7, 0.9]) == pytest.approx([0.45, 0.65], abs=0.04)
     later = analyze(table(4000, lambda p, i: p - 0.25, seed=1), calibrator="fit/calibrator.json")
     assert finding(later, "calibration")["status"] == "pass"

@@ -57,6 +57,7 @@ def test_verdict_patterns():
         ("Answer: 2.5 million", "2500000"),
         (r"Answer: 3 \times 10^{4}", "30000"),
         ("Answer: 45%", "45"),
+        ("Answer: 12 000 km", "12000"),
         ("Answer: 60 km/h", "60"),
         ("Answer: 42 - 15 = 27", "27"),
         ("Answer: 27 (6 × 7 - 15 = 27)", "27"),

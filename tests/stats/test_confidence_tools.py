@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss
 from voirdire.stats import calibration, scores, selection
 from voirdire.stats.forecasts import Forecasts, bin_edges, bin_index
 from voirdire.stats.groups import compare_groups
-from voirdire.stats.recalibration import linearly_scaled, recalibrate
+from voirdire.stats.recalibration import fit_calibrators, held_out, linearly_scaled
 
 EDGES = np.arange(11) / 10
 
@@ -65,7 +65,7 @@ def test_equal_mass_bins_hold_equal_numbers_and_keep_ties_together():
 
 def test_calibrators_equal_scikit_learn_and_recover_a_planted_temperature():
     data = forecasts(2, 15_000, lambda p: expit(logit(p) / 2))
-    fits = {name: fit for name, (fit, _) in recalibrate(data).items()}
+    fits = fit_calibrators(data)
     assert fits["temperature"].slope == pytest.approx(0.5, abs=0.03)
     platt = LogisticRegression(C=1e9).fit(logit(data.confidence)[:, None], data.outcome)
     expected = (platt.coef_[0, 0], platt.intercept_[0])
@@ -77,9 +77,17 @@ def test_calibrators_equal_scikit_learn_and_recover_a_planted_temperature():
 
 def test_no_row_is_recalibrated_by_its_own_outcome():
     data = forecasts(3, 60)
-    flipped = Forecasts(data.confidence, np.r_[1 - data.outcome[0], data.outcome[1:]], data.item)
-    for name, (_, mapped) in recalibrate(data).items():
-        assert recalibrate(flipped)[name][1].confidence[0] == mapped.confidence[0]
+    outcome = np.where(data.blocks(2) == 0, 1 - data.outcome, data.outcome)
+    (scored, before), (flipped, after) = map(
+        held_out, (data, Forecasts(data.confidence, outcome, data.item))
+    )
+    assert (scored.outcome != flipped.outcome).all()
+    assert all((before[name].confidence == after[name].confidence).all() for name in before)
+
+
+def test_an_error_of_exactly_0_still_has_an_interval():
+    data = Forecasts(np.full(100, 0.5), np.arange(100) % 2 * 1.0, np.arange(100))
+    assert calibration.ece(data, EDGES).high > 0.09
 
 
 def test_linear_rescaling_finds_a_planted_factor_from_first_paths_only():
