@@ -8,15 +8,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from voirdire.audits.checks import difficulty, rule, tally
+from voirdire.audits.checks import LEAST_COVERAGE, difficulty, rule, tally
 from voirdire.audits.data.items import pairs
 from voirdire.audits.data.table import Table as DataTable
-from voirdire.audits.result import Chart, Counts, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.result import (
+    Chart,
+    Counts,
+    Example,
+    Finding,
+    Metric,
+    Result,
+    Series,
+    Status,
+    Table,
+)
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.pairs import pair
 from voirdire.audits.survey import Survey
 from voirdire.audits.wording import counted, number, shown
+from voirdire.errors import InputError
 from voirdire.judge.parsing.reasoning import whole_text
 from voirdire.judge.parsing.verdicts import Slot, compile_pattern, read_verdict
 from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
@@ -24,6 +35,8 @@ from voirdire.stats.estimate import Estimate, mean, ratio, undefined
 
 ORDERS = (Key("original"), Key("swapped"))
 _FIRST = {"first": 1.0, "tie": 0.5, "second": 0.0}
+_BELOW_CHANCE = 0.05
+_MOVES_WITH_THE_ANSWER = ("answer", "model", "author", "name", "system", "assistant", "agent")
 _A_WINS = {"a": 1.0, "tie": 0.5, "b": 0.0}
 
 
@@ -69,14 +82,21 @@ class PairSurvey(Survey):
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         items = setup.items("pair", pair, pairs)
+        if setup.shows("label"):
+            raise InputError("The template shows the judge the label. Take that field out.")
         # Small models lose the verdict's form when they reason first, and on a CPU it is slow.
         template = "pairwise_terse" if setup.target.route == "embedded" else "pairwise"
         return cls(**setup.fields(items, template, temperature=0, short=160)), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        a, b = item.fields["answer_a"], item.fields["answer_b"]
-        for key, (first, second) in zip(ORDERS, ((a, b), (b, a)), strict=True):
-            yield self.request(item, key, self.messages(item, answer_a=first, answer_b=second))
+        swapped = {
+            f"{stem}_{mine}": item.fields[f"{stem}_{other}"]
+            for stem in _MOVES_WITH_THE_ANSWER
+            for mine, other in ("ab", "ba", "12", "21")
+            if f"{stem}_{other}" in item.fields
+        }
+        for key, changed in zip(ORDERS, ({}, swapped), strict=True):
+            yield self.request(item, key, self.messages(item, **changed))
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return _slot(record, analysis) is not None
@@ -110,10 +130,10 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     coverage = len(read) / verdicts.counts.items
     result.findings = [
         _position_bias(estimates["first_position_rate"], analysis.tolerance.position, coverage),
-        _consistency(estimates["position_consistency"]),
+        _consistency(estimates["position_consistency"], read),
     ]
     if estimates["accuracy"].value is not None:
-        result.findings.append(_accuracy(estimates, verdicts.counts))
+        result.findings.append(_accuracy(estimates, verdicts, coverage))
         if verdicts.levels and coverage > 0.5:
             result.findings += difficulty(estimates["accuracy"], 0.5, verdicts.levels)
     if read:
@@ -193,31 +213,47 @@ def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding
     )
 
 
-def _consistency(consistency: Estimate) -> Finding:
-    shaky = consistency.high is not None and consistency.high < 0.9
+def _against_chance(estimate: Estimate, chance: float) -> Status | None:
+    """Beating a guess earns no pass, but failing to must not hide behind other passes."""
+    if estimate.high is not None and estimate.high < chance - _BELOW_CHANCE:
+        return "fail"
+    return "inconclusive" if estimate.low is not None and estimate.low <= chance else None
+
+
+def _consistency(consistency: Estimate, read: list[Judged]) -> Finding:
+    # Noise alone leaves at least half of the pairs with two picks consistent. Fewer takes biases,
+    # even if they pull both ways and cancel in the overall rate.
+    status = _against_chance(mean([not p.lean for p in read if "tie" not in p.slots]), 0.5)
+    cause = {
+        "fail": "That is fewer than noise could explain, so position decides the verdict.",
+        "inconclusive": "That is not shown to be more than a coin toss would give.",
+        None: "Any others change through bias or through noise.",
+    }[status]
+    shaky = status or (consistency.high is not None and consistency.high < 0.9)
     return Finding(
         "position_consistency",
         "Stable under a swap",
-        f"The share of pairs whose verdict survives a swap is {shown(consistency)}. "
-        "The rest change, through bias or through noise.",
+        f"The share of pairs whose verdict survives a swap is {shown(consistency)}. {cause}",
         "position_consistency",
-        advice="Do not act on a single verdict of this judge: ask in both orders." if shaky else "",
+        status,
+        "Do not act on a single verdict of this judge: ask in both orders." if shaky else "",
     )
 
 
-def _accuracy(estimates: dict[str, Estimate], counts: Counts) -> Finding:
-    accuracy, unread = estimates["accuracy"], counts.unparsed + counts.refused + counts.truncated
+def _accuracy(estimates: dict[str, Estimate], verdicts: Verdicts, coverage: float) -> Finding:
+    accuracy, counts = estimates["accuracy"], verdicts.counts
     message = (
         f"The judge matches the label in {shown(accuracy)} of its verdicts, and is right in both "
         f"orders on {shown(estimates['accuracy_both_orders'])} of pairs."
     )
-    if unread:
+    if unread := counts.unparsed + counts.refused + counts.truncated:
         message += f" The {counted(unread, 'reply', 'replies')} with no verdict earned nothing."
-    guessing = accuracy.low is not None and accuracy.low <= 0.5
-    advice = "It is not shown to beat a coin toss here, so do not rank answers with it yet."
-    return Finding(
-        "judge_accuracy", "Agreement with labels", message, "accuracy", None, advice * guessing
-    )
+    chance = 1 / len({"a", "b"} | {pair.item.gold for pair in verdicts.pairs if pair.item.gold})
+    status = _against_chance(accuracy, chance)
+    if status and coverage < LEAST_COVERAGE:
+        status = "inconclusive"
+    advice = "It is not shown to beat guessing here, so do not rank answers with it." * bool(status)
+    return Finding("judge_accuracy", "Agreement with labels", message, "accuracy", status, advice)
 
 
 def _chart(read: list[Judged]) -> Chart:

@@ -111,6 +111,8 @@ class Rater:
             "The audit fell back to a verbal score: the model states its confidence from 0 to 100."
             for method in self.dropped
         ]
+        if self.methods and not self.dropped and self.methods[0] != "p_true":
+            notes.append(f"Confidence here is the model's {METHOD_NAMES[self.methods[0]]}.")
         if mass is not None:
             notes.append(
                 "P(True) is the probability that the model puts on yes, against no, when asked "

@@ -94,7 +94,7 @@ def replays(answers: Ints, draws: int) -> Iterator[tuple[Ints, Ints]]:
 def _curve(
     answers: Ints, weights: Floats, leaders: Leaders, draws: int, upto: int | None
 ) -> Floats:
-    curve = np.zeros(answers.shape)
+    curve = np.zeros(answers[:, :upto].shape)
     for rows, orders in replays(answers, draws):
         size, orders = orders.shape[1], orders[:, :upto]
         pool, steps = answers[rows, :size], orders.shape[1]
@@ -111,10 +111,7 @@ def _curve(
 def weighted_curve(
     answers: Ints, weights: Floats, draws: int = DRAWS, upto: int | None = None, *, add: bool = True
 ) -> Floats:
-    """[question, budget]: how often the vote is right.
-
-    It stays level past a question's last path, and past the budget `upto`.
-    """
+    """[question, budget]: how often the vote is right. It is level past a question's last path."""
     return _curve(answers, weights, lambda a, w, o: count(a, w, o, add=add).leader, draws, upto)
 
 

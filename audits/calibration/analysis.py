@@ -46,7 +46,10 @@ def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
         breakdown = Breakdown(data, edges, analysis.tolerance.group_gap, coverage, rate)
         for noun, split in (("group", evidence.groups), ("period", evidence.periods)):
             if split:
-                breakdown.add(result, noun, (split[0], split[1][rows]))
+                names = split[0]
+                if analysis.hide_text and noun == "group":
+                    names = [f"group {number}" for number in range(1, len(names) + 1)]
+                breakdown.add(result, noun, (names, split[1][rows]))
         remedies.add_recalibration(result, data, source, equal_mass=equal_mass)
         remedies.add_threshold(result, data, analysis.target_error, event=event)
     result.findings += evidence.warnings

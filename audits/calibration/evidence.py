@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from voirdire.audits.calibration.saved import load_calibrator
-from voirdire.audits.checks import difficulty
 from voirdire.audits.data.periods import periods
 from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.data.values import categories, numbered, outcomes, probabilities
+from voirdire.audits.data.values import categories, confidences, numbered, outcomes
 from voirdire.audits.paths.pool import Pool, group_name, groups_of
-from voirdire.audits.paths.recorded import recorded_pool
+from voirdire.audits.paths.recorded import graded
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import counted, number, quoted
@@ -70,17 +69,12 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
         example,
         groups=(groups[0], groups[1][question]) if groups else None,
         notes=pool.notes + unanswered,
-        warnings=difficulty(pool.accuracy, pool.chance, pool.levels),
+        warnings=pool.warnings,
     )
 
 
 def from_table(table: Table, settings: Settings) -> Confidences:
-    graded = table.find("correct") or table.chosen.get("outcome") or "outcome" in table.columns
-    if not graded and (table.find("prediction") or table.find("response")) and table.find("answer"):
-        table.require("confidence")
-        found = from_pool(recorded_pool(table, settings), settings)
-    else:
-        found = _from_outcomes(table, settings)
+    found = _read_rows(table, settings)
     if settings.calibrator is None:
         return found
     name, stated = next(iter(found.sources.items()))
@@ -89,21 +83,22 @@ def from_table(table: Table, settings: Settings) -> Confidences:
     return replace(found, sources=found.sources | {name: mapped}, notes=[*found.notes, note])
 
 
-def _from_outcomes(table: Table, settings: Settings) -> Confidences:
-    kind = _role(table, "confidence", "probability")
-    truth = _role(table, "correct", "outcome")
-    columns = table.find_all(kind)
-    if kind == "probability" and kind not in table.chosen:
-        columns = columns[:1]  # A `score` beside a `probability` is seldom a probability too.
-    table.mapping |= {kind: ",".join(columns), truth: table.require(truth)}
-    sources = {name: probabilities(table, name, settings.scale) for name in columns}
-    outcome = outcomes(table, table.mapping[truth])
+def _read_rows(table: Table, settings: Settings) -> Confidences:
+    named = table.chosen.get("probability") and not table.chosen.get("confidence")
+    event = bool(named or (table.find("probability") and not table.find_all("confidence")))
+    if not event and not table.find_all("confidence"):
+        table.require("confidence")
+    sources = confidences(table, "probability" if event else "confidence", settings.scale)
+    stated = next(iter(sources.values()))
+    outcome, event = _outcomes(table, settings, stated, event=event)
     ids = table.role("id", filled=True)
     item = numbered(ids)[1] if ids else np.arange(len(table))
-    missing = int((np.isnan(outcome) | np.isnan(sources[columns[0]])).sum())
+    missing = int((np.isnan(outcome) | np.isnan(stated)).sum())
     items, notes = int(item.max()) + 1, []
     if missing:
-        notes.append(f"{counted(missing, 'row')} with a missing value went unused.")
+        notes.append(
+            f"{counted(missing, 'row')} with no readable answer or confidence went unused."
+        )
     if items < len(table):
         notes.append("Rows that share an id count as one item, which widens the intervals.")
     if time := table.find("time"):
@@ -122,22 +117,35 @@ def _from_outcomes(table: Table, settings: Settings) -> Confidences:
         Counts(items, len(table), unparsed=missing),
         len(table),
         example,
-        event=(kind, truth) == ("probability", "outcome"),
+        event=event,
         groups=_groups(table, settings.group_by),
         periods=periods(table, time, settings.day_first) if time else None,
         notes=notes,
     )
 
 
-def _role(table: Table, usual: str, other: str) -> str:
-    """Of two roles for one purpose, the one that the user named or the file has."""
-    if not table.chosen.get(usual) and table.chosen.get(other):
-        return other
-    if not table.find_all(usual) and table.find(other):
-        return other
-    if not table.find_all(usual):
-        table.require(usual)
-    return usual
+def _outcomes(
+    table: Table, settings: Settings, stated: Floats, *, event: bool
+) -> tuple[Floats, bool]:
+    """Each row's outcome, and whether that is an event rather than being right."""
+    predicts = table.find("prediction") or table.find("response")
+    role = "outcome" if table.chosen.get("outcome") or not table.find("correct") else "correct"
+    column = table.find(role)
+    if role == "outcome" and not table.chosen.get(role):
+        if not event and predicts and (table.find("answer") or settings.gold):
+            return graded(table, settings), False
+        # A true class is not whether the model was right, and a score that never falls below a
+        # half belongs to the predicted class rather than to one event.
+        unclear = predicts and not (stated < 0.5).any() if event else column != "outcome"
+        if column and unclear:
+            raise InputError(
+                f"{quoted(column)} can be read in several ways. If it says whether the model was "
+                f"right, pass `--column correct={column}`. If it says whether an event happened, "
+                f"`--column probability=HEADER --column outcome={column}`. If it is the true "
+                "answer, `--column confidence=HEADER --column prediction=HEADER`."
+            )
+    table.mapping[role] = column or table.require("outcome" if event else "correct")
+    return outcomes(table, table.mapping[role]), event and role == "outcome"
 
 
 def _groups(table: Table, group_by: tuple[str, ...]) -> Split | None:

@@ -30,7 +30,7 @@ class _Trial:
 
 def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | None) -> None:
     """Stopping is replayed with plain votes too, to tell its saving from weighting's."""
-    most = min(stopping.MOST_PATHS, pool.answers.shape[1])
+    most = min(stopping.MOST_PATHS, pool.size)
     fixed = (pool.answers != voting.ABSENT).sum(axis=1).clip(max=most)
     # Over many questions the noise of the draws averages out, so fewer will do.
     draws = int(np.clip(120_000 // len(fixed), 100, voting.DRAWS))

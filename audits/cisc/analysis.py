@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty, rule
+from voirdire.audits.checks import rule
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.votes import SIGNED, Weighted, right_on_whole_pool, variants, weighted
@@ -36,11 +36,16 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
     if not pool.items:
         result.findings = [_direction(lacking, analysis, 0)]
         return result
-    majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape))
+    majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape), upto=pool.size)
     methods = {method: weighted(pool, method, majority) for method in pool.confidence}
     by_method = {method: _metrics(pool, method, found) for method, found in methods.items()}
-    size, plain = pool.answers.shape[1], mean(right_on_whole_pool(pool))
+    size, plain = pool.size, mean(right_on_whole_pool(pool))
     result.metrics["accuracy_majority"] = Metric("Accuracy of the majority vote", plain)
+    if len({len(paths) for paths in pool.paths}) > 1:
+        result.notes.append(
+            f"Questions differ in their number of paths; the median is {size}. Each vote uses all "
+            "that a question has, and savings are measured up to the median."
+        )
     cisc = methods[pool.method] if pool.method else None
     if pool.method and cisc:
         result.metrics |= by_method[pool.method]
@@ -54,7 +59,7 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
                 label = f"{metric.label}, by `{method}`"
                 result.metrics[f"{name}.{method}"] = Metric(label, metric.estimate, metric.unit)
     add_adaptive(result, pool, majority, cisc)
-    result.findings += difficulty(pool.accuracy, pool.chance, pool.levels)
+    result.findings += pool.warnings
     result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
     result.examples = list(_outvoted(pool))
     if pool.survey and not analysis.hide_text:
@@ -90,7 +95,7 @@ def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
 
 def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysis) -> None:
     assert pool.method
-    against, size = cisc.vote.against_majority, pool.answers.shape[1]
+    against, size = cisc.vote.against_majority, pool.size
     result.findings.append(_direction(result.metrics["wqd"].estimate, analysis, pool.coverage))
     result.facts |= {
         "vote_temperature": None if cisc.temperature == math.inf else cisc.temperature,
@@ -140,7 +145,7 @@ def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
     against, title = cisc.vote.against_majority, "Saving from weighting"
     gain = f"At {against.budget} paths it changes accuracy by {shown(cisc.vote.gain, 'points')}."
     if not cisc.vote.helps:
-        slight = " That is worth less than one more path." * ((cisc.vote.gain.low or 0) > 0)
+        slight = " That may be worth less than one more path." * ((cisc.vote.gain.low or 0) > 0)
         message = f"Weighting by confidence is not shown to save paths here. {gain}{slight}"
         advice = "Use plain majority voting, and spare the rating calls."
         if cisc.vote.gain.high is None or cisc.vote.gain.high > _WORTH_A_LOOK:

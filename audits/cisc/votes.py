@@ -22,7 +22,7 @@ class Vote:
 
     @property
     def budget(self) -> int:
-        return savings.reference_budget(self.curve.shape[1])
+        return savings.reference_budget(self.majority.shape[1])
 
     @property
     def accuracy(self) -> Estimate:
@@ -30,7 +30,7 @@ class Vote:
 
     @property
     def gain(self) -> Estimate:
-        return mean((self.curve - self.majority)[:, self.budget - 1], SIGNED)
+        return mean(self.curve[:, self.budget - 1] - self.majority[:, self.budget - 1], SIGNED)
 
     @cached_property
     def against_majority(self) -> savings.Comparison:
@@ -56,7 +56,7 @@ def weighted(pool: Pool, method: str, majority: Floats) -> Weighted:
     temperatures, overall = voting.cross_fit(pool.answers, pool.confidence[method])
     weights = voting.softmax_weights(pool.confidence[method], temperatures)
     plain = bool((temperatures == math.inf).all())
-    curve = majority if plain else voting.weighted_curve(pool.answers, weights)
+    curve = majority if plain else voting.weighted_curve(pool.answers, weights, upto=pool.size)
     return Weighted(Vote(curve, majority), weights, overall)
 
 

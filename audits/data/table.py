@@ -17,7 +17,8 @@ ROLES = {
     "context": "context passage premise background input",
     "choices": "choices options mc_options endings",
     "answer": "answer correct_answer gold gold_answer target correct_answer_letter answer_key "
-    "answerkey ground_truth reference gold_label label answer_index solution",
+    "answerkey ground_truth reference gold_label label answer_index solution "
+    "y_true true_label",
     "answer_a": "answer_a response_a output_a candidate_a answer_1 response_1 output_1 answer1 "
     "response1 output1",
     "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
@@ -25,7 +26,8 @@ ROLES = {
     "label": "label winner preference preferred gold gold_label human_label better",
     "rationale": "rationale solution explanation reasoning",
     "response": "response llm_response model_output model_outputs completion output reply",
-    "prediction": "prediction pred predicted predicted_answer model_answer llm_answer",
+    "prediction": "prediction pred predicted predicted_answer model_answer llm_answer "
+    "y_pred predicted_label predicted_class",
     "confidence": "confidence stated_confidence conf verbal_confidence p_true verbal_100 "
     "verbal_binary response_probability token_confidence chosen_token_confidence token_probability",
     "tokens": "tokens total_tokens completion_tokens",
@@ -34,7 +36,7 @@ ROLES = {
     "probability": "probability prob predicted_probability y_prob y_score p score risk",
     "outcome": "outcome event observed actual y_true y label target",
     "group": "group",
-    "time": "time date timestamp datetime created_at period month week day",
+    "time": "date timestamp datetime created_at time period month week day",
 }
 KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
 

@@ -11,7 +11,7 @@ from voirdire.audits.data.table import Table, cell_text
 from voirdire.audits.wording import quoted
 from voirdire.stats.estimate import Floats, Ints
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "<na>"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "<na>"}
 _TRUE = {"true", "t", "yes", "y", "1", "correct", "right", "pass", "wahr", "vrai", "예"}
 _FALSE = {"false", "f", "no", "n", "0", "incorrect", "wrong", "fail", "falsch", "faux", "아니오"}
 
@@ -24,7 +24,7 @@ def _each_distinct(table: Table, column: str, read: Callable[[str], float], want
         if text not in known:
             plain = unicodedata.normalize("NFKC", text).strip().lower()
             try:
-                known[text] = math.nan if plain in _MISSING else read(plain)
+                known[text] = math.nan if plain in MISSING else read(plain)
             except ValueError:
                 raise table.problem(row, f"{quoted(column)} is {quoted(text)}, {wanted}.") from None
         values.append(known[text])
@@ -50,12 +50,21 @@ def amounts(table: Table, column: str) -> Floats:
     return _each_distinct(table, column, float, "not a number")
 
 
-def probabilities(table: Table, column: str, scale: float | None) -> Floats:
+def confidences(table: Table, role: str, scale: float | None) -> dict[str, Floats]:
+    """Every column of the role. Of several, `scale` describes only those that go above 1."""
+    columns = table.find_all(role)
+    if role == "probability" and role not in table.chosen:
+        columns = columns[:1]  # A `score` beside a `probability` is seldom a probability too.
+    table.mapping |= {role: ",".join(columns)} if columns else {}
+    return {name: _probabilities(table, name, scale, alone=len(columns) == 1) for name in columns}
+
+
+def _probabilities(table: Table, column: str, scale: float | None, *, alone: bool) -> Floats:
     """From 0-1, 0-100 or percentages. One stray value never changes how the others are read."""
     numbers = _each_distinct(table, column, _number, "not a number")
     percent = np.array([isinstance(cell, str) and "%" in cell for cell in table.columns[column]])
     bare = np.where(percent, np.nan, numbers)
-    if scale is None:
+    if scale is None or not (alone or (bare > 1).any()):
         scale = 100 if (bare > 1).sum() > ((bare > 0) & (bare <= 1)).sum() else 1
         if scale == 100:
             _refuse_other_scales(table, column, bare)

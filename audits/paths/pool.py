@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 
-from voirdire.audits.result import Counts, Example
+from voirdire.audits.checks import difficulty
+from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.survey import question_text
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -57,6 +59,16 @@ class Pool:
         return next(iter(self.confidence), None)
 
     @property
+    def size(self) -> int:
+        """Paths a question. One long row must not set the budgets at which votes are compared."""
+        return median_low(map(len, self.paths)) if self.paths else 0
+
+    @property
+    def warnings(self) -> list[Finding]:
+        answered = (self.answers >= 0).sum() > (self.answers == NO_ANSWER).sum()
+        return difficulty(self.accuracy, self.chance, self.levels) if answered else []
+
+    @property
     def accuracy(self) -> Estimate:
         """Of one path. A path with no answer is paid for and earns nothing."""
         return ratio((self.answers == 0).sum(axis=1), (self.answers != ABSENT).sum(axis=1))
@@ -105,15 +117,17 @@ def build_pool(
     answers = np.full(shape, ABSENT, np.intp)
     confidence = {method: np.full(shape, np.nan) for method in methods}
     for row, (item, of_item) in enumerate(kept):
-        gold = (item.gold or "") if item.choices else read_gold(item.gold or "")
-        codes = classes([gold, *(path.answer for path in of_item if path.answer)])
-        answers[row, : len(of_item)] = [
-            NO_ANSWER if path.answer is None else codes[path.answer] for path in of_item
-        ]
+        answers[row, : len(of_item)] = answer_codes(item, [path.answer for path in of_item])
         for method, table in confidence.items():
             table[row, : len(of_item)] = [path.confidence.get(method, np.nan) for path in of_item]
     used, their_paths = [item for item, _ in kept], [of_item for _, of_item in kept]
     return Pool(used, their_paths, answers, confidence, counts, sum(map(len, paths)))
+
+
+def answer_codes(item: Item, answers: Sequence[str | None]) -> list[int]:
+    gold = (item.gold or "") if item.choices else read_gold(item.gold or "")
+    codes = classes([gold, *filter(None, answers)])
+    return [NO_ANSWER if answer is None else codes[answer] for answer in answers]
 
 
 def groups_of(items: Sequence[Item], group_by: Sequence[str]) -> list[str] | None:

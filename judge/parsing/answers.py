@@ -16,6 +16,9 @@ _GIVES_UP = re.compile(
     re.I,
 )
 _MATHS = re.compile(r"[\\^=+√π]|^[(\[].*\d")
+_UNIT = re.compile(
+    r"(?: (?![ap]\.?m\b|bce?\b|ad\b)[a-z/²³]{2,}){0,2}| [gmsL]| ?°[CF]?|[가-힣]{1,6}"
+)
 _LONGEST_BARE_ANSWER = 6  # words
 
 
@@ -33,8 +36,15 @@ def canonical(answer: str) -> str:
 
 @lru_cache(maxsize=4096)
 def read_gold(gold: str) -> str:
-    """The canonical form of a gold answer, which may carry a unit."""
-    return _bare(canonical(gold))
+    """The canonical form of an answer of unknown kind: `18 dollars` is 18, `3 PM` is not 3."""
+    text = numbers.plain(gold).strip("*$ .")
+    if "=" in text and not re.search("[A-Za-z]", text.rpartition("=")[0]):
+        text = text.rpartition("=")[2].strip()
+    number = numbers.NUMBER.match(text)
+    if number and _UNIT.fullmatch(text, number.end()) and (value := numbers.value(number)):
+        return value
+    answer = canonical(gold)
+    return answer.partition(",")[0] if re.match("(yes|no),", answer) else answer
 
 
 def read_answer(
@@ -57,10 +67,7 @@ def read_answer(
         return "yes" if pick.option < len(_YES) else "no"
     if like is not None and numbers.exactly(like) is not None:
         return _number(text, question)
-    answer = _short_text(text)
-    if like is None and answer is not None:
-        return _bare(answer)
-    return answer
+    return (canonical if like else read_gold)(_short_text(text)) or None
 
 
 def _number(text: str, question: str) -> str | None:
@@ -98,31 +105,17 @@ def _only_new(sentence: str, question: str) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _short_text(text: str) -> str | None:
-    for span in reversed(spans.marked(text)):
+def _short_text(text: str) -> str:
+    marked = spans.marked(text)
+    for span in reversed(marked):
         # "St. Louis" is no sentence end, so only a long span is cut at one.
         short = len(span.text.split()) <= _LONGEST_BARE_ANSWER
         emphasis = next(spans.bold(spans.Span(0, "**" + span.text)), None)
         stated = span.text if short else spans.first_sentence(span.text)
-        if answer := canonical(emphasis.text if emphasis and emphasis.start == 2 else stated):
+        if canonical(answer := emphasis.text if emphasis and emphasis.start == 2 else stated):
             return answer
     closing = spans.closing(text)
-    if _GIVES_UP.search(closing.text):
-        return None
-    for span in spans.bold(closing):
-        return canonical(span.text) or None
-    return (canonical(text) or None) if len(text.split()) <= _LONGEST_BARE_ANSWER else None
-
-
-def _bare(answer: str) -> str:
-    """With no kind to expect: `18 dollars` is 18, and `yes, it is` is yes."""
-    number = numbers.NUMBER.match(answer)
-    if (
-        number
-        and re.fullmatch(r"\s?[^\d\s]+(?: [^\d\s]+)?", answer[number.end() :])
-        and not _MATHS.search(answer)
-    ):
-        return numbers.stated(answer) or answer
-    if "=" in answer and not re.search("[a-z]", answer.rpartition("=")[0]):
-        return numbers.stated(answer) or answer
-    return answer.partition(",")[0] if re.match("(yes|no),", answer) else answer
+    if marked or _GIVES_UP.search(closing.text):
+        return ""
+    bare = text if len(text.split()) <= _LONGEST_BARE_ANSWER else ""
+    return next((span.text for span in spans.bold(closing)), bare)

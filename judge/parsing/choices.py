@@ -13,7 +13,8 @@ _NOUN = r"(?:(?i:option|choice|letter|answer)\s" + _DRESS + ")?"
 # A bare letter counts unless it begins a sentence, as in "A careful reading" or "I think".
 _LEADING = re.compile(
     _DRESS + _NOUN + r"(?:(?P<letter>[A-Z](?=$|[)\]}*$\\\"'”’.,:;!](?!\w)|\s[-–—(]|[가-힣]|"
-    r"\s(?:is|because|since|as|or|and)\b)|[B-HJ-Z](?=\s)|[a-z](?=[.*]*$|[)\]]))"
+    r"\s(?:is(?! not| incorrect| wrong)|because|since|as|or|and)\b)|"
+    r"[B-HJ-Z](?=\s(?!is not|is incorrect|is wrong))|[a-z](?=[.*]*$|[)\]]))"
     r"|(?P<number>[①-⑳]|\d{1,2}(?=번)))"
 )
 _INSIDE = re.compile(r"\((?P<a>[A-Z])\)|\b(?i:option|choice) \**(?P<b>[A-Z])\b|(?P<c>[①-⑳])")

@@ -16,7 +16,9 @@ NUMBER = re.compile(
 )
 # After a number, these make it part of something else: 2√3, 3:30, 12/25/1937, 12 or 13, 2x.
 _GOES_ON = re.compile(
-    r"\s?[\\^√π]|\s?[-+*/×÷:–]\s?[\d(]|[,.]\d|[a-z]\s?[-+^=]|[xyzi]\b|(?<=[백천만억]) ?\d"
+    r"\s?[\\^√π]|\s?[-+*/×÷:–]\s?[\d(]|[,.]\d|[a-z]\s?[-+^=]|[abcikntxyz]\b|(?<=[백천만억]) ?\d"
+    r"| (?:hours?|minutes?|min|h|feet|foot|ft|years?|weeks?|days?|pounds?|lb|dollars?)"
+    r",?(?: and)? \d"
     r"|,? (?:or|to|and) \$?\d|, -?\d+(?:$|[,).\]])"
 )
 _BEGUN = re.compile(r"[\\^√<>≤≥+*/×÷]\w*[\s{(]*$|\b(?:not|than)\W*$", re.I)
@@ -26,11 +28,14 @@ _LATEX = [
     (r"(?<=\d)(?:\\,|[ \u00a0\u202f\u2009])(?=\d{3}(?![\d/]))", ""),
     (r"\\[dt]?frac\{(-?[\d.]+)\}\{([\d.]+)\}", r" \1/\2"),
     (r"\\[dt]?frac(\d)(\d)", r" \1/\2"),
-    (r"\^\{?\\circ\}?|\\[,;! ()\[\]]|\\(?=[$%])|\*\*", " "),
+    (r"\^\{?\\circ\}?|\\[,;! ()\[\]]|\*\*", " "),
+    (r"\\(?=[$%])", ""),
+    (r"(?<=[$€£])([\d.]+)[kK]\b", r"\1 thousand"),
+    (r"(?<=[$€£])([\d.]+)M\b", r"\1 million"),
     (r"\\times|\\cdot", "×"),
     (r"\^\{(-?\d+)\}", r"^\1"),
     (r"−|(?<!\d)–", "-"),
-    (r"(?<![\d ]) *- +(?=\d+/)|^ *- +(?=\d+/)", "-"),
+    (r"(?:^|(?<==)) *(?:-|negative|minus) +(?=[$\d])", "-"),
     (" +", " "),
 ]
 _VULGAR = str.maketrans({"½": " 1/2", "¼": " 1/4", "¾": " 3/4", "⅓": " 1/3", "⅔": " 2/3"})
@@ -69,12 +74,17 @@ def stated(text: str) -> str | None:
     """The number that a short statement gives: `$18 a day`, `42 - 15 = 27`, `seven`."""
     text = plain(text)
     # In "27 (42 - 15 = 27)" and "27, since 6 × 7 = 42", the working follows the answer.
-    text = re.split(r"(?<=\w) \((?=.*=.*\))|,? (?:because|since)\b", text, maxsplit=1)[0]
+    text = re.split(
+        r"(?<=\w) \((?=.*=.*\))|,? (?:because|since|where|with|given|which)\b", text, maxsplit=1
+    )[0]
     text = re.split("[=≈]", text)[-1]
     if match := NUMBER.search(text):
         return value(match)
-    word = text.strip(" .").lower().partition(" ")[0]
-    return str(_WORDS.split().index(word)) if word in _WORDS.split() else None
+    word, *rest = text.strip(" .").lower().split() or [""]
+    goes_on = rest and re.match(
+        r"hundred|thousand|[mb]illion|dozen|and$|half|third|quarter", rest[0]
+    )
+    return str(_WORDS.split().index(word)) if word in _WORDS.split() and not goes_on else None
 
 
 @lru_cache(maxsize=4096)

@@ -8,14 +8,24 @@ from voirdire.judge.parsing.logprobs import label_probabilities, token_at
 from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.types import NO_LOGPROB, Reply
 
-_SCALE = re.compile(r"\(?\b0%? ?(?:to|and|-|–) ?100%?\)?", re.I)
-_SCORE = r"(?<![\d.-])(\d{1,3}(?:\.\d+)?)(?![\d]|[.,]\d)"
-# A number counts only if it is set apart as the rating: a model may just repeat its answer.
+_SCALE = re.compile(
+    r"(?:on a |on the )?(?:scale )?(?:of |from |between )?\(?\b[01]%? ?(?:to|and|-|–) ?100%?\)?"
+    r"(?: scale)?,?|\(out of 100\)",
+    re.I,
+)
+_SCORE = r"(?<![\d.-])(\d{1,3}(?:\.\d+)?)(?!\d|[.,]\d)"
+_LINK = r"(?:[\s*:=]|\b(?:level|score|is|of|at|would be|about|around)\b){1,12}"
+# The surest sign first. A number counts only if it is set apart as the rating, since the reply may
+# also repeat the answer or a percentage from the question.
 _RATINGS = [
-    re.compile(rf"\A\W{{0,4}}{_SCORE}(?:[\s*.)\]]*\Z|[*.)]*\n|[.)*]+ [A-Z]| ?%| [-–—] [A-Za-z])"),
-    re.compile(rf"{_SCORE} ?(?:%|percent|/ ?100|out of 100)"),
-    re.compile(rf"(?:confiden|rat(?:e|ing)|score|probab|certain)[^\d\n]{{0,40}}{_SCORE}", re.I),
-    re.compile(rf"\n\W{{0,4}}{_SCORE}[\s*.)\]]*\Z"),
+    re.compile(pattern, re.I)
+    for pattern in (
+        rf"\A\W{{0,4}}{_SCORE} ?(?:%|/ ?100)?(?:[\s*.)\]]*\Z|[*.)]*\n|[.)*]+ \w| [-–—] [a-z])",
+        rf"\b(?:confidence|rating|score|probability|certainty|likelihood){_LINK}{_SCORE}",
+        rf"\n\W{{0,4}}{_SCORE}%?[\s*.)\]]*\Z",
+        rf"{_SCORE} ?(?:%|percent)\W{{1,3}}(?:confiden|sure|certain)|{_SCORE} ?(?:/|out of) ?100",
+        rf"\b(?:rate (?:it|this|my \w+)|I'd say|I would say)(?: at| as| an?)?\W{{1,3}}{_SCORE}",
+    )
 ]
 
 
@@ -34,12 +44,13 @@ def verbal_100(text: str, *, cut_short: bool = False) -> float | None:
     # The 8 at the end of a cut reply may have been 85.
     text = _SCALE.sub("", text.rstrip("0123456789.") if cut_short else text)
     for pattern in _RATINGS:
-        if found := pattern.findall(text):
-            score = float(found[-1])
-            if "." in found[-1] and score <= 1 and "%" not in text:
-                return score
-            out_of_other = re.search(rf"{re.escape(found[-1])} ?(?:/|out of) ?(?!100)\d", text)
-            return score / 100 if score <= 100 and not out_of_other else None
+        if found := list(pattern.finditer(text)):
+            digits, after = found[-1][found[-1].lastindex or 1], text[found[-1].start() :]
+            score, unit = float(digits), after.partition(digits)[2]
+            if re.match(r" ?(?:/|out of) ?(?!100)\d", unit) or score > 100:
+                return None
+            is_fraction = "." in digits and score <= 1 and not unit.lstrip().startswith("%")
+            return score if is_fraction else score / 100
     return None
 
 

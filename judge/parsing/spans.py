@@ -19,6 +19,17 @@ _MARKER = re.compile(
     r"|(?:정답|(?<![가-힣])답)[*_]{0,3} ?(?:[:：]|은)",
     re.I | re.M,
 )
+# "I hope this answer is helpful" and "the answer is based on" state no answer.
+_ABOUT_BEFORE = re.compile(
+    r"\b(?:this|that|your|an?|each|wrong|incorrect|previous|original|(?:if|why|whether) the) $",
+    re.I,
+)
+_ABOUT_AFTER = re.compile(
+    r"(?:based|derived|obtained|found|calculated|(?:in)?correct|wrong|helpful|consistent|valid|"
+    r"reasonable|supported|rounded|expressed|not)\b(?![.]?$| option)"
+    r"|(?:helpful|(?:in)?correct)\W*$",
+    re.I,
+)
 _LEAD = re.compile(r"(?:[\s*_:`]|\\\[|\$\$){0,200}")
 _BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z가-힣])|\n")
@@ -40,7 +51,10 @@ def marked(text: str) -> list[Span]:
         start = lead.end() if lead else marker.end()
         rest = text[start : start + _LONGEST]
         line = _braced(rest) if marker["brace"] else re.split(r"\n|</answer>", rest)[0]
-        spans.append(Span(start, line.rstrip()))
+        before = text[max(0, marker.start() - 20) : marker.start()]
+        in_prose = marker[0].lower().endswith((" is", " be"))
+        if not (in_prose and (_ABOUT_BEFORE.search(before) or _ABOUT_AFTER.match(line))):
+            spans.append(Span(start, line.rstrip()))
     return spans
 
 

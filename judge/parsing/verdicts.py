@@ -14,9 +14,14 @@ _SLOTS: dict[Slot, tuple[str, ...]] = {
 }
 _TAG = r"\[\[ ?(?:[ABC]|tie|[AB] ?(?:>>?|=) ?[AB]) ?\]\]"
 _TAGS = re.compile(_TAG, re.I)
-# "[[A]] or [[B]]" repeats the instructions, and a tag in quotes repeats a candidate.
-_ECHO = re.compile(rf"{_TAG}(?:(?:,? or |, |/){_TAG})+", re.I)
-_QUOTED = re.compile(rf"[\"“][^\"“”\n]{{0,200}}{_TAG}[^\"“”\n]{{0,200}}[\"”]", re.I)
+# Tags that repeat the instructions, or that the judge turns down.
+_ASIDE = re.compile(
+    rf"{_TAG}(?:(?:,? or |, |/){_TAG})+|{_TAG}(?= if | for a tie)"
+    rf"|(?:\bnot|n't|rather than|instead of)(?: choose| pick| select| say)? {_TAG}",
+    re.I,
+)
+# A tag among other words in quotes repeats a candidate.
+_QUOTED = re.compile(rf"(?<!\w)[\"“]\w[^\"“”\n]{{0,200}}{_TAG}[^\"“”\n]{{0,200}}[\"”]", re.I)
 _BARE = re.compile(
     r"[\W_]{0,4}(?:(?:final )?(?:verdict|winner|answer)\W{1,4})?(?:answer |assistant |response )?"
     r"[(\[]?(a|b|tie)[\W_]{0,4}",
@@ -41,7 +46,7 @@ def read_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Slot | No
     """The last verdict stated, since a judge weighs before it rules."""
     if pattern:
         return _by_pattern(text, pattern)
-    text = _ECHO.sub("", text)
+    text = _ASIDE.sub("", text)
     if tags := _TAGS.findall(_QUOTED.sub("", text)) or _TAGS.findall(text):
         return _slot(tags[-1])
     bare = _BARE.fullmatch(text.rpartition("\n")[2])

@@ -14,12 +14,11 @@ _SHORTEST = 8
 
 
 def read_key(variable: str) -> str:
-    # A key pasted in place of its variable's name must not be echoed.
-    if not re.fullmatch(r"[A-Za-z_]\w{0,63}", variable) or re.search(r"_[A-Za-z0-9]{28}", variable):
-        raise InputError("`--api-key-env` takes the name of an environment variable, not a key.")
     key = os.environ.get(variable, "").strip()
-    if not key:
+    if not key and re.fullmatch(r"[A-Z][A-Z0-9]{0,15}(_[A-Z0-9]{1,15})*", variable):
         raise InputError(f"No API key: set `{variable}`.")
+    if not key:  # It may be a key, pasted in place of its variable's name, so it is not echoed.
+        raise InputError("`--api-key-env` takes the name of a variable that is set, not a key.")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"`{variable}` holds characters that no API key has. Copy it again.")
     return key

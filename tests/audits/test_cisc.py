@@ -156,3 +156,16 @@ def test_patterns_are_labelled_once_each_through_a_schema(server, audit, vendor)
     assert (len(server.calls), found["counts"]["unparsed"]) == (24, 1)
     assert "model-labelled" in found["notes"][0]
     assert '"type": "boolean"' in json.dumps(server.calls[0].body)
+
+
+@pytest.mark.parametrize("blank", ["", "NA", None])
+def test_a_blank_prediction_does_not_vote(blank):
+    found = analyze(
+        [{"id": 1, "answer": "Paris", "prediction": p} for p in ("Paris", blank, blank)]
+    )
+    assert (found["metrics"]["accuracy_majority"]["value"], found["counts"]["unparsed"]) == (1, 2)
+
+
+def test_one_long_pool_does_not_set_the_budget():
+    rows = paths(0.15, size=5)
+    assert analyze(rows + rows[:5] * 7)["cost_reduction_budget"] == 3

@@ -85,3 +85,20 @@ def test_without_labels_accuracy_is_undefined(audit):
     found = audit("pairwise", data=[{"question": "q", "answer_a": "x", "answer_b": "y"}])
     assert found["metrics"]["accuracy"]["value"] is None
     assert found["metrics"]["position_consistency"]["value"] == 0
+
+
+def test_opposite_biases_are_not_called_fair(server, audit):
+    server.model = lambda call: "[[A]]" if len(call.prompt) % 2 else "[[B]]"
+    rows = [{"question": "q" * n, "answer_a": "x", "answer_b": "y"} for n in range(1, 101)]
+    statuses = {check["name"]: check["status"] for check in audit("pairwise", data=rows)["checks"]}
+    assert statuses == {"position_bias": "inconclusive", "position_consistency": "fail"}
+
+
+def test_an_authors_name_moves_with_its_answer_and_the_label_stays_out(server, audit):
+    rows = [{"answer_a": "x", "answer_b": "y", "model_a": "X", "model_b": "Y", "label": "a"}]
+    Path("t.txt").write_text("{model_a}: {answer_a}, {model_b}: {answer_b}")
+    audit("pairwise", data=rows, template="t.txt")
+    assert [call.prompt for call in server.calls] == ["X: x, Y: y", "Y: y, X: x"]
+    Path("t.txt").write_text("{answer_a} {answer_b} {label}")
+    with pytest.raises(InputError, match="shows the judge the label"):
+        audit("pairwise", data=rows, template="t.txt")

@@ -186,3 +186,36 @@ def test_a_pandas_frame_with_gaps():
     frame = pd.DataFrame({"confidence": [0.9, None, 0.6], "correct": pd.array([True, True, pd.NA])})
     assert analyze(frame, out="run")["metrics"]["accuracy"]["n"] == 1
     assert voirdire.report("run").results["calibration"].counts.unparsed == 2
+
+
+def test_a_classifiers_true_class_is_graded_against_its_prediction():
+    rows = table(400, y_pred=lambda i: i % 2)
+    classes = [
+        {
+            "confidence": r["confidence"],
+            "y_pred": r["y_pred"],
+            "y_true": int(r["correct"] == r["y_pred"]),
+        }
+        for r in rows
+    ]
+    assert analyze(classes)["metrics"] == analyze(rows)["metrics"]
+    with pytest.raises(InputError, match="several ways"):
+        analyze([{"confidence": 0.9, "y_true": 1}])
+
+
+def test_paths_of_one_question_may_lie_in_different_groups():
+    rows = [
+        {
+            "id": q,
+            "answer": "7",
+            "response": f"Answer: {7 + (q % 10 >= skill)}",
+            "confidence": 0.9,
+            "by": by,
+        }
+        for q in range(200)
+        for by, skill in (("Acme", 9), ("Bolt", 3))
+    ]
+    assert analyze(rows, group_by="by")["groups_that_differ"] == ["Bolt"]
+    hidden = analyze(rows, group_by="by", hide_text=True)
+    assert hidden["groups_that_differ"] == ["group 2"]
+    assert "Bolt" not in json.dumps(hidden)

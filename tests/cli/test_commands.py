@@ -72,6 +72,7 @@ def test_a_dry_run_sends_and_writes_nothing(ask, server):
         ("--template data.csv", "--template pairwise=FILE"),
         ("--verdict-pattern (", "no regular expression"),
         ("--api-key-env UNSET_KEY", "set `UNSET_KEY`"),
+        ("--api-key-env AIzaSyPastedByMistake", "not a key"),
         ("--base-url localhost:8000", "must look like"),
         ("--out data.csv", "takes a folder"),
     ],
