@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from voirdire.audits import pairwise, patterns
+from voirdire.audits import patterns
 from voirdire.audits.calibration import analysis as calibration
 from voirdire.audits.calibration.evidence import from_table
 from voirdire.audits.cct import analysis as cct
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.cisc import analysis as cisc
 from voirdire.audits.data.table import Table
+from voirdire.audits.pairwise import analysis as pairwise
+from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.audits.result import Result
@@ -32,7 +34,7 @@ class Audit:
 
 
 AUDITS = {
-    "pairwise": Audit(pairwise.PairSurvey, pairwise.analyze),
+    "pairwise": Audit(PairSurvey, pairwise.analyze),
     "cisc": Audit(PathSurvey, cisc.analyze, recorded_pool),
     "calibration": Audit(PathSurvey, calibration.analyze, from_table),
     "cct": Audit(EditSurvey, cct.analyze),

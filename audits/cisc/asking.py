@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase as LETTERS
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 
+from voirdire.audits.cisc.setting import AskSetting
 from voirdire.audits.paths.pool import Path
-from voirdire.audits.paths.survey import PATH, PathSurvey
+from voirdire.audits.paths.survey import PATH, PathSurvey, make_rater
+from voirdire.audits.settings import Settings
+from voirdire.audits.setup import Setup
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.confidence import Method
 from voirdire.judge.parsing.equivalence import classes
-from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
+from voirdire.judge.types import Item, ItemRecords, Key, Records, Request, Target
 from voirdire.stats import stopping, voting
 
 VOTE_TEMPERATURE = 0.2
@@ -128,3 +134,30 @@ def _as_written(item: Item, path: Path) -> str:
     if item.choices:
         return item.choices[LETTERS.index(answer)]
     return str(next(reversed(re.findall(re.escape(answer), path.text, re.I)), answer))
+
+
+def ask_survey(
+    item: Item, settings: Settings, target: Target, saved: AskSetting | None
+) -> AskSurvey:
+    setup = Setup(settings, target, ("cisc",), "full", 1, None, None)
+    fields = setup.fields([item], "path", temperature=0.7, short=512)
+    rater = make_rater(settings, target)
+    fields |= {"samples": stopping.MOST_PATHS, "rater": replace(rater, methods=rater.methods[:1])}
+    fields |= {"lead": stopping.LEAD, "vote_temperature": VOTE_TEMPERATURE}
+    if saved:
+        if saved.confidence not in (None, *get_args(Method)):
+            raise InputError(
+                f"That setting weights by a recorded column, {quoted(saved.confidence)}, which "
+                "`ask` cannot obtain. Pass its `--lead` and `--vote-temperature` by hand."
+            )
+        methods = (saved.confidence,) if saved.confidence else ()
+        tuned = saved.survey or {"rater": vars(rater)}
+        fields |= {k: tuned[k] for k in ("shots", "system") if tuned.get(k) and not fields.get(k)}
+        if "decoding" in tuned and settings.temperature is None:
+            temperature = tuned["decoding"]["temperature"]
+            fields["decoding"] = replace(fields["decoding"], temperature=temperature)
+        fields["rater"] = tuned["rater"] | {"methods": methods, "dropped": ()}
+        fields |= saved.model_dump(include={"lead", "samples", "vote_temperature"})
+    return AskSurvey.model_validate(
+        fields | ({"samples": settings.samples} if settings.samples else {})
+    )

@@ -1,8 +1,14 @@
 """The setting that an audit saves for `voirdire ask`."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
+
+from voirdire.audits.data.text import read_text
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.types import Target
 
 SETTING_FILE = "ask.json"
 
@@ -18,3 +24,16 @@ class AskSetting(BaseModel):
     confidence: str | None
     # The prompts and decoding that it was tuned with.
     survey: dict[str, Any] | None
+
+
+def load_setting(path: Path, target: Target) -> AskSetting:
+    file = path / SETTING_FILE if path.is_dir() else path
+    try:
+        saved = AskSetting.model_validate_json(read_text(file))
+    except ValidationError:
+        raise InputError(f"{quoted(file, 200)} is not a setting saved by a `cisc` audit.") from None
+    if saved.model not in (None, target.name):
+        raise InputError(
+            f"That setting was tuned on {quoted(saved.model)}, not {quoted(target.name)}."
+        )
+    return saved

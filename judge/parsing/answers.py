@@ -67,7 +67,12 @@ def read_answer(
         return "yes" if pick.option < len(_YES) else "no"
     if like is not None and numbers.exactly(like) is not None:
         return _number(text, question)
-    return (canonical if like else read_gold)(_short_text(text)) or None
+    stated = _short_text(text)
+    # With no kind to expect, "The shelf has 9 jars." must vote with "9"; "Apollo 11" must not.
+    sentence = stated or spans.closing(text).text
+    if like is None and re.fullmatch(r"\w+,? [^A-Z]+", sentence) and len(sentence.split()) > 3:
+        return _number(text, question) or read_gold(stated) or None
+    return (canonical if like else read_gold)(stated) or None
 
 
 def _number(text: str, question: str) -> str | None:

@@ -30,7 +30,7 @@ def ask(server):
 
 
 def test_an_easy_question_takes_three_paths_and_no_rating(ask, server):
-    server.model = scripted(["1,000", "1000.0", "1000 km"])
+    server.model = scripted(["1,000", "It is 1000.0 away.", "1000 km"])
     answer = ask("How far?")
     assert (answer.answer, answer.vote_share, answer.paths, answer.settled) == ("1000", 1, 3, True)
     assert len(server.calls) == answer.calls == 3
