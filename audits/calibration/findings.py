@@ -104,7 +104,10 @@ def quadrant(
         {True: "calibrated", False: "miscalibrated", None: "not clearly calibrated"}[sound],
     )
     name, advice = " and ".join(sides), ""
-    message = f"The model is {name}, where {skilled} means at least {number(line)}."
+    message = (
+        f"The model is {sides[0]}, and it is {sides[1]}. "
+        f"Here {skilled} means at least {number(line)}."
+    )
     brief = ", ".join(side for side in sides if "clearly" not in side) or "undecided"
     if good is not None and sound is not None:
         meaning, advice = _QUADRANTS[good, sound]

@@ -48,7 +48,7 @@ def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mas
         )
         advice = f"Map new confidences through `{CALIBRATOR_FILE}` in this folder."
     else:
-        message, advice = "It is not shown to improve on the stated confidence.", ""
+        message, advice = "On this many items it is not shown to improve the confidence.", ""
     brief = f"helps ({best})" if advice else "no gain shown"
     finding = Finding("recalibration", "Recalibration", message, None, None, advice, brief)
     result.findings.append(finding)

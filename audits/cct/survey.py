@@ -56,7 +56,7 @@ class Trials:
 class EditSurvey(Survey):
     name = "cct"
     noun = "item"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 9, "small": 18, "medium": 100, "full": 300}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 9, "small": 12, "medium": 100, "full": 300}
     expected = "a label and a reason, such as `B, because ...` or `Answer: yes`"
     reply_tokens = 40
 

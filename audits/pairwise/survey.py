@@ -51,7 +51,7 @@ class Verdicts:
 class PairSurvey(Survey):
     name = "pairwise"
     noun = "pair"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 14, "small": 50, "medium": 200, "full": 600}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 14, "small": 40, "medium": 200, "full": 600}
     expected = "`[[A]]`, `[[B]]` or `[[C]]`; for another form, pass `--verdict-pattern`"
     reply_tokens = 200
 

@@ -28,7 +28,7 @@ _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
 class PathSurvey(Survey):
     name = "paths"
     noun = "question"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 7, "small": 16, "medium": 100, "full": 1200}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 7, "small": 12, "medium": 100, "full": 1200}
     expected = "a last line such as `Answer: 42` or `Answer: B`"
     reply_tokens = 250
 

@@ -154,10 +154,12 @@ class Network:
         """Switch to slot attention, and refuse a model whose output that would change."""
         tokens = list(range(100, 106))
         plain = self.model(input_ids=torch.tensor([tokens], device=self.model.device)).logits
+        # Not in bfloat16, whose weights stay mapped from their file: a copy would double them.
+        x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        plain_cpu = self.model.device.type == "cpu" and self.model.dtype == torch.float32
+        if plain_cpu and x86 and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+            _pack_weights(self.model)
         try:
-            x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-            if self.model.device.type == "cpu" and x86 and torch.backends.mkldnn.enabled:
-                _pack_weights(self.model)
             self.model.set_attn_implementation(ATTENTION)
             path: list[Node] = []
             other: list[Node] = []

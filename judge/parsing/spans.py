@@ -30,7 +30,10 @@ _ABOUT_AFTER = re.compile(
     r"|(?:helpful|(?:in)?correct)\W*$",
     re.I,
 )
-_LEAD = re.compile(r"(?:[\s*_:`]|\\\[|\$\$){0,200}")
+# Models copy the angle brackets of "Answer: <result>", and sometimes the word in them.
+_LEAD = re.compile(
+    r"(?:[\s*_:`]|\\\[|\$\$|<(?:letter|result)> ?=?|(?P<angle><)(?=\w[^<>\n]{0,40}>)){0,200}"
+)
 _BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z가-힣])|\n")
 
@@ -51,6 +54,7 @@ def marked(text: str) -> list[Span]:
         start = lead.end() if lead else marker.end()
         rest = text[start : start + _LONGEST]
         line = _braced(rest) if marker["brace"] else re.split(r"\n|</answer>", rest)[0]
+        line = line.partition(">")[0] if lead and lead["angle"] else line
         before = text[max(0, marker.start() - 20) : marker.start()]
         in_prose = marker[0].lower().endswith((" is", " be"))
         if not (in_prose and (_ABOUT_BEFORE.search(before) or _ABOUT_AFTER.match(line))):

@@ -55,13 +55,13 @@ def run(batch, requests):
     return [(job, replies[job]) for job in jobs]
 
 
-def assert_equals_plain_pass(plain, job):
+def assert_equals_plain_pass(plain, job, tolerance=1e-3):
     with torch.no_grad():
         logits = plain(torch.tensor([job.prompt + job.written])).logits[0]
     expected = logits[len(job.prompt) - 1 : -1].log_softmax(-1)
     for row, token, (own, top) in zip(expected, job.written, job.logprobs, strict=True):
-        assert own == pytest.approx(float(row[token]), abs=1e-3)
-        assert [p for _, p in top] == pytest.approx(row.topk(5).values.tolist(), abs=1e-3)
+        assert own == pytest.approx(float(row[token]), abs=tolerance)
+        assert [p for _, p in top] == pytest.approx(row.topk(5).values.tolist(), abs=tolerance)
 
 
 def test_batched_and_cached_logprobs_equal_a_plain_forward_pass(plain, tokenizer):
@@ -77,6 +77,11 @@ def test_batched_and_cached_logprobs_equal_a_plain_forward_pass(plain, tokenizer
     # The ratings paid only for their own turn.
     assert batch.network.tokens_computed - before <= 25 * len(PROMPTS)
     assert ratings[-1][1].usage.cached > 360
+
+
+def test_bfloat16_stays_close_to_float32(plain, tokenizer):
+    [(job, _)] = run(engine(copy.deepcopy(plain).bfloat16(), tokenizer), [ask(PROMPTS[0])])
+    assert_equals_plain_pass(plain, job, tolerance=0.4)
 
 
 def test_greedy_text_equals_generate(plain, tokenizer):
