@@ -45,7 +45,9 @@ class Outcome:
         )
         if failed:
             headline = f"{counted(len(failed), 'problem')} found."
-        elif open_ or not passed:
+        elif not self.checks:
+            headline = "Measurements only: no check applies."
+        elif open_:
             headline = "No problem was proved, but this run cannot clear the model."
         else:
             headline = "No problem found."

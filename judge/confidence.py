@@ -107,7 +107,7 @@ class Rater:
 
     def notes(self, mass: float | None) -> list[str]:
         notes = [
-            f"The model gave no usable logprobs, so {METHOD_NAMES[method]} could not be read. "
+            f"The logprobs needed for {METHOD_NAMES[method]} were refused, missing or useless. "
             "The audit fell back to a verbal score: the model states its confidence from 0 to 100."
             for method in self.dropped
         ]

@@ -2,10 +2,11 @@
 
 import shlex
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, Task, TextColumn
 from rich.prompt import Confirm
 from rich.text import Text
 
@@ -21,21 +22,30 @@ from voirdire.reports.escaping import printable, shortened
 from voirdire.reports.terminal import sentence, show_result
 
 
+class _TimeLeft(ProgressColumn):
+    """From the pace of the whole run: batched replies come in bursts, which fool a recent pace."""
+
+    def render(self, task: Task) -> Text:
+        if not (task.completed and task.elapsed):
+            return Text("time left unknown")
+        seconds = task.elapsed / task.completed * (task.remaining or 0)
+        return Text(f"about {timedelta(seconds=round(seconds))} left")
+
+
 class TerminalWatcher(Watcher):
     def __init__(self, console: Console) -> None:
         self._console = console
         self._spent: float | None = 0.0
         self._progress = Progress(
+            SpinnerColumn(),
             TextColumn("{task.description}"),
             BarColumn(20),
             TextColumn("{task.completed:,.0f}/{task.total:,.0f} calls, {task.fields[cost]},"),
-            TimeRemainingColumn(),
-            TextColumn("left"),
+            _TimeLeft(),
             console=console,
             transient=True,
             disable=not console.is_terminal,
             refresh_per_second=4,
-            speed_estimate_period=120,
         )
 
     def planned(self, workload: Workload) -> None:
