@@ -82,7 +82,9 @@ def finished(results: dict[str, Result], manifest: Manifest) -> dict[str, Result
         for content in result.files.values():
             if isinstance(content, dict):  # What is saved for reuse holds for one model.
                 content["model"] = manifest.model and manifest.model.name
-        result.examples = [] if hide else [*result.examples, *result.counts.examples]
+        # Audits that share replies need not both show the unusable ones.
+        unusable = result.counts.examples if result is next(iter(results.values())) else ()
+        result.examples = [] if hide else [*result.examples, *unusable]
         result.counts = replace(result.counts, examples=())
     return results
 

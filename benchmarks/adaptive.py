@@ -70,7 +70,7 @@ def draw(results: dict[str, dict[tuple[str, float], tuple[float, float]]], file:
         axes.set(title=name, xlabel="Paths a question", ylabel="Points against a majority of 40")
         axes.set_ylim((-0.8, 0.08) if name == "MATH-500" else (-3, 0.3))
         axes.grid(color="#e6e6e6")
-    axes.legend(loc="lower right")
+    figure.axes[0].legend(loc="lower right", fontsize=8)
     figure.savefig(file)
 
 

@@ -32,7 +32,7 @@ def norm_interval(
         middle, tail = np.quantile(added, [0.5, share])
         return float(middle + (tail - middle) * z / Z)
 
-    shrunk = np.sign(gaps) * np.maximum(0, np.abs(gaps) - 2 * errors)
+    shrunk = np.sign(gaps) * np.maximum(0, np.abs(gaps) - (1.5 + order / 2) * errors)
     shapes = [errors, np.where(gaps < 0, -errors, errors)]
     directions = [shape / np.linalg.norm(shape, order) for shape in shapes]
     high = 1.0

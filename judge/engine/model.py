@@ -10,6 +10,7 @@ from voirdire.judge.engine.hardware import Hardware  # isort: skip  (must preced
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 
 from voirdire.errors import InputError, ProviderError
@@ -35,8 +36,9 @@ def load(name: str, hardware: Hardware) -> Batch:
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Cannot load `{name}` from a folder or the model hub: {cause}") from None
-    revision = getattr(model.config, "_commit_hash", None)
-    served = f"{name}@{revision}" if revision else name
+    # The hub's cache keeps each revision in a folder named for its commit.
+    config = None if folder.is_dir() else try_to_load_from_cache(name, "config.json")
+    served = f"{name}@{Path(config).parent.name}" if isinstance(config, str) else name
     return Batch(model, tokenizer, served, _capacity(model))
 
 

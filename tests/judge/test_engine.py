@@ -184,5 +184,5 @@ def test_every_audit_runs_end_to_end_on_a_real_model(cli):
     assert (audits["pairwise"]["counts"]["calls"], audits["cct"]["counts"]["calls"]) == (12, 18)
     assert not any(found["counts"]["failed"] for found in audits.values())
     assert audits["calibration"]["metrics"]["mean_confidence"]["value"] > 0
-    assert MODEL in Path("run/report.md").read_text()
+    assert f"{MODEL}@" in Path("run/report.md").read_text()
     assert voirdire.report("run").summary == summary
