@@ -16,7 +16,7 @@ from voirdire.errors import InputError, ProviderError
 from voirdire.judge.connect import identify
 from voirdire.judge.prices import find_price, total_cost
 from voirdire.judge.runner import Runner
-from voirdire.judge.types import Item, Key, Record, Target
+from voirdire.judge.types import Item, Key, Record, Target, storable
 
 
 def ask(question: str, choices: Sequence[str] = (), **options: Any) -> Answer:
@@ -48,9 +48,7 @@ async def ask_async(
         raise InputError("`--lead` and `--vote-temperature` must be above 0.")
     settings = resolve(options)
     target = identify(settings.model, settings.base_url)
-    item = Item(
-        "question", {"question": question.encode(errors="replace").decode()}, tuple(choices)
-    )
+    item = Item("question", {"question": storable(question)}, tuple(choices))
     survey = ask_survey(
         item, settings, target, load_setting(Path(setting), target) if setting else None
     )

@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from voirdire.audits.result import Counts, Example, Finding, Status
 from voirdire.audits.starters.levels import LEVELS
 from voirdire.audits.wording import number, shown
-from voirdire.judge.parsing.reasoning import why_unread
+from voirdire.judge.parsing.reasoning import Unread, why_unread
 from voirdire.judge.types import Record
 from voirdire.stats.estimate import Estimate
 
@@ -73,12 +73,19 @@ def tally(items: int, calls: Iterable[tuple[Record, bool]]) -> Counts:
     for record, read in calls:
         total += 1
         if not read:
-            unread[why_unread(record)].append(record)
+            unread[why_unread(record)].append(raw_outcome(record))
+    return count_unread(items, total, unread, "call", "What came back")
+
+
+def count_unread(
+    items: int, total: int, unread: Mapping[Unread, list[str]], noun: str, label: str
+) -> Counts:
+    """`unread` holds, by cause, the texts that could not be used. The first of each is shown."""
     examples = tuple(
-        Example(f"A call that counts as {cause}", [("What came back", raw_outcome(records[0]))])
-        for cause, records in unread.items()
+        Example(f"A {noun} that counts as {cause}", [(label, texts[0])])
+        for cause, texts in unread.items()
     )
-    counts = {str(cause): len(records) for cause, records in unread.items()}
+    counts = {str(cause): len(texts) for cause, texts in unread.items()}
     return Counts(items, total, **counts, examples=examples)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from voirdire.audits.calibration.saved import calibrator_file
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.data.files import join, read_table
 from voirdire.audits.manifest import Manifest, Sitting, shareable_options
@@ -35,7 +36,8 @@ def analyze_sources(
 def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: Settings) -> None:
     """Copy what was read into the folder, so that `voirdire report` needs nothing else."""
     folder, manifest = RunFolder(outcome.folder), outcome.manifest
-    extras = {name: file for name in ("gold", "calibrator") if (file := getattr(settings, name))}
+    calibrator = settings.calibrator and calibrator_file(settings.calibrator)
+    extras = {k: file for k, file in (("gold", settings.gold), ("calibrator", calibrator)) if file}
     for key, source in ({str(n): source for n, source in enumerate(sources)} | extras).items():
         home = folder.path / _INPUTS / key
         home.mkdir(parents=True, exist_ok=True)
@@ -43,9 +45,7 @@ def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: Settings)
             copy = home / "data.jsonl"
             write_rows(copy, source)
         else:
-            file = (
-                source.expanduser() / "calibrator.json" if source.is_dir() else source.expanduser()
-            )
+            file = source.expanduser()
             copy = home / file.name
             if not (copy.exists() and copy.samefile(file)):
                 shutil.copyfile(file, copy)

@@ -9,6 +9,11 @@ from typing import Any, Literal, NamedTuple, Protocol
 NO_LOGPROB = -9999.0
 
 
+def storable(text: str) -> str:
+    """JSON and command lines can carry half of a surrogate pair, which no file can hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def derive_seed(*parts: object) -> int:
     """A 31-bit seed from its parts. Hashed, since vLLM makes consecutive seeds overlap."""
     digest = hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()

@@ -12,6 +12,8 @@ Ints = NDArray[np.intp]
 Z = 1.959963984540054
 # Below this many items no method's interval keeps its promise.
 FEWEST_ITEMS = 5
+# The limits of a difference between two shares.
+SIGNED = (-1, 1)
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.stats.calibration import ece, gap_distribution
-from voirdire.stats.estimate import Estimate, Floats, Ints, Z, bounded, pooled_mean
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, Z, bounded, pooled_mean
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.norms import norm_interval, simultaneous_z
-
-_SIGNED = (-1, 1)
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
     order = np.argsort(group, kind="stable")
     parts = [data.where(rows) for rows in np.split(order, np.cumsum(np.bincount(group))[:-1])]
     z = simultaneous_z(len(parts))
-    gaps = [pooled_mean(part.confidence - part.outcome, part.item, _SIGNED, z) for part in parts]
+    gaps = [pooled_mean(part.confidence - part.outcome, part.item, SIGNED, z) for part in parts]
     sizes = np.array([len(part) for part in parts], float)
     means, variances = np.array([_mean_and_variance(part) for part in parts]).T
     ordinary = _ordinary(means, variances, sizes, z)

@@ -17,6 +17,7 @@ from voirdire.audits.wording import counted, number, quoted
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.forecasts import Forecasts
+from voirdire.stats.voting import NO_ANSWER
 
 MOST_GROUPS = 500
 
@@ -57,9 +58,11 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
     groups = _limited(labels) if (labels := groups_of(pool.items, analysis.group_by)) else None
 
     def example(title: str, row: int) -> Example:
-        return pool.example(title, int(question[row]), ("The model", int(path[row])))
+        return pool.example(title, int(question[row]), "The model", int(path[row]))
 
-    unanswered = ["Paths with no readable answer are left out."] * bool((pool.answers == -1).any())
+    unanswered = ["Paths with no readable answer are left out."] * bool(
+        (pool.answers == NO_ANSWER).any()
+    )
     return Confidences(
         {method: table[answered] for method, table in pool.confidence.items()},
         (pool.answers[answered] == 0).astype(float),

@@ -28,13 +28,17 @@ class SavedCalibrators(BaseModel):
     methods: dict[str, Calibrator]
 
 
+def calibrator_file(path: Path) -> Path:
+    return path / CALIBRATOR_FILE if path.is_dir() else path
+
+
 def load_calibrator(path: str | Path, method: str | None = None) -> Callable[[ArrayLike], Floats]:
     """A function from confidences (0 to 1) to recalibrated ones.
 
     `path` is a `calibrator.json` or its folder; `method` is `temperature`, `platt` or `isotonic`,
     by default the best of them.
     """
-    file = Path(path) / CALIBRATOR_FILE if Path(path).is_dir() else Path(path)
+    file = calibrator_file(Path(path))
     try:
         saved = SavedCalibrators.model_validate_json(read_text(file))
         calibrator = saved.methods[method or saved.best]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.audits.cisc.setting import SETTING_FILE, AskSetting
-from voirdire.audits.cisc.votes import SIGNED, Weighted
+from voirdire.audits.cisc.votes import Weighted
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.result import Finding, Metric, Result, Table
 from voirdire.audits.wording import shown
 from voirdire.stats import stopping, voting
-from voirdire.stats.estimate import Estimate, Floats, mean, ratio
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, mean, ratio
 
 _LEADS = (2, 3, 4, 5)
 # The loss of accuracy that a recommended setting may show against using every path.

@@ -8,13 +8,13 @@ import numpy as np
 from voirdire.audits.checks import rule
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
-from voirdire.audits.cisc.votes import SIGNED, Weighted, right_on_whole_pool, variants, weighted
+from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
 from voirdire.audits.paths.pool import Overhead, Pool
 from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import number, shown
 from voirdire.stats import voting
-from voirdire.stats.estimate import Estimate, mean, undefined
+from voirdire.stats.estimate import SIGNED, Estimate, mean, undefined
 
 PATHS_FILE = "paths.jsonl"
 _WORTH_A_LOOK = 0.02
@@ -39,7 +39,7 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
     majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape), upto=pool.size)
     methods = {method: weighted(pool, method, majority) for method in pool.confidence}
     by_method = {method: _metrics(pool, method, found) for method, found in methods.items()}
-    size, plain = pool.size, mean(right_on_whole_pool(pool))
+    size, plain = pool.size, mean(right_at_the_end(pool.majority))
     result.metrics["accuracy_majority"] = Metric("Accuracy of the majority vote", plain)
     if len({len(paths) for paths in pool.paths}) > 1:
         result.notes.append(
@@ -68,7 +68,8 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
 
 
 def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
-    right, against = right_on_whole_pool(pool, cisc.weights), cisc.vote.against_majority
+    right = right_at_the_end(voting.whole_pool(pool.answers, cisc.weights))
+    against = cisc.vote.against_majority
     overhead, at = pool.overheads.get(method, Overhead()), f"at {against.budget} paths"
 
     def net(share: float | None, unknown: str) -> Estimate:
@@ -78,7 +79,7 @@ def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
         "accuracy_cisc": Metric("Accuracy of the weighted vote", mean(right)),
         "accuracy_gain": Metric(
             "Weighted less majority, on all paths",
-            mean(right - right_on_whole_pool(pool), SIGNED),
+            mean(right - right_at_the_end(pool.majority), SIGNED),
             "points",
         ),
         "accuracy_improvement": Metric(f"Relative gain in accuracy {at}", against.improvement()),
@@ -173,10 +174,10 @@ def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
 
 def _outvoted(pool: Pool) -> Iterator[Example]:
     """Questions on which the paths agreed most firmly on a wrong answer."""
-    count = voting.whole_pool(pool.answers, np.ones(pool.answers.shape))
+    count = pool.majority
     leader, votes = count.leader[-1, :, 0], count.first[-1, :, 0].round()
     for row in np.argsort(-votes * (leader > 0), kind="stable")[:2]:
         if leader[row] > 0 and votes[row] > 1:
             path = int((pool.answers[row] == leader[row]).argmax())
             title = f"{votes[row]:.0f} of {len(pool.paths[row])} paths agree on a wrong answer"
-            yield pool.example(title, int(row), ("One of them", path))
+            yield pool.example(title, int(row), "One of them", path)

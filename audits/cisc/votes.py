@@ -4,13 +4,9 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from voirdire.audits.paths.pool import Pool
 from voirdire.stats import savings, voting
-from voirdire.stats.estimate import Estimate, Floats, mean
-
-SIGNED = (-1, 1)
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, mean
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,6 @@ def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Vote]:
     return {name: Vote(curve, majority) for name, curve in curves.items()}
 
 
-def right_on_whole_pool(pool: Pool, weights: Floats | None = None) -> Floats:
-    weights = np.ones(pool.answers.shape) if weights is None else weights
-    right: Floats = (voting.whole_pool(pool.answers, weights).leader[-1, :, 0] == 0).astype(float)
+def right_at_the_end(vote: voting.Count) -> Floats:
+    right: Floats = (vote.leader[-1, :, 0] == 0).astype(float)
     return right

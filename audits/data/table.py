@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
+from voirdire.judge.types import storable
 from voirdire.prompts.template import variable_name
 
 LONGEST_FIELD = 2_000_000
@@ -44,9 +45,7 @@ KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
 def cell_text(value: object) -> str:
     """A cell as the text that it shows. Missing is empty; `None` and `NA` as text stay text."""
     if isinstance(value, str):
-        # JSON can carry half of a surrogate pair, which no file can hold.
-        text = value if value.isascii() else value.encode(errors="replace").decode()
-        return text.replace("\r\n", "\n").strip()
+        return storable(value).replace("\r\n", "\n").strip()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
     if isinstance(value, float):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import median_low
 from typing import Any
 
@@ -19,7 +20,7 @@ from voirdire.judge.types import Item
 from voirdire.prompts.template import variable_name
 from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
 from voirdire.stats.forecasts import Forecasts
-from voirdire.stats.voting import ABSENT, NO_ANSWER
+from voirdire.stats.voting import ABSENT, NO_ANSWER, Count, whole_pool
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,11 @@ class Pool:
     def method(self) -> str | None:
         return next(iter(self.confidence), None)
 
-    @property
+    @cached_property
+    def majority(self) -> Count:
+        return whole_pool(self.answers, np.ones(self.answers.shape))
+
+    @cached_property
     def size(self) -> int:
         """Paths a question. One long row must not set the budgets at which votes are compared."""
         return median_low(map(len, self.paths)) if self.paths else 0
@@ -103,10 +108,10 @@ class Pool:
             for path in paths
         ]
 
-    def example(self, title: str, question: int, *paths: tuple[str, int]) -> Example:
+    def example(self, title: str, question: int, label: str, path: int) -> Example:
         item = self.items[question]
         texts = [("Question", question_text(item) or item.id), ("Right answer", item.gold or "")]
-        return Example(title, texts + [(name, self.paths[question][p].text) for name, p in paths])
+        return Example(title, [*texts, (label, self.paths[question][path].text)])
 
 
 def build_pool(

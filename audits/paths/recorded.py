@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voirdire.audits.checks import count_unread
 from voirdire.audits.data.items import questions, read_choices
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import MISSING, amounts, confidences
 from voirdire.audits.paths.pool import Overhead, Path, Pool, answer_codes, build_pool
-from voirdire.audits.result import Counts, Example
+from voirdire.audits.result import Counts
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import counted, quoted
 from voirdire.judge.parsing.answers import read_answer, read_gold
@@ -79,12 +80,7 @@ def _answered(table: Table, settings: Settings, rows_by_item: list[list[int]]) -
     unread = defaultdict(list)
     for text in (text for text, answer in zip(texts, answers, strict=True) if answer is None):
         unread[why_unreadable(text)].append(text)
-    examples = tuple(
-        Example(f"A path that counts as {cause}", [("The path", found[0])])
-        for cause, found in unread.items()
-    )
-    causes = {str(cause): len(found) for cause, found in unread.items()}
-    counts = Counts(len(items), len(table), **causes, examples=examples)
+    counts = count_unread(len(items), len(table), unread, "path", "The path")
     return _Answered(items, rows_by_item, answers, counts)
 
 

@@ -15,7 +15,7 @@ from voirdire.errors import InputError, ProviderError
 from voirdire.judge.providers.credentials import Secrets
 from voirdire.judge.providers.negotiation import Negotiation
 from voirdire.judge.providers.wire import CallError, Json, Transport, read_reply, request_body
-from voirdire.judge.types import Failure, Reply, Request
+from voirdire.judge.types import Failure, Reply, Request, storable
 
 ATTEMPTS = 6
 # A rate limit says nothing about the request, so it gets more patience.
@@ -141,7 +141,7 @@ class HostedModel:
 
 
 def _brief(error: CallError) -> str:
-    text = " ".join(error.message.encode(errors="replace").decode().split())[:400]
+    text = " ".join(storable(error.message).split())[:400]
     return f"HTTP {error.status}: {text}" if error.status else text
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, Usage
+from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, Usage, storable
 
 Json = dict[str, Any]
 
@@ -84,9 +84,7 @@ def read_reply(body: Any, request: Request) -> Reply:
 def _text(value: Any) -> str:
     if isinstance(value, list):
         value = "".join(part.get("text", "") for part in value)
-    # JSON can carry half of a surrogate pair, which no file can hold.
-    text: str = (value or "").encode(errors="replace").decode()
-    return text
+    return storable(value or "")
 
 
 def _logprob(value: float | None) -> float:
