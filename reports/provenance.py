@@ -10,7 +10,17 @@ from voirdire.audits.wording import shown
 from voirdire.prompts.template import content_hash
 
 # Options that hold the user's own words, or name their files.
-_PRIVATE = {"system", "stop", "labels", "data", "gold", "template", "column", "verdict_pattern"}
+_PRIVATE = {
+    "system",
+    "stop",
+    "labels",
+    "data",
+    "gold",
+    "calibrator",
+    "template",
+    "column",
+    "verdict_pattern",
+}
 _HIDDEN = "(left out)"
 
 

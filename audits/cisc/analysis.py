@@ -62,8 +62,9 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
     result.findings += pool.warnings
     result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
     result.examples = list(_outvoted(pool))
-    if pool.survey and not analysis.hide_text:
-        result.files[PATHS_FILE] = pool.rows()
+    if pool.survey:
+        # Both files hold the user's text: the setting has their prompts and examples.
+        result.files = {} if analysis.hide_text else result.files | {PATHS_FILE: pool.rows()}
     return result
 
 

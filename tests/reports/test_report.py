@@ -82,3 +82,11 @@ def test_no_text_becomes_markup(text):
     [line] = MARKDOWN.parseInline(f"x {inline(text)} x")
     assert {token.type for token in line.children} <= {"text", "code_inline"}
     assert [token.type for token in MARKDOWN.parse(code_block(text))] == ["fence"]
+
+
+def test_hide_text_keeps_prompts_out_of_the_files_saved_for_reuse(server, audit):
+    server.model = lambda call: "Answer: 1"
+    audit("cisc", limit=5, samples=4, system="SECRET", out="run")
+    assert "SECRET" in Path("run/ask.json").read_text()
+    voirdire.report("run", out="shared", hide_text=True)
+    assert not any(b"SECRET" in file.read_bytes() for file in Path("shared").rglob("*.*"))
