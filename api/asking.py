@@ -63,7 +63,7 @@ async def ask_async(
         notes.append(f"{counted(len(failures), 'call')} failed: {quoted(failures[0].message, 300)}")
         if answer.answer is None:
             raise (InputError if failures[0].kind == "rejected" else ProviderError)(notes[-1])
-    cost = total_cost(settings.price or find_price(target), records.values())
+    cost = total_cost({"": settings.price or find_price(target)}, records.values())
     return replace(answer, calls=len(records), cost=cost, notes=(*answer.notes, *notes))
 
 

@@ -5,12 +5,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from voirdire.api.blocking import run_blocking
-from voirdire.audits.collect import Collection, Watcher, claim, open_model, run_folder
-from voirdire.audits.experiment import design
+from voirdire.audits.collect import (
+    Collection,
+    Pacing,
+    Watcher,
+    all_at_once,
+    claim,
+    open_models,
+    run_folder,
+)
+from voirdire.audits.experiment import Experiment, design
 from voirdire.audits.settings import Settings, resolve
 from voirdire.audits.wording import counted, dollars
 from voirdire.audits.workload import Workload, measure
 from voirdire.errors import InputError, ProviderError, VoirdireError
+from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report
 
 
@@ -45,13 +54,18 @@ def dry_run(*audits: str, **options: Any) -> Workload:
 
 
 async def run_audit(audits: Sequence[str], settings: Settings, watcher: Watcher) -> Report:
-    experiment, folder = design(audits, settings), run_folder(settings)
+    return await carry_out(design(audits, settings), run_folder(settings), watcher)
+
+
+async def carry_out(
+    experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing = all_at_once
+) -> Report:
     with folder.locked():
         claim(folder, experiment.manifest)
         workload = measure(experiment, folder)
         watcher.planned(workload)
-        model = open_model(settings, experiment.target)
-        collection = Collection(experiment, folder, watcher)
+        model = open_models(experiment)
+        collection = Collection(experiment, folder, watcher, pacing)
         try:
             _require_consent(workload, watcher)
             await collection.run(model)

@@ -1,7 +1,7 @@
 """Carrying out an experiment in a run folder, from the start or from where it stopped."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from voirdire.audits.workload import Workload
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.judge.connect import connect
 from voirdire.judge.parsing.reasoning import why_unread
+from voirdire.judge.routing import Routed
 from voirdire.judge.runner import Runner, now
 from voirdire.judge.store import RunFolder
 from voirdire.judge.types import Item, Model, Record, Target
@@ -82,8 +83,29 @@ def open_model(settings: Settings, target: Target) -> Model:
     return connect(target, settings.base_url, settings.api_key_env, required, settings.timeout)
 
 
+def open_models(experiment: Experiment) -> Model:
+    timeout, known = experiment.settings.timeout, experiment.manifest.helpers
+    helpers = {
+        role: connect(known[role].model, end.base_url, end.api_key_env, (), timeout)
+        for role, end in experiment.helpers.items()
+    }
+    return Routed(open_model(experiment.settings, experiment.target), helpers)
+
+
+# From a survey's name and items, the portions to collect. Each is complete before the next is
+# drawn, so a sequential test can look at the records in between, and stop.
+Pacing = Callable[[str, Sequence[Item]], Iterable[Sequence[Item]]]
+
+
+def all_at_once(survey: str, items: Sequence[Item]) -> Iterable[Sequence[Item]]:
+    return [items]
+
+
 class Collection:
-    def __init__(self, experiment: Experiment, folder: RunFolder, watcher: Watcher) -> None:
+    def __init__(
+        self, experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing
+    ) -> None:
+        self._pacing = pacing
         self._experiment, self._folder, self._watcher = experiment, folder, watcher
         self._results: dict[str, Result] = {}
 
@@ -102,7 +124,7 @@ class Collection:
             manifest.stopped = str(error)
             raise
         finally:
-            replies = [record.reply for record in folder.all_records() if record.reply]
+            replies = [r.reply for r in folder.all_records() if r.reply and not r.request.helper]
             manifest.served_models = sorted({reply.served_model for reply in replies} - {""})
             manifest.fingerprints = sorted({reply.fingerprint for reply in replies} - {""})
             manifest.sittings[-1].ended = now()
@@ -145,11 +167,13 @@ class Collection:
                 await runner.collect(survey.plan, some, lambda item: records.get(item, {}))
                 used = survey
 
-        pilot = _pilot(designed, items)
-        await collect(pilot)
-        first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
-        _stop_if_unreadable(designed, first, self._experiment.settings)
-        await collect(items)
+        for number, portion in enumerate(self._pacing(designed.name, items)):
+            if not number:
+                pilot = _pilot(designed, portion)
+                await collect(pilot)
+                first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
+                _stop_if_unreadable(designed, first, self._experiment.settings)
+            await collect(portion)
 
     def _keep(self, record: Record) -> None:
         self._folder.append(record)

@@ -8,7 +8,8 @@ from pathlib import Path
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.table import Table
-from voirdire.audits.manifest import Manifest, Part, shareable_options
+from voirdire.audits.manifest import Helper, Manifest, Part, shareable_options
+from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.survey import Survey
@@ -28,6 +29,7 @@ class Experiment:
     # By the survey's name.
     surveys: dict[str, Survey]
     items: dict[str, list[Item]]
+    helpers: dict[str, Endpoint]
 
 
 def design(names: Sequence[str], settings: Settings) -> Experiment:
@@ -42,11 +44,13 @@ def design(names: Sequence[str], settings: Settings) -> Experiment:
     kinds = list(dict.fromkeys(AUDITS[name].survey for name in audits))
     templates = _templates(settings.template, kinds)
     surveys, items, parts = {}, {}, {}
+    helpers: dict[str, Endpoint] = {}
     for kind in kinds:
         if table is not None:
             table.mapping = {}
         setup = Setup(settings, target, audits, size, kind.sizes[size], table, templates.get(kind))
         surveys[kind.name], items[kind.name] = kind.prepare(setup)
+        helpers |= setup.helpers
         parts[kind.name] = Part(
             survey=surveys[kind.name].model_dump(mode="json"),
             source=table.name if table else None,
@@ -58,15 +62,17 @@ def design(names: Sequence[str], settings: Settings) -> Experiment:
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
+    others = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
     manifest = Manifest(
         audits=audits,
         model=target,
         price=settings.price or find_price(target),
+        helpers={role: Helper(model=t, price=find_price(t)) for role, t in others.items()},
         options=options,
         parts=parts,
         notes=skipped,
     )
-    return Experiment(settings, target, manifest, surveys, items)
+    return Experiment(settings, target, manifest, surveys, items, helpers)
 
 
 def _table(settings: Settings) -> Table | None:

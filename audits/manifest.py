@@ -7,17 +7,16 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from voirdire.audits.running import Running
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.judge.prices import Price
+from voirdire.judge.prices import Price, Prices
 from voirdire.judge.providers.credentials import public_url
 from voirdire.judge.store import RunFolder, write_whole
 from voirdire.judge.types import Target
 
 FORMAT = 1
-# How a run is carried out, which has no bearing on its results.
-_OPERATIONAL = {"out", "yes", "max_calls", "fail_on", "concurrency", "timeout"}
 
 
 class Part(BaseModel):
@@ -32,6 +31,13 @@ class Part(BaseModel):
     notes: list[str]
 
 
+class Helper(BaseModel):
+    """A model that takes part in a run without being its subject."""
+
+    model: Target
+    price: Price | None = None
+
+
 class Sitting(BaseModel):
     started: str
     ended: str | None = None
@@ -43,6 +49,8 @@ class Manifest(BaseModel):
     audits: list[str]
     model: Target | None
     price: Price | None = None
+    # By the role that requests name.
+    helpers: dict[str, Helper] = {}
     # The options as given, from which the report rebuilds the command.
     options: dict[str, Any]
     parts: dict[str, Part] = {}
@@ -55,15 +63,19 @@ class Manifest(BaseModel):
     # Why the run is incomplete, if it is.
     stopped: str | None = None
 
+    @property
+    def prices(self) -> Prices:
+        return {"": self.price} | {role: helper.price for role, helper in self.helpers.items()}
+
     def save(self, folder: RunFolder) -> None:
         write_whole(folder.manifest, self.model_dump_json(indent=2).encode() + b"\n")
 
 
 def shareable_options(settings: Settings) -> dict[str, Any]:
     in_memory = {"data"} if isinstance(settings.data, list) else set()
-    options = settings.model_dump(mode="json", exclude_unset=True, exclude=_OPERATIONAL | in_memory)
-    if settings.base_url:
-        options["base_url"] = public_url(settings.base_url)
+    left_out = {*Running.model_fields, *in_memory}
+    options = settings.model_dump(mode="json", exclude_unset=True, exclude=left_out)
+    options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
     return options | dict.fromkeys(in_memory, "YOUR_DATA")
 
 
@@ -95,6 +107,7 @@ def _experiment(manifest: Manifest) -> dict[str, Any]:
         for name, part in manifest.parts.items()
     }
     model = manifest.model_dump(mode="json", include={"model"})
+    model["helpers"] = {role: helper.model.name for role, helper in manifest.helpers.items()}
     return model | {"audits": ", ".join(sorted(manifest.audits))} | parts
 
 

@@ -105,5 +105,5 @@ def conclude(
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")
     ordered = {name: results[name] for name in manifest.audits}
-    cost = total_cost(analysis_settings(manifest).price, records)
+    cost = total_cost({**manifest.prices, "": analysis_settings(manifest).price}, records)
     return Outcome(folder.path, manifest, ordered, len(records), cost, notes)

@@ -8,6 +8,7 @@ from typing import Any
 from voirdire.audits.calibration.saved import calibrator_file
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.data.files import join, read_table
+from voirdire.audits.data.settings import Reading
 from voirdire.audits.manifest import Manifest, Sitting, shareable_options
 from voirdire.audits.outcome import Outcome, finished
 from voirdire.audits.settings import Analysis, Settings
@@ -18,7 +19,6 @@ from voirdire.judge.store import RunFolder, write_rows
 
 Source = Path | list[dict[str, Any]]
 
-_READING = {"column", "header", "gold", "gold_as", "labels", "scale", "day_first", "calibrator"}
 _INPUTS = "inputs"
 
 
@@ -27,7 +27,7 @@ def analyze_sources(
 ) -> Outcome:
     options = shareable_options(settings)
     files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
-    kept = {k: v for k, v in options.items() if k in _READING or k in Analysis.model_fields}
+    kept = {k: v for k, v in options.items() if k in Reading.model_fields | Analysis.model_fields}
     manifest = Manifest(audits=[name], model=None, options={"files": files} | kept)
     manifest.sittings = [Sitting(started=now(), ended=now())]
     return _analyze(manifest, sources, settings, folder)

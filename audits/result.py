@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from voirdire.stats.estimate import Estimate
+from voirdire.stats.paired import Scores
 
 Status = Literal["pass", "fail", "inconclusive"]
 Unit = Literal["share", "points", "score", "count"]
@@ -105,6 +106,8 @@ class Result:
     facts: dict[str, object] = field(default_factory=dict)
     # Metrics for each part of the data, as in breakdowns["groups"]["law"]["ece"].
     breakdowns: dict[str, dict[str, dict[str, Estimate]]] = field(default_factory=dict)
+    # The headline metrics item by item, under their names, for `compare` and `nightly`.
+    scores: dict[str, Scores] = field(default_factory=dict)
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl`.
     files: dict[str, Any] = field(default_factory=dict)
 

@@ -4,11 +4,15 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
+from voirdire.audits.cct.settings import Editing, Mentions
+from voirdire.audits.data.settings import Reading
 from voirdire.audits.data.text import read_text
+from voirdire.audits.fields import PRIVATE, Names, Share, Strict, assignments, listed, split
+from voirdire.audits.running import Endpoint, Running
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Form, Method
@@ -17,33 +21,12 @@ from voirdire.judge.prices import Price
 Size = Literal["tiny", "small", "medium", "full"]
 
 CONFIG_FILE = Path("voirdire.toml")
-_PATHS = ("data", "gold", "calibrator", "out")
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | Path) else value
-
-
-def _split(value: object) -> object:
-    """`a,b`, a repeated flag, or a list whose entries are taken whole."""
-    if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], str):
-        value = value[0]
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
-
-
-def _assignments(value: object) -> object:
-    """`["role=header"]`, as flags give it, or a mapping."""
-    value = _listed(value)
-    if not isinstance(value, list | tuple):
-        return value
-    if not all("=" in str(entry) for entry in value):
-        raise ValueError("write NAME=VALUE")
-    return {k.strip(): v.strip() for k, _, v in (str(entry).partition("=") for entry in value)}
+_Stop = Annotated[str, Field(min_length=1)]
 
 
 def _price(value: object) -> object:
     """`3,15`: dollars a million tokens in and out, and perhaps for cached ones."""
-    parts = _split(value)
+    parts = split(value)
     if not isinstance(parts, list | tuple):
         return value
     if len(parts) not in (2, 3) or not all(0 <= float(part) < 1e6 for part in parts):
@@ -52,21 +35,11 @@ def _price(value: object) -> object:
 
 
 def _templates(value: object) -> object:
-    value = _listed(value)
+    value = listed(value)
     if not isinstance(value, list | tuple):
         return value
     parts = [(str(entry), *str(entry).partition("=")) for entry in value]
     return dict((k, v) if sign and k.isalpha() else ("", whole) for whole, k, sign, v in parts)
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
-Share = Annotated[float, Field(gt=0, lt=1)]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
 
 
 class Tolerances(Strict):
@@ -79,11 +52,11 @@ class Tolerances(Strict):
     accuracy: Share = 0.8
 
 
-class Analysis(Strict):
+class Analysis(Mentions):
     """Settings that change how stored replies are read and shown. They cost no calls."""
 
-    tolerance: Annotated[Tolerances, BeforeValidator(_assignments)] = Tolerances()
-    verdict_pattern: str | None = None
+    tolerance: Annotated[Tolerances, BeforeValidator(assignments)] = Tolerances()
+    verdict_pattern: Annotated[str | None, PRIVATE] = None
     group_by: Names = ()
     binning: Literal["equal-width", "equal-mass"] = "equal-width"
     target_error: Share = 0.1
@@ -91,43 +64,22 @@ class Analysis(Strict):
     hide_text: bool = False
 
 
-class Settings(Analysis):
-    model: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-
-    data: Path | list[dict[str, Any]] | None = None
-    column: Annotated[dict[str, str], BeforeValidator(_assignments)] = {}
-    header: bool | None = None
-    gold: Path | None = None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None = None
-    labels: Names = ()
-    scale: Annotated[float, Field(gt=0)] | None = None
-    day_first: bool | None = None
-    calibrator: Path | None = None
+class Settings(Editing, Running, Reading, Endpoint, Analysis):
+    data: Annotated[Path | list[dict[str, Any]] | None, PRIVATE] = None
     level: Annotated[int, Field(ge=1, le=5)] | None = None
     size: Size | None = None
     limit: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
-
-    template: Annotated[dict[str, Path], BeforeValidator(_templates)] = {}
-    system: str | None = None
+    template: Annotated[dict[str, Path], BeforeValidator(_templates), PRIVATE] = {}
+    system: Annotated[str | None, PRIVATE] = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
-    stop: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed)] = ()
+    stop: Annotated[tuple[_Stop, ...], BeforeValidator(listed), PRIVATE] = ()
     samples: Annotated[int, Field(ge=1, le=256)] | None = None
-    confidence: Annotated[tuple[Method, ...], BeforeValidator(_split)] = ()
+    confidence: Annotated[tuple[Method, ...], BeforeValidator(split)] = ()
     rating_form: Form = "follow_up"
     shots: Annotated[int, Field(ge=0, le=50)] = 0
-    edits: Annotated[int, Field(ge=1, le=100)] | None = None
     seed: int = 0
-
-    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
-    timeout: Annotated[float, Field(gt=0)] = 300
-    max_calls: Annotated[int, Field(ge=1)] | None = None
-    yes: bool = False
-    fail_on: Literal["fail", "inconclusive"] | None = None
-    out: Path | None = None
 
 
 A = TypeVar("A", bound=Analysis)
@@ -161,7 +113,7 @@ def _validate(kind: type[A], stored: dict[str, Any], given: dict[str, Any]) -> A
     merged = stored | given
     try:
         for name in {"tolerance", "column"} & stored.keys() & given.keys():
-            both: Any = [_assignments(stored[name]), _assignments(given[name])]
+            both: Any = [assignments(stored[name]), assignments(given[name])]
             merged[name] = both[0] | both[1]
         return kind(**merged)
     except ValidationError as error:
@@ -187,8 +139,12 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"{quoted(path, 200)} is not valid TOML: {error}.") from None
     table = {name.replace("-", "_"): value for name, value in table.items()}
     # Paths in the file are relative to the file, wherever the command is run.
-    for name in _PATHS:
-        if isinstance(table.get(name), str):
+    for name, field in Settings.model_fields.items():
+        if (
+            Path in get_args(field.annotation)
+            and name != "template"
+            and isinstance(table.get(name), str)
+        ):
             table[name] = path.parent / Path(table[name]).expanduser()
     if isinstance(templates := _templates(table.get("template")), dict):
         table["template"] = {audit: path.parent / str(file) for audit, file in templates.items()}

@@ -10,6 +10,7 @@ from typing import Any
 
 from voirdire.audits.data.table import ROLES, Table
 from voirdire.audits.data.text import read_text
+from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings, Size, suggestion
 from voirdire.audits.starters.levels import LEVELS, Maker, generate
 from voirdire.audits.wording import counted, quoted
@@ -39,6 +40,8 @@ class Setup:
     template_file: Path | None
     notes: list[str] = field(default_factory=list)
     spare: list[Item] = field(default_factory=list)
+    # A survey names here, by role, the other models that its requests go to.
+    helpers: dict[str, Endpoint] = field(default_factory=dict)
 
     @property
     def levels(self) -> tuple[int, ...]:

@@ -9,7 +9,8 @@ from string import ascii_lowercase
 from typing import Any, ClassVar, Self
 
 from voirdire.audits.data.table import Table
-from voirdire.audits.settings import Analysis, Settings, Size, Strict
+from voirdire.audits.fields import Strict
+from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.judge.types import (
     Decoding,

@@ -1,14 +1,18 @@
 """`voirdire ask`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli import options as o
 from voirdire.cli.ending import clear_errors, console, given
+from voirdire.cli.options.analysis import JSON, PRICE
+from voirdire.cli.options.asking import DECODING, PATHS
+from voirdire.cli.options.declare import takes
+from voirdire.cli.options.running import CALLING, CONFIG, MODEL
 from voirdire.errors import ProviderError
 
 
+@takes(MODEL, DECODING, PATHS, CALLING, CONFIG, PRICE, JSON)
 def ask(
     context: typer.Context,
     question: Annotated[str, typer.Argument(help="A question with a short answer.")],
@@ -27,22 +31,7 @@ def ask(
     vote_temperature: Annotated[
         float | None, typer.Option(help="Lower trusts confidence more. Default: 0.2.", metavar="T")
     ] = None,
-    model: o.Model = None,
-    base_url: o.BaseUrl = None,
-    api_key_env: o.ApiKeyEnv = None,
-    system: o.System = None,
-    temperature: o.Temperature = None,
-    top_p: o.TopP = None,
-    max_tokens: o.MaxTokens = None,
-    stop: o.Stop = None,
-    confidence: o.Confidence = None,
-    rating_form: o.RatingForm = None,
-    seed: o.Seed = None,
-    concurrency: o.Concurrency = None,
-    timeout: o.Timeout = None,
-    config: o.Config = None,
-    price: o.Price = None,
-    json: o.Json = False,
+    **flags: Any,
 ) -> None:
     """Answer one question by a confidence-weighted vote that stops once it is settled."""
     with clear_errors():
@@ -51,7 +40,8 @@ def ask(
         from voirdire.audits.wording import quoted
         from voirdire.reports import answer, progress
 
-        if resolve({"model": model, "config": config}).model is None and base_url is None:
+        json, chosen = flags["json"], resolve({name: flags[name] for name in (*MODEL, *CONFIG)})
+        if chosen.model is None and chosen.base_url is None:
             progress.show_default_model(console(stderr=True))
         found = asking.ask(question, choice or (), **given(context, "question", "choice", "json"))
         if json:

@@ -1,7 +1,7 @@
 """What calls cost, from the price list that ships with litellm."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
@@ -41,8 +41,16 @@ def find_price(target: Target) -> Price | None:
     return None
 
 
-def total_cost(price: Price | None, records: Iterable[Record]) -> float | None:
-    usages = [record.reply.usage for record in records if record.reply]
-    if price is None or None in usages:
-        return None
-    return sum(price.of(usage) for usage in usages if usage)
+# The subject's under "", and each helper's under its role.
+Prices = Mapping[str, Price | None]
+
+
+def total_cost(prices: Prices, records: Iterable[Record]) -> float | None:
+    total = 0.0
+    for record in records:
+        if record.reply:
+            price, usage = prices[record.request.helper], record.reply.usage
+            if price is None or usage is None:
+                return None
+            total += price.of(usage)
+    return None if prices[""] is None else total

@@ -76,6 +76,8 @@ class Request:
     labels: tuple[str, ...] = ()
     # The JSON schema that a server should hold the reply to, where it can.
     response_format: dict[str, Any] | None = None
+    # The role of the model that it is for, such as `filter`. Empty for the model under audit.
+    helper: str = ""
 
 
 class Token(NamedTuple):

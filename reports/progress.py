@@ -65,7 +65,7 @@ class TerminalWatcher(Watcher):
         self._progress.start()
 
     def recorded(self, record: Record) -> None:
-        cost = total_cost(self._workload.experiment.manifest.price, [record])
+        cost = total_cost(self._workload.experiment.manifest.prices, [record])
         self._spent = None if cost is None or self._spent is None else self._spent + cost
         task = self._progress.tasks[0]
         # A fallback adds calls that were not in the plan.

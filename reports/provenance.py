@@ -4,23 +4,14 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from voirdire.audits.fields import PRIVATE
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.result import Finding, Result, Table
+from voirdire.audits.settings import Settings
 from voirdire.audits.wording import shown
 from voirdire.prompts.template import content_hash
 
-# Options that hold the user's own words, or name their files.
-_PRIVATE = {
-    "system",
-    "stop",
-    "labels",
-    "data",
-    "gold",
-    "calibrator",
-    "template",
-    "column",
-    "verdict_pattern",
-}
+_PRIVATE = {name for name, field in Settings.model_fields.items() if PRIVATE in field.metadata}
 _HIDDEN = "(left out)"
 
 
@@ -74,6 +65,7 @@ def facts(outcome: Outcome) -> list[tuple[str, ...]]:
         "Model asked for": model and model.name,
         "Server": model and model.base_url,
         "Engine": model and ", ".join(model.engine.values()),
+        **{f"Model for {role}": h.model.name for role, h in manifest.helpers.items()},
         "Model that answered": ", ".join(manifest.served_models[:10]),
         "Fingerprint": ", ".join(manifest.fingerprints[:10]),
         "Time": "; ".join(sittings),

@@ -1,0 +1,1 @@
+"""Options in groups, each declared once. The settings of the same names validate them."""

@@ -1,0 +1,27 @@
+"""What the model is shown, and how it replies."""
+
+from voirdire.cli.options.declare import Panel
+
+_prompt = Panel("Prompts and decoding")
+
+DECODING = {
+    "system": _prompt(str, "A system message. Default: none.", "TEXT"),
+    "temperature": _prompt(float, "Default: 0.7 for sampled paths, else 0.", "X"),
+    "top_p": _prompt(float, "Default: not sent.", "X"),
+    "max_tokens": _prompt(int, "The longest reply.", "N"),
+    "stop": _prompt(list[str], "A text that ends a reply.", "TEXT"),
+    "seed": _prompt(int, "For items, edits and sampling. Default: 0.", "N"),
+}
+PROMPTS = {
+    "template": _prompt(list[str], "Your own prompt, as FILE or AUDIT=FILE.", "FILE"),
+    "shots": _prompt(int, "Worked examples before each question.", "N"),
+}
+PATHS = {
+    "samples": _prompt(int, "Reasoning paths a question.", "N"),
+    "confidence": _prompt(
+        list[str],
+        "p_true (default), verbal_100, verbal_binary, response_probability. Repeat to compare.",
+        "METHOD",
+    ),
+    "rating_form": _prompt(str, "follow_up (default), or same_turn.", "FORM"),
+}

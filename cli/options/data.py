@@ -1,0 +1,24 @@
+"""Which items are used, and how a file is read."""
+
+from voirdire.cli.options.declare import Panel
+
+_data = Panel("Data")
+
+SOURCE = {
+    "data": _data(str, "JSONL, JSON or CSV. Default: generated starter suites.", "FILE"),
+    "level": _data(int, "Starter difficulty, 1 to 5. Default: a mix; 1 if embedded.", "N"),
+    "size": _data(str, "tiny, small, medium or full. Default: by where it runs.", "SIZE"),
+    "limit": _data(int, "Items per audit; of your data, a seeded random sample.", "N"),
+}
+READING = {
+    "column": _data(list[str], "A role's column, by header or position from 1.", "ROLE=HEADER"),
+    "header": _data(bool, "Whether a CSV's first row is a header.", None, "--header/--no-header"),
+    "gold": _data(str, "Gold answers in a second file: id, answer.", "FILE"),
+    "gold_as": _data(str, "letter, text, index0 or index1, where it is ambiguous.", "FORM"),
+    "labels": _data(str, "Options shared by all rows; for pairs, the words for a,b,tie.", "A,B"),
+}
+RECORDED = {
+    "scale": _data(float, "The top of the confidence scale, where it is not 1 or 100.", "X"),
+    "day_first": _data(bool, "How to read 01/02/2026.", None, "--day-first/--no-day-first"),
+    "calibrator": _data(str, "Map confidences through a saved calibrator first.", "FILE"),
+}

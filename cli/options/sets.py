@@ -1,0 +1,20 @@
+"""The groups that several commands take together."""
+
+from voirdire.cli.options import analysis, asking, data, faithfulness, running
+
+REPORTING = {**analysis.ANALYSIS, **faithfulness.MENTIONS, **analysis.FAIL_ON, **analysis.JSON}
+AUDITING = {
+    **running.MODEL,
+    **data.SOURCE,
+    **data.READING,
+    **asking.PROMPTS,
+    **asking.DECODING,
+    **asking.PATHS,
+    **faithfulness.EDITING,
+    **running.OUT,
+    **running.SPENDING,
+    **running.CALLING,
+    **running.CONFIG,
+    **analysis.PRICE,
+    **REPORTING,
+}
