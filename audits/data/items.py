@@ -14,11 +14,19 @@ from voirdire.judge.types import Item
 _SHORT = 100
 _INLINE = re.compile(r"\n(?:Options:\n)?((?:\(?[A-Z][.)] [^\n]+(?:\n|\Z)){2,26})\Z")
 _OWN_LETTER = re.compile(r"\(?([A-Za-z])[.)] +")
+# ComVE's files hold no question: the task is known from their columns.
+_IMPLIED_QUESTIONS = {
+    "sent0": "Which of these sentences is against common sense?",
+    "falsesent": "Why is this sentence against common sense?",
+}
 
 
 def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
     """`extra` names the columns that a template uses."""
     ids, rows = _ids(table), _fields(table, ("question", "context"), extra)
+    if "question" not in table.mapping and not settings.template:
+        for header in _IMPLIED_QUESTIONS.keys() & table.columns.keys():
+            rows = [fields | {"question": _IMPLIED_QUESTIONS[header]} for fields in rows]
     choices = read_choices(table, settings.labels)
     texts = gold_texts(table, "answer", ids, settings) or [""] * len(table)
     worked = table.texts(column) if (column := table.find("rationale")) else texts
@@ -106,7 +114,7 @@ def _choice_columns(table: Table) -> list[str]:
         return [table.column(header) for header in chosen.split(",")]
     if "choices" in table.chosen or table.find("choices"):
         return []
-    for prefix in ("option_", "option", "choice_", "choice", "q_op", ""):
+    for prefix in ("option_", "option", "choice_", "choice", "q_op", "sent", ""):
         numbers = [[str(n) for n in range(start, 27)] for start in (0, 1)] if prefix else []
         for marks in (list(ascii_lowercase), *numbers):
             names = [prefix + mark for mark in marks]

@@ -13,13 +13,13 @@ LONGEST_FIELD = 2_000_000
 
 # The usual names of each role, the likeliest first.
 ROLES = {
-    "id": "id question_id pair_id sample_id item_id unique_key qid uid",
-    "question": "question prompt instruction input problem query hypothesis q text sentence",
-    "context": "context passage premise background input",
+    "id": "id question_id pair_id sample_id item_id unique_key qid uid q_no",
+    "question": "question prompt instruction input problem query hypothesis q_text q text sentence",
+    "context": "context passage premise background input falsesent",
     "choices": "choices options mc_options endings",
     "answer": "answer correct_answer gold gold_answer target correct_answer_letter answer_key "
     "answerkey ground_truth reference gold_label label answer_index solution "
-    "y_true true_label",
+    "y_true true_label q_ans",
     "answer_a": "answer_a response_a output_a candidate_a answer_1 response_1 output_1 answer1 "
     "response1 output1",
     "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
@@ -38,6 +38,23 @@ ROLES = {
     "outcome": "outcome event observed actual y_true y label target",
     "group": "group",
     "time": "date timestamp datetime created_at time period month week day",
+    "verdict": "verdict verdict_original verdict_ab judgment judgement decision",
+    "verdict_swapped": "verdict_swapped swapped_verdict verdict_ba verdict_reversed "
+    "judgment_swapped judgement_swapped decision_swapped",
+    "rotation": "rotation permutation_idx permutation shift",
+    "gold_position": "gold_position correct_position",
+    "word": "word inserted_word inserted insertion",
+    "part_of_speech": "part_of_speech pos word_type",
+    "edited": "edited edited_text edited_question edited_input",
+    "probs_before": "probs_before probabilities_before before_probs original_probs",
+    "probs_after": "probs_after probabilities_after after_probs edited_probs",
+    "label_before": "label_before prediction_before pred_before original_label",
+    "label_after": "label_after prediction_after pred_after edited_label",
+    "explanation": "explanation explanation_after edited_explanation rationale reason",
+    "candidate": "candidate response output answer completion",
+    "reference": "reference reference_answer ground_truth",
+    "rubric": "rubric criteria",
+    "grade": "grade verdict judge_score score",
 }
 KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
 

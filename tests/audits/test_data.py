@@ -134,3 +134,15 @@ def test_bad_files_name_the_cause(content, name, message):
 def test_pair_labels_of_0_and_1_are_not_guessed():
     with pytest.raises(InputError, match="--labels 0,1"):
         load("question,answer_a,answer_b,label\nq,x,y,0\nq,x,y,1", loader=items.pairs)
+
+
+def test_the_layouts_of_comve_and_ecqa_load_as_questions():
+    Path("gold.csv").write_text("7,1\n8,0\n")
+    pairs = "id,sent0,sent1\n7,Fish swim.,Fish knit.\n8,Ice is hot.,Ice is cold.\n"
+    first = load(pairs, gold="gold.csv")[0]
+    assert (first.choices, first.gold) == (("Fish swim.", "Fish knit."), "B")
+    assert "against common sense" in first.fields["question"]
+    [reasons] = load("id,FalseSent,OptionA,OptionB,OptionC,gold\n7,Fish knit.,x,y,z,C\n")
+    assert (reasons.fields["context"], reasons.choices) == ("Fish knit.", ("x", "y", "z"))
+    [where] = load("q_no,q_text,q_op1,q_op2,q_ans\nk,Where?,sea,land,land\n")
+    assert (where.id, where.fields["question"], where.gold) == ("k", "Where?", "B")
