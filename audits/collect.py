@@ -26,7 +26,7 @@ from voirdire.judge.types import Item, Model, Record, Target
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20
-_CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64}
+_CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64, "function": 8}
 _RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
 
 

@@ -34,7 +34,8 @@ class Workload:
     @property
     def needs_consent(self) -> bool:
         settings = self.experiment.settings
-        if settings.yes or settings.max_calls or self.experiment.target.route == "server":
+        own = self.experiment.target.route in ("server", "function")
+        if settings.yes or settings.max_calls or own:
             return False
         return self.total > _FREE_CALLS if self.cost is None else self.cost > _FREE_TO_SPEND
 

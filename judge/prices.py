@@ -25,7 +25,7 @@ def find_price(target: Target) -> Price | None:
     """None means unknown, which is not free."""
     if target.route == "embedded":
         return Price(0, 0, 0)
-    if target.route == "server":
+    if target.route in ("server", "function"):
         return None
     # Read as a file: importing litellm takes seconds.
     path = distribution("litellm").locate_file(

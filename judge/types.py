@@ -40,9 +40,32 @@ class Item:
     edits: tuple[Edit, ...] = ()
 
 
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    # JSON as the model wrote it, which may not be valid.
+    arguments: str
+
+
 class Message(NamedTuple):
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    # For the role `tool`: the call that this is the result of.
+    tool_call_id: str = ""
+
+    def as_chat(self) -> dict[str, Any]:
+        """As the chat protocol and chat templates take it."""
+        chat: dict[str, Any] = {"role": self.role, "content": self.content}
+        if self.tool_calls:
+            chat["content"] = self.content or None
+            chat["tool_calls"] = [
+                {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
+                for id, name, arguments in self.tool_calls
+            ]
+        if self.tool_call_id:
+            chat["tool_call_id"] = self.tool_call_id
+        return chat
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +101,10 @@ class Request:
     response_format: dict[str, Any] | None = None
     # The role of the model that it is for, such as `filter`. Empty for the model under audit.
     helper: str = ""
+    # The functions that the model may call, as OpenAI's schemas.
+    tools: tuple[dict[str, Any], ...] = ()
+    # The case as shown, for a Python function that stands in for a model. Never sent.
+    case: dict[str, str] = field(default_factory=dict)
 
 
 class Token(NamedTuple):
@@ -106,6 +133,7 @@ class Reply:
     fingerprint: str = ""
     # How the call differed from the request, in words for the report.
     adaptations: tuple[str, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +163,7 @@ class Target:
     """The model under audit, as the manifest stores it. Holds no secret."""
 
     name: str
-    route: Literal["openai", "server", "litellm", "embedded"]
+    route: Literal["openai", "server", "litellm", "embedded", "function"]
     base_url: str | None = None
     engine: dict[str, str] = field(default_factory=dict)
 

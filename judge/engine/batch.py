@@ -41,7 +41,7 @@ class Batch:
     def job(self, request: Request) -> Job | Failure:
         continues = request.messages[-1].role == "assistant"
         prompt = self._tokenizer.apply_chat_template(
-            [message._asdict() for message in request.messages],
+            [message.as_chat() for message in request.messages],
             add_generation_prompt=not continues,
             continue_final_message=continues,
             return_dict=False,

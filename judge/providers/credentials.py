@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
 from voirdire.errors import InputError
-from voirdire.judge.types import Reply
+from voirdire.judge.types import Reply, ToolCall
 
 _SECRET_NAME = re.compile(r"(API_?KEY|_TOKEN|SECRET(_ACCESS)?_KEY|_SECRET)$")
 # Shorter values are placeholders such as "none", and hiding them would change replies.
@@ -47,8 +47,10 @@ class Secrets:
     def hide_in(self, reply: Reply) -> Reply:
         names = ("text", "reasoning", "served_model", "fingerprint")
         shown = "\n".join(getattr(reply, name) for name in names)
+        shown += "".join(part for call in reply.tool_calls for part in call)
         if not any(value in shown for value in self._values):
             return reply
         hidden = {name: self.hide(getattr(reply, name)) for name in names}
+        calls = tuple(ToolCall(*map(self.hide, call)) for call in reply.tool_calls)
         # The tokens would spell the key out again.
-        return replace(reply, tokens=(), **hidden)  # type: ignore[arg-type]
+        return replace(reply, tokens=(), tool_calls=calls, **hidden)  # type: ignore[arg-type]

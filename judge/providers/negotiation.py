@@ -16,6 +16,7 @@ _NAMES = {
     "response_format": r"response_format|json_schema",
     "continue_final_message": "continue_final_message",
     "add_generation_prompt": "add_generation_prompt",
+    "tools": r"\btools\b|\btool.(choice|use|call)|function.call",
     "seed": r"\bseed\b",
     "temperature": r"\btemperature\b",
     "top_p": r"\btop_p\b",
@@ -53,7 +54,7 @@ class Negotiation:
         """Note what an error objects to. True if another body is worth sending."""
         # Validation errors may quote the prompt, whose words name no parameter.
         for message in sent["messages"]:
-            error = error.replace(repr(message["content"])[1:-1], "")
+            error = error.replace(repr(message["content"] or "")[1:-1], "")
         error = error.lower()
         named = [name for name in _NAMES if name in sent and re.search(_NAMES[name], error)]
         if "max_tokens" in sent and _WRONG_LIMIT_NAME.search(error):

@@ -1,10 +1,11 @@
 """The chat-completion format, which both hosted routes speak: requests out, replies in."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, Usage, storable
+from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, ToolCall, Usage, storable
 
 Json = dict[str, Any]
 
@@ -36,7 +37,7 @@ class Transport(Protocol):
 def request_body(request: Request) -> Json:
     decoding = request.decoding
     body: Json = {
-        "messages": [message._asdict() for message in request.messages],
+        "messages": [message.as_chat() for message in request.messages],
         "temperature": decoding.temperature,
         "max_tokens": decoding.max_tokens,
         "seed": request.seed,
@@ -47,6 +48,8 @@ def request_body(request: Request) -> Json:
         body["stop"] = list(decoding.stop)
     if request.response_format:
         body["response_format"] = request.response_format
+    if request.tools:
+        body["tools"] = list(request.tools)
     if request.messages[-1].role == "assistant":
         body |= {"continue_final_message": True, "add_generation_prompt": False}
     if decoding.top_logprobs is not None:
@@ -76,6 +79,7 @@ def read_reply(body: Any, request: Request) -> Reply:
             usage=_usage(body.get("usage")),
             served_model=_text(body.get("model")),
             fingerprint=_text(body.get("system_fingerprint")),
+            tool_calls=tuple(map(_tool_call, message.get("tool_calls") or ())),
         )
     except (TypeError, KeyError, IndexError, AttributeError, ValueError):
         raise CallError(f"The response is not a chat completion: {body}") from None
@@ -85,6 +89,12 @@ def _text(value: Any) -> str:
     if isinstance(value, list):
         value = "".join(part.get("text", "") for part in value)
     return storable(value or "")
+
+
+def _tool_call(call: Json) -> ToolCall:
+    name, given = call["function"]["name"], call["function"].get("arguments")
+    arguments = json.dumps(given) if isinstance(given, dict) else _text(given)
+    return ToolCall(_text(call.get("id")), _text(name), arguments)
 
 
 def _logprob(value: float | None) -> float:

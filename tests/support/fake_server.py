@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import math
 import threading
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ class Say:
     # The distribution of the first word, as the server's logprobs give it.
     first: dict | None = None
     finish: str = "stop"
+    # Each is a tool's name and a dict of its arguments.
+    tool_calls: tuple = ()
 
 
 @dataclass
@@ -26,12 +29,18 @@ class Call:
 
     @property
     def turns(self):
-        contents = [message["content"] for message in self.body["messages"]]
-        return [c if isinstance(c, str) else "".join(p["text"] for p in c) for c in contents]
+        return [_text(message["content"]) for message in self.body["messages"]]
 
     @property
     def prompt(self):
         return self.turns[-1]
+
+
+def _text(content):
+    """A tool's result counts as text, in either format."""
+    if isinstance(content, list):
+        return "".join(_text(part.get("text") or part.get("content")) for part in content)
+    return content or ""
 
 
 def error(status, message, **headers):
@@ -43,6 +52,16 @@ def error(status, message, **headers):
 def completion(say, body):
     choice = {"index": 0, "message": {"role": "assistant", "content": say.text}}
     choice["finish_reason"] = say.finish
+    if say.tool_calls:
+        choice["finish_reason"] = "tool_calls"
+        choice["message"]["tool_calls"] = [
+            {
+                "id": f"call_{n}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for n, (name, arguments) in enumerate(say.tool_calls)
+        ]
     if say.first and body.get("logprobs"):
         top = [{"token": t, "logprob": math.log(p) if p else -9999.0} for t, p in say.first.items()]
         own = next(entry for entry in top if say.text.startswith(entry["token"]))
@@ -54,13 +73,18 @@ def completion(say, body):
 
 def anthropic_message(say, body):
     reasons = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+    text = [{"type": "text", "text": say.text}] if say.text or not say.tool_calls else []
+    uses = [
+        {"type": "tool_use", "id": f"call_{n}", "name": name, "input": arguments}
+        for n, (name, arguments) in enumerate(say.tool_calls)
+    ]
     return {
         "id": "msg_1",
         "type": "message",
         "role": "assistant",
         "model": "fake-2027-01-01",
-        "content": [{"type": "text", "text": say.text}],
-        "stop_reason": reasons[say.finish],
+        "content": text + uses,
+        "stop_reason": "tool_use" if uses else reasons[say.finish],
         "usage": {"input_tokens": 100, "output_tokens": 10},
     }
 

@@ -1,0 +1,52 @@
+import asyncio
+import json
+from dataclasses import replace
+
+from fake_server import Say, error
+
+from voirdire.judge.connect import connect, identify
+from voirdire.judge.types import Decoding, Key, Message, Request
+
+ADD = {
+    "type": "function",
+    "function": {
+        "name": "add",
+        "description": "Add two numbers.",
+        "parameters": {"type": "object", "properties": {"a": {"type": "number"}}},
+    },
+}
+ASK = Request(
+    "s", "1", Key("ask"), (Message("user", "2 + 3?"),), Decoding(0, 50), 1,
+    tools=(ADD,), case={"question": "kept at home"},
+)  # fmt: skip
+
+
+def converse(options):
+    async def run():
+        url = options.get("base_url")
+        model = connect(identify(options["model"], url), url, None, (), 30)
+        reply = await model.complete(ASK)
+        for call in reply.tool_calls:
+            turns = Message("assistant", "", (call,)), Message("tool", "5", tool_call_id=call.id)
+            assert (call.name, json.loads(call.arguments)) == ("add", {"a": 2, "b": 3})
+            reply = await model.complete(replace(ASK, messages=(*ASK.messages, *turns)))
+        await model.close()
+        return reply
+
+    return asyncio.run(run())
+
+
+def test_a_tool_is_called_and_its_result_returned(server, vendor):
+    server.model = lambda call: (
+        f"It is {call.prompt}." if call.number else Say("", tool_calls=[("add", {"a": 2, "b": 3})])
+    )
+    assert converse(vendor).text == "It is 5."
+    assert "call_0" in json.dumps(server.calls[1].body["messages"][-1])
+    assert "kept at home" not in json.dumps(server.calls[0].body)
+
+
+def test_refused_tools_are_left_out_and_noted(server, routes):
+    refusal = '"auto" tool choice requires --enable-auto-tool-choice'
+    server.model = lambda call: error(400, refusal) if "tools" in call.body else "5"
+    reply = converse(routes["server"])
+    assert reply.adaptations == ("The model refused `tools`, so it was not sent.",)
