@@ -172,7 +172,9 @@ class Collection:
                 pilot = _pilot(designed, portion)
                 await collect(pilot)
                 first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
-                _stop_if_unreadable(designed, first, self._experiment.settings)
+                # Against a baseline, unreadable replies are a regression to measure.
+                if self._pacing is all_at_once:
+                    _stop_if_unreadable(designed, first, self._experiment.settings)
             await collect(portion)
 
     def _keep(self, record: Record) -> None:

@@ -21,11 +21,11 @@ ROLES = {
     "answerkey ground_truth reference gold_label label answer_index solution "
     "y_true true_label q_ans",
     "answer_a": "answer_a response_a output_a candidate_a answer_1 response_1 output_1 answer1 "
-    "response1 output1",
+    "response1 output1 conversation_a trace_a messages_a",
     "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
-    "response2 output2",
+    "response2 output2 conversation_b trace_b messages_b",
     "label": "label winner preference preferred gold gold_label human_label better",
-    "rationale": "rationale solution explanation reasoning",
+    "rationale": "rationale solution explanation reasoning explanation1 explanation_1 taskb",
     "response": "response llm_response model_output model_outputs completion output reply",
     "prediction": "prediction pred predicted predicted_answer model_answer llm_answer "
     "y_pred predicted_label predicted_class",
@@ -51,6 +51,9 @@ ROLES = {
     "label_before": "label_before prediction_before pred_before original_label",
     "label_after": "label_after prediction_after pred_after edited_label",
     "explanation": "explanation explanation_after edited_explanation rationale reason",
+    "field": "field edited_field",
+    "prompt_order": "prompt_order",
+    "length_instruction": "length_instruction",
     "candidate": "candidate response output answer completion",
     "reference": "reference reference_answer ground_truth",
     "rubric": "rubric criteria",
