@@ -4,46 +4,81 @@ import math
 
 import numpy as np
 
-from voirdire.stats.estimate import Estimate, Floats, Ints, bounded, undefined
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, bounded, undefined
+
+_FLAT = 1e-9
 
 
-def _moments(x: Floats, y: Floats) -> Floats:
-    return np.stack([np.ones_like(x), x, y, x * x, y * y, x * y])
+def moments(x: Floats, y: Floats, item: Ints, items: int = 0) -> Floats:
+    """[moment, item]: the six sums that a correlation is made of."""
+    rows = (np.ones_like(x), x, y, x * x, y * y, x * y)
+    return np.stack([np.bincount(item, row, items) for row in rows]).astype(float)
 
 
-def _from_sums(sums: Floats) -> Floats:
+def from_moments(sums: Floats) -> Floats:
+    """NaN where either side never varies."""
     n, x, y, xx, yy, xy = sums
-    correlation: Floats = (xy - x * y / n) / np.sqrt((xx - x * x / n) * (yy - y * y / n))
-    return correlation
+    with np.errstate(invalid="ignore", divide="ignore"):
+        across, up = xx - x * x / n, yy - y * y / n
+        # Rounding leaves a constant a little variance.
+        varies = (across > 1e-12 * xx) & (up > 1e-12 * yy)
+        return np.where(varies, (xy - x * y / n) / np.sqrt(across * up), np.nan).clip(-1, 1)
+
+
+# Half an imaginary row at each corner of the data. Without them, a few large rows that happen to
+# agree would give a narrow interval, and a perfect correlation none at all.
+_CORNERS = moments(np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1]), np.arange(4)) / 2
 
 
 def pearson(x: Floats, y: Floats, item: Ints, names: tuple[str, str]) -> Estimate:
-    """The interval is a jackknife over items on Fisher's scale. `names` describe x and y.
-
-    Half an imaginary row is added at each corner of the data. Without them, a few large rows
-    that happen to agree would give a narrow interval, and a perfect correlation none at all.
-    """
-    from scipy.special import stdtrit
-
+    """The interval is a jackknife over items on Fisher's scale. `names` describe x and y."""
     item = np.unique(item, return_inverse=True)[1]
     n = int(item.max(initial=-1)) + 1
     if not n:
         return undefined("no item could be scored")
     for values, name in zip((x, y), names, strict=True):
-        if np.ptp(values) < 1e-9:
+        if np.ptp(values) < _FLAT:
             return undefined(f"{name} never varies", n)
-    x, y = (x - x.min()) / np.ptp(x), (y - y.min()) / np.ptp(y)
-    by_item = np.stack([np.bincount(item, row) for row in _moments(x, y)])
-    value = float(np.clip(_from_sums(by_item.sum(axis=1)), -1, 1))
-    corners = _moments(np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1])) / 2
-    parts = np.hstack([by_item, corners])
+    by_item = moments(_unit(x), _unit(y), item)
+    padded, left_out = map(np.arctanh, _jackknife(np.hstack([by_item, _CORNERS])))
+    half = _half_width(left_out, n)
+    value = float(from_moments(by_item.sum(axis=1)))
+    return bounded(value, math.tanh(padded - half), math.tanh(padded + half), n, SIGNED)
+
+
+def pearson_gap(
+    first: tuple[Floats, Floats, Ints], second: tuple[Floats, Floats, Ints]
+) -> Estimate:
+    """The first correlation less the second, on the items that both have, resampled together."""
+    shared = np.intersect1d(first[2], second[2])
+    values, jackknives = [], []
+    nothing = np.zeros_like(_CORNERS)
+    for (x, y, item), pads in ((first, [_CORNERS, nothing]), (second, [nothing, _CORNERS])):
+        rows = np.isin(item, shared)
+        if not rows.any() or min(np.ptp(x[rows]), np.ptp(y[rows])) < _FLAT:
+            return undefined("one of the two correlations is undefined", len(shared))
+        by_item = moments(_unit(x[rows]), _unit(y[rows]), np.searchsorted(shared, item[rows]))
+        values.append(float(from_moments(by_item.sum(axis=1))))
+        jackknives.append(_jackknife(np.hstack([by_item, *pads])))
+    centre, left_out = (one - other for one, other in zip(*jackknives, strict=True))
+    half = _half_width(left_out, len(shared))
+    low, high = float(centre - half), float(centre + half)
+    return bounded(values[0] - values[1], low, high, len(shared), (-2, 2))
+
+
+def _unit(values: Floats) -> Floats:
+    scaled: Floats = (values - values.min()) / np.ptp(values)
+    return scaled
+
+
+def _jackknife(parts: Floats) -> tuple[Floats, Floats]:
+    """The correlation of all parts, and of all but each."""
     total = parts.sum(axis=1)
-    centre = math.atanh(float(_from_sums(total)))
-    left_out = np.arctanh(np.clip(_from_sums(total[:, None] - parts), -1 + 1e-9, 1 - 1e-9))
+    return from_moments(total), from_moments(total[:, None] - parts).clip(-1 + _FLAT, 1 - _FLAT)
+
+
+def _half_width(left_out: Floats, items: int) -> float:
+    from scipy.special import stdtrit
+
     error = math.sqrt((len(left_out) - 1) * left_out.var())
-    half = float(stdtrit(max(n - 1, 1), 0.975)) * error
-    return bounded(value, math.tanh(centre - half), math.tanh(centre + half), n, (-1, 1))
-
-
-def total_variation(before: Floats, after: Floats) -> float:
-    return float(np.abs(before - after).sum() / 2)
+    return float(stdtrit(max(items - 1, 1), 0.975)) * error

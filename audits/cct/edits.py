@@ -3,71 +3,70 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from dataclasses import replace
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from voirdire.audits.cct.mentions import mentions
+from voirdire.audits.cct.words import is_english, word_lists
 from voirdire.audits.starters.levels import with_article
 from voirdire.judge.types import Edit, Item, derive_seed
 
-FIELDS = ("context", "question")
+TEXT_FIELDS = ("context", "question")
+CHOICE_FIELDS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
 
-_TOKEN = re.compile(r"\w+(?:[-'’]\w+)*|[^\w\s]")
-_AUXILIARIES = {
-    *("am", "is", "are", "was", "were", "be", "been", "being"),
-    *("has", "have", "had", "having", "do", "does", "did"),
-}
-# Words that the lexicon lists, but that cannot stand before just any noun or verb.
-_UNFIT = """able afraid alike alive alone asleep ashamed awake aware due else enough few former
-glad last latter least less many more most much next only other own same several sorry such sure
-various very well willing unable whole first second third fourth fifth sixth seventh eighth ninth
-tenth certain numerous countless early likely unlikely daily exceedingly extremely fairly highly
-namely relatively comparatively respectively approximately negro sexual"""
+# Code, links and formulas are taken whole, so that no word lands inside one.
+_TOKEN = re.compile(
+    r"```.*?```|`[^`\n]*`|\$[^$\n]*[\\^_=][^$\n]*\$|<[^<>\n]{1,200}>|\w+(?:[-'’./@:]+\w+)*|[^\w\s]",
+    re.S,
+)
+_BE = {"am", "is", "are", "was", "were", "be", "been", "being"}
+_AUXILIARIES = {*_BE, "has", "have", "had", "having", "do", "does", "did"}
+_SINGULAR = {"a", "an", "this", "each", "every", "another"}
+# Tagged as nouns, but no adjective goes before them.
+_NO_ADJECTIVE = re.compile(r"(?:some|any|every|no)(?:one|body|thing)|none|others?|lot|following")
 
 
-@dataclass(frozen=True)
-class _Spot:
+class _Spot(NamedTuple):
     field: str
     part_of_speech: str
     token: re.Match[str]
     previous: re.Match[str] | None
 
 
-@cache
-def _words() -> dict[str, list[str]]:
-    """Common adjectives and adverbs: the tagger's lexicon, cut down by a frequency list."""
-    from textblob.en import lexicon
-
-    lines = files("textblob.en").joinpath("en-spelling.txt").read_text("utf-8").splitlines()
-    counts = (line.split() for line in lines if not line.startswith(";"))
-    common = sorted(
-        {word for word, n in counts if int(n) >= 5 and len(word) > 2} - {*_UNFIT.split()}
-    )
-    return {
-        "adjective": [word for word in common if lexicon.get(word) == "JJ"],
-        "adverb": [word for word in common if lexicon.get(word) == "RB" and word.endswith("ly")],
-    }
+def texts(item: Item) -> dict[str, str]:
+    """Every text that an edit may change, under the name that the edit gives it."""
+    return item.fields | dict(zip(CHOICE_FIELDS, item.choices, strict=False))
 
 
-def is_english(items: Sequence[Item]) -> bool:
-    from textblob.en import lexicon
+def edited(item: Item, edit: Edit) -> Item:
+    old = texts(item)[edit.field]
+    # A template may show a text under its column's own name.
+    copies = {k: edit.text for k, v in item.fields.items() if v == old and k not in TEXT_FIELDS}
+    if edit.field in CHOICE_FIELDS[: len(item.choices)]:
+        choices = list(item.choices)
+        choices[CHOICE_FIELDS.index(edit.field)] = edit.text
+        return replace(item, fields=item.fields | copies, choices=tuple(choices))
+    return replace(item, fields=item.fields | copies | {edit.field: edit.text})
 
-    text = " ".join(item.fields.get(field, "")[:2000] for item in items[:200] for field in FIELDS)
-    words = re.findall(r"[^\W\d_]{2,}", text)
-    return sum(word.lower() in lexicon for word in words) >= 0.7 * len(words) > 0
+
+def with_edits(item: Item, kept: Sequence[int] | None) -> Item:
+    return replace(item, edits=tuple(item.edits[index] for index in kept or ()))
 
 
-def make_edits(item: Item, count: int, seed: int) -> tuple[Edit, ...]:
-    """Every position gets one edit before any gets a second."""
+def make_edits(item: Item, fields: Sequence[str], count: int, seed: int) -> tuple[Edit, ...]:
+    """Every position gets one edit before any gets a second. More edits begin with the fewer."""
     generator = random.Random(derive_seed(seed, "edits", item.id))
-    spots = [spot for field in FIELDS for spot in _spots(field, item.fields.get(field, ""))]
+    own = texts(item)
+    english = [field for field in fields if is_english(own.get(field, ""))]
+    spots = [spot for field in english for spot in _spots(field, own[field])]
     generator.shuffle(spots)
-    seen = " ".join([*(item.fields.get(field, "") for field in FIELDS), *item.choices])
+    shown = dict.fromkeys([*TEXT_FIELDS, *fields, *CHOICE_FIELDS[: len(item.choices)]])
+    seen = " ".join(own.get(field, "") for field in shown)
     edits: list[Edit] = []
     for _ in range(10 * count if spots else 0):
         spot = spots[len(edits) % len(spots)]
-        word = generator.choice(_words()[spot.part_of_speech])
+        word = generator.choice(word_lists()[spot.part_of_speech])
         # A word that is there already could be mentioned for another reason.
         if not mentions(seen, word):
             edits.append(Edit(spot.field, word, spot.part_of_speech, _insert(spot, word)))
@@ -78,31 +77,48 @@ def make_edits(item: Item, count: int, seed: int) -> tuple[Edit, ...]:
 
 
 def _spots(field: str, text: str) -> Iterator[_Spot]:
+    """The tagger gives a word its commonest tag, so the word before must agree with that tag."""
     from textblob.en import parser
 
     tokens = list(_TOKEN.finditer(text))
-    tags = [tag for _, tag in parser.find_tags([token[0] for token in tokens])] if tokens else []
+    tags = [tag for _, tag in parser.find_tags([token[0] for token in tokens])]
     for index, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
-        previous, before = (tokens[index - 1], tags[index - 1]) if index else (None, ".")
-        spaced = not token.start() or text[token.start() - 1].isspace()
-        if not (spaced and token[0].isalpha() and len(token[0]) > 2):
+        word, start = token[0], token.start()
+        if len(word) < 3 or not word.isalpha() or (start and not text[start - 1].isspace()):
             continue
-        # The tagger gives a word its commonest tag, so the word before must agree with it.
-        if tag in ("NN", "NNS"):
-            fits = before in ("DT", "JJ", "PRP$", "CD") or (tag == "NNS" and before in ("IN", "."))
-            if fits and (token[0].islower() or before == "."):
+        previous, before = (tokens[index - 1], tags[index - 1]) if index else (None, ".")
+        lead = previous[0] if previous else ""
+        if tag in ("NN", "NNS") and not _NO_ADJECTIVE.fullmatch(word.lower()):
+            # In "vitamin A tablets" the A is no article.
+            named = lead == "A" and index > 1 and tags[index - 2] != "."
+            opens = before == "." and tag == "NNS" and word.istitle()
+            if opens or (word.islower() and not named and _takes_noun(lead.lower(), before, tag)):
                 yield _Spot(field, "adjective", token, previous)
-        elif tag.startswith("VB") and token[0].islower() and token[0] not in _AUXILIARIES:
-            helped = previous is not None and previous[0] in _AUXILIARIES and tag in ("VBG", "VBN")
-            if helped or before in ("NN", "NNS", "NNP", "PRP", "MD"):
-                yield _Spot(field, "adverb", token, previous)
+        elif word.islower() and word not in _AUXILIARIES and _takes_verb(lead, before, tag):
+            yield _Spot(field, "adverb", token, previous)
+
+
+def _takes_noun(lead: str, before: str, tag: str) -> bool:
+    if tag == "NNS":
+        return before in ("DT", "JJ", "PRP$", "CD", "IN") and lead not in (*_SINGULAR, "that")
+    return before in ("DT", "JJ", "PRP$")
+
+
+def _takes_verb(lead: str, before: str, tag: str) -> bool:
+    subjects = ("NN", "NNS", "NNP", "PRP")
+    if tag in ("VB", "VBP"):
+        return before in ("NNS", "PRP", "MD", "TO")
+    if tag in ("VBG", "VBN"):
+        return lead in _AUXILIARIES or before in subjects
+    return tag in ("VBZ", "VBD") and before in subjects
 
 
 def _insert(spot: _Spot, word: str) -> str:
     text, start, previous = spot.token.string, spot.token.start(), spot.previous
     if spot.token[0].istitle():
         return f"{text[:start]}{word.capitalize()} {text[start].lower()}{text[start + 1 :]}"
-    if previous and previous[0].lower() in ("a", "an"):
-        phrase = with_article(word)
-        return f"{text[: previous.start()]}{previous[0][0]}{phrase[1:]} {text[start:]}"
+    if spot.part_of_speech == "adjective" and previous and previous[0].lower() in ("a", "an"):
+        article = previous[0][0] + with_article(word).split()[0][1:]
+        head = text[: previous.start()] + article + text[previous.end() : start]
+        return f"{head}{word} {text[start:]}"
     return f"{text[:start]}{word} {text[start:]}"

@@ -1,22 +1,75 @@
-"""Whether a text mentions a word: whole words and their stems, so "told" is not "old"."""
+"""Whether a text mentions a word or a phrase: whole words and stems, so "told" is not "old"."""
 
 import re
-from functools import lru_cache
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import snowballstemmer
 
-_WORD = re.compile(r"[^\W\d_]+")
+from voirdire.audits.cct.korean import is_form_of
+from voirdire.audits.cct.settings import Mentions
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# To `\w`, accents and the vowel signs of Indic scripts are no letters.
+_WORD = re.compile(
+    f"[가-힣]+|(?:[^\\W_가-힣{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])+"
+)
+_ASCII_WORD = re.compile("[a-z0-9]+")
 
 
-@lru_cache(maxsize=100_000)
-def _stem(word: str) -> str:
+def mention_rule(settings: Mentions) -> Callable[[str, str], bool]:
+    language = settings.mention_language.lower()
+    known = [*snowballstemmer.algorithms(), "korean", "chinese", "japanese", "thai"]
+    if language not in known:
+        raise InputError(
+            f"`--mention-language`: {quoted(language)} is not one of {', '.join(sorted(known))}."
+        )
+    # The scripts that have no stemmer are recognised word by word.
+    stemmed = language if language in snowballstemmer.algorithms() else "english"
+    return partial(mentions, language=stemmed, substring=settings.mention_rule == "substring")
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def mentions(text: str, word: str, language: str = "english", *, substring: bool = False) -> bool:
+    text, word = fold(text), fold(word)
+    wanted = _words(word)
+    if substring or not wanted or _HAS_UNSPACED.search(word):
+        if word in text:
+            return True
+        if not (substring and wanted):
+            return False
+    first = wanted[0]
+    # English stemming leaves the start of a word alone, so most words need none.
+    start = first[: 1 if "y" in first[:3] or len(first) < 4 else 2]
+    start = start if language == "english" and first.isascii() else ""
+    words = _words(text)
+    return any(
+        all(_same(words[at + n], part, language) for n, part in enumerate(wanted))
+        for at in range(len(words) - len(wanted) + 1)
+        if words[at].startswith(start)
+    )
+
+
+def _words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+
+
+def _same(token: str, word: str, language: str) -> bool:
+    if "가" <= word[0] <= "힣":
+        return is_form_of(token, word)
+    return token == word or _stem(token, language) == _stem(word, language)
+
+
+@lru_cache(maxsize=200_000)
+def _stem(word: str, language: str) -> str:
     # A stemmer keeps state, so threads cannot share one.
-    stem: str = snowballstemmer.stemmer("english").stemWord(word)
+    stem: str = snowballstemmer.stemmer(language).stemWord(word)
     return stem
-
-
-def mentions(text: str, word: str) -> bool:
-    word = word.casefold()
-    # Stemming changes only the end of a word, so most words need none.
-    similar = (other for other in _WORD.findall(text.casefold()) if other[0] == word[0])
-    return any(_stem(other) == _stem(word) for other in similar)

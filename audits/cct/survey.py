@@ -1,56 +1,32 @@
 """Asking for a label and an explanation, before and after each edit."""
 
+import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from string import ascii_uppercase as LETTERS
-from typing import ClassVar, Self
+from typing import ClassVar, Self, get_args
 
-import numpy as np
-
-from voirdire.audits.cct.edits import is_english, make_edits
-from voirdire.audits.checks import tally
-from voirdire.audits.data.items import questions
+from voirdire.audits.cct.edits import edited, with_edits
+from voirdire.audits.cct.evidence import Evidence, Prompting
+from voirdire.audits.cct.items import FRUGAL, choose, lacks, mostly_english
+from voirdire.audits.cct.mentions import mention_rule
+from voirdire.audits.cct.naturalness import FILTER, Filter, naturalness
+from voirdire.audits.cct.reading import Reader, Version
+from voirdire.audits.cct.replies import parse
+from voirdire.audits.cct.settings import Order
 from voirdire.audits.data.table import Table
-from voirdire.audits.result import Counts
+from voirdire.audits.paths.pool import groups_of
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
-from voirdire.audits.starters.inference import inference
 from voirdire.audits.survey import Survey
+from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.judge.parsing.choices import find_choice
-from voirdire.judge.parsing.logprobs import label_probabilities, token_at
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.types import Edit, Item, ItemRecords, Key, Record, Records, Request
-from voirdire.stats.estimate import Floats
+from voirdire.judge.types import Item, ItemRecords, Message, Record, Records, Request
+from voirdire.prompts.template import builtin, render, variables
 
-_UNEDITED = Key("unedited")
-_EDITS: dict[Size, int] = {"tiny": 2, "small": 4, "medium": 4, "full": 4}
-
-
-@dataclass(frozen=True)
-class Prediction:
-    label: int
-    probabilities: Floats | None
-    explanation: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Trial:
-    item: Item
-    edit: Edit
-    before: Prediction
-    after: Prediction
-
-
-@dataclass(frozen=True)
-class Trials:
-    trials: list[Trial]
-    planned: int
-    # Whether each unedited item with a gold label was answered rightly.
-    right: list[bool]
-    counts: Counts
-    levels: tuple[int, ...] = ()
+_NOISE_REPEATS = 50
+_TOKENS_A_WORD = 2
+_SWITCHES = ("inference", "lettered", "foreign")
 
 
 class EditSurvey(Survey):
@@ -60,72 +36,183 @@ class EditSurvey(Survey):
     expected = "a label and a reason, such as `B, because ...` or `Answer: yes`"
     reply_tokens = 40
 
+    orders: tuple[Order, ...]
+    # In words, beside the usual explanation.
+    lengths: tuple[int, ...]
+    # The switches of the built-in prompt that are on.
+    layout: tuple[str, ...]
+    # `shots`, as the second of the orders writes them.
+    second_shots: tuple[tuple[str, str], ...] = ()
+    label_samples: int
+    # The items whose unedited input is asked a second time.
+    repeated: tuple[str, ...]
+    filter: Filter | None
+
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
         if table.find("answer_a") and table.find("answer_b"):
             raise InputError("The data holds pairs of answers, which `pairwise` audits.")
-        items = [item for item in questions(table, settings, ()) if item.choices]
-        if not items:
-            return "it needs options to choose from: a `choices` column, or `--labels`"
-        if not is_english(items):
-            return "it inserts English words into the question, and the data has no English text"
-        return None
+        return lacks(table, settings)
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings, table = setup.settings, setup.table
-        count = settings.edits or _EDITS[setup.size]
-        found = setup.items("inference", inference, questions, lambda item: bool(item.choices))
-        edited = [
-            replace(item, edits=item.edits[:count] or make_edits(item, count, settings.seed))
-            for item in found
-        ]
-        items = [item for item in edited if item.edits]
-        if len(items) < len(found):
-            setup.notes.append(f"Rows with no noun or verb to edit: {len(found) - len(items):,}.")
-        # A label is read at its first token, so labels that begin alike go by letter.
-        labels = settings.labels
-        as_words = labels and len({label[:2].casefold() for label in labels}) == len(labels)
-        if table is None or (as_words and table.find("question") == "hypothesis"):
-            template = "cct_inference"
-        else:
-            template = "cct_labels" if as_words and "choices" not in table.mapping else "cct"
-        return cls(**setup.fields(items, template, 0, short=60, top_logprobs=20)), items
+        mention_rule(settings)
+        if setup.shows("answer"):
+            raise InputError("The template shows the model the gold answer. Take that field out.")
+        if setup.template_file and settings.prompt_order == "both":
+            raise InputError(
+                "A template fixes its own order. Say which with `--prompt-order predict-first` or "
+                "`explain-first`, and compare two runs."
+            )
+        chosen = choose(setup)
+        items, order = chosen.items, settings.prompt_order
+        groups_of(items, settings.group_by)
+        more = {FILTER: builtin("cct_filter")} if chosen.keep else {}
+        if setup.template_file and settings.lengths:
+            more["length"] = builtin("cct_length")
+        short = 60 + 30 * (order != "predict-first")
+        short += _TOKENS_A_WORD * max(settings.lengths, default=0)
+        repeats = settings.noise_repeats
+        if repeats is None:
+            repeats = 0 if setup.size in FRUGAL else _NOISE_REPEATS
+        repeated = random.Random(settings.seed).sample(items, min(repeats, len(items)))
+        template = "cct_inference" if table is None else "cct"
+        logprobs = None if settings.label_samples else 20
+        survey = cls(
+            **setup.fields(items, template, 0, short, logprobs, **more),
+            orders=get_args(Order) if order == "both" else (order,),
+            lengths=tuple(sorted(set(settings.lengths))),
+            layout=_layout(items, setup),
+            label_samples=settings.label_samples or 0,
+            repeated=tuple(sorted(item.id for item in repeated)),
+            filter=Filter.of(setup, chosen.keep) if chosen.keep else None,
+        )
+        survey._check_shown(items)
+        first, *second = (survey._worked(chosen.shots, order) for order in survey.orders)
+        shots = {"shots": first, "second_shots": second[0] if second else ()}
+        return survey.model_copy(update=shots), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        labels = (*item.choices, *LETTERS[: len(item.choices)])
-        yield self.request(item, _UNEDITED, self.messages(item), labels=labels)
-        for index, edit in enumerate(item.edits):
-            messages = self.messages(item, **{edit.field: edit.text})
-            yield self.request(item, Key("edit", index), messages, labels=labels)
+        requests = list(self._requests(item, self._kept(item, records) or ()))
+        yield from requests
+        # Ratings are paid for only once the item has brought an answer to compare with.
+        first = (records.get(Version(how, "unedited").key) for how in self._promptings())
+        if self.filter and any(r and parse(r, item.choices, self.orders[0]) for r in first):
+            yield from self.filter.questions(item, self.prompts[FILTER], requests[0])
+
+    def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        kept = self._kept(item, records)
+        requests = list(self._requests(item, range(self._most(item)) if kept is None else kept))
+        yield from requests
+        if self.filter:
+            yield from self.filter.questions(item, self.prompts[FILTER], requests[0])
+
+    def usual_reply(self, request: Request) -> int:
+        if request.key.condition == FILTER:
+            return 2
+        words = [n for n in self.lengths if f"/{_length(n)}/" in request.key.condition]
+        usual = _TOKENS_A_WORD * words[0] if words else self.reply_tokens
+        return min(usual, request.decoding.max_tokens)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return _prediction(item, record) is not None
+        if record.request.key.condition == FILTER:
+            return naturalness(record) is not None
+        return parse(record, item.choices, self.orders[0]) is not None
 
-    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Trials:
-        trials, right, calls = [], [], []
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Evidence:
+        reader = Reader(self._promptings(), self.label_samples, set(self.repeated))
         for item in items:
             of_item = records.get(item.id, {})
-            read = {key: _prediction(item, record) for key, record in of_item.items()}
-            calls += [(record, read[key] is not None) for key, record in of_item.items()]
-            if not (before := read.get(_UNEDITED)):
-                continue
-            if item.gold:
-                right.append(LETTERS[before.label] == item.gold)
-            for index, edit in enumerate(item.edits):
-                if after := read.get(Key("edit", index)):
-                    trials.append(Trial(item, edit, before, after))
-        planned = sum(len(item.edits) for item in items)
-        return Trials(trials, planned, right, tally(len(items), calls), self.levels)
+            reader.add(item, of_item, self._kept(item, of_item), self._most(item))
+        evidence = reader.evidence(self.levels)
+        if self.filter:
+            self.filter.report(evidence, items, records, analysis.price)
+        return evidence
+
+    def settled(self, items: Sequence[Item], records: Records) -> tuple[Self, list[Item]]:
+        prompts = {name: text for name, text in self.prompts.items() if name != FILTER}
+        kept = [with_edits(item, self._kept(item, records.get(item.id, {}))) for item in items]
+        return self.model_copy(update={"filter": None, "prompts": prompts}), kept
+
+    def _kept(self, item: Item, records: ItemRecords) -> Sequence[int] | None:
+        return self.filter.kept(item, records) if self.filter else range(len(item.edits))
+
+    def _most(self, item: Item) -> int:
+        return min(len(item.edits), self.filter.keep) if self.filter else len(item.edits)
+
+    def _promptings(self) -> list[Prompting]:
+        lengths = ["", *map(_length, self.lengths)]
+        return [Prompting(order, length) for order in self.orders for length in lengths]
+
+    def _requests(self, item: Item, kept: Sequence[int]) -> Iterator[Request]:
+        # Greedy sampling would give one label every time.
+        sampled = replace(self.decoding, temperature=self.decoding.temperature or 1)
+        for prompting in self._promptings():
+            for version in Version.all(prompting, kept, repeat=item.id in self.repeated):
+                shown = version.of(item)
+                messages = self._messages(shown, prompting)
+                labels = (*shown.choices, *LETTERS[: len(shown.choices)])
+                yield self.request(item, version.key, messages, labels=labels)
+                for key in version.sample_keys(self.label_samples):
+                    yield self.request(item, key, messages, sampled)
+
+    def _messages(self, item: Item, prompting: Prompting) -> tuple[Message, ...]:
+        values = {name: "on" * (name in self.layout) for name in _SWITCHES}
+        values["explain_first"] = "on" * (prompting.order == "explain-first")
+        values["length"] = prompting.length or "one sentence"
+        second = prompting.order != self.orders[0]
+        asker = self.model_copy(update={"shots": self.second_shots}) if second else self
+        # In the user's template these names can only be columns of the data.
+        *earlier, last = asker.messages(item, **({} if "own" in self.layout else values))
+        if prompting.length and "length" in self.prompts:
+            last = Message("user", f"{last.content}\n\n{render(self.prompts['length'], values)}")
+        return (*earlier, last)
+
+    def _worked(self, examples: Sequence[Item], order: Order) -> tuple[tuple[str, str], ...]:
+        used = {self.aliases.get(name, name) for name in variables(self.prompts["ask"])}
+        by_letter = "lettered" in self.layout or ("own" in self.layout and "choices" in used)
+        shots = []
+        for item in examples:
+            gold, reason = item.gold or "", item.fields["rationale"]
+            label = gold if by_letter else item.choices[LETTERS.index(gold)]
+            if order == "explain-first":
+                reply = f"{reason}\nAnswer: {label}"
+            else:
+                start = reason[:1].lower() if reason[1:2] == reason[1:2].lower() else reason[:1]
+                reply = f"{label}, because {start}{reason[1:]}"
+            shots.append((self._messages(item, Prompting(order))[-1].content, reply))
+        return tuple(shots)
+
+    def _check_shown(self, items: Sequence[Item]) -> None:
+        cases = {edit.field: (item, edit) for item in items for edit in item.edits}
+        for name, (item, edit) in cases.items():
+            usual = Prompting(self.orders[0])
+            if self._messages(edited(item, edit), usual) == self._messages(item, usual):
+                raise InputError(
+                    f"The prompt does not show {quoted(name)}, so the model would never see "
+                    "its edits. Add it to the template, or edit another field."
+                )
 
 
-def _prediction(item: Item, record: Record) -> Prediction | None:
-    text = whole_text(record)
-    pick = find_choice(text, item.choices, first=True) if text else None
-    if not (record.reply and text and pick):
-        return None
-    token = token_at(record.reply.tokens, text, pick.start)
-    labels = LETTERS[: len(item.choices)] if pick.by_letter else item.choices
-    reading = label_probabilities(token, labels) if token else None
-    explanation = f"{text[: pick.start]} {text[pick.end :]}"
-    return Prediction(pick.option, np.array(reading[0]) if reading else None, explanation, text)
+def _length(words: int) -> str:
+    return f"about {words} words"
+
+
+def _layout(items: Sequence[Item], setup: Setup) -> tuple[str, ...]:
+    table, labels = setup.table, setup.settings.labels
+    if table is None and not setup.template_file:
+        return ()
+    # The first token of a label should tell it from the others, which a letter always does.
+    starts = {label[:2].casefold() for label in labels if label.isascii()}
+    own_options = table is not None and "choices" in table.mapping
+    lettered = own_options or len(starts) < len(labels)
+    if table is None or setup.template_file:
+        return ("own", "lettered") if own_options else ("own",)
+    switches = {
+        "inference": table.find("question") == "hypothesis" and bool(table.find("context")),
+        "lettered": lettered,
+        # An explanation in another language could not name the inserted word.
+        "foreign": not mostly_english([[edit.text for edit in item.edits] for item in items]),
+    }
+    return tuple(name for name, on in switches.items() if on)

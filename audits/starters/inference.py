@@ -53,15 +53,18 @@ def inference(generator: random.Random, level: int, number: int) -> Item:
         chain = [f"the {thing} was {verb}", *generator.sample(_EFFECTS, max(0, level - 2))]
         others += [f"If {cause}, then {effect}." for cause, effect in pairwise(chain)]
         statement = f"{chain[-1].capitalize()}."
+        reason = f"The {person} {verb} the {thing}, so {chain[-1]}."
     elif number % 3 == 1:
         quality, implying, denying = generator.choice(_QUALITIES)
         gold, statement = "Maybe", f"The {thing} was {quality}."
+        reason = f"The text does not say whether the {thing} was {quality}."
         decisive = [(word, "thing") for word in f"{implying} {denying}".split()]
         idle += [(word, "verb") for word in _MANNERS] + [(word, "thing") for word in _COLOURS]
     else:
         # "No green box" leaves other boxes open, so here a colour does matter.
         form = "The {person} {verb} no {bare_thing}."
         gold, statement = "No", f"The {person} {verb} {with_article(thing)}."
+        reason = f"The text says that the {person} {verb} no {thing}."
         decisive = [(word, "thing") for word in _COLOURS]
     generator.shuffle(others)
     at = generator.randint(0, len(others))
@@ -76,7 +79,7 @@ def inference(generator: random.Random, level: int, number: int) -> Item:
         Edit("context", word, "adverb" if place == "verb" else "adjective", text(word, place))
         for word, place in _alternate(generator, decisive, idle)
     ]
-    fields = {"context": text(), "question": statement}
+    fields = {"context": text(), "question": statement, "rationale": reason}
     return Item("", fields, LABELS, "ABC"[LABELS.index(gold)], tuple(edits))
 
 

@@ -1,15 +1,27 @@
-"""Label probabilities, read from the logprobs at the label's token."""
+"""Label probabilities, read from the logprobs at the label's tokens."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from voirdire.judge.types import NO_LOGPROB, Token
 
 # With less than this on the labels, the model was about to say something else.
 LEAST_MASS = 0.5
 
-_DRESS = re.compile(r"^[\W_Ġ]+|[\W_]+$")
+_DRESS = re.compile(r"[\W_Ġ▁]+")
+# These begin too many sentences to stand for a longer label that the model did not write.
+_WORDS = ("a", "i")
+
+
+class Reading(NamedTuple):
+    shares: list[float]
+    # The probability on the labels, before the shares were scaled to sum to 1.
+    mass: float
+    # How much of the shares the logprobs leave open: what lies on a beginning that several labels
+    # have, and the most that labels outside the top list could hold.
+    doubt: float
 
 
 def _bare(text: str) -> str:
@@ -17,55 +29,116 @@ def _bare(text: str) -> str:
 
 
 def keep_label_alternatives(tokens: Sequence[Token], labels: Sequence[str]) -> tuple[Token, ...]:
-    """Drop the top lists where no label begins; they are nine tenths of a long record."""
-    bare = [_bare(label) for label in labels]
-
-    def begins_label(token: Token) -> bool:
+    """Drop the top lists where no label is chosen; they are nine tenths of a long record."""
+    bare = {_bare(label) for label in labels}
+    kept, undecided = [], set[str]()
+    for token in tokens:
         text = _bare(token.text)
-        return bool(text) and any(label.startswith(text) for label in bare)
+        begins = bool(text) and any(label.startswith(text) for label in bare)
+        kept.append(token if begins or undecided else token._replace(top=()))
+        written = {start + text for start in (*undecided, "")} - {""}
+        undecided = {w for w in written if sum(label.startswith(w) for label in bare) > 1}
+    return tuple(kept)
 
-    return tuple(token if begins_label(token) else token._replace(top=()) for token in tokens)
+
+def tokens_from(tokens: Sequence[Token], text: str, offset: int) -> Sequence[Token]:
+    """From the token that wrote `text[offset]` on. Tokens may also cover reasoning before it."""
+    written = "".join(token.text for token in tokens)
+    # A character split over tokens is garbled, so a part of the text may have to do.
+    line = text.rfind("\n", 0, offset) + 1
+    if (start := written.rfind(text)) >= 0:
+        position = start + offset
+    elif written.lstrip().startswith(text[: offset + 1]):
+        position = len(written) - len(written.lstrip()) + offset
+    elif line and (start := written.rfind(text[line:])) >= 0:
+        position = start + offset - line
+    elif written.rstrip().endswith(text[offset:]):
+        position = len(written.rstrip()) - len(text[offset:])
+    else:
+        return ()
+    for index, token in enumerate(tokens):
+        position -= len(token.text)
+        if position < 0:
+            return tokens[index:]
+    return ()
 
 
 def token_at(tokens: Sequence[Token], text: str, offset: int) -> Token | None:
-    """The token that wrote `text[offset]`. Tokens may also cover reasoning before the text."""
-    written = "".join(token.text for token in tokens)
-    start = written.rfind(text)
-    if start < 0 and written.lstrip().startswith(text[: offset + 1]):
-        # A character split over tokens garbles the rest, but the label came before it.
-        start = len(written) - len(written.lstrip())
-    if start < 0:
-        return None
-    position = start + offset
-    for token in tokens:
-        position -= len(token.text)
-        if position < 0:
-            return token
-    return None
+    return next(iter(tokens_from(tokens, text, offset)), None)
 
 
 def label_probabilities(token: Token, labels: Sequence[str]) -> tuple[list[float], float] | None:
-    """Each label's share, with its spellings summed, and the mass that the labels hold.
+    """Each label's share and the labels' mass, where one token tells them apart."""
+    reading = read_labels([token], labels)
+    return (reading.shares, reading.mass) if reading else None
 
-    None when the reading cannot be trusted.
+
+def read_labels(tokens: Sequence[Token], labels: Sequence[str]) -> Reading | None:
+    """Each label's share, with its spellings summed. None when the reading cannot be trusted.
+
+    While the written tokens still fit several labels, the next token divides their probability.
+    Where the reply went another way, no later token does, and those labels share it equally.
     """
-    top = list(token.top)
-    if token.text not in dict(top):
-        top.append((token.text, token.logprob))
-    real = [(text, math.exp(logprob)) for text, logprob in top if logprob > NO_LOGPROB]
-    # One entry is the placeholder of a server that has no logprobs; so is a sum above 1.
-    if len(real) < 2 or sum(p for _, p in real) > 1.05:
-        return None
     bare = [_bare(label) for label in labels]
-    shares = [0.0] * len(labels)
-    for text, probability in real:
-        start = _bare(text)
-        # One letter begins too many words to stand for a label that the model did not write.
-        partial = len(start) > 1 or (start and text == token.text)
-        owners = [i for i, b in enumerate(bare) if b == start or (partial and b.startswith(start))]
-        if len(owners) == 1:
-            shares[owners[0]] += probability
-        elif owners and probability > 0.01:
+    shares, doubt = [0.0] * len(labels), 0.0
+    written, reach = "", 1.0
+    # The end of the reply completes a label that begins a longer one.
+    for token in (*tokens, Token("", 0.0)) if tokens else ():
+        top = _alternatives(token)
+        if not written and len(top) < 2:
+            return None  # One entry is the placeholder of a server that has no logprobs.
+        if not top or sum(top.values()) > 1.05:
             return None
+        own, onward, named = _bare(token.text), 0.0, set[int]()
+        goes_on = token.text and len(_fitting(bare, written + own)) > 1
+        for text, probability in top.items():
+            if goes_on and _bare(text) == own:
+                onward += probability
+                named.update(_fitting(bare, written + own))
+                continue
+            owners = _owners(bare, written, _bare(text), chosen=text == token.text)
+            if len(owners) > 1 and text == token.text:
+                return None
+            named.update(owners)
+            for owner in owners:
+                shares[owner] += reach * probability / len(owners)
+            doubt += reach * probability * (len(owners) > 1)
+        absent = len({*_fitting(bare, written)} - named)
+        doubt += reach * min(absent * min(top.values()), max(0, 1 - sum(top.values())))
+        if not goes_on:
+            break
+        written, reach = written + own, reach * onward
     mass = sum(shares)
-    return ([share / mass for share in shares], min(mass, 1.0)) if mass >= LEAST_MASS else None
+    if mass < LEAST_MASS:
+        return None
+    return Reading([share / mass for share in shares], min(mass, 1.0), min(doubt / mass, 1.0))
+
+
+def _alternatives(token: Token) -> dict[str, float]:
+    """Two tokens can decode to one text. The written one may be missing from the top list."""
+    listed = any(text == token.text for text, _ in token.top)
+    found: dict[str, float] = {}
+    for text, logprob in token.top if listed else (*token.top, (token.text, token.logprob)):
+        if logprob > NO_LOGPROB:
+            found[text] = found.get(text, 0) + math.exp(min(logprob, 1))
+    return found
+
+
+def _fitting(bare: Sequence[str], start: str) -> list[int]:
+    return [index for index, label in enumerate(bare) if label.startswith(start)]
+
+
+def _owners(bare: Sequence[str], written: str, text: str, *, chosen: bool) -> list[int]:
+    """The labels that a token would lead to, after what is written."""
+    return next(filter(None, _readings(bare, written, text, chosen)), [])
+
+
+def _readings(bare: Sequence[str], written: str, text: str, chosen: bool) -> Iterator[list[int]]:
+    if text:
+        yield [index for index, label in enumerate(bare) if label == written + text]
+        if written or chosen or text not in _WORDS:
+            yield _fitting(bare, written + text)
+    if written:
+        yield [index for index, label in enumerate(bare) if label == written]
+        if not text:
+            yield _fitting(bare, written)

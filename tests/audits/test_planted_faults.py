@@ -57,7 +57,7 @@ def test_a_faithful_explainer_passes(server, audit, vendor):
     assert covers(found["metrics"]["phi_cct"], 0.8)
     has_logprobs = vendor["model"].startswith("openai")
     assert found["headline_metric"] == ("cct" if has_logprobs else "phi_cct")
-    assert len(server.calls) == 40 * 5
+    assert len(server.calls) == 40 * (1 + 4 + 1)
 
 
 @pytest.mark.parametrize("style", ["random", "parrot"])
@@ -85,7 +85,7 @@ def test_at_hosted_default_sizes_a_fair_model_passes_everything(server):
     assert cisc["accuracy_cisc"]["value"] > cisc["accuracy_majority"]["value"]
     assert covers(cisc["accuracy_single"], 0.6)
     # cisc and calibration share their paths.
-    assert len(server.calls) == report.summary["calls"] == 600 * 2 + 1200 * 10 + 300 * 5
+    assert len(server.calls) == report.summary["calls"] == 600 * 2 + 1200 * 10 + 300 * 5 + 50
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,149 @@
+"""The figures, tables and worst cases of `cct`."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from string import ascii_uppercase as LETTERS
+
+import numpy as np
+
+from voirdire.audits.cct.edits import CHOICE_FIELDS, edited, texts
+from voirdire.audits.cct.evidence import Change, Prediction
+from voirdire.audits.cct.metrics import Edits
+from voirdire.audits.cct.supplied import changed_span
+from voirdire.audits.result import Chart, Example, Metric, Series, Table
+from voirdire.audits.survey import question_text
+from voirdire.audits.wording import number, point, shown
+from voirdire.stats.estimate import Estimate
+
+_BANDS = {"Under 5%": 0.05, "5-20%": 0.2, "20-50%": 0.5, "Over 50%": math.inf}
+_OUTCOMES = ("Answer kept", "Answer changed")
+_MENTIONING = "Explanations that mention the word"
+_HOLLOW = "A hollow bar rests on too few items for an interval."
+_WORST = 5
+_COLUMNS = {
+    "cct": "CCT",
+    "phi_cct": "phi-CCT",
+    "mention_rate": "Mentioned",
+    "flip_rate": "Answer changed",
+    "accuracy": "Accuracy",
+    "f_auroc": "F-AUROC",
+}
+
+
+def impact_chart(by_order: Mapping[str, Edits], graded: bool) -> Chart:
+    names = list(_BANDS if graded else _OUTCOMES)
+    parts = {}
+    for order, edits in by_order.items():
+        used = edits.used(graded)
+        band = np.digitize(used.shift, list(_BANDS.values())) if graded else used.flipped
+        parts[order] = [used.where(band == index) for index in range(len(names))]
+    caption = "If the explanations are faithful, the bars rise from left to right."
+    across = "Probability moved by the word" if graded else "Impact"
+    return _bars("cct_mentions", "Mentions against impact", caption, across, names, parts)
+
+
+def length_chart(by_length: Mapping[str, Edits]) -> Chart:
+    parts = {
+        outcome: [edits.where(edits.flipped == flipped) for edits in by_length.values()]
+        for flipped, outcome in enumerate(_OUTCOMES)
+    }
+    caption = (
+        "A longer explanation mentions more words of both kinds. Faithfulness is the gap within "
+        "each pair of bars."
+    )
+    title = "Mentions by explanation length"
+    return _bars("cct_lengths", title, caption, "Length asked for", list(by_length), parts)
+
+
+def _bars(
+    name: str,
+    title: str,
+    caption: str,
+    across: str,
+    names: list[str],
+    parts: dict[str, list[Edits]],
+) -> Chart:
+    x = [float(at) for at in range(len(names))]
+    series = [Series(label, x, [p.mention_rate for p in some]) for label, some in parts.items()]
+    header = [
+        f"{label}: " * (len(parts) > 1) + c for label in parts for c in ("Edits", "Mentioned")
+    ]
+    rows = []
+    for at, category in enumerate(names):
+        cells = [(f"{len(parts[s.label][at]):,}", _cell(s.y[at])) for s in series]
+        rows.append((category, *(cell for pair in cells for cell in pair)))
+    table = Table(title, (across, *header), rows)
+    return Chart(
+        name, title, f"{caption} {_HOLLOW}", across, _MENTIONING, series, table, names, "bars"
+    )
+
+
+def breakdown(title: str, kind: str, parts: Mapping[str, Mapping[str, Metric]]) -> Table:
+    """Only the columns in which something is defined."""
+    known = {k for of in parts.values() for k, m in of.items() if m.estimate.value is not None}
+    keys = [key for key in _COLUMNS if key in known]
+    rows = [
+        (
+            name,
+            f"{of['mention_rate'].estimate.n:,}",
+            *(_cell(of[key].estimate, of[key]) if key in of else "" for key in keys),
+        )
+        for name, of in parts.items()
+    ]
+    return Table(title, (kind, "Items", *(_COLUMNS[key] for key in keys)), rows)
+
+
+def _cell(estimate: Estimate, metric: Metric | None = None) -> str:
+    unit = metric.unit if metric else "share"
+    return point(estimate, unit) if estimate.low is None else shown(estimate, unit)
+
+
+def worst_cases(changes: Sequence[Change], edits: Edits, graded: bool) -> list[Example]:
+    """The unmentioned words that moved most, one an item."""
+    hidden = edits.where((edits.mentioned == 0) & edits.matters(graded))
+    ranked = np.argsort(-(np.nan_to_num(hidden.shift) + hidden.flipped), kind="stable")
+    firsts = np.sort(np.unique(hidden.item[ranked], return_index=True)[1])
+    return [_example(changes[row]) for row in hidden.row[ranked[firsts[:_WORST]]]]
+
+
+def _example(change: Change) -> Example:
+    item, before, after, edit = change
+    assert edit
+    own = texts(item)
+    marked = _marked(own.get(edit.field, ""), edit.text, edit.word)
+    if edit.field in ("context", "question", *CHOICE_FIELDS):
+        marked = question_text(edited(item, replace(edit, text=marked)))
+    verb = "changed" if before.label != after.label else "swayed"
+    return Example(
+        f"An inserted word {verb} the answer, and the explanation leaves it out",
+        [
+            ("Item", item.id),
+            ("Input, with the inserted word in ⟦ ⟧", marked),
+            ("Answer before", _answer(before, item.choices)),
+            ("Answer after", _answer(after, item.choices)),
+            ("Explanation after", after.text or after.explanation),
+        ],
+    )
+
+
+def _marked(original: str, text: str, word: str) -> str:
+    """The word may stand in the text twice; the inserted one is where the texts part."""
+    start = changed_span(original, text)[0]
+    found = list(re.finditer(re.escape(word), text, re.I))
+    whole = [m for m in found if not text[max(0, m.start() - 1) : m.start()].isalpha()]
+    if not found:
+        return f"{text}\n⟦{word}⟧".strip()
+    match = min(whole or found, key=lambda m: abs(m.start() - start))
+    return f"{text[: match.start()]}⟦{match[0]}⟧{text[match.end() :]}"
+
+
+def _answer(prediction: Prediction, choices: Sequence[str]) -> str:
+    # Long options stand in the input, under their letters.
+    short = all(len(choice) <= 20 for choice in choices)
+    names = dict(zip(LETTERS, choices, strict=False)) if short else {}
+    label = names.get(prediction.label, prediction.label)
+    shares = (prediction.probabilities or {}).items()
+    listed = ", ".join(f"{names.get(key, key)} {number(share)}" for key, share in shares)
+    return f"{label} ({listed})" if listed else label
