@@ -90,8 +90,8 @@ def _check_labels(
         {name for p in side if p for name in p.probabilities or (p.label,)} for side in sides
     )
     for row, found in enumerate(sides[1] if len(before) > 1 else ()):
-        names = found.probabilities if found and found.probabilities else ()
-        names = names if len(names) > 1 else after
+        own = (found and found.probabilities) or {}
+        names = own.keys() if len(own) > 1 else after
         if names and before.isdisjoint(names):
             raise table.problem(
                 row,
