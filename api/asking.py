@@ -1,22 +1,56 @@
 """`voirdire ask` as a function."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from voirdire.api.blocking import run_blocking
+from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.cisc.asking import Answer, AskSurvey, ask_survey
 from voirdire.audits.cisc.setting import load_setting
-from voirdire.audits.collect import open_model
+from voirdire.audits.collect import Watcher, run_folder
+from voirdire.audits.consent import Quote, Tally, check_caps, clear
 from voirdire.audits.paths.survey import make_rater
-from voirdire.audits.settings import Settings, resolve
+from voirdire.audits.settings import resolve
 from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.connect import identify
 from voirdire.judge.prices import find_price, total_cost
-from voirdire.judge.runner import Runner
-from voirdire.judge.types import Item, Key, Record, Target, storable
+from voirdire.judge.store import RunFolder, write_whole
+from voirdire.judge.types import Item, ItemRecords, Record, Request, storable
+
+
+class IncompleteAnswerError(ProviderError):
+    """The vote was stopped before it was settled. `answer` is how it stood."""
+
+    def __init__(self, cause: str, answer: Answer) -> None:
+        super().__init__(cause)
+        self.answer = answer
+
+
+@dataclass(frozen=True)
+class Question:
+    item: Item
+    survey: AskSurvey
+    callees: Callees
+
+    @property
+    def quote(self) -> Quote:
+        """If the vote stays close to the last path."""
+        survey, tally = self.survey, Tally()
+        for path in survey.paths(self.item, survey.samples):
+            tally.add(path, min(survey.reply_tokens, path.decoding.max_tokens), survey.follow_ups())
+        return tally.quote(self.callees)
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterable[Request]:
+        # A stop or an expired batch can leave gaps, and the vote counts on there being none.
+        drawn = max((key.repeat + 1 for key in records), default=0)
+        gaps = [path for path in self.survey.paths(item, drawn) if path.key not in records]
+        return gaps or self.survey.adapted({item.id: records}).plan(item, records)
 
 
 def ask(question: str, choices: Sequence[str] = (), **options: Any) -> Answer:
@@ -28,7 +62,12 @@ def ask(question: str, choices: Sequence[str] = (), **options: Any) -> Answer:
     return run_blocking(ask_async(question, choices, **options))
 
 
-async def ask_async(
+async def ask_async(question: str, choices: Sequence[str] = (), **options: Any) -> Answer:
+    """`ask`, for async code."""
+    return await put(prepare(question, choices, **options), Watcher())
+
+
+def prepare(
     question: str,
     choices: Sequence[str] = (),
     *,
@@ -36,8 +75,8 @@ async def ask_async(
     lead: int | None = None,
     vote_temperature: float | None = None,
     **options: Any,
-) -> Answer:
-    """`ask`, for async code."""
+) -> Question:
+    """Nothing is sent."""
     if not question.strip():
         raise InputError("The question is empty.")
     if isinstance(choices, str) or len(choices) == 1 or len(choices) > 26 or not all(choices):
@@ -47,8 +86,11 @@ async def ask_async(
     ):
         raise InputError("`--lead` and `--vote-temperature` must be above 0.")
     settings = resolve(options)
-    target = identify(settings.model, settings.base_url)
-    item = Item("question", {"question": storable(question)}, tuple(choices))
+    # A settings file's `out` is for its audits.
+    own = {"out": settings.out if options.get("out") else None}
+    settings = settings.model_copy(update=own | {"batch": bool(options.get("batch"))})
+    target = identify(settings.model, settings.base_url, settings.by_file)
+    item = Item("question", {"question": storable(question)}, tuple(map(storable, choices)))
     survey = ask_survey(
         item, settings, target, load_setting(Path(setting), target) if setting else None
     )
@@ -56,31 +98,59 @@ async def ask_async(
     if vote_temperature and not survey.rater.methods:
         survey = survey.model_copy(update={"rater": make_rater(settings, target)})
     survey = survey.model_copy(update={k: v for k, v in chosen.items() if v is not None})
-    records = await _collect(survey, item, settings, target)
-    answer = survey.adapted({item.id: records}).conclude(item, records)
-    notes = sorted({note for r in records.values() if r.reply for note in r.reply.adaptations})
-    if failures := [record.failure for record in records.values() if record.failure]:
+    callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
+    callees.check(run_folder(settings))
+    check_caps([callees], budget_of(settings))
+    return Question(item, survey, callees)
+
+
+async def put(question: Question, watcher: Watcher) -> Answer:
+    item, survey, callees = question.item, question.survey, question.callees
+    settings = callees.settings
+    folder, budget = run_folder(settings), budget_of(settings)
+    stored = bool(settings.out or settings.batch)
+    keep = folder.append if stored else folder.remember
+    watcher.quoted(question.quote)
+    with _kept(question, folder) if stored else nullcontext():
+        records = folder.records[survey.name][item.id]
+        async with collector(callees, budget, folder, keep, watcher.waiting) as calls:
+            clear(question.quote, [callees], budget, watcher.consents)
+            try:
+                await calls.collect(question.plan, [item], lambda _: records)
+            except ProviderError as error:
+                answer = replace(_conclude(question, list(records.values())), settled=False)
+                hint = f" To go on, repeat the command with `--out {folder.path}`." * stored
+                raise IncompleteAnswerError(f"{error}{hint}", answer) from None
+    answer = _conclude(question, list(records.values()))
+    failure = next((record.failure for record in records.values() if record.failure), None)
+    if failure and answer.answer is None:
+        raise (InputError if failure.kind == "rejected" else ProviderError)(answer.notes[-1])
+    return answer
+
+
+def _conclude(question: Question, records: list[Record]) -> Answer:
+    item, by_key = question.item, {record.request.key: record for record in records}
+    answer = question.survey.adapted({item.id: by_key}).conclude(item, by_key)
+    notes = sorted({note for r in records if r.reply for note in r.reply.adaptations})
+    if failures := [record.failure for record in records if record.failure]:
         notes.append(f"{counted(len(failures), 'call')} failed: {quoted(failures[0].message, 300)}")
-        if answer.answer is None:
-            raise (InputError if failures[0].kind == "rejected" else ProviderError)(notes[-1])
-    cost = total_cost({"": settings.price or find_price(target)}, records.values())
+    cost = total_cost(question.callees.prices, records)
     return replace(answer, calls=len(records), cost=cost, notes=(*answer.notes, *notes))
 
 
-async def _collect(
-    survey: AskSurvey, item: Item, settings: Settings, target: Target
-) -> dict[Key, Record]:
-    records: dict[Key, Record] = {}
-    model = open_model(settings, target)
-    try:
-        runner = Runner(
-            model, lambda r: records.update({r.request.key: r}), settings.concurrency or 16
-        )
-        await runner.collect(
-            lambda item, known: survey.adapted({item.id: known}).plan(item, known),
-            [item],
-            lambda _: {},
-        )
-    finally:
-        await model.close()
-    return records
+@contextmanager
+def _kept(question: Question, folder: RunFolder) -> Iterator[None]:
+    """The folder holds the replies to one question, asked in one way."""
+    asked = (question.item, question.callees.targets[""], question.survey)
+    described, file = to_json(asked, indent=2), folder.path / "question.json"
+    with folder.locked():
+        if not file.exists() and not any(folder.path.glob("[!.]*")):
+            write_whole(file, described)
+        if not file.exists() or file.read_bytes() != described:
+            raise InputError(
+                f"{quoted(folder.path, 200)} holds something other than this question with these "
+                "settings. Choose another `--out`."
+            )
+        folder.read_records()
+        with folder.appending():
+            yield

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from voirdire.api.blocking import run_blocking
+from voirdire.audits.calling import budget_of, collector
 from voirdire.audits.collect import (
     Collection,
     Pacing,
     Watcher,
     all_at_once,
     claim,
-    open_models,
     run_folder,
 )
 from voirdire.audits.experiment import Experiment, design
 from voirdire.audits.settings import Settings, resolve
-from voirdire.audits.wording import counted, dollars
-from voirdire.audits.workload import Workload, measure
-from voirdire.errors import InputError, ProviderError, VoirdireError
+from voirdire.audits.workload import Workload, agree, callees_of, measure
+from voirdire.errors import ProviderError, VoirdireError
+from voirdire.judge.budget import Budget
 from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Model
 from voirdire.reports.files import Report, write_report
 
 
@@ -58,41 +59,32 @@ async def run_audit(audits: Sequence[str], settings: Settings, watcher: Watcher)
 
 
 async def carry_out(
-    experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing = all_at_once
+    experiment: Experiment,
+    folder: RunFolder,
+    watcher: Watcher,
+    pacing: Pacing = all_at_once,
+    budget: Budget | None = None,
+    model: Model | None = None,
 ) -> Report:
+    """Runs that share a `budget` share its caps and its consent. `model` is a subject at hand."""
+    budget = budget or budget_of(experiment.settings)
     with folder.locked():
         claim(folder, experiment.manifest)
         workload = measure(experiment, folder)
         watcher.planned(workload)
-        model = open_models(experiment)
         collection = Collection(experiment, folder, watcher, pacing)
-        try:
-            _require_consent(workload, watcher)
-            await collection.run(model)
-        except (VoirdireError, asyncio.CancelledError) as error:
-            if not any(record.reply for record in folder.all_records()):
-                folder.remove()
-                raise
-            if experiment.manifest.stopped is None:
-                raise  # Nothing was begun.
-            report = write_report(collection.outcome(), folder.path)
-            if isinstance(error, asyncio.CancelledError):
-                watcher.interrupted(report.folder)
-                raise
-            raise IncompleteRunError(str(error), report) from None
-        finally:
-            await model.close()
+        callees = callees_of(experiment, model)
+        async with collector(callees, budget, folder, collection.keep, watcher.waiting) as calls:
+            agree([workload], budget, watcher.consents)
+            try:
+                await collection.run(calls)
+            except (VoirdireError, asyncio.CancelledError) as error:
+                if not (folder.has_replies or folder.pending):
+                    folder.remove()
+                    raise
+                report = write_report(collection.outcome(), folder.path)
+                if isinstance(error, asyncio.CancelledError):
+                    watcher.interrupted(report.folder)
+                    raise
+                raise IncompleteRunError(str(error), report) from None
         return write_report(collection.outcome(), folder.path)
-
-
-def _require_consent(workload: Workload, watcher: Watcher) -> None:
-    if workload.needs_consent and not watcher.consents(workload):
-        cost = (
-            "at an unknown price"
-            if workload.cost is None
-            else f"for about {dollars(workload.cost)}"
-        )
-        raise InputError(
-            f"This run would make {counted(workload.total, 'call')} {cost}. Pass `--yes` "
-            "(`yes=True` in Python) to go ahead, or make it smaller with `--limit`."
-        )

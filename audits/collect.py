@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from secrets import token_hex
 
+from voirdire.audits.calling import Collector, chosen, open_endpoint
 from voirdire.audits.checks import raw_outcome
+from voirdire.audits.consent import Quote
 from voirdire.audits.experiment import Experiment
 from voirdire.audits.manifest import Manifest, Sitting, load_manifest, refuse_changes
 from voirdire.audits.outcome import Outcome, analyze_survey, conclude
@@ -17,16 +19,14 @@ from voirdire.audits.survey import Survey
 from voirdire.audits.wording import counted, quoted
 from voirdire.audits.workload import Workload
 from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.judge.connect import connect
+from voirdire.judge.batches.files import AwaitingResultsError
 from voirdire.judge.parsing.reasoning import why_unread
-from voirdire.judge.routing import Routed
-from voirdire.judge.runner import Runner, now
+from voirdire.judge.runner import now, together
 from voirdire.judge.store import RunFolder
 from voirdire.judge.types import Item, Model, Record, Target
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20
-_CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64, "function": 8}
 _RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
 
 
@@ -35,12 +35,17 @@ class Watcher:
 
     def planned(self, workload: Workload) -> None: ...
 
-    def consents(self, workload: Workload) -> bool:
+    def quoted(self, quote: Quote) -> None:
+        """Stands in for `planned` in a command that is no audit."""
+
+    def consents(self, quote: Quote) -> bool:
         return False
 
     def started(self, survey: str) -> None: ...
 
     def recorded(self, record: Record) -> None: ...
+
+    def waiting(self, message: str) -> None: ...
 
     def analyzed(self, results: dict[str, Result]) -> None: ...
 
@@ -59,7 +64,7 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
         if stored.model is None and wanted.model is None:
             return  # An analysis of recorded files costs nothing to repeat.
         # With no reply there is nothing to mix up, so a mistyped model name can be corrected.
-        if stored.model is None or any(record.reply for record in folder.all_records()):
+        if stored.model is None or folder.has_replies or folder.pending:
             refuse_changes(stored, wanted, folder)
             wanted.sittings = stored.sittings
         else:
@@ -79,17 +84,7 @@ def run_folder(settings: Settings) -> RunFolder:
 
 
 def open_model(settings: Settings, target: Target) -> Model:
-    required = settings.model_fields_set & {"temperature", "top_p", "stop"}
-    return connect(target, settings.base_url, settings.api_key_env, required, settings.timeout)
-
-
-def open_models(experiment: Experiment) -> Model:
-    timeout, known = experiment.settings.timeout, experiment.manifest.helpers
-    helpers = {
-        role: connect(known[role].model, end.base_url, end.api_key_env, (), timeout)
-        for role, end in experiment.helpers.items()
-    }
-    return Routed(open_model(experiment.settings, experiment.target), helpers)
+    return open_endpoint(settings, target, settings, chosen(settings))
 
 
 # From a survey's name and items, the portions to collect. Each is complete before the next is
@@ -109,7 +104,7 @@ class Collection:
         self._experiment, self._folder, self._watcher = experiment, folder, watcher
         self._results: dict[str, Result] = {}
 
-    async def run(self, model: Model) -> None:
+    async def run(self, calls: Collector) -> None:
         """Whatever ends it, the manifest says so and every reply is on disk."""
         folder, manifest = self._folder, self._experiment.manifest
         manifest.sittings.append(Sitting(started=now()))
@@ -118,7 +113,7 @@ class Collection:
         folder.write_items(self._experiment.items)
         try:
             with folder.appending():
-                await self._surveys(model)
+                await self._surveys(calls)
             manifest.stopped = None
         except VoirdireError as error:
             manifest.stopped = str(error)
@@ -134,50 +129,66 @@ class Collection:
         experiment = self._experiment
         return conclude(self._folder, experiment.manifest, experiment.items, self._results.items())
 
-    async def _surveys(self, model: Model) -> None:
-        experiment, settings = self._experiment, self._experiment.settings
-        concurrency = settings.concurrency or _CONCURRENCY[experiment.target.route]
-        runner = Runner(model, self._keep, concurrency, settings.max_calls)
-        problems = []
-        for name, survey in experiment.surveys.items():
-            items, records = experiment.items[name], self._folder.records[name]
+    async def _surveys(self, calls: Collector) -> None:
+        settings, problems = self._experiment.settings, list[str]()
+        awaited, stops = list[str](), list[VoirdireError]()
+
+        async def carry(name: str, survey: Survey) -> None:
+            items, records = self._experiment.items[name], self._folder.records[name]
             self._watcher.started(name)
             try:
-                await self._survey(runner, survey, items)
+                await self._survey(calls, survey, items)
             except UnreadableError as error:
                 problems.append(str(error))
-            analyze = partial(analyze_survey, experiment.manifest, name, items, records)
+            except AwaitingResultsError as error:
+                awaited.append(str(error))
+                return
+            except VoirdireError as error:
+                stops.append(error)
+                return
+            analyze = partial(analyze_survey, self._experiment.manifest, name, items, records)
             results = await asyncio.to_thread(analyze)
             self._results |= results
             self._watcher.analyzed(results)
+
+        if settings.batch and self._pacing is all_at_once:
+            # A round may take a day, so the surveys wait side by side.
+            await together([carry(*entry) for entry in self._experiment.surveys.items()])
+        else:
+            for entry in self._experiment.surveys.items():
+                if not stops:
+                    await carry(*entry)
+        if stops:
+            raise stops[0]
         failures = [r.failure for r in self._folder.all_records() if r.failure]
         if lost := [failure for failure in failures if failure.kind == "unavailable"]:
             cause = quoted(lost[0].message, 200)
             problems.append(f"{counted(len(lost), 'call')} failed after every retry: {cause}.")
-        if problems:
-            raise ProviderError(" ".join(problems))
+        if problems or awaited:
+            raise ProviderError(" ".join(problems + awaited[-1:]))
 
-    async def _survey(self, runner: Runner, designed: Survey, items: Sequence[Item]) -> None:
-        records = self._folder.records[designed.name]
+    async def _survey(self, calls: Collector, designed: Survey, items: Sequence[Item]) -> None:
+        records, settings = self._folder.records[designed.name], self._experiment.settings
 
         async def collect(some: Sequence[Item]) -> None:
             # A fallback changes the plan, and the items done so far then need its calls too.
             used = None
             while (survey := designed.adapted(records)) != used:
-                await runner.collect(survey.plan, some, lambda item: records.get(item, {}))
+                await calls.collect(survey.plan, some, lambda item: records.get(item, {}))
                 used = survey
 
         for number, portion in enumerate(self._pacing(designed.name, items)):
             if not number:
                 pilot = _pilot(designed, portion)
-                await collect(pilot)
+                # Each round of files is a job for the user, and costs no money.
+                await collect(portion if settings.by_file else pilot)
                 first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
                 # Against a baseline, unreadable replies are a regression to measure.
                 if self._pacing is all_at_once:
-                    _stop_if_unreadable(designed, first, self._experiment.settings)
+                    _stop_if_unreadable(designed, first, settings)
             await collect(portion)
 
-    def _keep(self, record: Record) -> None:
+    def keep(self, record: Record) -> None:
         self._folder.append(record)
         self._watcher.recorded(record)
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from voirdire.audits.fields import Strict
+from voirdire.audits.fields import Strict, listed
 
 
 class Endpoint(Strict):
@@ -20,6 +20,16 @@ class Running(Strict):
     concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
     timeout: Annotated[float, Field(gt=0)] = 300
     max_calls: Annotated[int, Field(ge=1)] | None = None
+    max_cost: Annotated[float, Field(gt=0)] | None = None
+    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
+    tokens_per_minute: Annotated[int, Field(ge=1)] | None = None
+    batch: bool = False
+    export_batch: Path | None = None
+    import_batch: Annotated[tuple[Path, ...], BeforeValidator(listed)] = ()
     yes: bool = False
     fail_on: Literal["fail", "inconclusive"] | None = None
     out: Path | None = None
+
+    @property
+    def by_file(self) -> bool:
+        return bool(self.export_batch or self.import_batch)

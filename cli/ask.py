@@ -8,11 +8,11 @@ from voirdire.cli.ending import clear_errors, console, given
 from voirdire.cli.options.analysis import JSON, PRICE
 from voirdire.cli.options.asking import DECODING, PATHS
 from voirdire.cli.options.declare import takes
-from voirdire.cli.options.running import CALLING, CONFIG, MODEL
+from voirdire.cli.options.running import BATCH_FILES, CALLING, CONFIG, MODEL, SPENDING
 from voirdire.errors import ProviderError
 
 
-@takes(MODEL, DECODING, PATHS, CALLING, CONFIG, PRICE, JSON)
+@takes(MODEL, DECODING, PATHS, SPENDING, BATCH_FILES, CALLING, CONFIG, PRICE, JSON)
 def ask(
     context: typer.Context,
     question: Annotated[str, typer.Argument(help="A question with a short answer.")],
@@ -31,24 +31,40 @@ def ask(
     vote_temperature: Annotated[
         float | None, typer.Option(help="Lower trusts confidence more. Default: 0.2.", metavar="T")
     ] = None,
+    out: Annotated[
+        str | None, typer.Option(help="Keep the replies here, and resume from them.", metavar="DIR")
+    ] = None,
     **flags: Any,
 ) -> None:
     """Answer one question by a confidence-weighted vote that stops once it is settled."""
     with clear_errors():
         from voirdire.api import asking
-        from voirdire.audits.settings import resolve
+        from voirdire.api.blocking import run_blocking
         from voirdire.audits.wording import quoted
         from voirdire.reports import answer, progress
 
-        json, chosen = flags["json"], resolve({name: flags[name] for name in (*MODEL, *CONFIG)})
-        if chosen.model is None and chosen.base_url is None:
-            progress.show_default_model(console(stderr=True))
-        found = asking.ask(question, choice or (), **given(context, "question", "choice", "json"))
+        json, options = flags["json"], given(context, "question", "choice", "json", "dry_run")
+        asked = asking.prepare(question, choice or (), **options)
+        watcher = progress.TerminalWatcher(screen := console(stderr=json or not flags["dry_run"]))
+        if asked.callees.settings.model is None:
+            progress.show_default_model(screen)
+        if flags["dry_run"]:
+            watcher.quoted(asked.quote)
+            progress.show_prompt(screen, "The prompt", asked.survey.paths(asked.item, 1)[0])
+            progress.show_tokens(screen, asked.quote)
+            if json:
+                print(progress.quote_as_json(asked.quote))
+            return
+        stopped = None
+        try:
+            found = run_blocking(asking.put(asked, watcher))
+        except asking.IncompleteAnswerError as error:
+            found, stopped = error.answer, error
         if json:
             print(answer.as_json(found))
-        if found.answer is None:
-            raise ProviderError(
+        elif found.answer is not None:
+            answer.show_answer(console(), found, stopped=bool(stopped))
+        if stopped or found.answer is None:
+            raise stopped or ProviderError(
                 f"No path held an answer. One reply: {quoted(found.reasoning, 300)}"
             )
-        if not json:
-            answer.show_answer(console(), found)

@@ -7,6 +7,7 @@ import typer
 
 from voirdire.cli.ending import clear_errors, console, exit_on_checks, given, present
 from voirdire.cli.options.declare import takes
+from voirdire.cli.options.running import BATCH_FILES
 from voirdire.cli.options.sets import AUDITING
 from voirdire.errors import ProviderError
 
@@ -21,7 +22,7 @@ Audits = Annotated[
 ]
 
 
-@takes(AUDITING)
+@takes(AUDITING, BATCH_FILES)
 def audit(context: typer.Context, audits: Audits = None, **flags: Any) -> None:
     """Ask a model, print the findings, and write a run folder with report.md."""
     with clear_errors():
@@ -36,13 +37,16 @@ def audit(context: typer.Context, audits: Audits = None, **flags: Any) -> None:
             workload = auditing.dry_run(*audits or (), **options)
             progress.show_plan(screen, workload)
             progress.show_prompts(screen, workload)
+            if json:
+                print(progress.quote_as_json(workload.quote))
             return
         settings = resolve(options)
         try:
             with closing(progress.TerminalWatcher(screen)) as watcher:
                 report = run_blocking(auditing.run_audit(audits or (), settings, watcher))
         except auditing.IncompleteRunError as error:
-            present(error.report, as_json=json)
+            if json or error.report.outcome.calls:
+                present(error.report, as_json=json)
             raise ProviderError(f"{error} {progress.how_to_resume(error.report.folder)}") from None
         present(report, as_json=json)
         exit_on_checks(report, settings.fail_on)

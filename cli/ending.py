@@ -40,7 +40,10 @@ def clear_errors() -> Iterator[None]:
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         message = f"Cannot use `{error.filename or 'the run folder'}`: {error.strerror or error}."
-        _fail(message, (ProviderError if full else InputError).exit_code)
+        if full:
+            advice = "Make room, then repeat the command with the same `--out` to resume."
+            _fail(f"{message} {advice}", ProviderError.exit_code)
+        _fail(message, InputError.exit_code)
 
 
 def present(report: "Report", *, as_json: bool, findings: bool = False) -> None:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from voirdire.errors import InputError
 from voirdire.judge.providers.credentials import Secrets, public_url, read_key
 from voirdire.judge.providers.hosted import HostedModel
+from voirdire.judge.providers.pace import Rates
 from voirdire.judge.providers.wire import Transport
 from voirdire.judge.types import Model, Target
 
@@ -15,7 +16,12 @@ DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_MODEL_DOWNLOAD = "3.4 GB"
 
 
-def identify(model: str | None, base_url: str | None) -> Target:
+def identify(model: str | None, base_url: str | None, by_file: bool = False) -> Target:
+    """`by_file` is for a server that is reached only through exported requests."""
+    if by_file and base_url is None:
+        if not model:
+            raise InputError("`--export-batch` needs `--model`: the name that the engine gives it.")
+        return Target(model, "server")
     if base_url is not None:
         _check_url(base_url)
         if not model:
@@ -48,18 +54,18 @@ def connect(
     api_key_env: str | None,
     required: Collection[str],
     timeout: float,
+    rates: Rates | None = None,
 ) -> Model:
     """`required` names the decoding settings that the user chose, which may not be dropped."""
-    provider, _, name = target.name.partition("/")
+    name = target.name.partition("/")[2]
     if target.route == "embedded":
         from voirdire.judge.engine.hardware import best_hardware
         from voirdire.judge.engine.model import EmbeddedModel, load
 
         return EmbeddedModel(load(name, best_hardware()))
-    usual = f"{provider.upper()}_API_KEY"
-    if target.route == "openai" or (target.route == "litellm" and os.environ.get(usual)):
-        api_key_env = api_key_env or usual
-    key = read_key(api_key_env) if api_key_env else None
+    if target.route == "server" and not base_url:
+        raise InputError("This command calls the model itself, so it needs `--base-url`.")
+    key = find_key(target, api_key_env)
     transport: Transport
     if target.route == "litellm":
         from voirdire.judge.providers.litellm_sdk import LiteLLMTransport
@@ -69,8 +75,21 @@ def connect(
         from voirdire.judge.providers.openai_sdk import OpenAITransport
 
         transport = OpenAITransport(target.name if base_url else name, base_url, key)
-    where = f"`{target.base_url or provider}`"
-    return HostedModel(transport, where, Secrets(key, base_url), required, timeout)
+    secrets = Secrets(key, base_url)
+    return HostedModel(transport, where(target), secrets, required, timeout, rates or Rates())
+
+
+def find_key(target: Target, api_key_env: str | None) -> str | None:
+    """A vendor's usual variable goes to that vendor alone."""
+    usual = f"{target.name.partition('/')[0].upper()}_API_KEY"
+    if target.route == "openai" or (target.route == "litellm" and os.environ.get(usual)):
+        api_key_env = api_key_env or usual
+    return read_key(api_key_env) if api_key_env else None
+
+
+def where(target: Target) -> str:
+    """The endpoint, as messages name it."""
+    return f"`{target.base_url or target.name.partition('/')[0]}`"
 
 
 def _check_url(url: str) -> None:

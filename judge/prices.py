@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from voirdire.judge.types import Record, Target, Usage
+from voirdire.judge.types import Record, Request, Target, Usage
 
 
 class Price(NamedTuple):
@@ -18,7 +19,13 @@ class Price(NamedTuple):
 
     def of(self, usage: Usage) -> float:
         fresh = (usage.prompt - usage.cached) * self.prompt
-        return (fresh + usage.cached * self.cached + usage.completion * self.completion) / 1e6
+        full = (fresh + usage.cached * self.cached + usage.completion * self.completion) / 1e6
+        return full / 2 if usage.batched else full
+
+
+def likely_prompt_tokens(request: Request) -> int:
+    """About four bytes make a token, in English and in Korean alike."""
+    return sum(len(turn.content.encode(errors="replace")) // 4 + 4 for turn in request.messages)
 
 
 def find_price(target: Target) -> Price | None:
@@ -27,11 +34,7 @@ def find_price(target: Target) -> Price | None:
         return Price(0, 0, 0)
     if target.route in ("server", "function"):
         return None
-    # Read as a file: importing litellm takes seconds.
-    path = distribution("litellm").locate_file(
-        "litellm/model_prices_and_context_window_backup.json"
-    )
-    listed = json.loads(Path(str(path)).read_bytes())
+    listed = _price_list()
     provider, _, name = target.name.partition("/")
     for entry in (listed.get(target.name, {}), listed.get(name, {})):
         prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
@@ -39,6 +42,21 @@ def find_price(target: Target) -> Price | None:
             cached = entry.get("cache_read_input_token_cost") or prompt
             return Price(*(round(1e6 * each, 9) for each in (prompt, completion, cached)))
     return None
+
+
+@cache
+def _price_list() -> Any:
+    # Read as a file: importing litellm takes seconds.
+    path = distribution("litellm").locate_file(
+        "litellm/model_prices_and_context_window_backup.json"
+    )
+    return json.loads(Path(str(path)).read_bytes())
+
+
+def is_vendor(target: Target) -> bool:
+    """Whether somebody will send a bill, even if the price is unknown."""
+    own = ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile")
+    return target.route in ("openai", "litellm") and target.name.partition("/")[0] not in own
 
 
 # The subject's under "", and each helper's under its role.

@@ -5,16 +5,29 @@ import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import groupby
 
-from voirdire.errors import ProviderError, VoirdireError
+from voirdire.errors import VoirdireError
+from voirdire.judge.budget import Meter, unmetered
 from voirdire.judge.parsing.logprobs import keep_label_alternatives
-from voirdire.judge.types import Item, ItemRecords, Key, Model, Record, Reply, Request
+from voirdire.judge.routing import sampler
+from voirdire.judge.types import Failure, Item, ItemRecords, Key, Model, Record, Reply, Request
 
 Plan = Callable[[Item, ItemRecords], Iterable[Request]]
+# An item's records so far, by its id.
+Known = Callable[[str], ItemRecords]
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def record_of(request: Request, outcome: Reply | Failure, started: str, seconds: float) -> Record:
+    if isinstance(outcome, Failure):
+        return Record(request, started, seconds, failure=outcome)
+    if request.labels and outcome.tokens:
+        outcome = replace(outcome, tokens=keep_label_alternatives(outcome.tokens, request.labels))
+    return Record(request, started, seconds, reply=outcome)
 
 
 class Runner:
@@ -23,36 +36,31 @@ class Runner:
         model: Model,
         on_record: Callable[[Record], None],
         concurrency: int,
-        max_calls: int | None = None,
+        meter: Meter | None = None,
     ) -> None:
-        self._model, self._on_record = model, on_record
-        self._concurrency, self._max_calls = concurrency, max_calls
+        self._model, self._on_record = sampler(model), on_record
+        self._concurrency, self._meter = concurrency, meter or unmetered()
         self._slots = asyncio.Semaphore(concurrency)
         # A call that failed is made again on resume, but not twice in one sitting.
         self._failed: set[tuple[str, str, Key]] = set()
         self._stop: VoirdireError | None = None
-        self.calls = 0
 
-    async def collect(
-        self, plan: Plan, items: Sequence[Item], known: Callable[[str], ItemRecords]
-    ) -> None:
+    async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
         """`known` gives an item's records from before. New ones go to `on_record`."""
         queue = iter(items)
         workers = min(self._concurrency, len(items))
-        await _together(self._work(plan, queue, known) for _ in range(workers))
+        await together([self._work(plan, queue, known) for _ in range(workers)])
         # Raised only now, so that the replies in flight, already paid for, are kept.
         if self._stop:
             raise self._stop
 
-    async def _work(
-        self, plan: Plan, queue: Iterator[Item], known: Callable[[str], ItemRecords]
-    ) -> None:
+    async def _work(self, plan: Plan, queue: Iterator[Item], known: Known) -> None:
         for item in queue:
             records = dict(known(item.id))
             while not self._stop and (
                 requests := [r for r in plan(item, records) if self._is_due(r, records)]
             ):
-                await _together(self._call(request, records) for request in requests)
+                await self._ask(requests, records)
             if self._stop:
                 return
 
@@ -62,33 +70,50 @@ class Runner:
             return True
         return not record.reply and (request.survey, request.item, request.key) not in self._failed
 
-    async def _call(self, request: Request, records: dict[Key, Record]) -> None:
+    async def _ask(self, requests: Sequence[Request], records: dict[Key, Record]) -> None:
+        await together([self._call(samples, records) for samples in self._by_call(requests)])
+
+    def _by_call(self, requests: Sequence[Request]) -> Iterator[Sequence[Request]]:
+        """Samples of one prompt share a call where they can, so the prompt is paid for once."""
+        for _, alike in groupby(requests, _what_is_asked):
+            samples = list(alike)
+            first, meter = samples[0], self._meter
+            width = (
+                min(len(samples), self._model.widest(first)) if first.decoding.temperature else 1
+            )
+            while width > 1 and not meter.budget.covers(meter.claim(first, width)):
+                width -= 1
+            yield from (samples[start : start + width] for start in range(0, len(samples), width))
+
+    async def _call(self, samples: Sequence[Request], records: dict[Key, Record]) -> None:
         async with self._slots:
-            if self.calls == self._max_calls:
-                self._stop = self._stop or ProviderError(f"Reached `--max-calls {self.calls}`.")
             if self._stop:
                 return
-            self.calls += 1
             started, clock = now(), time.monotonic()
             try:
-                outcome = await self._model.complete(request)
+                outcomes = await self._model.draw(samples, self._meter)
             except VoirdireError as error:
                 self._stop = self._stop or error
                 return
         seconds = round(time.monotonic() - clock, 3)
-        if isinstance(outcome, Reply):
-            if request.labels and outcome.tokens:
-                tokens = keep_label_alternatives(outcome.tokens, request.labels)
-                outcome = replace(outcome, tokens=tokens)
-            record = Record(request, started, seconds, reply=outcome)
-        else:
-            self._failed.add((request.survey, request.item, request.key))
-            record = Record(request, started, seconds, failure=outcome)
-        self._on_record(record)
-        records[request.key] = record
+        for request, outcome in zip(samples, outcomes, strict=False):
+            if isinstance(outcome, Failure):
+                self._failed.add((request.survey, request.item, request.key))
+            records[request.key] = record_of(request, outcome, started, seconds)
+            self._on_record(records[request.key])
+        if left := samples[len(outcomes) :]:
+            await self._ask(left, records)
 
 
-async def _together(jobs: Iterable[Coroutine[object, object, None]]) -> None:
+def _what_is_asked(request: Request) -> tuple[object, ...]:
+    shape = request.decoding, request.response_format, request.tools
+    return request.key.condition, request.helper, request.messages, shape
+
+
+async def together(jobs: Sequence[Coroutine[object, object, None]]) -> None:
+    """The first error cancels the rest, and is raised as itself."""
+    if len(jobs) == 1:
+        return await jobs[0]
     try:
         async with asyncio.TaskGroup() as group:
             for job in jobs:

@@ -1,6 +1,7 @@
 """The files of a run folder. A record is on disk before anything else sees it."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -17,11 +18,23 @@ _RECORD = TypeAdapter(Record)
 _ITEM = TypeAdapter(tuple[str, Item])
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a crash leaves the old one or the new one."""
+def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Replace a file in one step, so that a crash leaves the old one or the new one.
+
+    A `durable` file also survives a loss of power.
+    """
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
@@ -47,11 +60,22 @@ class RunFolder:
         self.manifest = path / "manifest.json"
         self._items = path / "items.jsonl"
         self._log = path / "records.jsonl"
+        # One file for each batch whose replies have not been read yet.
+        self.batches = path / "batches"
         # By survey, item and key. A later record of the same request replaces a failure.
         self.records: defaultdict[str, defaultdict[str, dict[Key, Record]]] = defaultdict(
             lambda: defaultdict(dict)
         )
         self._intact = 0
+        self._broken: OSError | None = None
+
+    @property
+    def pending(self) -> list[Path]:
+        return sorted(self.batches.glob("*.json"))
+
+    @property
+    def has_replies(self) -> bool:
+        return any(record.reply for record in self.all_records())
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -64,7 +88,7 @@ class RunFolder:
         try:
             yield
         finally:
-            if not self.manifest.exists():
+            if not (self.manifest.exists() or self._log.exists()):
                 with suppress(OSError):
                     Path(lock.lock_file).unlink()
                     self.path.rmdir()
@@ -84,13 +108,14 @@ class RunFolder:
         return items
 
     def read_records(self) -> None:
+        self.forget_records()
         if not self._log.exists():
             return
         with self._log.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
                     if line.strip():
-                        self._remember(_RECORD.validate_json(line))
+                        self.remember(_RECORD.validate_json(line))
                 except ValidationError:
                     if not line.endswith(b"\n"):
                         return  # A crash cut the last line short; its call is made again.
@@ -108,27 +133,43 @@ class RunFolder:
         """Take back a run that brought no reply, so that a failed start leaves no litter."""
         for file in (self._items, self._log, self.manifest):
             file.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.batches.rmdir()
 
     @contextmanager
     def appending(self) -> Iterator[None]:
-        with self._log.open("a+b") as self._file:
+        self._broken = None
+        with self._log.open("a+b", buffering=0) as self._file:
             self._file.truncate(self._intact)
             self._file.seek(max(0, self._intact - 1))
             if self._file.read(1) not in (b"", b"\n"):
                 self._file.write(b"\n")
-            yield
             self._intact = self._file.tell()
+            yield
 
     def append(self, record: Record) -> None:
-        self._file.write(_RECORD.dump_json(record, exclude_defaults=True) + b"\n")
-        self._file.flush()
-        self._remember(record)
+        line = _RECORD.dump_json(record, exclude_defaults=True) + b"\n"
+        # A full disk cuts a line short. Nothing may follow it, even if room comes free.
+        if self._broken:
+            raise self._broken
+        try:
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+        except OSError as error:
+            self._broken = OSError(error.errno, error.strerror, str(self._log))
+            raise self._broken from None
+        self._intact += written
+        self.remember(record)
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
 
     def all_records(self) -> Iterator[Record]:
         for survey in self.records.values():
             for records in survey.values():
                 yield from records.values()
 
-    def _remember(self, record: Record) -> None:
+    def remember(self, record: Record) -> None:
         request = record.request
         self.records[request.survey][request.item][request.key] = record

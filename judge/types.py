@@ -1,7 +1,7 @@
 """What passes between an audit, the runner, a model and the run folder."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -119,6 +119,8 @@ class Usage:
     completion: int
     cached: int = 0
     reasoning: int = 0
+    # Whether it went through a vendor's batch API, at half the price.
+    batched: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +136,20 @@ class Reply:
     # How the call differed from the request, in words for the report.
     adaptations: tuple[str, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
+
+
+def total_usage(replies: Sequence[Reply]) -> Usage | None:
+    """None unless every reply says what it used."""
+    usages = [reply.usage for reply in replies if reply.usage]
+    if len(usages) < len(replies):
+        return None
+    return Usage(
+        sum(usage.prompt for usage in usages),
+        sum(usage.completion for usage in usages),
+        sum(usage.cached for usage in usages),
+        sum(usage.reasoning for usage in usages),
+        usages[0].batched,
+    )
 
 
 @dataclass(frozen=True, slots=True)

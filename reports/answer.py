@@ -16,7 +16,7 @@ def as_json(answer: Answer) -> str:
     return json.dumps(asdict(answer), indent=2)
 
 
-def show_answer(console: Console, answer: Answer) -> None:
+def show_answer(console: Console, answer: Answer, *, stopped: bool = False) -> None:
     console.print(Text(printable(answer.answer or ""), "bold"), soft_wrap=True)
     spent = f"{counted(answer.calls, 'call')}, {dollars(answer.cost)}"
     lines = [
@@ -24,7 +24,9 @@ def show_answer(console: Console, answer: Answer) -> None:
     ]
     if others := list(answer.votes.items())[1:4]:
         lines.append("Also: " + ", ".join(f"{quoted(a, 40)} {number(v)}" for a, v in others) + ".")
-    if not answer.settled:
+    if stopped:
+        lines.append("The vote was stopped before it was settled, so treat the answer as a guess.")
+    elif not answer.settled:
         lines.append("The vote was still close at the last path, so treat the answer as a guess.")
     for line in (*lines, *answer.notes):
         console.print(sentence(line, "dim"))

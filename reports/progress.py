@@ -1,6 +1,8 @@
 """A run as it happens in a terminal: the plan, the progress, and each result as it ends."""
 
+import json
 import shlex
+import signal
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -12,12 +14,13 @@ from rich.text import Text
 
 from voirdire.audits.catalog import AUDITS
 from voirdire.audits.collect import Watcher
+from voirdire.audits.consent import Quote
 from voirdire.audits.result import Result
 from voirdire.audits.wording import counted, dollars, quoted
 from voirdire.audits.workload import Workload
 from voirdire.judge.connect import DEFAULT_MODEL_DOWNLOAD
 from voirdire.judge.prices import total_cost
-from voirdire.judge.types import Record
+from voirdire.judge.types import Record, Request
 from voirdire.reports.escaping import printable, shortened
 from voirdire.reports.terminal import sentence, show_result
 
@@ -49,12 +52,28 @@ class TerminalWatcher(Watcher):
         )
 
     def planned(self, workload: Workload) -> None:
-        self._workload = workload
+        self._workload, self._spent = workload, 0.0
+        for task in self._progress.task_ids:
+            self._progress.remove_task(task)
         show_plan(self._console, workload)
 
-    def consents(self, workload: Workload) -> bool:
-        interactive = sys.stdin is not None and sys.stdin.isatty()
-        return interactive and Confirm.ask("Go ahead?", console=self._console, default=False)
+    def quoted(self, quote: Quote) -> None:
+        self._console.print(Text(f"At most {estimate(quote)}"))
+
+    def consents(self, quote: Quote) -> bool:
+        if not (sys.stdin and sys.stdin.isatty()):
+            return False
+        # A running loop takes Ctrl-C for itself, and would not see it until after the answer.
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return Confirm.ask("Go ahead?", console=self._console, default=False)
+        except EOFError:
+            return False
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    def waiting(self, message: str) -> None:
+        self._console.print(sentence(message, "dim"), soft_wrap=True)
 
     def started(self, survey: str) -> None:
         if not self._progress.tasks:
@@ -116,20 +135,38 @@ def show_plan(console: Console, workload: Workload) -> None:
     for note in manifest.notes:
         console.print(sentence(f"  {note}", "dim"))
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "
-    cost = f"about {dollars(workload.cost)}" if workload.cost else dollars(workload.cost)
-    estimate = f"{counted(workload.total, 'call')} to make, {cost.replace('about under', 'under')}."
-    console.print(Text(f"{reused * bool(workload.reused)}{estimate}\n"))
+    console.print(Text(f"{reused * bool(workload.reused)}{estimate(workload.quote)}\n"))
+
+
+def estimate(quote: Quote) -> str:
+    return f"{counted(quote.calls, 'call')} to make, {quote.price}."
 
 
 def show_prompts(console: Console, workload: Workload) -> None:
     for name, request in workload.samples.items():
-        console.rule(Text(f"A prompt for {_audits(workload, name)}"))
-        for message in request.messages:
-            content = printable(shortened(message.content))
-            console.print(Text.assemble((f"{message.role}: ", "bold"), content))
-    usage = workload.usage
-    tokens = f"About {usage.prompt:,} tokens in and {usage.completion:,} out."
+        show_prompt(console, f"A prompt for {_audits(workload, name)}", request)
+    show_tokens(console, workload.quote)
+
+
+def show_prompt(console: Console, title: str, request: Request) -> None:
+    console.rule(Text(title))
+    for message in request.messages:
+        content = printable(shortened(message.content))
+        console.print(Text.assemble((f"{message.role}: ", "bold"), content))
+
+
+def show_tokens(console: Console, quote: Quote) -> None:
+    tokens = f"About {quote.prompt_tokens:,} tokens in and {quote.completion_tokens:,} out."
     console.print(Text(f"\n{tokens} Nothing was sent."))
+    if quote.unpriced:
+        names = ", ".join(map(quoted, quote.unpriced))
+        hint = f"The price of {names} is unknown. `--price IN,OUT` gives it, per million tokens."
+        console.print(sentence(hint, "dim"))
+
+
+def quote_as_json(quote: Quote) -> str:
+    names = ("calls", "prompt_tokens", "completion_tokens", "cost")
+    return json.dumps({name: getattr(quote, name) for name in names}, indent=2)
 
 
 def _audits(workload: Workload, survey: str) -> str:

@@ -17,15 +17,28 @@ MODEL = {
     ),
 }
 CALLING = {
-    "concurrency": _run(int, "Calls in flight.", "N"),
+    "concurrency": _run(int, "The most calls in flight. It falls by itself on a 429.", "N"),
     "timeout": _run(float, "Seconds to wait for one reply. Default: 300.", "SECONDS"),
+    "requests_per_minute": _run(float, "The most requests to send in a minute.", "N"),
+    "tokens_per_minute": _run(int, "The most tokens to use in a minute.", "N"),
 }
-SPENDING = {
+CAPS = {
     "dry_run": _run(
         bool, "Show the calls, the cost and a prompt; send nothing.", None, "--dry-run"
     ),
     "yes": _run(bool, "Agree to a cost above $5, or unknown.", None, "--yes", "-y"),
-    "max_calls": _run(int, "Stop after this many calls; the run can be resumed.", "N"),
+    "max_calls": _run(int, "Never make more calls; the run can be resumed.", "N"),
+    "max_cost": _run(float, "Never spend more; the run can be resumed.", "DOLLARS"),
+}
+SPENDING = {
+    **CAPS,
+    "batch": _run(
+        bool, "Use OpenAI's or Anthropic's batch API: half price, slower.", None, "--batch"
+    ),
+}
+BATCH_FILES = {
+    "export_batch": _run(str, "Write the next requests for vLLM's run-batch; send none.", "FILE"),
+    "import_batch": _run(list[str], "Read the results of exported requests.", "FILE"),
 }
 OUT = {"out": _run(str, "The folder to write to. An unfinished run in it is resumed.", "DIR")}
 CONFIG = {"config": _run(str, "A settings file. Default: voirdire.toml, if present.", "FILE")}

@@ -30,6 +30,10 @@ def reasons_first(reply: Reply) -> bool:
     return bool(hidden or _OPENS.search(reply.text) or _CLOSES.search(reply.text))
 
 
+def cut_off_while_reasoning(reply: Reply) -> bool:
+    return reply.finish == "truncated" and reasons_first(reply) and not visible(reply.text)
+
+
 def whole_text(record: Record) -> str | None:
     """The visible text of a reply that ran to its end."""
     reply = record.reply

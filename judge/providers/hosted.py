@@ -1,38 +1,36 @@
-"""What every hosted route needs around its transport: retries, timeouts, and fatal errors."""
+"""What every hosted route needs around its transport: retries, pace, budget and fatal errors."""
 
 import asyncio
 import random
-import re
-import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
 from voirdire.errors import InputError, ProviderError
+from voirdire.judge.budget import CapError, Meter
+from voirdire.judge.prices import likely_prompt_tokens
 from voirdire.judge.providers.credentials import Secrets
+from voirdire.judge.providers.faults import LONGEST_RETRY_AFTER, CallError
 from voirdire.judge.providers.negotiation import Negotiation
-from voirdire.judge.providers.wire import CallError, Json, Transport, read_reply, request_body
-from voirdire.judge.types import Failure, Reply, Request, storable
+from voirdire.judge.providers.pace import Pace, Rates
+from voirdire.judge.providers.sampling import Sampling
+from voirdire.judge.providers.wire import Json, Transport, read_replies, request_body, token_limit
+from voirdire.judge.routing import Sampler
+from voirdire.judge.types import Failure, Reply, Request, total_usage
 
 ATTEMPTS = 6
-# A rate limit says nothing about the request, so it gets more patience.
-RATE_LIMIT_ATTEMPTS = 12
+# A rate limit says nothing about the request, and nor do faults while other calls are answered.
+PATIENT_ATTEMPTS = 12
+# Calls about this many items in a row, each out of attempts, are an outage.
+OUTAGE = 8
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 30.0
-LONGEST_RETRY_AFTER = 300.0
-# This many calls in a row, each out of attempts, is an outage.
-OUTAGE = 8
 
-_QUOTA = re.compile(r"insufficient_quota|credit balance|usage limits?\b|spend(ing)? (cap|limit)")
-_FILTERED = re.compile(r"content_filter|content_policy|contentpolicyviolation")
-_BAD_KEY = re.compile(r"api.key.(not.valid|invalid)|invalid.api.key")
-_UNKNOWN_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid) model")
+Outcomes = Sequence[Reply | Failure]
 
 
-class HostedModel:
+class HostedModel(Sampler):
     def __init__(
         self,
         transport: Transport,
@@ -40,115 +38,154 @@ class HostedModel:
         secrets: Secrets,
         required: Collection[str],
         timeout: float,
+        rates: Rates,
     ) -> None:
         self._transport, self._where, self._secrets = transport, where, secrets
-        self._negotiation = Negotiation(required)
-        self._timeout = timeout
-        self._first_call = asyncio.Lock()
-        self._tried = self._reached = self._answered = False
+        self._negotiation, self._sampling = Negotiation(frozenset(required)), Sampling()
+        self._timeout, self._rates, self._pace = timeout, rates, Pace(rates)
+        self._alone = asyncio.Lock()
+        self._tried = self._reached = False
+        self._answers = 0
         self._fatal: InputError | ProviderError | None = None
-        self._failures_in_a_row = 0
+        self._failing: set[str] = set()
 
-    async def complete(self, request: Request) -> Reply | Failure:
-        if not self._tried:
-            # The first call goes alone, so a wrong key or model name costs one request.
-            async with self._first_call:
-                if not self._tried:
-                    outcome = await self._complete(request)
+    def widest(self, request: Request) -> int:
+        return self._sampling.widest
+
+    async def draw(self, requests: Sequence[Request], meter: Meter) -> Outcomes:
+        if self._is_trial(requests):
+            # What is untried goes alone, so a wrong key, model name or `n` costs one request.
+            async with self._alone:
+                if self._is_trial(requests):
+                    outcomes = await self._try(requests[0], self._count(requests), meter)
                     self._tried = True
-                    return outcome
-        return await self._complete(request)
+                    return outcomes
+        return await self._complete(requests[0], self._count(requests), meter)
 
     async def close(self) -> None:
         await self._transport.close()
 
-    async def _complete(self, request: Request) -> Reply | Failure:
-        retrying = AsyncRetrying(
-            retry=retry_if_exception(_is_transient), wait=_wait, stop=self._gives_up, reraise=True
-        )
-        try:
-            reply: Reply = await retrying(self._attempt, request)
-        except CallError as error:
-            return self._failure(error)
-        except (InputError, ProviderError) as error:
-            self._fatal = error
-            raise
-        self._answered, self._failures_in_a_row = True, 0
-        return self._secrets.hide_in(reply)
+    def _count(self, requests: Sequence[Request]) -> int:
+        return min(len(requests), self._sampling.widest)
 
-    async def _attempt(self, request: Request) -> Reply:
+    def _is_trial(self, requests: Sequence[Request]) -> bool:
+        return not self._tried or self._count(requests) > self._sampling.proven
+
+    async def _try(self, request: Request, count: int, meter: Meter) -> Outcomes:
+        outcomes = await self._complete(request, count, meter)
+        replies = [outcome for outcome in outcomes if isinstance(outcome, Reply)]
+        if count == 1 or (replies and all(reply.finish == "refused" for reply in replies)):
+            return outcomes
+        if replies:
+            return self._sampling.accept(count, replies)
+        # No two servers word the refusal of `n` alike, so the same call without it decides.
+        [alone] = await self._complete(request, 1, meter)
+        return self._sampling.refused(count, alone) if isinstance(alone, Reply) else [alone]
+
+    async def _complete(self, request: Request, count: int, meter: Meter) -> Outcomes:
+        answers = self._answers
+
+        def gives_up(error: CallError, attempts: int) -> bool:
+            nonlocal answers
+            patient, answers = error.status == 429 or self._answers > answers, self._answers
+            return attempts >= (PATIENT_ATTEMPTS if patient else ATTEMPTS if self._reached else 3)
+
+        try:
+            replies: list[Reply] = await retrying(gives_up)(self._attempt, request, count, meter)
+        except CallError as error:
+            self._raise_if_outage(request, error)
+            return [error.outcome()] * count
+        except (InputError, ProviderError) as error:
+            self._fatal = self._fatal if isinstance(error, CapError) else error
+            raise
+        self._answers += 1
+        self._failing.clear()
+        return [self._secrets.hide_in(reply) for reply in replies]
+
+    async def _attempt(self, request: Request, count: int, meter: Meter) -> list[Reply]:
+        """One attempt, in as many forms as it takes to find one that the endpoint accepts."""
+        wasted: list[Reply] = []
         while True:
-            if self._fatal:
-                raise self._fatal
-            body, adaptations = self._negotiation.apply(request_body(request))
+            body, adaptations = self._negotiation.apply(request_body(request, count))
             try:
-                reply = read_reply(await self._send(body), request)
+                replies = await self._metered(request, body, meter)
             except CallError as error:
                 error.message = self._secrets.hide(error.message)
-                self._raise_if_fatal(error)
-                if error.status in (400, 422) and self._negotiation.learn(body, error.message):
+                self._reached |= error.sent and not error.unreachable
+                error.raise_if_fatal(self._where, answered=bool(self._answers))
+                if self._negotiation.learn(request, body, error):
                     continue
-                self._reached |= not error.unreachable
                 raise
             self._reached = True
-            return replace(reply, adaptations=adaptations) if adaptations else reply
+            if self._negotiation.outgrown(request, body, replies):
+                wasted += replies
+                continue
+            if wasted:
+                replies[0] = replace(replies[0], usage=total_usage([replies[0], *wasted]))
+            return [replace(r, adaptations=adaptations) if adaptations else r for r in replies]
 
-    async def _send(self, body: Json) -> object:
+    async def _metered(self, request: Request, body: Json, meter: Meter) -> list[Reply]:
+        """One request. Retries count against the caps like any other."""
+        budget, claim = meter.budget, meter.claim(request, body.get("n", 1), token_limit(body))
+        await budget.admit(claim)
         try:
+            replies = await self._paced(request, body)
+        except CallError as error:
+            budget.settle(claim, error.sent, claim.cost * error.maybe_billed)
+            raise
+        except BaseException:
+            budget.settle(claim, 0, 0)  # It was never sent, or the whole command is ending.
+            raise
+        budget.settle_outcomes(claim, replies)
+        return replies
+
+    async def _paced(self, request: Request, body: Json) -> list[Reply]:
+        count, pace = body.get("n", 1), self._pace
+        most = self._rates.tokens and likely_prompt_tokens(request) + count * token_limit(body)
+        turn = await pace.enter(most or 0)
+        try:
+            if self._fatal:
+                raise self._fatal
             async with asyncio.timeout(self._timeout):
-                return await self._transport.send(body)
+                replies = read_replies(await self._transport.send(body), request)[:count]
+            usage = total_usage(replies)
+            pace.answered(turn, usage.prompt + usage.completion if usage else 0)
+            return replies
         except TimeoutError:
+            # A server that works through a queue shows its overload only in this way.
+            pace.pushed_back(turn, 0)
             raise CallError(f"No reply within {self._timeout:g} seconds.") from None
+        except CallError as error:
+            # A longer wait ends the run, and must not hold up the calls that are to hear of it.
+            if error.overloaded and error.retry_after <= LONGEST_RETRY_AFTER:
+                pace.pushed_back(turn, error.retry_after)
+            raise
+        finally:
+            pace.leave()
 
-    def _gives_up(self, state: RetryCallState) -> bool:
+    def _raise_if_outage(self, request: Request, error: CallError) -> None:
+        if not error.transient:
+            return
+        self._failing.add(request.item)
         if not self._reached:
-            return state.attempt_number >= 3
-        limited = _error(state).status == 429
-        return state.attempt_number >= (RATE_LIMIT_ATTEMPTS if limited else ATTEMPTS)
-
-    def _raise_if_fatal(self, error: CallError) -> None:
-        status, text, said = error.status, error.message.lower(), f"It said: {_brief(error)}"
-        if status == 402 or (status in (400, 403, 429) and _QUOTA.search(text)):
-            raise ProviderError(f"The quota at {self._where} is used up. {said}")
-        if _retry_after(error) > LONGEST_RETRY_AFTER:
-            raise ProviderError(f"{self._where} asks for a wait of over five minutes. {said}")
-        # Once calls have worked, a 403 or 404 is about one request, or a passing fault.
-        fresh = not self._answered
-        if status == 401 or (fresh and (status == 403 or (status and _BAD_KEY.search(text)))):
-            raise InputError(
-                f"{self._where} refused the API key, or needs one. With `--base-url`, a key is "
-                f"sent only if `--api-key-env` names its variable. {said}"
-            )
-        if fresh and status and (status in (404, 405) or _UNKNOWN_MODEL.search(text)):
-            raise InputError(
-                f"{self._where} does not know this model or path. Check `--model`; "
-                f"a `--base-url` usually ends in `/v1`. {said}"
-            )
-
-    def _failure(self, error: CallError) -> Reply | Failure:
-        if not _is_transient(error):
-            if _FILTERED.search(error.message.lower()):
-                return Reply(_brief(error), "refused")
-            return Failure("rejected", _brief(error))
-        self._failures_in_a_row += 1
-        if not self._reached:
-            self._fatal = ProviderError(f"Cannot reach {self._where}: {_brief(error)}")
-        elif self._failures_in_a_row >= OUTAGE:
-            self._fatal = ProviderError(f"{self._where} keeps failing: {_brief(error)}")
+            self._fatal = ProviderError(f"Cannot reach {self._where}: {error.brief}")
+        elif len(self._failing) >= OUTAGE:
+            self._fatal = ProviderError(f"{self._where} keeps failing: {error.brief}")
         if self._fatal:
             raise self._fatal
-        return Failure("unavailable", _brief(error))
 
 
-def _brief(error: CallError) -> str:
-    text = " ".join(storable(error.message).split())[:400]
-    return f"HTTP {error.status}: {text}" if error.status else text
+def retrying(gives_up: Callable[[CallError, int], bool]) -> AsyncRetrying:
+    """The one retry layer. `gives_up` is told the last error and the attempts made."""
+    return AsyncRetrying(
+        retry=_IS_TRANSIENT,
+        wait=_wait,
+        stop=lambda state: gives_up(_error(state), state.attempt_number),
+        reraise=True,
+    )
 
 
-def _is_transient(error: BaseException) -> bool:
-    if not isinstance(error, CallError):
-        return False
-    return error.status is None or error.status in (404, 408, 409, 429) or error.status >= 500
+_IS_TRANSIENT = retry_if_exception(lambda error: isinstance(error, CallError) and error.transient)
 
 
 def _error(state: RetryCallState) -> CallError:
@@ -160,14 +197,4 @@ def _error(state: RetryCallState) -> CallError:
 def _wait(state: RetryCallState) -> float:
     backoff = min(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT)
     # Jitter, so that calls refused together do not return together.
-    return max(_retry_after(_error(state)), backoff / 2) * random.uniform(1, 1.5)
-
-
-def _retry_after(error: CallError) -> float:
-    with suppress(KeyError, ValueError):
-        return float(error.headers["retry-after-ms"]) / 1000
-    with suppress(KeyError, ValueError):
-        return float(error.headers["retry-after"])
-    with suppress(KeyError, ValueError):
-        return parsedate_to_datetime(error.headers["retry-after"]).timestamp() - time.time()
-    return 0.0
+    return max(_error(state).retry_after, backoff / 2) * random.uniform(1, 1.5)

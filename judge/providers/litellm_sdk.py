@@ -1,6 +1,7 @@
 """Every other provider, through `litellm`."""
 
 import os
+import re
 
 # Or importing litellm fetches a price list and loads a `.env` file.
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
@@ -12,45 +13,66 @@ os.environ.setdefault("LITELLM_LOG", "CRITICAL")
 from typing import Any
 
 import litellm
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 from voirdire.errors import InputError
-from voirdire.judge.providers.wire import CallError, Json
+from voirdire.judge.providers.faults import CallError
+from voirdire.judge.providers.wire import Json
 
 litellm.suppress_debug_info = True
-_sdk: Any = litellm
+sdk: Any = litellm
+
+# These routes are known to take a client of ours.
+_OWN_CLIENT = ("anthropic", "gemini")
+# litellm gives up after ten minutes by itself, but the time limit is the caller's.
+_NO_TIMEOUT = 86_400
+_UNREAD = re.compile("Unable to get json response|Error converting to valid response")
 
 
 class LiteLLMTransport:
     def __init__(self, model: str, key: str | None) -> None:
         self._model, self._key = model, key
-        if model.partition("/")[0] not in _sdk.provider_list:
+        if model.partition("/")[0] not in sdk.provider_list:
             raise InputError(
                 f"`{model}` names no known provider. Write `openai/NAME`, `anthropic/NAME`, "
                 "another litellm name, or `local/HUB_ID`; or pass `--base-url`."
             )
         # Cloud providers also find credentials in profiles, so only a plain key is required.
-        missing = _sdk.validate_environment(model, api_key=key)["missing_keys"]
+        missing = sdk.validate_environment(model, api_key=key)["missing_keys"]
         if missing and all(name.endswith("_API_KEY") for name in missing):
             raise InputError(f"No API key for `{model}`: set `{missing[0]}`.")
+        # A redirect would send the prompts and the key to a host that the user did not choose.
+        own = model.partition("/")[0] in _OWN_CLIENT
+        self._client: Any = AsyncHTTPHandler(follow_redirects=False) if own else None
 
     async def send(self, body: Json) -> object:
         try:
-            response = await _sdk.acompletion(
+            response = await sdk.acompletion(
                 model=self._model,
                 api_key=self._key,
                 num_retries=0,
                 max_retries=0,
                 drop_params=False,
+                timeout=_NO_TIMEOUT,
+                client=self._client,
                 **body,
             )
         except Exception as error:
-            # litellm raises classes of its own and of three other libraries.
-            message = str(error).partition("\nTraceback")[0]
-            headers = getattr(error, "litellm_response_headers", None) or {}
-            unreachable = "Cannot connect to host" in message
-            status = None if unreachable else getattr(error, "status_code", None)
-            raise CallError(message, status, headers, unreachable) from None
+            raise call_error(error) from None
         return response.model_dump(warnings=False)
 
     async def close(self) -> None:
-        await _sdk.close_litellm_async_clients()
+        await (self._client.close() if self._client else sdk.close_litellm_async_clients())
+
+
+def call_error(error: Exception) -> CallError:
+    """litellm raises classes of its own and of three other libraries."""
+    message = str(error).partition("\nTraceback")[0]
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    unreachable = "Cannot connect to host" in message
+    # It makes up a status where there was no response, or a 200 that it could not read.
+    status = getattr(error, "status_code", None)
+    if unreachable or isinstance(error, sdk.APIConnectionError) or _UNREAD.search(message):
+        status = None
+    sent = not isinstance(error, sdk.UnsupportedParamsError)
+    return CallError(message, status, headers, unreachable, sent)

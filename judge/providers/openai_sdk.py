@@ -1,24 +1,29 @@
 """OpenAI and any server that speaks its protocol, through the `openai` SDK."""
 
-from base64 import b64encode
-from urllib.parse import parse_qsl, unquote, urlsplit
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
-from voirdire.judge.providers.credentials import public_url
-from voirdire.judge.providers.wire import CallError, Json
+from voirdire.judge.providers.credentials import bare_url, basic_login
+from voirdire.judge.providers.faults import CallError
+from voirdire.judge.providers.wire import Json
 
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "x-stainless-")
 
 
-class OpenAITransport:
-    def __init__(self, model: str, base_url: str | None, key: str | None) -> None:
-        self._model = model
-        url = urlsplit(base_url or "")
+class Http:
+    """Single requests, which raise `CallError`. A `base_url` gets only the credentials given."""
+
+    def __init__(
+        self, base_url: str | None, key: str | None, headers: Mapping[str, str] | None = None
+    ) -> None:
         self._client = openai.AsyncOpenAI(
             api_key=key or "unused",
-            base_url=public_url(base_url) if base_url else None,
-            default_query=dict(parse_qsl(url.query)),
+            base_url=bare_url(base_url) if base_url else None,
+            default_query=dict(parse_qsl(urlsplit(base_url or "").query)),
             max_retries=0,
             timeout=None,
             # A redirect would send the prompts to a host that the user did not choose.
@@ -30,28 +35,58 @@ class OpenAITransport:
             for name in self._client.default_headers:
                 if not name.lower().startswith(_PLAIN_HEADERS):
                     self._headers[name] = openai.omit
-            self._headers["Authorization"] = f"Bearer {key}" if key else openai.omit
-            if url.username and not key:
-                login = unquote(f"{url.username}:{url.password or ''}")
-                self._headers["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
+            login = basic_login(base_url)
+            given = f"Bearer {key}" if key else login and f"Basic {login}"
+            self._headers["Authorization"] = given or openai.omit
+        self._headers |= headers or {}
 
-    async def send(self, body: Json) -> object:
-        try:
+    async def post(self, path: str, body: Json, headers: Mapping[str, str] | None = None) -> Any:
+        with _call_errors():
             # Plain JSON: building the SDK's typed objects would double the CPU time of a call.
+            all_headers = {**self._headers, **headers} if headers else self._headers
             return await self._client.post(
-                "/chat/completions",
-                body={"model": self._model, **body},
-                cast_to=object,
-                options={"headers": self._headers},
+                path, body=body, cast_to=object, options={"headers": all_headers}
             )
-        except openai.APIStatusError as error:
-            response = error.response
-            raise CallError(response.text, response.status_code, response.headers) from None
-        except openai.APIConnectionError as error:
-            cause = error.__cause__ or error
-            raise CallError(str(cause) or type(cause).__name__, unreachable=True) from None
-        except ValueError as error:
-            raise CallError(f"The response is not valid JSON: {error}") from None
+
+    async def get(self, path: str, **query: str | int) -> bytes:
+        with _call_errors():
+            return await self._client.get(
+                path, cast_to=bytes, options={"headers": self._headers, "params": query}
+            )
+
+    async def upload(self, name: str, content: bytes) -> str:
+        with _call_errors():
+            file = await self._client.files.create(
+                file=(name, content), purpose="batch", extra_headers=self._headers
+            )
+            if not getattr(file, "id", None):
+                raise ValueError("it names no file")
+            return file.id
 
     async def close(self) -> None:
         await self._client.close()
+
+
+@contextmanager
+def _call_errors() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        response = error.response
+        raise CallError(response.text, response.status_code, response.headers) from None
+    except openai.APIConnectionError as error:
+        cause = error.__cause__ or error
+        raise CallError(str(cause) or type(cause).__name__, unreachable=True) from None
+    except (ValueError, RecursionError) as error:
+        raise CallError(f"The response is not valid JSON: {error}") from None
+
+
+class OpenAITransport:
+    def __init__(self, model: str, base_url: str | None, key: str | None) -> None:
+        self._model, self._http = model, Http(base_url, key)
+
+    async def send(self, body: Json) -> object:
+        return await self._http.post("/chat/completions", {"model": self._model, **body})
+
+    async def close(self) -> None:
+        await self._http.close()

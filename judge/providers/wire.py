@@ -1,10 +1,11 @@
 """The chat-completion format, which both hosted routes speak: requests out, replies in."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any, Literal, Protocol
 
+from voirdire.judge.providers.faults import CallError
 from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, ToolCall, Usage, storable
 
 Json = dict[str, Any]
@@ -17,16 +18,6 @@ _FINISHES: dict[str, Literal["truncated", "refused"]] = {
 }
 
 
-@dataclass
-class CallError(Exception):
-    """A call that brought no reply. `status` is None when no usable response arrived."""
-
-    message: str
-    status: int | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
-    unreachable: bool = False
-
-
 class Transport(Protocol):
     async def send(self, body: Json) -> object:
         """Make exactly one request and return its parsed body, or raise `CallError`."""
@@ -34,7 +25,7 @@ class Transport(Protocol):
     async def close(self) -> None: ...
 
 
-def request_body(request: Request) -> Json:
+def request_body(request: Request, samples: int = 1) -> Json:
     decoding = request.decoding
     body: Json = {
         "messages": [message.as_chat() for message in request.messages],
@@ -42,6 +33,8 @@ def request_body(request: Request) -> Json:
         "max_tokens": decoding.max_tokens,
         "seed": request.seed,
     }
+    if samples > 1:
+        body["n"] = samples
     if decoding.top_p is not None:
         body["top_p"] = decoding.top_p
     if decoding.stop:
@@ -59,30 +52,66 @@ def request_body(request: Request) -> Json:
     return body
 
 
-def read_reply(body: Any, request: Request) -> Reply:
+def token_limit(body: Json) -> int:
+    return int(body.get("max_tokens") or body["max_completion_tokens"])
+
+
+def read_replies(body: Any, request: Request) -> list[Reply]:
     """Raises `CallError` for a failure dressed as a success: HTML, an error body, no choices."""
     try:
-        choice = body["choices"][0]
-        message = choice["message"]
-        extra = choice.get("provider_specific_fields") or {}
-        native = extra.get("native_finish_reason") or choice.get("native_finish_reason")
-        reasons = {choice.get("finish_reason"), native}
-        if reasons & {"abort", "error"}:
-            raise CallError("The server gave up in the middle of the reply.")
-        refusal = message.get("refusal")
-        finish = next((_FINISHES[r] for r in _FINISHES if r in reasons), None)
-        return Reply(
-            text=_text(message.get("content") or refusal),
-            finish="refused" if refusal else finish or "stop",
-            tokens=_tokens(choice.get("logprobs"), request.decoding.top_logprobs),
-            reasoning=_text(message.get("reasoning_content") or message.get("reasoning")),
-            usage=_usage(body.get("usage")),
-            served_model=_text(body.get("model")),
-            fingerprint=_text(body.get("system_fingerprint")),
-            tool_calls=tuple(map(_tool_call, message.get("tool_calls") or ())),
-        )
-    except (TypeError, KeyError, IndexError, AttributeError, ValueError):
+        choices = body["choices"]
+        if not choices:
+            raise ValueError
+        shared = _text(body.get("model")), _text(body.get("system_fingerprint"))
+        replies = [_reply(choice, request, *shared) for choice in choices]
+        usage = _usage(body.get("usage"))
+    except (TypeError, KeyError, AttributeError, ValueError):
         raise CallError(f"The response is not a chat completion: {body}") from None
+    if not usage or len(replies) == 1:
+        return [replace(reply, usage=usage) for reply in replies]
+    # llama.cpp, known by its timings, counts the tokens of the first sample alone.
+    return _shared_out(usage, replies, first_only="timings" in body)
+
+
+def _reply(choice: Json, request: Request, served_model: str, fingerprint: str) -> Reply:
+    message = choice["message"]
+    extra = choice.get("provider_specific_fields") or {}
+    native = extra.get("native_finish_reason") or choice.get("native_finish_reason")
+    reasons = {choice.get("finish_reason"), native}
+    if reasons & {"abort", "error"}:
+        raise CallError("The server gave up in the middle of the reply.")
+    refusal = message.get("refusal")
+    finish = next((_FINISHES[r] for r in _FINISHES if r in reasons), None)
+    return Reply(
+        text=_text(message.get("content") or refusal),
+        finish="refused" if refusal else finish or "stop",
+        tokens=_tokens(choice.get("logprobs"), request.decoding.top_logprobs),
+        reasoning=_text(message.get("reasoning_content") or message.get("reasoning")),
+        served_model=served_model,
+        fingerprint=fingerprint,
+        tool_calls=tuple(map(_tool_call, message.get("tool_calls") or ())),
+    )
+
+
+def _shared_out(usage: Usage, replies: list[Reply], *, first_only: bool) -> list[Reply]:
+    """The prompt goes to the first sample, and what was written to each by its length."""
+    ends = list(accumulate(len(r.text) + len(r.reasoning) + 1 for r in replies))
+    whole = ends[0] if first_only else ends[-1]
+
+    def share(tokens: int, index: int) -> int:
+        return tokens * ends[index] // whole - (tokens * ends[index - 1] // whole if index else 0)
+
+    return [
+        replace(
+            reply,
+            usage=replace(
+                Usage(0, 0) if index else usage,
+                completion=share(usage.completion, index),
+                reasoning=share(usage.reasoning, index),
+            ),
+        )
+        for index, reply in enumerate(replies)
+    ]
 
 
 def _text(value: Any) -> str:

@@ -165,7 +165,8 @@ def reasoning_model(call):
 def test_a_refused_default_is_dropped_and_reported(server, audit):
     server.model = reasoning_model
     found = audit("pairwise", limit=5)
-    assert found["notes"] == ["The model refused `temperature`, so it was not sent."]
+    assert found["notes"][0] == "The model refused `temperature`, so it was not sent."
+    assert "`max_completion_tokens`" in found["notes"][1]
     assert server.calls[-1].body["max_completion_tokens"] == 2048
     assert len(server.calls) == 12
 

@@ -1,0 +1,128 @@
+"""From settings to the thing that makes the calls: one by one, in batches, or through files."""
+
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from voirdire.audits.running import Endpoint
+from voirdire.audits.settings import Settings
+from voirdire.errors import InputError
+from voirdire.judge.batches.files import JOURNAL, FileRounds
+from voirdire.judge.batches.rounds import Run
+from voirdire.judge.budget import Budget, Meter
+from voirdire.judge.connect import connect
+from voirdire.judge.prices import Prices
+from voirdire.judge.providers.pace import Rates
+from voirdire.judge.routing import Routed
+from voirdire.judge.runner import Known, Plan, Runner
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Item, Model, Record, Target
+
+_CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64, "function": 8}
+
+
+class Collector(Protocol):
+    async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None: ...
+
+
+@dataclass(frozen=True)
+class Callees:
+    """The models that a command calls. Each mapping has the subject under "", then the helpers."""
+
+    settings: Settings
+    targets: Mapping[str, Target]
+    prices: Prices
+    helpers: Mapping[str, Endpoint] = field(default_factory=dict)
+    # A subject that is already at hand, such as a Python function. It is left open.
+    ready: Model | None = None
+
+    @property
+    def in_rounds(self) -> list[str]:
+        """The roles whose calls go in batches: those played by the model under audit."""
+        rounds = self.settings.batch or self.settings.by_file
+        return [role for role, one in self.targets.items() if rounds and one == self.targets[""]]
+
+    @property
+    def discounted(self) -> list[str]:
+        return [] if self.targets[""].route == "server" else self.in_rounds
+
+    def check(self, folder: RunFolder) -> None:
+        """Refuse a way of sending that cannot work, or that would pay for a batch again."""
+        settings, target = self.settings, self.targets[""]
+        able = target.route in ("openai", "server") or target.name.startswith("anthropic/")
+        if settings.batch and settings.by_file:
+            raise InputError("`--batch` sends requests and `--export-batch` does not. Choose one.")
+        if settings.batch and not able:
+            raise InputError(
+                "`--batch` is for `openai/NAME`, `anthropic/NAME`, or a `--base-url` that has "
+                "OpenAI's batch API."
+            )
+        if settings.by_file and not (settings.out and target.route == "server"):
+            raise InputError(
+                "`--export-batch` and `--import-batch` need `--out`, the same in every round, "
+                "and `--model` with the engine's name for the model."
+            )
+        for path in folder.pending:
+            exported = path.stem == JOURNAL
+            if not (settings.by_file if exported else settings.batch):
+                flag = "--import-batch" if exported else "--batch"
+                raise InputError(
+                    f"`{folder.path}` is waiting for a batch. Pass `{flag}` to read it, or delete "
+                    f"`{path}` to make its calls again."
+                )
+
+
+def budget_of(settings: Settings) -> Budget:
+    return Budget(settings.max_calls, settings.max_cost)
+
+
+def chosen(settings: Settings) -> frozenset[str]:
+    return frozenset(settings.model_fields_set & {"temperature", "top_p", "stop", "max_tokens"})
+
+
+def open_endpoint(
+    settings: Settings, target: Target, end: Endpoint, required: frozenset[str] = frozenset()
+) -> Model:
+    rates = Rates(settings.requests_per_minute, settings.tokens_per_minute)
+    return connect(target, end.base_url, end.api_key_env, required, settings.timeout, rates)
+
+
+@asynccontextmanager
+async def collector(
+    callees: Callees,
+    budget: Budget,
+    folder: RunFolder,
+    on_record: Callable[[Record], None],
+    say: Callable[[str], None],
+) -> AsyncIterator[Collector]:
+    """Nothing is sent before `collect`, but a missing key or model is found at once."""
+    settings, meter = callees.settings, Meter(budget, callees.prices)
+    subject = callees.targets[""]
+    async with AsyncExitStack() as stack:
+        # A model with two roles is loaded once, and has one pace.
+        models = {"": callees.ready} if callees.ready else {}
+        for role, target in callees.targets.items():
+            twin = next((r for r in models if callees.targets[r] == target), None)
+            if twin is not None:
+                models[role] = models[twin]
+            elif role not in callees.in_rounds:
+                end = callees.helpers.get(role, settings)
+                required = frozenset() if role else chosen(settings)
+                models[role] = open_endpoint(settings, target, end, required)
+                stack.push_async_callback(models[role].close)
+        concurrency = settings.concurrency or _CONCURRENCY[subject.route]
+        live = Runner(Routed(models), on_record, concurrency, meter)
+        if not callees.in_rounds:
+            yield live
+            return
+        others, half = live if models else None, bool(callees.discounted)
+        run = Run(folder, on_record, say, meter, callees.in_rounds, others, chosen(settings), half)
+        if settings.by_file:
+            yield FileRounds(run, subject.name, settings.export_batch, settings.import_batch)
+            return
+        from voirdire.judge.batches.vendor import open_batches
+
+        rounds = open_batches(run, subject, settings.base_url, settings.api_key_env)
+        stack.push_async_callback(rounds.close)
+        yield rounds

@@ -1,0 +1,111 @@
+"""What a command expects to spend, and whether it may."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from voirdire.audits.calling import Callees
+from voirdire.audits.wording import counted, dollars, quoted
+from voirdire.errors import InputError
+from voirdire.judge.budget import FREE_TO_SPEND, Budget
+from voirdire.judge.prices import is_vendor, likely_prompt_tokens
+from voirdire.judge.types import Request, Usage
+
+
+@dataclass(frozen=True)
+class Quote:
+    """An estimate. Quotes add up."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    # Of the calls whose price is known.
+    known_cost: float = 0.0
+    # The models with no known price, and whether a vendor bills for any of them.
+    unpriced: tuple[str, ...] = ()
+    billed_unpriced: bool = False
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.unpriced else self.known_cost
+
+    def __add__(self, other: "Quote") -> "Quote":
+        return Quote(
+            self.calls + other.calls,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.known_cost + other.known_cost,
+            tuple(dict.fromkeys(self.unpriced + other.unpriced)),
+            self.billed_unpriced or other.billed_unpriced,
+        )
+
+    @property
+    def price(self) -> str:
+        """The cost in words."""
+        known = f"about {dollars(self.known_cost)}".replace("about under", "under")
+        if not self.unpriced:
+            return known if self.known_cost else dollars(0)
+        return f"{known} and a part of unknown cost" if self.known_cost else dollars(None)
+
+
+class Tally:
+    """Calls and tokens by role, since each model has its own price."""
+
+    def __init__(self) -> None:
+        self._sums: Counter[tuple[str, str]] = Counter()
+
+    def add(self, request: Request, reply: int, follow_ups: int = 0) -> None:
+        """`reply` is in tokens. A follow-up repeats the prompt and reply, and gets a word back."""
+        prompt, role = likely_prompt_tokens(request), request.helper
+        self._sums[role, "calls"] += 1 + follow_ups
+        self._sums[role, "in"] += prompt + follow_ups * (prompt + reply + 30)
+        self._sums[role, "out"] += reply + 3 * follow_ups
+
+    def quote(self, callees: Callees) -> Quote:
+        quotes = []
+        for role, target in callees.targets.items():
+            calls, prompt, written = (self._sums[role, part] for part in ("calls", "in", "out"))
+            if price := callees.prices[role]:
+                cost = price.of(Usage(prompt, written, batched=role in callees.discounted))
+                quotes.append(Quote(calls, prompt, written, cost))
+            elif calls:
+                quotes.append(Quote(calls, prompt, written, 0, (target.name,), is_vendor(target)))
+        return total(quotes)
+
+
+def total(quotes: Iterable[Quote]) -> Quote:
+    return sum(quotes, Quote())
+
+
+def check_caps(everyone: Sequence[Callees], budget: Budget) -> None:
+    for callees in everyone:
+        for role, target in callees.targets.items():
+            if budget.max_cost and callees.prices[role] is None:
+                raise InputError(
+                    f"`--max-cost` cannot be enforced: the price of {quoted(target.name)} is "
+                    "unknown. "
+                    + ("Use" if role else "Give it with `--price IN,OUT` (dollars a million "
+                       "tokens), or use")
+                    + " `--max-calls`."
+                )  # fmt: skip
+        if callees.settings.by_file and len(everyone) > 1:
+            raise InputError("`--export-batch` is for one model at a time. Audit each by itself.")
+
+
+def clear(
+    quote: Quote, everyone: Sequence[Callees], budget: Budget, consents: Callable[[Quote], bool]
+) -> None:
+    """Settle, once for the whole command, that it may spend. `consents` asks the user."""
+    if budget.agreed is not None:
+        return
+    check_caps(everyone, budget)
+    agreed = bool(budget.max_calls or budget.max_cost) or all(c.settings.yes for c in everyone)
+    dear = quote.billed_unpriced or quote.known_cost > FREE_TO_SPEND
+    if dear and not agreed and not consents(quote):
+        cost = "at an unknown price" if quote.billed_unpriced else f"for {quote.price}"
+        other = "give the price with `--price IN,OUT`" if quote.unpriced else "`--max-cost`"
+        raise InputError(
+            f"This would make {counted(quote.calls, 'call')} {cost}. Pass `--yes` (`yes=True` "
+            f"in Python) to go ahead, or cap it with `--max-calls`, or {other}."
+        )
+    budget.agreed = agreed or dear

@@ -1,0 +1,43 @@
+"""OpenAI's batch files, which vLLM's `run-batch` also reads and writes."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from voirdire.judge.batches.journal import Row
+from voirdire.judge.providers.faults import CallError
+from voirdire.judge.providers.wire import Json
+
+ENDPOINT = "/v1/chat/completions"
+
+
+def request_line(row: Row, model: str) -> Json:
+    body = {"model": model, **row.body}
+    return {"custom_id": row.id, "method": "POST", "url": ENDPOINT, "body": body}
+
+
+def encode(lines: Iterable[Json]) -> bytes:
+    return "".join(json.dumps(line) + "\n" for line in lines).encode()
+
+
+def decode(content: bytes) -> Iterator[tuple[str, Json]]:
+    """Each line by its id. A line that was cut short is passed over, so its row stays due."""
+    for text in content.splitlines():
+        try:
+            line = json.loads(text)
+            yield str(line["custom_id"]), line
+        except (ValueError, TypeError, KeyError, RecursionError):
+            continue
+
+
+def result(line: Json) -> Json | CallError:
+    given, error = line.get("response"), line.get("error")
+    response = given if isinstance(given, dict) else {}
+    # Old releases of vLLM write the completion itself as the response.
+    body: Any = response.get("body", response)
+    status = response.get("status_code") or 200
+    if not error and status == 200 and isinstance(body, dict):
+        return body
+    # An expired row has an error and no response. A failed one may have only the response.
+    failed = status if isinstance(status, int) and status != 200 else 500
+    return CallError(json.dumps(error or body), failed)

@@ -1,0 +1,147 @@
+"""The runner's loop, a round at a time: all that the items need now goes out together."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from voirdire.errors import VoirdireError
+from voirdire.judge.batches.journal import Job, Row, read_job
+from voirdire.judge.budget import Claim, Meter
+from voirdire.judge.providers.credentials import Secrets
+from voirdire.judge.providers.faults import CallError
+from voirdire.judge.providers.negotiation import Negotiation
+from voirdire.judge.providers.wire import Json, read_replies, request_body, token_limit
+from voirdire.judge.runner import Known, Plan, Runner, record_of
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Failure, Item, ItemRecords, Key, Record, Reply, Request
+
+# How often a row that expired or failed at the server is sent, in one sitting.
+ROUNDS_A_ROW = 3
+
+# By row id: a chat completion, or why there is none.
+Results = Mapping[str, Json | CallError]
+
+
+def identity(request: Request) -> tuple[str, str, Key]:
+    return request.survey, request.item, request.key
+
+
+@dataclass(frozen=True)
+class Run:
+    """What rounds need of the run that they serve."""
+
+    folder: RunFolder
+    on_record: Callable[[Record], None]
+    say: Callable[[str], None]
+    meter: Meter
+    # The roles whose requests go in rounds, and the runner for all others.
+    roles: Collection[str]
+    live: Runner | None
+    # The settings that the user chose.
+    required: frozenset[str]
+    # Whether the vendor halves its price.
+    discounted: bool
+
+
+class Rounds(ABC):
+    def __init__(self, run: Run, where: str, secrets: Secrets) -> None:
+        self._run, self._where, self._secrets = run, where, secrets
+        self._left_over = [read_job(path) for path in run.folder.pending]
+        self._negotiation = Negotiation(run.required)
+        for job in self._left_over:
+            self._negotiation = replace(job.learned, required=run.required)
+        self._attempts: Counter[tuple[str, str, Key]] = Counter()
+        self._given_up: set[tuple[str, str, Key]] = set()
+        self._answered = run.folder.has_replies
+
+    async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
+        """As `Runner.collect`, but `known` must also show each record that has come since."""
+        run = self._run
+
+        def others(item: Item, records: ItemRecords) -> Iterator[Request]:
+            return (request for request in plan(item, records) if request.helper not in run.roles)
+
+        await self._catch_up()
+        while True:
+            if run.live:
+                await run.live.collect(others, items, known)
+            planned = (request for item in items for request in plan(item, known(item.id)))
+            if not (due := [r for r in planned if r.helper in run.roles and self._is_due(r)]):
+                return
+            await self._send(due)
+
+    @abstractmethod
+    async def _catch_up(self) -> None:
+        """Read the results of what an earlier sitting sent."""
+
+    @abstractmethod
+    async def _send(self, due: Sequence[Request]) -> None:
+        """Send some or all of these, and `_take` their results."""
+
+    def _stored(self, request: Request) -> Record | None:
+        return self._run.folder.records[request.survey].get(request.item, {}).get(request.key)
+
+    def _is_due(self, request: Request) -> bool:
+        record = self._stored(request)
+        return not (record and record.reply) and identity(request) not in self._given_up
+
+    def _row(self, request: Request) -> Row:
+        body, adaptations = self._negotiation.apply(request_body(request))
+        return Row(request, {k: v for k, v in body.items() if k != "messages"}, adaptations)
+
+    def _claim(self, row: Row) -> Claim:
+        limit = token_limit(row.parameters)
+        return self._run.meter.claim(row.request, 1, limit, batched=self._run.discounted)
+
+    def _take(
+        self, job: Job, results: Results, claims: Mapping[str, Claim]
+    ) -> VoirdireError | None:
+        """Record the rows that have a result. Those worth another try are left due.
+
+        Returns an error that ends the run, for the caller to raise once the job is struck off.
+        """
+        budget, fatal = self._run.meter.budget, None
+        # Replies first: they are paid for, whatever an error among the rest may stop.
+        rows = [row for row in job.rows if row.id in results]
+        for row in sorted(rows, key=lambda row: isinstance(results[row.id], CallError)):
+            outcome = self._read(row, results[row.id])
+            if (claim := claims.get(row.id)) and isinstance(outcome, CallError):
+                budget.settle(claim, 1, claim.cost * outcome.maybe_billed)
+            elif claim and isinstance(outcome, Reply):
+                budget.settle_outcomes(claim, [outcome])
+            try:
+                self._decide(row, outcome, job.started)
+            except VoirdireError as error:
+                fatal = fatal or error
+        return fatal
+
+    def _read(self, row: Row, result: Json | CallError) -> Reply | CallError:
+        try:
+            if isinstance(result, CallError):
+                raise result
+            reply = self._secrets.hide_in(read_replies(result, row.request)[0])
+        except CallError as error:
+            return replace(error, message=self._secrets.hide(error.message))
+        usage = reply.usage and replace(reply.usage, batched=self._run.discounted)
+        return replace(reply, usage=usage, adaptations=row.adaptations)
+
+    def _decide(self, row: Row, outcome: Reply | CallError, started: str) -> None:
+        request, negotiation = row.request, self._negotiation
+        if not self._is_due(request):
+            return  # A crash came between storing the replies and striking off the batch.
+        if isinstance(outcome, Reply):
+            self._answered = True
+            if not negotiation.outgrown(request, row.parameters, [outcome]):
+                self._keep(request, outcome, started)
+            return
+        outcome.raise_if_fatal(self._where, answered=self._answered)
+        if not negotiation.learn(request, row.body, outcome):
+            self._attempts[identity(request)] += 1
+            if not outcome.transient or self._attempts[identity(request)] >= ROUNDS_A_ROW:
+                self._keep(request, outcome.outcome(), started)
+
+    def _keep(self, request: Request, outcome: Reply | Failure, started: str) -> None:
+        if isinstance(outcome, Failure):
+            self._given_up.add(identity(request))
+        self._run.on_record(record_of(request, outcome, started, 0))

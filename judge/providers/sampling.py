@@ -1,0 +1,41 @@
+"""Whether `n` works at an endpoint. Some refuse it, some ignore it, and some copy one sample."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from voirdire.judge.types import Reply, total_usage
+
+# More would lose much to one failure, and hold back the ratings of the first.
+_WIDEST = 32
+
+
+class Sampling:
+    def __init__(self) -> None:
+        self.widest = _WIDEST
+        # The most samples that one call has been seen to bring.
+        self.proven = 1
+
+    def refused(self, asked: int, alone: Reply) -> list[Reply]:
+        """A call for several samples failed, and the same call for one went through."""
+        # llama.cpp takes as many as it has slots, which is four by default.
+        self.widest = max(self.proven, 1 << (asked - 1).bit_length() - 1)
+        then = "fewer were asked for" if self.widest > 1 else "each sample was a call of its own"
+        return _noted([alone], f"The model refused `n` at {asked}, so {then}.")
+
+    def accept(self, asked: int, replies: Sequence[Reply]) -> Sequence[Reply]:
+        """Those of the replies to a trial of `n` that are separate draws."""
+        if len(replies) == 1:
+            cause = "ignored `n`"
+        elif self.proven == 1 and len({(r.text, r.reasoning, r.tool_calls) for r in replies}) == 1:
+            cause = "gave equal samples for `n`"
+        else:
+            self.proven = len(replies)
+            self.widest = self.widest if len(replies) == asked else len(replies)
+            return replies
+        self.widest = self.proven
+        paid = replace(replies[0], usage=total_usage(replies))
+        return _noted([paid], f"The model {cause}, so each sample was a call of its own.")
+
+
+def _noted(replies: Sequence[Reply], note: str) -> list[Reply]:
+    return [replace(reply, adaptations=(*reply.adaptations, note)) for reply in replies]
