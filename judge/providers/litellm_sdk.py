@@ -10,6 +10,7 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 # Its own log lines can quote a key that a server echoed.
 os.environ.setdefault("LITELLM_LOG", "CRITICAL")
 
+import warnings
 from typing import Any
 
 import litellm
@@ -20,6 +21,8 @@ from voirdire.judge.providers.faults import CallError
 from voirdire.judge.providers.wire import Json
 
 litellm.suppress_debug_info = True
+# pydantic remarks on litellm's own types, which a user can do nothing about.
+warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning)
 sdk: Any = litellm
 
 # These routes are known to take a client of ours.
