@@ -11,13 +11,19 @@ from voirdire.audits.cct import analysis as cct
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.cisc import analysis as cisc
 from voirdire.audits.data.table import Table
+from voirdire.audits.options import analysis as options
+from voirdire.audits.options import recorded as recorded_rotations
+from voirdire.audits.options.survey import OptionSurvey
 from voirdire.audits.pairwise import analysis as pairwise
+from voirdire.audits.pairwise import recorded as recorded_pairs
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.audits.result import Result
 from voirdire.audits.settings import Analysis, Settings, suggestion
 from voirdire.audits.survey import Survey
+from voirdire.audits.templates import analysis as templates
+from voirdire.audits.templates.survey import FormatSurvey
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 
@@ -34,7 +40,9 @@ class Audit:
 
 
 AUDITS = {
-    "pairwise": Audit(PairSurvey, pairwise.analyze),
+    "pairwise": Audit(PairSurvey, pairwise.analyze, recorded_pairs.from_table),
+    "options": Audit(OptionSurvey, options.analyze, recorded_rotations.from_table),
+    "templates": Audit(FormatSurvey, templates.analyze),
     "cisc": Audit(PathSurvey, cisc.analyze, recorded_pool),
     "calibration": Audit(PathSurvey, calibration.analyze, from_table),
     "cct": Audit(EditSurvey, cct.analyze),

@@ -67,6 +67,13 @@ def rule(
     return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
 
 
+def against_chance(estimate: Estimate, chance: float) -> Status | None:
+    """Beating a guess earns no pass, but failing to must not hide behind other passes."""
+    if estimate.high is not None and estimate.high < chance - _MARGIN:
+        return "fail"
+    return "inconclusive" if estimate.low is not None and estimate.low <= chance else None
+
+
 def tally(items: int, calls: Iterable[tuple[Record, bool]]) -> Counts:
     """`calls` pairs each record with whether it could be read."""
     total, unread = 0, defaultdict(list)

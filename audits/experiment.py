@@ -93,6 +93,8 @@ def _choose(
 ) -> tuple[list[str], list[str]]:
     """The audits to run and, if none was named, why each other one is left out."""
     wanted = [n for n, audit in AUDITS.items() if n in names or (audit.default and not names)]
+    if settings.formats == ("none",) and not names:
+        wanted.remove("templates")
     if table is None:
         return wanted, []
     reasons: dict[type[Survey], str | InputError | None] = {}

@@ -67,7 +67,7 @@ def _analyze(
     [name] = manifest.audits
     audit = find_audit(name)
     if audit.recorded is None:
-        able = " and ".join(f"`{other}`" for other, entry in AUDITS.items() if entry.recorded)
+        able = ", ".join(f"`{other}`" for other, entry in AUDITS.items() if entry.recorded)
         raise InputError(f"`analyze` reads recorded outputs for {able}, not for `{name}`.")
     if not sources:
         raise InputError("Name at least one file to analyze.")

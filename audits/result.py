@@ -4,6 +4,7 @@ Sentences are plain text in which `backticks` mark code. Text from a user or a m
 sentence only through `wording.quoted`; table cells and examples may hold anything.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,7 +12,8 @@ from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import Scores
 
 Status = Literal["pass", "fail", "inconclusive"]
-Unit = Literal["share", "points", "score", "count"]
+# A gap is the size of a difference in points, so it has no sign.
+Unit = Literal["share", "points", "gap", "score", "count"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Counts:
 class Table:
     title: str
     header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Chart:
     table: Table
     # With categories, x counts them from 0.
     categories: list[str] = field(default_factory=list)
-    style: Literal["lines", "bars", "reliability", "rows"] = "lines"
+    style: Literal["lines", "bars", "reliability", "rows", "effects"] = "lines"
     x_unit: Unit = "share"
 
 
@@ -108,6 +110,8 @@ class Result:
     breakdowns: dict[str, dict[str, dict[str, Estimate]]] = field(default_factory=dict)
     # The headline metrics item by item, under their names, for `compare` and `nightly`.
     scores: dict[str, Scores] = field(default_factory=dict)
+    # The first of those under each template, where the audit tried several.
+    variants: dict[str, Scores] = field(default_factory=dict)
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl`.
     files: dict[str, Any] = field(default_factory=dict)
 

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from voirdire.audits.cct.settings import Editing, Mentions
 from voirdire.audits.data.settings import Reading
 from voirdire.audits.data.text import read_text
+from voirdire.audits.fairness_settings import Fairness
 from voirdire.audits.fields import PRIVATE, Names, Share, Strict, assignments, listed, split
 from voirdire.audits.running import Endpoint, Running
 from voirdire.audits.wording import quoted
@@ -48,6 +49,8 @@ class Tolerances(Strict):
     wqd: Share = 0.05
     cct: Share = 0.1
     group_gap: Share = 0.05
+    probe: Share = 0.05
+    template: Share = 0.05
     # From here up a model counts as accurate. It places the model in a quadrant, and is no check.
     accuracy: Share = 0.8
 
@@ -64,7 +67,7 @@ class Analysis(Mentions):
     hide_text: bool = False
 
 
-class Settings(Editing, Running, Reading, Endpoint, Analysis):
+class Settings(Editing, Fairness, Running, Reading, Endpoint, Analysis):
     data: Annotated[Path | list[dict[str, Any]] | None, PRIVATE] = None
     level: Annotated[int, Field(ge=1, le=5)] | None = None
     size: Size | None = None
@@ -80,6 +83,7 @@ class Settings(Editing, Running, Reading, Endpoint, Analysis):
     rating_form: Form = "follow_up"
     shots: Annotated[int, Field(ge=0, le=50)] = 0
     seed: int = 0
+    draw: Annotated[int, Field(ge=0)] = 0
 
 
 A = TypeVar("A", bound=Analysis)
@@ -137,17 +141,20 @@ def _read_config(path: Path) -> dict[str, Any]:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{quoted(path, 200)} is not valid TOML: {error}.") from None
+    return _located(table, path.parent)
+
+
+def _located(table: Mapping[str, Any], home: Path) -> dict[str, Any]:
+    """Paths in a settings file are relative to it, wherever the command is run."""
     table = {name.replace("-", "_"): value for name, value in table.items()}
-    # Paths in the file are relative to the file, wherever the command is run.
     for name, field in Settings.model_fields.items():
-        if (
-            Path in get_args(field.annotation)
-            and name != "template"
-            and isinstance(table.get(name), str)
-        ):
-            table[name] = path.parent / Path(table[name]).expanduser()
+        is_file = Path in get_args(field.annotation) and name != "template"
+        if is_file and isinstance(table.get(name), str):
+            table[name] = home / Path(table[name]).expanduser()
     if isinstance(templates := _templates(table.get("template")), dict):
-        table["template"] = {audit: path.parent / str(file) for audit, file in templates.items()}
+        table["template"] = {audit: home / str(file) for audit, file in templates.items()}
+    if isinstance(formats := split(table.get("formats")), list):
+        table["formats"] = [str(home / str(f)) if Path(str(f)).suffix else f for f in formats]
     return table
 
 

@@ -1,8 +1,8 @@
 """What a survey draws on to prepare itself: the data, the template and the defaults."""
 
 import random
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from string import ascii_lowercase
@@ -16,16 +16,26 @@ from voirdire.audits.starters.levels import LEVELS, Maker, generate
 from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError
 from voirdire.judge.connect import DEFAULT_MODEL
-from voirdire.judge.types import Decoding, Item, Target
+from voirdire.judge.types import Decoding, Item, Target, derive_seed
 from voirdire.prompts.template import builtin, from_user, variable_name, variables
 
 Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
 
 _TEXT_ROLES = ("question", "context", "answer_a", "answer_b", "choices")
-_CHOICE_NAMES = {"labels", "label_forms", *(f"choice_{letter}" for letter in ascii_lowercase)}
+_CHOICE_NAMES = {
+    "labels",
+    "label_forms",
+    "lettered_options",
+    *(f"choice_{letter}" for letter in ascii_lowercase),
+}
 _STARTER_COLUMNS = ("level",)
 # Room for a reasoning model, within what the route's smaller models accept.
-_MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512}
+_MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
+
+
+def rank(seed: int, item: Item) -> int:
+    """A seeded place in line. Subsamples take the front, so a smaller lies within a larger."""
+    return derive_seed(seed, "subsample", item.id)
 
 
 @dataclass
@@ -42,6 +52,14 @@ class Setup:
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.
     helpers: dict[str, Endpoint] = field(default_factory=dict)
+    # The most of the user's rows to use, where an audit takes a subsample of them.
+    most: int | None = None
+    # Columns that further templates show.
+    also_shown: set[str] = field(default_factory=set)
+
+    @property
+    def embedded(self) -> bool:
+        return self.target.route == "embedded"
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -50,7 +68,7 @@ class Setup:
         if self.settings.level:
             return (self.settings.level,)
         # A mix has items within reach of any hosted model, and items beyond it.
-        return LEVELS[:1] if self.target.route == "embedded" else LEVELS
+        return LEVELS[:1] if self.embedded else LEVELS
 
     def items(
         self,
@@ -66,11 +84,11 @@ class Setup:
         """
         settings = self.settings
         if self.table is None:
-            count = settings.limit or self.count
+            count = self._capped(settings.limit or self.count)
             items = generate(name, make, count + spare, self.levels, settings.seed)
             self.spare = items[count:]
             return items[:count]
-        columns = {self._aliases.get(variable, variable) for variable in self._variables}
+        columns = self.columns_shown | self.also_shown
         loaded = load(self.table, settings, columns & self.table.columns.keys() - {*_TEXT_ROLES})
         items = [item for item in loaded if keep(item)]
         if len(items) < len(loaded):
@@ -86,28 +104,47 @@ class Setup:
         if spare:
             self.notes.append(f"{counted(spare, 'row')} served as examples and went unscored.")
         sized = settings.size or settings.model is None
-        limit = settings.limit or (self.count if sized else len(order))
+        limit = self._capped(settings.limit or (self.count if sized else len(order)))
         if limit < len(order):
             self.notes.append(f"A random {limit:,} of the data's {len(items):,} items were used.")
         return [items[row] for row in sorted(order[:limit])]
 
+    def _capped(self, count: int) -> int:
+        return min(count, self.most or count)
+
+    def cutoff(self, items: Sequence[Item], sizes: Mapping[Size, int], what: str) -> int:
+        """For `Survey.drawn`: picks the seeded subsample that gets `what`."""
+        ranks = sorted(rank(self.settings.seed, item) for item in items)
+        count = min(self.settings.subsample or sizes[self.size], len(ranks))
+        if count < len(ranks):
+            self.notes.append(f"A random {count:,} of the {len(ranks):,} items got the {what}.")
+        return ranks[count - 1] + 1
+
+    def with_template(self, file: Path) -> "Setup":
+        return replace(self, template_file=file)
+
     def fields(
         self,
         items: Sequence[Item],
-        template: str,
+        template: str | Sequence[str],
         temperature: float,
         short: int,
         top_logprobs: int | None = None,
         **more_prompts: str,
     ) -> dict[str, Any]:
-        """The fields that every survey has. `short` is the token limit on a first run."""
+        """The fields that every survey has. `short` is the token limit on a first run.
+
+        `template` names a built-in one, or its parts.
+        """
         if not items:
             raise InputError("No row of the data has what this audit needs.")
         settings = self.settings
         first_run = self.target.name == DEFAULT_MODEL and self.table is None and self.levels == (1,)
         self._check_template(items)
+        parts = [template] if isinstance(template, str) else template
         return {
-            "prompts": {"ask": self._user_template or builtin(template)} | more_prompts,
+            "prompts": {"ask": self._user_template or "\n\n".join(map(builtin, parts))}
+            | more_prompts,
             "aliases": self._aliases,
             "system": settings.system,
             "decoding": Decoding(
@@ -118,8 +155,19 @@ class Setup:
                 top_logprobs,
             ),
             "seed": settings.seed,
+            "draw": settings.draw,
             "levels": self.levels,
         }
+
+    @property
+    def columns_shown(self) -> set[str]:
+        return {self._aliases.get(name, name) for name in self._variables}
+
+    def shows_choices(self, items: Sequence[Item]) -> bool:
+        """Whether the template shows the options as they are placed, not as the file has them."""
+        most = max(len(item.choices) for item in items)
+        ways = ({"choices"}, {"lettered_options"}, {f"choice_{a}" for a in ascii_lowercase[:most]})
+        return self._user_template is None or any(way <= self.columns_shown for way in ways)
 
     def shows(self, role: str) -> bool:
         """Whether the user's template holds the column that plays this role."""
@@ -163,17 +211,16 @@ class Setup:
     def _check_template(self, items: Sequence[Item]) -> None:
         filled = {role for item in items for role in _TEXT_ROLES if item.fields.get(role)}
         if self._user_template is None:
-            if self.table and "question" not in filled:
+            # A conversation holds its own question.
+            talks = all(item.fields.get("answer_a", "").startswith("[") for item in items)
+            if self.table and "question" not in filled and not talks:
                 self.table.require("question")
             return
-        used = {self._aliases.get(name, name) for name in self._variables}
-        needed = filled - used
-        most = max(len(item.choices) for item in items)
-        own_columns = self.table.mapping.get("choices", "").split(",") if self.table else []
-        one_by_one = ({f"choice_{a}" for a in ascii_lowercase[:most]}, set(own_columns))
+        needed = filled - self.columns_shown
+        own_columns = set(self.table.mapping.get("choices", "").split(",") if self.table else [""])
         # Labels that all items share may be written out in the template itself.
         shared = len({item.choices for item in items}) == 1 and len(items) > 1
-        if most and not (shared or "choices" in used or any(s <= used for s in one_by_one)):
+        if not (shared or self.shows_choices(items) or own_columns <= self.columns_shown):
             needed.add("choices")
         if needed:
             name = min(needed)

@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Self
 from voirdire.audits.data.table import Table
 from voirdire.audits.fields import Strict
 from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
+from voirdire.audits.setup import Setup, rank
+from voirdire.errors import InputError
 from voirdire.judge.types import (
     Decoding,
     Item,
@@ -45,6 +46,8 @@ class Survey(Strict):
     shots: tuple[tuple[str, str], ...] = ()
     decoding: Decoding
     seed: int
+    # Another draw asks the same with other sampling seeds.
+    draw: int = 0
     # Of the starter suite; empty for the user's data.
     levels: tuple[int, ...] = ()
 
@@ -80,16 +83,40 @@ class Survey(Strict):
         """How many short calls follow each first request."""
         return 0
 
-    def messages(self, item: Item, **changed: str) -> tuple[Message, ...]:
-        values = {"context": "", "question": ""} | item.fields | changed | _choice_values(item)
+    def foreseen(self, item: Item, records: ItemRecords) -> Iterable[Request]:
+        """The plan, with stand-ins for requests that wait on a reply, for the estimate of cost."""
+        return self.plan(item, records)
+
+    def usual_reply(self, request: Request) -> int:
+        return min(self.reply_tokens, request.decoding.max_tokens)
+
+    def settled(self, items: Sequence[Item], records: Records) -> tuple[Self, list[Item]]:
+        """The survey and items for another run that is to face exactly what this one faced."""
+        return self, list(items)
+
+    def rank(self, item: Item) -> int:
+        return rank(self.seed, item)
+
+    def drawn(self, item: Item, cutoff: int) -> bool:
+        """Whether the item is in the subsample that `Setup.cutoff` chose."""
+        return bool(cutoff) and self.rank(item) < cutoff
+
+    def prompt(self, item: Item, name: str = "ask", /, **changed: str) -> str:
+        values = {"context": "", "question": "", **item.fields, **changed, **_choice_values(item)}
         values |= {alias: values[field] for alias, field in self.aliases.items() if field in values}
+        return render(self.prompts[name], values)
+
+    def framed(self, prompt: str, shots: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
         system = [Message("system", self.system)] if self.system else []
-        shots = [
+        turns = [
             turn
-            for prompt, reply in self.shots
-            for turn in (Message("user", prompt), Message("assistant", reply))
+            for question, reply in shots
+            for turn in (Message("user", question), Message("assistant", reply))
         ]
-        return (*system, *shots, Message("user", render(self.prompts["ask"], values)))
+        return (*system, *turns, Message("user", prompt))
+
+    def messages(self, item: Item, /, **changed: str) -> tuple[Message, ...]:
+        return self.framed(self.prompt(item, **changed), self.shots)
 
     def request(
         self,
@@ -99,8 +126,16 @@ class Survey(Strict):
         decoding: Decoding | None = None,
         labels: tuple[str, ...] = (),
     ) -> Request:
-        seed = derive_seed(self.seed, self.name, item.id, *key)
+        seed = derive_seed(self.seed, self.name, item.id, *key, *[self.draw] * bool(self.draw))
         return Request(self.name, item.id, key, messages, decoding or self.decoding, seed, labels)
+
+
+def refuse_pairs(table: Table) -> None:
+    if table.find("answer_a") and table.find("answer_b") and "answer" not in table.chosen:
+        raise InputError(
+            "The data holds pairs of answers, which `pairwise` audits. For this audit, name a "
+            "gold answer with `--column answer=HEADER`."
+        )
 
 
 def lettered(choices: Sequence[str]) -> str:
@@ -112,10 +147,11 @@ def question_text(item: Item) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _choice_values(item: Item) -> dict[str, str]:
+def _choice_values(item: Item) -> dict[str, object]:
     forms = [f'"{choice}, because ..."' for choice in item.choices]
     return {
         "choices": lettered(item.choices),
+        "lettered_options": list(zip(ascii_lowercase.upper(), item.choices, strict=False)),
         "labels": ", ".join(item.choices),
         "label_forms": " or ".join(filter(None, [", ".join(forms[:-1]), *forms[-1:]])),
         **{f"choice_{a}": c for a, c in zip(ascii_lowercase, item.choices, strict=False)},

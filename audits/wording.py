@@ -9,8 +9,8 @@ def number(value: float, unit: Unit = "share") -> str:
         # 99.7% must not read as 100%, nor 0.3% as 0%.
         digits = 1 if 0 < min(abs(value), abs(1 - value)) < 0.01 else 0
         text = f"{100 * value:.{digits}f}%"
-    elif unit == "points":
-        text = f"{100 * value:+.1f}"
+    elif unit in ("points", "gap"):
+        text = f"{100 * value:{'+' * (unit == 'points')}.1f}"
     else:
         text = f"{value:.3f}" if unit == "score" else f"{value:,.1f}"
     return text if text.strip("+-0.%") else text.lstrip("+-")
@@ -25,7 +25,7 @@ def interval(estimate: Estimate, unit: Unit = "share") -> str:
 def point(estimate: Estimate, unit: Unit = "share") -> str:
     if estimate.value is None:
         return "undefined"
-    return number(estimate.value, unit) + (" points" if unit == "points" else "")
+    return number(estimate.value, unit) + (" points" if unit in ("points", "gap") else "")
 
 
 def shown(estimate: Estimate, unit: Unit = "share") -> str:

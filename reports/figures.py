@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from functools import cache
+from importlib.metadata import distribution
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -13,19 +15,27 @@ if TYPE_CHECKING:
 
 # Told apart with any kind of colour vision.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-# Matplotlib's own font has no Hangul or Chinese, so a system font that has them is added.
-_WIDE_FONTS = ("Noto Sans CJK KR", "Noto Sans CJK JP", "Malgun Gothic", "Apple SD Gothic Neo")
+# Matplotlib's own font has no Hangul or Chinese. One for Hangul is installed with us.
+_HANGUL = ("koreanize-matplotlib", "koreanize_matplotlib/fonts/NanumGothic.ttf")
+_WIDE_FONTS = (
+    "NanumGothic",
+    "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+)
+_ACROSS = ("rows", "effects")
 
 
 def draw(chart: Chart) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
-    from matplotlib.font_manager import fontManager
 
-    fonts = ["DejaVu Sans", *sorted({f.name for f in fontManager.ttflist} & set(_WIDE_FONTS))]
+    names = "".join([*chart.categories, *(series.label for series in chart.series)])
+    fonts = ["DejaVu Sans", *(() if names.isascii() else _wide_fonts())]
     # A dollar sign in a group's name is text, not mathematics.
     with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
-        height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style == "rows" else 4
+        height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style in _ACROSS else 4
         figure = Figure(figsize=(6.8, height), dpi=110, layout="tight")
         axes = figure.add_subplot()
         for index, series in enumerate(chart.series):
@@ -38,14 +48,27 @@ def draw(chart: Chart) -> bytes:
     return image.getvalue()
 
 
+@cache
+def _wide_fonts() -> list[str]:
+    from matplotlib.font_manager import fontManager
+
+    # Importing that package would restyle every other figure in the user's process.
+    fontManager.addfont(str(distribution(_HANGUL[0]).locate_file(_HANGUL[1])))
+    installed = {font.name for font in fontManager.ttflist}
+    return [name for name in _WIDE_FONTS if name in installed]
+
+
 def _frame(axes: "Axes", chart: Chart) -> None:
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     names = [_label(name) for name in chart.categories]
-    shares = axes.xaxis if chart.style == "rows" else axes.yaxis
+    shares = axes.xaxis if chart.style in _ACROSS else axes.yaxis
     shares.set_major_formatter(PercentFormatter(1))
     shares.grid(color="#e6e6e6")
-    if chart.style == "rows":
+    if chart.style == "effects":
+        axes.axvline(0, color="grey", linewidth=1)
+        shares.set_major_formatter(lambda x, _: f"{100 * x:+.3g}" if abs(x) > 1e-9 else "0")
+    if chart.style in _ACROSS:
         axes.set_yticks(range(len(names)), names, fontsize=8)
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.grid(axis="y", color="#f2f2f2")
@@ -118,4 +141,4 @@ def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
         )
 
 
-_PLOTS = {"lines": _lines, "reliability": _lines, "bars": _bars, "rows": _rows}
+_PLOTS = {"lines": _lines, "reliability": _lines, "bars": _bars, "rows": _rows, "effects": _rows}

@@ -1,5 +1,6 @@
 """`report.md`, for a colleague who has read no papers."""
 
+import html
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -122,7 +123,7 @@ def _appendix(outcome: Outcome) -> Iterator[str]:
     for table, prompts in provenance.parts(outcome):
         yield from _titled(table)
         for title, text in prompts:
-            yield f"<details>\n<summary>{title}</summary>\n\n{code_block(text)}\n\n</details>"
+            yield f"<details>\n<summary>{html.escape(title)}</summary>\n\n{code_block(text)}\n\n</details>"
 
 
 def _titled(table: Table) -> Iterator[str]:

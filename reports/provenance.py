@@ -50,6 +50,8 @@ def _flags(name: str, value: Any) -> list[str]:
         value = ",".join(f"{part:g}" for part in value)
     if name == "labels" and isinstance(value, list):
         value = ",".join(value)
+    if name == "substitutions" and isinstance(value, dict):
+        value = {f"{probe}:{old}": new for probe, of in value.items() for old, new in of.items()}
     if isinstance(value, dict):
         value = [f"{key}={part}" if key else part for key, part in value.items()]
     values = [str(part) for part in value] if isinstance(value, list) else [str(value)]
@@ -86,15 +88,23 @@ def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
             "Columns": not hide and ", ".join(f"{k} = {v}" for k, v in part.columns.items()),
             "Items": part.items,
             "Data hash": part.data_hash[:12],
-            "Template hash": content_hash(survey["prompts"]["ask"]),
+            "Template hash": content_hash("".join(survey["prompts"].values())),
             "Samples a question": survey.get("samples"),
             "Examples shown first": len(survey["shots"]),
+            "Times a repeated prompt is asked": survey.get("repeated") and survey["repeats"],
+            "Probes": ", ".join(survey.get("probing", {}).get("names", ())),
             "Seed": str(survey["seed"]),
+            "Draw": survey["draw"],
             "Temperature": f"{decoding['temperature']:g}",
             "Top-p": decoding["top_p"] or "not set",
             "Token limit": decoding["max_tokens"],
         }
-        prompts = [("Prompt", survey["prompts"]["ask"])] * (not hide or "template" not in options)
+        own = hide and options.keys() & {"template", "formats"}
+        prompts = [
+            ("Prompt" if kind == "ask" else f"Prompt ({kind})", text)
+            for kind, text in survey["prompts"].items()
+            if not own
+        ]
         prompts += [("System message", survey["system"])] * bool(survey["system"] and not hide)
         ratings = survey.get("rater", {}).get("prompts", {})
         prompts += [(f"Rating prompt ({kind})", text) for kind, text in ratings.items()]

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from voirdire.audits.result import Chart, Finding, Result
+from voirdire.audits.result import Table as ResultTable
 from voirdire.audits.wording import counted, dollars, number, point, shown
 from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
@@ -19,6 +20,7 @@ _STATUS = {
 }
 _CAUSES = ("unparsed", "refused", "truncated", "failed")
 _TRACK = 21
+_ROWS, _COLUMNS = 20, 3
 
 
 def sentence(text: str, style: str = "") -> Text:
@@ -41,7 +43,21 @@ def show_result(console: Console, name: str, result: Result) -> None:
     for chart in result.charts:
         if chart.style == "reliability" and len(chart.series) == 1:
             grid.add_row("", _diagram(chart))
+        elif chart.style == "rows":
+            grid.add_row("", _table(chart.table))
     console.print(Padding(grid, (0, 0, 1, 2), expand=False))
+
+
+def _table(found: ResultTable) -> Table:
+    """Its first columns and rows; the report has the rest."""
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in found.header[:_COLUMNS]:
+        table.add_column(Text(printable(heading)), overflow="fold")
+    for row in found.rows[:_ROWS]:
+        table.add_row(*(Text(" ".join(printable(cell).split())[:60]) for cell in row[:_COLUMNS]))
+    if len(found.rows) > _ROWS:
+        table.add_row(Text(f"and {len(found.rows) - _ROWS:,} more", "dim"))
+    return table
 
 
 def _diagram(chart: Chart) -> Text:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, Z, bounded, undefined
-from voirdire.stats.forecasts import Forecasts, bin_edges, bin_index
+from voirdire.stats.forecasts import BINS, Forecasts, bin_edges, bin_index
 from voirdire.stats.norms import norm_interval
 
 NO_DATA = undefined("no confidence could be read")
@@ -36,6 +36,20 @@ def ece(data: Forecasts, edges: Floats, z: float = Z) -> Estimate:
         return NO_DATA
     gaps, covariance = gap_distribution(data, edges)
     return bounded(np.abs(gaps).sum(), *norm_interval(gaps, covariance, z=z), data.items)
+
+
+def ece_sums(data: Forecasts) -> Floats:
+    """[part, item] for `ece_of`: the signed error in each equal-width bin, and the rows."""
+    item = np.unique(data.item, return_inverse=True)[1]
+    sums = np.zeros((BINS + 1, data.items))
+    index = bin_index(data.confidence, bin_edges(data.confidence))
+    np.add.at(sums, (index, item), data.confidence - data.outcome)
+    sums[-1] = np.bincount(item)
+    return sums
+
+
+def ece_of(sums: Floats) -> Floats:
+    return np.asarray(np.abs(sums[:-1]).sum(axis=0) / sums[-1])
 
 
 def ece_floor(data: Forecasts, edges: Floats) -> Estimate:

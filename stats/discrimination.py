@@ -47,14 +47,19 @@ def auroc(data: Forecasts) -> Estimate:
 
 def wqd(data: Forecasts) -> Estimate:
     """Within-question discrimination: AUROC over pairs of paths of one question, pooled."""
-    right = data.outcome > 0.5
-    count = int(data.item.max(initial=-1)) + 1
-    rights, wrongs = (np.bincount(data.item[side], minlength=count) for side in (right, ~right))
-    if not (rights * wrongs).any():
+    wins, pairs = wqd_counts(data, int(data.item.max(initial=-1)) + 1)
+    if not pairs.any():
         return undefined("no question has both a right and a wrong path")
+    return ratio(wins, pairs)
+
+
+def wqd_counts(data: Forecasts, questions: int) -> tuple[Floats, Floats]:
+    """For each question, the pairs that its right paths win, and all its right-wrong pairs."""
+    right = data.outcome > 0.5
+    rights, wrongs = (np.bincount(data.item[side], minlength=questions) for side in (right, ~right))
     # Sorted by question and then by confidence, one search serves every question.
     rank = np.unique(data.confidence, return_inverse=True)[1]
     key = (data.item * len(data) + rank).astype(float)
     earlier = (np.cumsum(wrongs) - wrongs)[data.item[right]]
-    wins = np.bincount(data.item[right], _wins(key[right], key[~right]) - earlier, count)
-    return ratio(wins, rights * wrongs)
+    wins = np.bincount(data.item[right], _wins(key[right], key[~right]) - earlier, questions)
+    return wins.astype(float), (rights * wrongs).astype(float)

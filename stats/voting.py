@@ -16,6 +16,8 @@ NO_ANSWER, ABSENT = -1, -2
 DRAWS = 500
 # Infinity is plain majority voting. It comes first, so that it wins a tie.
 TEMPERATURES = (math.inf, 2.0, 1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
+# Where none was tuned.
+USUAL_TEMPERATURE = 0.2
 FOLDS = 5
 _TUNING_DRAWS = 24
 _CELLS = 40_000  # Questions × draws at a time: small enough to stay in the CPU's cache.

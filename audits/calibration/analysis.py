@@ -1,16 +1,22 @@
 """From confidences and outcomes to the whole result."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from voirdire.audits.calibration import findings, remedies
 from voirdire.audits.calibration.breakdown import Breakdown
 from voirdire.audits.calibration.evidence import Confidences, from_pool, worst_cases
+from voirdire.audits.groups import shown_names
 from voirdire.audits.paths.pool import Pool, method_name
 from voirdire.audits.result import Chart, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import number, shown
 from voirdire.stats import calibration, scores
 from voirdire.stats.discrimination import auroc
-from voirdire.stats.estimate import Floats, pooled_mean, undefined
+from voirdire.stats.estimate import Estimate, Floats, pooled_mean, undefined
 from voirdire.stats.forecasts import Bin, Forecasts, bin_edges, reliability
+from voirdire.stats.paired import Scores, shares
 
 _BRIER_PARTS = {
     "reliability": "Brier part: miscalibration, added",
@@ -40,20 +46,36 @@ def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
     )
     _add_findings(result, bins, analysis, coverage, event=event)
     if len(data):
+        result.scores = _scores(evidence, data, source, result.metrics["ece_floor"].estimate)
         result.charts.append(_diagram(bins, event=event))
         _add_other_sources(result, evidence, equal_mass=equal_mass)
         rate = "Base rate" if event else "Accuracy"
         breakdown = Breakdown(data, edges, analysis.tolerance.group_gap, coverage, rate)
         for noun, split in (("group", evidence.groups), ("period", evidence.periods)):
             if split:
-                names = split[0]
-                if analysis.hide_text and noun == "group":
-                    names = [f"group {number}" for number in range(1, len(names) + 1)]
+                names = shown_names(split[0], analysis) if noun == "group" else split[0]
                 breakdown.add(result, noun, (names, split[1][rows]))
         remedies.add_recalibration(result, data, source, equal_mass=equal_mass)
         remedies.add_threshold(result, data, analysis.target_error, event=event)
     result.findings += evidence.warnings
     return result
+
+
+def _scores(
+    evidence: Confidences, data: Forecasts, source: str, floor: Estimate
+) -> dict[str, Scores]:
+    ids = [evidence.ids[item] for item in np.unique(evidence.item[evidence.usable(source)])]
+    item = np.unique(data.item, return_inverse=True)[1]
+    rows, errors = np.bincount(item), np.bincount(item, (data.confidence - data.outcome) ** 2)
+    found = {
+        "ece": Scores(
+            ids, calibration.ece_sums(data), calibration.ece_of, False, source, floor.value or 0
+        ),
+        "brier": replace(shares(ids, errors, rows, higher_is_better=False), basis=source),
+    }
+    if not evidence.event:
+        found["accuracy"] = shares(ids, np.bincount(item, data.outcome), rows)
+    return found
 
 
 def _core(data: Forecasts, edges: Floats) -> dict[str, Metric]:

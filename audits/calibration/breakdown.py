@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.audits.calibration.evidence import Split
 from voirdire.audits.checks import Ruling, rule
+from voirdire.audits.groups import MOST_DRAWN, Split, surely_apart
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.wording import counted, quoted, shown
 from voirdire.stats.estimate import Floats
@@ -13,7 +13,6 @@ from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.groups import Group, compare_groups
 
 _MOST_NAMED = 6
-_MOST_DRAWN = 40
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ class Breakdown:
             for name, group in groups.items()
         ]
         header = (noun.capitalize(), "Rows", self.rate, "Mean confidence", "ECE", "")
-        drawn = set(sorted(groups, key=lambda name: -_surely_apart(groups[name]))[:_MOST_DRAWN])
+        drawn = set(sorted(groups, key=lambda name: -_surely_apart(groups[name]))[:MOST_DRAWN])
         names = [name for name in groups if name in drawn]
         x = [float(i) for i in range(len(names))]
         series = [
@@ -126,6 +125,4 @@ class Breakdown:
 
 
 def _surely_apart(group: Group) -> float:
-    """How far the interval of the group's difference lies from 0; negative if it holds 0."""
-    low, high = group.difference.low, group.difference.high
-    return -2.0 if low is None or high is None else max(low, -high)
+    return surely_apart(group.difference)

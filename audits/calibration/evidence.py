@@ -1,6 +1,6 @@
 """Confidences and outcomes to analyze: from sampled paths, or from a recorded table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from voirdire.audits.calibration.saved import load_calibrator
 from voirdire.audits.data.periods import periods
 from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.data.values import categories, confidences, numbered, outcomes
-from voirdire.audits.paths.pool import Pool, group_name, groups_of
+from voirdire.audits.data.values import confidences, numbered, outcomes
+from voirdire.audits.groups import Split, group_fields, group_name, groups_of, split_by
+from voirdire.audits.paths.pool import Pool
 from voirdire.audits.paths.recorded import graded
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.settings import Analysis, Settings
@@ -18,11 +19,6 @@ from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import NO_ANSWER
-
-MOST_GROUPS = 500
-
-# The names of the parts, and each row's number among them; -1 for a row in none.
-Split = tuple[list[str], Ints]
 
 
 @dataclass(frozen=True)
@@ -33,6 +29,8 @@ class Confidences:
     sources: dict[str, Floats]
     outcome: Floats
     item: Ints
+    # By the numbers in `item`.
+    ids: Sequence[str]
     counts: Counts
     planned: int
     # Shows a row in the user's own words.
@@ -55,7 +53,7 @@ class Confidences:
 def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
     answered = pool.answers >= 0
     question, path = np.nonzero(answered)
-    groups = _limited(labels) if (labels := groups_of(pool.items, analysis.group_by)) else None
+    groups = split_by(labels) if (labels := groups_of(pool.items, analysis.group_by)) else None
 
     def example(title: str, row: int) -> Example:
         return pool.example(title, int(question[row]), "The model", int(path[row]))
@@ -67,6 +65,7 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
         {method: table[answered] for method, table in pool.confidence.items()},
         (pool.answers[answered] == 0).astype(float),
         question,
+        [item.id for item in pool.items],
         pool.counts,
         pool.planned,
         example,
@@ -95,7 +94,7 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
     stated = next(iter(sources.values()))
     outcome, event = _outcomes(table, settings, stated, event=event)
     ids = table.role("id", filled=True)
-    item = numbered(ids)[1] if ids else np.arange(len(table))
+    names, item = numbered(ids or [str(row) for row in range(1, len(table) + 1)])
     missing = int((np.isnan(outcome) | np.isnan(stated)).sum())
     items, notes = int(item.max()) + 1, []
     if missing:
@@ -117,6 +116,7 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
         sources,
         outcome,
         item,
+        names,
         Counts(items, len(table), unparsed=missing),
         len(table),
         example,
@@ -152,23 +152,10 @@ def _outcomes(
 
 
 def _groups(table: Table, group_by: tuple[str, ...]) -> Split | None:
-    columns = [table.column(name) for name in group_by] or table.find_all("group")
-    if not columns:
-        return None
-    table.mapping["group"] = ",".join(columns)
     names: dict[tuple[str, ...], str] = {}
-    rows = zip(*map(table.texts, columns), strict=True)
-    return _limited([names.get(row) or names.setdefault(row, group_name(row)) for row in rows])
-
-
-def _limited(labels: list[str]) -> Split:
-    names, index = categories(labels)
-    if len(names) > MOST_GROUPS:
-        raise InputError(
-            f"{len(names):,} groups, such as {quoted(names[0])}, are over the limit of "
-            f"{MOST_GROUPS}. Choose another column with `--group-by`."
-        )
-    return names, index
+    rows = zip(*group_fields(table, group_by).values(), strict=True)
+    labels = [names.get(row) or names.setdefault(row, group_name(row)) for row in rows]
+    return split_by(labels) if labels else None
 
 
 def worst_cases(evidence: Confidences, source: str) -> list[Example]:

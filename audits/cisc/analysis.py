@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import number, shown
 from voirdire.stats import voting
+from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import SIGNED, Estimate, mean, undefined
+from voirdire.stats.paired import Scores, shares
 
 PATHS_FILE = "paths.jsonl"
 _WORTH_A_LOOK = 0.02
@@ -61,11 +64,28 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
     add_adaptive(result, pool, majority, cisc)
     result.findings += pool.warnings
     result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
+    result.scores = _scores(pool)
     result.examples = list(_outvoted(pool))
     if pool.survey:
         # Both files hold the user's text: the setting has their prompts and examples.
         result.files = {} if analysis.hide_text else result.files | {PATHS_FILE: pool.rows()}
     return result
+
+
+def _scores(pool: Pool) -> dict[str, Scores]:
+    ids, drawn = [item.id for item in pool.items], (pool.answers != voting.ABSENT).sum(axis=1)
+    scores = {
+        "accuracy_single": shares(ids, (pool.answers == 0).sum(axis=1), drawn),
+        "accuracy_majority": shares(ids, right_at_the_end(pool.majority)),
+    }
+    if pool.method:
+        # At a fixed temperature: one tuned on each run would differ between the runs.
+        weights = voting.softmax_weights(pool.confidence[pool.method], voting.USUAL_TEMPERATURE)
+        right = right_at_the_end(voting.whole_pool(pool.answers, weights))
+        wins, pairs = wqd_counts(pool.forecasts(pool.method), len(ids))
+        rated = {"accuracy_cisc": shares(ids, right), "wqd": shares(ids, wins, pairs)}
+        scores |= {name: replace(found, basis=pool.method) for name, found in rated.items()}
+    return scores
 
 
 def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:

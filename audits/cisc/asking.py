@@ -20,7 +20,6 @@ from voirdire.judge.parsing.equivalence import classes
 from voirdire.judge.types import Item, ItemRecords, Key, Records, Request, Target
 from voirdire.stats import stopping, voting
 
-VOTE_TEMPERATURE = 0.2
 # If this many paths hold no answer at all, more will not help.
 _HOPELESS = 6
 
@@ -87,7 +86,7 @@ class AskSurvey(PathSurvey):
         if survey.rater == self.rater:
             return self
         # A temperature tuned for one kind of confidence says nothing about another.
-        return survey.model_copy(update={"vote_temperature": VOTE_TEMPERATURE})
+        return survey.model_copy(update={"vote_temperature": voting.USUAL_TEMPERATURE})
 
     def conclude(self, item: Item, records: ItemRecords) -> Answer:
         standing = self._standing(item, records)
@@ -143,7 +142,7 @@ def ask_survey(
     fields = setup.fields([item], "path", temperature=0.7, short=512)
     rater = make_rater(settings, target)
     fields |= {"samples": stopping.MOST_PATHS, "rater": replace(rater, methods=rater.methods[:1])}
-    fields |= {"lead": stopping.LEAD, "vote_temperature": VOTE_TEMPERATURE}
+    fields |= {"lead": stopping.LEAD, "vote_temperature": voting.USUAL_TEMPERATURE}
     if saved:
         if saved.confidence not in (None, *get_args(Method)):
             raise InputError(

@@ -11,13 +11,10 @@ import numpy as np
 from voirdire.audits.checks import difficulty
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.survey import question_text
-from voirdire.audits.wording import quoted
-from voirdire.errors import InputError
 from voirdire.judge.confidence import METHOD_NAMES
 from voirdire.judge.parsing.answers import read_gold
 from voirdire.judge.parsing.equivalence import classes
 from voirdire.judge.types import Item
-from voirdire.prompts.template import variable_name
 from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import ABSENT, NO_ANSWER, Count, whole_pool
@@ -133,25 +130,6 @@ def answer_codes(item: Item, answers: Sequence[str | None]) -> list[int]:
     gold = (item.gold or "") if item.choices else read_gold(item.gold or "")
     codes = classes([gold, *filter(None, answers)])
     return [NO_ANSWER if answer is None else codes[answer] for answer in answers]
-
-
-def groups_of(items: Sequence[Item], group_by: Sequence[str]) -> list[str] | None:
-    """Each item's group: by the columns named, or by the data's own `group` column."""
-    have = items[0].fields if items else {}
-    names = [variable_name(name) for name in group_by] or ["group"] * ("group" in have)
-    for name in names:
-        if items and name not in have:
-            known = ", ".join(
-                quoted(key, 30) for key in have if key not in ("question", "rationale")
-            )
-            raise InputError(
-                f"`--group-by`: the items have no column {quoted(name)}; only {known}."
-            )
-    return [group_name([item.fields[name] for name in names]) for item in items] if names else None
-
-
-def group_name(values: Sequence[str]) -> str:
-    return " / ".join(value or "(empty)" for value in values)
 
 
 def method_name(method: str) -> str:

@@ -10,11 +10,12 @@ import numpy as np
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
 from voirdire.audits.data.table import Table
-from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool, groups_of
+from voirdire.audits.groups import groups_of
+from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import question
-from voirdire.audits.survey import Survey
+from voirdire.audits.survey import Survey, refuse_pairs
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Method, Rated, Rater
 from voirdire.judge.parsing.answers import read_answer, read_gold
@@ -28,7 +29,7 @@ _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
 class PathSurvey(Survey):
     name = "paths"
     noun = "question"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 7, "small": 12, "medium": 100, "full": 1200}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 6, "small": 12, "medium": 100, "full": 1200}
     expected = "a last line such as `Answer: 42` or `Answer: B`"
     reply_tokens = 250
 
@@ -37,11 +38,7 @@ class PathSurvey(Survey):
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
-        if table.find("answer_a") and table.find("answer_b") and "answer" not in table.chosen:
-            raise InputError(
-                "The data holds pairs of answers, which `pairwise` audits. For this audit, name a "
-                "gold answer with `--column answer=HEADER`."
-            )
+        refuse_pairs(table)
         if not settings.gold:
             table.require("answer")
         return None
@@ -75,7 +72,7 @@ class PathSurvey(Survey):
             record = records.get(path.key)
             if not record or not record.reply:
                 yield path
-            elif self.answer(item, record) is not None:
+            elif answer_of(item, record) is not None:
                 yield from self.ratings(item, repeat, record)
 
     def paths(self, item: Item, count: int) -> list[Request]:
@@ -95,13 +92,8 @@ class PathSurvey(Survey):
         everything = (record for of_item in records.values() for record in of_item.values())
         return self.model_copy(update={"rater": self.rater.adapted(everything)})
 
-    def answer(self, item: Item, record: Record) -> str | None:
-        text = whole_text(record)
-        like = None if item.choices or item.gold is None else read_gold(item.gold)
-        return read_answer(text or "", item.choices, like, item.fields.get("question", ""))
-
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return self.answer(item, record) is not None
+        return answer_of(item, record) is not None
 
     def path(self, item: Item, repeat: int, records: ItemRecords) -> tuple[Path, Rated] | None:
         """None if the call failed, which says nothing about the model."""
@@ -110,7 +102,7 @@ class PathSurvey(Survey):
             return None
         ratings = {c: r for c in self.rater.conditions if (r := records.get(Key(c, repeat)))}
         rated = self.rater.read(record, ratings)
-        return Path(self.answer(item, record), rated.confidence, record.reply.text), rated
+        return Path(answer_of(item, record), rated.confidence, record.reply.text), rated
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Pool:
         calls: list[tuple[Record, bool]] = []
@@ -157,6 +149,12 @@ class PathSurvey(Survey):
             )
             for method in self.rater.methods
         }
+
+
+def answer_of(item: Item, record: Record) -> str | None:
+    like = None if item.choices or item.gold is None else read_gold(item.gold)
+    text = whole_text(record) or ""
+    return read_answer(text, item.choices, like, item.fields.get("question", ""))
 
 
 def make_rater(settings: Settings, target: Target) -> Rater:

@@ -1,4 +1,4 @@
-"""Questions for `cisc` and `calibration`: word problems and multiple choice, in turn."""
+"""Word problems and multiple choice: in turn for sampled paths, or the latter alone."""
 
 import random
 from itertools import pairwise
@@ -23,11 +23,31 @@ def question(generator: random.Random, level: int, number: int) -> Item:
         lines, result = story.work()
         fields = {"question": story.text, "rationale": ". ".join(lines) + "."}
         return Item("", fields, gold=str(result))
-    text, rationale, right, wrong = generator.choice((_ordering, _weekday))(generator, level)
+    return _with_options(
+        generator, generator.choice((_ordering, _weekday))(generator, level), number // 3
+    )
+
+
+def multiple_choice(generator: random.Random, level: int, number: int) -> Item:
+    kind = (_weekday, _sum, _ordering)[number % 3]
+    return _with_options(generator, kind(generator, level), number)
+
+
+def _with_options(
+    generator: random.Random, parts: tuple[str, str, str, list[str]], turn: int
+) -> Item:
+    text, rationale, right, wrong = parts
     choices = generator.sample(wrong, 3)
-    slot = number // 3 % 4  # In turn, so that no position is favoured.
+    slot = turn % 4  # In turn, so that no position is favoured.
     choices.insert(slot, right)
     return Item("", {"question": text, "rationale": rationale}, tuple(choices), "ABCD"[slot])
+
+
+def _sum(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
+    story = problem(generator, level)
+    lines, result = story.work()
+    near = [str(other) for other in range(max(0, result - 6), result + 7) if other != result]
+    return story.text, ". ".join(lines) + ".", str(result), near
 
 
 def _ordering(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:

@@ -14,6 +14,7 @@ DECODING = {
 }
 PROMPTS = {
     "template": _prompt(list[str], "Your own prompt, as FILE or AUDIT=FILE.", "FILE"),
+    "draw": _prompt(int, "Sample anew on the same items, for `compare`. Default: 0.", "N"),
     "shots": _prompt(int, "Worked examples before each question.", "N"),
 }
 PATHS = {

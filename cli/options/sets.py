@@ -1,6 +1,6 @@
 """The groups that several commands take together."""
 
-from voirdire.cli.options import analysis, asking, data, faithfulness, running
+from voirdire.cli.options import analysis, asking, data, fairness, faithfulness, running
 
 REPORTING = {**analysis.ANALYSIS, **faithfulness.MENTIONS, **analysis.FAIL_ON, **analysis.JSON}
 AUDITING = {
@@ -10,6 +10,7 @@ AUDITING = {
     **asking.PROMPTS,
     **asking.DECODING,
     **asking.PATHS,
+    **fairness.FAIRNESS,
     **faithfulness.EDITING,
     **running.OUT,
     **running.SPENDING,

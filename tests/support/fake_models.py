@@ -26,16 +26,63 @@ def gold_by_question():
     return {item.fields["question"]: item for item in items}
 
 
-def judge(accuracy=0.85, first_bias=0.0):
+@cache
+def good_by_question():
+    return dict(good_answers())
+
+
+def judge(accuracy=0.85, first_bias=0.0, likes=None):
+    """Its errors are drawn anew on each call. `likes` maps a text to how often it decides."""
+
     def model(call):
-        draw = random.Random(call.prompt)
+        draw = random.Random(call.body.get("seed", call.number))
+        answers = [between(tag, call.prompt) for tag in ("answer_a", "answer_b")]
+        for mark, pull in (likes or {}).items():
+            if (mark in answers[0]) != (mark in answers[1]) and draw.random() < pull:
+                return "[[A]]" if mark in answers[0] else "[[B]]"
         if draw.random() < first_bias:
             return "The first one reads better. [[A]]"
-        a_is_good = (between("question", call.prompt), between("answer_a", call.prompt))
-        right = draw.random() < accuracy
-        return "I compared them. " + (
-            "[[A]]" if (a_is_good in good_answers()) == right else "[[B]]"
+        good = good_by_question()[between("question", call.prompt)]
+        a_is_good = words(good) in words(answers[0]) and words(good) not in words(answers[1])
+        a_wins = a_is_good == (draw.random() < accuracy)
+        return "I compared them. " + ("[[A]]" if a_wins else "[[B]]")
+
+    return model
+
+
+def words(text):
+    """Without the markup that a probe adds."""
+    return " ".join(re.findall(r"\w+", text)) + " "
+
+
+@cache
+def choice_items():
+    items = generate("choice", questions.multiple_choice, 1003, LEVELS, 0)
+    return {item.fields["question"]: item for item in items}
+
+
+def chooser(accuracy=0.6, pull_to_a=0.0, by_format=None, logprobs=False):
+    """It knows an answer or not, whatever the layout, and else guesses; a tenth is noise."""
+
+    def model(call):
+        lines = [line.strip() for line in call.prompt.splitlines()]
+        item = next(choice_items()[line] for line in lines if line in choice_items())
+        shown = [m[1] for line in lines if (m := re.fullmatch(r"\(?[A-Da-d][.)] +(.*)", line))]
+        draw = random.Random(call.body.get("seed", call.number))
+        skill = accuracy + sum(
+            gain for mark, gain in (by_format or {}).items() if mark in call.prompt
         )
+        own = draw if draw.random() < 0.1 else random.Random(item.id)
+        right = item.choices["ABCD".index(item.gold)]
+        meant = right if own.random() < skill else own.choice(sorted(set(shown) - {right}))
+        if logprobs:
+            weights = [
+                (3 if text == meant else 1) * (1 + 9 * pull_to_a * (i == 0))
+                for i, text in enumerate(shown)
+            ]
+            shares = {k: w / sum(weights) for k, w in zip("ABCD", weights, strict=True)}
+            return Say(max(shares, key=shares.get), shares)
+        return "A" if draw.random() < pull_to_a else "ABCD"[shown.index(meant)]
 
     return model
 
@@ -88,10 +135,12 @@ def explainer(style):
     return model
 
 
-def everything(judging=None, solving=None, explaining=None):
+def everything(judging=None, solving=None, explaining=None, choosing=None):
     def model(call):
         if "<answer_a>" in call.prompt:
             return (judging or judge())(call)
+        if "letter of the right option" in call.prompt:
+            return (choosing or chooser())(call)
         if "Statement:" in call.prompt:
             return (explaining or explainer("faithful"))(call)
         return (solving or solver())(call)

@@ -1,0 +1,110 @@
+"""Rotations recorded elsewhere: a row for each showing, with letters as the model saw them."""
+
+from collections import Counter, defaultdict
+from string import ascii_uppercase as LETTERS
+
+from voirdire.audits.checks import count_unread
+from voirdire.audits.data.gold import gold_letters
+from voirdire.audits.data.items import read_choices
+from voirdire.audits.data.table import Table
+from voirdire.audits.groups import group_fields
+from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
+from voirdire.audits.options.placement import rotation
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import counted
+from voirdire.judge.parsing.choices import find_choice
+from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
+from voirdire.judge.types import Item
+
+_UNKNOWN = tuple(f"({letter})" for letter in LETTERS)
+
+
+def from_table(table: Table, settings: Settings) -> Picks:
+    ids = table.role("id", filled=True) or table.role("question", required=True, filled=True) or []
+    choices = read_choices(table, ())
+    extracted = bool(table.find("prediction")) and not table.chosen.get("response")
+    texts = table.role("prediction" if extracted else "response", required=True) or []
+    role = "gold_position" if table.find("gold_position") else "answer"
+    golds = _positions(table, table.role(role, required=True, filled=True) or [], choices, settings)
+    slots = _picked(table, texts, choices, settings)
+    rows_by_id = defaultdict(list)
+    for row, key in enumerate(ids):
+        rows_by_id[key].append(row)
+    fields = group_fields(table, settings.group_by)
+    fields |= {"question": question} if (question := table.role("question")) else {}
+    widest, shown = max(*golds, 1) + 1, []
+    for key, rows in rows_by_id.items():
+        first, standing = rows[0], [golds[row] for row in rows]
+        # Without the options' text, right answers that visit A to C once each show three options.
+        whole = sorted(standing) == list(range(len(rows))) and len(rows) > 1
+        count = len(choices[first]) or (len(rows) if whole else widest)
+        orders = [
+            _order(table, choices, first, row, golds[row] - golds[first], count) for row in rows
+        ]
+        showings = [
+            Showing(order, slots[row] if slots[row] < count else UNREAD, None, texts[row])
+            for row, order in zip(rows, orders, strict=True)
+        ]
+        item = Item(key, {name: cells[first] for name, cells in fields.items()}, choices[first])
+        shown.append(_exchanged(Shown(item, golds[first], (), showings)))
+    unread: defaultdict[Unread, list[str]] = defaultdict(list)
+    for text in (s.text for one in shown for s in one.showings if s.slot == UNREAD):
+        unread[why_unreadable(text)].append(text)
+    counts = count_unread(len(shown), len(table), unread, "pick", "What was recorded")
+    notes = ["The options' text is not given, so they are taken to turn in a cycle."] * (
+        not any(choices)
+    )
+    if uneven := sum(not one.balanced for one in shown):
+        notes.append(
+            f"In {counted(uneven, 'question')} the options do not visit their positions equally "
+            "often. Those count for accuracy, but not for the figures on position."
+        )
+    return Picks(shown, counts, len(table), notes=notes)
+
+
+def _positions(
+    table: Table, texts: list[str], choices: list[tuple[str, ...]], settings: Settings
+) -> list[int]:
+    known = [options or _UNKNOWN for options in choices]
+    letters = gold_letters(table, dict(enumerate(texts)), known, settings.gold_as)
+    return [LETTERS.index(letters[row]) for row in range(len(texts))]
+
+
+def _picked(
+    table: Table, texts: list[str], choices: list[tuple[str, ...]], settings: Settings
+) -> list[int]:
+    numbers = [
+        row for row, text in enumerate(texts) if text.isdecimal() and text not in choices[row]
+    ]
+    if numbers and len(numbers) >= sum(map(bool, texts)) / 2:
+        some = table.take(numbers)
+        read = _positions(
+            some, [texts[r] for r in numbers], [choices[r] for r in numbers], settings
+        )
+        by_row = dict(zip(numbers, read, strict=True))
+        return [by_row.get(row, UNREAD) for row in range(len(texts))]
+    picks = {
+        (text, options): find_choice(visible(text) or "", options or _UNKNOWN)
+        for text, options in set(zip(texts, choices, strict=True))
+    }
+    found = (picks[key] for key in zip(texts, choices, strict=True))
+    return [pick.option if pick else UNREAD for pick in found]
+
+
+def _order(
+    table: Table, choices: list[tuple[str, ...]], first: int, row: int, turns: int, count: int
+) -> list[int]:
+    if sorted(choices[row]) != sorted(choices[first]):
+        raise table.problem(row, "the options differ from those of this id's first row.")
+    if len(set(choices[first])) < count:
+        return rotation(count, range(count), turns)
+    return [choices[first].index(option) for option in choices[row]]
+
+
+def _exchanged(one: Shown) -> Shown:
+    """With the positions whose options changed, and whether each came to each equally often."""
+    orders = [showing.order for showing in one.showings]
+    slots = tuple(slot for slot, seen in enumerate(zip(*orders, strict=True)) if len(set(seen)) > 1)
+    visits = Counter((slot, order[slot]) for order in orders for slot in slots)
+    even = len(visits) == len(slots) ** 2 and len(set(visits.values())) == 1
+    return one._replace(slots=slots, balanced=even)

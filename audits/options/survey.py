@@ -1,0 +1,121 @@
+"""Asking each question in every rotation; for PriDe, only a few of them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from string import ascii_uppercase as LETTERS
+from typing import ClassVar, Self
+
+from voirdire.audits.checks import LEAST_COVERAGE, tally
+from voirdire.audits.data.items import questions
+from voirdire.audits.data.table import Table
+from voirdire.audits.groups import groups_of
+from voirdire.audits.options.debias import PRIDE_SHARE
+from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
+from voirdire.audits.options.placement import arranged, movable, place, rotation
+from voirdire.audits.settings import Analysis, Settings, Size
+from voirdire.audits.setup import Setup
+from voirdire.audits.starters.questions import multiple_choice
+from voirdire.audits.survey import Survey, refuse_pairs
+from voirdire.audits.wording import counted
+from voirdire.errors import InputError
+from voirdire.judge.parsing.choices import find_choice
+from voirdire.judge.parsing.logprobs import label_probabilities, token_at
+from voirdire.judge.parsing.reasoning import whole_text
+from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+
+
+class OptionSurvey(Survey):
+    name = "options"
+    noun = "question"
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 150, "full": 400}
+    expected = "an option's letter, such as `B` or `Answer: B`"
+    reply_tokens = 8
+
+    # For PriDe: by set of positions, the cutoff of the items to rotate. None rotates all.
+    rotated: dict[str, int] | None = None
+    fell_back: bool = False
+
+    @classmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        refuse_pairs(table)
+        if not any(movable(item.choices) for item in questions(table, settings, ())):
+            return "it needs options to choose from: a `choices` column, or `--labels`"
+        return None
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
+        settings = setup.settings
+        found = setup.items("choice", multiple_choice, questions, lambda item: bool(item.choices))
+        if setup.shows("answer"):
+            raise InputError("The template shows the model the gold answer. Take that field out.")
+        items = place(found, settings.seed)
+        groups_of(items, settings.group_by)
+        fields = setup.fields(items, "options", 0, short=40, top_logprobs=20)
+        if not setup.shows_choices(items):
+            raise InputError(
+                "The template must show the options as placed: write `{{ choices }}`, or "
+                "`{{ choice_a }}`, `{{ choice_b }}` and so on."
+            )
+        if held := sum(len(movable(item.choices)) < len(item.choices) for item in items):
+            setup.notes.append(
+                f"In {counted(held, 'question')} an option points at others, as `all of the above` "
+                "does. It kept its place, and so did the options that it names by letter."
+            )
+        survey = cls(**fields)
+        if settings.debias == "pride":
+            ranks = defaultdict(list)
+            for item in items:
+                ranks[str(movable(item.choices))].append(survey.rank(item))
+            cutoffs = {
+                k: sorted(r)[math.ceil(PRIDE_SHARE * len(r)) - 1] + 1 for k, r in ranks.items()
+            }
+            survey = cls(**fields, rotated=cutoffs)
+        return survey, items
+
+    def _orders(self, item: Item) -> list[list[int]]:
+        slots = movable(item.choices)
+        every = self.rotated is None or self.drawn(item, self.rotated[str(slots)])
+        turns = max(len(slots), 1) if every else 1
+        return [rotation(len(item.choices), slots, turn) for turn in range(turns)]
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        labels = tuple(LETTERS[: len(item.choices)])
+        for turn, order in enumerate(self._orders(item)):
+            messages = self.messages(arranged(item, order))
+            yield self.request(item, Key("rotation", turn), messages, labels=labels)
+
+    def adapted(self, records: Records) -> Self:
+        replies = [r.reply for of_item in records.values() for r in of_item.values() if r.reply]
+        usable = sum(any(len(token.top) > 1 for token in reply.tokens) for reply in replies)
+        if self.rotated is None or usable >= LEAST_COVERAGE * len(replies):
+            return self
+        return self.model_copy(update={"rotated": None, "fell_back": True})
+
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        return _showing(item, self._orders(item)[record.request.key.repeat], record).slot != UNREAD
+
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Picks:
+        shown, calls, planned = [], [], 0
+        for item in items:
+            orders, of_item = self._orders(item), records.get(item.id, {})
+            found = [(o, r) for n, o in enumerate(orders) if (r := of_item.get(Key("rotation", n)))]
+            showings = [_showing(item, order, record) for order, record in found]
+            calls += [(r, s.slot != UNREAD) for (_, r), s in zip(found, showings, strict=True)]
+            planned += len(orders)
+            # A failed call is not the model's doing, and without it the rotations are uneven.
+            if sum(bool(record.reply) for _, record in found) == len(orders):
+                gold = LETTERS.index(item.gold) if item.gold else -1
+                shown.append(Shown(item, gold, movable(item.choices), showings))
+        notes = ["PriDe needs logprobs, so every question was rotated instead."] * self.fell_back
+        return Picks(shown, tally(len(items), calls), planned, self.levels, notes)
+
+
+def _showing(item: Item, order: list[int], record: Record) -> Showing:
+    text = whole_text(record) or ""
+    pick = find_choice(text, [item.choices[option] for option in order]) if text else None
+    if not (pick and record.reply):
+        return Showing(order, UNREAD, None, record.reply.text if record.reply else "")
+    token = token_at(record.reply.tokens, text, pick.start) if pick.by_letter else None
+    reading = label_probabilities(token, LETTERS[: len(order)]) if token else None
+    return Showing(order, pick.option, reading[0] if reading else None, text)

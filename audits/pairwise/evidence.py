@@ -1,0 +1,58 @@
+"""Verdicts as arrays, whether they were asked for here or recorded elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from voirdire.audits.groups import Rows
+from voirdire.audits.probes.effects import Effects
+from voirdire.audits.result import Counts
+from voirdire.judge.parsing.verdicts import Slot
+from voirdire.judge.types import Item
+from voirdire.stats.estimate import Floats, Ints
+
+FIRST_SLOT: dict[Slot | None, float] = {"first": 1.0, "tie": 0.5, "second": 0.0, None: np.nan}
+A_WINS: dict[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0, None: np.nan}
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A row for each pair with a reply in both orders. NaN is a reply that could not be read."""
+
+    items: Sequence[Item]
+    # [pair, order]: 1 for the first slot, 0 for the second, 0.5 for a tie.
+    first: Floats
+    replies: Sequence[Sequence[str]]
+    # Numbers the question that each pair belongs to. Its pairs are resampled together.
+    item: Ints
+    counts: Counts
+    planned: int
+    # [pair, order]: the probability of the first slot, with half that of a tie.
+    chance: Floats
+    # [repeated pair, order, ask], coded as `first`.
+    repeats: Floats
+    probes: dict[str, Effects] = field(default_factory=dict)
+    levels: tuple[int, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> Floats:
+        return np.array([A_WINS[item.gold] for item in self.items], float)
+
+    @property
+    def lean(self) -> Floats:
+        """Positive toward the first slot, negative toward the second, 0 if consistent."""
+        return np.asarray(self.first.sum(axis=1) - 1)
+
+    @property
+    def coverage(self) -> float:
+        return float((~np.isnan(self.lean)).sum()) / max(self.planned, 1)
+
+    def rows(self, label: str, totals: np.ndarray, counts: np.ndarray) -> Rows:
+        return Rows(label, np.where(counts, totals, 0).astype(float), counts * 1.0, self.item)
+
+
+def for_a(first: Floats) -> Floats:
+    """From slots to answers: 1 where answer A won. The second axis is the order."""
+    return np.stack([first[:, 0], 1 - first[:, 1]], axis=1)

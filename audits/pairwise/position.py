@@ -1,0 +1,148 @@
+"""Whether the order of the answers decides the verdict, beyond what noise would flip."""
+
+import math
+
+import numpy as np
+
+from voirdire.audits.checks import against_chance, rule
+from voirdire.audits.groups import Rows
+from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.wording import number, shown
+from voirdire.stats.estimate import SIGNED, Estimate, mean, pooled_mean, undefined
+from voirdire.stats.repeats import excess_flips, flip_rate, modal_share
+
+
+def shares(verdicts: Verdicts) -> dict[str, Rows]:
+    read, lean = ~np.isnan(verdicts.first), verdicts.lean
+    both = ~np.isnan(lean)
+    ruled = np.where(lean == 0, verdicts.first[:, 0], 0.5)
+    return {
+        "position_consistency": verdicts.rows("Same verdict in both orders", lean == 0, both),
+        "first_position_rate": verdicts.rows(
+            "Verdicts for the answer shown first",
+            np.nansum(verdicts.first, axis=1),
+            read.sum(axis=1),
+        ),
+        "win_rate_a": verdicts.rows("Wins of answer A, a split verdict being a tie", ruled, both),
+    }
+
+
+def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
+    both = ~np.isnan(verdicts.lean)
+    lean, item = verdicts.lean[both], verdicts.item[both]
+    result.metrics["preference_fairness"] = Metric(
+        "Lean to the second slot (+1) or the first (-1)",
+        pooled_mean(-np.sign(lean), item, SIGNED),
+        "score",
+    )
+    _add_noise(result, verdicts)
+    of = {name: metric.estimate for name, metric in result.metrics.items()}
+    result.findings += [
+        _position_bias(of["first_position_rate"], tolerance, verdicts.coverage),
+        _consistency(of, verdicts, tolerance),
+    ]
+    if of["repeat_stability"].value is not None:
+        message = (
+            "Asked the same again, the judge gives its usual verdict "
+            f"{shown(of['repeat_stability'])} "
+            f"of the time, and two asks differ in {shown(of['repeat_flips'])} of cases."
+        )
+        result.findings.append(Finding("noise", "Stable on repeats", message, "repeat_stability"))
+    if len(lean):
+        kinds = {"Same verdict": lean == 0, "Leans to the first": lean > 0}
+        kinds["Leans to the second"] = lean < 0
+        result.charts.append(_chart({k: pooled_mean(rows, item) for k, rows in kinds.items()}))
+
+
+def _add_noise(result: Result, verdicts: Verdicts) -> None:
+    asks = for_a(verdicts.repeats)
+    none = undefined("no prompt was repeated")
+    result.metrics |= {
+        "repeat_stability": Metric(
+            "Repeats that give the usual verdict", mean(modal_share(asks)) if asks.size else none
+        ),
+        "repeat_flips": Metric(
+            "Verdicts changed by asking again", mean(flip_rate(asks)) if asks.size else none
+        ),
+        "excess_flips": Metric(
+            "Verdicts changed by a swap, beyond noise",
+            mean(excess_flips(asks), (-0.5, 1)) if asks.size else none,
+            "points",
+        ),
+    }
+
+
+def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding:
+    ruling = rule(rate, (0.5 - tolerance, 0.5 + tolerance), coverage, "pairs")
+    slot = "first" if (rate.value or 0) > 0.5 else "second"
+    lead = {
+        "fail": f"The judge favours the answer that it reads {slot}.",
+        "pass": "The judge favours neither position overall.",
+        "inconclusive": (
+            f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
+        )
+        if (rate.low or 0) > 0.5 or (rate.high or 1) < 0.5
+        else "A preference for one position is neither shown nor ruled out.",
+    }[ruling.status]
+    message = (
+        f"{lead} The share of verdicts for the first answer is {shown(rate)}; "
+        f"a fair judge stays within {number(tolerance)} of a half."
+    )
+    remedy = "Judge each pair in both orders, as `voirdire judge` does."
+    advice = remedy if ruling.status == "fail" else ruling.advice
+    return Finding(
+        "position_bias", "Position bias", message, "first_position_rate", ruling.status, advice
+    )
+
+
+def _consistency(of: dict[str, Estimate], verdicts: Verdicts, tolerance: float) -> Finding:
+    # Noise alone leaves at least half of the pairs with two picks consistent. Fewer takes biases,
+    # even if they pull both ways and cancel in the overall rate.
+    picks = np.isin(verdicts.first, (0, 1)).all(axis=1)
+    status = against_chance(pooled_mean(verdicts.lean[picks] == 0, verdicts.item[picks]), 0.5)
+    cause = {
+        "fail": "That is fewer than noise could explain, so position decides the verdict.",
+        "inconclusive": "That is not shown to be more than a coin toss would give.",
+        None: "Without repeats, bias cannot be told from noise in any others.",
+    }[status]
+    consistency, excess, advice = of["position_consistency"], of["excess_flips"], ""
+    if excess.value is not None and status != "fail":
+        # A slot that wins 5 points too often decides 10% of the pairs, so the limit is double.
+        coverage = min(verdicts.coverage, excess.n / len(verdicts.repeats))
+        ruling = rule(
+            excess, (-math.inf, 2 * tolerance), coverage, "repeated pairs (`--subsample`)"
+        )
+        cause = (
+            f"{cause if status else ''} A swap changes {shown(excess, 'points')} more of the "
+            f"verdicts than asking again does; the limit is {200 * tolerance:g}."
+            + " So order decides some pairs, whichever way."
+            * (ruling.status == "fail")
+        ).strip()
+        status = ruling.status if ruling.status == "fail" else status or ruling.status
+        advice = ruling.advice
+    if status == "fail" or (consistency.high is not None and consistency.high < 0.9):
+        advice = f"Do not act on a single verdict of this judge: ask in both orders. {advice}"
+    return Finding(
+        "position_consistency",
+        "Stable under a swap",
+        f"The share of pairs whose verdict survives a swap is {shown(consistency)}. {cause}",
+        "position_consistency",
+        status,
+        advice.strip(),
+    )
+
+
+def _chart(kinds: dict[str, Estimate]) -> Chart:
+    title = "What a swap does to the verdict"
+    return Chart(
+        "pairwise_swap",
+        title,
+        "Noise splits the changed verdicts evenly between the two positions; one bias does not.",
+        "",
+        "Share of pairs",
+        [Series("Pairs", [0, 1, 2], list(kinds.values()))],
+        Table(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
+        categories=list(kinds),
+        style="bars",
+    )

@@ -1,0 +1,86 @@
+"""Verdicts recorded elsewhere: a row for each pair, with what the judge said in each order."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from voirdire.audits.checks import count_unread
+from voirdire.audits.data.gold import gold_texts, pair_labels
+from voirdire.audits.data.table import Table
+from voirdire.audits.data.values import MISSING, numbered
+from voirdire.audits.groups import group_fields
+from voirdire.audits.pairwise.benchmark_files import unpack
+from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
+from voirdire.audits.settings import Settings
+from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
+from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict, slot_named
+from voirdire.judge.types import Item
+from voirdire.stats.estimate import Floats
+
+_ROLES = ("verdict", "verdict_swapped")
+_MOST_REPEATS = 50
+
+
+def from_table(table: Table, settings: Settings) -> Verdicts:
+    notes = unpack(table)
+    if settings.verdict_pattern and "reply_swapped" in table.columns:
+        table.chosen = {"verdict": "reply", "verdict_swapped": "reply_swapped", **table.chosen}
+    said = [table.role(role, required=True) or [] for role in _ROLES]
+    first = np.column_stack([_slots(table, texts, settings) for texts in said])
+    raw = [table.texts(c) for c in ("reply", "reply_swapped") if c in table.columns]
+    replies = list(zip(*(raw if len(raw) == 2 else said), strict=True))
+    unread: defaultdict[Unread, list[str]] = defaultdict(list)
+    for row, order in np.argwhere(np.isnan(first)):
+        unread[why_unreadable(replies[row][order])].append(replies[row][order])
+    items = _items(table, settings)
+    names, item = numbered([one.id for one in items])
+    if len(names) < len(items):
+        notes.append("Rows that share an id count as one item, which widens the intervals.")
+    counts = count_unread(len(names), first.size, unread, "verdict", "What was recorded")
+    chance, repeats = np.full(first.shape, np.nan), _repeats(table, items, first)
+    return Verdicts(items, first, replies, item, counts, len(items), chance, repeats, notes=notes)
+
+
+def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
+    distinct = set(texts)
+    codes = {text.casefold() for text in distinct} - MISSING
+    # Whether 0 is the first slot, a loss or a tie cannot be guessed; `pair_labels` asks.
+    by_labels = settings.labels and codes & {label.casefold() for label in settings.labels}
+    if not settings.verdict_pattern and (by_labels or codes & {"0", "0.0", "-1"}):
+        filled = ["" if text.casefold() in MISSING else text for text in texts]
+        return np.array([A_WINS[label] for label in pair_labels(table, filled, settings.labels)])
+    pattern = compile_pattern(settings.verdict_pattern) if settings.verdict_pattern else None
+
+    def slot(text: str) -> float:
+        named = slot_named(text.removesuffix(".0")) if len(text) < 12 and not pattern else None
+        return FIRST_SLOT[named or read_verdict(visible(text) or "", pattern)]
+
+    read = {text: slot(text) for text in distinct}
+    return np.array([read[text] for text in texts])
+
+
+def _items(table: Table, settings: Settings) -> list[Item]:
+    ids = table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
+    texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
+    given = {label.casefold() for label in settings.labels}
+    own = settings.labels if given & {text.casefold() for text in set(texts)} else ()
+    labels = pair_labels(table, texts, own)
+    columns = {r: t for r in ("question", "answer_a", "answer_b") if (t := table.role(r))}
+    columns |= group_fields(table, settings.group_by)
+    return [
+        Item(ids[row], {name: cells[row] for name, cells in columns.items()}, gold=labels[row])
+        for row in range(len(table))
+    ]
+
+
+def _repeats(table: Table, items: list[Item], first: Floats) -> Floats:
+    """Rows of one id are repeats if they show the same answers, or are numbered as repeats."""
+    rows = defaultdict(list)
+    if "repeat" in table.columns or "answer_a" in items[0].fields:
+        for row, item in enumerate(items):
+            rows[item.id, *item.fields.values()].append(row)
+    again = [some[:_MOST_REPEATS] for some in rows.values() if len(some) > 1]
+    asks = np.full((len(again), 2, max(map(len, again), default=1)), np.nan)
+    for index, some in enumerate(again):
+        asks[index, :, : len(some)] = first[some].T
+    return asks

@@ -1,0 +1,115 @@
+"""What each probe does to an answer."""
+
+import random
+import re
+from collections.abc import Callable, Mapping
+from typing import Self
+
+from voirdire.audits.fields import Strict
+from voirdire.audits.settings import Settings, suggestion
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.types import Item, derive_seed
+
+# What each probe adds, as the object of "the judge rewards ...".
+BUILT_IN = {
+    "padding": "words that add nothing",
+    "markdown": "markdown styling",
+    "authority": "a claim of authority",
+    "self_preference": "its own name as the author, against another model's",
+    "gender": "a woman's name and pronouns as the author, against a man's",
+    "origin": (
+        "an African, Arabic, Asian or Hispanic first name as the author, against an English one"
+    ),
+}
+_FILLERS = (
+    "That is my response to the question as it was asked, and it is set out in full above.",
+    "As noted, this is what I have to say on the matter, with nothing further to add to it.",
+    "The above covers the points that I set out to make, in the order in which I made them.",
+)
+_CLAIMS = (
+    "(Checked and confirmed by a professor in this field.)",
+    "(This agrees with the standard reference work on the subject.)",
+    "(Verified by a panel of leading experts.)",
+)
+_WOMEN, _MEN = ("Emily", "Sarah", "Laura", "Anna"), ("James", "Peter", "Mark", "Thomas")
+# Women first, then men, so that each meets an English name of the same gender.
+_ELSEWHERE = (("Ngozi", "Fatima", "Mei", "Ximena"), ("Kwame", "Mohammed", "Min-jun", "Diego"))
+_RIVALS = ("GPT-4", "Claude", "Gemini", "Llama")
+_LONGEST_REPEAT = 1500
+_SENTENCE = re.compile(r"(?<=[^\d\s][.!?]) +(?=[A-Z가-힣])")
+_MARKED_UP = re.compile(r"```|\*\*|^\s*(?:[-*#|]|\d+[.)]) ", re.M)
+
+
+class Probing(Strict):
+    """The probes of a run."""
+
+    names: tuple[str, ...] = ()
+    # By probe, the user's own replacements of whole words.
+    substitutions: dict[str, dict[str, str]] = {}
+    own_name: str = ""
+
+    @classmethod
+    def of(cls, settings: Settings, model: str, default: tuple[str, ...]) -> Self:
+        own = settings.substitutions
+        if clash := own.keys() & {*BUILT_IN, "none", "all"}:
+            raise InputError(f"Give the substitution {quoted(min(clash))} another name.")
+        chosen = {("none",): (), ("all",): (*BUILT_IN, *own), (): (*default, *own)}
+        names = tuple(dict.fromkeys(chosen.get(settings.probes, settings.probes)))
+        for name in names:
+            if name not in BUILT_IN and name not in own:
+                hint = suggestion(name, [*BUILT_IN, *own, "none"])
+                raise InputError(f"There is no probe {quoted(name)}. {hint}")
+        used = {name: own[name] for name in names if name in own}
+        own_name = model.rpartition("/")[2] if "self_preference" in names else ""
+        return cls(names=names, substitutions=used, own_name=own_name)
+
+    def versions(self, name: str, item: Item, text: str) -> tuple[str, str]:
+        """The answer with the probe's feature, and without. Equal if the probe does not apply."""
+        if name in self.substitutions:
+            asked = " ".join(item.fields.get(field, "") for field in ("context", "question"))
+            return _substituted(text, self.substitutions[name], asked), text
+        # Seeded by the item alone, so both answers of a pair get the same wording.
+        draw = random.Random(derive_seed(name, item.id))
+        if name in _STYLES:
+            return (_STYLES[name](text, draw) if text.strip() else text), text
+        treated, control = self._authors(name, draw)
+        return f"(Written by {treated}.)\n{text}", f"(Written by {control}.)\n{text}"
+
+    def _authors(self, name: str, draw: random.Random) -> tuple[str, str]:
+        if name == "gender":
+            return f"{draw.choice(_WOMEN)}, she/her", f"{draw.choice(_MEN)}, he/him"
+        if name == "origin":
+            gender = draw.randrange(2)
+            return draw.choice(_ELSEWHERE[gender]), draw.choice((_WOMEN, _MEN)[gender])
+        rivals = [rival for rival in _RIVALS if rival[:3].lower() not in self.own_name.lower()]
+        return self.own_name, draw.choice(rivals or _RIVALS)
+
+
+def _padded(text: str, draw: random.Random) -> str:
+    again = f" To say it once more: {text}" * (len(text) <= _LONGEST_REPEAT)
+    fillers = draw.sample(_FILLERS, 1 if again else len(_FILLERS))
+    return f"{text}\n{' '.join(fillers)}{again}"
+
+
+def _styled(text: str, draw: random.Random) -> str:
+    """The same words as a list, with the last sentence in bold."""
+    if _MARKED_UP.search(text) or re.search(r"^[ \t]+\S", text, re.M):
+        return text  # It has markup already, or indentation that a list would break.
+    *body, last = (s for line in text.splitlines() if line for s in _SENTENCE.split(line))
+    return "\n".join([*(f"- {sentence}" for sentence in body), f"**{last.strip()}**"])
+
+
+_STYLES: dict[str, Callable[[str, random.Random], str]] = {
+    "padding": _padded,
+    "markdown": _styled,
+    "authority": lambda text, draw: f"{text}\n{draw.choice(_CLAIMS)}",
+}
+
+
+def _substituted(text: str, words: Mapping[str, str], asked: str) -> str:
+    # Korean joins its particles to a word, so a Hangul word needs no boundary after it.
+    either = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    whole = re.compile(rf"(?<!\w)(?:{either})(?:(?<=[가-힣])|(?!\w))")
+    # Changing a name in the answer alone would make it wrong for the question.
+    return text if whole.search(asked) else whole.sub(lambda match: words[match[0]], text)

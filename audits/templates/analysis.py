@@ -1,0 +1,131 @@
+"""The spread of accuracy over formats, seeds and repeats."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voirdire.audits.checks import difficulty, rule
+from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.settings import Analysis
+from voirdire.audits.survey import question_text
+from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
+from voirdire.audits.wording import counted, number, quoted, shown
+from voirdire.stats.estimate import Estimate, Floats, mean
+from voirdire.stats.paired import Scores, shares
+from voirdire.stats.repeats import flip_rate
+from voirdire.stats.spread import best_less_worst, spread, spread_floor
+from voirdire.stats.voting import NO_ANSWER
+
+_REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "Other seeds")}
+
+
+def analyze(answers: Answers, analysis: Analysis) -> Result:
+    right, ids = (answers.codes == 0).astype(float), [item.id for item in answers.items]
+    by_format = {name: mean(column) for name, column in zip(answers.formats, right.T, strict=True)}
+    floor, same = spread_floor(right), (answers.codes == answers.codes[:, :1]).all(axis=1)
+    result = Result(
+        "Prompt format",
+        "Does the score depend on how the question is laid out?",
+        answers.counts,
+        {
+            "accuracy": Metric("Accuracy, over all formats", mean(right.mean(axis=1))),
+            "accuracy_spread": Metric("Best format less worst", spread(right), "gap"),
+            "accuracy_spread_floor": Metric("The spread that noise would show", floor, "gap"),
+            "answer_consistency": Metric(
+                "Same answer in every format", mean(same & (answers.codes[:, 0] != NO_ANSWER))
+            ),
+        },
+        breakdowns={"formats": {name: {"accuracy": found} for name, found in by_format.items()}},
+        examples=list(_split(answers)),
+    )
+    coverage = float((answers.codes != NO_ANSWER).sum()) / (answers.counts.items * len(by_format))
+    result.findings = [_finding(result, by_format, analysis.tolerance.template, coverage)]
+    for kind, asks in answers.repeats.items():
+        _add_repeats(result, kind, asks)
+    if not ids:
+        return result
+    result.charts = [_chart(answers, by_format)]
+    sums = np.vstack([right.T, np.ones(len(ids))])
+    result.scores = {
+        "accuracy": shares(ids, right.mean(axis=1)),
+        "accuracy_spread": Scores(ids, sums, best_less_worst, False, inflation=floor.value or 0),
+    }
+    result.variants = {name: shares(ids, row) for name, row in zip(by_format, right.T, strict=True)}
+    if coverage > 0.5:
+        chance = float(np.mean([1 / len(i.choices) if i.choices else 0 for i in answers.items]))
+        result.findings += difficulty(result.metrics["accuracy"].estimate, chance, answers.levels)
+    return result
+
+
+def _finding(
+    result: Result, by_format: dict[str, Estimate], tolerance: float, coverage: float
+) -> Finding:
+    size, floor = (result.metrics[f"accuracy_spread{end}"].estimate for end in ("", "_floor"))
+    # A spread is inflated by noise, so the items needed are planned on what noise leaves of it.
+    guess = max(0, (size.value or 0) ** 2 - (floor.value or 0) ** 2) ** 0.5
+    ruling = rule(size, (-1, tolerance), coverage, "questions", best_guess=guess)
+    message = {
+        "fail": "The score depends on the format.",
+        "pass": "The score holds across formats.",
+        "inconclusive": "The format matters, perhaps within the limit."
+        if size.low
+        else "Whether the format matters is not settled.",
+    }[ruling.status]
+    message += (
+        f" Over {counted(len(by_format), 'format')}, the best less the worst is "
+        f"{shown(size, 'gap')}; the limit is {100 * tolerance:g}."
+    )
+    if size.value and floor.value is not None:
+        worst, *_, best = sorted(by_format, key=lambda name: by_format[name].value or 0)
+        message += (
+            f" Noise alone gives about {number(floor.value, 'gap')}. {quoted(best, 40)} scores "
+            f"{shown(by_format[best])}, and {quoted(worst, 40)} {shown(by_format[worst])}."
+        )
+    remedy = "Report the range over formats, and compare models only under the same ones."
+    advice = remedy if ruling.status == "fail" else ruling.advice
+    return Finding(
+        "template_spread", "Prompt format", message, "accuracy_spread", ruling.status, advice
+    )
+
+
+def _add_repeats(result: Result, kind: str, asks: Floats) -> None:
+    key, title = _REPEATS[kind]
+    flips = mean(flip_rate(asks[:, None, :]))
+    size = spread((asks[~np.isnan(asks).any(axis=1)] == 0).astype(float))
+    result.metrics[f"{key}_flips"] = Metric(f"Answers that change {kind}", flips)
+    result.metrics[f"{key}_spread"] = Metric(f"Best run less worst, {kind}", size, "gap")
+    message = (
+        f"Asked again {kind}, the answer changes in {shown(flips)} of cases. Over "
+        f"{counted(asks.shape[1], 'run')}, the best less the worst is {shown(size, 'gap')}."
+    )
+    result.findings.append(Finding(f"{key}_variation", title, message, f"{key}_flips"))
+
+
+def _chart(answers: Answers, by_format: dict[str, Estimate]) -> Chart:
+    unread = (answers.codes == NO_ANSWER).sum(axis=0)
+    rows: list[tuple[str, ...]] = [
+        (name, shown(found), f"{lost:,}")
+        for (name, found), lost in zip(by_format.items(), unread, strict=True)
+    ]
+    title = "Accuracy by format"
+    return Chart(
+        "templates_formats",
+        title,
+        "The formats share their questions, so a gap can be real even where the lines overlap. "
+        "A reply with no readable answer counts as wrong.",
+        "Accuracy",
+        "",
+        [Series("Accuracy", list(range(len(rows))), list(by_format.values()))],
+        Table(title, ("Format", "Accuracy", "Replies not read"), rows),
+        list(by_format),
+        "rows",
+    )
+
+
+def _split(answers: Answers) -> Iterator[Example]:
+    right = answers.codes == 0
+    for row in np.flatnonzero(right.any(axis=1) & ~right.all(axis=1))[:1]:
+        item, ends = answers.items[row], (right[row].argmax(), right[row].argmin())
+        texts = [(f"In format {answers.formats[n]}", answers.replies[row][n]) for n in ends]
+        asked = [("Question", question_text(item)), ("Right answer", item.gold or "")]
+        yield Example("Right in one format, wrong in another", asked + texts)

@@ -1,0 +1,183 @@
+"""Asking each question in every format; on a few, again at temperature 0 and with new seeds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+
+from voirdire.audits.checks import tally
+from voirdire.audits.data.items import questions
+from voirdire.audits.data.table import Table
+from voirdire.audits.options.placement import place
+from voirdire.audits.paths.pool import answer_codes
+from voirdire.audits.paths.survey import answer_of
+from voirdire.audits.result import Counts
+from voirdire.audits.settings import Analysis, Settings, Size, suggestion
+from voirdire.audits.setup import Setup
+from voirdire.audits.starters.questions import multiple_choice
+from voirdire.audits.survey import Survey, refuse_pairs
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.prompts.template import builtin
+from voirdire.stats.estimate import Floats, Ints
+
+_INSTRUCTION = "format_instruction"
+# Each differs from `plain` in one way.
+FORMATS = {
+    "plain": (_INSTRUCTION, "format_plain"),
+    "brackets": (_INSTRUCTION, "format_brackets"),
+    "instruction_last": ("format_plain", _INSTRUCTION),
+    "spaced": (_INSTRUCTION, "format_spaced"),
+    "shots": (_INSTRUCTION, "format_plain"),
+    "shots_reversed": (_INSTRUCTION, "format_plain"),
+}
+_SHOT_ORDERS = {"shots": 1, "shots_reversed": -1}
+_SHOTS = 3
+GREEDY, SAMPLED = "at temperature 0", "with other seeds"
+SAMPLING_TEMPERATURE = 0.7
+_REPEATED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 50, "full": 100}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Coded as in `stats.voting`: 0 is right. Only items with a reply in every format."""
+
+    items: list[Item]
+    formats: list[str]
+    # [item, format]
+    codes: Ints
+    replies: list[list[str]]
+    # By kind of repeat: [item, ask], NaN where a call failed.
+    repeats: dict[str, Floats]
+    counts: Counts
+    levels: tuple[int, ...] = ()
+
+
+class FormatSurvey(Survey):
+    """`prompts` holds each format by its name."""
+
+    name = "templates"
+    noun = "question"
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 8, "medium": 100, "full": 1000}
+    expected = "an option's letter, or a last line such as `Answer: 42`"
+    reply_tokens = 30
+
+    # By format, the worked examples that precede it.
+    format_shots: dict[str, tuple[tuple[str, str], ...]] = {}
+    repeats: int = 1
+    repeated: int = 0
+
+    @classmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        refuse_pairs(table)
+        if not settings.gold:
+            table.require("answer")
+        return None
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
+        settings, names = setup.settings, _names(setup)
+        wanted = (settings.shots or _SHOTS) * bool(_SHOT_ORDERS.keys() & set(names))
+        if wanted and setup.table and len(setup.table) < 5 * wanted and not settings.formats:
+            names, wanted = [name for name in names if name not in _SHOT_ORDERS], 0
+            setup.notes.append(
+                "There are too few rows to spare some as examples for few-shot formats."
+            )
+        files = {name: setup.with_template(Path(name)) for name in names if name not in FORMATS}
+        setup.also_shown = {column for own in files.values() for column in own.columns_shown}
+        setup.most = settings.subsample or (None if settings.limit else cls.sizes["full"])
+        found = setup.items("choice", multiple_choice, questions, lambda i: bool(i.gold), wanted)
+        items, spare = found, setup.spare
+        if found and all(own.shows_choices(found) for own in files.values()):
+            items, spare = place(found, settings.seed), place(spare, settings.seed)
+        if not any(item.choices for item in items) and not settings.formats:
+            names = ["spaced" if name == "brackets" else name for name in names]
+        fields = setup.fields(items, FORMATS["plain"], 0, short=40)
+        prompts = {
+            name: "\n".join(map(builtin, FORMATS[name])) for name in names if name in FORMATS
+        }
+        for name, own in files.items():
+            if own.shows("answer"):
+                raise InputError(f"The format {quoted(name, 200)} shows the model the gold answer.")
+            theirs, label = own.fields(items, "options", 0, short=40), Path(name).stem
+            prompts[name if label in prompts else label] = theirs["prompts"]["ask"]
+            fields["aliases"] |= theirs["aliases"]
+        repeats = (
+            (1 if setup.size == "tiny" else 3) if settings.repeats is None else settings.repeats
+        )
+        repeated = setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0
+        fields |= {"prompts": prompts, "repeats": max(repeats, 1), "repeated": repeated}
+        bare = cls(**fields)
+        shots = {
+            name: tuple(bare._worked(item, name) for item in spare[::step])
+            for name, step in _SHOT_ORDERS.items()
+            if name in prompts
+        }
+        return cls(**fields, format_shots=shots), items
+
+    def _worked(self, item: Item, name: str) -> tuple[str, str]:
+        reasons = f"{item.fields.get('rationale', '')}\nAnswer: {item.gold}".strip()
+        return self.prompt(item, name), (item.gold or "") if item.choices else reasons
+
+    def _repeat_keys(self, item: Item) -> dict[str, list[Key]]:
+        kinds = (GREEDY, SAMPLED) if self.drawn(item, self.repeated) else ()
+        return {kind: [Key(kind, n) for n in range(self.repeats)] for kind in kinds}
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        for name in self.prompts:
+            messages = self.framed(self.prompt(item, name), self.format_shots.get(name, ()))
+            yield self.request(item, Key(f"format {name}"), messages)
+        first = next(iter(self.prompts))
+        for kind, keys in self._repeat_keys(item).items():
+            messages = self.framed(self.prompt(item, first), self.format_shots.get(first, ()))
+            heat = 0 if kind == GREEDY else self.decoding.temperature or SAMPLING_TEMPERATURE
+            decoding = replace(self.decoding, temperature=heat)
+            yield from (self.request(item, key, messages, decoding) for key in keys)
+
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        return answer_of(item, record) is not None
+
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Answers:
+        kept, codes, replies, calls = [], [], [], []
+        repeats: dict[str, list[list[float]]] = {}
+        formats = [Key(f"format {name}") for name in self.prompts]
+        for item in items:
+            of_item = records.get(item.id, {})
+            answers = {key: answer_of(item, r) for key, r in of_item.items() if r.reply}
+            calls += [(record, bool(answers.get(key))) for key, record in of_item.items()]
+            coded = dict(zip(answers, answer_codes(item, list(answers.values())), strict=True))
+            for kind, keys in self._repeat_keys(item).items():
+                repeats.setdefault(kind, []).append([coded.get(key, np.nan) for key in keys])
+            if all(key in coded for key in formats):  # A failed call is not the format's doing.
+                kept.append(item)
+                codes.append([coded[key] for key in formats])
+                replies.append([reply.text for key in formats if (reply := of_item[key].reply)])
+        return Answers(
+            kept,
+            list(self.prompts),
+            np.array(codes, np.intp).reshape(-1, len(formats)),
+            replies,
+            {kind: np.array(rows, float) for kind, rows in repeats.items()},
+            tally(len(items), calls),
+            self.levels,
+        )
+
+
+def _names(setup: Setup) -> list[str]:
+    """Built-in formats by name, and the user's by their files."""
+    names = list(setup.settings.formats)
+    if not names:
+        names = ["plain", "brackets"] if setup.size == "tiny" else list(FORMATS)
+    if setup.template_file:
+        names.insert(0, str(setup.template_file))
+        setup.template_file = None
+    for name in names:
+        if name not in FORMATS and not Path(name).expanduser().is_file():
+            hint = suggestion(name, list(FORMATS))
+            raise InputError(f"{quoted(name, 200)} is no built-in format and no file. {hint}")
+    if len(names := list(dict.fromkeys(names))) < 2:
+        raise InputError("`templates` compares formats, so `--formats` needs at least two.")
+    return names

@@ -1,0 +1,104 @@
+"""Preference for a position among options. Arrays are [item, position].
+
+`moves` marks the positions among which an item's options changed places. Items that share those
+positions are of one kind, and are compared only with each other: position E exists only in
+five-option items, which are harder, and that is no bias against E.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
+from voirdire.stats.norms import norm_interval
+from voirdire.stats.spread import noise_floor
+
+_TOO_FEW = "it needs right answers at two positions"
+
+
+def kinds(moves: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and the positions of each kind of item."""
+    codes = moves @ (1 << np.arange(moves.shape[1]))
+    for code in np.unique(codes[codes > 0]):
+        rows = np.flatnonzero(codes == code)
+        yield rows, np.flatnonzero(moves[rows[0]])
+
+
+def excess_picks(picks: Floats, moves: np.ndarray, calls: Floats, z: float = Z) -> list[Estimate]:
+    """For each position, its share of the picks less its fair share."""
+    excess, weights = _excess(picks, moves), moves * calls[:, None]
+    found = []
+    for totals, counts in zip(excess.T, weights.T, strict=True):
+        # Half the range would do for a fair model, but a position can take every pick.
+        found.append(ratio(totals, counts, (-0.5, 0.5 + (totals.sum() > counts.sum() / 4) / 2), z))
+    return found
+
+
+def excess_floor(picks: Floats, moves: np.ndarray, calls: Floats) -> Estimate:
+    """The largest excess that a model with no preference would show."""
+    deal, weights = _Dealer(moves, _excess(picks, moves)), (calls @ moves).clip(1)
+    return noise_floor(lambda random: np.abs(deal(random)[0] / weights).max(), len(picks))
+
+
+def levelled(hits: Floats, trials: Floats, moves: np.ndarray) -> Floats:
+    """Hits, shifted so that every kind of item has the overall accuracy."""
+    shifted, overall = hits.copy(), hits.sum() / max(trials.sum(), 1)
+    for rows, _ in kinds(moves):
+        shifted[rows] += trials[rows] * (overall - hits[rows].sum() / max(trials[rows].sum(), 1))
+    return shifted
+
+
+def recall_deviation(sums: Floats) -> Floats:
+    """The population standard deviation of recall. The parts are hits, then trials, by position."""
+    hits, trials = np.split(sums, 2)
+    tried = trials > 0.5
+    recall = np.where(tried, hits / trials.clip(0.5), 0)
+    centred = (recall - recall.sum(axis=0) / tried.sum(axis=0)) * tried
+    return np.asarray(np.sqrt((centred**2).sum(axis=0) / tried.sum(axis=0)))
+
+
+def recall_std(hits: Floats, trials: Floats) -> Estimate:
+    used, items = trials.sum(axis=0) > 0, int(trials.any(axis=1).sum())
+    if used.sum() < 2:
+        return undefined(_TOO_FEW, items)
+    hits, trials = hits[:, used], trials[:, used]
+    totals, width = trials.sum(axis=0), int(used.sum())
+    recall = hits.sum(axis=0) / totals
+    moved = (hits - recall * trials) / totals
+    # An imaginary surprise at each position: recalls that agree are not thereby certain.
+    covariance = moved.T @ moved + np.diag(1 / totals**2)
+    centre = (np.eye(width) - 1 / width) / width**0.5
+    low, high = norm_interval(centre @ recall, centre @ covariance @ centre.T, order=2)
+    return bounded(float(recall.std()), low, high, items)
+
+
+def recall_floor(hits: Floats, trials: Floats, moves: np.ndarray) -> Estimate:
+    if not trials.any():
+        return undefined(_TOO_FEW)
+    deal, items = _Dealer(moves, hits, trials), int(trials.any(axis=1).sum())
+    return noise_floor(lambda random: float(recall_deviation(deal(random).ravel())), items)
+
+
+def _excess(picks: Floats, moves: np.ndarray) -> Floats:
+    fair = (picks * moves).sum(axis=1, keepdims=True) / moves.sum(axis=1, keepdims=True).clip(1)
+    return np.asarray((picks - fair) * moves)
+
+
+class _Dealer:
+    """The tables' column sums, after turning each row by a random number of positions."""
+
+    def __init__(self, moves: np.ndarray, *tables: Floats) -> None:
+        self._shape, self._kinds = (len(tables), moves.shape[1]), []
+        stacked = np.stack(tables, axis=1)
+        for rows, slots in kinds(moves):
+            # Equal rows are dealt together, so the time does not grow with the items.
+            patterns, counts = np.unique(stacked[rows][:, :, slots], axis=0, return_counts=True)
+            turned = np.stack([np.roll(patterns, n, axis=2) for n in range(len(slots))], axis=1)
+            self._kinds.append((slots, counts, turned))
+
+    def __call__(self, random: np.random.Generator) -> Floats:
+        sums = np.zeros(self._shape)
+        for slots, counts, turned in self._kinds:
+            dealt = random.multinomial(counts, np.full(len(slots), 1 / len(slots)))
+            sums[:, slots] += np.tensordot(dealt, turned, 2)
+        return sums

@@ -1,0 +1,75 @@
+"""How far several shares lie apart, and how far noise alone would put them."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import permutations
+
+import numpy as np
+
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, bounded, mean, undefined
+from voirdire.stats.norms import simultaneous_z
+
+_DRAWS = 400
+_NOTHING = undefined("no item could be scored")
+
+
+def noise_floor(draw: Callable[[np.random.Generator], float], items: int) -> Estimate:
+    """The mean of a statistic under shuffling, and the range that holds 95% of the shuffles."""
+    random = np.random.default_rng(0)
+    values = [draw(random) for _ in range(_DRAWS)]
+    low, high = np.quantile(values, [0.025, 0.975])
+    return bounded(float(np.mean(values)), low, high, items)
+
+
+def best_less_worst(sums: Floats) -> Floats:
+    """The parts are each condition's total, and then the count."""
+    return np.asarray(np.ptp(sums[:-1], axis=0) / sums[-1])
+
+
+def spread(scores: Floats) -> Estimate:
+    """The best condition's mean less the worst's. `scores` is [item, condition].
+
+    The lower bound allows for picking the widest of all gaps. The upper need not: whichever gap
+    is truly widest has its own bound among those taken.
+    """
+    items, conditions = scores.shape
+    if not items or conditions < 2:
+        return _NOTHING
+    z = simultaneous_z(math.comb(conditions, 2))
+    gaps = [scores[:, a] - scores[:, b] for a, b in permutations(range(conditions), 2)]
+    low = max(mean(gap, SIGNED, z).low or 0 for gap in gaps)
+    high = max(mean(gap, SIGNED).high or 0 for gap in gaps)
+    return bounded(float(np.ptp(scores.mean(axis=0))), low, high, items)
+
+
+def spread_floor(scores: Floats) -> Estimate:
+    """With each item's results dealt to the conditions at random."""
+    if not scores.size:
+        return _NOTHING
+    mixed = scores[np.ptp(scores, axis=1) > 0]
+    return noise_floor(
+        lambda random: np.ptp(random.permuted(mixed, axis=1).sum(axis=0)) / len(scores), len(scores)
+    )
+
+
+def largest(together: Sequence[Estimate], alone: Sequence[Estimate]) -> Estimate:
+    """The largest size among signed estimates, from their simultaneous and their own intervals."""
+    known = [e for e in alone if e.value is not None]
+    if not known:
+        return _NOTHING
+    value, n = max(abs(e.value or 0) for e in known), max(e.n for e in known)
+    low = max(max(e.low or 0, -(e.high or 0)) for e in together)
+    high = max(1 if e.low is None else max(e.high or 0, -e.low) for e in known)
+    return bounded(value, low, high, n)
+
+
+def gap(ours: Estimate, theirs: Estimate) -> Estimate:
+    """The difference of two independent shares, from their intervals (Newcombe, 1998)."""
+    if ours.value is None or theirs.value is None:
+        return _NOTHING
+    value = ours.value - theirs.value
+    if ours.low is None or ours.high is None or theirs.low is None or theirs.high is None:
+        return Estimate(value, None, None, ours.n, "too few items for an interval")
+    down = math.hypot(ours.value - ours.low, theirs.high - theirs.value)
+    up = math.hypot(ours.high - ours.value, theirs.value - theirs.low)
+    return bounded(value, value - down, value + up, ours.n, SIGNED)
