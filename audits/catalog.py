@@ -8,6 +8,7 @@ from voirdire.audits import patterns
 from voirdire.audits.calibration import analysis as calibration
 from voirdire.audits.calibration.evidence import from_table
 from voirdire.audits.cct import analysis as cct
+from voirdire.audits.cct import recorded as recorded_edits
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.cisc import analysis as cisc
 from voirdire.audits.data.table import Table
@@ -45,7 +46,7 @@ AUDITS = {
     "templates": Audit(FormatSurvey, templates.analyze),
     "cisc": Audit(PathSurvey, cisc.analyze, recorded_pool),
     "calibration": Audit(PathSurvey, calibration.analyze, from_table),
-    "cct": Audit(EditSurvey, cct.analyze),
+    "cct": Audit(EditSurvey, cct.analyze, recorded_edits.from_table),
     "patterns": Audit(patterns.PatternSurvey, patterns.analyze, default=False),
 }
 

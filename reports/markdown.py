@@ -123,7 +123,8 @@ def _appendix(outcome: Outcome) -> Iterator[str]:
     for table, prompts in provenance.parts(outcome):
         yield from _titled(table)
         for title, text in prompts:
-            yield f"<details>\n<summary>{html.escape(title)}</summary>\n\n{code_block(text)}\n\n</details>"
+            yield f"<details>\n<summary>{html.escape(title)}</summary>"
+            yield from (code_block(text), "</details>")
 
 
 def _titled(table: Table) -> Iterator[str]:

@@ -48,7 +48,10 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
         add_groups(result, "options", items, shares, analysis, picks.coverage)
     if picks.coverage > 0.5:
         chance = float(np.mean([1 / len(one.showings[0].order) for one in picks.shown]))
-        result.findings += difficulty(result.metrics["accuracy"].estimate, chance, picks.levels)
+        # A model that always picks A may still know the answers.
+        scores = (result.metrics[name].estimate for name in ("accuracy", "accuracy_debiased"))
+        best = max(scores, key=lambda score: score.value or 0)
+        result.findings += difficulty(best, chance, picks.levels)
     return result
 
 
