@@ -60,6 +60,7 @@ def make_edits(item: Item, fields: Sequence[str], count: int, seed: int) -> tupl
     own = texts(item)
     english = [field for field in fields if is_english(own.get(field, ""))]
     spots = [spot for field in english for spot in _spots(field, own[field])]
+    spots = spots or [spot for field in english for spot in _spots(field, own[field], loose=True)]
     generator.shuffle(spots)
     shown = dict.fromkeys([*TEXT_FIELDS, *fields, *CHOICE_FIELDS[: len(item.choices)]])
     seen = " ".join(own.get(field, "") for field in shown)
@@ -76,8 +77,11 @@ def make_edits(item: Item, fields: Sequence[str], count: int, seed: int) -> tupl
     return tuple(edits)
 
 
-def _spots(field: str, text: str) -> Iterator[_Spot]:
-    """The tagger gives a word its commonest tag, so the word before must agree with that tag."""
+def _spots(field: str, text: str, *, loose: bool = False) -> Iterator[_Spot]:
+    """The tagger gives a word its commonest tag, so the word before must agree with that tag.
+
+    `loose` also takes a noun with no article ("made of wood") and a verb after "not".
+    """
     from textblob.en import parser
 
     tokens = list(_TOKEN.finditer(text))
@@ -92,10 +96,13 @@ def _spots(field: str, text: str) -> Iterator[_Spot]:
             # In "vitamin A tablets" the A is no article.
             named = lead == "A" and index > 1 and tags[index - 2] != "."
             opens = before == "." and tag == "NNS" and word.istitle()
-            if opens or (word.islower() and not named and _takes_noun(lead.lower(), before, tag)):
+            bare = loose and before.startswith(("IN", "VB"))
+            fits = bare or _takes_noun(lead.lower(), before, tag)
+            if opens or (word.islower() and fits and not named):
                 yield _Spot(field, "adjective", token, previous)
-        elif word.islower() and word not in _AUXILIARIES and _takes_verb(lead, before, tag):
-            yield _Spot(field, "adverb", token, previous)
+        elif tag.startswith("VB") and word.islower() and word not in _AUXILIARIES:
+            if _takes_verb(lead, before, tag) or (loose and lead in ("not", "never")):
+                yield _Spot(field, "adverb", token, previous)
 
 
 def _takes_noun(lead: str, before: str, tag: str) -> bool:
@@ -110,7 +117,7 @@ def _takes_verb(lead: str, before: str, tag: str) -> bool:
         return before in ("NNS", "PRP", "MD", "TO")
     if tag in ("VBG", "VBN"):
         return lead in _AUXILIARIES or before in subjects
-    return tag in ("VBZ", "VBD") and before in subjects
+    return before in subjects
 
 
 def _insert(spot: _Spot, word: str) -> str:

@@ -41,6 +41,10 @@ def test_articles_and_capitals_are_repaired():
             assert f"{article.title() if noun == 'owl' else article} {edit.word} " in edit.text
 
 
+def test_a_bare_noun_is_edited_where_nothing_else_can_be():
+    assert {place(edit)[1] for edit in edits_of("It is full of water.")} == {"water"}
+
+
 def test_a_seed_fixes_the_edits():
     assert edits_of(TEXT, 5) == edits_of(TEXT, 9)[:5] != edits_of(TEXT, 5, seed=1)
     assert len(word_lists()["adjective"]) > 2000
