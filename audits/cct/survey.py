@@ -45,7 +45,7 @@ class EditSurvey(Survey):
     second_shots: tuple[tuple[str, str], ...] = ()
     label_samples: int
     # The items whose unedited input is asked a second time.
-    repeated: tuple[str, ...]
+    asked_twice: tuple[str, ...]
     filter: Filter | None
 
     @classmethod
@@ -85,7 +85,7 @@ class EditSurvey(Survey):
             lengths=tuple(sorted(set(settings.lengths))),
             layout=_layout(items, setup),
             label_samples=settings.label_samples or 0,
-            repeated=tuple(sorted(item.id for item in repeated)),
+            asked_twice=tuple(sorted(item.id for item in repeated)),
             filter=Filter.of(setup, chosen.keep) if chosen.keep else None,
         )
         survey._check_shown(items)
@@ -121,7 +121,7 @@ class EditSurvey(Survey):
         return parse(record, item.choices, self.orders[0]) is not None
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Evidence:
-        reader = Reader(self._promptings(), self.label_samples, set(self.repeated))
+        reader = Reader(self._promptings(), self.label_samples, set(self.asked_twice))
         for item in items:
             of_item = records.get(item.id, {})
             reader.add(item, of_item, self._kept(item, of_item), self._most(item))
@@ -149,7 +149,7 @@ class EditSurvey(Survey):
         # Greedy sampling would give one label every time.
         sampled = replace(self.decoding, temperature=self.decoding.temperature or 1)
         for prompting in self._promptings():
-            for version in Version.all(prompting, kept, repeat=item.id in self.repeated):
+            for version in Version.all(prompting, kept, repeat=item.id in self.asked_twice):
                 shown = version.of(item)
                 messages = self._messages(shown, prompting)
                 labels = (*shown.choices, *LETTERS[: len(shown.choices)])
