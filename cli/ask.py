@@ -45,19 +45,17 @@ def ask(
 
         json, options = flags["json"], given(context, "question", "choice", "json", "dry_run")
         asked = asking.prepare(question, choice or (), **options)
-        watcher = progress.TerminalWatcher(screen := console(stderr=json or not flags["dry_run"]))
+        screen = console(stderr=json or not flags["dry_run"])
         if asked.callees.settings.model is None:
             progress.show_default_model(screen)
         if flags["dry_run"]:
-            watcher.quoted(asked.quote)
-            progress.show_prompt(screen, "The prompt", asked.survey.paths(asked.item, 1)[0])
-            progress.show_tokens(screen, asked.quote)
+            progress.show_dry_run(screen, asked.quote, asked.survey.paths(asked.item, 1)[0])
             if json:
                 print(progress.quote_as_json(asked.quote))
             return
         stopped = None
         try:
-            found = run_blocking(asking.put(asked, watcher))
+            found = run_blocking(asking.put(asked, progress.TerminalWatcher(screen)))
         except asking.IncompleteAnswerError as error:
             found, stopped = error.answer, error
         if json:

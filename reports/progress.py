@@ -58,7 +58,7 @@ class TerminalWatcher(Watcher):
         show_plan(self._console, workload)
 
     def quoted(self, quote: Quote) -> None:
-        self._console.print(Text(f"At most {estimate(quote)}"))
+        self._console.print(Text(f"Up to {estimate(quote)}", "dim"))
 
     def consents(self, quote: Quote) -> bool:
         if not (sys.stdin and sys.stdin.isatty()):
@@ -146,6 +146,13 @@ def show_prompts(console: Console, workload: Workload) -> None:
     for name, request in workload.samples.items():
         show_prompt(console, f"A prompt for {_audits(workload, name)}", request)
     show_tokens(console, workload.quote)
+
+
+def show_dry_run(console: Console, quote: Quote, request: Request) -> None:
+    """For a command that is no audit."""
+    TerminalWatcher(console).quoted(quote)
+    show_prompt(console, "The first prompt", request)
+    show_tokens(console, quote)
 
 
 def show_prompt(console: Console, title: str, request: Request) -> None:

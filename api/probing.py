@@ -1,0 +1,83 @@
+"""`voirdire probe` as a function."""
+
+from contextlib import AsyncExitStack
+from typing import Any
+
+from voirdire.api.blocking import run_blocking
+from voirdire.audits.calling import Callees, budget_of, open_endpoint
+from voirdire.audits.collect import Watcher
+from voirdire.audits.consent import Quote, Tally, check_caps, clear
+from voirdire.audits.settings import resolve
+from voirdire.errors import InputError, ProviderError
+from voirdire.judge.budget import Meter
+from voirdire.judge.connect import identify
+from voirdire.judge.prices import find_price, total_cost
+from voirdire.judge.probe import Probe, capabilities, logprob_limit, trials
+from voirdire.judge.routing import sampler
+from voirdire.judge.runner import now, record_of
+from voirdire.judge.types import Record
+
+
+def probe(**options: Any) -> Probe:
+    """Find out in a handful of calls what an endpoint does. The options are the command's."""
+    return run_blocking(probe_async(**options))
+
+
+async def probe_async(**options: Any) -> Probe:
+    """`probe`, for async code."""
+    return await run_probe(prepare(**options), Watcher())
+
+
+def prepare(**options: Any) -> Callees:
+    # A settings file may ask for batches, which are no way to probe.
+    direct = {"batch": False, "export_batch": None, "import_batch": ()}
+    settings = resolve(options).model_copy(update=direct)
+    target = identify(settings.model, settings.base_url)
+    callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
+    check_caps([callees], budget_of(settings))
+    return callees
+
+
+def quote(callees: Callees) -> Quote:
+    tally = Tally()
+    for requests in trials().values():
+        for request in requests:
+            tally.add(request, request.decoding.max_tokens)
+    return tally.quote(callees)
+
+
+async def run_probe(callees: Callees, watcher: Watcher) -> Probe:
+    settings, target = callees.settings, callees.targets[""]
+    meter, stopped = Meter(budget_of(settings), callees.prices), None
+    found: dict[str, list[Record]] = {}
+    watcher.quoted(estimate := quote(callees))
+    model = sampler(open_endpoint(settings, target, settings))
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(model.close)
+        clear(estimate, [callees], meter.budget, watcher.consents)
+        for name, requests in trials().items():
+            try:
+                outcomes = await model.draw(requests, meter)
+            except ProviderError as error:
+                if not found:
+                    raise
+                stopped = str(error)
+                break
+            pairs = zip(requests, outcomes, strict=False)
+            found[name] = [record_of(request, outcome, now(), 0) for request, outcome in pairs]
+    records = [record for some in found.values() for record in some]
+    replies = [record.reply for record in records if record.reply]
+    if not replies and (failure := records[0].failure):
+        kind = InputError if failure.kind == "rejected" else ProviderError
+        raise kind(f"No call was answered: {failure.message}")
+    return Probe(
+        target.name,
+        sorted({reply.served_model for reply in replies} - {""}),
+        sorted({reply.fingerprint for reply in replies} - {""}),
+        dict(capabilities(found)),
+        max(map(logprob_limit, replies)),
+        sorted({note for reply in replies for note in reply.adaptations}),
+        meter.budget.calls,
+        total_cost(callees.prices, records),
+        stopped,
+    )

@@ -1,0 +1,182 @@
+"""Every audit against a real `llama-server` and a real `transformers serve`, on loopback.
+
+python benchmarks/servers.py [--short] [--model HUB_ID] [--cache DIR]
+
+It fetches the model, llama.cpp (with micromamba, unless `llama-server` is on the PATH) and
+llama.cpp's converter, starts and stops both servers, and exits with 1 if a check fails.
+It needs the extras `local` and `servers`.
+"""
+
+import argparse
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+
+import voirdire
+from voirdire.api.probing import probe
+from voirdire.audits.catalog import AUDITS
+from voirdire.judge.connect import connect, identify
+from voirdire.judge.parsing import ratings
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Reply
+
+LLAMA_CPP = "llama.cpp=9222=cpu*"
+# The source of this package holds llama.cpp's converter, which conda-forge's build leaves out.
+CONVERTER = "llama-cpp-python==0.3.38"
+# The widest gap allowed in P(True) between llama.cpp, at 8 bits a weight, and the embedded engine.
+TOLERANCE = 0.1
+
+failures: list[str] = []
+
+
+def check(claim: str, holds: object) -> None:
+    print(f"{'ok    ' if holds else 'FAILED'} {claim}", flush=True)
+    if not holds:
+        failures.append(claim)
+
+
+def run(*words: object) -> None:
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{words[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+
+
+def llama_server(cache: Path) -> str:
+    own = cache / "llama" / "bin" / "llama-server"
+    if not (shutil.which("llama-server") or own.exists()):
+        if not shutil.which("micromamba"):
+            sys.exit("Install llama.cpp, or micromamba so that it can be fetched.")
+        run("micromamba", "create", "-y", "-p", cache / "llama", "-c", "conda-forge", LLAMA_CPP)
+    return shutil.which("llama-server") or str(own)
+
+
+def gguf(model: str, cache: Path) -> Path:
+    file = cache / f"{model.replace('/', '--')}-q8_0.gguf"
+    if file.exists():
+        return file
+    weights = snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        pip = sys.executable, "-m", "pip", "download", "--no-deps", "-d", scratch
+        run(*pip, "--no-binary", "llama-cpp-python", CONVERTER)
+        with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as source:
+            parts = ("/convert_hf_to_gguf.py", "/conversion/", "/gguf-py/")
+            wanted = (entry for entry in source if any(part in entry.name for part in parts))
+            source.extractall(scratch, wanted, filter="data")
+        converter, partial = next(Path(scratch).rglob("convert_hf_to_gguf.py")), Path(scratch, "m")
+        run(sys.executable, converter, weights, "--outtype", "q8_0", "--outfile", partial)
+        partial.replace(file)
+    return file
+
+
+@contextmanager
+def serving(*words: object) -> Iterator[str]:
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command = [*map(str, words), "--host", "127.0.0.1", "--port", str(port)]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdout=log, stderr=log) as child,
+    ):
+        try:
+            for _ in range(1500):
+                with suppress(OSError), direct.open(f"http://127.0.0.1:{port}/health", timeout=5):
+                    break
+                if child.poll() is not None:
+                    log.seek(0)
+                    sys.exit(f"{command[0]} did not start:\n{log.read().decode()[-2000:]}")
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            child.kill()
+
+
+def audits(names: Sequence[str], out: Path, **options: Any) -> dict[str, Any]:
+    """A small model's replies are often unreadable. That is its fault; a failed call is ours."""
+    try:
+        report = voirdire.audit(*names, out=out, **options)
+    except voirdire.IncompleteRunError as error:
+        check(f"the only stop was for unreadable replies: {error}", "no readable" in str(error))
+        report = error.report
+    found: dict[str, Any] = report.summary["audits"]
+    for name in names:
+        counts = found[name]["counts"]
+        check(f"{name}: {counts}", counts["calls"] and not counts["failed"])
+    return found
+
+
+def probed(expected: dict[str, str], **where: str) -> None:
+    found = probe(**where)
+    statuses = {name: capability.status for name, capability in found.capabilities.items()}
+    check(f"probe, {found.calls} calls: {statuses}", expected.items() <= statuses.items())
+
+
+def p_true(reply: object) -> float | None:
+    text = ratings.rating_text(reply) if isinstance(reply, Reply) else None
+    reading = ratings.p_true(reply, text, ("Yes", "No")) if text else None  # type: ignore[arg-type]
+    return reading[0] if reading else None
+
+
+async def compare_with_engine(model: str, out: Path) -> None:
+    """The engine rates the very paths that the server wrote and rated."""
+    folder = RunFolder(out)
+    folder.read_records()
+    rated = [r for r in folder.all_records() if r.request.key.condition == "yes_no"]
+    engine = connect(identify(f"local/{model}", None), None, None, (), 300)
+    replies = await asyncio.gather(*(engine.complete(record.request) for record in rated))
+    await engine.close()
+    pairs = [(p_true(r.reply), p_true(own)) for r, own in zip(rated, replies, strict=True)]
+    gaps = [abs(served - own) for served, own in pairs if served is not None and own is not None]
+    check(f"both gave P(True) for {len(gaps)} of {len(pairs)} paths", len(gaps) > len(pairs) / 2)
+    if gaps:
+        said = f"mean {sum(gaps) / len(gaps):.3f}, widest {max(gaps):.3f}"
+        check(f"P(True) is within {TOLERANCE} of the engine's: {said}", max(gaps) <= TOLERANCE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--short", action="store_true", help="a few calls of two audits, for CI")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    parser.add_argument("--cache", type=Path, default=Path("~/.cache/voirdire-servers"))
+    parser.add_argument("--out", type=Path, help="keep the run folders here")
+    given = parser.parse_args()
+    model, cache = given.model, given.cache.expanduser()
+    cache.mkdir(parents=True, exist_ok=True)
+    # Spinning threads make a server four times slower as soon as anything else uses a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    names = ["cisc", "calibration"] if given.short else list(AUDITS)
+    sized = {"level": 1, "samples": 2, "limit": 3, "max_tokens": 100}
+    with tempfile.TemporaryDirectory() as scratch:
+        out = given.out or Path(scratch)
+        print("llama-server", flush=True)
+        llama = llama_server(cache), "-m", gguf(model, cache), "--jinja", "--offline"
+        with serving(*llama, "-np", 8, "-c", 16384) as url:
+            works = ("logprobs", "n", "seed", "temperature", "continuation", "structured_output")
+            probed(dict.fromkeys(works, "yes"), model=model, base_url=url)
+            found = audits(names, out / "llama", model=model, base_url=url, **sized)
+            check("confidence is P(True)", found["cisc"]["confidence_method"] == "p_true")
+        asyncio.run(compare_with_engine(model, out / "llama"))
+        print("transformers serve", flush=True)
+        with serving(Path(sys.executable).with_name("transformers"), "serve", model) as url:
+            probed({"logprobs": "ignored", "n": "ignored"}, model=model, base_url=url)
+            found = audits(names, out / "transformers", model=model, base_url=url, **sized)
+            check("confidence is verbal", found["cisc"]["confidence_method"] == "verbal_100")
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""`voirdire probe`."""
+
+from typing import Any
+
+import typer
+
+from voirdire.cli.ending import clear_errors, console, given
+from voirdire.cli.options.analysis import JSON, PRICE
+from voirdire.cli.options.declare import takes
+from voirdire.cli.options.running import CALLING, CAPS, CONFIG, MODEL
+from voirdire.errors import ProviderError
+
+
+@takes(MODEL, CAPS, {"timeout": CALLING["timeout"]}, CONFIG, PRICE, JSON)
+def probe(context: typer.Context, **flags: Any) -> None:
+    """Find out, in a handful of calls, what an endpoint really supports."""
+    with clear_errors():
+        from voirdire.api import probing
+        from voirdire.api.blocking import run_blocking
+        from voirdire.judge.probe import trials
+        from voirdire.reports import probe, progress
+
+        callees = probing.prepare(**given(context, "json", "dry_run"))
+        if flags["dry_run"]:
+            [first], *_ = trials().values()
+            progress.show_dry_run(console(stderr=flags["json"]), probing.quote(callees), first)
+            if flags["json"]:
+                print(progress.quote_as_json(probing.quote(callees)))
+            return
+        if callees.settings.model is None:
+            progress.show_default_model(console(stderr=True))
+        watcher = progress.TerminalWatcher(console(stderr=True))
+        found = run_blocking(probing.run_probe(callees, watcher))
+        if flags["json"]:
+            print(probe.as_json(found))
+        else:
+            probe.show_probe(console(), found)
+        if found.stopped:
+            raise ProviderError(found.stopped)
