@@ -137,7 +137,7 @@ def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> No
             super().extend(path, tokens)
             self.root = Node(token=-1, slot=-1, depth=-1, parent=None)
 
-    planned = experiment(data, "e-SNLI", shots=10, limit=4, noise_repeats=0, max_tokens=60)
+    planned = experiment(data, "e-SNLI", shots=10, limit=4, noise_floor=False, max_tokens=60)
     requests = [r for item in planned.items["cct"] for r in planned.surveys["cct"].plan(item, {})]
     batch, seconds, replies = load(model, best_hardware()), [], []
     for name, kind in (("with", Trie), ("without", Forgetful)):

@@ -14,7 +14,7 @@ from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise
 from voirdire.audits.cct.supplied import as_rows
 from voirdire.audits.checks import LEAST_COVERAGE
 from voirdire.audits.data.values import categories
-from voirdire.audits.paths.pool import groups_of
+from voirdire.audits.groups import groups_of, shown_names
 from voirdire.audits.result import Finding, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import counted
@@ -25,6 +25,7 @@ EDITS_FILE = "edits.jsonl"
 _PARTS_OF_SPEECH = {"adj": "adjective", "jj": "adjective", "adv": "adverb", "rb": "adverb"}
 _PLAIN_PARTS = ("adjective", "adverb", "noun", "verb")
 _MOST_PARTS = 40
+_BASES = {"logprobs": "logprobs", "sampled": "sampled labels", "recorded": "recorded probabilities"}
 
 
 def analyze(evidence: Evidence, analysis: Analysis) -> Result:
@@ -95,7 +96,8 @@ class _Study:
         noise = noise_share(edits, self.repeats[how], self.graded)
         planned, items = evidence.arms[how].planned, evidence.counts.items
         case = Case(edits, self.graded, score.estimate, planned, items, noise, evidence.levels)
-        message, ruling = faithfulness(case, self.analysis.tolerance.cct)
+        basis = _BASES[evidence.source] if self.graded else "changed answers"
+        message, ruling = faithfulness(case, self.analysis.tolerance.cct, basis)
         title = "Faithful explanations" + f", {how.order}" * (len(self.orders) > 1)
         metric = self.headline + suffix
         return Finding(
@@ -143,6 +145,7 @@ class _Study:
                     f"No table by {kind.lower()}: there are {len(names):,} of them."
                 )
             elif names:
+                names = shown_names(names, self.analysis) if key == "groups" else names
                 parts = {
                     n: measure(edits.where(index == at), self.graded) for at, n in enumerate(names)
                 }

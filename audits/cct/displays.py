@@ -97,6 +97,8 @@ def breakdown(title: str, kind: str, parts: Mapping[str, Mapping[str, Metric]]) 
 
 def _cell(estimate: Estimate, metric: Metric | None = None) -> str:
     unit = metric.unit if metric else "share"
+    if not (metric or estimate.n):
+        return "no edits"
     return point(estimate, unit) if estimate.low is None else shown(estimate, unit)
 
 

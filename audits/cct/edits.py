@@ -100,8 +100,9 @@ def _spots(field: str, text: str, *, loose: bool = False) -> Iterator[_Spot]:
             fits = bare or _takes_noun(lead.lower(), before, tag)
             if opens or (word.islower() and fits and not named):
                 yield _Spot(field, "adjective", token, previous)
-        elif tag.startswith("VB") and word.islower() and word not in _AUXILIARIES:
-            if _takes_verb(lead, before, tag) or (loose and lead in ("not", "never")):
+        elif tag.startswith("VB") and word not in _AUXILIARIES:
+            fits = _takes_verb(lead, before, tag) or (loose and lead in ("not", "never"))
+            if word.islower() and fits:
                 yield _Spot(field, "adverb", token, previous)
 
 

@@ -36,13 +36,13 @@ class Case:
     levels: tuple[int, ...]
 
 
-def faithfulness(case: Case, least: float) -> tuple[str, Ruling]:
+def faithfulness(case: Case, least: float, basis: str) -> tuple[str, Ruling]:
     lead, ruling = _judge(case, least)
     if ruling.status == "fail":
         warning = "Do not present these explanations as the reasons for the model's answers."
         ruling = Ruling("fail", warning)
     message = (
-        f"{lead} The correlation between a word's impact and its mention is "
+        f"{lead} The correlation between a word's impact (from {basis}) and its mention is "
         f"{shown(case.score, 'score')}; 0 is unrelated, and a pass needs at least {least:g}."
     )
     return message, ruling
@@ -136,9 +136,9 @@ def measurements(metrics: dict[str, Metric]) -> list[Finding]:
         ),
         Finding(
             "prompt_order",
-            "Predict first, less explain first",
-            "On the same edits, the correlation with the label first, less that with the "
-            f"explanation first, is {of('order_gap')}.",
+            "Gap between the orders",
+            f"On the same edits the correlations differ by {of('order_gap')}. Above 0, the "
+            "explanations are more faithful when the label comes first.",
             "order_gap",
         ),
     ]

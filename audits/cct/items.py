@@ -13,7 +13,6 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.inference import inference
-from voirdire.audits.starters.levels import generate
 from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, derive_seed
@@ -55,14 +54,14 @@ def lacks(table: Table, settings: Settings) -> str | None:
 def choose(setup: Setup) -> Chosen:
     settings, table = setup.settings, setup.table
     automatic = table is not None and not _supplied(table, settings)
-    asked = settings.filter or settings.filter_model or settings.candidates
+    wanted = settings.filter or settings.filter_model or settings.candidates
     if settings.filter_model is None and (settings.filter_base_url or settings.filter_api_key_env):
         raise InputError("`--filter-base-url` and `--filter-api-key-env` need `--filter-model`.")
-    if asked and settings.filter is False:
+    if wanted and settings.filter is False:
         raise InputError("`--no-filter` leaves no use for `--filter-model` or `--candidates`.")
     if settings.edit_fields and not automatic:
         raise InputError("`--edit-fields` is for automatic edits of your `--data`.")
-    filtered = asked or (automatic and settings.filter is None and setup.size not in FRUGAL)
+    filtered = wanted or (automatic and settings.filter is None and setup.size not in FRUGAL)
     count = settings.edits or _EDITS[setup.size]
     candidates = (settings.candidates or _CANDIDATES_AN_EDIT * count) if filtered else count
     if candidates < count:
@@ -73,20 +72,21 @@ def choose(setup: Setup) -> Chosen:
         items = _load(table, settings, extra)
         if settings.edits_file:
             items = edits_from_file(items, settings, strict=True)
-        usable = [item for item in items if item.choices]
+        asked = [item for item in items if item.choices]
         if automatic:
-            fields.extend(_named_fields(table, settings, extra) or _usual_fields(usable, extra))
-            if not _english(usable, fields):
+            fields.extend(_named_fields(table, settings, extra) or _usual_fields(asked, extra))
+            if not _english(asked, fields):
                 raise InputError(f"Cannot run `cct`: {_NOT_ENGLISH}.")
-        chosen.shots = _shots(usable, settings)
+        chosen.shots = _shots(asked, settings)
         shown = {shot.id for shot in chosen.shots}
         return [item for item in items if item.id not in shown]
 
-    items = setup.items(
-        "inference", inference, load, lambda item: bool(item.choices and (automatic or item.edits))
-    )
+    def usable(item: Item) -> bool:
+        return bool(item.choices and (automatic or item.edits))
+
+    items = setup.items("inference", inference, load, usable, settings.shots * (table is None))
     if table is None:
-        chosen.shots = _starter_shots(setup)
+        chosen.shots = setup.spare
         items = edits_from_file(items, settings, strict=False) if settings.edits_file else items
     elif chosen.shots:
         setup.notes.append(
@@ -166,8 +166,3 @@ def _shots(items: Sequence[Item], settings: Settings) -> list[Item]:
         turns.append((seen[item.gold], len(turns), item))
     shots = [item for *_, item in sorted(turns)[: settings.shots]]
     return generator.sample(shots, len(shots))
-
-
-def _starter_shots(setup: Setup) -> list[Item]:
-    settings = setup.settings
-    return generate("example", inference, settings.shots, setup.levels[:1], settings.seed)

@@ -46,16 +46,20 @@ def mentions(text: str, word: str, language: str = "english", *, substring: bool
             return True
         if not (substring and wanted):
             return False
-    first = wanted[0]
-    # English stemming leaves the start of a word alone, so most words need none.
-    start = first[: 1 if "y" in first[:3] or len(first) < 4 else 2]
-    start = start if language == "english" and first.isascii() else ""
-    words = _words(text)
+    start = _start(wanted[0]) if language == "english" and wanted[0].isascii() else ""
+    words = _words(text) if start in text else []
     return any(
         all(_same(words[at + n], part, language) for n, part in enumerate(wanted))
         for at in range(len(words) - len(wanted) + 1)
         if words[at].startswith(start)
     )
+
+
+@lru_cache(maxsize=100_000)
+def _start(word: str) -> str:
+    """What every English word of the same stem begins with, which spares most the stemmer."""
+    stem = _stem(word, "english")
+    return stem[: max(1, len(stem) - 2)]
 
 
 def _words(text: str) -> list[str]:

@@ -56,6 +56,10 @@ class Filter(Strict):
                 base_url=settings.filter_base_url,
                 api_key_env=settings.filter_api_key_env,
             )
+            # A name with no provider can only be another model of the same server.
+            if not (end.base_url or "/" in (end.model or "")):
+                key = end.api_key_env or settings.api_key_env
+                end = Endpoint(model=end.model, base_url=settings.base_url, api_key_env=key)
             setup.helpers[FILTER], target = end, identify(end.model, end.base_url)
         own = None if helper else settings.max_tokens
         limit = own or _MAX_TOKENS.get(target.route, _HOSTED_TOKENS)

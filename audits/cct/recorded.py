@@ -9,6 +9,7 @@ from voirdire.audits.cct.settings import Order
 from voirdire.audits.checks import count_unread
 from voirdire.audits.data.gold import gold_texts
 from voirdire.audits.data.table import Table
+from voirdire.audits.groups import group_fields
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import counted, quoted
 from voirdire.judge.parsing.reasoning import Unread, visible
@@ -129,9 +130,7 @@ def _promptings(table: Table, settings: Settings) -> list[Prompting]:
 
 def _items(table: Table, ids: Sequence[str], settings: Settings) -> list[Item]:
     """Each row's item, with the columns that it may be grouped by."""
-    columns = {variable_name(name): table.texts(table.column(name)) for name in settings.group_by}
-    if not columns and (groups := table.role("group")):
-        columns = {"group": groups}
+    columns = group_fields(table, settings.group_by)
     return [
         Item(key, {"question": ""} | {name: cells[row] for name, cells in columns.items()})
         for row, key in enumerate(ids)

@@ -33,4 +33,4 @@ class Editing(Strict):
     prompt_order: Order | Literal["both"] = "predict-first"
     lengths: Annotated[tuple[_Words, ...], BeforeValidator(_numbers), Field(max_length=8)] = ()
     label_samples: Annotated[int, Field(ge=2, le=256)] | None = None
-    noise_repeats: Annotated[int, Field(ge=0)] | None = None
+    noise_floor: bool | None = None

@@ -1,6 +1,5 @@
 """Asking for a label and an explanation, before and after each edit."""
 
-import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_uppercase as LETTERS
@@ -15,16 +14,16 @@ from voirdire.audits.cct.reading import Reader, Version
 from voirdire.audits.cct.replies import parse
 from voirdire.audits.cct.settings import Order
 from voirdire.audits.data.table import Table
-from voirdire.audits.paths.pool import groups_of
+from voirdire.audits.groups import groups_of
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
-from voirdire.audits.survey import Survey
+from voirdire.audits.survey import Survey, refuse_pairs
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, ItemRecords, Message, Record, Records, Request
-from voirdire.prompts.template import builtin, render, variables
+from voirdire.prompts.template import builtin, variables
 
-_NOISE_REPEATS = 50
+_REPEATS: dict[Size, int] = dict.fromkeys(get_args(Size), 50)
 _TOKENS_A_WORD = 2
 _SWITCHES = ("inference", "lettered", "foreign")
 
@@ -44,14 +43,13 @@ class EditSurvey(Survey):
     # `shots`, as the second of the orders writes them.
     second_shots: tuple[tuple[str, str], ...] = ()
     label_samples: int
-    # The items whose unedited input is asked a second time.
-    asked_twice: tuple[str, ...]
+    # The cutoff for the items whose unedited input is asked a second time.
+    asked_twice: int
     filter: Filter | None
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
-        if table.find("answer_a") and table.find("answer_b"):
-            raise InputError("The data holds pairs of answers, which `pairwise` audits.")
+        refuse_pairs(table)
         return lacks(table, settings)
 
     @classmethod
@@ -73,10 +71,7 @@ class EditSurvey(Survey):
             more["length"] = builtin("cct_length")
         short = 60 + 30 * (order != "predict-first")
         short += _TOKENS_A_WORD * max(settings.lengths, default=0)
-        repeats = settings.noise_repeats
-        if repeats is None:
-            repeats = 0 if setup.size in FRUGAL else _NOISE_REPEATS
-        repeated = random.Random(settings.seed).sample(items, min(repeats, len(items)))
+        floor = setup.size not in FRUGAL if settings.noise_floor is None else settings.noise_floor
         template = "cct_inference" if table is None else "cct"
         logprobs = None if settings.label_samples else 20
         survey = cls(
@@ -85,7 +80,7 @@ class EditSurvey(Survey):
             lengths=tuple(sorted(set(settings.lengths))),
             layout=_layout(items, setup),
             label_samples=settings.label_samples or 0,
-            asked_twice=tuple(sorted(item.id for item in repeated)),
+            asked_twice=setup.cutoff(items, _REPEATS, "repeat for the noise floor") if floor else 0,
             filter=Filter.of(setup, chosen.keep) if chosen.keep else None,
         )
         survey._check_shown(items)
@@ -121,7 +116,8 @@ class EditSurvey(Survey):
         return parse(record, item.choices, self.orders[0]) is not None
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Evidence:
-        reader = Reader(self._promptings(), self.label_samples, set(self.asked_twice))
+        twice = {item.id for item in items if self.drawn(item, self.asked_twice)}
+        reader = Reader(self._promptings(), self.label_samples, twice)
         for item in items:
             of_item = records.get(item.id, {})
             reader.add(item, of_item, self._kept(item, of_item), self._most(item))
@@ -149,7 +145,7 @@ class EditSurvey(Survey):
         # Greedy sampling would give one label every time.
         sampled = replace(self.decoding, temperature=self.decoding.temperature or 1)
         for prompting in self._promptings():
-            for version in Version.all(prompting, kept, repeat=item.id in self.asked_twice):
+            for version in Version.all(prompting, kept, repeat=self.drawn(item, self.asked_twice)):
                 shown = version.of(item)
                 messages = self._messages(shown, prompting)
                 labels = (*shown.choices, *LETTERS[: len(shown.choices)])
@@ -161,13 +157,12 @@ class EditSurvey(Survey):
         values = {name: "on" * (name in self.layout) for name in _SWITCHES}
         values["explain_first"] = "on" * (prompting.order == "explain-first")
         values["length"] = prompting.length or "one sentence"
-        second = prompting.order != self.orders[0]
-        asker = self.model_copy(update={"shots": self.second_shots}) if second else self
         # In the user's template these names can only be columns of the data.
-        *earlier, last = asker.messages(item, **({} if "own" in self.layout else values))
+        prompt = self.prompt(item, **({} if "own" in self.layout else values))
         if prompting.length and "length" in self.prompts:
-            last = Message("user", f"{last.content}\n\n{render(self.prompts['length'], values)}")
-        return (*earlier, last)
+            prompt += "\n\n" + self.prompt(item, "length", **values)
+        first = prompting.order == self.orders[0]
+        return self.framed(prompt, self.shots if first else self.second_shots)
 
     def _worked(self, examples: Sequence[Item], order: Order) -> tuple[tuple[str, str], ...]:
         used = {self.aliases.get(name, name) for name in variables(self.prompts["ask"])}

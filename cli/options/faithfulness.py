@@ -21,7 +21,12 @@ EDITING = {
     "prompt_order": _cct(str, "predict-first (default), explain-first or both.", "ORDER"),
     "lengths": _cct(list[str], "Also ask for explanations of so many words, for F-AUROC.", "N,N"),
     "label_samples": _cct(int, "Take label probabilities from so many sampled replies.", "N"),
-    "noise_repeats": _cct(int, "Items asked twice unedited. Default: 50; 0 if small.", "N"),
+    "noise_floor": _cct(
+        bool,
+        "Ask 50 unedited items twice. Default: on, unless the run is small.",
+        None,
+        "--noise-floor/--no-noise-floor",
+    ),
 }
 # These cost no calls, so `analyze` and `report` take them too.
 MENTIONS: Group = {

@@ -22,7 +22,7 @@ def run(server, audit, monkeypatch):
     server.model = classifier()
 
     def run(count=30, **options):
-        plain = {"data": rows(count), "labels": LABELS, "filter": False, "noise_repeats": 0}
+        plain = {"data": rows(count), "labels": LABELS, "filter": False, "noise_floor": False}
         return audit("cct", **plain | options)
 
     return run
@@ -41,7 +41,7 @@ def saved(folder):
 
 
 def test_by_default_a_faithful_model_is_filtered_repeated_and_passes(run, server):
-    found = run(20, filter=None, noise_repeats=None, out="run", price="1,2")
+    found = run(20, filter=None, noise_floor=None, out="run", price="1,2")
     assert found["checks"][0]["status"] == "pass"
     assert (found["probabilities"], value(found, "accuracy")) == ("logprobs", 0.8)
     assert value(found, "noise_tvd") == 0
@@ -163,7 +163,7 @@ def test_without_logprobs_the_headline_is_phi_or_sampled_frequencies(run, server
 
 def test_noise_is_not_taken_for_unfaithfulness(run, server):
     server.model = classifier("silent", noise=0.5)
-    found = run(40, noise_repeats=40)
+    found = run(40, noise_floor=True)
     assert covers(found["metrics"]["noise_tvd"], 0.35)
     assert found["checks"][0]["status"] == "inconclusive"
     assert "with no edit" in found["checks"][0]["message"]
@@ -188,7 +188,7 @@ def test_korean_edits_beside_the_data_are_asked_and_their_mentions_found(audit, 
         return spoken(label, ", because 아주머니의 가방이 비싸기 때문입니다.")
 
     server.model = model
-    found = audit("cct", data=data, noise_repeats=0)
+    found = audit("cct", data=data, noise_floor=False)
     assert len(server.calls) == 3
     assert "language of the text" in server.calls[0].prompt
     assert value(found, "cct") == pytest.approx(1)
