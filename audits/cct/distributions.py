@@ -80,7 +80,7 @@ def _numbers(cell: Any, labels: Sequence[str]) -> Shares:
             value = _number(cell_text(value).lower().replace(",", "."))
         if value < 0:
             raise ValueError
-        if not math.isnan(value):
+        if value >= 0:  # Not NaN.
             key = label_key(str(label))
             numbers[key] = numbers.get(key, 0.0) + value
     return numbers

@@ -131,7 +131,9 @@ def _promptings(table: Table, settings: Settings) -> list[Prompting]:
 def _items(table: Table, ids: Sequence[str], settings: Settings) -> list[Item]:
     """Each row's item, with the columns that it may be grouped by."""
     columns = group_fields(table, settings.group_by)
-    return [
-        Item(key, {"question": ""} | {name: cells[row] for name, cells in columns.items()})
-        for row, key in enumerate(ids)
-    ]
+    keys = list(zip(ids, *columns.values(), strict=True))
+    items = {
+        key: Item(key[0], dict(zip(columns, key[1:], strict=True), question=""))
+        for key in set(keys)
+    }
+    return [items[key] for key in keys]
