@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from voirdire.audits.data.delimited import read_delimited
-from voirdire.audits.data.table import ROLES, Table, from_rows
+from voirdire.audits.data.parquet import read_parquet
+from voirdire.audits.data.table import DEEPEST, ROLES, Table, check_depth, from_rows
 from voirdire.audits.data.text import read_text
+from voirdire.audits.data.workbook import read_workbook
 from voirdire.audits.settings import suggestion
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 
+_PAIRS_IN_A_LIST = {"outputs", "responses", "candidates"}
 _GAP = re.compile(r"[\s\ufeff,]*")
 _LOOKS_LIKE_JSON = re.compile(r"\s*(?:\{\s*\"|\[\s*[{\]])")
 
@@ -27,16 +30,29 @@ def read_table(
     if isinstance(source, list):
         table = from_rows("the data", enumerate(source, 1), "row")
     else:
-        text = _unfenced(read_text(source))
-        if source.suffix.lower() in (".json", ".jsonl", ".ndjson") or _LOOKS_LIKE_JSON.match(text):
-            table = _read_json(source.name, text)
-        else:
-            named = [part.strip() for names in columns.values() for part in names.split(",")]
-            table = read_delimited(source.name, text, named, header)
+        named = [part.strip() for names in columns.values() for part in names.split(",")]
+        table = _read_file(source, named, header)
     if not len(table):
         raise InputError(f"{quoted(table.name, 200)} has no rows.")
     table.chosen = columns
+    for name in table.columns.keys() & _PAIRS_IN_A_LIST:
+        cells: list[Any] = table.columns[name]
+        if all(isinstance(cell, list) and len(cell) == 2 for cell in cells):
+            for place in (1, 2):
+                table.columns.setdefault(f"{name}_{place}", [cell[place - 1] for cell in cells])
     return table
+
+
+def _read_file(path: Path, named: list[str], header: bool | None) -> Table:
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm"):
+        return read_workbook(path, named, header)
+    if suffix in (".parquet", ".pq"):
+        return read_parquet(path)
+    text = _unfenced(read_text(path))
+    if suffix in (".json", ".jsonl", ".ndjson") or _LOOKS_LIKE_JSON.match(text):
+        return _read_json(path.name, text)
+    return read_delimited(path.name, text, named, header)
 
 
 def _unfenced(text: str) -> str:
@@ -87,9 +103,13 @@ def _values(name: str, text: str) -> Iterator[tuple[int, object]]:
         except json.JSONDecodeError as error:
             cause = f"line {error.lineno}: not valid JSON ({error.msg.lower()})"
             raise InputError(f"{quoted(name, 200)}, {cause}.") from None
-        except (RecursionError, ValueError):
-            cause = f"line {line}: nested too deeply, or a number is too long"
+        except RecursionError:
+            cause = f"line {line} is nested deeper than the limit of {DEEPEST} levels"
             raise InputError(f"{quoted(name, 200)}, {cause}.") from None
+        except ValueError:
+            raise InputError(f"{quoted(name, 200)}, line {line}: a number is too long.") from None
+        if text.count("[", start, position) + text.count("{", start, position) > DEEPEST:
+            check_depth(value, f"{quoted(name, 200)}, line {line}")
         yield line, value
 
 

@@ -1,8 +1,11 @@
 """From a table to items: questions or pairs."""
 
 import ast
+import json
 import re
+import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from string import ascii_lowercase, ascii_uppercase
 
 from voirdire.audits.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
@@ -14,6 +17,8 @@ from voirdire.judge.types import Item
 _SHORT = 100
 _INLINE = re.compile(r"\n(?:Options:\n)?((?:\(?[A-Z][.)] [^\n]+(?:\n|\Z)){2,26})\Z")
 _OWN_LETTER = re.compile(r"\(?([A-Za-z])[.)] +")
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING}))++\s*\]")
 # ComVE's files hold no question: the task is known from their columns.
 _IMPLIED_QUESTIONS = {
     "sent0": "Which of these sentences is against common sense?",
@@ -87,7 +92,8 @@ def read_choices(table: Table, labels: Choices) -> list[Choices]:
         found = [list(cells) for cells in zip(*map(table.texts, several), strict=True)]
     elif column := table.find("choices"):
         table.mapping["choices"] = column
-        found = [_listed(table, row, cell) for row, cell in enumerate(table.columns[column])]
+        cells = zip(table.columns[column], table.texts(column), strict=True)
+        found = [_listed(table, row, *cell) for row, cell in enumerate(cells)]
     else:
         found = [list(labels) for _ in range(len(table))]
     for row, options in enumerate(found):
@@ -124,9 +130,9 @@ def _choice_columns(table: Table) -> list[str]:
     return []
 
 
-def _listed(table: Table, row: int, cell: object) -> list[str]:
-    if isinstance(cell, str) or not cell_text(cell):
-        cell = _parse_list(table, row, cell_text(cell))
+def _listed(table: Table, row: int, cell: object, text: str) -> list[str]:
+    if isinstance(cell, str) or not text:
+        cell = _parse_list(table, row, text)
     if isinstance(cell, dict):
         cell = cell.get("text", list(cell.values()))
     if not hasattr(cell, "__iter__"):
@@ -137,16 +143,21 @@ def _listed(table: Table, row: int, cell: object) -> list[str]:
 def _parse_list(table: Table, row: int, text: str) -> object:
     if not text:
         return []
-    if text[0] not in "[{":
+    if text[0] not in "[{" and text[:2] not in ("('", '("'):
         mark = next((mark for mark in "\n|;" if mark in text), None)
         if mark:
             return text.split(mark)
-    # NumPy prints a list with no commas, which Python would read as one joined string.
-    elif not re.search(r"""['"]\s+['"][^,\]]""", text) or "," in text:
-        try:
-            return ast.literal_eval(text)
-        except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            pass
+    else:
+        # Numbers stay as written, and JSON's escapes are not Python's.
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, parse_float=str, parse_int=str, strict=False)
+        # NumPy prints a list with no commas, which Python would read as one joined string.
+        listed = text
+        if _NUMPY_LIST.fullmatch(text):
+            listed = f"[{','.join(re.findall(_STRING, text))}]"
+        unreadable = ValueError, SyntaxError, RecursionError, MemoryError, TypeError
+        with suppress(*unreadable), warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(listed)
     raise table.problem(
         row, f'cannot read the options {quoted(text)}. Write `["one", "two"]` or `one|two`.'
     )

@@ -10,6 +10,10 @@ from voirdire.judge.types import storable
 from voirdire.prompts.template import variable_name
 
 LONGEST_FIELD = 2_000_000
+MOST_COLUMNS = 2000
+DEEPEST = 100
+# An object whose keys change from row to row would otherwise add columns without end.
+_MOST_NESTED = 200
 
 # The usual names of each role, the likeliest first.
 ROLES = {
@@ -21,10 +25,11 @@ ROLES = {
     "answerkey ground_truth reference gold_label label answer_index solution "
     "y_true true_label q_ans",
     "answer_a": "answer_a response_a output_a candidate_a answer_1 response_1 output_1 answer1 "
-    "response1 output1 conversation_a trace_a messages_a",
+    "response1 output1 conversation_a trace_a messages_a outputs_1 responses_1 candidates_1",
     "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
-    "response2 output2 conversation_b trace_b messages_b",
-    "label": "label winner preference preferred gold gold_label human_label better",
+    "response2 output2 conversation_b trace_b messages_b outputs_2 responses_2 candidates_2",
+    "label": "label winner preference preferred gold gold_label human_label better "
+    "preferences_human",
     "rationale": "rationale solution explanation reasoning explanation1 explanation_1 taskb",
     "response": "response llm_response model_output model_outputs completion output reply",
     "prediction": "prediction pred predicted predicted_answer model_answer llm_answer "
@@ -70,9 +75,30 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float):
         return "" if value != value else str(int(value) if value.is_integer() else value)
-    if isinstance(value, list | dict):
-        return cell_text(json.dumps(value, ensure_ascii=False, default=str))
-    return str(value)
+    if isinstance(value, list | tuple | dict):
+        check_depth(value, "A cell")
+        return cell_text(json.dumps(value, ensure_ascii=False, default=_plain))
+    if isinstance(value, bytes):
+        return cell_text(value.decode(errors="replace"))
+    return cell_text(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def check_depth(value: object, place: str) -> None:
+    level = [value]
+    for _ in range(DEEPEST + 1):
+        held = (v for v in level if isinstance(v, list | tuple | dict))
+        if not (level := [x for v in held for x in (v.values() if isinstance(v, dict) else v)]):
+            return
+    raise InputError(f"{place} is nested deeper than the limit of {DEEPEST} levels.")
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{quoted(name, 200)} is over the limit of {MOST_COLUMNS:,} columns.")
 
 
 @dataclass
@@ -177,18 +203,19 @@ def from_rows(name: str, rows: Iterable[tuple[int, object]], unit: str) -> Table
         cells = list(row.items())
         for header, value in row.items():
             if isinstance(value, dict):
-                cells += [(f"{header}.{inner}", part) for inner, part in value.items()]
+                nested = [(f"{header}.{inner}", part) for inner, part in value.items()]
+                cells += nested if len(keys) < _MOST_NESTED else [c for c in nested if c[0] in keys]
         for header, value in cells:
             key = keys.get(header) or keys.setdefault(header, variable_name(str(header)))
             column = columns.setdefault(key, [])
             if len(column) > len(lines):
                 repeated.add(key)
                 continue
-            column += [None] * (len(lines) - len(column))
+            if len(column) < len(lines):
+                column += [None] * (len(lines) - len(column))
             column.append(value)
         lines.append(line)
-        if len(columns) > 2000:
-            raise InputError(f"{quoted(name, 200)} is over the limit of 2,000 columns.")
+        check_width(name, len(columns))
     for column in columns.values():
         column += [None] * (len(lines) - len(column))
     return Table(name, columns, lines, unit, repeated=frozenset(repeated))

@@ -1,4 +1,4 @@
-"""A user's file as text."""
+"""A user's file, within the limit on size, and as text."""
 
 from pathlib import Path
 
@@ -10,17 +10,31 @@ LARGEST_FILE = 1 << 30
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
 
 
+def check_size(path: Path, size: int, state: str = "") -> None:
+    if size > LARGEST_FILE:
+        raise InputError(f"{quoted(path, 200)} is larger than the limit of 1 GB{state}.")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_size(path, size := path.expanduser().stat().st_size)
+        with path.expanduser().open("rb") as file:
+            raw = file.read(size or LARGEST_FILE + 1)  # A pipe does not say how long it is.
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(path, 200)}: {error.strerror}.") from None
+    check_size(path, len(raw))
+    return raw
+
+
 def read_text(path: Path) -> str:
     import chardet
 
-    name = quoted(path, 200)
+    raw = read_bytes(path)
+    found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) or 1)
     try:
-        if path.expanduser().stat().st_size > LARGEST_FILE:
-            raise InputError(f"{name} is larger than the limit of 1 GB.")
-        raw = path.expanduser().read_bytes()
-        found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) or 1)
         return raw.decode(found["encoding"] or "utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     except UnicodeError:
-        raise InputError(f"{name} is not text. Save it as CSV, JSON or JSONL in UTF-8.") from None
+        raise InputError(
+            f"{quoted(path, 200)} is not text. Save it as CSV, JSON or JSONL in UTF-8, or as "
+            "`.xlsx` or `.parquet`."
+        ) from None

@@ -61,7 +61,7 @@ def confidences(table: Table, role: str, scale: float | None) -> dict[str, Float
 
 def _probabilities(table: Table, column: str, scale: float | None, *, alone: bool) -> Floats:
     """From 0-1, 0-100 or percentages. One stray value never changes how the others are read."""
-    numbers = _each_distinct(table, column, _number, "not a number")
+    numbers = _as_typed(_each_distinct(table, column, _number, "not a number"))
     percent = np.array([isinstance(cell, str) and "%" in cell for cell in table.columns[column]])
     bare = np.where(percent, np.nan, numbers)
     if scale is None or not (alone or (bare > 1).any()):
@@ -80,6 +80,16 @@ def _probabilities(table: Table, column: str, scale: float | None, *, alone: boo
             + ". Correct it, or give the top of the scale with `--scale`.",
         )
     return values.clip(0, 1)
+
+
+def _as_typed(numbers: Floats) -> Floats:
+    """In single precision 0.8 is 0.80000001, which would fall into the next bin."""
+    with np.errstate(over="ignore"):
+        single = numbers.astype(np.float32)
+    if not np.array_equal(single, numbers, equal_nan=True):
+        return numbers
+    distinct, index = np.unique(single, return_inverse=True)
+    return distinct.astype(str).astype(float)[index]
 
 
 def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:

@@ -5,7 +5,7 @@ from voirdire.cli.options.declare import Panel
 _data = Panel("Data")
 
 SOURCE = {
-    "data": _data(str, "JSONL, JSON or CSV. Default: generated starter suites.", "FILE"),
+    "data": _data(str, "CSV, JSON(L), xlsx or Parquet. Default: generated starter suites.", "FILE"),
     "level": _data(int, "Starter difficulty, 1 to 5. Default: a mix; 1 if embedded.", "N"),
     "size": _data(str, "tiny, small, medium or full. Default: by where it runs.", "SIZE"),
     "limit": _data(int, "Items per audit; of your data, a seeded random sample.", "N"),

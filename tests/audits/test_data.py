@@ -121,7 +121,7 @@ def test_pair_labels(labels, given, expected):
         ("question,answer\nq,(7)", "a.csv", "may be a negative"),
         ("question;answer\nq;1,500", "a.csv", "decimal or thousands"),
         ('{"question": "a"}\n{"question": oops}', "a.jsonl", "line 2: not valid JSON"),
-        ("[" * 100_000, "a.json", "nested too deeply"),
+        ("[" * 100_000, "a.json", "nested deeper than the limit"),
         (json.dumps([{"question": "x" * 2_000_001}]), "a.json", "over the limit"),
     ],
     ids=lambda value: value[:20],
