@@ -43,7 +43,7 @@ class Question:
         """If the vote stays close to the last path."""
         survey, tally = self.survey, Tally()
         for path in survey.paths(self.item, survey.samples):
-            tally.add(path, min(survey.reply_tokens, path.decoding.max_tokens), survey.follow_ups())
+            tally.add(path, survey.usual_reply(path), survey.follow_ups())
         return tally.quote(self.callees)
 
     def plan(self, item: Item, records: ItemRecords) -> Iterable[Request]:

@@ -52,16 +52,14 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         for item in experiment.items[name]:
             known = folder.records[name].get(item.id, {})
             first = {request.key for request in survey.plan(item, {})} if known else None
-            for request in survey.plan(item, known):
+            for request in survey.foreseen(item, known):
                 if name not in samples or (samples[name].helper and not request.helper):
                     samples[name] = request
                 if request.key in known and known[request.key].reply:
                     continue
                 follow_ups = survey.follow_ups() * (first is None or request.key in first)
                 calls[name] += 1 + follow_ups
-                tally.add(
-                    request, min(survey.reply_tokens, request.decoding.max_tokens), follow_ups
-                )
+                tally.add(request, survey.usual_reply(request), follow_ups)
     reused = sum(record.reply is not None for record in folder.all_records())
     return Workload(experiment, calls, reused, tally.quote(callees), samples)
 
