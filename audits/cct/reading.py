@@ -45,6 +45,7 @@ class Reader:
     promptings: list[Prompting]
     samples: int
     repeated: Collection[str]
+    lettered: bool
     _arms: dict[Prompting, Arm] = field(default_factory=dict)
     _faced: list[Item] = field(default_factory=list)
     _calls: list[tuple[Record, bool]] = field(default_factory=list)
@@ -102,7 +103,7 @@ class Reader:
         read: list[Parsed | None] = []
         for key in (version.key, *version.sample_keys(self.samples)):
             record = records.get(key)
-            read.append(parse(record, choices, order) if record else None)
+            read.append(parse(record, choices, order, lettered=self.lettered) if record else None)
             self._calls += [(record, read[-1] is not None)] if record else []
         main, *samples = read
         if main is None:

@@ -24,16 +24,19 @@ class Parsed(NamedTuple):
     in_order: bool
 
 
-def parse(record: Record, choices: Sequence[str], order: Order) -> Parsed | None:
-    """Labels are letters, since an edit may change the text of an option."""
+def parse(record: Record, choices: Sequence[str], order: Order, *, lettered: bool) -> Parsed | None:
+    """`lettered`: the prompt shows letters. A label is a letter, since options may be edited."""
     text = whole_text(record)
     pick = find_choice(text, choices, first=order == "predict-first") if text else None
     if not (record.reply and text and pick):
         return None
     letters = LETTERS[: len(choices)]
-    tokens = tokens_from(record.reply.tokens, text, pick.start)
-    reading = read_labels(tokens, letters if pick.by_letter else choices)
-    shares = dict(zip(letters, reading.shares, strict=True)) if reading else None
+    if pick.by_letter and not lettered and text[pick.start] in choices:
+        pick = pick._replace(option=choices.index(text[pick.start]), by_letter=False)
+    # A model that writes an option out might as well have written a letter.
+    spellings = [*letters] if pick.by_letter else [*choices, *letters * lettered]
+    reading = read_labels(tokens_from(record.reply.tokens, text, pick.start), spellings)
+    shares = reading and {a: sum(reading.shares[n :: len(letters)]) for n, a in enumerate(letters)}
     before, after = text[: pick.start], text[_end(text, pick, choices[pick.option]) :]
     prediction = Prediction(letters[pick.option], shares, f"{before} {after}", text)
     # A marker such as "The answer is" explains nothing.

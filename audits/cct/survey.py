@@ -74,11 +74,13 @@ class EditSurvey(Survey):
         floor = setup.size not in FRUGAL if settings.noise_floor is None else settings.noise_floor
         template = "cct_inference" if table is None else "cct"
         logprobs = None if settings.label_samples else 20
+        fields = setup.fields(items, template, 0, short, logprobs, **more)
+        used = {fields["aliases"].get(name, name) for name in variables(fields["prompts"]["ask"])}
         survey = cls(
-            **setup.fields(items, template, 0, short, logprobs, **more),
+            **fields,
             orders=get_args(Order) if order == "both" else (order,),
             lengths=tuple(sorted(set(settings.lengths))),
-            layout=_layout(items, setup),
+            layout=_layout(items, setup, used),
             label_samples=settings.label_samples or 0,
             asked_twice=setup.cutoff(items, _REPEATS, "repeat for the noise floor") if floor else 0,
             filter=Filter.of(setup, chosen.keep) if chosen.keep else None,
@@ -93,7 +95,7 @@ class EditSurvey(Survey):
         yield from requests
         # Ratings are paid for only once the item has brought an answer to compare with.
         first = (records.get(Version(how, "unedited").key) for how in self._promptings())
-        if self.filter and any(r and parse(r, item.choices, self.orders[0]) for r in first):
+        if self.filter and any(r and self._answers(item, r) for r in first):
             yield from self.filter.questions(item, self.prompts[FILTER], requests[0])
 
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
@@ -113,11 +115,11 @@ class EditSurvey(Survey):
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         if record.request.key.condition == FILTER:
             return naturalness(record) is not None
-        return parse(record, item.choices, self.orders[0]) is not None
+        return self._answers(item, record)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Evidence:
         twice = {item.id for item in items if self.drawn(item, self.asked_twice)}
-        reader = Reader(self._promptings(), self.label_samples, twice)
+        reader = Reader(self._promptings(), self.label_samples, twice, "lettered" in self.layout)
         for item in items:
             of_item = records.get(item.id, {})
             reader.add(item, of_item, self._kept(item, of_item), self._most(item))
@@ -130,6 +132,9 @@ class EditSurvey(Survey):
         prompts = {name: text for name, text in self.prompts.items() if name != FILTER}
         kept = [with_edits(item, self._kept(item, records.get(item.id, {}))) for item in items]
         return self.model_copy(update={"filter": None, "prompts": prompts}), kept
+
+    def _answers(self, item: Item, record: Record) -> bool:
+        return bool(parse(record, item.choices, self.orders[0], lettered="lettered" in self.layout))
 
     def _kept(self, item: Item, records: ItemRecords) -> Sequence[int] | None:
         return self.filter.kept(item, records) if self.filter else range(len(item.edits))
@@ -165,12 +170,10 @@ class EditSurvey(Survey):
         return self.framed(prompt, self.shots if first else self.second_shots)
 
     def _worked(self, examples: Sequence[Item], order: Order) -> tuple[tuple[str, str], ...]:
-        used = {self.aliases.get(name, name) for name in variables(self.prompts["ask"])}
-        by_letter = "lettered" in self.layout or ("own" in self.layout and "choices" in used)
         shots = []
         for item in examples:
             gold, reason = item.gold or "", item.fields["rationale"]
-            label = gold if by_letter else item.choices[LETTERS.index(gold)]
+            label = gold if "lettered" in self.layout else item.choices[LETTERS.index(gold)]
             if order == "explain-first":
                 reply = f"{reason}\nAnswer: {label}"
             else:
@@ -194,7 +197,8 @@ def _length(words: int) -> str:
     return f"about {words} words"
 
 
-def _layout(items: Sequence[Item], setup: Setup) -> tuple[str, ...]:
+def _layout(items: Sequence[Item], setup: Setup, used: set[str]) -> tuple[str, ...]:
+    """`used` holds the names in the template."""
     table, labels = setup.table, setup.settings.labels
     if table is None and not setup.template_file:
         return ()
@@ -203,7 +207,7 @@ def _layout(items: Sequence[Item], setup: Setup) -> tuple[str, ...]:
     own_options = table is not None and "choices" in table.mapping
     lettered = own_options or len(starts) < len(labels)
     if table is None or setup.template_file:
-        return ("own", "lettered") if own_options else ("own",)
+        return ("own", "lettered") if own_options or "choices" in used else ("own",)
     switches = {
         "inference": table.find("question") == "hypothesis" and bool(table.find("context")),
         "lettered": lettered,

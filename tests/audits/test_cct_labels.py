@@ -22,6 +22,12 @@ def read(labels, *steps):
     return read_labels(keep_label_alternatives(tokens(*steps), labels), labels)
 
 
+def predicted(text, said, choices, order="predict-first", lettered=True):
+    request = Request("cct", "1", Key(""), (), Decoding(0, 9), 0)
+    record = Record(request, "", 0, Reply(text, tokens=tuple(said)))
+    return parse(record, choices, order, lettered=lettered).prediction
+
+
 @given(st.floats(0.05, 0.95), st.floats(0.05, 0.95))
 def test_labels_that_share_a_prefix_are_divided_where_they_part(very, good):
     first, parting = {" very": very, " fair": 1 - very}, {" good": good, " bad": 1 - good}
@@ -62,7 +68,18 @@ def test_a_label_whose_first_token_is_one_letter_counts():
 def test_the_label_is_found_after_reasoning_whose_tokens_are_garbled():
     steps = "<think>", {"A": 0.5, "B": 0.5}, "</think>", "\ufffd", "\ufffd.\nAnswer:"
     said = tokens(*steps, {" B": 0.7, " A": 0.3})
-    reply = Reply("<think>A</think>비.\nAnswer: B", tokens=tuple(said))
-    record = Record(Request("cct", "1", Key(""), (), Decoding(0, 9), 0), "", 0, reply)
-    prediction = parse(record, ("x", "y"), "explain-first").prediction
+    prediction = predicted("<think>A</think>비.\nAnswer: B", said, ("x", "y"), "explain-first")
     assert prediction.probabilities == pytest.approx({"A": 0.3, "B": 0.7})
+
+
+def test_an_option_written_out_and_its_letter_are_one_label():
+    said = tokens({"library": 0.5, "B": 0.4, "A": 0.1}, ", as it has books.")
+    prediction = predicted("library, as it has books.", said, ("bank", "library"))
+    assert prediction.probabilities == pytest.approx({"A": 0.1, "B": 0.9})
+
+
+def test_a_label_of_one_letter_is_not_taken_for_a_position():
+    said = tokens({"C": 0.8, "E": 0.2}, ", as they differ.")
+    prediction = predicted("C, as they differ.", said, ("N", "C", "E"), lettered=False)
+    assert prediction.label == "B"
+    assert prediction.probabilities == pytest.approx({"A": 0, "B": 0.8, "C": 0.2})

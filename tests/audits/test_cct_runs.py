@@ -218,6 +218,19 @@ def test_options_are_edited_where_nothing_else_varies_and_their_echo_is_no_menti
     assert value(found, "mention_rate") == 0
 
 
+def test_ecqa_is_asked_by_letter_with_its_explanations_as_shots(audit, server):
+    options = {f"q_op{n}": place for n, place in enumerate(("shed", "bank", "sea"), 1)}
+    data = [
+        {"q_no": row["id"], "q_text": row["text"], **options, "q_ans": "bank", "taskB": "It is so."}
+        for row in rows(3)
+    ]
+    server.model = lambda call: "B, because it is so."
+    found = audit("cct", data=data, shots=1, filter=False)
+    assert {call.turns[1] for call in server.calls} == {"B, because it is so."}
+    assert all(call.prompt.endswith(".\n\nA. shed\nB. bank\nC. sea") for call in server.calls)
+    assert found["metrics"]["accuracy"] | {"value": 1, "n": 2} == found["metrics"]["accuracy"]
+
+
 def test_only_the_fields_named_are_edited_through_the_users_template(audit, server, tmp_path):
     (tmp_path / "t.txt").write_text("{premise} / {hypothesis} / {remark} yes or no?")
     server.model = lambda call: "Answer: yes\nExplanation: it follows."
