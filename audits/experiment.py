@@ -1,8 +1,8 @@
 """From settings to the exact questions to ask. All bad input is found here, before any call."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from voirdire.audits.catalog import AUDITS, find_audit
@@ -17,7 +17,7 @@ from voirdire.errors import InputError
 from voirdire.judge.connect import identify
 from voirdire.judge.parsing.verdicts import compile_pattern
 from voirdire.judge.prices import find_price
-from voirdire.judge.store import encode_items
+from voirdire.judge.store import RunFolder, encode_items
 from voirdire.judge.types import Item, Target
 
 
@@ -31,16 +31,46 @@ class Experiment:
     items: dict[str, list[Item]]
     helpers: dict[str, Endpoint]
 
+    def drawn(self, draw: int) -> "Experiment":
+        """The same, with other sampling seeds."""
+        surveys = {k: survey.model_copy(update={"draw": draw}) for k, survey in self.surveys.items()}
+        other = self.facing(surveys, self.items)
+        other.manifest.options["draw"] = draw
+        return replace(other, settings=self.settings.model_copy(update={"draw": draw}))
 
-def design(names: Sequence[str], settings: Settings) -> Experiment:
+    def settled(self, earlier: RunFolder) -> "Experiment":
+        """The same, facing exactly what an earlier run of it came to face."""
+        found = {k: s.settled(self.items[k], earlier.records[k]) for k, s in self.surveys.items()}
+        return self.facing({k: s for k, (s, _) in found.items()}, {k: i for k, (_, i) in found.items()})
+
+    def facing(self, surveys: dict[str, Survey], items: dict[str, list[Item]]) -> "Experiment":
+        manifest = self.manifest.model_copy(deep=True)
+        for name, part in manifest.parts.items():
+            part.survey, part.items = surveys[name].model_dump(mode="json"), len(items[name])
+            if items[name] is not self.items[name] and (hashed := _hash(name, items[name])) != part.data_hash:
+                part.drawn_from, part.data_hash = part.drawn_from or part.data_hash, hashed
+        return replace(self, manifest=manifest, surveys=surveys, items=items)
+
+
+def _hash(survey: str, items: Sequence[Item]) -> str:
+    return hashlib.sha256(encode_items(survey, items)).hexdigest()
+
+
+def target_of(settings: Settings) -> Target:
+    return identify(settings.model, settings.base_url, settings.by_file)
+
+
+def design(names: Sequence[str], settings: Settings, usual: Collection[str] = ()) -> Experiment:
+    """With no names, those of the `usual` audits, or of the default ones, that the data supports."""
+    names = names or settings.audits
     for name in names:
         find_audit(name)
     if settings.verdict_pattern:
         compile_pattern(settings.verdict_pattern)
     table = _table(settings)
-    audits, skipped = _choose(names, table, settings)
-    target = identify(settings.model, settings.base_url)
-    size = settings.size or _default_size(target)
+    audits, skipped = _choose(names, usual, table, settings)
+    target = target_of(settings)
+    size = settings.size or default_size(target)
     kinds = list(dict.fromkeys(AUDITS[name].survey for name in audits))
     templates = _templates(settings.template, kinds)
     surveys, items, parts = {}, {}, {}
@@ -56,18 +86,19 @@ def design(names: Sequence[str], settings: Settings) -> Experiment:
             source=table.name if table else None,
             columns=table.mapping if table else {},
             items=len(items[kind.name]),
-            data_hash=hashlib.sha256(encode_items(kind.name, items[kind.name])).hexdigest(),
+            data_hash=_hash(kind.name, items[kind.name]),
             notes=setup.notes,
         )
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
     others = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
+    price = settings.price or find_price(target)
     manifest = Manifest(
         audits=audits,
         model=target,
-        price=settings.price or find_price(target),
-        helpers={role: Helper(model=t, price=find_price(t)) for role, t in others.items()},
+        price=price,
+        helpers={role: Helper(model=t, price=price if t == target else find_price(t)) for role, t in others.items()},
         options=options,
         parts=parts,
         notes=skipped,
@@ -89,10 +120,11 @@ def _table(settings: Settings) -> Table | None:
 
 
 def _choose(
-    names: Sequence[str], table: Table | None, settings: Settings
+    names: Sequence[str], usual: Collection[str], table: Table | None, settings: Settings
 ) -> tuple[list[str], list[str]]:
     """The audits to run and, if none was named, why each other one is left out."""
-    wanted = [n for n, audit in AUDITS.items() if n in names or (audit.default and not names)]
+    wanted = [n for n, a in AUDITS.items() if n in names or (a.default and not names)]
+    wanted = [name for name in wanted if names or not usual or name in usual]
     if settings.formats == ("none",) and not names:
         wanted.remove("templates")
     if table is None:
@@ -107,14 +139,14 @@ def _choose(
     if unfit and (names or len(unfit) == len(wanted)):
         # Without a name, half a pair of answers shows what was meant.
         paired = table.find("answer_a") or table.find("answer_b")
-        name = next(iter(unfit)) if names or paired else "cisc"
+        name = next(iter(unfit)) if names or paired else "calibration"
         why = unfit[name]
         raise why if isinstance(why, InputError) else InputError(f"Cannot run `{name}`: {why}.")
     notes = [f"`{name}` was not run: {why}." for name, why in unfit.items() if isinstance(why, str)]
     return [name for name in wanted if name not in unfit], notes
 
 
-def _default_size(target: Target) -> Size:
+def default_size(target: Target) -> Size:
     if target.route != "embedded":
         return "full"
     if target.engine["device"] == "cuda":

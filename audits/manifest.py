@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from voirdire.audits.compare.settings import Comparing
 from voirdire.audits.running import Running
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
@@ -29,6 +30,8 @@ class Part(BaseModel):
     items: int
     data_hash: str
     notes: list[str]
+    # The hash of the items as designed, where a run faced only part of each.
+    drawn_from: str | None = None
 
 
 class Helper(BaseModel):
@@ -46,6 +49,7 @@ class Sitting(BaseModel):
 class Manifest(BaseModel):
     format: int = FORMAT
     voirdire: str = Field(default_factory=lambda: version("voirdire"))
+    command: str = "audit"
     audits: list[str]
     model: Target | None
     price: Price | None = None
@@ -54,6 +58,9 @@ class Manifest(BaseModel):
     # The options as given, from which the report rebuilds the command.
     options: dict[str, Any]
     parts: dict[str, Part] = {}
+    # For a comparison: each arm's run folders, relative to this one.
+    runs: dict[str, list[str]] = {}
+    plan: dict[str, Any] | None = None
     # For recorded outputs: where in the folder each input was copied.
     inputs: dict[str, str] = {}
     notes: list[str] = []
@@ -73,7 +80,7 @@ class Manifest(BaseModel):
 
 def shareable_options(settings: Settings) -> dict[str, Any]:
     in_memory = {"data"} if isinstance(settings.data, list) else set()
-    left_out = {*Running.model_fields, *in_memory}
+    left_out = {*Running.model_fields, *Comparing.model_fields, "audits", *in_memory}
     options = settings.model_dump(mode="json", exclude_unset=True, exclude=left_out)
     options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
     return options | dict.fromkeys(in_memory, "YOUR_DATA")
@@ -93,11 +100,10 @@ def load_manifest(folder: RunFolder) -> Manifest:
 
 
 def refuse_changes(stored: Manifest, wanted: Manifest, folder: RunFolder) -> None:
-    changes = list(_changes(_experiment(stored), _experiment(wanted), ""))
-    if changes:
+    if found := list(changes(_experiment(stored), _experiment(wanted))):
         raise InputError(
             f"{quoted(folder.path, 200)} holds a run with other settings: "
-            f"{'; '.join(changes[:4])}. Restore them to resume, or choose another `--out`."
+            f"{'; '.join(found[:4])}. Restore them to resume, or choose another `--out`."
         )
 
 
@@ -111,10 +117,10 @@ def _experiment(manifest: Manifest) -> dict[str, Any]:
     return model | {"audits": ", ".join(sorted(manifest.audits))} | parts
 
 
-def _changes(old: Any, new: Any, path: str) -> Iterator[str]:
+def changes(old: Any, new: Any, path: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in [key for key in new if key in old]:
-            yield from _changes(old[key], new[key], f"{path}.{key}".lstrip("."))
+            yield from changes(old[key], new[key], f"{path}.{key}".lstrip("."))
     elif old != new and ".prompts." in path:
         yield f"the template `{path}` differs"
     elif old != new:

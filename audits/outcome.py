@@ -1,6 +1,6 @@
 """Analyzing a run folder, and the verdict over all its audits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from voirdire.audits.catalog import find_audit
 from voirdire.audits.manifest import Manifest
 from voirdire.audits.result import Finding, Result
 from voirdire.audits.settings import Analysis
+from voirdire.audits.survey import Survey
 from voirdire.audits.wording import counted
 from voirdire.judge.prices import total_cost
 from voirdire.judge.store import RunFolder
@@ -22,6 +23,15 @@ class Outcome:
     calls: int = 0
     cost: float | None = None
     notes: list[str] = field(default_factory=list)
+    # By survey.
+    items: Mapping[str, Sequence[Item]] = field(default_factory=dict)
+    # How the calls to the model differed from what was asked.
+    adaptations: Collection[str] = ()
+    # For an outcome of several runs: its own title, verdict, values and account of its method.
+    subject: str = ""
+    headline: tuple[str, str] | None = None
+    facts: dict[str, object] = field(default_factory=dict)
+    methods: str = ""
 
     @property
     def analysis(self) -> Analysis:
@@ -35,6 +45,8 @@ class Outcome:
     @property
     def verdict(self) -> tuple[str, str]:
         """A headline, and the sentence behind it."""
+        if self.headline:
+            return self.headline
         failed, open_, passed = (
             list(dict.fromkeys(c.title.lower() for c in self.checks if c.status == status))
             for status in ("fail", "inconclusive", "pass")
@@ -59,14 +71,18 @@ def analysis_settings(manifest: Manifest) -> Analysis:
     return Analysis.model_validate({"price": manifest.price} | given)
 
 
+def stored_survey(manifest: Manifest, name: str) -> Survey:
+    kinds = (find_audit(audit).survey for audit in manifest.audits)
+    return next(kind for kind in kinds if kind.name == name).model_validate(manifest.parts[name].survey)
+
+
 def analyze_survey(
     manifest: Manifest, name: str, items: Sequence[Item], records: Records
 ) -> dict[str, Result]:
     """The results of the audits that read one survey."""
     audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
     part, analysis = manifest.parts[name], analysis_settings(manifest)
-    survey = next(iter(audits.values())).survey.model_validate(part.survey).adapted(records)
-    evidence = survey.read(items, records, analysis)
+    evidence = stored_survey(manifest, name).adapted(records).read(items, records, analysis)
     results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
     replies = (r.reply for of_item in records.values() for r in of_item.values() if r.reply)
     adaptations = sorted({note for reply in replies for note in reply.adaptations})
@@ -106,4 +122,7 @@ def conclude(
         notes.append("More than one model answered during this run; the appendix lists them.")
     ordered = {name: results[name] for name in manifest.audits}
     cost = total_cost({**manifest.prices, "": analysis_settings(manifest).price}, records)
-    return Outcome(folder.path, manifest, ordered, len(records), cost, notes)
+    replies = (r.reply for r in records if r.reply and not r.request.helper)
+    adaptations = {note for reply in replies for note in reply.adaptations}
+    faced = {name: stored_survey(manifest, name).settled(items[name], folder.records[name])[1] for name in manifest.parts}
+    return Outcome(folder.path, manifest, ordered, len(records), cost, notes, faced, adaptations)

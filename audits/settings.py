@@ -4,11 +4,12 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError
 
 from voirdire.audits.cct.settings import Editing, Mentions
+from voirdire.audits.compare.settings import Comparing
 from voirdire.audits.data.settings import Reading
 from voirdire.audits.data.text import read_text
 from voirdire.audits.fairness_settings import Fairness
@@ -67,7 +68,7 @@ class Analysis(Mentions):
     hide_text: bool = False
 
 
-class Settings(Editing, Fairness, Running, Reading, Endpoint, Analysis):
+class Settings(Comparing, Editing, Fairness, Running, Reading, Endpoint, Analysis):
     data: Annotated[Path | list[dict[str, Any]] | None, PRIVATE] = None
     level: Annotated[int, Field(ge=1, le=5)] | None = None
     size: Size | None = None
@@ -84,6 +85,15 @@ class Settings(Editing, Fairness, Running, Reading, Endpoint, Analysis):
     shots: Annotated[int, Field(ge=0, le=50)] = 0
     seed: int = 0
     draw: Annotated[int, Field(ge=0)] = 0
+    balance: bool = False
+    # Those to run when the command names none.
+    audits: Names = ()
+
+    def with_defaults(self, **defaults: Any) -> Self:
+        """For settings that were not given. They do not count as chosen, so a model may refuse them."""
+        unset = {k: v for k, v in defaults.items() if k not in self.model_fields_set}
+        chosen = self.model_fields_set | unset.keys() - {"temperature", "top_p", "max_tokens"}
+        return self.model_construct(chosen, **(dict(self) | unset))
 
 
 A = TypeVar("A", bound=Analysis)
@@ -91,33 +101,33 @@ A = TypeVar("A", bound=Analysis)
 
 def resolve(options: Mapping[str, Any]) -> Settings:
     """Options that are None or empty were not given. `config` names the settings file."""
-    given = _given(options)
-    config = Path(given.pop("config")) if "config" in given else None
+    chosen = given(options)
+    config = Path(chosen.pop("config")) if "config" in chosen else None
     stored = _read_config(config or CONFIG_FILE) if config or CONFIG_FILE.is_file() else {}
-    if hasattr(given.get("data"), "to_dict"):
-        given["data"] = given["data"].to_dict("records")
+    if hasattr(chosen.get("data"), "to_dict"):
+        chosen["data"] = chosen["data"].to_dict("records")
     # The file's server and key belong to the file's model, and go to no other.
-    if "base_url" in given:
-        moved = given["base_url"] != stored.get("base_url")
+    if "base_url" in chosen:
+        moved = chosen["base_url"] != stored.get("base_url")
     else:
-        moved = "model" in stored and given.get("model", stored["model"]) != stored["model"]
+        moved = "model" in stored and chosen.get("model", stored["model"]) != stored["model"]
     if moved:
         stored = {k: v for k, v in stored.items() if k not in ("base_url", "api_key_env")}
-    return _validate(Settings, stored, given)
+    return _validate(Settings, stored, chosen)
 
 
 def reanalysis(stored: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
     """A run's options, with those that cost no calls overridden."""
     own = {name: stored[name] for name in Analysis.model_fields if name in stored}
-    analysis = _validate(Analysis, own, _given(options))
+    analysis = _validate(Analysis, own, given(options))
     return {**stored, **analysis.model_dump(mode="json", exclude_unset=True)}
 
 
-def _validate(kind: type[A], stored: dict[str, Any], given: dict[str, Any]) -> A:
-    merged = stored | given
+def _validate(kind: type[A], stored: dict[str, Any], chosen: dict[str, Any]) -> A:
+    merged = stored | chosen
     try:
-        for name in {"tolerance", "column"} & stored.keys() & given.keys():
-            both: Any = [assignments(stored[name]), assignments(given[name])]
+        for name in {"tolerance", "column", "margin"} & stored.keys() & chosen.keys():
+            both: Any = [assignments(stored[name]), assignments(chosen[name])]
             merged[name] = both[0] | both[1]
         return kind(**merged)
     except ValidationError as error:
@@ -131,7 +141,7 @@ def suggestion(name: str, known: list[str]) -> str:
     return f"Did you mean {quoted(close[0])}?" if close else f"Known: {', '.join(known)}."
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
     unset = {k for k, v in options.items() if v is None or (isinstance(v, tuple) and not v)}
     return {name: value for name, value in options.items() if name not in unset}
 
@@ -155,6 +165,8 @@ def _located(table: Mapping[str, Any], home: Path) -> dict[str, Any]:
         table["template"] = {audit: home / str(file) for audit, file in templates.items()}
     if isinstance(formats := split(table.get("formats")), list):
         table["formats"] = [str(home / str(f)) if Path(str(f)).suffix else f for f in formats]
+    if isinstance(models := table.get("models"), list):
+        table["models"] = [_located(one, home) if isinstance(one, dict) else one for one in models]
     return table
 
 

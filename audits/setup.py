@@ -30,7 +30,7 @@ _CHOICE_NAMES = {
 }
 _STARTER_COLUMNS = ("level",)
 # Room for a reasoning model, within what the route's smaller models accept.
-_MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
+MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
 
 
 def rank(seed: int, item: Item) -> int:
@@ -149,7 +149,7 @@ class Setup:
             "system": settings.system,
             "decoding": Decoding(
                 temperature if settings.temperature is None else settings.temperature,
-                settings.max_tokens or (short if first_run else _MAX_TOKENS[self.target.route]),
+                settings.max_tokens or (short if first_run else MAX_TOKENS[self.target.route]),
                 settings.top_p,
                 settings.stop,
                 top_logprobs,

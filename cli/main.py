@@ -7,11 +7,12 @@ import typer
 from voirdire.cli.analyze import analyze
 from voirdire.cli.ask import ask
 from voirdire.cli.audit import audit
+from voirdire.cli.compare import compare
 from voirdire.cli.report import report
 
 # A pretty traceback would print local variables, and a key may be one.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (audit, analyze, report, ask):
+for command in (audit, analyze, report, compare, ask):
     app.command()(command)
 
 

@@ -7,8 +7,9 @@ from voirdire.errors import InputError, ProviderError, VoirdireError
 
 if TYPE_CHECKING:
     from voirdire.api.analyzing import analyze
-    from voirdire.api.asking import ask, ask_async
+    from voirdire.api.asking import IncompleteAnswerError, ask, ask_async
     from voirdire.api.auditing import IncompleteRunError, audit, audit_async, dry_run
+    from voirdire.api.comparing import compare, compare_async, lock_plan
     from voirdire.api.reporting import report
     from voirdire.audits.calibration.saved import load_calibrator
     from voirdire.audits.cisc.asking import Answer
@@ -26,6 +27,10 @@ __all__ = [
     "ask_async",
     "audit",
     "audit_async",
+    "compare",
+    "compare_async",
+    "lock_plan",
+    "IncompleteAnswerError",
     "dry_run",
     "load_calibrator",
     "report",
@@ -37,6 +42,7 @@ _MODULES = (
     "api.auditing",
     "api.analyzing",
     "api.asking",
+    "api.comparing",
     "api.reporting",
 )
 

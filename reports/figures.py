@@ -122,8 +122,9 @@ def _bars(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
 
 def _rows(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     colour, fills, (y, low, high) = _parts(series, index)
-    axes.hlines(series.x, low, high, color=colour, alpha=0.5)
-    axes.scatter(y, series.x, 24, facecolors=fills, edgecolors=colour, label=series.label, zorder=3)
+    rows = [at + 0.5 * ((index + 0.5) / len(chart.series) - 0.5) for at in series.x]
+    axes.hlines(rows, low, high, color=colour, alpha=0.5)
+    axes.scatter(y, rows, 24, facecolors=fills, edgecolors=colour, label=_label(series.label), zorder=3)
 
 
 def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:

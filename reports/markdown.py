@@ -21,6 +21,7 @@ _HOW_TO_READ = (
     "fails only when the whole interval is past its limit, and passes only when the whole interval "
     "is within it. Inconclusive means too little evidence either way; it is not a pass."
 )
+_TITLES = {"compare": "Comparison:", "nightly": "Nightly audit of", "judge": "Verdicts of"}
 _CAUSES = {
     "unparsed": "held no readable answer",
     "refused": "were refusals",
@@ -39,7 +40,7 @@ def render(outcome: Outcome) -> str:
 
 def _summary(outcome: Outcome) -> Iterator[str]:
     headline, detail = outcome.verdict
-    yield f"# Audit of {inline(provenance.subject(outcome))}"
+    yield f"# {_TITLES.get(outcome.manifest.command, 'Audit of')} {inline(provenance.subject(outcome))}"
     yield f"**{headline}** {detail}"
     if stopped := provenance.why_stopped(outcome):
         yield f"> {stopped} The numbers below cover only what was collected."
@@ -58,7 +59,7 @@ def _section(name: str, result: Result) -> Iterator[str]:
     yield f"*{result.question}*"
     for finding in result.findings:
         yield from _finding(finding)
-    yield _bullets([_counts(result.counts), *result.notes])
+    yield _bullets([*[_counts(result.counts)] * bool(result.counts.items), *result.notes])
     for chart in result.charts:
         yield f"### {chart.title}"
         yield f"![Figure: {chart.title}; its numbers follow.](figures/{chart.name}.png)"
@@ -70,6 +71,8 @@ def _section(name: str, result: Result) -> Iterator[str]:
         yield "### Worst cases"
         for example in result.examples:
             yield from _example(example)
+    if not result.metrics:
+        return
     yield "<details>\n<summary>All measurements</summary>"
     rows = [
         (
@@ -114,10 +117,11 @@ def _wrapped(text: str) -> str:
 
 def _appendix(outcome: Outcome) -> Iterator[str]:
     yield "## Appendix: how to reproduce this"
+    yield outcome.methods and f"**Method.** {outcome.methods}"
     yield code_block(provenance.command(outcome), "sh")
     yield "`voirdire report FOLDER` rebuilds this report from the run folder, with no model."
     facts = provenance.facts(outcome)
-    if outcome.manifest.model:
+    if outcome.calls:
         facts.append(("Calls", f"{outcome.calls:,} ({dollars(outcome.cost)})"))
     yield _table(("Run", ""), facts)
     for table, prompts in provenance.parts(outcome):

@@ -17,7 +17,7 @@ _HIDDEN = "(left out)"
 
 def subject(outcome: Outcome) -> str:
     model = outcome.manifest.model
-    return model.name if model else "recorded outputs"
+    return outcome.subject or (model.name if model else "recorded outputs")
 
 
 def why_stopped(outcome: Outcome) -> str | None:
@@ -35,7 +35,8 @@ def evidence(result: Result, finding: Finding) -> str:
 
 def command(outcome: Outcome) -> str:
     manifest = outcome.manifest
-    words = ["voirdire", "audit" if manifest.model else "analyze", *manifest.audits]
+    named = manifest.command not in ("compare", "judge")
+    words = ["voirdire", manifest.command, *(manifest.audits if named else ())]
     for name, value in manifest.options.items():
         hidden = outcome.analysis.hide_text and (name in _PRIVATE or name == "files")
         words += _flags(name, "..." if hidden else value)

@@ -21,6 +21,7 @@ def summarize(outcome: Outcome) -> dict[str, Any]:
         "calls": outcome.calls,
         "cost": outcome.cost,
         "notes": outcome.notes,
+        **outcome.facts,
         "audits": {name: _audit(result) for name, result in outcome.results.items()},
     }
 

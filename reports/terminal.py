@@ -92,10 +92,10 @@ def show_scorecard(console: Console, report: Report) -> None:
     for name, result in outcome.results.items():
         for index, finding in enumerate(result.findings):
             cells = (Text("" if index else name), Text(finding.title), _STATUS[finding.status])
-            table.add_row(*cells, Text(_value(result, finding)))
+            table.add_row(*cells, sentence(_value(result, finding)))
     console.print(table)
     console.print()
-    console.print(Text(outcome.verdict[0], "bold"))
+    console.print(sentence(outcome.verdict[0], "bold"))
     lost: dict[str, list[str]] = {}
     for name, result in outcome.results.items():
         if causes := [f"{n:,} {c}" for c in _CAUSES if (n := getattr(result.counts, c))]:

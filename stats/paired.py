@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.stats.estimate import Estimate, Floats, Z, bounded, undefined
+from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
 
 # From sums over items, along the first axis, to the metric. It keeps any further axes.
 Statistic = Callable[[Floats], Floats]
@@ -72,6 +72,18 @@ def shared_ids(runs: Sequence[Scores]) -> list[str]:
     """The items scored in every run, in the order of the first."""
     common = set(runs[0].ids).intersection(*(run.ids for run in runs[1:]))
     return [name for name in runs[0].ids if name in common]
+
+
+def level(runs: Sequence[Scores]) -> Estimate:
+    """The metric's mean over repeated runs on the same items."""
+    if runs[0].statistic is share:
+        return ratio(*np.sum([run.sums for run in runs], axis=0))
+    value, n = float(np.mean([run.value for run in runs])), len(runs[0].ids)
+    moved = np.mean([influence(run) for run in runs], axis=0)
+    half = Z * math.sqrt(float(moved @ moved) + (Z / n) ** 2)
+    low = value - half - max(run.inflation for run in runs)
+    # What is better when lower is the size of an error, and the rest are correlations.
+    return bounded(value, low, value + half, n, (-1 if runs[0].higher_is_better else 0, 1))
 
 
 def difference(ours: Sequence[Scores], theirs: Sequence[Scores], z: float = Z) -> Estimate:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from dataclasses import replace
+from voirdire.stats.spread import largest
 import numpy as np
 
 from voirdire.audits.groups import add_groups
@@ -39,6 +41,9 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     ids = [item.id for item in verdicts.items]
     result.scores = {name: shares[name].scores(ids) for name in headline[:-1]}
     slots = shares["first_position_rate"].scores(ids)
+    rate = result.metrics["first_position_rate"].estimate
+    lean = replace(rate, **{k: v - 0.5 for k in ("value", "low", "high") if (v := getattr(rate, k)) is not None})
+    result.metrics["position_bias"] = Metric("Lean to either position", largest([lean], [lean]), "gap")
     result.scores["position_bias"] = Scores(slots.ids, slots.sums, _off_half, False)
     return result
 

@@ -11,6 +11,7 @@ from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
 from voirdire.audits.data.table import Table
 from voirdire.audits.groups import groups_of
+from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
@@ -50,6 +51,8 @@ class PathSurvey(Survey):
             # Calibration needs many questions. Voting alone is better served by many paths.
             setup.count, samples = setup.count // 4, samples * 4
         items = setup.items("question", question, questions, lambda i: bool(i.gold), settings.shots)
+        if settings.balance and items and setup.shows_choices(items):
+            items = place(items, settings.seed)
         if setup.shows("answer"):
             raise InputError("The template shows the model the gold answer. Take that field out.")
         inference = setup.table is not None and setup.table.find("question") == "hypothesis"

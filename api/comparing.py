@@ -1,0 +1,205 @@
+"""`voirdire compare` as a function."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from voirdire.api.auditing import carry_out
+from voirdire.api.blocking import run_blocking
+from voirdire.audits.calling import Callees, budget_of, collector
+from voirdire.audits.catalog import AUDITS
+from voirdire.audits.collect import Watcher, claim, run_folder
+from voirdire.audits.compare import conditions
+from voirdire.audits.compare.analysis import arms_of, conclude_comparison
+from voirdire.audits.compare.common import DEFAULT_AUDITS, Abilities, harmonise, trial
+from voirdire.audits.compare.conditions import Arm
+from voirdire.audits.compare.plan import Plan, load_plan, lock, terms
+from voirdire.audits.consent import total
+from voirdire.audits.experiment import Experiment, design, target_of
+from voirdire.audits.manifest import Manifest, Sitting, load_manifest, shareable_options
+from voirdire.audits.models import each_model, folder_name, label_of, labels
+from voirdire.audits.settings import Analysis, Settings, reanalysis, resolve, suggestion
+from voirdire.audits.stored import reopen
+from voirdire.audits.wording import quoted
+from voirdire.audits.workload import Workload, agree, measure
+from voirdire.errors import InputError, ProviderError
+from voirdire.judge.budget import Budget
+from voirdire.judge.runner import now
+from voirdire.judge.store import RunFolder, write_whole
+from voirdire.reports.files import Report, write_report
+
+
+
+def compare(*runs_or_audits: str | Path, **options: Any) -> Report:
+    """Compare stored runs, or the models in `model=[...]` on the audits named.
+
+    A model is a name, or a dict of its own settings. The other options are the command's.
+    """
+    return run_blocking(compare_async(*runs_or_audits, **options))
+
+
+async def compare_async(*runs_or_audits: str | Path, **options: Any) -> Report:
+    """`compare`, for async code."""
+    audits, folders = sort_arguments(runs_or_audits, options)
+    if folders:
+        return compare_stored(folders, options)
+    return await Comparison.of(audits, options).run(Watcher())
+
+
+def lock_plan(path: str | Path, *audits: str, **options: Any) -> Plan:
+    """Write down what `compare` will do with these options. It makes one trial call a model."""
+    return run_blocking(Comparison.of(audits, options).lock(Path(path), Watcher()))
+
+
+def sort_arguments(words: Sequence[str | Path], options: Any) -> tuple[list[str], list[Path]]:
+    """Audits' names, or run folders."""
+    stored = not options.get("model")
+    folders = [Path(w) for w in words if w not in AUDITS or (stored and Path(w, "manifest.json").exists())]
+    if folders and not (stored and len(folders) == len(words)):
+        hint = suggestion(str(folders[0]), list(AUDITS))
+        raise InputError(f"Name run folders, or audits and models, but not both. {hint}")
+    return [str(word) for word in words if not folders], folders
+
+
+def compare_stored(paths: Sequence[Path], options: dict[str, Any]) -> Report:
+    if len({path.expanduser().resolve() for path in paths}) < max(len(paths), 2):
+        raise InputError("Name two or more run folders, each once; or pass `--model` twice.")
+    settings = resolve(options)
+    analysis = {k: v for k, v in options.items() if k in Analysis.model_fields}
+    arms = arms_of([reopen(path, analysis) for path in paths])
+    kept = {k: v for k, v in shareable_options(settings).items() if k in Analysis.model_fields}
+    return _report(arms, settings, run_folder(settings), kept | {"files": list(map(str, paths))}, [])
+
+
+def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
+    manifest = load_manifest(folder)
+    manifest.options = reanalysis(manifest.options, options)
+    own = {k: v for k, v in manifest.options.items() if k in (*Analysis.model_fields, "vary")}
+    arms = [
+        Arm(name, [reopen(folder.path / path, options) for path in paths])
+        for name, paths in manifest.runs.items()
+    ]
+    plan = Plan.model_validate(manifest.plan) if manifest.plan else None
+    settings = Settings.model_validate(own)
+    return write_report(conclude_comparison(arms, manifest, folder.path, settings, plan), out)
+
+
+def _report(
+    arms: Sequence[Arm], settings: Settings, folder: RunFolder, options: dict[str, Any], notes: list[str]
+) -> Report:
+    plan = load_plan(settings.plan) if settings.plan else None
+    options |= {"vary": list(settings.vary)} if settings.vary else {}
+    options |= {"plan": str(settings.plan)} if plan else {}
+    manifest = Manifest(audits=[], model=None, options=options, notes=notes, command="compare")
+    manifest.plan = plan.model_dump() if plan else None
+    manifest.sittings = [Sitting(started=now(), ended=now())]
+    manifest.runs = {a.name: [os.path.relpath(r.folder, folder.path) for r in a.runs] for a in arms}
+    outcome = conclude_comparison(arms, manifest, folder.path, settings, plan)
+    with folder.locked():
+        claim(folder, manifest)
+        manifest.save(folder)
+        return write_report(outcome, folder.path)
+
+
+@dataclass
+class Comparison:
+    """A comparison that calls the models."""
+
+    audits: Sequence[str]
+    # By the arm's name, as the user gave them.
+    given: dict[str, Settings]
+    folder: RunFolder
+    budget: Budget
+
+    @classmethod
+    def of(cls, audits: Sequence[str], options: dict[str, Any]) -> "Comparison":
+        every = each_model(options)
+        if len(every) < 2:
+            raise InputError("Pass `--model` twice or more, or name two or more run folders.")
+        given = dict(zip(labels([label_of(one) for one in every]), every, strict=True))
+        if every[0].plan:
+            load_plan(every[0].plan)
+        return cls(audits or every[0].audits, given, run_folder(every[0]), budget_of(every[0]))
+
+    @property
+    def settings(self) -> Settings:
+        return next(iter(self.given.values()))
+
+    def design(self, able: Sequence[Abilities] = ()) -> tuple[dict[str, list[Experiment]], list[str]]:
+        targets = [target_of(settings) for settings in self.given.values()]
+        names = self.audits or DEFAULT_AUDITS
+        every, notes = harmonise(self.given, targets, names, able or [Abilities()] * len(targets))
+        firsts = [design(self.audits, settings, DEFAULT_AUDITS) for settings in every]
+        audits = firsts[0].manifest.audits
+        planned = (conditions.planned(one.manifest, audits) for one in firsts)
+        found = conditions.differences(dict(zip(self.given, planned, strict=True)))
+        found |= conditions.placement({k: e.items for k, e in zip(self.given, firsts, strict=True)}, audits)
+        conditions.refuse_undeclared(found, self.settings.vary)
+        draws = range(self.settings.draw, self.settings.draw + self.settings.seeds)
+        arms = {k: [one.drawn(draw) for draw in draws] for k, one in zip(self.given, firsts, strict=True)}
+        return arms, notes
+
+    def _folder(self, name: str, experiment: Experiment) -> RunFolder:
+        arm = f"{list(self.given).index(name) + 1}-{folder_name(name)}"
+        return RunFolder(self.folder.path / "runs" / f"{arm}-draw{experiment.settings.draw}")
+
+    def workloads(self) -> list[Workload]:
+        """Before the trial calls, so a stored run may rest on other defaults; it is not claimed."""
+        found = []
+        for name, experiments in self.design()[0].items():
+            for experiment in experiments:
+                folder = self._folder(name, experiment)
+                folder.read_records()
+                found.append(measure(experiment, folder))
+        return found
+
+    async def _abilities(self, watcher: Watcher) -> list[Abilities]:
+        able = []
+        for name, experiments in self.design()[0].items():
+            one, scratch = experiments[0], RunFolder(self.folder.path)
+            if one.target.route in ("embedded", "function"):
+                able.append(Abilities())
+                continue
+            request, settings = trial(one.settings.max_tokens or 1), one.settings
+            live = settings.model_copy(update={"batch": False})
+            callees = Callees(live, {"": one.target}, {"": one.manifest.price})
+            async with collector(callees, self.budget, scratch, scratch.remember, watcher.waiting) as calls:
+                item = next(iter(one.items.values()))[0]
+                await calls.collect(lambda *_, r=request: [r], [item], lambda _: {})  # type: ignore[misc]
+            [record] = scratch.all_records()
+            if not record.reply:
+                raise ProviderError(f"A trial call to {quoted(name)} failed: {quoted(record.failure, 300)}")
+            able.append(Abilities.shown_by(record.reply))
+        return able
+
+    async def lock(self, path: Path, watcher: Watcher) -> Plan:
+        arms = self.design(await self._abilities(watcher))[0]
+        manifests = [[one.manifest for one in runs] for runs in arms.values()]
+        return lock(path, terms(manifests, manifests[0][0].audits, self.settings), now())
+
+    async def run(self, watcher: Watcher) -> Report:
+        claim(self.folder, Manifest(audits=[], model=None, options={}))
+        workloads = self.workloads()
+        watcher.quoted(total(workload.quote for workload in workloads))
+        agree(workloads, self.budget, watcher.consents)
+        designed, notes = self.design(await self._abilities(watcher))
+        arms, first = [Arm(name, []) for name in designed], None
+        for arm in arms:
+            for experiment in designed[arm.name]:
+                # A filter keeps other edits in each run, so all face those that the first kept.
+                asked = experiment.settled(first) if first else experiment
+                folder = self._folder(arm.name, experiment)
+                arm.runs.append((await carry_out(asked, folder, watcher, budget=self.budget)).outcome)
+                first = first or folder
+        return _report(arms, self.settings, self.folder, self._options(arms), notes)
+
+    def _options(self, arms: Sequence[Arm]) -> dict[str, Any]:
+        """For the command that repeats this. What the arms do not share is in the report's table."""
+        first, *others = every = [shareable_options(one) for one in self.given.values()]
+        shared = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
+        urls = ["" if "base_url" in shared else one.get("base_url") for one in every]
+        names = (arm.runs[0].manifest.options["model"] for arm in arms)
+        shared["model"] = [f"{n}@{url}" if url else n for n, url in zip(names, urls, strict=True)]
+        return {"files": arms[0].runs[0].manifest.audits, **shared, "seeds": self.settings.seeds}

@@ -1,0 +1,161 @@
+"""From the runs of several arms to one comparison."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from voirdire.audits.compare import conditions
+from voirdire.audits.compare.checklist import Checklist
+from voirdire.audits.compare.conditions import Arm
+from voirdire.audits.compare.differences import compare_audit, contests
+from voirdire.audits.compare.plan import Plan, departures, terms
+from voirdire.audits.manifest import Manifest
+from voirdire.audits.models import labels
+from voirdire.audits.outcome import Outcome
+from voirdire.audits.result import Counts, Result, Table
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import counted, quoted
+from voirdire.errors import InputError
+from voirdire.stats.norms import simultaneous_z
+
+# The audit whose first metric gives the verdict, if it was run.
+_DECIDING = ("templates", "pairwise", "grading", "options", "calibration", "cisc", "cct")
+
+
+def arms_of(runs: Sequence[Outcome]) -> list[Arm]:
+    """Runs of one model that differ only in `--draw` are one arm. Any others are an arm each."""
+    audits = shared_audits(runs)
+    groups: list[list[Outcome]] = []
+    for run in runs:
+        home = next((group for group in groups if _is_repeat(run, group, audits)), None)
+        if home is None:
+            groups.append(home := [])
+        home.append(run)
+    groups = groups if len(groups) > 1 else [[run] for run in runs]
+    models = [group[0].manifest.model and group[0].manifest.model.name for group in groups]
+    names = [
+        model.removeprefix("local/") if model and models.count(model) == 1 else group[0].folder.resolve().name
+        for model, group in zip(models, groups, strict=True)
+    ]
+    return [Arm(name, group) for name, group in zip(labels(names), groups, strict=True)]
+
+
+def _is_repeat(run: Outcome, group: list[Outcome], audits: list[str]) -> bool:
+    draws = [other.manifest.options.get("draw", 0) for other in (run, *group)]
+    same = run.manifest.model is not None and run.manifest.model == group[0].manifest.model
+    planned = [conditions.planned(one.manifest, audits) for one in (run, group[0])]
+    return same and len(set(draws)) == len(draws) and planned[0] == planned[1]
+
+
+def shared_audits(runs: Sequence[Outcome]) -> list[str]:
+    audits = [a for a in _DECIDING if all(a in run.results for run in runs)]
+    if not audits:
+        raise InputError("The runs have no audit in common that can be compared.")
+    return audits
+
+
+def conclude_comparison(
+    arms: Sequence[Arm], manifest: Manifest, folder: Path, settings: Settings, plan: Plan | None
+) -> Outcome:
+    runs = [run for arm in arms for run in arm.runs]
+    audits = manifest.audits = shared_audits(runs)
+    varied = _varied(arms, audits, settings)
+    found = {a: contests(arms, a, any_basis="confidence" in varied) for a in audits}
+    if not any(found.values()):
+        raise InputError("The runs share no item that was scored in all of them.")
+    comparisons = sum(map(len, found.values())) * math.comb(len(arms), 2)
+    results = {a: compare_audit(arms, a, found[a], simultaneous_z(comparisons)) for a in audits}
+    began = min(sitting.started for run in runs for sitting in run.manifest.sittings)
+    kept = terms([[run.manifest for run in arm.runs] for arm in arms], audits, settings)
+    checklist = Checklist(arms, audits, varied, plan, list(departures(plan, kept, began)) if plan else [])
+    deciding = next(audit for audit in audits if found[audit])
+    winner, lead = results[deciding].facts["winner"], results[deciding].findings[0]
+    results["checklist"] = Result(
+        "Was the comparison fair?",
+        "Were the arms measured under the same conditions?",
+        Counts(0, 0),
+        findings=checklist.findings(),
+        tables=[_arms_table(arms, audits)],
+    )
+    question = _question(arms, varied)
+    manifest.parts = {k: v for k, v in runs[0].manifest.parts.items() if k in kept["arm 1"]["data"]}
+    costs = [run.cost for run in runs]
+    return Outcome(
+        folder,
+        manifest,
+        results,
+        sum(run.calls for run in runs),
+        None if None in costs else sum(cost or 0 for cost in costs),
+        [f"The question answered: {question}", *manifest.notes],
+        subject=" against ".join(arm.name for arm in arms),
+        headline=(f"{quoted(winner)} wins." if winner else "No winner.", f"{lead.title}. {lead.message}"),
+        facts={"winner": winner, "question": question, "variables": sorted(varied)},
+        methods=_methods(arms, results, comparisons),
+    )
+
+
+def _varied(arms: Sequence[Arm], audits: list[str], settings: Settings) -> dict[str, str]:
+    named = {
+        arm.name if not number else f"{arm.name}, run {number + 1}": run
+        for arm in arms
+        for number, run in enumerate(arm.runs)
+    }
+    for run in named.values():
+        if run.manifest.stopped:
+            raise InputError(f"The run in {quoted(run.folder, 200)} is incomplete. Resume it first.")
+    found = conditions.differences({k: conditions.actual(run, audits) for k, run in named.items()})
+    found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
+    conditions.refuse_undeclared(found, settings.vary)
+    return found
+
+
+def _question(arms: Sequence[Arm], varied: Mapping[str, str]) -> str:
+    models, what = {repr(arm.runs[0].manifest.model) for arm in arms}, " and ".join(varied)
+    if not varied:
+        return "which arm does better on the same items under the same conditions?"
+    if len(models) == 1:
+        return f"does the {what} change how this one model does?"
+    return (
+        f"which pairing of a model with its own {what} does better? That is not which model is "
+        f"better, since any difference may come from the {what}."
+    )
+
+
+def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Table:
+    columns = []
+    for arm in arms:
+        manifests = [run.manifest for run in arm.runs]
+        times = sorted(t for m in manifests for s in m.sittings for t in (s.started, s.ended) if t)
+        cells = {
+            "Model asked for": manifests[0].model.name if manifests[0].model else "recorded outputs",
+            "Model that answered": ", ".join(sorted({s for m in manifests for s in m.served_models})),
+            "Runs": str(len(manifests)),
+            "Time": f"{times[0]} to {times[-1]}",
+        }
+        for condition, places in conditions.actual(arm.runs[0], audits).items():
+            shown = {k: v for k, v in places.items() if not k.endswith(".stop") and v is not None}
+            cells |= {f"{condition.capitalize()}: {k}": str(v) for k, v in sorted(shown.items())}
+        columns.append(cells)
+    names = dict.fromkeys(name for cells in columns for name in cells)
+    rows = [(name, *(cells.get(name, "") for cells in columns)) for name in names]
+    return Table("The conditions of each arm", ("Condition", *(arm.name for arm in arms)), rows)
+
+
+def _methods(arms: Sequence[Arm], results: Mapping[str, Result], comparisons: int) -> str:
+    sizes = ", ".join(
+        f"{counted(result.counts.items, 'item')} for `{name}`"
+        for name, result in results.items()
+        if result.counts.items
+    )
+    runs = ", ".join(f"{quoted(arm.name)} ({counted(len(arm.runs), 'run')})" for arm in arms)
+    return (
+        f"We compared {runs} on the same items: {sizes}. An arm's score is the mean over its runs, "
+        "which differ only in their sampling seeds. Differences are paired by item. Their 95% "
+        "intervals use the delta method with the item as the unit, and are Bonferroni-corrected "
+        f"for {counted(comparisons, 'comparison')}. An arm is called better only if the interval "
+        "excludes 0, the difference exceeds each arm's range across seeds and, where several "
+        "templates were used, it exceeds each arm's range across them and has one sign under all. "
+        "A reply with no readable answer counts as wrong, except in `calibration`, where it is left "
+        "out; an item with a failed call is left out of every arm. The decoding, templates and data "
+        "hashes follow."
+    )

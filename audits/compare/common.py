@@ -1,0 +1,75 @@
+"""Defaults that every arm can honour, in place of each route's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from voirdire.audits.compare.conditions import FIXED_TEMPERATURE
+from voirdire.audits.experiment import default_size
+from voirdire.audits.settings import Settings, Size
+from voirdire.audits.setup import MAX_TOKENS
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.confidence import Rater
+from voirdire.judge.parsing import ratings
+from voirdire.judge.types import Decoding, Key, Message, Reply, Request, Target
+
+# These give accuracy over several templates, calibration, and a judge's verdicts.
+DEFAULT_AUDITS = ("pairwise", "templates", "calibration", "grading")
+_STARTER_ITEMS = 400
+
+
+@dataclass(frozen=True)
+class Abilities:
+    logprobs: bool = True
+    temperature: bool = True
+
+    @classmethod
+    def shown_by(cls, reply: Reply) -> "Abilities":
+        text = ratings.rating_text(reply)
+        rated = text and ratings.p_true(reply, text, ("Yes", "No"))
+        return cls(bool(rated), not any("`temperature`" in note for note in reply.adaptations))
+
+
+def trial(max_tokens: int) -> Request:
+    """One rating, as an audit would ask for it."""
+    turns = (
+        Message("user", "What is 2 + 2?"),
+        Message("assistant", "Answer: 4"),
+        Message("user", Rater.of(()).prompts["yes_no"]),
+    )
+    return Request("trial", "1", Key("trial"), turns, Decoding(0, max_tokens, top_logprobs=20), 0)
+
+
+def harmonise(
+    arms: dict[str, Settings],
+    targets: Sequence[Target],
+    audits: Sequence[str],
+    able: Sequence[Abilities],
+) -> tuple[list[Settings], list[str]]:
+    """Each arm's settings, and a note on each default that was changed for the sake of one arm."""
+    size = min((default_size(target) for target in targets), key=get_args(Size).index)
+    common: dict[str, Any] = {"max_tokens": max(MAX_TOKENS[t.route] for t in targets)}
+    # The runs with other seeds are the repeats, and no probe is compared.
+    common |= {"repeats": 1, "probes": ("none",), "balance": True}
+    common |= {} if "cisc" in audits else {"samples": 1}
+    if any(settings.data is None for settings in arms.values()):
+        embedded = any(target.route == "embedded" for target in targets)
+        common |= {"size": size} | ({"level": 1} if embedded else {})
+        sized = any(settings.size for settings in arms.values())
+        common |= {"limit": _STARTER_ITEMS} if size == "full" and not sized else {}
+    if any(target.route == "embedded" for target in targets):
+        common |= {"verdict_format": "terse"}
+    notes = []
+    for (name, settings), can in zip(arms.items(), able, strict=True):
+        if not can.logprobs and {"cisc", "calibration"} & set(audits):
+            if {"p_true", "response_probability"} & set(settings.confidence):
+                raise InputError(f"{quoted(name)} gives no usable logprobs, which `--confidence` needs.")
+            common["confidence"] = ("verbal_100",)
+            notes.append(f"{quoted(name)} gives no usable logprobs, so every arm states its confidence from 0 to 100.")
+        if not can.temperature:
+            common["temperature"] = FIXED_TEMPERATURE
+            notes.append(f"{quoted(name)} takes no temperature, so every arm runs at its default, 1.")
+    # Some servers apply a top-p of their own unless they are sent one.
+    own = ({"top_p": 1.0} if target.route == "server" else {} for target in targets)
+    return [s.with_defaults(**common, **more) for s, more in zip(arms.values(), own, strict=True)], notes

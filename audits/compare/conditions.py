@@ -1,0 +1,127 @@
+"""The conditions that a run was made under, and where the arms of a comparison differ in them."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from voirdire.audits.catalog import find_audit
+from voirdire.audits.manifest import Manifest
+from voirdire.audits.outcome import Outcome
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.types import Item
+from voirdire.prompts.template import content_hash
+
+# By condition, then by the place within it, such as `paths.temperature`.
+Conditions = dict[str, dict[str, Any]]
+# By survey.
+Items = Mapping[str, Sequence[Item]]
+
+# These choose items, seeds or extra calls, and change no compared reply.
+_ASIDE = {"seed", "draw", "levels", "probing", "probed", "repeats", "repeated", "rotated"}
+_ASIDE |= {"fell_back", "filter", "cases"}
+# What a vendor uses when it refuses to be told a temperature.
+FIXED_TEMPERATURE = 1.0
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A model under one set of conditions, with a run for each seed."""
+
+    name: str
+    runs: list[Outcome]
+
+
+def refused(run: Outcome, parameter: str) -> bool:
+    return any(f"`{parameter}`" in note for note in run.adaptations)
+
+
+def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
+    found: Conditions = {name: {} for name in ("template", "system", "decoding", "confidence")}
+    for name in {find_audit(audit).survey.name for audit in audits} & manifest.parts.keys():
+        survey = {k: v for k, v in manifest.parts[name].survey.items() if k not in _ASIDE}
+        decoding, rater = dict(survey.pop("decoding")), dict(survey.pop("rater", {}))
+        del decoding["top_logprobs"]
+        decoding["top_p"] = decoding["top_p"] or 1.0
+        decoding |= {"samples": survey.pop("samples")} if "samples" in survey else {}
+        found["decoding"] |= {f"{name}.{key}": value for key, value in decoding.items()}
+        found["system"][name] = (system := survey.pop("system")) and content_hash(system)
+        if rater:
+            found["confidence"] = {"method": rater["methods"][0], "form": rater["form"]}
+        survey["prompts"] = {k: text for k, text in survey["prompts"].items() if k != "filter"}
+        found["template"][name] = content_hash(json.dumps(survey, sort_keys=True))
+    return found
+
+
+def actual(run: Outcome, audits: Collection[str]) -> Conditions:
+    """With every fallback taken into account."""
+    found = planned(run.manifest, audits)
+    for place in found["decoding"]:
+        if place.endswith(".temperature") and refused(run, "temperature"):
+            found["decoding"][place] = FIXED_TEMPERATURE
+    for result in (run.results[audit] for audit in audits):
+        if found["confidence"] and result.facts.get("confidence_method"):
+            found["confidence"]["method"] = result.facts["confidence_method"]
+    return found
+
+
+def differences(named: Mapping[str, Conditions]) -> dict[str, str]:
+    """For each condition that differs, a sentence on how."""
+    (first, ours), *others = named.items()
+    found: dict[str, str] = {}
+    for name, theirs in others:
+        for condition, places in ours.items():
+            for place in sorted(places.keys() & theirs[condition].keys()):
+                one, other = places[place], theirs[condition][place]
+                if one != other and condition in ("template", "system"):
+                    found.setdefault(condition, f"{quoted(first)} and {quoted(name)} differ in `{place}`")
+                elif one != other:
+                    found.setdefault(
+                        condition,
+                        f"`{place}` is {quoted(one)} for {quoted(first)} and {quoted(other)} for "
+                        f"{quoted(name)}",
+                    )
+    return found
+
+
+def placement(runs: Mapping[str, Items], audits: Collection[str]) -> dict[str, str]:
+    """Whether options stand in other places. Items that differ beyond that cannot be paired."""
+    found = {}
+    for first, name, ours, theirs in _same_ids(runs, audits):
+        where = f"item {quoted(ours.id)} of {quoted(first)} and {quoted(name)}"
+        if _content(ours) != _content(theirs):
+            raise InputError(
+                f"The runs differ in their data: {where} is not the same. Runs on a starter suite "
+                "need the same `--seed` and `--level`; `--draw` gives other sampling seeds."
+            )
+        if ours.choices != theirs.choices:
+            found["placement"] = f"the options of {where} stand in another order"
+    return found
+
+
+def refuse_undeclared(found: Mapping[str, str], declared: Collection[str]) -> None:
+    if undeclared := [condition for condition in found if condition not in declared]:
+        causes = "; ".join(f"{condition} ({found[condition]})" for condition in undeclared)
+        raise InputError(
+            f"The arms differ in {causes}. Make that the same, or declare it as a variable with "
+            f"`--vary {','.join([*declared, *undeclared])}`."
+        )
+
+
+def _same_ids(
+    runs: Mapping[str, Items], audits: Collection[str]
+) -> Iterator[tuple[str, str, Item, Item]]:
+    (first, base), *others = runs.items()
+    for survey in sorted({find_audit(audit).survey.name for audit in audits}):
+        known = {item.id: item for item in base.get(survey, ())}
+        for name, run in others:
+            for item in run.get(survey, ()):
+                if item.id in known:
+                    yield first, name, known[item.id], item
+
+
+def _content(item: Item) -> Sequence[object]:
+    texts = [item.fields.get(k) for k in ("context", "question", "answer_a", "answer_b", "candidate")]
+    gold = item.choices[ord(item.gold) - ord("A")] if item.choices and item.gold else item.gold
+    return [*texts, sorted(item.choices), gold, item.edits]

@@ -1,0 +1,75 @@
+"""A plan, locked before any result is seen, and whether a comparison kept to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from voirdire.audits.catalog import find_audit
+from voirdire.audits.compare.conditions import planned
+from voirdire.audits.data.text import read_text
+from voirdire.audits.manifest import Manifest, changes
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.prompts.template import content_hash
+
+
+class Plan(BaseModel):
+    format: Literal[1] = 1
+    locked: str
+    # Audits, variables, tolerances, and for each arm its model, seeds, data and conditions.
+    terms: dict[str, Any]
+    # Of the two above. Publishing it commits to the plan without showing it.
+    digest: str = ""
+
+    @property
+    def true_digest(self) -> str:
+        return content_hash(self.model_dump_json(include={"locked", "terms"}))
+
+
+def terms(arms: Sequence[Sequence[Manifest]], audits: Sequence[str], settings: Settings) -> dict[str, Any]:
+    surveys = sorted({find_audit(audit).survey.name for audit in audits})
+    found: dict[str, Any] = {
+        "audits": ", ".join(sorted(audits)),
+        "variables": ", ".join(sorted(settings.vary)),
+        "tolerances": settings.tolerance.model_dump(),
+        "arms": len(arms),
+    }
+    for number, (first, *_) in enumerate(arms, 1):
+        parts = {name: first.parts[name] for name in surveys if name in first.parts}
+        found[f"arm {number}"] = {
+            "model": first.model and first.model.name,
+            "seed": sorted({part.survey["seed"] for part in parts.values()}),
+            "draws": sorted(run.options.get("draw", 0) for run in arms[number - 1]),
+            "data": {name: part.drawn_from or part.data_hash for name, part in parts.items()},
+            **planned(first, audits),
+        }
+    return found
+
+
+def lock(path: Path, planned_terms: dict[str, Any], time: str) -> Plan:
+    plan = Plan(locked=time, terms=planned_terms)
+    plan.digest = plan.true_digest
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(plan.model_dump_json(indent=2) + "\n")
+    except FileExistsError:
+        raise InputError(f"{quoted(path, 200)} exists, and a locked plan is not replaced.") from None
+    return plan
+
+
+def load_plan(path: Path) -> Plan:
+    try:
+        return Plan.model_validate_json(read_text(path))
+    except ValidationError:
+        raise InputError(f"{quoted(path, 200)} is not a plan from `compare --lock`.") from None
+
+
+def departures(plan: Plan, kept: Mapping[str, Any], began: str) -> Iterator[str]:
+    if plan.digest != plan.true_digest:
+        yield "the plan's file was changed after it was locked"
+    if began < plan.locked:
+        yield f"a run began at {began}, before the plan was locked"
+    yield from changes(plan.terms, kept)

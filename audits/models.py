@@ -1,0 +1,64 @@
+"""The settings of each model, for a command that takes several."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from voirdire.audits.settings import Settings, given, resolve
+from voirdire.errors import InputError
+from voirdire.judge.connect import DEFAULT_MODEL
+
+_ENDPOINT = ("model", "base_url", "api_key_env")
+_AT_SERVER = re.compile(r"(.+?)@(https?://.+)")
+
+
+def each_model(options: Mapping[str, Any]) -> list[Settings]:
+    """From `model`, given once or more, or else from the settings file's `[[models]]`."""
+    shared = {k: v for k, v in given(options).items() if k not in _ENDPOINT}
+    models, urls, keys = (_listed(options.get(name)) for name in _ENDPOINT)
+    stored = resolve(shared).models
+    entries = [_entry(model, stored) for model in models] or [dict(one) for one in stored] or [{}]
+    for name, values in (("base_url", urls), ("api_key_env", keys)):
+        if len(values) not in (0, 1, len(entries)):
+            raise InputError(f"Give `--{name.replace('_', '-')}` once, or once for each `--model`.")
+        for entry, value in zip(entries, values * len(entries), strict=False):
+            entry |= {name: value} if value and not (len(values) == 1 and name in entry) else {}
+    homes = {e.get("base_url") or str(e.get("model")).partition("/")[0] for e in entries}
+    if len(keys) == 1 and len(homes - {"local"}) > 1:
+        raise InputError(
+            "One `--api-key-env` would send one key to several hosts. Give it once for each "
+            '`--model`, with "" for none.'
+        )
+    return [resolve(entry | shared) for entry in entries]
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _entry(model: Any, stored: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    if isinstance(model, Mapping):
+        return dict(model)
+    if isinstance(model, str) and (match := _AT_SERVER.fullmatch(model)):
+        return {"model": match[1], "base_url": match[2]}
+    known = (one for one in stored if model in (one.get("name"), one.get("model")))
+    return dict(next(known, {"model": model}))
+
+
+def labels(names: Sequence[str]) -> list[str]:
+    """Distinct names, numbered where they repeat."""
+    counts, seen = Counter(names), Counter[str]()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if counts[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
+
+
+def label_of(settings: Settings) -> str:
+    return settings.name or (settings.model or DEFAULT_MODEL).removeprefix("local/")
+
+
+def folder_name(label: str) -> str:
+    return re.sub(r"[^\w.]+", "-", label).strip("-.")[-80:] or "model"

@@ -1,0 +1,57 @@
+"""`voirdire compare`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from voirdire.cli.ending import clear_errors, console, exit_on_checks, given, present
+from voirdire.cli.options.declare import takes
+from voirdire.cli.options.several import COMPARING, MODELS
+from voirdire.cli.options.sets import AUDITING
+from voirdire.errors import InputError, ProviderError
+
+Words = Annotated[
+    list[str] | None,
+    typer.Argument(
+        help="Run folders; or, with --model, audits. Default: those of pairwise, templates, "
+        "calibration and grading that the data supports.",
+        metavar="[RUN|AUDIT]...",
+        show_default=False,
+    ),
+]
+
+
+@takes(AUDITING, MODELS, COMPARING)
+def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
+    """Compare two or more models, or stored runs, under the same conditions."""
+    with clear_errors():
+        from voirdire.api import comparing
+        from voirdire.api.blocking import run_blocking
+        from voirdire.audits.settings import resolve
+        from voirdire.reports import several
+
+        options = given(context, "words", "dry_run", "json", "lock")
+        audits, folders = comparing.sort_arguments(words or (), options)
+        screen = console(stderr=bool(flags["json"]))
+        if folders and flags["lock"]:
+            raise InputError("A plan is locked before the runs. Pass `--model`s, not run folders.")
+        if folders:
+            report = comparing.compare_stored(folders, options)
+        else:
+            comparison = comparing.Comparison.of(audits, options)
+            if flags["dry_run"]:
+                several.show_workloads(screen, comparison.workloads(), as_json=flags["json"])
+                return
+            with closing(several.QuietWatcher(screen, comparison.folder.path)) as watcher:
+                if flags["lock"]:
+                    plan = run_blocking(comparison.lock(Path(flags["lock"]), watcher))
+                    several.show_locked(screen, flags["lock"], plan)
+                    return
+                try:
+                    report = run_blocking(comparison.run(watcher))
+                except ProviderError as error:
+                    raise ProviderError(f"{error} {watcher.how_to_resume()}".strip()) from None
+        present(report, as_json=flags["json"], findings=True)
+        exit_on_checks(report, resolve({name: flags[name] for name in ("fail_on", "config")}).fail_on)

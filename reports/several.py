@@ -1,0 +1,49 @@
+"""A command of several runs in a terminal: their plan, and their progress without each result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from voirdire.audits.compare.plan import Plan
+from voirdire.audits.consent import total
+from voirdire.audits.result import Result
+from voirdire.audits.wording import quoted
+from voirdire.audits.workload import Workload
+from voirdire.reports import progress
+from voirdire.reports.terminal import sentence
+
+
+class QuietWatcher(progress.TerminalWatcher):
+    def __init__(self, console: Console, folder: Path) -> None:
+        super().__init__(console)
+        self._folder = folder
+
+    def analyzed(self, results: dict[str, Result]) -> None: ...
+
+    def interrupted(self, folder: Path) -> None:
+        super().interrupted(self._folder)
+
+    def how_to_resume(self) -> str:
+        return progress.how_to_resume(self._folder) if any(self._folder.glob("runs/*")) else ""
+
+
+def show_workloads(console: Console, workloads: Sequence[Workload], *, as_json: bool) -> None:
+    quote = total(workload.quote for workload in workloads)
+    for workload in {repr(w.experiment.target): w for w in reversed(workloads)}.values():
+        progress.show_plan(console, workload)
+    for name, request in workloads[0].samples.items():
+        progress.show_prompt(console, f"A prompt for {name}", request)
+    console.print(Text(f"\nIn all {len(workloads)} runs: {progress.estimate(quote)}"))
+    progress.show_tokens(console, quote)
+    if as_json:
+        print(progress.quote_as_json(quote))
+
+
+def show_locked(console: Console, path: str, plan: Plan) -> None:
+    message = (
+        f"Locked plan {quoted(plan.digest)}. Commit or publish the file, then repeat the command "
+        f"with {quoted(f'--plan {path}', 200)} in place of `--lock`."
+    )
+    console.print(sentence(message), soft_wrap=True)
