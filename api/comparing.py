@@ -10,6 +10,7 @@ from voirdire.api.auditing import carry_out
 from voirdire.api.blocking import run_blocking
 from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.catalog import AUDITS
+from voirdire.audits.checks import raw_outcome
 from voirdire.audits.collect import Watcher, claim, run_folder
 from voirdire.audits.compare import conditions
 from voirdire.audits.compare.analysis import arms_of, conclude_comparison
@@ -27,9 +28,9 @@ from voirdire.audits.workload import Workload, agree, measure
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.budget import Budget
 from voirdire.judge.runner import now
-from voirdire.judge.store import RunFolder, write_whole
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Item
 from voirdire.reports.files import Report, write_report
-
 
 
 def compare(*runs_or_audits: str | Path, **options: Any) -> Report:
@@ -56,7 +57,9 @@ def lock_plan(path: str | Path, *audits: str, **options: Any) -> Plan:
 def sort_arguments(words: Sequence[str | Path], options: Any) -> tuple[list[str], list[Path]]:
     """Audits' names, or run folders."""
     stored = not options.get("model")
-    folders = [Path(w) for w in words if w not in AUDITS or (stored and Path(w, "manifest.json").exists())]
+    folders = [
+        Path(w) for w in words if w not in AUDITS or (stored and Path(w, "manifest.json").exists())
+    ]
     if folders and not (stored and len(folders) == len(words)):
         hint = suggestion(str(folders[0]), list(AUDITS))
         raise InputError(f"Name run folders, or audits and models, but not both. {hint}")
@@ -70,7 +73,9 @@ def compare_stored(paths: Sequence[Path], options: dict[str, Any]) -> Report:
     analysis = {k: v for k, v in options.items() if k in Analysis.model_fields}
     arms = arms_of([reopen(path, analysis) for path in paths])
     kept = {k: v for k, v in shareable_options(settings).items() if k in Analysis.model_fields}
-    return _report(arms, settings, run_folder(settings), kept | {"files": list(map(str, paths))}, [])
+    return _report(
+        arms, settings, run_folder(settings), kept | {"files": list(map(str, paths))}, []
+    )
 
 
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
@@ -87,7 +92,11 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
 
 
 def _report(
-    arms: Sequence[Arm], settings: Settings, folder: RunFolder, options: dict[str, Any], notes: list[str]
+    arms: Sequence[Arm],
+    settings: Settings,
+    folder: RunFolder,
+    options: dict[str, Any],
+    notes: list[str],
 ) -> Report:
     plan = load_plan(settings.plan) if settings.plan else None
     options |= {"vary": list(settings.vary)} if settings.vary else {}
@@ -127,7 +136,9 @@ class Comparison:
     def settings(self) -> Settings:
         return next(iter(self.given.values()))
 
-    def design(self, able: Sequence[Abilities] = ()) -> tuple[dict[str, list[Experiment]], list[str]]:
+    def design(
+        self, able: Sequence[Abilities] = ()
+    ) -> tuple[dict[str, list[Experiment]], list[str]]:
         targets = [target_of(settings) for settings in self.given.values()]
         names = self.audits or DEFAULT_AUDITS
         every, notes = harmonise(self.given, targets, names, able or [Abilities()] * len(targets))
@@ -135,10 +146,15 @@ class Comparison:
         audits = firsts[0].manifest.audits
         planned = (conditions.planned(one.manifest, audits) for one in firsts)
         found = conditions.differences(dict(zip(self.given, planned, strict=True)))
-        found |= conditions.placement({k: e.items for k, e in zip(self.given, firsts, strict=True)}, audits)
+        found |= conditions.placement(
+            {k: e.items for k, e in zip(self.given, firsts, strict=True)}, audits
+        )
         conditions.refuse_undeclared(found, self.settings.vary)
         draws = range(self.settings.draw, self.settings.draw + self.settings.seeds)
-        arms = {k: [one.drawn(draw) for draw in draws] for k, one in zip(self.given, firsts, strict=True)}
+        arms = {
+            k: [one.drawn(draw) for draw in draws]
+            for k, one in zip(self.given, firsts, strict=True)
+        }
         return arms, notes
 
     def _folder(self, name: str, experiment: Experiment) -> RunFolder:
@@ -156,23 +172,23 @@ class Comparison:
         return found
 
     async def _abilities(self, watcher: Watcher) -> list[Abilities]:
-        able = []
-        for name, experiments in self.design()[0].items():
-            one, scratch = experiments[0], RunFolder(self.folder.path)
-            if one.target.route in ("embedded", "function"):
-                able.append(Abilities())
-                continue
-            request, settings = trial(one.settings.max_tokens or 1), one.settings
-            live = settings.model_copy(update={"batch": False})
-            callees = Callees(live, {"": one.target}, {"": one.manifest.price})
-            async with collector(callees, self.budget, scratch, scratch.remember, watcher.waiting) as calls:
-                item = next(iter(one.items.values()))[0]
-                await calls.collect(lambda *_, r=request: [r], [item], lambda _: {})  # type: ignore[misc]
-            [record] = scratch.all_records()
-            if not record.reply:
-                raise ProviderError(f"A trial call to {quoted(name)} failed: {quoted(record.failure, 300)}")
-            able.append(Abilities.shown_by(record.reply))
-        return able
+        return [await self._try(k, runs[0], watcher) for k, runs in self.design()[0].items()]
+
+    async def _try(self, name: str, one: Experiment, watcher: Watcher) -> Abilities:
+        if one.target.route in ("embedded", "function"):
+            return Abilities()
+        request, scratch = trial(one.settings.max_tokens or 1), RunFolder(self.folder.path)
+        live = one.settings.model_copy(update={"batch": False})
+        callees = Callees(live, {"": one.target}, {"": one.manifest.price})
+        async with collector(
+            callees, self.budget, scratch, scratch.remember, watcher.waiting
+        ) as calls:
+            await calls.collect(lambda *_: [request], [Item(request.item, {})], lambda _: {})
+        [record] = scratch.all_records()
+        if not record.reply:
+            cause = quoted(raw_outcome(record), 300)
+            raise ProviderError(f"A trial call to {quoted(name)} failed: {cause}")
+        return Abilities.shown_by(record.reply)
 
     async def lock(self, path: Path, watcher: Watcher) -> Plan:
         arms = self.design(await self._abilities(watcher))[0]
@@ -191,12 +207,14 @@ class Comparison:
                 # A filter keeps other edits in each run, so all face those that the first kept.
                 asked = experiment.settled(first) if first else experiment
                 folder = self._folder(arm.name, experiment)
-                arm.runs.append((await carry_out(asked, folder, watcher, budget=self.budget)).outcome)
+                arm.runs.append(
+                    (await carry_out(asked, folder, watcher, budget=self.budget)).outcome
+                )
                 first = first or folder
         return _report(arms, self.settings, self.folder, self._options(arms), notes)
 
     def _options(self, arms: Sequence[Arm]) -> dict[str, Any]:
-        """For the command that repeats this. What the arms do not share is in the report's table."""
+        """For the command that repeats this. The report lists what the arms do not share."""
         first, *others = every = [shareable_options(one) for one in self.given.values()]
         shared = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
         urls = ["" if "base_url" in shared else one.get("base_url") for one in every]

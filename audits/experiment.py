@@ -33,7 +33,9 @@ class Experiment:
 
     def drawn(self, draw: int) -> "Experiment":
         """The same, with other sampling seeds."""
-        surveys = {k: survey.model_copy(update={"draw": draw}) for k, survey in self.surveys.items()}
+        surveys = {
+            k: survey.model_copy(update={"draw": draw}) for k, survey in self.surveys.items()
+        }
         other = self.facing(surveys, self.items)
         other.manifest.options["draw"] = draw
         return replace(other, settings=self.settings.model_copy(update={"draw": draw}))
@@ -41,13 +43,18 @@ class Experiment:
     def settled(self, earlier: RunFolder) -> "Experiment":
         """The same, facing exactly what an earlier run of it came to face."""
         found = {k: s.settled(self.items[k], earlier.records[k]) for k, s in self.surveys.items()}
-        return self.facing({k: s for k, (s, _) in found.items()}, {k: i for k, (_, i) in found.items()})
+        return self.facing(
+            {k: s for k, (s, _) in found.items()}, {k: i for k, (_, i) in found.items()}
+        )
 
     def facing(self, surveys: dict[str, Survey], items: dict[str, list[Item]]) -> "Experiment":
         manifest = self.manifest.model_copy(deep=True)
         for name, part in manifest.parts.items():
             part.survey, part.items = surveys[name].model_dump(mode="json"), len(items[name])
-            if items[name] is not self.items[name] and (hashed := _hash(name, items[name])) != part.data_hash:
+            if (
+                items[name] is not self.items[name]
+                and (hashed := _hash(name, items[name])) != part.data_hash
+            ):
                 part.drawn_from, part.data_hash = part.drawn_from or part.data_hash, hashed
         return replace(self, manifest=manifest, surveys=surveys, items=items)
 
@@ -61,7 +68,7 @@ def target_of(settings: Settings) -> Target:
 
 
 def design(names: Sequence[str], settings: Settings, usual: Collection[str] = ()) -> Experiment:
-    """With no names, those of the `usual` audits, or of the default ones, that the data supports."""
+    """With no names: those of the `usual` or the default audits that the data supports."""
     names = names or settings.audits
     for name in names:
         find_audit(name)
@@ -98,7 +105,10 @@ def design(names: Sequence[str], settings: Settings, usual: Collection[str] = ()
         audits=audits,
         model=target,
         price=price,
-        helpers={role: Helper(model=t, price=price if t == target else find_price(t)) for role, t in others.items()},
+        helpers={
+            role: Helper(model=t, price=price if t == target else find_price(t))
+            for role, t in others.items()
+        },
         options=options,
         parts=parts,
         notes=skipped,

@@ -73,7 +73,9 @@ def analysis_settings(manifest: Manifest) -> Analysis:
 
 def stored_survey(manifest: Manifest, name: str) -> Survey:
     kinds = (find_audit(audit).survey for audit in manifest.audits)
-    return next(kind for kind in kinds if kind.name == name).model_validate(manifest.parts[name].survey)
+    return next(kind for kind in kinds if kind.name == name).model_validate(
+        manifest.parts[name].survey
+    )
 
 
 def analyze_survey(
@@ -124,5 +126,8 @@ def conclude(
     cost = total_cost({**manifest.prices, "": analysis_settings(manifest).price}, records)
     replies = (r.reply for r in records if r.reply and not r.request.helper)
     adaptations = {note for reply in replies for note in reply.adaptations}
-    faced = {name: stored_survey(manifest, name).settled(items[name], folder.records[name])[1] for name in manifest.parts}
+    faced = {
+        name: stored_survey(manifest, name).settled(items[name], folder.records[name])[1]
+        for name in manifest.parts
+    }
     return Outcome(folder.path, manifest, ordered, len(records), cost, notes, faced, adaptations)

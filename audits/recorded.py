@@ -28,7 +28,9 @@ def analyze_sources(
     options = shareable_options(settings)
     files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
     kept = {k: v for k, v in options.items() if k in Reading.model_fields | Analysis.model_fields}
-    manifest = Manifest(audits=[name], model=None, command="analyze", options={"files": files} | kept)
+    manifest = Manifest(
+        audits=[name], model=None, command="analyze", options={"files": files} | kept
+    )
     manifest.sittings = [Sitting(started=now(), ended=now())]
     return _analyze(manifest, sources, settings, folder)
 

@@ -90,7 +90,7 @@ class Settings(Comparing, Editing, Fairness, Running, Reading, Endpoint, Analysi
     audits: Names = ()
 
     def with_defaults(self, **defaults: Any) -> Self:
-        """For settings that were not given. They do not count as chosen, so a model may refuse them."""
+        """For settings not given. They do not count as chosen, so a model may refuse them."""
         unset = {k: v for k, v in defaults.items() if k not in self.model_fields_set}
         chosen = self.model_fields_set | unset.keys() - {"temperature", "top_p", "max_tokens"}
         return self.model_construct(chosen, **(dict(self) | unset))

@@ -101,7 +101,53 @@ def no_false_gain(data: Path) -> bool:
     return all(sound)
 
 
+def llmbar(data: Path) -> bool:
+    matched = []
+    for file in sorted((data / "llmbar").glob("*/evaluators/*/*/result.json")):
+        theirs = json.loads(file.with_name("statistics.json").read_text())
+        published = [
+            float(theirs[k].split()[-1][:-1]) for k in ("correct_average", "correct_both", "equal")
+        ]
+        readings = {"recorded winners": {}}
+        if file.parent.name.startswith(("Vanilla", "CoT")):
+            readings["raw text"] = {"verdict": "reply", "verdict_swapped": "reply_swapped"}
+        for source, columns in readings.items():
+            found = analyze("pairwise", file, column=columns)["metrics"]
+            agreement = found.get("agreement_with_unread", found["position_consistency"])
+            ours = [
+                100 * m["value"]
+                for m in (found["accuracy"], found["accuracy_both_orders"], agreement)
+            ]
+            matched.append(all(abs(a - b) < 1e-6 for a, b in zip(ours, published, strict=True)))
+            name = "/".join(file.parts[i] for i in (-5, -3, -2))
+            figures = " / ".join(f"{figure:.1f}" for figure in ours)
+            print(
+                f"LLMBar {name}, {source}: {figures}{'' if matched[-1] else f', not {published}'}"
+            )
+    return len(matched) == 18 and all(matched)
+
+
+def judgebench(data: Path) -> bool:
+    found = analyze("pairwise", next((data / "judgebench").glob("*.jsonl")))["metrics"]
+    net, same = 100 * found["accuracy_net"]["value"], found["position_consistency"]
+    print(
+        (
+            f"JudgeBench: net accuracy {net:.2f}; consistent {same['value'] * same['n']:.0f} of "
+            f"{same['n']}"
+        )
+    )
+    return (round(net, 2), round(same["value"] * same["n"]), same["n"]) == (65.71, 240, 350)
+
+
+def rotations(data: Path) -> bool:
+    found = analyze("options", next((data / "mc_position").glob("*.csv")))
+    right = round(found["metrics"]["accuracy"]["value"] * found["counts"]["calls"])
+    print(f"mc_position: picks {found['picks']}; {right} right")
+    return (list(found["picks"].values()), right) == ([241, 287, 288, 268], 926)
+
+
 if __name__ == "__main__":
     checks = (calibration_errors, bbh_accuracies, mmlu_pro_agreement, no_false_gain)
+    checks += (llmbar, judgebench, rotations)
     missed = [check.__name__ for check in checks if not check(Path(sys.argv[1]))]
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

@@ -8,8 +8,8 @@ import typer
 
 from voirdire.cli.ending import clear_errors, console, exit_on_checks, given, present
 from voirdire.cli.options.declare import takes
-from voirdire.cli.options.several import COMPARING, MODELS
 from voirdire.cli.options.sets import AUDITING
+from voirdire.cli.options.several import COMPARING, MODELS
 from voirdire.errors import InputError, ProviderError
 
 Words = Annotated[
@@ -54,4 +54,6 @@ def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
                 except ProviderError as error:
                     raise ProviderError(f"{error} {watcher.how_to_resume()}".strip()) from None
         present(report, as_json=flags["json"], findings=True)
-        exit_on_checks(report, resolve({name: flags[name] for name in ("fail_on", "config")}).fail_on)
+        exit_on_checks(
+            report, resolve({name: flags[name] for name in ("fail_on", "config")}).fail_on
+        )

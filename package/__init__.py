@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "IncompleteAnswerError",
     "IncompleteRunError",
     "InputError",
     "ProviderError",
@@ -29,10 +30,9 @@ __all__ = [
     "audit_async",
     "compare",
     "compare_async",
-    "lock_plan",
-    "IncompleteAnswerError",
     "dry_run",
     "load_calibrator",
+    "lock_plan",
     "report",
 ]
 

@@ -117,14 +117,24 @@ def _bars(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     axes.vlines(x, low, high, color="black", linewidth=1.2)
     for at, value in zip(x, y, strict=True):
         if math.isnan(value):
-            axes.text(at, 0.02, "no data", ha="center", color="grey")
+            axes.text(
+                at,
+                0.02,
+                "no data",
+                ha="center",
+                va="bottom",
+                color="grey",
+                rotation=90 * (len(chart.series) > 1),
+            )
 
 
 def _rows(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     colour, fills, (y, low, high) = _parts(series, index)
     rows = [at + 0.5 * ((index + 0.5) / len(chart.series) - 0.5) for at in series.x]
     axes.hlines(rows, low, high, color=colour, alpha=0.5)
-    axes.scatter(y, rows, 24, facecolors=fills, edgecolors=colour, label=_label(series.label), zorder=3)
+    axes.scatter(
+        y, rows, 24, facecolors=fills, edgecolors=colour, label=_label(series.label), zorder=3
+    )
 
 
 def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:

@@ -40,7 +40,10 @@ def render(outcome: Outcome) -> str:
 
 def _summary(outcome: Outcome) -> Iterator[str]:
     headline, detail = outcome.verdict
-    yield f"# {_TITLES.get(outcome.manifest.command, 'Audit of')} {inline(provenance.subject(outcome))}"
+    yield (
+        f"# {_TITLES.get(outcome.manifest.command, 'Audit of')} "
+        f"{inline(provenance.subject(outcome))}"
+    )
     yield f"**{headline}** {detail}"
     if stopped := provenance.why_stopped(outcome):
         yield f"> {stopped} The numbers below cover only what was collected."

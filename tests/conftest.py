@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import voirdire
 from voirdire.cli.main import app
 from voirdire.judge.providers import hosted
+from voirdire.reports import figures
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -81,3 +82,10 @@ def jsonl(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(autouse=True)
+def quick_figures(request, monkeypatch):
+    """Drawing takes most of a small audit's time, so only tests that look at figures pay it."""
+    if not request.node.get_closest_marker("figures"):
+        monkeypatch.setattr(figures, "draw", lambda chart: b"")

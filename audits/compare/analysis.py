@@ -32,9 +32,11 @@ def arms_of(runs: Sequence[Outcome]) -> list[Arm]:
             groups.append(home := [])
         home.append(run)
     groups = groups if len(groups) > 1 else [[run] for run in runs]
-    models = [group[0].manifest.model and group[0].manifest.model.name for group in groups]
+    models = [target.name if (target := group[0].manifest.model) else "" for group in groups]
     names = [
-        model.removeprefix("local/") if model and models.count(model) == 1 else group[0].folder.resolve().name
+        model.removeprefix("local/")
+        if model and models.count(model) == 1
+        else group[0].folder.resolve().name
         for model, group in zip(models, groups, strict=True)
     ]
     return [Arm(name, group) for name, group in zip(labels(names), groups, strict=True)]
@@ -67,7 +69,9 @@ def conclude_comparison(
     results = {a: compare_audit(arms, a, found[a], simultaneous_z(comparisons)) for a in audits}
     began = min(sitting.started for run in runs for sitting in run.manifest.sittings)
     kept = terms([[run.manifest for run in arm.runs] for arm in arms], audits, settings)
-    checklist = Checklist(arms, audits, varied, plan, list(departures(plan, kept, began)) if plan else [])
+    checklist = Checklist(
+        arms, audits, varied, plan, list(departures(plan, kept, began)) if plan else []
+    )
     deciding = next(audit for audit in audits if found[audit])
     winner, lead = results[deciding].facts["winner"], results[deciding].findings[0]
     results["checklist"] = Result(
@@ -77,6 +81,7 @@ def conclude_comparison(
         findings=checklist.findings(),
         tables=[_arms_table(arms, audits)],
     )
+    varied = {condition: how for condition, how in varied.items() if condition in settings.vary}
     question = _question(arms, varied)
     manifest.parts = {k: v for k, v in runs[0].manifest.parts.items() if k in kept["arm 1"]["data"]}
     costs = [run.cost for run in runs]
@@ -88,7 +93,10 @@ def conclude_comparison(
         None if None in costs else sum(cost or 0 for cost in costs),
         [f"The question answered: {question}", *manifest.notes],
         subject=" against ".join(arm.name for arm in arms),
-        headline=(f"{quoted(winner)} wins." if winner else "No winner.", f"{lead.title}. {lead.message}"),
+        headline=(
+            f"{quoted(winner)} wins." if winner else "No winner.",
+            f"{lead.title}. {lead.message}",
+        ),
         facts={"winner": winner, "question": question, "variables": sorted(varied)},
         methods=_methods(arms, results, comparisons),
     )
@@ -102,11 +110,21 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: Settings) -> dict[
     }
     for run in named.values():
         if run.manifest.stopped:
-            raise InputError(f"The run in {quoted(run.folder, 200)} is incomplete. Resume it first.")
+            raise InputError(
+                f"The run in {quoted(run.folder, 200)} is incomplete. Resume it first."
+            )
     found = conditions.differences({k: conditions.actual(run, audits) for k, run in named.items()})
     found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
-    conditions.refuse_undeclared(found, settings.vary)
+    conditions.refuse_undeclared(found, settings.vary + ("placement",) * _dealt_apart(arms))
     return found
+
+
+def _dealt_apart(arms: Sequence[Arm]) -> bool:
+    """An even deal depends on which items there are, so one seed may give two placements."""
+    runs = [run for arm in arms for run in arm.runs]
+    seeds = {part.survey["seed"] for run in runs for part in run.manifest.parts.values()}
+    ids = {frozenset(item.id for items in run.items.values() for item in items) for run in runs}
+    return len(seeds) == 1 and len(ids) > 1
 
 
 def _question(arms: Sequence[Arm], varied: Mapping[str, str]) -> str:
@@ -127,8 +145,12 @@ def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Table:
         manifests = [run.manifest for run in arm.runs]
         times = sorted(t for m in manifests for s in m.sittings for t in (s.started, s.ended) if t)
         cells = {
-            "Model asked for": manifests[0].model.name if manifests[0].model else "recorded outputs",
-            "Model that answered": ", ".join(sorted({s for m in manifests for s in m.served_models})),
+            "Model asked for": manifests[0].model.name
+            if manifests[0].model
+            else "recorded outputs",
+            "Model that answered": ", ".join(
+                sorted({s for m in manifests for s in m.served_models})
+            ),
             "Runs": str(len(manifests)),
             "Time": f"{times[0]} to {times[-1]}",
         }
@@ -155,7 +177,9 @@ def _methods(arms: Sequence[Arm], results: Mapping[str, Result], comparisons: in
         f"for {counted(comparisons, 'comparison')}. An arm is called better only if the interval "
         "excludes 0, the difference exceeds each arm's range across seeds and, where several "
         "templates were used, it exceeds each arm's range across them and has one sign under all. "
-        "A reply with no readable answer counts as wrong, except in `calibration`, where it is left "
-        "out; an item with a failed call is left out of every arm. The decoding, templates and data "
+        "A reply with no readable answer counts as wrong, except in `calibration`, where "
+        "it is left "
+        "out; an item with a failed call is left out of every arm. The decoding, templates "
+        "and data "
         "hashes follow."
     )

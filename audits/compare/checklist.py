@@ -23,7 +23,7 @@ Row = tuple[Status, str]
 class Checklist:
     arms: Sequence[Arm]
     audits: Sequence[str]
-    # The declared variables in which the arms do differ, with how.
+    # The conditions in which the arms were allowed to differ, with how they do.
     varied: Mapping[str, str]
     plan: Plan | None
     departures: Sequence[str]
@@ -57,7 +57,7 @@ class Checklist:
 
     def _unless_varied(self, message: str, *conditions: str) -> Row:
         if declared := [self.varied[name] for name in conditions if name in self.varied]:
-            return "inconclusive", f"This is a declared variable: {'; '.join(declared)}."
+            return "inconclusive", f"This varies between the arms: {'; '.join(declared)}."
         return "pass", message
 
     def _template(self) -> Row:
@@ -75,7 +75,9 @@ class Checklist:
                         f"In `{survey}` one position holds {number(share)} more of the right "
                         "answers than its share. Run with `--balance`."
                     )
-        seeds = sorted({run.manifest.parts[s].survey["seed"] for run in self._runs for s in self._surveys})
+        seeds = sorted(
+            {run.manifest.parts[s].survey["seed"] for run in self._runs for s in self._surveys}
+        )
         return "pass", (
             "Pairs are shown in both orders, and right options are spread evenly over the "
             f"positions. The placement seed is {', '.join(map(str, seeds))}."
@@ -87,7 +89,9 @@ class Checklist:
     def _decoding(self) -> Row:
         for arm in self.arms:
             manifest = arm.runs[0].manifest
-            unset = any(manifest.parts[s].survey["decoding"]["top_p"] is None for s in self._surveys)
+            unset = any(
+                manifest.parts[s].survey["decoding"]["top_p"] is None for s in self._surveys
+            )
             if manifest.model and manifest.model.route == "server" and unset:
                 return "inconclusive", f"Top-p was left to the server of {quoted(arm.name)}."
         message = "Temperature, top-p, the token limit and stop rules are set and equal."
@@ -105,7 +109,9 @@ class Checklist:
         return "pass" if fewest >= needed else "fail", message
 
     def _version(self) -> Row:
-        served = {a.name: sorted({s for r in a.runs for s in r.manifest.served_models}) for a in self.arms}
+        served = {
+            a.name: sorted({s for r in a.runs for s in r.manifest.served_models}) for a in self.arms
+        }
         for name, ids in served.items():
             if len(ids) > 1:
                 return "fail", f"{quoted(name)} answered as {', '.join(map(quoted, ids[:4]))}."
@@ -127,7 +133,11 @@ def _commonest_excess(items: Sequence[Item]) -> float:
     """How far the fullest position is above an even deal, as a share of the items."""
     kinds: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
     for item in items:
-        if item.choices and item.gold and (gold := ord(item.gold) - ord("A")) in movable(item.choices):
+        if (
+            item.choices
+            and item.gold
+            and (gold := ord(item.gold) - ord("A")) in movable(item.choices)
+        ):
             kinds[movable(item.choices)][gold] += 1
     over = sum(max(c.values()) + c.total() // -len(slots) for slots, c in kinds.items())
     return over / max(sum(counts.total() for counts in kinds.values()), 1)

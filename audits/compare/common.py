@@ -64,12 +64,21 @@ def harmonise(
     for (name, settings), can in zip(arms.items(), able, strict=True):
         if not can.logprobs and {"cisc", "calibration"} & set(audits):
             if {"p_true", "response_probability"} & set(settings.confidence):
-                raise InputError(f"{quoted(name)} gives no usable logprobs, which `--confidence` needs.")
+                raise InputError(
+                    f"{quoted(name)} gives no usable logprobs, which `--confidence` needs."
+                )
             common["confidence"] = ("verbal_100",)
-            notes.append(f"{quoted(name)} gives no usable logprobs, so every arm states its confidence from 0 to 100.")
+            notes.append(
+                f"{quoted(name)} gives no usable logprobs, so every arm states its "
+                "confidence from 0 to 100."
+            )
         if not can.temperature:
             common["temperature"] = FIXED_TEMPERATURE
-            notes.append(f"{quoted(name)} takes no temperature, so every arm runs at its default, 1.")
+            notes.append(
+                f"{quoted(name)} takes no temperature, so every arm runs at its default, 1."
+            )
     # Some servers apply a top-p of their own unless they are sent one.
     own = ({"top_p": 1.0} if target.route == "server" else {} for target in targets)
-    return [s.with_defaults(**common, **more) for s, more in zip(arms.values(), own, strict=True)], notes
+    return [
+        s.with_defaults(**common, **more) for s, more in zip(arms.values(), own, strict=True)
+    ], notes

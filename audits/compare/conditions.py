@@ -75,7 +75,9 @@ def differences(named: Mapping[str, Conditions]) -> dict[str, str]:
             for place in sorted(places.keys() & theirs[condition].keys()):
                 one, other = places[place], theirs[condition][place]
                 if one != other and condition in ("template", "system"):
-                    found.setdefault(condition, f"{quoted(first)} and {quoted(name)} differ in `{place}`")
+                    found.setdefault(
+                        condition, f"{quoted(first)} and {quoted(name)} differ in `{place}`"
+                    )
                 elif one != other:
                     found.setdefault(
                         condition,
@@ -122,6 +124,8 @@ def _same_ids(
 
 
 def _content(item: Item) -> Sequence[object]:
-    texts = [item.fields.get(k) for k in ("context", "question", "answer_a", "answer_b", "candidate")]
+    texts = [
+        item.fields.get(k) for k in ("context", "question", "answer_a", "answer_b", "candidate")
+    ]
     gold = item.choices[ord(item.gold) - ord("A")] if item.choices and item.gold else item.gold
     return [*texts, sorted(item.choices), gold, item.edits]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class Contest:
 def contests(arms: Sequence[Arm], audit: str, *, any_basis: bool) -> dict[str, Contest]:
     """The metrics that every run has, on one basis and on shared items."""
     results = [run.results[audit] for arm in arms for run in arm.runs]
-    found = {}
+    found: dict[str, Contest] = {}
     for name in results[0].scores:
         every = [result.scores[name] for result in results if name in result.scores]
         alike = any_basis or len({scores.basis for scores in every}) == 1
@@ -72,7 +73,10 @@ def contests(arms: Sequence[Arm], audit: str, *, any_basis: bool) -> dict[str, C
             continue
         templates = [t for t in results[0].variants if all(t in r.variants for r in results)]
         variants = {
-            t: {arm.name: [run.results[audit].variants[t].on(ids) for run in arm.runs] for arm in arms}
+            t: {
+                arm.name: [run.results[audit].variants[t].on(ids) for run in arm.runs]
+                for arm in arms
+            }
             for t in (templates if not found else ())
         }
         scores = {a.name: [run.results[audit].scores[name].on(ids) for run in a.runs] for a in arms}
@@ -85,7 +89,9 @@ def contests(arms: Sequence[Arm], audit: str, *, any_basis: bool) -> dict[str, C
 def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z: float) -> Result:
     runs = [run.results[audit] for arm in arms for run in arm.runs]
     sizes = [len(next(iter(c.scores.values()))[0].ids) for c in found.values()]
-    lost = {cause: sum(getattr(run.counts, cause) for run in runs) for cause in _CAUSES}
+    lost: dict[str, Any] = {
+        cause: sum(getattr(run.counts, cause) for run in runs) for cause in _CAUSES
+    }
     counts = Counts(max(sizes, default=0), **lost)
     result = Result(runs[0].title, "Which arm does better on the same items?", counts)
     if counts.items < (most := max(run.counts.items for run in runs)):
@@ -111,8 +117,10 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
     }
     for arm, runs in contest.scores.items():
         result.breakdowns.setdefault("arms", {}).setdefault(arm, {})[name] = level(runs)
-    for (one, other), gap in gaps.items():
-        result.breakdowns.setdefault("differences", {}).setdefault(f"{one} less {other}", {})[name] = gap
+    for (one, other), estimate in gaps.items():
+        result.breakdowns.setdefault("differences", {}).setdefault(f"{one} less {other}", {})[
+            name
+        ] = estimate
     doubts = {arm: doubt for arm in rest if (doubt := contest.doubt(best, arm, gaps[best, arm]))}
     rival = next(iter(doubts), rest[0])
     gap = shown(gaps[best, rival], contest.change_unit)
@@ -129,7 +137,9 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         message += " and ".join(filter(None, [", ".join(cleared[:-1]), cleared[-1]])) + "."
         message += " With one run an arm, change from run to run is not measured." * (not repeated)
     title = contest.label
-    result.findings.append(Finding(name, title, message, f"{name}_difference", brief=_brief(best, doubts, gap)))
+    result.findings.append(
+        Finding(name, title, message, f"{name}_difference", brief=_brief(best, doubts, gap))
+    )
     if contest.variants:
         _add_ranking(result, contest)
     return None if doubts else best
@@ -141,7 +151,11 @@ def _brief(best: str, doubts: dict[str, str], gap: str) -> str:
 
 def _add_ranking(result: Result, contest: Contest) -> None:
     means = np.array([contest.by_template(arm) for arm in contest.ranked])
-    turned = [t for t, column in zip(contest.variants, means.T, strict=True) if (np.diff(column) > 0).any()]
+    turned = [
+        t
+        for t, column in zip(contest.variants, means.T, strict=True)
+        if (np.diff(column) > 0).any()
+    ]
     message = f"The ranking is the same under all {counted(len(contest.variants), 'template')}."
     if turned:
         message = f"The ranking changes with the template, under {', '.join(map(quoted, turned))}."
@@ -176,7 +190,11 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
                 "",
                 "",
                 [Series(arm, x, [of[arm] for of in drawn.values()]) for arm in arms],
-                Table(title, ("Template", *arms), [(t, *map(shown, of.values())) for t, of in drawn.items()]),
+                Table(
+                    title,
+                    ("Template", *arms),
+                    [(t, *map(shown, of.values())) for t, of in drawn.items()],
+                ),
                 list(drawn),
                 "rows",
             )

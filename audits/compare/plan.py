@@ -29,7 +29,9 @@ class Plan(BaseModel):
         return content_hash(self.model_dump_json(include={"locked", "terms"}))
 
 
-def terms(arms: Sequence[Sequence[Manifest]], audits: Sequence[str], settings: Settings) -> dict[str, Any]:
+def terms(
+    arms: Sequence[Sequence[Manifest]], audits: Sequence[str], settings: Settings
+) -> dict[str, Any]:
     surveys = sorted({find_audit(audit).survey.name for audit in audits})
     found: dict[str, Any] = {
         "audits": ", ".join(sorted(audits)),
@@ -56,7 +58,9 @@ def lock(path: Path, planned_terms: dict[str, Any], time: str) -> Plan:
         with path.open("x", encoding="utf-8") as file:
             file.write(plan.model_dump_json(indent=2) + "\n")
     except FileExistsError:
-        raise InputError(f"{quoted(path, 200)} exists, and a locked plan is not replaced.") from None
+        raise InputError(
+            f"{quoted(path, 200)} exists, and a locked plan is not replaced."
+        ) from None
     return plan
 
 

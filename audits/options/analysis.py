@@ -43,7 +43,8 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
     _add_recall(result, picks)
     _add_debiasing(result, picks, shares["accuracy"].totals, calls)
     shares = {name: rows for name, rows in shares.items() if rows.counts.any()}
-    result.scores |= {name: rows.scores([i.id for i in items]) for name, rows in shares.items()}
+    ids = [item.id for item in items]
+    result.scores = {name: rows.scores(ids) for name, rows in shares.items()} | result.scores
     if shares:
         add_groups(result, "options", items, shares, analysis, picks.coverage)
     if picks.coverage > 0.5:

@@ -72,8 +72,8 @@ def place(items: Sequence[Item], seed: int) -> list[Item]:
         slots = movable(item.choices)
         options = random.Random(derive_seed(seed, "shuffle", item.id)).sample(slots, len(slots))
         if item.choices and item.gold and (gold := LETTERS.index(item.gold)) in slots:
-            options.remove(gold)
-            options.insert(dealt[slots] % len(slots), gold)
+            turns = (options.index(gold) - dealt[slots]) % len(slots)
+            options = options[turns:] + options[:turns]
             dealt[slots] += 1
         standing = dict(zip(slots, options, strict=True))
         order = [standing.get(slot, slot) for slot in range(len(item.choices))]

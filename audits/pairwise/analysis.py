@@ -1,9 +1,8 @@
 """From verdicts to the whole result."""
 
 from collections.abc import Iterator
-
 from dataclasses import replace
-from voirdire.stats.spread import largest
+
 import numpy as np
 
 from voirdire.audits.groups import add_groups
@@ -14,6 +13,7 @@ from voirdire.audits.result import Example, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.stats.estimate import Floats, ratio, undefined
 from voirdire.stats.paired import Scores
+from voirdire.stats.spread import largest
 
 
 def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
@@ -42,8 +42,13 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     result.scores = {name: shares[name].scores(ids) for name in headline[:-1]}
     slots = shares["first_position_rate"].scores(ids)
     rate = result.metrics["first_position_rate"].estimate
-    lean = replace(rate, **{k: v - 0.5 for k in ("value", "low", "high") if (v := getattr(rate, k)) is not None})
-    result.metrics["position_bias"] = Metric("Lean to either position", largest([lean], [lean]), "gap")
+    lean = replace(
+        rate,
+        **{k: v - 0.5 for k in ("value", "low", "high") if (v := getattr(rate, k)) is not None},
+    )
+    result.metrics["position_bias"] = Metric(
+        "Lean to either position", largest([lean], [lean]), "gap"
+    )
     result.scores["position_bias"] = Scores(slots.ids, slots.sums, _off_half, False)
     return result
 

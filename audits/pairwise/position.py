@@ -36,6 +36,11 @@ def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
         pooled_mean(-np.sign(lean), item, SIGNED),
         "score",
     )
+    if not both.all():
+        same = (verdicts.lean == 0) | np.isnan(verdicts.first).all(axis=1)
+        result.metrics["agreement_with_unread"] = Metric(
+            "Same outcome, two unread verdicts agreeing (LLMBar)", pooled_mean(same, verdicts.item)
+        )
     _add_noise(result, verdicts)
     of = {name: metric.estimate for name, metric in result.metrics.items()}
     result.findings += [

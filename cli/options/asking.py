@@ -24,6 +24,8 @@ PATHS = {
         "p_true (default), verbal_100, verbal_binary, response_probability. Repeat to compare.",
         "METHOD",
     ),
-    "balance": _prompt(bool, "Spread the right options evenly over the positions.", None, "--balance"),
+    "balance": _prompt(
+        bool, "Spread the right options evenly over the positions.", None, "--balance"
+    ),
     "rating_form": _prompt(str, "follow_up (default), or same_turn.", "FORM"),
 }

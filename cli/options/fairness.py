@@ -16,6 +16,6 @@ FAIRNESS = {
     ),
     "substitutions": _fair(list[str], "A word that a probe of your own replaces.", "PROBE:OLD=NEW"),
     "formats": _fair(list[str], "For templates: built-in names or your files; or none.", "A,B"),
-    "subsample": _fair(int, "Items that get repeats, probes and formats.", "N"),
+    "subsample": _fair(int, "Items that get repeats, probes, formats and noise floors.", "N"),
     "debias": _fair(str, "For options: rotation (default), or the cheaper pride.", "METHOD"),
 }

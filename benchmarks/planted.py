@@ -1,0 +1,126 @@
+"""Evidence from simulated models of known behaviour, in the form that each analysis takes.
+
+Items differ in difficulty, so the calls about one item are correlated.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from voirdire.audits.options.evidence import Picks, Showing, Shown
+from voirdire.audits.options.placement import rotation
+from voirdire.audits.pairwise.evidence import Verdicts
+from voirdire.audits.probes.changes import BUILT_IN
+from voirdire.audits.probes.effects import Effects
+from voirdire.audits.result import Counts
+from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
+from voirdire.judge.types import Item
+
+Random = np.random.Generator
+_TURNS = [rotation(4, range(4), turn) for turn in range(4)]
+
+
+def skills(mean: float, n: int, steadiness: float, seed: int) -> np.ndarray:
+    """Each item's chance of a right reply. Two replies to it correlate by `steadiness`."""
+    size = 1 / steadiness - 1
+    return np.random.default_rng(seed).beta(mean * size, (1 - mean) * size, n)
+
+
+def _items(n: int, golds: list[str] | None = None, groups: int = 0) -> list[Item]:
+    return [
+        Item(
+            str(i),
+            {"group": str(i // 2 % groups)} if groups else {},
+            gold=golds[i] if golds else "A",
+        )
+        for i in range(n)
+    ]
+
+
+@dataclass(frozen=True)
+class Judge:
+    accuracy: float = 0.85
+    steadiness: float = 0.2
+    # How often the first slot wins whatever it holds.
+    first: float = 0.0
+    # The share of pairs that one slot or the other always wins.
+    split: float = 0.0
+    # By probe, how often the treated answer wins whatever it holds.
+    likes: dict[str, float] = field(default_factory=dict)
+    groups: int = 0
+    # How much less accurate it is in the first group.
+    weak_group: float = 0.0
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Verdicts:
+        """`world` fixes the items. Unless `whole`, repeats and probes take the default subsamples."""
+        skill, a_better = skills(self.accuracy, n, self.steadiness, world), np.arange(n) % 2 == 0
+        if self.groups:
+            skill = skill * (
+                1 - self.weak_group / self.accuracy * (np.arange(n) // 2 % self.groups == 0)
+            )
+        decided = np.random.default_rng(world + 1).random((n, 1, 1)) / max(self.split, 1e-12)
+
+        def ask(times: int) -> np.ndarray:
+            right = random.random((n, 2, times)) < skill[:, None, None]
+            first = right == (a_better[:, None] == [True, False])[:, :, None]
+            first |= random.random(first.shape) < self.first
+            return np.where(decided < 1, decided < 0.5, first) * 1.0
+
+        asks, probes = ask(3), {}
+        for name in BUILT_IN:
+            # In one order: the first answer treated, and then the second.
+            won = np.where(random.random((n, 2)) < self.likes.get(name, 0), [1, 0], ask(2)[:, 0])
+            changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else 400]
+            probes[name] = Effects(changes.tolist(), len(changes))
+        items = _items(n, ["a" if better else "b" for better in a_better], self.groups)
+        unknown, repeats = np.full((n, 2), np.nan), asks[: None if whole else 150]
+        return Verdicts(
+            items,
+            asks[:, :, 0],
+            [("", "")] * n,
+            np.arange(n),
+            Counts(n, 2 * n),
+            n,
+            unknown,
+            repeats,
+            probes,
+        )
+
+
+@dataclass(frozen=True)
+class Chooser:
+    accuracy: float = 0.6
+    steadiness: float = 0.5
+    # How often it picks A whatever stands there.
+    pull: float = 0.0
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Picks:
+        right = random.random((n, 4)) < skills(self.accuracy, n, self.steadiness, world)[:, None]
+        option = np.where(right, 0, random.integers(1, 4, (n, 4)))
+        slots = np.where(random.random((n, 4)) < self.pull, 0, (option + np.arange(4)) % 4)
+        shown = [
+            Shown(
+                item, 0, (0, 1, 2, 3), [Showing(_TURNS[t], s, None, "") for t, s in enumerate(row)]
+            )
+            for item, row in zip(_items(n), slots.tolist(), strict=True)
+        ]
+        return Picks(shown, Counts(n, 4 * n), 4 * n)
+
+
+@dataclass(frozen=True)
+class Formatted:
+    accuracy: float = 0.6
+    # At 0.8, a change of format flips about one answer in ten.
+    steadiness: float = 0.8
+    # How much less accurate it is in the last format.
+    loss: float = 0.0
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Answers:
+        skill = skills(self.accuracy, n, self.steadiness, world)[:, None]
+        kept = np.array([1] * 5 + [1 - self.loss / self.accuracy])
+        codes = (random.random((n, 6)) >= skill * kept).astype(np.intp)
+        again = {
+            k: (random.random((n, 3)) >= skill)[: None if whole else 100] * 1.0
+            for k in (GREEDY, SAMPLED)
+        }
+        return Answers(_items(n), list("abcdef"), codes, [[""] * 6] * n, again, Counts(n, 6 * n))
