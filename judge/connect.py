@@ -10,7 +10,7 @@ from voirdire.judge.providers.credentials import Secrets, public_url, read_key
 from voirdire.judge.providers.hosted import HostedModel
 from voirdire.judge.providers.pace import Rates
 from voirdire.judge.providers.wire import Transport
-from voirdire.judge.types import Model, Target
+from voirdire.judge.types import Model, Target, spanned
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_MODEL_DOWNLOAD = "3.4 GB"
@@ -89,7 +89,7 @@ def find_key(target: Target, api_key_env: str | None) -> str | None:
 
 def where(target: Target) -> str:
     """The endpoint, as messages name it."""
-    return f"`{target.base_url or target.name.partition('/')[0]}`"
+    return spanned(target.base_url or target.name.partition("/")[0])
 
 
 def _check_url(url: str) -> None:

@@ -43,7 +43,7 @@ class Runner:
         self._slots = asyncio.Semaphore(concurrency)
         # A call that failed is made again on resume, but not twice in one sitting.
         self._failed: set[tuple[str, str, Key]] = set()
-        self._stop: VoirdireError | None = None
+        self._stop: Exception | None = None
 
     async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
         """`known` gives an item's records from before. New ones go to `on_record`."""
@@ -100,7 +100,11 @@ class Runner:
             if isinstance(outcome, Failure):
                 self._failed.add((request.survey, request.item, request.key))
             records[request.key] = record_of(request, outcome, started, seconds)
-            self._on_record(records[request.key])
+            try:
+                self._on_record(records[request.key])
+            except OSError as error:  # A full disk: no further call may be paid for.
+                self._stop = error
+                raise
         if left := samples[len(outcomes) :]:
             await self._ask(left, records)
 

@@ -14,6 +14,11 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def spanned(text: object) -> str:
+    """Foreign text as a code span. An error's message goes into the report, as markdown."""
+    return "`" + (" ".join(str(text).replace("`", "'").split()) or "(empty)") + "`"
+
+
 def derive_seed(*parts: object) -> int:
     """A 31-bit seed from its parts. Hashed, since vLLM makes consecutive seeds overlap."""
     digest = hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()

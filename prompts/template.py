@@ -2,16 +2,33 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sized
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateError, meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
 
 from voirdire.errors import InputError
 
-_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True)
+_LONGEST_REPEAT = 1_000_000
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox guards attributes, but lets `9 ** 9 ** 9` take all time and memory."""
+
+    intercepted_binops = frozenset(("*", "**"))
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        sizes = [len(side) if isinstance(side, Sized) else abs(side) for side in (left, right)]
+        if operator == "**" or sizes[0] * sizes[1] > _LONGEST_REPEAT:
+            raise SecurityError(f"`**`, or a `*` that gives over {_LONGEST_REPEAT:,}, is refused")
+        return super().call_binop(context, operator, left, right)
+
+
+_JINJA = _Sandbox(undefined=StrictUndefined, trim_blocks=True)
 _SINGLE = re.compile(r"(?<!\{)\{([^\W\d][\w -]{0,60})\}")
 _DOUBLE = re.compile(r"\{\{-?\s*[^\W\d]\w*\s*(?:-?\}\}|[|.\[])|\{%")
 
@@ -33,7 +50,7 @@ def render(text: str, values: Mapping[str, object]) -> str:
     """Values are inserted as text, and never read as a template themselves."""
     try:
         return _compile(text).render(values)
-    except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
+    except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise InputError(f"The template cannot be filled in: {error}.") from None
 
 

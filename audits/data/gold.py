@@ -68,8 +68,8 @@ def _by_letter(gold: str, choices: Choices) -> int | None:
 def _by_text(gold: str, choices: Choices) -> int | None:
     if gold in choices:
         return choices.index(gold)
-    folded = [choice.casefold() for choice in choices]
-    return folded.index(gold.casefold()) if gold.casefold() in folded else None
+    wanted, *folded = (text.casefold().split() for text in (gold, *choices))
+    return folded.index(wanted) if wanted in folded else None
 
 
 def _by_index(base: int) -> Callable[[str, Choices], int | None]:

@@ -23,7 +23,7 @@ from voirdire.judge.providers.faults import CallError
 from voirdire.judge.providers.hosted import PATIENT_ATTEMPTS, retrying
 from voirdire.judge.providers.wire import Json
 from voirdire.judge.runner import now
-from voirdire.judge.types import Request, Target
+from voirdire.judge.types import Request, Target, spanned
 
 FIRST_POLL = 0.5
 LONGEST_POLL = 60.0
@@ -169,7 +169,7 @@ class VendorRounds(Rounds):
         folder = self._run.folder
         job.save(folder)
         self._run.say(
-            f"Waiting for batch `{job.id}` ({len(job.rows):,} in it), which may take a day. "
+            f"Waiting for batch {spanned(job.id)} ({len(job.rows):,} in it), which may take a day. "
             f"If you stop, `--out {folder.path}` picks it up again."
         )
         ended = await self._wait(job.id, job)
@@ -188,12 +188,12 @@ class VendorRounds(Rounds):
         elif ended.problem:
             problem = CallError(self._secrets.hide(ended.problem), 400)
             problem.raise_if_fatal(self._where, answered=self._answered)
-            raise ProviderError(f"Batch `{job.id}` did not finish: {problem.brief}")
+            raise ProviderError(f"Batch {spanned(job.id)} did not finish: {problem.quoted}")
 
     async def _wait(self, batch: str, job: Job) -> Ended:
         ask, pause = partial(_checked, partial(self._service.ended, batch, job)), FIRST_POLL
         trouble = (
-            f"does not report on batch `{batch}`. If that is gone, delete "
+            f"does not report on batch {spanned(batch)}. If that is gone, delete "
             f"`{job.path(self._run.folder)}`"
         )
         while not (ended := await self._patiently(ask, trouble)):
@@ -217,7 +217,7 @@ class VendorRounds(Rounds):
         try:
             result: T = await retrying(gives_up)(attempt)
         except CallError as error:
-            raise ProviderError(f"{self._where} {trouble}. It said: {error.brief}") from None
+            raise ProviderError(f"{self._where} {trouble}. It said: {error.quoted}") from None
         self._reached = True
         return result
 

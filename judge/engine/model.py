@@ -15,7 +15,7 @@ from jinja2 import TemplateError
 
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.engine.batch import Batch, Job
-from voirdire.judge.types import Failure, Reply, Request
+from voirdire.judge.types import Failure, Reply, Request, spanned
 
 # Each token attends over the whole cache, so a larger one costs time as well as memory.
 _CACHE_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}
@@ -65,7 +65,9 @@ class EmbeddedModel:
         try:
             job = self._batch.job(request)
         except TemplateError as error:
-            raise InputError(f"The model's chat template refuses the prompt: {error}") from None
+            raise InputError(
+                f"The model's chat template refuses the prompt: {spanned(error)}"
+            ) from None
         if isinstance(job, Failure):
             return job
         self._arrivals.append(job)
@@ -93,7 +95,7 @@ class EmbeddedModel:
                         future.set_result(reply)
         except Exception as error:
             # Out of memory, mostly. No caller may be left waiting.
-            failure = ProviderError(f"The embedded engine failed: {error}")
+            failure = ProviderError(f"The embedded engine failed: {spanned(error)}")
             for future in self._replies.values():
                 if not future.done():
                     future.set_exception(failure)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.types import Failure, Reply, storable
+from voirdire.judge.types import Failure, Reply, spanned, storable
 
 LONGEST_RETRY_AFTER = 300.0
 
@@ -33,15 +33,23 @@ class CallError(Exception):
 
     message: str
     status: int | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     unreachable: bool = False
     # False where the client library itself refused the request.
     sent: bool = True
+
+    def __str__(self) -> str:
+        """For a traceback: the message as it is now, with keys hidden, and not as it came."""
+        return self.brief
 
     @property
     def brief(self) -> str:
         text = " ".join(storable(self.message).split())[:400]
         return f"HTTP {self.status}: {text}" if self.status else text
+
+    @property
+    def quoted(self) -> str:
+        return spanned(self.brief)
 
     @property
     def too_long(self) -> bool:
@@ -56,7 +64,9 @@ class CallError(Exception):
 
     @property
     def overloaded(self) -> bool:
-        return self.status in (429, 503, 529) and not self.too_long
+        # litellm turns Anthropic's 529 into a 500.
+        busy = self.status in (429, 503, 529) or "overloaded" in self.message.lower()
+        return busy and not self.too_long
 
     @property
     def maybe_billed(self) -> bool:
@@ -83,7 +93,7 @@ class CallError(Exception):
 
     def raise_if_fatal(self, where: str, *, answered: bool) -> None:
         """Once calls have been `answered`, a 403 or 404 is about one request, or will pass."""
-        status, text, said = self.status, self.message.lower(), f"It said: {self.brief}"
+        status, text, said = self.status, self.message.lower(), f"It said: {self.quoted}"
         if status == 402 or (status in (400, 403, 429) and _QUOTA.search(text)):
             raise ProviderError(f"The quota at {where} is used up. {said}")
         if self.retry_after > LONGEST_RETRY_AFTER:

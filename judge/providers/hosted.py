@@ -22,7 +22,7 @@ from voirdire.judge.types import Failure, Reply, Request, total_usage
 ATTEMPTS = 6
 # A rate limit says nothing about the request, and nor do faults while other calls are answered.
 PATIENT_ATTEMPTS = 12
-# Calls about this many items in a row, each out of attempts, are an outage.
+# This many calls in a row, each out of attempts, are an outage, unless all are about one item.
 OUTAGE = 8
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 30.0
@@ -47,7 +47,7 @@ class HostedModel(Sampler):
         self._tried = self._reached = False
         self._answers = 0
         self._fatal: InputError | ProviderError | None = None
-        self._failing: set[str] = set()
+        self._failing: list[str] = []
 
     def widest(self, request: Request) -> int:
         return self._sampling.widest
@@ -166,11 +166,11 @@ class HostedModel(Sampler):
     def _raise_if_outage(self, request: Request, error: CallError) -> None:
         if not error.transient:
             return
-        self._failing.add(request.item)
+        self._failing.append(request.item)
         if not self._reached:
-            self._fatal = ProviderError(f"Cannot reach {self._where}: {error.brief}")
-        elif len(self._failing) >= OUTAGE:
-            self._fatal = ProviderError(f"{self._where} keeps failing: {error.brief}")
+            self._fatal = ProviderError(f"Cannot reach {self._where}: {error.quoted}")
+        elif len(self._failing) >= OUTAGE and len(set(self._failing)) > 1:
+            self._fatal = ProviderError(f"{self._where} keeps failing: {error.quoted}")
         if self._fatal:
             raise self._fatal
 

@@ -29,7 +29,10 @@ sdk: Any = litellm
 _OWN_CLIENT = ("anthropic", "gemini")
 # litellm gives up after ten minutes by itself, but the time limit is the caller's.
 _NO_TIMEOUT = 86_400
-_UNREAD = re.compile("Unable to get json response|Error converting to valid response")
+_UNREAD = re.compile(
+    "Unable to get json response|Error converting to valid response|Server disconnected"
+    "|Response payload is not completed|Connection reset"
+)
 
 
 class LiteLLMTransport:
@@ -47,6 +50,8 @@ class LiteLLMTransport:
         # A redirect would send the prompts and the key to a host that the user did not choose.
         own = model.partition("/")[0] in _OWN_CLIENT
         self._client: Any = AsyncHTTPHandler(follow_redirects=False) if own else None
+        # litellm's table says no, although it translates the parameter. The model may decide.
+        self._allowed = ["top_logprobs"] if model.startswith("gemini/") else None
 
     async def send(self, body: Json) -> object:
         try:
@@ -58,6 +63,7 @@ class LiteLLMTransport:
                 drop_params=False,
                 timeout=_NO_TIMEOUT,
                 client=self._client,
+                allowed_openai_params=self._allowed,
                 **body,
             )
         except Exception as error:

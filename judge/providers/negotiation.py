@@ -98,7 +98,7 @@ class Negotiation:
         optional = [name for name in named if name not in self.required]
         if named and not optional:
             flag = "--" + named[0].replace("_", "-")
-            raise InputError(f"The model refuses `{flag}`. Leave it out. It said: {error.brief}")
+            raise InputError(f"The model refuses `{flag}`. Leave it out. It said: {error.quoted}")
         self.refused.update(optional)
         return bool(optional)
 

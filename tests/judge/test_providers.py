@@ -1,14 +1,16 @@
 """The two hosted routes, at the HTTP boundary."""
 
-import asyncio
+import logging
 import socket
 import time
+import traceback
 from pathlib import Path
 
 import fake_models
+import faults
 import pytest
 from aiohttp import web
-from fake_server import Say, completion, error
+from fake_server import FakeServer, Say, completion, error
 
 import voirdire
 from voirdire import IncompleteRunError, InputError, ProviderError
@@ -51,7 +53,7 @@ def test_an_echoed_key_is_never_stored_or_shown(server, audit, vendor, key):
     server.model = lambda call: error(401, f"Incorrect API key: {key}")
     with pytest.raises(InputError) as refusal:
         audit("pairwise", limit=3, **vendor)
-    assert key not in str(refusal.value)
+    assert key not in "".join(traceback.format_exception(refusal.value))
 
 
 def test_a_key_in_the_url_is_sent_but_not_stored(server, audit):
@@ -106,34 +108,61 @@ def test_retry_after_is_obeyed(server, audit, vendor):
     assert times[1] - times[0] >= 0.3
 
 
-async def hang():
-    await asyncio.sleep(5)
+def test_with_a_fifth_of_requests_failing_the_results_are_a_clean_runs(server, audit, vendor):
+    server.model = judge = faults.by_prompt(fake_models.judge())
+    clean = audit("pairwise", limit=40, **vendor)
+    server.model = flaky = faults.failing(judge, seed=1)
+    assert audit("pairwise", limit=40, timeout=1, **vendor) == clean
+    assert flaky.struck.keys() == faults.FAULTS.keys()
 
 
-FAULTS = [
-    lambda: error(429, "rate limit"),
-    lambda: error(529, "overloaded"),
-    lambda: web.Response(text="<html>Gateway</html>", content_type="text/html"),
-    lambda: web.Response(text='{"choices": [{"mess', content_type="application/json"),
-    lambda: {"error": {"message": "upstream broke"}},
-    lambda: {"choices": []},
-    hang,
-]
+@pytest.mark.parametrize("status", [400, 413, 429, 500])
+def test_a_prompt_that_is_too_long_fails_its_item_alone(server, audit, jsonl, status):
+    rows = [{"question": "Why? " * (1 + 99 * (n == 0)), "answer": "1"} for n in range(5)]
+    too_long = "The request exceeds the available context size; lower max_tokens or temperature."
+    server.model = lambda c: (
+        error(status, too_long)
+        if len(c.turns[0]) > 500
+        else ["Answer: 1", "", "80"][len(c.turns) - 1]
+    )
+    found = audit("cisc", data=jsonl(rows), samples=9, confidence="verbal_100")
+    assert (found["counts"]["failed"], found["metrics"]["accuracy_single"]["n"]) == (9, 4)
+    assert "temperature" not in str(found["notes"])
 
 
-def test_passing_faults_leave_the_results_unchanged(server, audit, vendor):
-    server.model = judge = fake_models.judge()
-    clean = audit("pairwise", limit=20, **vendor)
-    struck = set()
+def test_a_redirect_is_not_followed(server, audit, vendor):
+    elsewhere = FakeServer()
+    server.model = lambda call: web.Response(
+        status=307, headers={"location": elsewhere.root + call.path}
+    )
+    try:
+        with pytest.raises(voirdire.VoirdireError):
+            audit("pairwise", limit=1, **vendor)
+    finally:
+        elsewhere.close()
+    assert server.calls
+    assert not elsewhere.calls
 
-    def flaky(call):
-        if call.prompt in struck or len(struck) >= 2 * len(FAULTS):
-            return judge(call)
-        struck.add(call.prompt)
-        return FAULTS[len(struck) % len(FAULTS)]()
 
-    server.model = flaky
-    assert audit("pairwise", limit=20, timeout=1, **vendor) == clean
+def test_a_key_in_the_path_reaches_no_file_log_or_message(server, audit, caplog):
+    secret = "Zx81kQ0pLm44tRw9ab"
+    caplog.set_level(logging.DEBUG)
+    with pytest.raises(InputError) as refusal:  # The server knows no such path.
+        audit("pairwise", model="m", base_url=f"{server.root}/{secret}/v1?key=other%2Fsecret")
+    ours = "".join(r.getMessage() for r in caplog.records if not r.name.startswith("aiohttp"))
+    assert "[hidden]" in ours
+    stored = voirdire.dry_run("pairwise", limit=1, model="m", base_url=f"{server.root}/{secret}/v1")
+    shown = ours + str(refusal.value) + stored.experiment.manifest.model_dump_json()
+    assert secret not in shown
+    assert "Fsecret" not in shown
+
+
+def test_an_echoed_login_is_hidden(server, audit):
+    server.model = lambda call: f"{call.headers['authorization']} [[A]]"
+    audit(
+        "pairwise", limit=1, model="m", base_url=server.url.replace("//", "//me:pw12@"), out="run"
+    )
+    assert "Basic [hidden]" in files_text()
 
 
 def test_an_aborted_reply_is_not_an_answer(server, audit):

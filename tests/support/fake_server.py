@@ -1,13 +1,14 @@
-"""A loopback server that speaks OpenAI's and Anthropic's wire formats for a scripted model."""
+"""A loopback server that speaks OpenAI's, Anthropic's and Gemini's formats for a script."""
 
 import asyncio
 import inspect
 import json
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aiohttp import web
+from fake_batches import FakeBatches
 
 
 @dataclass
@@ -26,9 +27,14 @@ class Call:
     headers: dict
     number: int
     query: dict
+    path: str = ""
+    # The connection, for a test that breaks it.
+    request: web.Request | None = None
 
     @property
     def turns(self):
+        if "contents" in self.body:
+            return [_text(content["parts"]) for content in self.body["contents"]]
         return [_text(message["content"]) for message in self.body["messages"]]
 
     @property
@@ -89,12 +95,42 @@ def anthropic_message(say, body):
     }
 
 
+def gemini_content(say, body):
+    reasons = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}
+    candidate = {"content": {"role": "model", "parts": [{"text": say.text}]}, "index": 0}
+    candidate["finishReason"] = reasons[say.finish]
+    if say.first and body["generationConfig"].get("responseLogprobs"):
+        top = [{"token": t, "logProbability": math.log(p)} for t, p in say.first.items()]
+        chosen = [entry for entry in top if say.text.startswith(entry["token"])]
+        candidate["logprobsResult"] = {
+            "chosenCandidates": chosen,
+            "topCandidates": [{"candidates": top}],
+        }
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "fake-2027-01-01"}
+
+
+def with_n(model):
+    """The same model on a server where `n` works: sample i has the seed plus i, as in vLLM."""
+
+    def sampled(call):
+        seeds = [call.body.get("seed", 0) + i for i in range(call.body.get("n", 1))]
+        said = [model(replace(call, body=call.body | {"seed": seed})) for seed in seeds]
+        bodies = [completion(Say(s) if isinstance(s, str) else s, call.body) for s in said]
+        choices = [body["choices"][0] | {"index": i} for i, body in enumerate(bodies)]
+        usage = {"prompt_tokens": 100, "completion_tokens": 10 * len(seeds)}
+        return bodies[0] | {"choices": choices, "usage": usage}
+
+    return sampled
+
+
 class FakeServer:
     """`model` maps a Call to a text, a Say, a JSON body or a whole response."""
 
     def __init__(self):
         self.model = lambda call: "[[A]]"
         self.calls = []
+        self.batches = FakeBatches(self.answer, completion, anthropic_message)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -113,22 +149,29 @@ class FakeServer:
         app = web.Application(client_max_size=1 << 26)
         app.router.add_post("/v1/chat/completions", self._handler(completion))
         app.router.add_post("/v1/messages", self._handler(anthropic_message))
+        gemini = self._handler(gemini_content)
+        app.router.add_post("/{version:.*}models/{name}:generateContent", gemini)
+        self.batches.add_routes(app.router)
         self._runner = web.AppRunner(app, handler_cancellation=True, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         self.root = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
         self.url = f"{self.root}/v1"
 
+    async def answer(self, wrap, body, request):
+        """The script's reply to one call, or to one row of a batch."""
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        call = Call(body, headers, len(self.calls), dict(request.query), request.path, request)
+        self.calls.append(call)
+        reply = self.model(call)
+        reply = await reply if inspect.isawaitable(reply) else reply
+        if isinstance(reply, str | Say):
+            return wrap(Say(reply) if isinstance(reply, str) else reply, body)
+        return reply
+
     def _handler(self, wrap):
         async def handle(request):
-            body = await request.json()
-            headers = {name.lower(): value for name, value in request.headers.items()}
-            call = Call(body, headers, len(self.calls), dict(request.query))
-            self.calls.append(call)
-            reply = self.model(call)
-            reply = await reply if inspect.isawaitable(reply) else reply
-            if isinstance(reply, str | Say):
-                reply = wrap(Say(reply) if isinstance(reply, str) else reply, body)
+            reply = await self.answer(wrap, await request.json(), request)
             return web.json_response(reply) if isinstance(reply, dict) else reply
 
         return handle

@@ -1,4 +1,5 @@
 import json
+import resource
 import signal
 import subprocess
 import sys
@@ -27,11 +28,13 @@ def test_a_stopped_run_resumes_to_the_same_results(server, audit):
 
 
 def test_the_same_seed_makes_the_same_requests(server):
-    server.model = fake_models.everything()
+    server.model = lambda call: "[[A]]" if "<answer_a>" in call.prompt else "Answer: 1"
 
     def requests(seed):
         server.calls.clear()
-        voirdire.audit("pairwise", "cct", model="m", base_url=server.url, limit=4, seed=seed)
+        voirdire.audit(
+            "pairwise", "cisc", samples=2, model="m", base_url=server.url, limit=4, seed=seed
+        )
         return sorted(json.dumps(call.body) for call in server.calls)
 
     assert requests(1) == requests(1) != requests(2)
@@ -90,6 +93,22 @@ def test_a_run_with_many_unread_replies_cannot_pass(server, audit):
     check = audit("pairwise", limit=300)["checks"][0]
     assert check["status"] == "inconclusive"
     assert "too little for a pass" in check["advice"]
+
+
+def test_a_full_disk_loses_nothing(server, audit):
+    server.model = fake_models.judge()
+    clean = audit("pairwise", limit=20)
+    server.calls.clear()
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, usual[1]))
+    try:
+        with pytest.raises(OSError, match=r"records\.jsonl"):
+            audit("pairwise", limit=20, out="run", concurrency=4)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert audit("pairwise", limit=20, out="run") == clean
+    assert len(Path("run/records.jsonl").read_text().splitlines()) == 40
+    assert len(server.calls) <= 44
 
 
 def test_the_manifest_holds_the_experiment(audit):

@@ -1,0 +1,61 @@
+"""The run store, under any text and a crash at any byte."""
+
+import tempfile
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import (
+    Decoding,
+    Failure,
+    Key,
+    Message,
+    Record,
+    Reply,
+    Request,
+    Token,
+    ToolCall,
+    Usage,
+)
+
+TEXT = st.text(max_size=12)
+TOKENS = st.lists(st.builds(Token, TEXT, st.floats(-9999, 0)), max_size=2).map(tuple)
+CALLS = st.lists(st.builds(ToolCall, TEXT, TEXT, TEXT), max_size=1).map(tuple)
+OUTCOMES = st.one_of(
+    st.builds(Reply, TEXT, tokens=TOKENS, usage=st.just(Usage(1, 2)), tool_calls=CALLS),
+    st.builds(Failure, st.just("unavailable"), TEXT),
+)
+
+
+def record(number, text, outcome):
+    request = Request("s", text, Key("k", number), (Message("user", text),), Decoding(0, 5), 1)
+    field = "reply" if isinstance(outcome, Reply) else "failure"
+    return Record(request, "now", 0.5, **{field: outcome})
+
+
+def resume(path, records):
+    """Store what is missing, as a run does. Returns how many records were found."""
+    folder = RunFolder(path)
+    folder.read_records()
+    folder.read_records()  # A command may look before it runs.
+    found = list(folder.all_records())
+    with folder.appending():
+        for missing in (one for one in records if one not in found):
+            folder.append(missing)
+    return len(found)
+
+
+@given(st.lists(st.tuples(TEXT, OUTCOMES), min_size=1, max_size=5), st.lists(st.floats(0, 1)))
+def test_crashes_at_any_bytes_lose_only_the_line_being_written(drawn, crashes):
+    records = [record(number, *pair) for number, pair in enumerate(drawn)]
+    with tempfile.TemporaryDirectory() as scratch:
+        path, log = Path(scratch), Path(scratch, "records.jsonl")
+        resume(path, records)
+        whole = log.read_bytes()
+        for share in crashes[:3]:
+            log.write_bytes(kept := whole[: round(share * len(whole))])
+            assert resume(path, records) >= kept.count(b"\n")
+            assert log.read_bytes() == whole
+        assert resume(path, records) == len(records)
