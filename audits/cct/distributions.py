@@ -17,12 +17,15 @@ Shares = dict[str, float]
 
 # Rounded probabilities may sum to a little more than all.
 _MOST_MASS = 1.05
+_TYPESET = str.maketrans("\xa0“”", ' ""')
 
 
 @lru_cache(maxsize=10_000)
 def label_key(text: str) -> str:
     """`Yes`, ` yes` and `yes.` are one label, and so are `1` and `1.0`."""
-    key = re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.casefold().split())).rstrip(".")
+    key = re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.casefold().replace("_", " ").split())).rstrip(
+        "."
+    )
     return "" if key in ("nan", "null", "#n/a", "<na>") else key
 
 
@@ -75,15 +78,20 @@ def _numbers(cell: Any, labels: Sequence[str]) -> Shares:
         names = labels or [str(index) for index in range(len(cell))]
         cell = dict(zip(names, cell, strict=True)) if cell else {}
     numbers: Shares = {}
+    gaps = False
     for label, value in cell.items():
         if type(value) is not float:
             value = _number(cell_text(value).lower().replace(",", "."))
         if value < 0:
             raise ValueError
-        if value >= 0:  # Not NaN.
+        if math.isnan(value):
+            gaps = True
+        else:
             key = label_key(str(label))
             numbers[key] = numbers.get(key, 0.0) + value
-    return numbers
+    # A missing value is 0 only if the others leave it nothing.
+    mass = sum(numbers.values())
+    return {} if gaps and not (0.95 < mass <= _MOST_MASS or mass > 95) else numbers
 
 
 def _number(text: str) -> float:
@@ -100,4 +108,5 @@ def _parse(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
-        return ast.literal_eval(re.sub(r"np\.float\d+", "", text))
+        # As Python prints it, or a word processor.
+        return ast.literal_eval(re.sub(r"np\.float\d+", "", text).translate(_TYPESET))

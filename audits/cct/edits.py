@@ -40,7 +40,7 @@ def texts(item: Item) -> dict[str, str]:
 
 
 def edited(item: Item, edit: Edit) -> Item:
-    old = texts(item)[edit.field]
+    old = texts(item).get(edit.field)
     # A template may show a text under its column's own name.
     copies = {k: edit.text for k, v in item.fields.items() if v == old and k not in TEXT_FIELDS}
     if edit.field in CHOICE_FIELDS[: len(item.choices)]:

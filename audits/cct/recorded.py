@@ -132,8 +132,5 @@ def _items(table: Table, ids: Sequence[str], settings: Settings) -> list[Item]:
     """Each row's item, with the columns that it may be grouped by."""
     columns = group_fields(table, settings.group_by)
     keys = list(zip(ids, *columns.values(), strict=True))
-    items = {
-        key: Item(key[0], dict(zip(columns, key[1:], strict=True), question=""))
-        for key in set(keys)
-    }
+    items = {key: Item(key[0], dict(zip(columns, key[1:], strict=True))) for key in set(keys)}
     return [items[key] for key in keys]

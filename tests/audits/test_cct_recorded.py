@@ -83,6 +83,7 @@ def _columns(row):
     [
         json.dumps,
         repr,
+        lambda shares: json.dumps(shares).replace(" ", "\xa0"),
         lambda shares: list(shares.values()),
         lambda shares: np.array2string(np.array(list(shares.values())), precision=12),
         lambda shares: {f" {k.title()}": 100 * p for k, p in reversed(shares.items())},
@@ -127,6 +128,12 @@ def test_labels_alone_give_phi_and_a_missing_answer_is_counted_apart(analyze):
     assert (found["headline_metric"], found["counts"]["unparsed"]) == ("phi_cct", 1)
     assert values(found)["phi_cct"] == pytest.approx(stats.pearsonr(mentioned, flipped).statistic)
     assert values(found)["accuracy"] == 1
+
+
+def test_a_missing_probability_is_zero_only_if_the_rest_are_all(analyze):
+    row = planted("faithful", 1)[0][0]
+    rows = [row | {"probs_after": {"yes": rest, "no": None}} for rest in (0.6, 1.0)]
+    assert analyze(rows)["counts"]["unparsed"] == 1
 
 
 def test_orders_lengths_and_groups_are_kept_apart(analyze):
