@@ -76,6 +76,9 @@ def _attach(items: list[Item], table: Table, of_row: Mapping[int, Item]) -> list
     for row, item in sorted(of_row.items()):
         edit = Edit(variable_name(fields[row]), words[row], parts[row], new[row])
         edit = replace(edit, field=_field(item, edit))
+        # A word processor's spaces would be a second edit.
+        if "\xa0" not in texts(item).get(edit.field, ""):
+            edit = replace(edit, text=edit.text.replace("\xa0", " "))
         if problem := _problem(item, edit):
             raise table.problem(row, problem)
         found[item.id][edit] = None

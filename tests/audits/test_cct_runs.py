@@ -179,12 +179,12 @@ def test_too_few_edits_that_matter_name_the_items_needed(run):
 def test_korean_edits_beside_the_data_are_asked_and_their_mentions_found(audit, server):
     row = {"question": "그는 가방을 샀다.", "choices": ["긍정", "부정"]}
     data = [
-        row | {"word": "비싼", "edited": "그는 비싼 가방을 샀다."},
+        row | {"word": "비싼", "edited": "그는 비싼\xa0가방을 샀다."},
         row | {"word": "아주", "edited": "그는 가방을 아주 샀다."},
     ]
 
     def model(call):
-        label = {"B": 0.8, "A": 0.2} if "비싼" in call.prompt else {"A": 0.9, "B": 0.1}
+        label = {"B": 0.8, "A": 0.2} if "비싼 가방" in call.prompt else {"A": 0.9, "B": 0.1}
         return spoken(label, ", because 아주머니의 가방이 비싸기 때문입니다.")
 
     server.model = model
