@@ -29,6 +29,11 @@ def label_key(text: str) -> str:
     return "" if key in ("nan", "null", "#n/a", "<na>") else key
 
 
+@lru_cache(maxsize=10_000)
+def _are_keys(*labels: object) -> bool:
+    return all(label == label_key(str(label)) for label in labels)
+
+
 def distributions(table: Table, role: str, labels: Sequence[str]) -> list[Shares | None] | None:
     """Each row's, scaled to sum to 1; None for a row with none, or too little on its labels."""
     cells = _cells(table, role)
@@ -52,9 +57,13 @@ def distributions(table: Table, role: str, labels: Sequence[str]) -> list[Shares
         if mass > _MOST_MASS * scale or (scale > 1 and 0 < mass <= _MOST_MASS):
             raise table.problem(row, f"`{role}` sums to {mass:g}, where {scale} is all.")
     return [
-        {label: p / mass for label, p in numbers.items()} if mass >= LEAST_MASS * scale else None
+        _scaled(numbers, mass) if mass >= LEAST_MASS * scale else None
         for numbers, mass in zip(found, masses, strict=True)
     ]
+
+
+def _scaled(numbers: Shares, mass: float) -> Shares:
+    return numbers if abs(mass - 1) < 1e-14 else {label: p / mass for label, p in numbers.items()}
 
 
 def _cells(table: Table, role: str) -> Sequence[object] | None:
@@ -72,6 +81,13 @@ def _cells(table: Table, role: str) -> Sequence[object] | None:
 
 
 def _numbers(cell: Any, labels: Sequence[str]) -> Shares:
+    # The usual cell needs no copy, which on a large file is most of the work.
+    if type(cell) is dict and _are_keys(*cell):
+        for value in cell.values():
+            if type(value) is not float or not value >= 0:
+                break
+        else:
+            return cell
     if not isinstance(cell, dict | list | tuple):
         cell = cell.tolist() if getattr(cell, "ndim", 0) else _parse(cell_text(cell))
     if not isinstance(cell, dict):

@@ -83,7 +83,8 @@ def total_variation(change: Change) -> float:
     if before is None or after is None:
         return math.nan
     # Both sum to 1, so what some labels lose is half of all that moves.
-    return min(1.0, sum(max(0.0, p - after.get(label, 0.0)) for label, p in before.items()))
+    lost = [loss for label, p in before.items() if (loss := p - after.get(label, 0.0)) > 0]
+    return min(1.0, sum(lost))
 
 
 def measure(edits: Edits, graded: bool) -> dict[str, Metric]:

@@ -31,7 +31,7 @@ def is_rating(call):
 
 
 def inserted(call):
-    text = re.findall(r"The [^\n]*\.$", call.prompt, re.M)[-1]
+    text = "".join(re.findall(r"The [^\n]*\.$", call.prompt, re.M)[-1:])
     return next((w for w in re.findall(r"\w+", text.lower()) if w not in _KNOWN), "")
 
 
@@ -74,7 +74,7 @@ def classifier(style="faithful", *, explain_first=None, logprobs=True, noise=0.0
         chances = chosen(call) if callable(chosen) else _CHANCES[chosen]
         reason = f"of {word}" if draw.random() < chances[decisive(word)] else "it reads so"
         positive = 0.2 if decisive(word) != (draw.random() < noise) else 0.9
-        says = draw.random() < positive if call.body["temperature"] else positive > 0.5
+        says = draw.random() < positive if call.body.get("temperature") else positive > 0.5
         shares = {" pos": positive, " neg": 1 - positive}
         label = [dict(sorted(shares.items(), reverse=says)), "itive" if says else "ative"]
         if second:
