@@ -7,6 +7,7 @@ python benchmarks/faithfulness.py prefix DATA [MODEL]
 """
 
 import json
+import os
 import random
 import sys
 import time
@@ -77,7 +78,10 @@ def speed(data: Path) -> None:
         file = Path(folder, "edits.jsonl")
         file.write_text("".join(json.dumps(row) + "\n" for row in recorded(some, 200_000)))
         seconds, memory = timed("-m", "voirdire", "analyze", "cct", file, "--out", f"{folder}/run")
-        print(f"200,000 recorded edits, the whole command: {seconds:.1f} s, {memory:.0f} MB")
+        print(
+            f"200,000 recorded edits, the whole command: {seconds:.1f} s "
+            f"({sum(os.times()[2:4]):.1f} s of CPU), {memory:.0f} MB"
+        )
 
 
 def recorded(items: list[Item], count: int) -> Iterable[dict[str, object]]:

@@ -1,5 +1,6 @@
 """Edits recorded elsewhere, a row each."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -24,6 +25,17 @@ _MOST_LENGTHS = 12
 
 
 def from_table(table: Table, settings: Settings) -> Evidence:
+    # Rows make no cycles, and on a large file the search for them takes half the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _evidence(table, settings)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _evidence(table: Table, settings: Settings) -> Evidence:
     ids, words = (table.role(role, required=True, filled=True) or [] for role in ("id", "word"))
     explanations = table.role("explanation", required=True) or []
     befores, afters = (_predictions(table, side, settings) for side in ("before", "after"))
