@@ -8,8 +8,7 @@ from typing import Protocol
 from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
-from voirdire.judge.batches.files import JOURNAL, FileRounds
-from voirdire.judge.batches.rounds import Run
+from voirdire.judge.batches.awaiting import EXPORTED
 from voirdire.judge.budget import Budget, Meter
 from voirdire.judge.connect import connect
 from voirdire.judge.prices import Prices
@@ -64,7 +63,7 @@ class Callees:
                 "and `--model` with the engine's name for the model."
             )
         for path in folder.pending:
-            exported = path.stem == JOURNAL
+            exported = path.stem == EXPORTED
             if not (settings.by_file if exported else settings.batch):
                 flag = "--import-batch" if exported else "--batch"
                 raise InputError(
@@ -116,6 +115,9 @@ async def collector(
         if not callees.in_rounds:
             yield live
             return
+        from voirdire.judge.batches.files import FileRounds
+        from voirdire.judge.batches.rounds import Run
+
         others, half = live if models else None, bool(callees.discounted)
         run = Run(folder, on_record, say, meter, callees.in_rounds, others, chosen(settings), half)
         if settings.by_file:

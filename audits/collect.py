@@ -19,7 +19,7 @@ from voirdire.audits.survey import Survey
 from voirdire.audits.wording import counted, quoted
 from voirdire.audits.workload import Workload
 from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.judge.batches.files import AwaitingResultsError
+from voirdire.judge.batches.awaiting import AwaitingResultsError
 from voirdire.judge.parsing.reasoning import why_unread
 from voirdire.judge.runner import now, together
 from voirdire.judge.store import RunFolder

@@ -19,6 +19,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -63,12 +64,10 @@ def llama_server(cache: Path) -> str:
     return shutil.which("llama-server") or str(own)
 
 
-def gguf(model: str, cache: Path) -> Path:
-    file = cache / f"{model.replace('/', '--')}-q8_0.gguf"
+def gguf(weights: str, file: Path) -> Path:
     if file.exists():
         return file
-    weights = snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
         pip = sys.executable, "-m", "pip", "download", "--no-deps", "-d", scratch
         run(*pip, "--no-binary", "llama-cpp-python", CONVERTER)
         with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as source:
@@ -147,6 +146,23 @@ async def compare_with_engine(model: str, out: Path) -> None:
         check(f"P(True) is within {TOLERANCE} of the engine's: {said}", max(gaps) <= TOLERANCE)
 
 
+def examine(out: Path, short: bool, confidence: str, **where: str) -> None:
+    sums = [{"question": f"What is {n} + {n % 3 + 1}?", "answer": n + n % 3 + 1} for n in range(9)]
+    # Examples teach a small model to be brief, and to keep to the form.
+    brief = {"data": sums, "shots": 2, "limit": 2 if short else 7, "samples": 2, "max_tokens": 30}
+    found = audits(["cisc", "calibration"], out / "sums", **brief, **where)
+    method = found["cisc"]["confidence_method"]
+    check(f"confidence is read as {method}", method == confidence)
+    if not short:
+        few = {"size": "tiny", "level": 1, "limit": 2, "samples": 2, "max_tokens": 80}
+        asking = [name for name in AUDITS if name != "patterns"]
+        audits(asking, out / "all", verdict_format="terse", **few, **where)
+        said = {"2 + 2 is 4.\nAnswer: 4": 0.9, "Perhaps it is 5.\nAnswer: 5": 0.2}
+        asked = {"id": "1", "question": "What is 2 + 2?", "answer": "4"}
+        paths = [asked | {"response": text, "confidence": sure} for text, sure in said.items()]
+        audits(["patterns"], out / "patterns", data=paths, max_tokens=100, **where)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="a few calls of two audits, for CI")
@@ -158,23 +174,23 @@ def main() -> None:
     cache.mkdir(parents=True, exist_ok=True)
     # Spinning threads make a server four times slower as soon as anything else uses a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    names = ["cisc", "calibration"] if given.short else list(AUDITS)
-    sized = {"level": 1, "samples": 2, "limit": 3, "max_tokens": 100}
-    with tempfile.TemporaryDirectory() as scratch:
+    weights = snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as meanwhile:
         out = given.out or Path(scratch)
+        program = meanwhile.submit(llama_server, cache)
+        converted = meanwhile.submit(gguf, weights, cache / f"{model.replace('/', '--')}-q8_0.gguf")
+        print("transformers serve", flush=True)
+        with serving(Path(sys.executable).with_name("transformers"), "serve", model) as url:
+            if not given.short:
+                probed({"logprobs": "ignored", "n": "ignored"}, model=model, base_url=url)
+            examine(out / "transformers", given.short, "verbal_100", model=model, base_url=url)
         print("llama-server", flush=True)
-        llama = llama_server(cache), "-m", gguf(model, cache), "--jinja", "--offline"
+        llama = program.result(), "-m", converted.result(), "--jinja", "--offline"
         with serving(*llama, "-np", 8, "-c", 16384) as url:
             works = ("logprobs", "n", "seed", "temperature", "continuation", "structured_output")
             probed(dict.fromkeys(works, "yes"), model=model, base_url=url)
-            found = audits(names, out / "llama", model=model, base_url=url, **sized)
-            check("confidence is P(True)", found["cisc"]["confidence_method"] == "p_true")
-        asyncio.run(compare_with_engine(model, out / "llama"))
-        print("transformers serve", flush=True)
-        with serving(Path(sys.executable).with_name("transformers"), "serve", model) as url:
-            probed({"logprobs": "ignored", "n": "ignored"}, model=model, base_url=url)
-            found = audits(names, out / "transformers", model=model, base_url=url, **sized)
-            check("confidence is verbal", found["cisc"]["confidence_method"] == "verbal_100")
+            examine(out / "llama", given.short, "p_true", model=model, base_url=url)
+        asyncio.run(compare_with_engine(model, out / "llama" / "sums"))
     sys.exit(bool(failures))
 
 

@@ -69,7 +69,7 @@ class AnthropicBatches(Service):
         state = json.loads(await self.http.get(f"{_PATH}/{batch}"))
         if state["processing_status"] != "ended":
             return None
-        found = dict(lines.decode(await self.http.get(f"{_PATH}/{batch}/results")))
+        found = lines.downloaded(await self.http.get(f"{_PATH}/{batch}/results"))
         ours = [(row, found[row.id]["result"]) for row in job.rows if row.id in found]
         cancelled = ours and state.get("cancel_initiated_at")
         results = {row.id: self._result(row, result) for row, result in ours}

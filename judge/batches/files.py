@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from voirdire.errors import InputError, ProviderError
+from voirdire.errors import InputError
 from voirdire.judge.batches import lines
+from voirdire.judge.batches.awaiting import EXPORTED, AwaitingResultsError
 from voirdire.judge.batches.journal import Job
 from voirdire.judge.batches.rounds import Rounds, Run, identity
 from voirdire.judge.providers.credentials import Secrets
@@ -13,19 +14,13 @@ from voirdire.judge.providers.wire import Json
 from voirdire.judge.store import write_whole
 from voirdire.judge.types import Request
 
-JOURNAL = "exported"
-
-
-class AwaitingResultsError(ProviderError):
-    """Requests have been exported, and the run goes on when their results are imported."""
-
 
 class FileRounds(Rounds):
     def __init__(self, run: Run, model: str, export: Path | None, imports: Sequence[Path]) -> None:
         super().__init__(run, "the batch engine", Secrets(None, None))
         self._model = model
         self._export = (export or run.folder.path / "requests.jsonl").expanduser()
-        self._job = next(iter(self._left_over), Job([], self._negotiation, JOURNAL))
+        self._job = next(iter(self._left_over), Job([], self._negotiation, EXPORTED))
         self._job.learned = self._negotiation
         paths = [path.expanduser() for path in imports]
         if self._export.resolve() in [path.resolve() for path in paths]:

@@ -30,6 +30,14 @@ def decode(content: bytes) -> Iterator[tuple[str, Json]]:
             continue
 
 
+def downloaded(content: bytes) -> dict[str, Json]:
+    """A gateway's page in place of the results must not make every row look lost."""
+    found = dict(decode(content))
+    if content.strip() and not found:
+        raise CallError("The results of the batch are not lines of JSON.")
+    return found
+
+
 def result(line: Json) -> Json | CallError:
     given, error = line.get("response"), line.get("error")
     response = given if isinstance(given, dict) else {}

@@ -48,8 +48,8 @@ class OpenAIBatches(Service):
         results: dict[str, Json | CallError] = {}
         # Either file is missing if no row belongs in it.
         for file in filter(None, (state.get("error_file_id"), state.get("output_file_id"))):
-            content = await self.http.get(f"/files/{file}/content")
-            results |= {key: lines.result(line) for key, line in lines.decode(content)}
+            found = lines.downloaded(await self.http.get(f"/files/{file}/content"))
+            results |= {key: lines.result(line) for key, line in found.items()}
         if state["status"] == "failed":
             return Ended(results, json.dumps(state.get("errors") or "it failed"))
         return Ended(results, "it was cancelled" if state["status"] == "cancelled" else "")

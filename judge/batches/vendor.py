@@ -20,7 +20,7 @@ from voirdire.judge.budget import CapError, Claim
 from voirdire.judge.connect import find_key, where
 from voirdire.judge.providers.credentials import Secrets, read_key
 from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.hosted import PATIENT_ATTEMPTS, retrying
+from voirdire.judge.providers.hosted import PATIENT_ATTEMPTS, retried
 from voirdire.judge.providers.wire import Json
 from voirdire.judge.runner import now
 from voirdire.judge.types import Request, Target, spanned
@@ -215,7 +215,7 @@ class VendorRounds(Rounds):
             return attempts >= (3 if lost else PATIENT_ATTEMPTS)
 
         try:
-            result: T = await retrying(gives_up)(attempt)
+            result = await retried(attempt, gives_up)
         except CallError as error:
             raise ProviderError(f"{self._where} {trouble}. It said: {error.quoted}") from None
         self._reached = True

@@ -2,8 +2,10 @@
 
 import asyncio
 import random
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
@@ -27,6 +29,7 @@ OUTAGE = 8
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 30.0
 
+T = TypeVar("T")
 Outcomes = Sequence[Reply | Failure]
 
 
@@ -91,7 +94,7 @@ class HostedModel(Sampler):
             return attempts >= (PATIENT_ATTEMPTS if patient else ATTEMPTS if self._reached else 3)
 
         try:
-            replies: list[Reply] = await retrying(gives_up)(self._attempt, request, count, meter)
+            replies = await retried(partial(self._attempt, request, count, meter), gives_up)
         except CallError as error:
             self._raise_if_outage(request, error)
             return [error.outcome()] * count
@@ -175,17 +178,28 @@ class HostedModel(Sampler):
             raise self._fatal
 
 
-def retrying(gives_up: Callable[[CallError, int], bool]) -> AsyncRetrying:
+async def retried(
+    call: Callable[[], Awaitable[T]], gives_up: Callable[[CallError, int], bool]
+) -> T:
     """The one retry layer. `gives_up` is told the last error and the attempts made."""
-    return AsyncRetrying(
-        retry=_IS_TRANSIENT,
+    # tenacity joins only after a failure: it would take half the CPU time of a good call.
+    try:
+        return await call()
+    except CallError as error:
+        first = [error]
+
+    async def again() -> T:
+        if first:
+            raise first.pop()
+        return await call()
+
+    result: T = await AsyncRetrying(
+        retry=retry_if_exception(lambda error: isinstance(error, CallError) and error.transient),
         wait=_wait,
         stop=lambda state: gives_up(_error(state), state.attempt_number),
         reraise=True,
-    )
-
-
-_IS_TRANSIENT = retry_if_exception(lambda error: isinstance(error, CallError) and error.transient)
+    )(again)
+    return result
 
 
 def _error(state: RetryCallState) -> CallError:
