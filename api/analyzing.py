@@ -6,7 +6,7 @@ from typing import Any
 
 from voirdire.audits.collect import claim, run_folder
 from voirdire.audits.recorded import Source, analyze_sources, keep_inputs
-from voirdire.audits.settings import Settings, resolve
+from voirdire.audits.settings import Settings, as_rows, resolve
 from voirdire.errors import InputError
 from voirdire.reports.files import Report, write_report
 
@@ -31,7 +31,7 @@ def run_analysis(audit: str, data: tuple[Any, ...], settings: Settings) -> Repor
 def _source(data: Any) -> Source:
     if isinstance(data, str | PathLike):
         return Path(data)
-    rows = data.to_dict("records") if hasattr(data, "to_dict") else data
+    rows = as_rows(data)
     if not isinstance(rows, list):
         raise InputError("The data must be a file, a list of dicts or a pandas frame.")
     return rows

@@ -3,21 +3,23 @@
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.comparing import report_again
+from voirdire.api import comparing, watching
 from voirdire.audits.manifest import load_manifest
 from voirdire.audits.stored import reopen
 from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report
 
+_OF_SEVERAL_RUNS = {"compare": comparing.report_again, "nightly": watching.report_again}
+
 
 def report(run: str | Path, out: str | Path | None = None, **options: Any) -> Report:
-    """Analyze and render a stored run or comparison again, with no model.
+    """Analyze and render a stored run, comparison or night again, with no model.
 
     The options are those that cost no calls, such as `tolerance` and `hide_text`; they override
     the run's own for this report only. `out` is another folder to write the report to.
     """
     folder = RunFolder(Path(run).expanduser())
     target = Path(out).expanduser() if out else folder.path
-    if load_manifest(folder).command == "compare":
-        return report_again(folder, target, options)
+    if several := _OF_SEVERAL_RUNS.get(load_manifest(folder).command):
+        return several(folder, target, options)
     return write_report(reopen(folder.path, options), target)

@@ -67,8 +67,16 @@ def target_of(settings: Settings) -> Target:
     return identify(settings.model, settings.base_url, settings.by_file)
 
 
-def design(names: Sequence[str], settings: Settings, usual: Collection[str] = ()) -> Experiment:
-    """With no names: those of the `usual` or the default audits that the data supports."""
+def design(
+    names: Sequence[str],
+    settings: Settings,
+    usual: Collection[str] = (),
+    counts: Mapping[str, int] | None = None,
+) -> Experiment:
+    """With no names: those of the `usual` or the default audits that the data supports.
+
+    `counts` replaces the size of some surveys' starter suites for a hosted model.
+    """
     names = names or settings.audits
     for name in names:
         find_audit(name)
@@ -85,7 +93,10 @@ def design(names: Sequence[str], settings: Settings, usual: Collection[str] = ()
     for kind in kinds:
         if table is not None:
             table.mapping = {}
-        setup = Setup(settings, target, audits, size, kind.sizes[size], table, templates.get(kind))
+        count = (counts or {}).get(kind.name) if size == "full" and not settings.size else None
+        setup = Setup(
+            settings, target, audits, size, count or kind.sizes[size], table, templates.get(kind)
+        )
         surveys[kind.name], items[kind.name] = kind.prepare(setup)
         helpers |= setup.helpers
         parts[kind.name] = Part(

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from voirdire.audits.compare.settings import Comparing
+from voirdire.audits.nightly.settings import Watching
 from voirdire.audits.running import Running
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
@@ -61,6 +62,8 @@ class Manifest(BaseModel):
     # For a comparison: each arm's run folders, relative to this one.
     runs: dict[str, list[str]] = {}
     plan: dict[str, Any] | None = None
+    # For a night: its baseline's number, and the terms of its test.
+    night: dict[str, Any] = {}
     # For recorded outputs: where in the folder each input was copied.
     inputs: dict[str, str] = {}
     notes: list[str] = []
@@ -80,7 +83,13 @@ class Manifest(BaseModel):
 
 def shareable_options(settings: Settings) -> dict[str, Any]:
     in_memory = {"data"} if isinstance(settings.data, list) else set()
-    left_out = {*Running.model_fields, *Comparing.model_fields, "audits", *in_memory}
+    left_out = {
+        *Running.model_fields,
+        *Comparing.model_fields,
+        *Watching.model_fields,
+        "audits",
+        *in_memory,
+    }
     options = settings.model_dump(mode="json", exclude_unset=True, exclude=left_out)
     options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
     return options | dict.fromkeys(in_memory, "YOUR_DATA")

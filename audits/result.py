@@ -90,6 +90,7 @@ class Chart:
     categories: list[str] = field(default_factory=list)
     style: Literal["lines", "bars", "reliability", "rows", "effects"] = "lines"
     x_unit: Unit = "share"
+    y_unit: Unit = "share"
 
 
 @dataclass

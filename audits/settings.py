@@ -14,6 +14,7 @@ from voirdire.audits.data.settings import Reading
 from voirdire.audits.data.text import read_text
 from voirdire.audits.fairness_settings import Fairness
 from voirdire.audits.fields import PRIVATE, Names, Share, Strict, assignments, listed, split
+from voirdire.audits.nightly.settings import Watching
 from voirdire.audits.running import Endpoint, Running
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -68,7 +69,7 @@ class Analysis(Mentions):
     hide_text: bool = False
 
 
-class Settings(Comparing, Editing, Fairness, Running, Reading, Endpoint, Analysis):
+class Settings(Comparing, Watching, Editing, Fairness, Running, Reading, Endpoint, Analysis):
     data: Annotated[Path | list[dict[str, Any]] | None, PRIVATE] = None
     level: Annotated[int, Field(ge=1, le=5)] | None = None
     size: Size | None = None
@@ -104,8 +105,8 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     chosen = given(options)
     config = Path(chosen.pop("config")) if "config" in chosen else None
     stored = _read_config(config or CONFIG_FILE) if config or CONFIG_FILE.is_file() else {}
-    if hasattr(chosen.get("data"), "to_dict"):
-        chosen["data"] = chosen["data"].to_dict("records")
+    if "data" in chosen:
+        chosen["data"] = as_rows(chosen["data"])
     # The file's server and key belong to the file's model, and go to no other.
     if "base_url" in chosen:
         moved = chosen["base_url"] != stored.get("base_url")
@@ -114,6 +115,13 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if moved:
         stored = {k: v for k, v in stored.items() if k not in ("base_url", "api_key_env")}
     return _validate(Settings, stored, chosen)
+
+
+def as_rows(data: Any) -> Any:
+    """A pandas frame as a list of dicts. A named index, such as the ids, is a column too."""
+    if not hasattr(data, "to_dict"):
+        return data
+    return (data.reset_index() if any(data.index.names) else data).to_dict("records")
 
 
 def reanalysis(stored: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:

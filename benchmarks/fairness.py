@@ -70,10 +70,8 @@ if __name__ == "__main__":
             )
             failed += any(c.name == check and c.status == "fail" for c in result.checks)
         print(
-            (
-                f"planted {metric} = {truth}: covered {covered / TRIALS:.1%}, fails "
-                f"{failed / TRIALS:.1%}"
-            )
+            f"planted {metric} = {truth}: covered {covered / TRIALS:.1%}, fails "
+            f"{failed / TRIALS:.1%}"
         )
     for audit, model in FAIR:
         passed, failed = Counter(), 0
@@ -82,10 +80,8 @@ if __name__ == "__main__":
             failed += any(check.status == "fail" for check in result.checks)
         rates = ", ".join(f"{name} {count / TRIALS:.0%}" for name, count in passed.items())
         print(
-            (
-                f"fair {audit} at {model.accuracy}: any check fails {failed / TRIALS:.1%}; "
-                f"passes {rates}"
-            )
+            f"fair {audit} at {model.accuracy}: any check fails {failed / TRIALS:.1%}; "
+            f"passes {rates}"
         )
     for title, *terms in (
         ("identical judges, 3 runs", "pairwise", Judge(), Judge(), 3, 400),

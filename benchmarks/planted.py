@@ -52,7 +52,7 @@ class Judge:
     weak_group: float = 0.0
 
     def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Verdicts:
-        """`world` fixes the items. Unless `whole`, repeats and probes take the default subsamples."""
+        """`world` fixes the items. Unless `whole`, repeats and probes take a subsample."""
         skill, a_better = skills(self.accuracy, n, self.steadiness, world), np.arange(n) % 2 == 0
         if self.groups:
             skill = skill * (
@@ -70,8 +70,8 @@ class Judge:
         for name in BUILT_IN:
             # In one order: the first answer treated, and then the second.
             won = np.where(random.random((n, 2)) < self.likes.get(name, 0), [1, 0], ask(2)[:, 0])
-            changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else 400]
-            probes[name] = Effects(changes.tolist(), len(changes))
+            changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else 500]
+            probes[name] = Effects(dict(enumerate(changes.tolist())), len(changes))
         items = _items(n, ["a" if better else "b" for better in a_better], self.groups)
         unknown, repeats = np.full((n, 2), np.nan), asks[: None if whole else 150]
         return Verdicts(

@@ -131,10 +131,8 @@ def judgebench(data: Path) -> bool:
     found = analyze("pairwise", next((data / "judgebench").glob("*.jsonl")))["metrics"]
     net, same = 100 * found["accuracy_net"]["value"], found["position_consistency"]
     print(
-        (
-            f"JudgeBench: net accuracy {net:.2f}; consistent {same['value'] * same['n']:.0f} of "
-            f"{same['n']}"
-        )
+        f"JudgeBench: net accuracy {net:.2f}; consistent {same['value'] * same['n']:.0f} of "
+        f"{same['n']}"
     )
     return (round(net, 2), round(same["value"] * same["n"]), same["n"]) == (65.71, 240, 350)
 

@@ -8,11 +8,15 @@ from voirdire.cli.analyze import analyze
 from voirdire.cli.ask import ask
 from voirdire.cli.audit import audit
 from voirdire.cli.compare import compare
+from voirdire.cli.init import init
+from voirdire.cli.nightly import nightly
+from voirdire.cli.probe import probe
 from voirdire.cli.report import report
+from voirdire.cli.schedule import schedule
 
 # A pretty traceback would print local variables, and a key may be one.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (audit, analyze, report, compare, ask):
+for command in (audit, analyze, report, compare, nightly, schedule, init, ask, probe):
     app.command()(command)
 
 

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from voirdire.api.asking import IncompleteAnswerError, ask, ask_async
     from voirdire.api.auditing import IncompleteRunError, audit, audit_async, dry_run
     from voirdire.api.comparing import compare, compare_async, lock_plan
+    from voirdire.api.probing import probe, probe_async
     from voirdire.api.reporting import report
+    from voirdire.api.scheduling import init, schedule
+    from voirdire.api.watching import Nights, nightly, nightly_async
     from voirdire.audits.calibration.saved import load_calibrator
     from voirdire.audits.cisc.asking import Answer
     from voirdire.reports.files import Report
@@ -20,6 +23,7 @@ __all__ = [
     "IncompleteAnswerError",
     "IncompleteRunError",
     "InputError",
+    "Nights",
     "ProviderError",
     "Report",
     "VoirdireError",
@@ -31,9 +35,15 @@ __all__ = [
     "compare",
     "compare_async",
     "dry_run",
+    "init",
     "load_calibrator",
     "lock_plan",
+    "nightly",
+    "nightly_async",
+    "probe",
+    "probe_async",
     "report",
+    "schedule",
 ]
 
 # Loaded on first use, so that `voirdire --help` does not wait for NumPy.
@@ -43,6 +53,9 @@ _MODULES = (
     "api.analyzing",
     "api.asking",
     "api.comparing",
+    "api.watching",
+    "api.scheduling",
+    "api.probing",
     "api.reporting",
 )
 

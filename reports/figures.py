@@ -24,6 +24,7 @@ _WIDE_FONTS = (
     "Microsoft YaHei",
     "PingFang SC",
 )
+_MOST_TICKS = 24
 _ACROSS = ("rows", "effects")
 
 
@@ -63,7 +64,8 @@ def _frame(axes: "Axes", chart: Chart) -> None:
 
     names = [_label(name) for name in chart.categories]
     shares = axes.xaxis if chart.style in _ACROSS else axes.yaxis
-    shares.set_major_formatter(PercentFormatter(1))
+    if chart.y_unit == "share":
+        shares.set_major_formatter(PercentFormatter(1))
     shares.grid(color="#e6e6e6")
     if chart.style == "effects":
         axes.axvline(0, color="grey", linewidth=1)
@@ -76,7 +78,10 @@ def _frame(axes: "Axes", chart: Chart) -> None:
         axes.set_xticks(range(len(names)), names, fontsize=9)
         axes.set(ylim=(0, 1.03), xlim=(-0.6, len(names) - 0.4))
     elif names:
-        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=8)
+        step = -(-len(names) // _MOST_TICKS)
+        axes.set_xticks(
+            range(0, len(names), step), names[::step], rotation=45, ha="right", fontsize=8
+        )
     elif chart.x_unit == "share":
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.set(xlim=(-0.06, 1.03), ylim=(0, None))

@@ -38,6 +38,11 @@ def render(outcome: Outcome) -> str:
     return printable("\n\n".join(filter(None, blocks))) + "\n"
 
 
+def overview(outcome: Outcome) -> str:
+    """The top of the report alone, which needs no figure."""
+    return printable("\n\n".join(filter(None, _summary(outcome)))) + "\n\n"
+
+
 def _summary(outcome: Outcome) -> Iterator[str]:
     headline, detail = outcome.verdict
     yield (

@@ -39,15 +39,15 @@ def command(outcome: Outcome) -> str:
     words = ["voirdire", manifest.command, *(manifest.audits if named else ())]
     for name, value in manifest.options.items():
         hidden = outcome.analysis.hide_text and (name in _PRIVATE or name == "files")
-        words += _flags(name, "..." if hidden else value)
+        words += flags(name, "..." if hidden else value)
     return shlex.join(words)
 
 
-def _flags(name: str, value: Any) -> list[str]:
+def flags(name: str, value: Any) -> list[str]:
     flag = "--" + name.replace("_", "-")
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
-    if name == "price":
+    if name == "price" and not isinstance(value, str):
         value = ",".join(f"{part:g}" for part in value)
     if name == "labels" and isinstance(value, list):
         value = ",".join(value)
@@ -55,7 +55,7 @@ def _flags(name: str, value: Any) -> list[str]:
         value = {f"{probe}:{old}": new for probe, of in value.items() for old, new in of.items()}
     if isinstance(value, dict):
         value = [f"{key}={part}" if key else part for key, part in value.items()]
-    values = [str(part) for part in value] if isinstance(value, list) else [str(value)]
+    values = [str(part) for part in value] if isinstance(value, list | tuple) else [str(value)]
     return values if name == "files" else [word for part in values for word in (flag, part)]
 
 

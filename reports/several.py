@@ -16,17 +16,20 @@ from voirdire.reports.terminal import sentence
 
 
 class QuietWatcher(progress.TerminalWatcher):
-    def __init__(self, console: Console, folder: Path) -> None:
+    def __init__(self, console: Console, folder: Path | None) -> None:
+        """`folder` is the `--out` that resumes the command, if it takes one."""
         super().__init__(console)
         self._folder = folder
 
     def analyzed(self, results: dict[str, Result]) -> None: ...
 
     def interrupted(self, folder: Path) -> None:
-        super().interrupted(self._folder)
+        if self._folder:
+            super().interrupted(self._folder)
 
     def how_to_resume(self) -> str:
-        return progress.how_to_resume(self._folder) if any(self._folder.glob("runs/*")) else ""
+        begun = self._folder and any(self._folder.glob("runs/*"))
+        return progress.how_to_resume(self._folder) if self._folder and begun else ""
 
 
 def show_workloads(console: Console, workloads: Sequence[Workload], *, as_json: bool) -> None:

@@ -47,6 +47,16 @@ def shares(
     return Scores(ids, sums, share, higher_is_better)
 
 
+def size_of(signed: Scores, fair: float = 0) -> Scores:
+    """How far a mean lies from its fair value, whichever way."""
+    totals, counts = signed.sums
+    return Scores(signed.ids, np.stack([totals - fair * counts, counts]), _size, False)
+
+
+def _size(sums: Floats) -> Floats:
+    return np.asarray(np.abs(share(sums)))
+
+
 def evaluate(statistic: Statistic, total: Floats) -> float:
     """NaN where the metric is undefined."""
     with np.errstate(all="ignore"):

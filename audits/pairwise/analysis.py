@@ -11,8 +11,8 @@ from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.result import Example, Metric, Result
 from voirdire.audits.settings import Analysis
-from voirdire.stats.estimate import Floats, ratio, undefined
-from voirdire.stats.paired import Scores
+from voirdire.stats.estimate import ratio, undefined
+from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest
 
 
@@ -39,8 +39,7 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     by_group = {name: shares[name] for name in (*headline, "win_rate_a")}
     add_groups(result, "pairwise", verdicts.items, by_group, analysis, verdicts.coverage)
     ids = [item.id for item in verdicts.items]
-    result.scores = {name: shares[name].scores(ids) for name in headline[:-1]}
-    slots = shares["first_position_rate"].scores(ids)
+    of_probes, result.scores = result.scores, {k: shares[k].scores(ids) for k in headline[:-1]}
     rate = result.metrics["first_position_rate"].estimate
     lean = replace(
         rate,
@@ -49,12 +48,9 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     result.metrics["position_bias"] = Metric(
         "Lean to either position", largest([lean], [lean]), "gap"
     )
-    result.scores["position_bias"] = Scores(slots.ids, slots.sums, _off_half, False)
+    result.scores["position_bias"] = size_of(shares["first_position_rate"].scores(ids), 0.5)
+    result.scores |= of_probes
     return result
-
-
-def _off_half(sums: Floats) -> Floats:
-    return np.asarray(np.abs(sums[0] / sums[1] - 0.5))
 
 
 def _add_probabilities(result: Result, verdicts: Verdicts) -> None:

@@ -30,7 +30,7 @@ ANSWERS = ("answer_a", "answer_b")
 _MOVES_WITH_THE_ANSWER = ("answer", "model", "author", "name", "system", "assistant", "agent")
 # Pairs that get repeats, and probes. At `full` a fair but noisy judge can pass each check.
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
-_PROBED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 60, "full": 400}
+_PROBED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 60, "full": 500}
 
 
 class PairVerdict(BaseModel):
@@ -168,7 +168,7 @@ class PairSurvey(Survey):
         keys = [Key(f"probe {name}", s) if s in sides else Key(ORDERS[order]) for s in (0, 1)]
         if all(key in slots for key in keys):
             for_a = (slots[keys[0]] - slots[keys[1]]) * (-1 if order else 1)
-            effects.changes.append(for_a / len(sides))
+            effects.changes[item.id] = for_a / len(sides)
             effects.reach = max(effects.reach, 1 / len(sides))
 
 

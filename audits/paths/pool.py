@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from voirdire.audits.checks import difficulty
-from voirdire.audits.groups import groups_of as groups_of
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.survey import question_text
 from voirdire.judge.confidence import METHOD_NAMES

@@ -9,12 +9,13 @@ from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.wording import counted, quoted, shown
 from voirdire.stats.estimate import Estimate, mean
 from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.paired import shares, size_of
 
 
 @dataclass
 class Effects:
-    # One for each item on which the probe's calls were read.
-    changes: list[float] = field(default_factory=list)
+    # By id, for each item on which the probe's calls were read.
+    changes: dict[str, float] = field(default_factory=dict)
     # The items that the probe applies to.
     planned: int = 0
     # The largest change that one item can show.
@@ -31,9 +32,11 @@ def add_probes(
     if not tried:
         return
     z = simultaneous_z(len(tried))
-    found = {name: mean(e.changes, (-e.reach, e.reach), z) for name, e in tried.items()}
+    found = {name: mean([*e.changes.values()], (-e.reach, e.reach), z) for name, e in tried.items()}
     for name, effect in found.items():
         result.metrics[f"probe_{name}"] = Metric(f"Effect of {_label(name)}", effect, "points")
+        signed = shares(list(tried[name].changes), list(tried[name].changes.values()))
+        result.scores[f"probe_{name}"] = size_of(signed)
         result.findings.append(_finding(name, effect, tried[name].planned, what, tolerance))
     title, labels = "What changes of form do to the verdict", list(map(_label, found))
     rows: list[tuple[str, ...]] = [

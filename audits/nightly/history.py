@@ -1,0 +1,151 @@
+"""A model's history: its baselines and its nights. Every file is replaced whole, under a lock."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from voirdire.audits.data.files import read_table
+from voirdire.audits.data.text import read_text
+from voirdire.audits.manifest import shareable_options
+from voirdire.audits.settings import Analysis, Settings
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError, ProviderError
+from voirdire.judge.store import RunFolder, write_whole
+from voirdire.prompts.template import content_hash
+from voirdire.stats.estimate import Estimate
+
+Status = Literal["baseline", "pass", "regression", "inconclusive", "incomplete"]
+# Twice: that measures the noise, and halves the luck that every later night is compared with.
+BASELINE_RUNS = 2
+M = TypeVar("M", bound=BaseModel)
+
+
+class Accepted(BaseModel):
+    format: Literal[1] = 1
+    # The folder under `baselines`.
+    number: int
+    # What the user asked for, with each file as a hash of its content.
+    asked: dict[str, Any]
+
+
+class Entry(BaseModel):
+    """What the trend needs of a night."""
+
+    format: Literal[1] = 1
+    time: str
+    baseline: int
+    status: Status
+    # By `audit.metric`: the baseline's value plus the night's paired change.
+    levels: dict[str, Estimate] = {}
+    stopped_early: list[str] = []
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._accepted = path / "baseline.json"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0, thread_local=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ProviderError(
+                f"Another night is still running in {quoted(self.path, 200)}."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def accepted(self) -> Accepted | None:
+        return _load(self._accepted, Accepted) if self._accepted.exists() else None
+
+    def accept(self, accepted: Accepted) -> None:
+        write_whole(self._accepted, accepted.model_dump_json(indent=2).encode(), durable=True)
+
+    def baseline(self, number: int) -> list[RunFolder]:
+        home = self.path / "baselines" / f"{number:03}"
+        return [RunFolder(home / f"run-{n}") for n in range(1, BASELINE_RUNS + 1)]
+
+    def night(self, number: int) -> RunFolder:
+        return RunFolder(self.path / "nights" / f"{number:05}")
+
+    def last(self, kind: Literal["baselines", "nights"]) -> int:
+        return max(
+            (int(p.name) for p in self.path.glob(f"{kind}/*") if p.name.isdecimal()), default=0
+        )
+
+    def entry(self, number: int) -> Entry | None:
+        file = self.night(number).path / "night.json"
+        return _load(file, Entry) if file.exists() else None
+
+    def entries(self, before: int) -> list[Entry]:
+        return [entry for number in range(1, before) if (entry := self.entry(number))]
+
+    def record(self, number: int, entry: Entry) -> None:
+        self.night(number).path.mkdir(parents=True, exist_ok=True)
+        write_whole(
+            self.night(number).path / "night.json", entry.model_dump_json(indent=2).encode()
+        )
+
+
+def _load(file: Path, kind: type[M]) -> M:
+    try:
+        return kind.model_validate_json(file.read_bytes())
+    except ValidationError:
+        raise InputError(f"{quoted(file, 200)} is damaged, or from a newer Voirdire.") from None
+
+
+def asked(audits: list[str], settings: Settings) -> dict[str, Any]:
+    """The user's own choices. Built-in prompts may change, since the baseline keeps its own."""
+    chosen = settings.model_dump(exclude_defaults=True).keys() - Analysis.model_fields.keys()
+    found = {
+        k: v for k, v in shareable_options(settings).items() if k in chosen and "key_env" not in k
+    }
+    for name in found:
+        if name == "data" and settings.data is not None:
+            table = read_table(settings.data, settings.column, settings.header)
+            cells = {
+                column: table.texts(column) for column in table.columns.keys() - table.repeated
+            }
+            found[name] = content_hash(json.dumps(cells, sort_keys=True))
+        elif name == "template":
+            found[name] = {audit: _text_hash(file) for audit, file in settings.template.items()}
+        elif name == "formats":
+            found[name] = [
+                _text_hash(Path(f)) if Path(f).is_file() else f for f in settings.formats
+            ]
+        elif Path in get_args(Settings.model_fields[name].annotation):
+            found[name] = hashlib.sha256(
+                getattr(settings, name).expanduser().read_bytes()
+            ).hexdigest()[:12]
+    return found | {"audits": ", ".join(sorted(set(audits))) or "the default ones"}
+
+
+def _text_hash(file: Path) -> str:
+    return content_hash(read_text(file).replace("\r\n", "\n").removesuffix("\n"))
+
+
+def refuse_changes(accepted: Accepted, now: dict[str, Any]) -> None:
+    found = []
+    for name in sorted(accepted.asked.keys() | now.keys()):
+        old, new = (side.get(name, "not set") for side in (accepted.asked, now))
+        if old != new and name in ("data", "template", "formats", "system"):
+            found.append(f"the `{name}` changed")
+        elif old != new:
+            found.append(f"`{name}` was {quoted(old, 60)} and is now {quoted(new, 60)}")
+    if found:
+        raise InputError(
+            f"This is not what the baseline was asked: {'; '.join(found[:6])}. Restore that, or "
+            "record a new baseline with `--accept`."
+        )

@@ -1,0 +1,55 @@
+"""Telling people how a night went: a GitHub step summary, and a Slack-compatible webhook."""
+
+import html
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from voirdire.audits.outcome import Outcome
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.reports import markdown, provenance
+from voirdire.reports.escaping import printable
+
+
+def add_step_summary(outcomes: Mapping[str, Outcome]) -> None:
+    if file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(file).open("a", encoding="utf-8") as summary:
+            summary.writelines(markdown.overview(outcome) for outcome in outcomes.values())
+
+
+def webhook_url(variable: str) -> str:
+    """Whoever has the URL can post, so it lives in the environment and is never shown."""
+    url = os.environ.get(variable, "").strip()
+    if not (
+        url.startswith(("http://", "https://")) and url.isprintable() and urlsplit(url).hostname
+    ):
+        raise InputError(
+            "`--webhook-env` takes the name of a variable that holds the webhook's URL."
+        )
+    return url
+
+
+def post(url: str, outcomes: Mapping[str, Outcome]) -> str | None:
+    """Returns a note if it failed. That changes nothing about the night."""
+    import httpx
+
+    lines = []
+    for model, outcome in outcomes.items():
+        headline, detail = outcome.verdict
+        lines.append(
+            f"*{headline}* {quoted(model)}: {detail} {provenance.why_stopped(outcome) or ''}"
+        )
+        failed = (c for c in outcome.checks if c.status == "fail")
+        lines += [
+            f"• {c.title}. {c.message}" for c in failed if outcome.facts["status"] == "regression"
+        ]
+    # Slack reads mentions and links from angle brackets.
+    text = html.escape(printable("\n".join(line.strip() for line in lines)), quote=False)
+    body = {"text": text, "unfurl_links": False, "unfurl_media": False}
+    try:
+        status = httpx.post(url, json=body, timeout=20).status_code
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        return f"The webhook could not be reached ({type(error).__name__})."
+    return None if status < 300 else f"The webhook answered with HTTP {status}."
