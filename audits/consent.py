@@ -103,9 +103,9 @@ def clear(
     dear = quote.billed_unpriced or quote.known_cost > FREE_TO_SPEND
     if dear and not agreed and not consents(quote):
         cost = "at an unknown price" if quote.billed_unpriced else f"for {quote.price}"
-        other = "give the price with `--price IN,OUT`" if quote.unpriced else "`--max-cost`"
+        other = ", or give `--price IN,OUT`" if quote.unpriced else " or `--max-cost`"
         raise InputError(
             f"This would make {counted(quote.calls, 'call')} {cost}. Pass `--yes` (`yes=True` "
-            f"in Python) to go ahead, or cap it with `--max-calls`, or {other}."
+            f"in Python) to go ahead, or cap it with `--max-calls`{other}."
         )
     budget.agreed = agreed or dear
