@@ -65,7 +65,7 @@ def read_replies(body: Any, request: Request) -> list[Reply]:
         shared = _text(body.get("model")), _text(body.get("system_fingerprint"))
         replies = [_reply(choice, request, *shared) for choice in choices]
         usage = _usage(body.get("usage"))
-    except (TypeError, KeyError, AttributeError, ValueError):
+    except (TypeError, KeyError, AttributeError, ValueError, OverflowError):
         raise CallError(f"The response is not a chat completion: {body}") from None
     if not usage or len(replies) == 1:
         return [replace(reply, usage=usage) for reply in replies]
@@ -159,9 +159,13 @@ def _usage(usage: Json | None) -> Usage | None:
     # litellm writes zeros where the provider gave nothing.
     if not usage or not usage.get("prompt_tokens"):
         return None
-    return Usage(
-        prompt=int(usage["prompt_tokens"]),
-        completion=int(usage.get("completion_tokens") or 0),
-        cached=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
-        reasoning=int((usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0),
-    )
+    prompt = _count(usage, "prompt_tokens")
+    # Some hosts bill reasoning, and show it only in the total.
+    written = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - prompt)
+    cached = min(prompt, _count(usage.get("prompt_tokens_details"), "cached_tokens"))
+    reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens")
+    return Usage(prompt, written, cached, reasoning)
+
+
+def _count(counts: Json | None, name: str) -> int:
+    return max(0, int((counts or {}).get(name) or 0))

@@ -78,6 +78,13 @@ def test_the_cap_on_cost_holds_and_the_run_resumes(server, audit, model, each):
     assert audit("pairwise", **options)["counts"]["calls"] == len(server.calls)
 
 
+def test_reasoning_that_shows_only_in_the_total_is_paid_for(server, routes):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1100}
+    server.model = lambda call: completion(Say("[[A]]"), call.body) | {"usage": usage}
+    report = voirdire.audit("pairwise", limit=1, price="0,1", **routes["server"])
+    assert report.summary["cost"] == pytest.approx(2 * 1000e-6)
+
+
 def test_retries_and_samples_count_as_calls(server, audit):
     server.model = lambda call: error(500, "oops") if call.number % 2 else "[[A]]"
     with pytest.raises(IncompleteRunError, match="--max-calls 9"):
