@@ -60,7 +60,8 @@ def _judge(case: Case, least: float) -> tuple[str, Ruling]:
         ruling = rule(undefined("too few edits matter"), allowed, coverage, "items")
         return "Too few edits could be read to tell.", ruling
     if moved < _FEWEST_MOVED:
-        lead = f"An edit moved the answer on only {counted(moved, 'item')}, too few to tell."
+        where = f"only {counted(moved, 'item')}" if moved else "no item"
+        lead = f"An edit moved the answer on {where}, too few to tell."
         return lead, Ruling("inconclusive", _more_items(case, moved))
     ruling = rule(case.score, allowed, coverage, "items", items=case.items)
     # Noise draws a correlation towards 0, so it can hide faithfulness but not fake it.
