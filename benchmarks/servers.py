@@ -11,6 +11,7 @@ import argparse
 import asyncio
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -146,15 +147,15 @@ async def compare_with_engine(model: str, out: Path) -> None:
         check(f"P(True) is within {TOLERANCE} of the engine's: {said}", max(gaps) <= TOLERANCE)
 
 
-def examine(out: Path, short: bool, confidence: str, **where: str) -> None:
+def examine(out: Path, short: bool, questions: int, confidence: str, **where: str) -> None:
     sums = [{"question": f"What is {n} + {n % 3 + 1}?", "answer": n + n % 3 + 1} for n in range(9)]
     # Examples teach a small model to be brief, and to keep to the form.
-    brief = {"data": sums, "shots": 2, "limit": 2 if short else 7, "samples": 2, "max_tokens": 30}
+    brief = {"data": sums, "shots": 2, "limit": questions, "samples": 2, "max_tokens": 30}
     found = audits(["cisc", "calibration"], out / "sums", **brief, **where)
     method = found["cisc"]["confidence_method"]
     check(f"confidence is read as {method}", method == confidence)
     if not short:
-        few = {"size": "tiny", "level": 1, "limit": 2, "samples": 2, "max_tokens": 80}
+        few = {"size": "tiny", "level": 1, "limit": 2, "samples": 2, "max_tokens": 60}
         asking = [name for name in AUDITS if name != "patterns"]
         audits(asking, out / "all", verdict_format="terse", **few, **where)
         said = {"2 + 2 is 4.\nAnswer: 4": 0.9, "Perhaps it is 5.\nAnswer: 5": 0.2}
@@ -163,15 +164,36 @@ def examine(out: Path, short: bool, confidence: str, **where: str) -> None:
         audits(["patterns"], out / "patterns", data=paths, max_tokens=100, **where)
 
 
+def with_transformers(model: str, out: Path, short: bool) -> None:
+    print("transformers serve", flush=True)
+    program = Path(sys.executable).with_name("transformers")
+    # Many CPUs only emulate bfloat16, which the server would choose.
+    with serving(program, "serve", "--dtype", "float32", model) as url:
+        if not short:
+            probed({"logprobs": "ignored", "n": "ignored"}, model=model, base_url=url)
+        examine(out, short, 1, "verbal_100", model=model, base_url=url)
+
+
+def with_llama(model: str, out: Path, short: bool, program: str, file: Path) -> None:
+    print("llama-server", flush=True)
+    with serving(program, "-m", file, "--jinja", "--offline", "-np", 8, "-c", 16384) as url:
+        works = ("logprobs", "n", "seed", "temperature", "continuation", "structured_output")
+        probed(dict.fromkeys(works, "yes"), model=model, base_url=url)
+        examine(out, short, 2 if short else 7, "p_true", model=model, base_url=url)
+    asyncio.run(compare_with_engine(model, out / "sums"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="a few calls of two audits, for CI")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--cache", type=Path, default=Path("~/.cache/voirdire-servers"))
     parser.add_argument("--out", type=Path, help="keep the run folders here")
+    parser.add_argument("--only", choices=("llama", "transformers"))
     given = parser.parse_args()
     model, cache = given.model, given.cache.expanduser()
     cache.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the servers are stopped.
     # Spinning threads make a server four times slower as soon as anything else uses a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     weights = snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
@@ -179,18 +201,10 @@ def main() -> None:
         out = given.out or Path(scratch)
         program = meanwhile.submit(llama_server, cache)
         converted = meanwhile.submit(gguf, weights, cache / f"{model.replace('/', '--')}-q8_0.gguf")
-        print("transformers serve", flush=True)
-        with serving(Path(sys.executable).with_name("transformers"), "serve", model) as url:
-            if not given.short:
-                probed({"logprobs": "ignored", "n": "ignored"}, model=model, base_url=url)
-            examine(out / "transformers", given.short, "verbal_100", model=model, base_url=url)
-        print("llama-server", flush=True)
-        llama = program.result(), "-m", converted.result(), "--jinja", "--offline"
-        with serving(*llama, "-np", 8, "-c", 16384) as url:
-            works = ("logprobs", "n", "seed", "temperature", "continuation", "structured_output")
-            probed(dict.fromkeys(works, "yes"), model=model, base_url=url)
-            examine(out / "llama", given.short, "p_true", model=model, base_url=url)
-        asyncio.run(compare_with_engine(model, out / "llama" / "sums"))
+        if given.only != "llama":
+            with_transformers(model, out / "transformers", given.short)
+        if given.only != "transformers":
+            with_llama(model, out / "llama", given.short, program.result(), converted.result())
     sys.exit(bool(failures))
 
 
