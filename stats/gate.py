@@ -19,10 +19,10 @@ from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import Scores, evaluate, gradient, shared_ids
 
 Decision = Literal["pass", "regression"]
-# The odds that a pass needs, as a logarithm: a drop of the margin gets by about once in twenty.
-_EVIDENCE = 2.9
+# The odds that a pass needs, as a logarithm: a drop of the margin gets by in at most 8% of nights.
+_EVIDENCE = 2.5
 _LAST_Z, _POWER_Z = NormalDist().inv_cdf(0.95), NormalDist().inv_cdf(0.95)
-_FIRST_LOOK, _GROWTH = 64, 1.2
+_FIRST_LOOK, _GROWTH = 64, 1.15
 _LEVELS = 20
 
 

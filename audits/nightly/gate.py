@@ -17,6 +17,8 @@ MARGIN = 0.05
 # These keep their margin even if the data is too small for it, so that a pass always means
 # something. Any other is widened to what the data can detect, or no night could ever pass.
 _STRICT = ("accuracy", "accuracy_single", "position_consistency", "refused", "unparsed")
+# That audit is sized for its explanations, not for its labels.
+_ASIDE = "cct.accuracy"
 
 
 @dataclass
@@ -50,7 +52,7 @@ def watches(runs: Sequence[Named], margins: Mapping[str, float], budget: float) 
     for name, baseline in found.items():
         alpha, metric = budget / len(found), name.partition(".")[2]
         detectable = math.ceil(100 * baseline.detectable(alpha)) / 100
-        usual = MARGIN if metric in _STRICT else max(MARGIN, detectable)
+        usual = MARGIN if metric in _STRICT and name != _ASIDE else max(MARGIN, detectable)
         margin = margins.get(name, margins.get(metric, usual))
         watched[name] = Watch(name, baseline, alpha, margin, detectable)
     return watched
