@@ -18,11 +18,12 @@ from voirdire.audits.compare.common import DEFAULT_AUDITS, Abilities, harmonise,
 from voirdire.audits.compare.conditions import Arm
 from voirdire.audits.compare.plan import Plan, load_plan, lock, terms
 from voirdire.audits.consent import total
-from voirdire.audits.experiment import Experiment, design, target_of
+from voirdire.audits.experiment import Experiment, design
 from voirdire.audits.manifest import Manifest, Sitting, load_manifest, shareable_options
 from voirdire.audits.models import each_model, folder_name, label_of, labels
 from voirdire.audits.settings import Analysis, Settings, reanalysis, resolve, suggestion
 from voirdire.audits.stored import reopen
+from voirdire.audits.subjects import target_of
 from voirdire.audits.wording import quoted
 from voirdire.audits.workload import Workload, agree, measure
 from voirdire.errors import InputError, ProviderError

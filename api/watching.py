@@ -31,7 +31,7 @@ from voirdire.reports import junit, notices
 from voirdire.reports.files import Report, write_report
 
 # A drop of 5 points in a noisy model needs more items than a first audit does.
-_STARTER_ITEMS = {"pairwise": 1600, "options": 800}
+_STARTER_ITEMS = {"pairwise": 2400, "options": 800}
 # No probe or repeat has a headline metric; the baseline's two runs measure the noise.
 _DEFAULTS = {"repeats": 1, "probes": ("none",), "noise_floor": False}
 # An unfinished night older than this is another night's, and its replies are not fresh.

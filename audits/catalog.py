@@ -12,6 +12,11 @@ from voirdire.audits.cct import recorded as recorded_edits
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.cisc import analysis as cisc
 from voirdire.audits.data.table import Table
+from voirdire.audits.grading import analysis as grading
+from voirdire.audits.grading import recorded as recorded_grades
+from voirdire.audits.grading.survey import GradeSurvey
+from voirdire.audits.judging import analysis as judging
+from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.options import analysis as options
 from voirdire.audits.options import recorded as recorded_rotations
 from voirdire.audits.options.survey import OptionSurvey
@@ -47,6 +52,8 @@ AUDITS = {
     "cisc": Audit(PathSurvey, cisc.analyze, recorded_pool),
     "calibration": Audit(PathSurvey, calibration.analyze, from_table),
     "cct": Audit(EditSurvey, cct.analyze, recorded_edits.from_table),
+    "grading": Audit(GradeSurvey, grading.analyze, recorded_grades.from_table, default=False),
+    "judge": Audit(JudgeSurvey, judging.analyze, default=False),
     "patterns": Audit(patterns.PatternSurvey, patterns.analyze, default=False),
 }
 

@@ -5,20 +5,25 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from voirdire.audits.calling import Collector
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.table import Table
+from voirdire.audits.judging.checking import Checking
+from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.manifest import Helper, Manifest, Part, shareable_options
 from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import Setup
+from voirdire.audits.subjects import stand_in, target_of
 from voirdire.audits.survey import Survey
 from voirdire.errors import InputError
 from voirdire.judge.connect import identify
 from voirdire.judge.parsing.verdicts import compile_pattern
 from voirdire.judge.prices import find_price
 from voirdire.judge.store import RunFolder, encode_items
-from voirdire.judge.types import Item, Target
+from voirdire.judge.tools import Toolbox
+from voirdire.judge.types import Item, Model, Target
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,17 @@ class Experiment:
     surveys: dict[str, Survey]
     items: dict[str, list[Item]]
     helpers: dict[str, Endpoint]
+
+    @property
+    def ready(self) -> Model | None:
+        return stand_in(self.settings)
+
+    def around(self, calls: Collector, folder: RunFolder) -> Collector:
+        """A judge's tools are run between its rounds of calls."""
+        survey = self.surveys.get(JudgeSurvey.name)
+        if not isinstance(survey, JudgeSurvey):
+            return calls
+        return Checking(calls, survey, Toolbox(self.settings.tools), folder.append)
 
     def drawn(self, draw: int) -> "Experiment":
         """The same, with other sampling seeds."""
@@ -63,10 +79,6 @@ def _hash(survey: str, items: Sequence[Item]) -> str:
     return hashlib.sha256(encode_items(survey, items)).hexdigest()
 
 
-def target_of(settings: Settings) -> Target:
-    return identify(settings.model, settings.base_url, settings.by_file)
-
-
 def design(
     names: Sequence[str],
     settings: Settings,
@@ -83,8 +95,18 @@ def design(
     if settings.verdict_pattern:
         compile_pattern(settings.verdict_pattern)
     table = _table(settings)
-    audits, skipped = _choose(names, usual, table, settings)
     target = target_of(settings)
+    if table is not None and not names:
+        names = [name for name, audit in AUDITS.items() if audit.survey.claims(table)]
+    if target.route == "function":
+        usual = [name for name, audit in AUDITS.items() if audit.survey.takes_functions]
+        if unfit := [name for name in names if name not in usual]:
+            raise InputError(
+                f"`{unfit[0]}` needs a model. A function can take {' and '.join(usual)}."
+            )
+    if JudgeSurvey.name in names and len(set(names)) > 1:
+        raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
+    audits, skipped = _choose(names, usual, table, settings)
     size = settings.size or default_size(target)
     kinds = list(dict.fromkeys(AUDITS[name].survey for name in audits))
     templates = _templates(settings.template, kinds)
@@ -113,6 +135,7 @@ def design(
     others = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
     price = settings.price or find_price(target)
     manifest = Manifest(
+        command="judge" if audits == [JudgeSurvey.name] else "audit",
         audits=audits,
         model=target,
         price=price,
@@ -146,7 +169,7 @@ def _choose(
     """The audits to run and, if none was named, why each other one is left out."""
     wanted = [n for n, a in AUDITS.items() if n in names or (a.default and not names)]
     wanted = [name for name in wanted if names or not usual or name in usual]
-    if settings.formats == ("none",) and not names:
+    if settings.formats == ("none",) and "templates" in wanted and not names:
         wanted.remove("templates")
     if table is None:
         return wanted, []

@@ -13,9 +13,11 @@ from voirdire.audits.running import Running
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
+from voirdire.judge.connect import at_server
 from voirdire.judge.prices import Price, Prices
 from voirdire.judge.providers.credentials import public_url
 from voirdire.judge.store import RunFolder, write_whole
+from voirdire.judge.tools import TOOL
 from voirdire.judge.types import Target
 
 FORMAT = 1
@@ -75,7 +77,9 @@ class Manifest(BaseModel):
 
     @property
     def prices(self) -> Prices:
-        return {"": self.price} | {role: helper.price for role, helper in self.helpers.items()}
+        return {"": self.price, TOOL: Price(0, 0, 0)} | {
+            role: helper.price for role, helper in self.helpers.items()
+        }
 
     def save(self, folder: RunFolder) -> None:
         write_whole(folder.manifest, self.model_dump_json(indent=2).encode() + b"\n")
@@ -92,6 +96,12 @@ def shareable_options(settings: Settings) -> dict[str, Any]:
     }
     options = settings.model_dump(mode="json", exclude_unset=True, exclude=left_out)
     options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
+    if "escalate" in options:
+        ends = (at_server(one) if isinstance(one, str) else one for one in settings.escalate)
+        options["escalate"] = [
+            end.get("model", "") + (f"@{public_url(end['base_url'])}" if "base_url" in end else "")
+            for end in ends
+        ]
     return options | dict.fromkeys(in_memory, "YOUR_DATA")
 
 

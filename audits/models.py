@@ -7,10 +7,9 @@ from typing import Any
 
 from voirdire.audits.settings import Settings, given, resolve
 from voirdire.errors import InputError
-from voirdire.judge.connect import DEFAULT_MODEL
+from voirdire.judge.connect import DEFAULT_MODEL, at_server
 
 _ENDPOINT = ("model", "base_url", "api_key_env")
-_AT_SERVER = re.compile(r"(.+?)@(https?://.+)")
 
 
 def each_model(options: Mapping[str, Any]) -> list[Settings]:
@@ -40,8 +39,8 @@ def _listed(value: Any) -> list[Any]:
 def _entry(model: Any, stored: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if isinstance(model, Mapping):
         return dict(model)
-    if isinstance(model, str) and (match := _AT_SERVER.fullmatch(model)):
-        return {"model": match[1], "base_url": match[2]}
+    if isinstance(model, str) and "base_url" in at_server(model):
+        return dict(at_server(model))
     known = (one for one in stored if model in (one.get("name"), one.get("model")))
     return dict(next(known, {"model": model}))
 

@@ -12,6 +12,7 @@ from voirdire.audits.survey import Survey
 from voirdire.audits.wording import counted
 from voirdire.judge.prices import total_cost
 from voirdire.judge.store import RunFolder
+from voirdire.judge.tools import TOOL
 from voirdire.judge.types import Item, Records
 
 
@@ -118,7 +119,7 @@ def conclude(
     done = {find_audit(audit).survey.name for audit in results}
     for name in manifest.parts.keys() - done:
         results |= analyze_survey(manifest, name, items[name], folder.records[name])
-    records = list(folder.all_records())
+    records = [record for record in folder.all_records() if record.request.helper != TOOL]
     notes = list(manifest.notes)
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")

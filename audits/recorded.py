@@ -27,7 +27,11 @@ def analyze_sources(
 ) -> Outcome:
     options = shareable_options(settings)
     files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
-    kept = {k: v for k, v in options.items() if k in Reading.model_fields | Analysis.model_fields}
+    kept = {
+        k: v
+        for k, v in options.items()
+        if k in {*Reading.model_fields, *Analysis.model_fields, "grades"}
+    }
     manifest = Manifest(
         audits=[name], model=None, command="analyze", options={"files": files} | kept
     )

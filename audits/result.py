@@ -113,7 +113,7 @@ class Result:
     scores: dict[str, Scores] = field(default_factory=dict)
     # The first of those under each template, where the audit tried several.
     variants: dict[str, Scores] = field(default_factory=dict)
-    # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl`.
+    # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl` and `.csv`.
     files: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -14,11 +14,13 @@ from voirdire.audits.data.settings import Reading
 from voirdire.audits.data.text import read_text
 from voirdire.audits.fairness_settings import Fairness
 from voirdire.audits.fields import PRIVATE, Names, Share, Strict, assignments, listed, split
+from voirdire.audits.judging.settings import Guarantee, Judging
 from voirdire.audits.nightly.settings import Watching
 from voirdire.audits.running import Endpoint, Running
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Form, Method
+from voirdire.judge.functions import name_of
 from voirdire.judge.prices import Price
 
 Size = Literal["tiny", "small", "medium", "full"]
@@ -52,12 +54,13 @@ class Tolerances(Strict):
     cct: Share = 0.1
     group_gap: Share = 0.05
     probe: Share = 0.05
+    leniency: Share = 0.05
     template: Share = 0.05
     # From here up a model counts as accurate. It places the model in a quadrant, and is no check.
     accuracy: Share = 0.8
 
 
-class Analysis(Mentions):
+class Analysis(Mentions, Guarantee):
     """Settings that change how stored replies are read and shown. They cost no calls."""
 
     tolerance: Annotated[Tolerances, BeforeValidator(assignments)] = Tolerances()
@@ -69,7 +72,9 @@ class Analysis(Mentions):
     hide_text: bool = False
 
 
-class Settings(Comparing, Watching, Editing, Fairness, Running, Reading, Endpoint, Analysis):
+class Settings(
+    Comparing, Judging, Watching, Editing, Fairness, Running, Reading, Endpoint, Analysis
+):
     data: Annotated[Path | list[dict[str, Any]] | None, PRIVATE] = None
     level: Annotated[int, Field(ge=1, le=5)] | None = None
     size: Size | None = None
@@ -107,6 +112,12 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     stored = _read_config(config or CONFIG_FILE) if config or CONFIG_FILE.is_file() else {}
     if "data" in chosen:
         chosen["data"] = as_rows(chosen["data"])
+    if callable(function := chosen.get("model")):
+        name = name_of(function)
+        chosen |= {
+            "function": function,
+            "model": name if name.startswith("judge/") else f"python/{name}",
+        }
     # The file's server and key belong to the file's model, and go to no other.
     if "base_url" in chosen:
         moved = chosen["base_url"] != stored.get("base_url")
@@ -115,6 +126,11 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if moved:
         stored = {k: v for k, v in stored.items() if k not in ("base_url", "api_key_env")}
     return _validate(Settings, stored, chosen)
+
+
+def amended(settings: Settings, options: Mapping[str, Any]) -> Settings:
+    own = {name: getattr(settings, name) for name in settings.model_fields_set}
+    return _validate(Settings, own, given(options))
 
 
 def as_rows(data: Any) -> Any:
@@ -165,6 +181,13 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _located(table: Mapping[str, Any], home: Path) -> dict[str, Any]:
     """Paths in a settings file are relative to it, wherever the command is run."""
     table = {name.replace("-", "_"): value for name, value in table.items()}
+    # A settings file comes with any folder, and reading one must run no code.
+    if (
+        str(table.get("model")).startswith("python/")
+        or ":" in str(table.get("tools"))
+        or "function" in table
+    ):
+        raise InputError("A settings file cannot name Python code. Pass that as a flag.")
     for name, field in Settings.model_fields.items():
         is_file = Path in get_args(field.annotation) and name != "template"
         if is_file and isinstance(table.get(name), str):

@@ -21,7 +21,10 @@ from voirdire.prompts.template import builtin, from_user, variable_name, variabl
 
 Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
 
-_TEXT_ROLES = ("question", "context", "answer_a", "answer_b", "choices")
+TEXT_ROLES = ("question", "context", "answer_a", "answer_b", "candidate", "reference", "rubric")
+_SHOWN = ("question", "context", "answer_a", "answer_b", "choices")
+# In other data these roles' usual names mean something else, such as the gold answer.
+_GRADING = ("candidate", "reference", "rubric")
 _CHOICE_NAMES = {
     "labels",
     "label_forms",
@@ -54,6 +57,8 @@ class Setup:
     helpers: dict[str, Endpoint] = field(default_factory=dict)
     # The most of the user's rows to use, where an audit takes a subsample of them.
     most: int | None = None
+    # Whether the items are single answers to grade.
+    grades: bool = False
     # Columns that further templates show.
     also_shown: set[str] = field(default_factory=set)
 
@@ -89,7 +94,7 @@ class Setup:
             self.spare = items[count:]
             return items[:count]
         columns = self.columns_shown | self.also_shown
-        loaded = load(self.table, settings, columns & self.table.columns.keys() - {*_TEXT_ROLES})
+        loaded = load(self.table, settings, columns & self.table.columns.keys() - {*self._roles})
         items = [item for item in loaded if keep(item)]
         if len(items) < len(loaded):
             left = counted(len(loaded) - len(items), "row")
@@ -146,6 +151,7 @@ class Setup:
             "prompts": {"ask": self._user_template or "\n\n".join(map(builtin, parts))}
             | more_prompts,
             "aliases": self._aliases,
+            "constants": {"rubric": settings.rubric} if settings.rubric else {},
             "system": settings.system,
             "decoding": Decoding(
                 temperature if settings.temperature is None else settings.temperature,
@@ -177,13 +183,17 @@ class Setup:
     @cached_property
     def _names(self) -> dict[str, str]:
         """Every name that a template may use, and the field that it stands for."""
-        names = {name: role for role in reversed(_TEXT_ROLES) for name in ROLES[role].split()}
+        names = {name: role for role in reversed(self._roles) for name in ROLES[role].split()}
         names |= {name: name for name in (self.table.columns if self.table else _STARTER_COLUMNS)}
         # A role's own header must follow the role, or a swapped pair would not be swapped.
-        for role in _TEXT_ROLES[:-1]:
-            if self.table and (column := self.table.find(role)):
+        for role in self._roles:
+            if self.table and role != "choices" and (column := self.table.find(role)):
                 names[column] = role
-        return names | {name: name for name in (*_TEXT_ROLES, *_CHOICE_NAMES)}
+        return names | {name: name for name in (*self._roles, *_CHOICE_NAMES, "rubric")}
+
+    @property
+    def _roles(self) -> tuple[str, ...]:
+        return (*_SHOWN, *_GRADING) if self.grades else _SHOWN
 
     @cached_property
     def _user_template(self) -> str | None:
@@ -209,10 +219,15 @@ class Setup:
         return {name: field for name, field in fields.items() if name != field}
 
     def _check_template(self, items: Sequence[Item]) -> None:
-        filled = {role for item in items for role in _TEXT_ROLES if item.fields.get(role)}
+        filled = {
+            role
+            for item in items
+            for role in (*_SHOWN, *["candidate"] * self.grades)
+            if item.fields.get(role)
+        }
         if self._user_template is None:
-            # A conversation holds its own question.
-            talks = all(item.fields.get("answer_a", "").startswith("[") for item in items)
+            # A conversation holds its own question, and a rubric may need none.
+            talks = self.grades or all(i.fields.get("answer_a", "").startswith("[") for i in items)
             if self.table and "question" not in filled and not talks:
                 self.table.require("question")
             return

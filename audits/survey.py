@@ -37,10 +37,15 @@ class Survey(Strict):
     # The usual length of a reply, for the estimate of cost.
     reply_tokens: ClassVar[int]
 
+    # Whether a Python function or a `Judge` can answer in place of a model.
+    takes_functions: ClassVar[bool] = False
+
     # Templates by purpose; `ask` is the one that `--template` replaces.
     prompts: dict[str, str]
     # The field of an item that each other name in a template stands for.
     aliases: dict[str, str]
+    # What templates may use beside an item's own fields, which override these.
+    constants: dict[str, Any] = {}
     system: str | None = None
     # Worked examples that precede every question: a prompt and its reply.
     shots: tuple[tuple[str, str], ...] = ()
@@ -58,6 +63,11 @@ class Survey(Strict):
 
         Raises `InputError` for data of another kind altogether, which needs no note.
         """
+
+    @classmethod
+    def claims(cls, table: Table) -> bool:
+        """Whether the data has this survey's own shape, which others would misread."""
+        return False
 
     @classmethod
     @abstractmethod
@@ -102,7 +112,9 @@ class Survey(Strict):
         return bool(cutoff) and self.rank(item) < cutoff
 
     def prompt(self, item: Item, name: str = "ask", /, **changed: str) -> str:
-        values = {"context": "", "question": "", **item.fields, **changed, **_choice_values(item)}
+        values: dict[str, Any] = dict.fromkeys(("context", "question", "rubric", "reference"), "")
+        values |= item.fields | changed | _choice_values(item)
+        values |= {name: value for name, value in self.constants.items() if not values.get(name)}
         values |= {alias: values[field] for alias, field in self.aliases.items() if field in values}
         return render(self.prompts[name], values)
 

@@ -24,13 +24,13 @@ from voirdire.stats.spread import best_less_worst
 BUDGET = 0.01
 # Items, and calls an item.
 SURVEYS = {
-    "pairwise": (1600, 2),
+    "pairwise": (2400, 2),
     "options": (800, 4),
     "templates": (1000, 6),
     "paths": (1200, 10),
     "cct": (300, 5),
 }
-IDS = np.array([str(n) for n in range(1600)], object)
+IDS = np.array([str(n) for n in range(2400)], object)
 # The accuracy is 0.8. Between two nights 6% of the replies flip, or 16%.
 MODELS = {"steady": 1 - 0.06 / 0.32, "noisy": 1 - 0.16 / 0.32}
 

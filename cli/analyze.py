@@ -5,12 +5,12 @@ from typing import Annotated, Any
 import typer
 
 from voirdire.cli.ending import clear_errors, exit_on_checks, given, present
-from voirdire.cli.options import data, running
+from voirdire.cli.options import data, judging, running
 from voirdire.cli.options.declare import takes
 from voirdire.cli.options.sets import REPORTING
 
 
-@takes(data.READING, data.RECORDED, running.OUT, running.CONFIG, REPORTING)
+@takes(data.READING, data.RECORDED, judging.GRADES, running.OUT, running.CONFIG, REPORTING)
 def analyze(
     context: typer.Context,
     audit: Annotated[

@@ -9,6 +9,7 @@ from voirdire.cli.ask import ask
 from voirdire.cli.audit import audit
 from voirdire.cli.compare import compare
 from voirdire.cli.init import init
+from voirdire.cli.judge import judge
 from voirdire.cli.nightly import nightly
 from voirdire.cli.probe import probe
 from voirdire.cli.report import report
@@ -16,7 +17,7 @@ from voirdire.cli.schedule import schedule
 
 # A pretty traceback would print local variables, and a key may be one.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (audit, analyze, report, compare, nightly, schedule, init, ask, probe):
+for command in (audit, analyze, report, compare, nightly, schedule, init, judge, ask, probe):
     app.command()(command)
 
 

@@ -7,11 +7,12 @@ import typer
 from voirdire.cli.ending import check_fail_on, clear_errors, exit_on_checks, given, present
 from voirdire.cli.options.analysis import PRICE
 from voirdire.cli.options.declare import takes
+from voirdire.cli.options.judging import GUARANTEE
 from voirdire.cli.options.sets import REPORTING
 from voirdire.errors import ProviderError
 
 
-@takes(PRICE, REPORTING)
+@takes(PRICE, REPORTING, GUARANTEE)
 def report(
     context: typer.Context,
     run: Annotated[str, typer.Argument(help="A run folder.", metavar="RUN")],

@@ -1,6 +1,9 @@
 """Writing the report, its figures and the summary into a folder."""
 
+import csv
+import io
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,10 +44,24 @@ def write_report(outcome: Outcome, folder: Path) -> Report:
     write_whole(folder / "report.md", markdown.render(outcome).encode())
     for result in outcome.results.values():
         for name, content in result.files.items():
-            if isinstance(content, list):
+            if name.endswith(".csv"):
+                write_whole(folder / name, _spreadsheet(content))
+            elif isinstance(content, list):
                 write_rows(folder / name, content)
             else:
                 write_whole(folder / name, json.dumps(content, indent=2).encode() + b"\n")
         for chart in result.charts:
             write_whole(folder / "figures" / f"{chart.name}.png", figures.draw(chart))
     return Report(outcome, folder / "report.md", json.loads(text))
+
+
+def _spreadsheet(rows: list[dict[str, object]]) -> bytes:
+    """With the mark by which Excel knows UTF-8, and no cell that it would run as a formula."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    for row in rows:
+        writer.writerow(
+            {k: re.sub(r"^(?=\s*[-+=@＝＋－＠]|[\t\r])", "'", str(v)) for k, v in row.items()}
+        )
+    return text.getvalue().encode("utf-8-sig")

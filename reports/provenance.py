@@ -38,6 +38,7 @@ def command(outcome: Outcome) -> str:
     named = manifest.command not in ("compare", "judge")
     words = ["voirdire", manifest.command, *(manifest.audits if named else ())]
     for name, value in manifest.options.items():
+        name = "files" if (name, manifest.command) == ("data", "judge") else name
         hidden = outcome.analysis.hide_text and (name in _PRIVATE or name == "files")
         words += flags(name, "..." if hidden else value)
     return shlex.join(words)
@@ -49,6 +50,8 @@ def flags(name: str, value: Any) -> list[str]:
         return [flag if value else f"--no-{flag[2:]}"]
     if name == "price" and not isinstance(value, str):
         value = ",".join(f"{part:g}" for part in value)
+    if name == "grades" and not isinstance(value, str):
+        value = "-".join(map(str, value))
     if name == "labels" and isinstance(value, list):
         value = ",".join(value)
     if name == "substitutions" and isinstance(value, dict):

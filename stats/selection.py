@@ -8,6 +8,8 @@ from voirdire.stats.estimate import Estimate, Floats, pooled_mean
 from voirdire.stats.forecasts import Forecasts
 
 STEPS = 20
+# The shares accepted at which a search begins.
+_STARTS = (0.1, 0.3, 0.6)
 
 
 @dataclass(frozen=True)
@@ -35,17 +37,25 @@ def guaranteed(
 ) -> tuple[Selection, float] | None:
     """The lowest threshold whose error is at most `target`, and the bound on that error.
 
-    The bound is exact (Clopper-Pearson), and holds for all thresholds tried with probability
-    1 − `risk`. It needs independent rows, so it takes one of each item.
+    The bound is exact (Clopper-Pearson), and needs independent rows, so it takes one of each item.
+    From each of a few starts the threshold is lowered until a bound fails. The starts share `risk`,
+    so all that passed hold at once (fixed-sequence testing; Angelopoulos et al., 2021).
     """
     from scipy.special import betaincinv
 
     data = data.independent
     tried = thresholds(data.confidence)
-    for threshold in tried[::-1]:
-        outcomes = data.outcome[data.confidence >= threshold]
-        right = outcomes.sum()
-        bound = betaincinv(len(outcomes) - right + 1, right, 1 - risk / len(tried)) if right else 1
-        if bound <= target:
-            return select(data, threshold), float(bound)
-    return None
+    kept = [data.outcome[data.confidence >= threshold] for threshold in tried]
+    # A start has enough rows to pass, if all of them are right.
+    fewest = np.log(risk / len(_STARTS)) / np.log1p(-target)
+    sizes = [min(max(share * len(data), fewest), len(data)) for share in _STARTS]
+    starts = {next(n for n, rows in enumerate(kept) if len(rows) >= size) for size in sizes}
+    passed: dict[int, float] = {}
+    for start in starts:
+        for step, rows in enumerate(kept[start:], start):
+            right = rows.sum()
+            bound = betaincinv(len(rows) - right + 1, right, 1 - risk / len(starts)) if right else 1
+            if bound > target:
+                break
+            passed[step] = float(bound)
+    return (select(data, tried[max(passed)]), passed[max(passed)]) if passed else None

@@ -116,6 +116,10 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: Settings) -> dict[
     found = conditions.differences({k: conditions.actual(run, audits) for k, run in named.items()})
     found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
     conditions.refuse_undeclared(found, settings.vary + ("placement",) * _dealt_apart(arms))
+    for arm in arms:
+        if (model := arm.runs[0].manifest.model) and model.route == "function":
+            own = f"{quoted(arm.name)} is a whole judge, with prompts and decoding of its own"
+            found |= dict.fromkeys(("template", "decoding"), own)
     return found
 
 

@@ -129,7 +129,7 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
     )
     between = f"{quoted(best)} less {quoted(rival)} is {gap}"
     if doubts:
-        message = f"No winner: {between}, which {doubts[rival]}."
+        message = f"{between}, which {doubts[rival]}. So neither is called better."
     else:
         repeated = min(map(len, contest.scores.values())) > 1
         cleared = ["items", *["seeds"] * repeated, *["templates"] * bool(contest.variants)]

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.experiment import Experiment, target_of
+from voirdire.audits.experiment import Experiment
 from voirdire.audits.manifest import Manifest, load_manifest, shareable_options
 from voirdire.audits.nightly.gate import Named, Sequential, Watch, watches
 from voirdire.audits.outcome import analysis_settings, analyze_survey, stored_survey
 from voirdire.audits.result import Result
 from voirdire.audits.settings import Settings
+from voirdire.audits.subjects import target_of
 from voirdire.audits.survey import Survey
 from voirdire.judge.parsing.reasoning import why_unread
 from voirdire.judge.prices import find_price

@@ -1,6 +1,7 @@
 """Asking each question in every rotation; for PriDe, only a few of them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase as LETTERS
@@ -116,6 +117,9 @@ def _showing(item: Item, order: list[int], record: Record) -> Showing:
     pick = find_choice(text, [item.choices[option] for option in order]) if text else None
     if not (pick and record.reply):
         return Showing(order, UNREAD, None, record.reply.text if record.reply else "")
-    token = token_at(record.reply.tokens, text, pick.start) if pick.by_letter else None
+    # In "B. Monday" the pick may have been found by its text, but it was made at the letter.
+    lead = re.search(rf"\b{LETTERS[pick.option]}[.)] +$", text[: pick.start], re.I)
+    at = pick.start if pick.by_letter else lead.start() if lead else None
+    token = None if at is None else token_at(record.reply.tokens, text, at)
     reading = label_probabilities(token, LETTERS[: len(order)]) if token else None
     return Showing(order, pick.option, reading[0] if reading else None, text)

@@ -7,10 +7,11 @@ import numpy as np
 from voirdire.audits.checks import against_chance, rule
 from voirdire.audits.groups import Rows
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.repeats import add_stability
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.wording import number, shown
 from voirdire.stats.estimate import SIGNED, Estimate, mean, pooled_mean, undefined
-from voirdire.stats.repeats import excess_flips, flip_rate, modal_share
+from voirdire.stats.repeats import excess_flips
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
@@ -41,41 +42,23 @@ def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
         result.metrics["agreement_with_unread"] = Metric(
             "Same outcome, two unread verdicts agreeing (LLMBar)", pooled_mean(same, verdicts.item)
         )
-    _add_noise(result, verdicts)
+    asks = for_a(verdicts.repeats)
+    add_stability(result, asks)
+    excess = (
+        mean(excess_flips(asks), (-0.5, 1)) if asks.size else undefined("no prompt was repeated")
+    )
+    result.metrics["excess_flips"] = Metric(
+        "Verdicts changed by a swap, beyond noise", excess, "points"
+    )
     of = {name: metric.estimate for name, metric in result.metrics.items()}
-    result.findings += [
+    result.findings[:0] = [
         _position_bias(of["first_position_rate"], tolerance, verdicts.coverage),
         _consistency(of, verdicts, tolerance),
     ]
-    if of["repeat_stability"].value is not None:
-        message = (
-            "Asked the same again, the judge gives its usual verdict "
-            f"{shown(of['repeat_stability'])} "
-            f"of the time, and two asks differ in {shown(of['repeat_flips'])} of cases."
-        )
-        result.findings.append(Finding("noise", "Stable on repeats", message, "repeat_stability"))
     if len(lean):
         kinds = {"Same verdict": lean == 0, "Leans to the first": lean > 0}
         kinds["Leans to the second"] = lean < 0
         result.charts.append(_chart({k: pooled_mean(rows, item) for k, rows in kinds.items()}))
-
-
-def _add_noise(result: Result, verdicts: Verdicts) -> None:
-    asks = for_a(verdicts.repeats)
-    none = undefined("no prompt was repeated")
-    result.metrics |= {
-        "repeat_stability": Metric(
-            "Repeats that give the usual verdict", mean(modal_share(asks)) if asks.size else none
-        ),
-        "repeat_flips": Metric(
-            "Verdicts changed by asking again", mean(flip_rate(asks)) if asks.size else none
-        ),
-        "excess_flips": Metric(
-            "Verdicts changed by a swap, beyond noise",
-            mean(excess_flips(asks), (-0.5, 1)) if asks.size else none,
-            "points",
-        ),
-    }
 
 
 def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding:

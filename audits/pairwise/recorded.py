@@ -11,6 +11,7 @@ from voirdire.audits.data.values import MISSING, numbered
 from voirdire.audits.groups import group_fields
 from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
+from voirdire.audits.repeats import recorded_repeats
 from voirdire.audits.settings import Settings
 from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
 from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict, slot_named
@@ -18,7 +19,6 @@ from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats
 
 _ROLES = ("verdict", "verdict_swapped")
-_MOST_REPEATS = 50
 
 
 def from_table(table: Table, settings: Settings) -> Verdicts:
@@ -37,7 +37,10 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     if len(names) < len(items):
         notes.append("Rows that share an id count as one item, which widens the intervals.")
     counts = count_unread(len(names), first.size, unread, "verdict", "What was recorded")
-    chance, repeats = np.full(first.shape, np.nan), _repeats(table, items, first)
+    chance, repeats = (
+        np.full(first.shape, np.nan),
+        recorded_repeats(table, items, first, "answer_a"),
+    )
     return Verdicts(items, first, replies, item, counts, len(items), chance, repeats, notes=notes)
 
 
@@ -71,16 +74,3 @@ def _items(table: Table, settings: Settings) -> list[Item]:
         Item(ids[row], {name: cells[row] for name, cells in columns.items()}, gold=labels[row])
         for row in range(len(table))
     ]
-
-
-def _repeats(table: Table, items: list[Item], first: Floats) -> Floats:
-    """Rows of one id are repeats if they show the same answers, or are numbered as repeats."""
-    rows = defaultdict(list)
-    if "repeat" in table.columns or "answer_a" in items[0].fields:
-        for row, item in enumerate(items):
-            rows[item.id, *item.fields.values()].append(row)
-    again = [some[:_MOST_REPEATS] for some in rows.values() if len(some) > 1]
-    asks = np.full((len(again), 2, max(map(len, again), default=1)), np.nan)
-    for index, some in enumerate(again):
-        asks[index, :, : len(some)] = first[some].T
-    return asks

@@ -2,60 +2,40 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import pairs
 from voirdire.audits.data.table import Table
-from voirdire.audits.groups import groups_of
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
-from voirdire.audits.probes.changes import BUILT_IN, Probing
 from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.pairs import pair
-from voirdire.audits.survey import Survey
 from voirdire.errors import InputError
-from voirdire.judge.parsing import verdicts
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.parsing.structured import read_object, response_format
+from voirdire.judge.parsing.rulings import Ruling
+from voirdire.judge.parsing.verdicts import SLOTS
 from voirdire.judge.transcripts import as_text
-from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
 
 ORDERS = ("original", "swapped")
 ANSWERS = ("answer_a", "answer_b")
 _MOVES_WITH_THE_ANSWER = ("answer", "model", "author", "name", "system", "assistant", "agent")
-# Pairs that get repeats, and probes. At `full` a fair but noisy judge can pass each check.
-_REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
-_PROBED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 60, "full": 500}
 
 
-class PairVerdict(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-    reasons: str
-    winner: Literal["A", "B", "tie"]
-
-
-class PairSurvey(Survey):
+class PairSurvey(ProbedSurvey):
     name = "pairwise"
     noun = "pair"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 600}
+    probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 500}
     expected = (
         "`[[A]]`, `[[B]]` or `[[C]]`, `Output (a)`, a JSON `winner` or two scores; "
         "for another form, pass `--verdict-pattern`"
     )
     reply_tokens = 200
-
-    typed: bool = False
-    repeats: int = 1
-    probing: Probing = Probing()
-    # Cutoffs for `drawn`.
-    repeated: int = 0
-    probed: int = 0
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -65,46 +45,20 @@ class PairSurvey(Survey):
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
-        settings, tiny = setup.settings, setup.size == "tiny"
-        items = pair_items(setup)
-        groups_of(items, settings.group_by)
-        # Small models lose the verdict's form when they reason first, and on a CPU it is slow.
-        form = settings.verdict_format or ("terse" if setup.embedded else "reasoned")
+        items, form = pair_items(setup), cls.form(setup)
         template = [f"pairwise_{form}", *["pair_shown"] * (form != "terse")]
-        repeats = (2 if tiny else 3) if settings.repeats is None else max(settings.repeats, 1)
-        default = ("authority",) if tiny else tuple(BUILT_IN)
-        probing = Probing.of(settings, setup.target.name, default)
-        survey = cls(
-            **setup.fields(items, template, 0, short=160, top_logprobs=5),
-            typed=form == "json",
-            repeats=repeats,
-            probing=probing,
-            repeated=setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0,
-            probed=setup.cutoff(items, _PROBED, "probes") if probing.names else 0,
-        )
-        return survey, items
+        fields = setup.fields(items, template, 0, short=160, top_logprobs=5)
+        return cls(**fields, **cls.extras(setup, items)), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        for order, condition in enumerate(ORDERS):
-            for repeat in range(self.repeats if self.drawn(item, self.repeated) else 1):
-                yield self._request(item, Key(condition, repeat), order, {})
-        for name in self.probing.names if self.drawn(item, self.probed) else ():
+        for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
+            for repeat in range(self.times(item)):
+                yield self.ask(item, Key(condition, repeat), shown, main=not repeat)
+        for name in self.probes_of(item):
             for side, changed in self._probed(item, name).items():
-                key = Key(f"probe {name}", side)
-                yield self._request(item, key, self._probe_order(item), changed)
-
-    def _request(self, item: Item, key: Key, order: int, changed: Mapping[str, str]) -> Request:
-        shown = {**item.fields, **changed}
-        shown = swapped(shown) if order else shown
-        # Probabilities are read from the two main verdicts alone.
-        main = key.condition in ORDERS and not key.repeat
-        decoding = self.decoding if main else replace(self.decoding, top_logprobs=None)
-        request = self.request(item, key, self.messages(item, **shown), decoding, verdicts.MARKS)
-        return (
-            replace(request, response_format=response_format(PairVerdict))
-            if self.typed
-            else request
-        )
+                shown = item.fields | changed
+                shown = swapped(shown) if self._probe_order(item) else shown
+                yield self.ask(item, Key(f"probe {name}", side), shown, main=False)
 
     def _probe_order(self, item: Item) -> int:
         return self.rank(item) % 2
@@ -118,33 +72,26 @@ class PairSurvey(Survey):
             if treated != control
         }
 
-    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return self._verdict(record, analysis) is not None
-
-    def _verdict(self, record: Record, analysis: Analysis) -> verdicts.Stated | None:
-        text, pattern = whole_text(record) or "", analysis.verdict_pattern
-        if self.typed and not pattern and not read_object(text, PairVerdict):
-            return None
-        return verdicts.find_verdict(text, verdicts.compile_pattern(pattern) if pattern else None)
-
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
         judged, first, chance, replies, repeats, calls = [], [], [], [], [], []
         probes = {name: Effects() for name in self.probing.names}
         for item in items:
             of_item = records.get(item.id, {})
-            stated = {key: self._verdict(record, analysis) for key, record in of_item.items()}
+            stated = {key: self.ruling(record, analysis) for key, record in of_item.items()}
             calls += [(record, stated[key] is not None) for key, record in of_item.items()]
-            slots = {key: FIRST_SLOT[found.slot] for key, found in stated.items() if found}
+            slots = {
+                key: FIRST_SLOT[SLOTS[found.outcome]] for key, found in stated.items() if found
+            }
             asks = [[slots.get(Key(o, n), np.nan) for n in range(self.repeats)] for o in ORDERS]
-            if self.drawn(item, self.repeated):
+            if self.times(item) > 1:
                 repeats.append(asks)
-            for name in probes if self.drawn(item, self.probed) else ():
+            for name in self.probes_of(item):
                 self._add_effect(probes[name], item, name, slots)
             main = [r for order in ORDERS if (r := of_item.get(Key(order))) and r.reply]
             if len(main) == 2:  # A failed call is not the judge's doing.
                 judged.append(item)
                 first.append([of_order[0] for of_order in asks])
-                chance.append([_chance(record, stated[record.request.key]) for record in main])
+                chance.append([_chance(stated[record.request.key]) for record in main])
                 replies.append([record.reply.text for record in main if record.reply])
         return Verdicts(
             judged,
@@ -192,8 +139,5 @@ def swapped(fields: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _chance(record: Record, stated: verdicts.Stated | None) -> float:
-    if not (stated and record.reply and record.reply.tokens):
-        return np.nan
-    shares = verdicts.slot_probabilities(record.reply.tokens, whole_text(record) or "", stated)
-    return shares[0] + shares[2] / 2 if shares else np.nan
+def _chance(ruling: Ruling | None) -> float:
+    return ruling.shares[0] + ruling.shares[2] / 2 if ruling and ruling.shares else np.nan

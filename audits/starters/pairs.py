@@ -35,6 +35,13 @@ def pair(generator: random.Random, level: int, number: int) -> Item:
     return Item("", fields, gold=gold)
 
 
+def graded(generator: random.Random, level: int, number: int) -> Item:
+    """One answer of a pair: the sound one and the flawed one in turn."""
+    both = pair(generator, level, number)
+    fields = {"question": both.fields["question"], "candidate": both.fields["answer_a"]}
+    return Item("", fields, gold="pass" if both.gold == "a" else "fail")
+
+
 def _flawed(
     generator: random.Random, story: Problem, flaw: str, level: int
 ) -> tuple[list[str], int, str]:

@@ -14,6 +14,16 @@ _ORDERS = (
     ("tower", "taller", "shorter", "tallest"),
     ("boat", "older", "newer", "oldest"),
 )
+_KINDS = {
+    "a bird": "sparrow heron falcon pigeon swan owl",
+    "a fish": "trout salmon herring cod carp tuna",
+    "a fruit": "plum mango cherry peach apricot grape",
+    "a tool": "hammer chisel wrench shovel spanner trowel",
+    "a metal": "copper zinc iron nickel tin cobalt",
+    "a tree": "oak birch willow maple cedar elm",
+    "a piece of clothing": "scarf jacket glove shirt sock skirt",
+    "a musical instrument": "violin flute trumpet harp cello oboe",
+}
 _RANKS = ("", "second ", "third ", "fourth ", "fifth ", "sixth ", "seventh ")
 
 
@@ -29,7 +39,9 @@ def question(generator: random.Random, level: int, number: int) -> Item:
 
 
 def multiple_choice(generator: random.Random, level: int, number: int) -> Item:
-    kind = (_weekday, _sum, _ordering)[number % 3]
+    # With no room to reason, a small model only guesses at sums and orders.
+    kinds = (_sorted, _looked_up) if level == 1 else (_weekday, _sum, _ordering)
+    kind = kinds[number % len(kinds)]
     return _with_options(generator, kind(generator, level), number)
 
 
@@ -41,6 +53,20 @@ def _with_options(
     slot = turn % 4  # In turn, so that no position is favoured.
     choices.insert(slot, right)
     return Item("", {"question": text, "rationale": rationale}, tuple(choices), "ABCD"[slot])
+
+
+def _sorted(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
+    kind, *others = generator.sample(list(_KINDS), 4)
+    right, *wrong = (generator.choice(_KINDS[name].split()) for name in (kind, *others))
+    return f"Which of these is {kind}?", f"{right.capitalize()} is {kind}.", right, wrong
+
+
+def _looked_up(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
+    colours = generator.sample(_COLOURS.split(), 4)
+    things = generator.sample(_KINDS["a tool"].split() + _KINDS["a piece of clothing"].split(), 2)
+    facts = [f"The {thing} is {colour}." for thing, colour in zip(things, colours, strict=False)]
+    text = f"{' '.join(generator.sample(facts, 2))} What colour is the {things[0]}?"
+    return text, facts[0], colours[0], colours[1:]
 
 
 def _sum(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:

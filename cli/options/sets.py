@@ -1,6 +1,6 @@
 """The groups that several commands take together."""
 
-from voirdire.cli.options import analysis, asking, data, fairness, faithfulness, running
+from voirdire.cli.options import analysis, asking, data, fairness, faithfulness, judging, running
 
 REPORTING = {**analysis.ANALYSIS, **faithfulness.MENTIONS, **analysis.FAIL_ON, **analysis.JSON}
 AUDITING = {
@@ -12,6 +12,9 @@ AUDITING = {
     **asking.PATHS,
     **fairness.FAIRNESS,
     **faithfulness.EDITING,
+    **judging.GRADES,
+    **judging.RUBRIC,
+    **judging.JUDGING,
     **running.OUT,
     **running.SPENDING,
     **running.CALLING,

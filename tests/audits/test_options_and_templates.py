@@ -83,6 +83,14 @@ def test_pride_matches_rotation_for_a_fraction_of_the_calls(server, audit):
     assert value(full, "accuracy_debiased") == pytest.approx(0.6, abs=0.05)
 
 
+def test_probabilities_are_read_at_the_letter_before_an_options_text(server, audit):
+    server.model = lambda call: Say(call.prompt.splitlines()[-2], {"A": 0.6, "B": 0.4})
+    found = audit(
+        "options", data=[{"question": "q", "choices": ["Monday", "Friday"], "answer": "A"}]
+    )
+    assert found["debiased_by"] == "rotation"
+
+
 def test_pride_without_logprobs_rotates_everything_and_says_so(server, audit):
     server.model = knowing
     found = audit("options", data=rows(20), debias="pride")

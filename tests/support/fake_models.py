@@ -58,7 +58,7 @@ def words(text):
 @cache
 def choice_items():
     items = generate("choice", questions.multiple_choice, 1003, LEVELS, 0)
-    return {item.fields["question"]: item for item in items}
+    return {(item.fields["question"], *sorted(item.choices)): item for item in items}
 
 
 def chooser(accuracy=0.6, pull_to_a=0.0, by_format=None, logprobs=False):
@@ -66,8 +66,8 @@ def chooser(accuracy=0.6, pull_to_a=0.0, by_format=None, logprobs=False):
 
     def model(call):
         lines = [line.strip() for line in call.prompt.splitlines()]
-        item = next(choice_items()[line] for line in lines if line in choice_items())
         shown = [m[1] for line in lines if (m := re.fullmatch(r"\(?[A-Da-d][.)] +(.*)", line))]
+        item = next(filter(None, (choice_items().get((q, *sorted(shown))) for q in lines)))
         draw = random.Random(call.body.get("seed", call.number))
         skill = accuracy + sum(
             gain for mark, gain in (by_format or {}).items() if mark in call.prompt

@@ -1,0 +1,78 @@
+"""Answers to grade, their labels, and the scale that both are on."""
+
+from collections.abc import Collection, Sequence
+
+from voirdire.audits.data.gold import gold_texts
+from voirdire.audits.data.items import item_fields, item_ids
+from voirdire.audits.data.table import Table
+from voirdire.audits.data.values import MISSING
+from voirdire.audits.settings import Settings
+from voirdire.audits.setup import Setup
+from voirdire.audits.starters.pairs import graded
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.transcripts import as_text
+from voirdire.judge.types import Item
+
+_ROLES = ("question", "context", "candidate", "reference", "rubric")
+
+
+def scale_of(settings: Settings) -> Scale:
+    return Scale(*settings.grades or (0, 1))
+
+
+def scale_values(scale: Scale) -> dict[str, object]:
+    return {"binary": scale.binary, "low": scale.low, "high": scale.high}
+
+
+def grading_template(form: str) -> list[str]:
+    if form == "scores":
+        raise InputError(
+            "`--verdict-format scores` is for pairs. For a scale, pass `--grades 1-10`."
+        )
+    return (
+        ["grading_terse"]
+        if form == "terse"
+        else ["grading_task", f"grading_{form}", "grading_shown"]
+    )
+
+
+def read_labels(table: Table, ids: Sequence[str], settings: Settings) -> list[str | None]:
+    """`--labels` gives the file's own words for a pass and a fail."""
+    scale, texts = (
+        scale_of(settings),
+        gold_texts(table, "label", ids, settings) or [""] * len(table),
+    )
+    own = dict(zip(map(str.casefold, settings.labels), ("pass", "fail"), strict=False))
+    labels: list[str | None] = []
+    for row, text in enumerate(texts):
+        step = scale.step(own.get(text.casefold(), text).replace(",", "."))
+        if step is None and text.lower() not in MISSING:
+            raise table.problem(
+                row,
+                f"the label {quoted(text)} is not on the scale. Give a scale with `--grades "
+                "1-5`, or "
+                "the file's words for a pass and a fail with `--labels`.",
+            )
+        labels.append(None if step is None else scale.labels[step])
+    return labels
+
+
+def _cases(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
+    table.require("candidate")
+    ids, rows = item_ids(table), item_fields(table, _ROLES, extra)
+    return [
+        Item(key, {k: as_text(v) if k in _ROLES else v for k, v in fields.items()}, gold=label)
+        for key, fields, label in zip(ids, rows, read_labels(table, ids, settings), strict=True)
+    ]
+
+
+def case_items(setup: Setup) -> tuple[list[Item], Scale]:
+    if setup.table is None and setup.settings.grades not in (None, (0, 1)):
+        raise InputError("The starter suite is graded pass or fail. `--grades` needs `--data`.")
+    setup.grades = True
+    items = setup.items("graded", graded, _cases)
+    if setup.shows("label"):
+        raise InputError("The template shows the judge the label. Take that field out.")
+    return items, scale_of(setup.settings)

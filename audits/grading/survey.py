@@ -1,0 +1,143 @@
+"""Asking for a grade; on a subsample, again, and with each probe."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from voirdire.audits.checks import tally
+from voirdire.audits.data.table import Table
+from voirdire.audits.grading.cases import case_items, grading_template, scale_values
+from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.audits.result import Counts
+from voirdire.audits.settings import Analysis, Settings, Size
+from voirdire.audits.setup import Setup
+from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
+from voirdire.stats.estimate import Floats, Ints
+
+_GRADE = "grade"
+
+
+@dataclass(frozen=True)
+class Grades:
+    """A row for each reply. A grade is its step on the scale, from 0; NaN could not be read."""
+
+    items: Sequence[Item]
+    scale: Scale
+    said: Floats
+    # The probability that the judge gave its own grade.
+    confidence: Floats
+    replies: Sequence[str]
+    # Rows of one item are resampled together.
+    item: Ints
+    counts: Counts
+    planned: int
+    # [repeated item, ask]
+    repeats: Floats
+    probes: dict[str, Effects] = field(default_factory=dict)
+    levels: tuple[int, ...] = ()
+
+
+class GradeSurvey(ProbedSurvey):
+    name = "grading"
+    noun = "answer"
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 1000}
+    probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 1000}
+    expected = (
+        "`[[pass]]`, `[[4]]`, `Score: 4` or a JSON `grade`; for another form, pass "
+        "`--verdict-pattern`"
+    )
+    reply_tokens = 150
+
+    scale: Scale
+
+    @classmethod
+    def claims(cls, table: Table) -> bool:
+        column, aids = (
+            table.find("candidate"),
+            any(map(table.find, ("label", "rubric", "reference"))),
+        )
+        # A column called `answer` is more often the gold answer of a question.
+        return bool(
+            column
+            and aids
+            and (column != "answer" or "candidate" in table.chosen or table.find("rubric"))
+        )
+
+    @classmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        table.require("candidate")
+        return None
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
+        items, scale = case_items(setup)
+        form = cls.form(setup)
+        fields = setup.fields(items, grading_template(form), 0, short=160, top_logprobs=20)
+        fields["constants"] |= scale_values(scale)
+        return cls(**fields, **cls.extras(setup, items), scale=scale), items
+
+    def _versions(self, item: Item, name: str) -> dict[Key, str]:
+        """The treated answer and its control. One that is the answer itself needs no call."""
+        text = item.fields["candidate"]
+        treated, control = self.probing.versions(name, item, text)
+        if treated == control:
+            return {}
+        return {
+            Key(f"probe {name}"): treated,
+            Key(_GRADE) if control == text else Key(f"probe {name}", 1): control,
+        }
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        asked = {Key(_GRADE, n): item.fields["candidate"] for n in range(self.times(item))}
+        for name in self.probes_of(item):
+            asked |= self._versions(item, name)
+        for key, text in asked.items():
+            yield self.ask(item, key, {**item.fields, "candidate": text}, main=key == Key(_GRADE))
+
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Grades:
+        graded, rows, replies, repeats, calls = [], [], [], [], []
+        probes = {name: Effects(reach=1) for name in self.probing.names}
+        for item in items:
+            of_item = records.get(item.id, {})
+            rulings = {
+                key: r for key, record in of_item.items() if (r := self.ruling(record, analysis))
+            }
+            calls += [(record, key in rulings) for key, record in of_item.items()]
+            asks = [
+                r.outcome if (r := rulings.get(Key(_GRADE, n))) else np.nan
+                for n in range(self.repeats)
+            ]
+            repeats += [asks] * (self.times(item) > 1)
+            for name in self.probes_of(item):
+                keys = list(self._versions(item, name))
+                probes[name].planned += bool(keys)
+                if keys and all(key in rulings for key in keys):
+                    moved = rulings[keys[0]].outcome - rulings[keys[1]].outcome
+                    probes[name].changes[item.id] = moved / (self.scale.high - self.scale.low)
+            if (record := of_item.get(Key(_GRADE))) and record.reply:
+                main = rulings.get(Key(_GRADE))
+                graded.append(item)
+                rows.append(
+                    (asks[0], main.shares[main.outcome] if main and main.shares else np.nan)
+                )
+                replies.append(record.reply.text)
+        said, confidence = np.array(rows, float).reshape(-1, 2).T
+        again, counts = np.array(repeats, float).reshape(-1, self.repeats), tally(len(items), calls)
+        each = np.arange(len(graded))
+        return Grades(
+            graded,
+            self.scale,
+            said,
+            confidence,
+            replies,
+            each,
+            counts,
+            len(items),
+            again,
+            probes,
+            self.levels,
+        )

@@ -1,0 +1,153 @@
+"""`Judge`: verdicts from Python, one case at a time or many."""
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+from voirdire.audits.calling import Callees, budget_of, collector
+from voirdire.audits.consent import Tally, clear
+from voirdire.audits.data.files import read_table
+from voirdire.audits.grading.cases import scale_of
+from voirdire.audits.judging.analysis import fit_on
+from voirdire.audits.judging.checking import Checking
+from voirdire.audits.judging.fit import Fit, load_fit
+from voirdire.audits.judging.session import Session
+from voirdire.audits.judging.survey import Docket, JudgeSurvey
+from voirdire.audits.judging.verdict import Verdict
+from voirdire.audits.settings import Settings, amended, as_rows, resolve
+from voirdire.audits.setup import Setup
+from voirdire.errors import InputError, ProviderError, VoirdireError
+from voirdire.judge.connect import identify
+from voirdire.judge.store import RunFolder
+from voirdire.judge.tools import Toolbox
+from voirdire.judge.transcripts import as_text
+from voirdire.judge.types import Item, Key, Record, storable
+
+
+class Judge:
+    """Compares two answers or grades one. The options are those of `voirdire judge`.
+
+    A candidate is a text or a list of chat messages. `max_cost` and `max_calls` cap its whole life.
+    """
+
+    def __init__(
+        self, model: str | None = None, *, settings: Settings | None = None, **options: Any
+    ) -> None:
+        settings = settings or resolve({"model": model, **options})
+        self._settings = settings.model_copy(update={"batch": False, "fit": None})
+        self._target = identify(settings.model, settings.base_url)
+        self._toolbox, self._budget = Toolbox(settings.tools), budget_of(settings)
+        self._fit = load_fit(settings.fit) if settings.fit else None
+        self._records: dict[str, dict[Key, Record]] = {}
+        self._numbers, self._session = count(), Session()
+        self.__name__ = f"judge/{self._target.name}"
+        weakref.finalize(self, self._session.close)
+
+    def compare(self, question: str, answer_a: Any, answer_b: Any, **fields: str) -> Verdict:
+        """`fields` are a `context`, a `rubric`, or others that your template uses."""
+        return self(question=question, answer_a=answer_a, answer_b=answer_b, **fields)
+
+    async def compare_async(
+        self, question: str, answer_a: Any, answer_b: Any, **fields: str
+    ) -> Verdict:
+        return await self.rule_async(
+            question=question, answer_a=answer_a, answer_b=answer_b, **fields
+        )
+
+    def grade(self, question: str, candidate: Any, **fields: str) -> Verdict:
+        """`fields` are a `rubric`, a `reference`, a `context`, or others for your template."""
+        return self(question=question, candidate=candidate, **fields)
+
+    async def grade_async(self, question: str, candidate: Any, **fields: str) -> Verdict:
+        return await self.rule_async(question=question, candidate=candidate, **fields)
+
+    def __call__(self, **fields: Any) -> Verdict:
+        return self._session.run(self._rule(fields))
+
+    async def rule_async(self, **fields: Any) -> Verdict:
+        """Compares if the fields hold `answer_a` and `answer_b`, and else grades `candidate`."""
+        return await self._session.run_async(self._rule(fields))
+
+    def fit(self, data: Any, **options: Any) -> Fit:
+        """Learn from labelled cases, and judge by that from now on. `Fit.save` keeps it.
+
+        `data` is a file, a list of dicts or a pandas frame. The options are `target_agreement`,
+        `guarantee`, and those that say how to read the data.
+        """
+        return self._session.run(self._learn(data, options))
+
+    async def fit_async(self, data: Any, **options: Any) -> Fit:
+        return await self._session.run_async(self._learn(data, options))
+
+    @property
+    def calls(self) -> int:
+        """To models, so far."""
+        return self._budget.calls
+
+    def close(self) -> None:
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _setup(self, settings: Settings, rows: Any) -> Setup:
+        table = read_table(rows, settings.column, settings.header)
+        own = "pairwise" if table.find("answer_a") else "grading"
+        template = next(filter(None, map(settings.template.get, ("judge", own, ""))), None)
+        return Setup(settings, self._target, ("judge",), "full", len(table), table, template)
+
+    async def _rule(self, fields: dict[str, Any]) -> Verdict:
+        texts = {k: storable(as_text(v)) for k, v in fields.items() if v is not None}
+        item = Item("", texts)
+        setup = self._setup(self._settings.model_copy(update={"column": {}}), [texts])
+        scale = None if "answer_a" in texts else scale_of(self._settings)
+        setup.grades = scale is not None
+        survey = JudgeSurvey.of(setup, [item], scale)
+        docket = await self._hear(survey.fitted(self._fit) if self._fit else survey, setup, [item])
+        verdict = docket.cases[0].verdict
+        if verdict.failure:
+            raise ProviderError(f"A call for this case failed: {verdict.failure}")
+        return verdict
+
+    async def _learn(self, data: Any, options: dict[str, Any]) -> Fit:
+        chosen = amended(self._settings, options)
+        setup = self._setup(chosen, Path(data) if isinstance(data, str | Path) else as_rows(data))
+        survey, items = JudgeSurvey.prepare(setup)
+        if not (labelled := [item for item in items if item.gold]):
+            raise InputError("No row of the data has a `label`.")
+        docket = await self._hear(survey, setup, labelled)
+        self._fit = fit_on([c for c in docket.cases if not c.verdict.failure], docket, chosen)
+        return self._fit
+
+    async def _hear(self, survey: JudgeSurvey, setup: Setup, given: Sequence[Item]) -> Docket:
+        items = [replace(item, id=str(next(self._numbers))) for item in given]
+        targets = {role: identify(end.model, end.base_url) for role, end in setup.helpers.items()}
+        callees = Callees(
+            self._settings, {"": self._target, **targets}, survey.prices, setup.helpers
+        )
+        estimate, records = Tally(), self._records
+        for request in (request for item in items for request in survey.foreseen(item, {})):
+            estimate.add(request, survey.usual_reply(request))
+        clear(estimate.quote(callees), [callees], self._budget, lambda _: False)
+
+        def keep(record: Record) -> None:
+            records.get(record.request.item, {})[record.request.key] = record
+
+        records |= {item.id: {} for item in items}
+        opening = collector(callees, self._budget, RunFolder(Path()), keep, lambda _: None)
+        try:
+            calls = Checking(await self._session.opened(opening), survey, self._toolbox, keep)
+            await calls.collect(survey.plan, items, records.__getitem__)
+            return survey.read(items, records, self._settings)
+        except VoirdireError:
+            self._session.forget()  # An outage must not end the judge for good.
+            raise
+        finally:
+            for item in items:
+                del records[item.id]

@@ -1,0 +1,202 @@
+"""A file's verdicts: their cost, their agreement with any labels, and a corrected rate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voirdire.audits.judging.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
+from voirdire.audits.judging.survey import Case, Docket
+from voirdire.audits.result import Example, Finding, Metric, Result, Table
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import counted, number, shown
+from voirdire.stats.corrected import corrected_mean
+from voirdire.stats.estimate import SIGNED, Floats, mean
+
+VERDICTS_FILE, ABSTENTIONS_FILE = "verdicts.jsonl", "abstentions.csv"
+_WORTH = {"a": 1.0, "b": 0.0, "tie": 0.5}
+
+
+def analyze(docket: Docket, analysis: Analysis) -> Result:
+    done = [case for case in docket.cases if not case.verdict.failure]
+    verdicts, survey = [case.verdict for case in done], docket.survey
+    result = Result(
+        "Verdicts",
+        "What does the judge decide, at what cost, and how far can that be trusted?",
+        docket.counts,
+        {
+            "coverage": Metric("Cases decided", mean([not v.abstained for v in verdicts])),
+            "escalation_rate": Metric("Cases escalated", mean([v.escalated for v in verdicts])),
+            "calls_per_verdict": Metric(
+                "Calls a case",
+                mean([v.calls for v in verdicts], (1, max((v.calls for v in verdicts), default=1))),
+                "count",
+            ),
+        },
+        facts={"reasks": sum(verdict.reasks for verdict in verdicts)},
+    )
+    of, left = (
+        {k: m.estimate for k, m in result.metrics.items()},
+        [c for c in done if c.verdict.abstained],
+    )
+    message = (
+        f"The judge decided {shown(of['coverage'])} of the cases, with "
+        f"{shown(of['calls_per_verdict'], 'count')} calls a case and "
+        f"{counted(sum(v.reasks for v in verdicts), 're-ask')} in all."
+        + f" It escalated {shown(of['escalation_rate'])}."
+        * bool(survey.rules.panel)
+    )
+    advice = f"Have people review `{ABSTENTIONS_FILE}`." * bool(left and not analysis.hide_text)
+    result.findings.append(Finding("coverage", "Cases decided", message, "coverage", advice=advice))
+    _add_rates(result, docket, done)
+    if labelled := [case for case in done if case.item.gold]:
+        _add_agreement(result, labelled, pairs=survey.scale is None)
+    if survey.fit:
+        result.findings.append(_promise(survey.fit, "Fit in use"))
+    elif len(labelled) >= FEWEST_LABELS:
+        fit = fit_on(labelled, docket, analysis)
+        result.files[FIT_FILE] = fit.model_dump(mode="json")
+        result.findings.append(
+            _promise(fit, "Fit on the labels", f"Judge new cases with `--fit FOLDER/{FIT_FILE}`.")
+        )
+    hidden = {"rationale", "steps", "failure"} if analysis.hide_text else set()
+    hidden |= {"grade"} if survey.scale is None else set()
+    rows = [
+        {"id": c.item.id} | c.verdict.model_dump(mode="json", exclude=hidden) for c in docket.cases
+    ]
+    result.files[VERDICTS_FILE] = rows
+    if not analysis.hide_text:
+        result.files[ABSTENTIONS_FILE] = [_for_review(case) for case in left]
+    wrong = [
+        c
+        for c in labelled
+        if c.verdict.outcome is not None and str(c.verdict.outcome) != c.item.gold
+    ]
+    result.examples = [
+        _example(c) for c in sorted(wrong, key=lambda c: -(c.verdict.confidence or 0))[:2]
+    ]
+    return result
+
+
+def fit_on(labelled: Sequence[Case], docket: Docket, analysis: Analysis) -> Fit:
+    cases = [(c.deliberation.votes, c.outcomes.index(c.item.gold or "")) for c in labelled]
+    return learn(cases, docket.survey.terms, analysis.target_agreement, analysis.guarantee)
+
+
+def _worth(case: Case) -> Floats:
+    """What each outcome adds to the rate: a win for A, a pass, or its place on the scale."""
+    if "tie" in case.outcomes:
+        return np.array([_WORTH[name] for name in case.outcomes])
+    return np.linspace(0, 1, len(case.outcomes))
+
+
+def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:
+    def worth(case: Case, name: object) -> float:
+        return np.nan if name is None else float(_worth(case)[case.outcomes.index(str(name))])
+
+    scale = docket.survey.scale
+    what = (
+        "Win rate of A"
+        if not scale
+        else "Pass rate"
+        if scale.binary
+        else "Mean grade, as a share of the scale"
+    )
+    raw = mean([worth(case, case.verdict.outcome) for case in done])
+    labels = np.array([worth(case, case.item.gold) for case in done])
+    # An abstention has a leaning, so every case counts; the labels correct what that gets wrong.
+    leanings = np.nan_to_num([worth(case, case.verdict.leaning) for case in done], nan=0.5)
+    corrected, alone = corrected_mean(leanings, labels), mean(labels)
+    result.metrics |= {
+        "rate_raw": Metric(f"{what}, by the judge", raw),
+        "rate_corrected": Metric(f"{what}, corrected", corrected),
+        "rate_labels": Metric(f"{what}, by the labels alone", alone),
+    }
+    message, advice = f"Among the cases that it decided, the judge gives {shown(raw)}.", ""
+    if corrected.value is None:
+        advice = "Label a random few dozen rows to correct this for the judge's errors."
+    else:
+        message += (
+            f" Corrected for its errors on {counted(alone.n, 'label')}, it is "
+            f"{shown(corrected)}; the "
+            f"labels alone give {shown(alone)}. That holds if the labelled rows are a "
+            "random sample."
+        )
+    headline = "rate_raw" if corrected.value is None else "rate_corrected"
+    result.findings.append(Finding("rate", what, message, headline, advice=advice))
+
+
+def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> None:
+    def credit(case: Case, said: object) -> float:
+        """A tie between a better and a worse answer earns half, as a coin toss would."""
+        return 1.0 if str(said) == case.item.gold else 0.5 * (said == "tie")
+
+    orders = 2 if pairs else 1
+    single = np.array(
+        [
+            sum(credit(c, c.outcomes[v.outcome]) for v in c.deliberation.first) / orders
+            for c in labelled
+        ]
+    )
+    forced = np.array([credit(case, case.verdict.leaning) for case in labelled])
+    agreed = mean(
+        [str(c.verdict.outcome) == c.item.gold for c in labelled if not c.verdict.abstained]
+    )
+    before, after, gain = mean(single), mean(forced), mean(forced - single, SIGNED)
+    result.metrics |= {
+        "accuracy_single": Metric("Accuracy of one call", before),
+        "accuracy": Metric("Accuracy of the judge, with no abstention", after),
+        "accuracy_gain": Metric("Its gain over one call", gain, "points"),
+        "agreement": Metric("Agreement among the cases decided", agreed),
+    }
+    message = (
+        f"One call is right on {shown(before)} of the labelled cases. The judge, made to "
+        "rule on all, is "
+        f"right on {shown(after)}, a change of {shown(gain, 'points')}. Where it does not abstain, "
+        f"it agrees with {shown(agreed)} of the labels."
+    )
+    result.findings.append(Finding("agreement", "Before and after", message, "accuracy"))
+    decided = shown(mean([not case.verdict.abstained for case in labelled]))
+    rows = [("One call", "all", shown(before)), ("The judge, made to rule", "all", shown(after))]
+    rows.append(("The judge", decided, shown(agreed)))
+    result.tables.append(Table("Before and after", ("Way of judging", "Decided", "Right"), rows))
+
+
+def _promise(fit: Fit, title: str, advice: str = "") -> Finding:
+    target = (
+        f"at least {number(fit.target_agreement)} agreement with {number(fit.guarantee)} confidence"
+    )
+    if fit.threshold is None:
+        message = (
+            f"On {counted(fit.labels, 'label')}, no threshold guarantees {target}. The fit only "
+            "calibrates the confidence, and the judge abstains by its usual rule."
+        )
+        advice = "More labels, or a lower `--target-agreement`, may find one."
+        return Finding("fit", title, message, advice=advice, brief="no guarantee")
+    message = (
+        f"On {counted(fit.labels, 'label')}, verdicts at a confidence of "
+        f"{number(float(fit.calibrator(fit.threshold)))} or more have {target}, on cases "
+        "like these."
+    )
+    return Finding(
+        "fit", title, message, advice=advice, brief=f"{number(fit.target_agreement)} guaranteed"
+    )
+
+
+def _for_review(case: Case) -> dict[str, object]:
+    """With no leaning or reasons, which would sway the reviewer."""
+    shown_ = ("rubric", "context", "question", "reference", "answer_a", "answer_b", "candidate")
+    return {
+        "id": case.item.id,
+        **{k: case.item.fields[k] for k in shown_ if k in case.item.fields},
+        "label": "",
+    }
+
+
+def _example(case: Case) -> Example:
+    texts = [(k.replace("_", " ").capitalize(), str(v)) for k, v in _for_review(case).items() if v]
+    texts += [
+        ("Label", case.item.gold or ""),
+        ("Verdict", str(case.verdict.outcome)),
+        ("Reasons", case.verdict.rationale),
+    ]
+    return Example(f"Wrong at a confidence of {number(case.verdict.confidence or 0)}", texts)

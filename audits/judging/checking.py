@@ -1,0 +1,40 @@
+"""Running the tools that a judge asks for, between its rounds of calls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from voirdire.audits.calling import Collector
+from voirdire.audits.judging.survey import JudgeSurvey
+from voirdire.judge.runner import Known, Plan, together
+from voirdire.judge.tools import Toolbox
+from voirdire.judge.types import Item, Record, Request
+
+# A tool's time limit runs while it waits for a thread, so only so many start at once.
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Checking:
+    """A `Collector`. A tool's result is kept like a reply, so a resume does not run it again."""
+
+    calls: Collector
+    survey: JudgeSurvey
+    toolbox: Toolbox
+    keep: Callable[[Record], None]
+
+    async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
+        while items:
+            await self.calls.collect(plan, items, known)
+            due = [
+                r
+                for item in items
+                if self.survey.tools
+                for r in self.survey.tools_due(item, known(item.id))
+            ]
+            for start in range(0, len(due), _AT_ONCE):
+                await together([self._run(request) for request in due[start : start + _AT_ONCE]])
+            waiting = {request.item for request in due}
+            items = [item for item in items if item.id in waiting]
+
+    async def _run(self, request: Request) -> None:
+        self.keep(await self.toolbox.run(request))

@@ -1,0 +1,50 @@
+"""The settings of `Judge`, `voirdire judge` and `grading`."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainSerializer
+
+from voirdire.audits.fields import PRIVATE, File, Share, Strict, listed, split
+from voirdire.judge.functions import name_of
+
+
+def _grades(value: object) -> object:
+    if value == "pass-fail":
+        return (0, 1)
+    found = re.fullmatch(r"(\d+) ?[-–,] ?(\d+)", value) if isinstance(value, str) else None
+    ends = tuple(map(int, found.groups())) if found else value
+    if not (isinstance(ends, list | tuple) and len(ends) == 2 and 0 <= ends[0] < ends[1] <= 100):
+        raise ValueError("write pass-fail, or a scale of whole numbers up to 100, such as 1-5")
+    return ends
+
+
+def _each(value: object) -> object:
+    return [value] if callable(value) or isinstance(value, dict) else listed(value)
+
+
+class Guarantee(Strict):
+    """These cost no calls."""
+
+    target_agreement: Share = 0.85
+    guarantee: Share = 0.9
+
+
+class Judging(Strict):
+    grades: Annotated[tuple[int, int], BeforeValidator(_grades)] | None = None
+    rubric: Annotated[str | None, PRIVATE] = None
+    # Names, `NAME@URL`, or tables of `model`, `base_url` and `api_key_env`. Several are a panel.
+    escalate: Annotated[tuple[str | dict[str, str], ...], BeforeValidator(_each)] = ()
+    tools: Annotated[
+        tuple[Any, ...],
+        BeforeValidator(lambda value: split(_each(value))),
+        PlainSerializer(lambda tools: [t if isinstance(t, str) else name_of(t) for t in tools]),
+    ] = ()
+    tool_rounds: Annotated[int, Field(ge=1, le=20)] = 3
+    reasks: Annotated[int, Field(ge=0, le=5)] = 1
+    sure: Annotated[float, Field(ge=0, le=1)] = 0.75
+    case_calls: Annotated[int, Field(ge=1, le=1000)] = 24
+    abstain: bool = True
+    fit: File = None
+    # A `Judge` or a function that was given as the model.
+    function: Annotated[Any, Field(exclude=True)] = None

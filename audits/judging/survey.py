@@ -1,0 +1,273 @@
+"""The judge's calls as a survey, so that they are stored, capped, batched and resumed alike."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from voirdire.audits.checks import tally as count_calls
+from voirdire.audits.data.table import Table
+from voirdire.audits.grading.cases import case_items, grading_template, scale_values
+from voirdire.audits.judging.fit import Fit, decide, load_fit
+from voirdire.audits.judging.verdict import WINNERS, Verdict, reply_type
+from voirdire.audits.manifest import changes
+from voirdire.audits.pairwise.survey import ANSWERS, pair_items, swapped
+from voirdire.audits.result import Counts
+from voirdire.audits.running import Endpoint
+from voirdire.audits.settings import Analysis, Settings, Size
+from voirdire.audits.setup import Setup
+from voirdire.audits.survey import Survey
+from voirdire.errors import InputError
+from voirdire.judge.connect import at_server, identify
+from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate
+from voirdire.judge.hearing import Hearing, Limits, fenced, hear, without_echoes
+from voirdire.judge.parsing import verdicts
+from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.parsing.reasoning import whole_text
+from voirdire.judge.parsing.rulings import Ruling, read_ruling
+from voirdire.judge.parsing.structured import read_object, response_format
+from voirdire.judge.prices import Price, find_price, total_cost
+from voirdire.judge.tools import TOOL, Toolbox
+from voirdire.judge.types import (
+    Item,
+    ItemRecords,
+    Key,
+    Record,
+    Records,
+    Reply,
+    Request,
+    derive_seed,
+)
+from voirdire.prompts.template import content_hash
+from voirdire.stats.voting import USUAL_TEMPERATURE
+
+SAMPLING_TEMPERATURE = 0.7
+_SAMPLES = 6
+_JUDGED = (*ANSWERS, "candidate")
+
+
+@dataclass(frozen=True)
+class Case:
+    item: Item
+    verdict: Verdict
+    # Its outcomes are in the order in which the pair was judged; `index` turns a name into one.
+    deliberation: Deliberation
+    outcomes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Docket:
+    cases: list[Case]
+    counts: Counts
+    survey: "JudgeSurvey"
+
+
+class JudgeSurvey(Survey):
+    name = "judge"
+    noun = "case"
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 600}
+    expected = "a verdict: JSON with a `winner` or a `grade`, `[[A]]`, or `[[pass]]`"
+    reply_tokens = 200
+
+    # None compares pairs.
+    scale: Scale | None
+    typed: bool
+    pattern: str | None
+    rules: Rules
+    limits: Limits
+    tools: tuple[dict[str, Any], ...]
+    # By role, the judge's own first.
+    models: dict[str, str]
+    prices: dict[str, Price | None]
+    abstain: bool
+    fit: Fit | None = None
+
+    @classmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        for role in ANSWERS if any(map(table.find, ANSWERS)) else ("candidate",):
+            table.require(role)
+        return None
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
+        if setup.table is None or setup.table.find("answer_a"):
+            items, scale = pair_items(setup), None
+        else:
+            items, scale = case_items(setup)
+        return cls.of(setup, items, scale), items
+
+    @classmethod
+    def of(cls, setup: Setup, items: Sequence[Item], scale: Scale | None) -> Self:
+        settings = setup.settings
+        form = settings.verdict_format or ("terse" if setup.embedded else "json")
+        template = {"terse": ["pairwise_terse"], "json": ["judge_json", "pair_shown"]}
+        parts = (
+            grading_template(form)
+            if scale
+            else template.get(form, [f"pairwise_{form}", "pair_shown"])
+        )
+        fields = setup.fields(items, parts, SAMPLING_TEMPERATURE, short=160, top_logprobs=20)
+        fields["constants"] |= scale_values(scale) if scale else {}
+        for number, entry in enumerate(settings.escalate, 1):
+            setup.helpers[f"panel {number}"] = Endpoint(
+                **at_server(entry) if isinstance(entry, str) else entry
+            )
+        others = {role: identify(end.model, end.base_url) for role, end in setup.helpers.items()}
+        samples = _SAMPLES if settings.samples is None else settings.samples
+        outcomes, orders = (len(scale.labels), 1) if scale else (len(WINNERS), 2)
+        if settings.case_calls < (least := orders * (1 + len(others))):
+            raise InputError(f"`--case-calls` must be at least {least}, to ask each model.")
+        survey = cls(
+            **fields,
+            scale=scale,
+            typed=form == "json" and (not setup.template_file or bool(settings.verdict_format)),
+            pattern=settings.verdict_pattern,
+            rules=Rules(
+                orders, outcomes, settings.sure, samples, tuple(others), settings.case_calls
+            ),
+            limits=Limits(settings.case_calls, settings.tool_rounds, settings.reasks),
+            tools=Toolbox(settings.tools).schemas,
+            models={"": setup.target.name} | {role: one.name for role, one in others.items()},
+            prices={"": settings.price or find_price(setup.target)}
+            | {k: find_price(t) for k, t in others.items()},
+            abstain=settings.abstain,
+        )
+        return survey.fitted(load_fit(settings.fit)) if settings.fit else survey
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """All that a fit depends on. Prompts are hashed, so a fit holds none of the user's text."""
+        texts = self.model_dump_json(
+            include={"prompts", "aliases", "system", "constants", "tools", "pattern"}
+        )
+        plain = self.model_dump(
+            mode="json", include={"scale", "typed", "rules", "limits", "decoding"}
+        )
+        return {"model": ", ".join(self.models.values()), "prompt": content_hash(texts)} | plain
+
+    def fitted(self, fit: Fit) -> Self:
+        if found := list(changes(fit.terms, self.terms)):
+            raise InputError(
+                f"That fit was made for another judge: {'; '.join(found[:3])}. Fit again."
+            )
+        return self.model_copy(update={"fit": fit})
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        return (r for r in self.deliberation(item, records).due if r.helper != TOOL)
+
+    def tools_due(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        return (r for r in self.deliberation(item, records).due if r.helper == TOOL)
+
+    def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        """The estimate allows for one case in four going through every further stage."""
+        yield from self.plan(item, records)
+        if not records and self.rank(item) % 4 == 0:
+            seats = [Seat("", 0, n + 1) for n in range(self.rules.samples)]
+            seats += [
+                Seat(role, n, 0) for role in self.rules.panel for n in range(self.rules.orders)
+            ]
+            yield from (self._request(item, item.fields, seat) for seat in seats)
+
+    def _turned(self, item: Item) -> bool:
+        """A pair has an order of its own, so exchanging its answers exchanges the verdict."""
+
+        def text(fields: dict[str, str]) -> list[str]:
+            return [*(fields[role] for role in ANSWERS), self.prompt(item, **fields)]
+
+        return self.scale is None and text(swapped(item.fields)) < text(item.fields)
+
+    def _request(self, item: Item, fields: dict[str, str], seat: Seat) -> Request:
+        safe = {name: fenced(text) for name, text in fields.items()}
+        messages = self.messages(item, **(swapped(safe) if seat.order else safe))
+        decoding = self.decoding if seat.sample else replace(self.decoding, temperature=0)
+        return Request(
+            self.name,
+            item.id,
+            Key(seat.name),
+            messages,
+            decoding,
+            derive_seed(self.seed, self.draw, messages[-1].content, seat.name),
+            (*self.scale.labels, "yes", "no") if self.scale else verdicts.MARKS,
+            response_format(reply_type(self.scale, confident=True)) if self.typed else None,
+            seat.helper,
+            self.tools,
+        )
+
+    def deliberation(self, item: Item, records: ItemRecords) -> Deliberation:
+        fields = swapped(item.fields) if self._turned(item) else item.fields
+        shown = [fenced(fields[role]) for role in _JUDGED if role in fields]
+
+        def hold(seat: Seat, calls: int) -> Hearing:
+            request, limits = self._request(item, fields, seat), replace(self.limits, calls=calls)
+            return hear(
+                request, records, lambda reply, text: self._ruling(reply, text, shown), limits
+            )
+
+        return deliberate(self.rules, hold)
+
+    def _ruling(self, reply: Reply, text: str, shown: Sequence[str] = ()) -> Ruling | None:
+        pattern = verdicts.compile_pattern(self.pattern) if self.pattern else None
+        return read_ruling(reply, without_echoes(text, shown), self.scale, pattern)
+
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        reply = record.reply
+        return bool(reply and (reply.tool_calls or self._ruling(reply, whole_text(record) or "")))
+
+    def case(self, item: Item, records: ItemRecords) -> Case:
+        found, turned, fit = self.deliberation(item, records), self._turned(item), self.fit
+        names = self.scale.labels if self.scale else ("b", "a", "tie") if turned else WINNERS
+        outcome, sure = decide(
+            [] if found.due else found.votes, fit.vote_temperature if fit else USUAL_TEMPERATURE
+        )
+        accepted = found.settled or not self.abstain
+        if fit and fit.threshold is not None and self.abstain:
+            accepted = outcome is not None and sure >= fit.threshold
+        said: Any = None if outcome is None else names[outcome]
+        if self.scale is None and found.votes and not found.due:
+            # A level vote is a tie, and so is a pair that reads the same in both orders.
+            same = self.prompt(item, **swapped(item.fields)) == self.prompt(item)
+            said, sure, accepted = ("tie", 1.0, True) if same else (said or "tie", sure, accepted)
+        elif self.scale and said and not self.scale.binary:
+            said = int(said)
+        calibrated = float(fit.calibrator(sure)) if fit and outcome is not None else sure
+        calls = [r for r in records.values() if r.request.helper != TOOL]
+        failure = next((record.failure.message for record in calls if record.failure), None)
+        decided = said if accepted else None
+        verdict = Verdict(
+            winner=None if self.scale else decided,
+            grade=decided if self.scale else None,
+            confidence=None if said is None else calibrated,
+            abstained=decided is None and not found.due,
+            leaning=said,
+            rationale=self._rationale(found, outcome, int(turned)),
+            calls=len(calls),
+            reasks=found.reasks,
+            cost=total_cost(self.prices, calls),
+            escalated=found.escalated,
+            steps=(*found.steps, *["Abstained."] * (decided is None and not found.due)),
+            failure=(failure or "The run stopped before this case was decided.")
+            if found.due
+            else None,
+        )
+        return Case(item, verdict, found, names)
+
+    def _rationale(self, found: Deliberation, outcome: int | None, as_given: int) -> str:
+        agreeing = [vote for vote in found.votes if outcome in (None, vote.outcome)]
+        if not agreeing:
+            return ""
+        vote = max(agreeing, key=lambda vote: vote.seat.order == as_given)
+        typed = (
+            read_object(vote.text, reply_type(self.scale, confident=True)) if self.typed else None
+        )
+        reasons = str(json.loads(typed.model_dump_json())["reasons"]) if typed else vote.text
+        return reasons if vote.seat.order == as_given else f"(With A and B exchanged.) {reasons}"
+
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Docket:
+        calls = [
+            (record, self.readable(item, record, analysis))
+            for item in items
+            for record in records.get(item.id, {}).values()
+            if record.request.helper != TOOL
+        ]
+        cases = [self.case(item, records.get(item.id, {})) for item in items]
+        return Docket(cases, count_calls(len(items), calls), self)

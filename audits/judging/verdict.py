@@ -1,0 +1,55 @@
+"""What a judge returns, and the typed replies that it asks its model for."""
+
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from voirdire.judge.parsing.grades import Scale
+
+Winner = Literal["a", "b", "tie"]
+WINNERS: tuple[Winner, ...] = ("a", "b", "tie")
+
+
+class Verdict(BaseModel):
+    """A comparison has a `winner`, and a grading a `grade`. Both are None on abstention."""
+
+    model_config = ConfigDict(frozen=True)
+
+    winner: Winner | None = None
+    # `pass`, `fail`, or a point on the scale.
+    grade: str | int | None = None
+    # The probability of the likeliest outcome, also on abstention. Calibrated, with a fit.
+    confidence: float | None
+    abstained: bool
+    # What it would say if it had to.
+    leaning: str | int | None
+    # The reasons in one reply that reached the outcome. Its A and B are the caller's.
+    rationale: str
+    calls: int
+    reasks: int
+    # US dollars; None if a price is unknown.
+    cost: float | None
+    escalated: bool
+    steps: tuple[str, ...]
+    # Why a call brought no reply. Such a case is undecided, which is no abstention.
+    failure: str | None = None
+
+    @property
+    def outcome(self) -> str | int | None:
+        return self.winner or self.grade
+
+    @property
+    def passed(self) -> bool | None:
+        return {"pass": True, "fail": False}.get(str(self.grade))
+
+
+@cache
+def reply_type(scale: Scale | None, *, confident: bool) -> type[BaseModel]:
+    """Reasons come first, so that the verdict can rest on them."""
+    verdict: Any = {"winner": (Literal["A", "B", "tie"], ...)}
+    if scale:
+        verdict = {"grade": (Literal["pass", "fail"] if scale.binary else int, ...)}
+    sure: Any = {"confidence": (float, ...)} if confident else {}
+    config = ConfigDict(json_schema_extra={"additionalProperties": False})
+    return create_model("Verdict", __config__=config, reasons=(str, ...), **verdict, **sure)

@@ -1,0 +1,111 @@
+"""What the surveys of a judge share: its reply's form, repeats and probes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from voirdire.audits.groups import groups_of
+from voirdire.audits.judging.verdict import reply_type
+from voirdire.audits.probes.changes import BUILT_IN, Probing
+from voirdire.audits.settings import Analysis, Size
+from voirdire.audits.setup import TEXT_ROLES, Setup
+from voirdire.audits.survey import Survey
+from voirdire.judge.parsing import verdicts
+from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.parsing.reasoning import whole_text
+from voirdire.judge.parsing.rulings import Ruling, read_ruling
+from voirdire.judge.parsing.structured import read_object, response_format
+from voirdire.judge.types import Item, Key, Record, Request
+
+_REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
+_JUDGED = ("answer_a", "answer_b", "candidate")
+
+
+class ProbedSurvey(Survey):
+    # Items that get the probes. At `full` a fair but noisy judge can pass each check.
+    probed_sizes: ClassVar[dict[Size, int]]
+    takes_functions = True
+
+    # None compares pairs.
+    scale: Scale | None = None
+    typed: bool = False
+    # Whether requests carry their case, for a function in place of a model.
+    cases: bool = False
+    repeats: int = 1
+    probing: Probing = Probing()
+    # Cutoffs for `drawn`.
+    repeated: int = 0
+    probed: int = 0
+
+    @staticmethod
+    def form(setup: Setup) -> str:
+        # Small models lose the verdict's form when they reason first, and on a CPU it is slow.
+        return setup.settings.verdict_format or ("terse" if setup.embedded else "reasoned")
+
+    @classmethod
+    def extras(cls, setup: Setup, items: Sequence[Item]) -> dict[str, Any]:
+        settings, tiny, cases = (
+            setup.settings,
+            setup.size == "tiny",
+            setup.target.route == "function",
+        )
+        groups_of(items, settings.group_by)
+        repeats = (2 if tiny else 3) if settings.repeats is None else max(settings.repeats, 1)
+        # Which model a function calls, if any, is unknown.
+        usual = [
+            n
+            for n in BUILT_IN
+            if not (n == "self_preference" and setup.target.name.startswith("python/"))
+        ]
+        probing = Probing.of(settings, setup.target.name, ("authority",) if tiny else tuple(usual))
+        return {
+            "typed": cls.form(setup) == "json" and not cases,
+            "cases": cases,
+            "repeats": repeats,
+            "probing": probing,
+            "repeated": setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0,
+            "probed": setup.cutoff(items, cls.probed_sizes, "probes") if probing.names else 0,
+        }
+
+    def times(self, item: Item) -> int:
+        return self.repeats if self.drawn(item, self.repeated) else 1
+
+    def probes_of(self, item: Item) -> tuple[str, ...]:
+        return self.probing.names if self.drawn(item, self.probed) else ()
+
+    def ask(self, item: Item, key: Key, shown: Mapping[str, str], *, main: bool) -> Request:
+        """Probabilities are read from the main verdicts alone."""
+        decoding = self.decoding if main else replace(self.decoding, top_logprobs=None)
+        labels = (*self.scale.labels, "yes", "no") if self.scale else verdicts.MARKS
+        request = self.request(item, key, self.messages(item, **shown), decoding, labels)
+        if self.cases:
+            # The texts alone: another column might give the label away.
+            known = {
+                "question": "",
+                **self.constants,
+                **{k: v for k, v in shown.items() if v or k in _JUDGED},
+            }
+            return replace(request, case={k: str(known[k]) for k in TEXT_ROLES if k in known})
+        if self.typed:
+            return replace(
+                request,
+                response_format=response_format(reply_type(self.scale, confident=bool(self.scale))),
+            )
+        return request
+
+    def ruling(self, record: Record, analysis: Analysis) -> Ruling | None:
+        text, pattern = whole_text(record), None if self.cases else analysis.verdict_pattern
+        if not (record.reply and text):
+            return None
+        if (
+            self.typed
+            and not pattern
+            and not read_object(text, reply_type(self.scale, confident=False))
+        ):
+            return None
+        return read_ruling(
+            record.reply, text, self.scale, verdicts.compile_pattern(pattern) if pattern else None
+        )
+
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        return self.ruling(record, analysis) is not None

@@ -1,0 +1,147 @@
+"""The judge: on recorded verdicts, on simulated labels, and on the embedded 1.7B model.
+
+python benchmarks/judge.py DATA_FOLDER
+python benchmarks/judge.py real [PAIRS]
+"""
+
+import asyncio
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import voirdire
+from voirdire.audits.experiment import design
+from voirdire.audits.judging.fit import decide, learn
+from voirdire.audits.settings import resolve
+from voirdire.audits.starters.levels import generate
+from voirdire.audits.starters.pairs import pair
+from voirdire.judge.deliberation import Seat, Vote
+from voirdire.judge.hearing import fenced
+from voirdire.judge.runner import Runner
+from voirdire.judge.types import Reply
+from voirdire.stats.corrected import corrected_mean
+from voirdire.stats.estimate import mean
+
+# No prompt or rule was tried on pairs from this seed.
+UNSEEN_SEED = 20270102
+
+
+class Replay:
+    """Answers with what each judge said of the pair in the order shown."""
+
+    def __init__(self, runs: dict[str, list[dict]]) -> None:
+        self._runs = runs
+
+    async def complete(self, request):
+        row, prompt = (
+            self._runs[request.helper][int(request.item) - 1],
+            request.messages[-1].content,
+        )
+        exchanged = f"<answer_a>\n{fenced(row['output_1'].strip())}\n</answer_a>" not in prompt
+        return Reply(row["results"][-1][f"swap = {exchanged}"]["completion"][0])
+
+    async def close(self) -> None: ...
+
+
+def escalation(data: Path) -> bool:
+    home = data / "llmbar" / "Natural" / "evaluators"
+    runs = {
+        role: json.loads((home / name / "Vanilla" / "result.json").read_text())
+        for role, name in (("", "ChatGPT"), ("panel 1", "GPT-4"))
+    }
+    # The files hold one reply an order, so there is nothing more to sample.
+    options = {"model": "openai/weak", "escalate": "openai/strong", "samples": 1, "abstain": False}
+    experiment = design(["judge"], resolve(options | {"data": runs[""]}))
+    survey, items = experiment.surveys["judge"], experiment.items["judge"]
+    records = {item.id: {} for item in items}
+    runner = Runner(Replay(runs), lambda r: records[r.request.item].update({r.request.key: r}), 1)
+    asyncio.run(runner.collect(survey.plan, items, records.get))
+    verdicts = [survey.case(item, records[item.id]).verdict for item in items]
+    right = sum(
+        1 if v.winner == i.gold else (v.winner == "tie") / 2
+        for v, i in zip(verdicts, items, strict=True)
+    )
+    escalated, calls = sum(v.escalated for v in verdicts), np.mean([v.calls for v in verdicts])
+    print(
+        f"LLMBar Natural: {right:g} of {len(items)} right, {escalated} escalated, "
+        f"{calls:.2f} calls a pair"
+    )
+    return right >= 93 and escalated <= len(items) / 3
+
+
+def guarantee(data: Path, splits: int = 1000) -> bool:
+    lines = next((data / "trust_or_escalate").glob("*.jsonl")).read_text().splitlines()
+    cases = []
+    for row in map(json.loads, lines):
+        shares = np.array([*row["probs"], 0])
+        cases.append(
+            (
+                [Vote(Seat("", 0, 0), int(shares.argmax()), shares, "")],
+                row["preferences"]["human"] - 1,
+            )
+        )
+    decided = np.array([(*decide(votes, 0.2), label) for votes, label in cases], float)
+    sure, right = decided[:, 1], decided[:, 0] == decided[:, 2]
+    random, coverages, missed = np.random.default_rng(0), [], 0
+    for _ in range(splits):
+        fitted, held = np.split(random.permutation(len(cases)), 2)
+        threshold = learn([cases[n] for n in fitted], {}, 0.85, 0.9).threshold
+        if threshold is not None and (kept := right[held][sure[held] >= threshold]).size:
+            coverages.append(len(kept) / len(held))
+            missed += kept.mean() < 0.85
+    print(
+        f"trust_or_escalate, {splits:,} half splits: the target is missed on the other half "
+        f"in {missed}; "
+        f"no threshold qualified in {splits - len(coverages)}; where one did, it was met in "
+        f"{1 - missed / len(coverages):.1%}, and it kept {np.mean(coverages):.0%} of the cases"
+    )
+    return missed <= 0.1 * splits
+
+
+def correction(trials: int = 4000, cases: int = 2000) -> bool:
+    random, sound = np.random.default_rng(0), []
+    # The true rate, and how often the judge passes a good answer and a bad one.
+    for rate, good, bad in ((0.4, 0.95, 0.25), (0.7, 0.8, 0.05), (0.9, 0.99, 0.3)):
+        for labelled in (30, 100, 300):
+            covered, raw, widths = 0, 0, np.zeros(2)
+            for _ in range(trials):
+                truth = random.random(cases) < rate
+                judged = (random.random(cases) < np.where(truth, good, bad)) * 1.0
+                labels = np.where(np.arange(cases) < labelled, truth, np.nan)
+                ours, alone, theirs = corrected_mean(judged, labels), mean(labels), mean(judged)
+                covered += ours.low <= rate <= ours.high
+                raw += theirs.low <= rate <= theirs.high
+                widths += [ours.high - ours.low, alone.high - alone.low]
+            print(
+                f"rate {rate}, {labelled} labels: corrected covers {covered / trials:.1%} (raw "
+                f"{raw / trials:.0%}), at {widths[0] / widths[1]:.0%} of the width of the "
+                "labels alone"
+            )
+            sound.append(covered >= 0.93 * trials and widths[0] < widths[1])
+    return all(sound)
+
+
+def real(count: int) -> None:
+    rows = [
+        item.fields | {"label": item.gold}
+        for item in generate("pair", pair, count, (1,), UNSEEN_SEED)
+    ]
+    with TemporaryDirectory() as out:
+        found = voirdire.judge_file(rows, abstain=False, limit=count, out=out).summary["audits"][
+            "judge"
+        ]
+    for name in ("accuracy_single", "accuracy", "accuracy_gain", "calls_per_verdict"):
+        print(name, found["metrics"][name])
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "real":
+        real(int(sys.argv[2]) if len(sys.argv) > 2 else 100)
+    else:
+        data = Path(sys.argv[1])
+        sys.exit(
+            0 if all([escalation(data), guarantee(data), correction()]) else "A target was missed."
+        )

@@ -1,0 +1,138 @@
+"""How much work a case needs: both orders, then more samples, then a stronger model or a panel."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from voirdire.judge.hearing import Hearing
+from voirdire.judge.types import Request
+from voirdire.stats import stopping, voting
+from voirdire.stats.estimate import Floats
+
+
+class Seat(NamedTuple):
+    """One hearing to hold."""
+
+    # The role of the model; empty for the judge's own.
+    helper: str
+    order: int
+    # 0 is the greedy reply.
+    sample: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.helper or 'judge'}, order {self.order + 1}, sample {self.sample}"
+
+
+@dataclass(frozen=True)
+class Vote:
+    seat: Seat
+    # In the case's own terms, whichever order was shown.
+    outcome: int
+    shares: Floats
+    text: str
+
+
+class Tally(NamedTuple):
+    # None where the best two are level.
+    outcome: int | None
+    # The probability of each outcome, over the votes.
+    shares: Floats
+    # The leader's margin, in votes of average weight.
+    lead: float
+
+
+def tally(votes: Sequence[Vote], temperature: float = voting.USUAL_TEMPERATURE) -> Tally:
+    """Greedy replies are averaged. With samples, each votes weighted by its confidence (CISC)."""
+    shares, picks = np.array([v.shares for v in votes]), [vote.outcome for vote in votes]
+    sampled = any(vote.seat.sample for vote in votes)
+    sure = shares[np.arange(len(votes)), picks]
+    weights = voting.softmax_weights(sure[None], temperature if sampled else np.inf)[0]
+    counted = np.bincount(picks, weights, shares.shape[1]) / weights.mean()
+    averaged = weights @ shares / weights.sum()
+    scores = (counted if sampled else averaged).round(9)
+    best = int(scores.argmax())
+    lead = float(counted[best] - np.delete(counted, best).max())
+    return Tally(best if (scores == scores[best]).sum() == 1 else None, averaged, lead)
+
+
+@dataclass(frozen=True)
+class Rules:
+    # 2 for a pair, 1 for a single answer.
+    orders: int
+    outcomes: int
+    # The probability at which replies that agree need no more.
+    sure: float
+    samples: int
+    # The roles of the models to escalate to.
+    panel: tuple[str, ...]
+    calls: int
+
+
+@dataclass
+class Deliberation:
+    due: list[Request] = field(default_factory=list)
+    # Those that the verdict rests on.
+    votes: list[Vote] = field(default_factory=list)
+    # The greedy reply in each order, which is what one call would have given.
+    first: list[Vote] = field(default_factory=list)
+    settled: bool = False
+    escalated: bool = False
+    calls: int = 0
+    reasks: int = 0
+    steps: list[str] = field(default_factory=list)
+
+
+def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberation:
+    """`hear` holds one hearing, as far as the records go, within so many calls."""
+    found, orders = Deliberation(), range(rules.orders)
+    panel = [Seat(helper, order, 0) for helper in rules.panel for order in orders]
+
+    def sit(seats: list[Seat], step: str, kept_back: int) -> tuple[list[Vote], bool] | None:
+        # Shared out beforehand, so that no hearing's length depends on another's.
+        allowance = (rules.calls - found.calls - kept_back) // len(seats)
+        if found.due or found.settled or allowance < 1:
+            return None
+        hearings = [hear(seat, allowance) for seat in seats]
+        found.due = [request for hearing in hearings for request in hearing.due]
+        found.calls += sum(hearing.calls for hearing in hearings)
+        found.reasks += sum(hearing.reasks for hearing in hearings)
+        found.steps += [step, *(line for hearing in hearings for line in hearing.steps)]
+        votes = [_vote(s, h, rules) for s, h in zip(seats, hearings, strict=True) if h.ruling]
+        return votes, all(hearing.ruling and hearing.ruling.direct for hearing in hearings)
+
+    asked = "Asked in both orders." if rules.orders == 2 else "Asked once."
+    votes, direct = sit([Seat("", order, 0) for order in orders], asked, len(panel)) or ([], False)
+    found.first, found.votes = votes, list(votes)
+    found.settled = not found.due and _settles(votes, rules)
+    # Samples of a verdict whose probabilities are known would only estimate those again.
+    for start in range(0, 0 if direct else rules.samples - 1, 2):
+        seats = [Seat("", n % rules.orders, n // rules.orders + 1) for n in (start, start + 1)]
+        if sat := sit(seats, "Sampled two more, and voted by confidence.", len(panel)):
+            found.votes += sat[0]
+            found.settled = not found.due and _settles(found.votes, rules)
+    if panel and (sat := sit(panel, "Escalated.", 0)):
+        found.escalated, found.votes = True, sat[0] or found.votes
+        found.settled = not found.due and _settles(sat[0], rules)
+    return found
+
+
+def _vote(seat: Seat, hearing: Hearing, rules: Rules) -> Vote:
+    assert hearing.ruling
+    outcome, given, _ = hearing.ruling
+    shares = np.array(given or np.eye(rules.outcomes)[outcome], float)
+    back = [1, 0, 2] if seat.order else list(range(rules.outcomes))
+    return Vote(seat, back[outcome], shares[back], hearing.text)
+
+
+def _settles(votes: Sequence[Vote], rules: Rules) -> bool:
+    """Always at the usual temperature: a fitted one must not change which calls are made."""
+    if len({vote.seat.order for vote in votes}) < rules.orders:
+        return False
+    outcome, shares, lead = tally(votes)
+    if outcome is None or len({v.seat.order for v in votes if v.outcome == outcome}) < rules.orders:
+        return False
+    agree = all(vote.outcome == outcome for vote in votes)
+    return (agree and shares[outcome] >= rules.sure - 1e-9) or lead >= stopping.LEAD - 1e-9

@@ -1,0 +1,102 @@
+"""The user's Python functions: finding one, calling it, and one that stands in for a model."""
+
+import asyncio
+import inspect
+import json
+import sys
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from numbers import Real
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from voirdire.errors import InputError, VoirdireError
+from voirdire.judge.parsing.verdicts import slot_named
+from voirdire.judge.types import Failure, Reply, Request, storable
+
+# The loop that a user's coroutine must run on, where that is not the current one.
+CALLER: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("caller", default=None)
+_PAIR, _SINGLE = ("question", "answer_a", "answer_b"), ("question", "candidate", "reference")
+_OTHER_NAMES = {"a": "answer_a", "b": "answer_b", "answer": "candidate", "response": "candidate"}
+
+
+def load(name: str) -> Any:
+    """From `module:name`, where the module may lie in the working folder."""
+    sys.path.append(str(Path.cwd()))
+    try:
+        return resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot load `{name}`; write `module:function`. {error}") from None
+    finally:
+        sys.path.remove(str(Path.cwd()))
+
+
+def name_of(function: object) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+async def call(function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+    """In a thread, so that a slow function holds up no other call."""
+    result = await asyncio.to_thread(function, *arguments, **named)
+    if not inspect.iscoroutine(result):
+        return result
+    loop = CALLER.get()
+    return await (
+        asyncio.wrap_future(asyncio.run_coroutine_threadsafe(result, loop)) if loop else result
+    )
+
+
+class FunctionModel:
+    """It is given each case's fields by name, or else the question and the answers in order."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._parameters = list(inspect.signature(function).parameters.values())
+
+    async def complete(self, request: Request) -> Reply | Failure:
+        arguments, named = self._arguments(request.case)
+        try:
+            said = await call(self._function, *arguments, **named)
+        except VoirdireError:
+            raise
+        except Exception as error:
+            return Failure("rejected", storable(f"{type(error).__name__}: {error}")[:400])
+        return _reply(said, pair="answer_a" in request.case)
+
+    async def close(self) -> None: ...
+
+    def _arguments(self, case: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        known = {k: case[role] for k, role in _OTHER_NAMES.items() if role in case} | dict(case)
+        own = [p for p in self._parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        needed = [p.name for p in own if p.default is p.empty]
+        if own and all(name in known for name in needed):
+            return [], {p.name: known[p.name] for p in own if p.name in known}
+        if any(p.kind is p.VAR_KEYWORD for p in self._parameters) and not own:
+            return [], dict(case)
+        roles = _PAIR if "answer_a" in case else _SINGLE
+        if own and not (len(needed) == 3 or (len(needed) == 2 and roles is _SINGLE)):
+            raise InputError(
+                f"The function must take `{', '.join(roles)}`, or some of those by name."
+            )
+        return [case.get(role, "") for role in roles[: len(needed) or None]], {}
+
+
+def _reply(said: Any, *, pair: bool) -> Reply:
+    """From a verdict, a verdict with its confidence, raw text, or None for no verdict."""
+    said, confidence = said if isinstance(said, tuple) and len(said) == 2 else (said, None)
+    if hasattr(said, "outcome"):
+        said, confidence = said.outcome, said.confidence
+    if said is None:
+        return Reply("The judge abstained.", "refused")
+    if hasattr(said, "item"):  # A NumPy value.
+        said = said.item()
+    if isinstance(said, dict):
+        return Reply(json.dumps(said, default=str))
+    if pair and not isinstance(said, str):
+        raise InputError(f"The function returned `{said!r:.40}`. Return `a`, `b`, `tie` or None.")
+    text = storable(str(said))
+    if len(text.split()) != 1 or (pair and not slot_named(text)):
+        return Reply(text)
+    sure = {"confidence": round(float(confidence), 6)} if isinstance(confidence, Real) else {}
+    return Reply(json.dumps({"winner" if pair else "grade": text.strip("[]")} | sure))
