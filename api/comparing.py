@@ -21,9 +21,16 @@ from voirdire.audits.consent import total
 from voirdire.audits.experiment import Experiment, design
 from voirdire.audits.manifest import Manifest, Sitting, load_manifest, shareable_options
 from voirdire.audits.models import each_model, folder_name, label_of, labels
-from voirdire.audits.settings import Analysis, Settings, reanalysis, resolve, suggestion
+from voirdire.audits.settings import (
+    CONFIG_FILE,
+    Analysis,
+    Settings,
+    reanalysis,
+    resolve,
+    suggestion,
+)
 from voirdire.audits.stored import reopen
-from voirdire.audits.subjects import target_of
+from voirdire.audits.subjects import subject_of
 from voirdire.audits.wording import quoted
 from voirdire.audits.workload import Workload, agree, measure
 from voirdire.errors import InputError, ProviderError
@@ -122,6 +129,8 @@ class Comparison:
     given: dict[str, Settings]
     folder: RunFolder
     budget: Budget
+    # The settings file, if the models came from it.
+    config: str | None
 
     @classmethod
     def of(cls, audits: Sequence[str], options: dict[str, Any]) -> "Comparison":
@@ -131,7 +140,9 @@ class Comparison:
         given = dict(zip(labels([label_of(one) for one in every]), every, strict=True))
         if every[0].plan:
             load_plan(every[0].plan)
-        return cls(audits or every[0].audits, given, run_folder(every[0]), budget_of(every[0]))
+        config = None if options.get("model") else str(options.get("config") or CONFIG_FILE)
+        first = every[0]
+        return cls(audits or first.audits, given, run_folder(first), budget_of(first), config)
 
     @property
     def settings(self) -> Settings:
@@ -140,10 +151,12 @@ class Comparison:
     def design(
         self, able: Sequence[Abilities] = ()
     ) -> tuple[dict[str, list[Experiment]], list[str]]:
-        targets = [target_of(settings) for settings in self.given.values()]
-        names = self.audits or DEFAULT_AUDITS
+        targets = [subject_of(settings).called for settings in self.given.values()]
+        names = self.audits = (
+            self.audits or design((), self.settings, DEFAULT_AUDITS).manifest.audits
+        )
         every, notes = harmonise(self.given, targets, names, able or [Abilities()] * len(targets))
-        firsts = [design(self.audits, settings, DEFAULT_AUDITS) for settings in every]
+        firsts = [design(names, settings) for settings in every]
         audits = firsts[0].manifest.audits
         planned = (conditions.planned(one.manifest, audits) for one in firsts)
         found = conditions.differences(dict(zip(self.given, planned, strict=True)))
@@ -176,7 +189,7 @@ class Comparison:
         return [await self._try(k, runs[0], watcher) for k, runs in self.design()[0].items()]
 
     async def _try(self, name: str, one: Experiment, watcher: Watcher) -> Abilities:
-        if one.target.route in ("embedded", "function"):
+        if one.subject.judge or one.target.route in ("embedded", "function"):
             return Abilities()
         request, scratch = trial(one.settings.max_tokens or 1), RunFolder(self.folder.path)
         live = one.settings.model_copy(update={"batch": False})
@@ -221,4 +234,6 @@ class Comparison:
         urls = ["" if "base_url" in shared else one.get("base_url") for one in every]
         names = (arm.runs[0].manifest.options["model"] for arm in arms)
         shared["model"] = [f"{n}@{url}" if url else n for n, url in zip(names, urls, strict=True)]
-        return {"files": arms[0].runs[0].manifest.audits, **shared, "seeds": self.settings.seeds}
+        if self.config:
+            shared = {"config": self.config} | {k: v for k, v in shared.items() if k != "model"}
+        return {"audits": arms[0].runs[0].manifest.audits, **shared, "seeds": self.settings.seeds}

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from voirdire.audits.catalog import find_audit
+from voirdire.audits.judging.survey import panel_of
 from voirdire.audits.models import each_model
+from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import CONFIG_FILE, Settings, given, suggestion
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -68,7 +70,10 @@ def job(
         raise InputError(
             "A schedule cannot hold a line break. Put that setting in the settings file."
         )
-    local = any((settings.model or "local/").startswith("local/") for settings in every)
+    local = any(
+        (settings.model or "local/").removeprefix("judge/").startswith("local/")
+        for settings in every
+    )
     return Job(
         words,
         int(time[1]),
@@ -84,10 +89,16 @@ def job(
 
 
 def _secrets(settings: Settings) -> Iterator[str]:
-    named = [value for name, value in settings if name.endswith("_env") and value]
-    provider = (settings.model or "local").partition("/")[0]
-    if not (settings.base_url or settings.api_key_env or provider == "local"):
-        named.append(f"{provider.upper()}_API_KEY")
+    named = [settings.webhook_env] if settings.webhook_env else []
+    filtering = Endpoint(
+        model=settings.filter_model,
+        base_url=settings.filter_base_url,
+        api_key_env=settings.filter_api_key_env,
+    )
+    for end in (settings, filtering, *panel_of(settings).values()):
+        provider = (end.model or "local").removeprefix("judge/").partition("/")[0]
+        if end.api_key_env or not (end.base_url or provider in ("local", "python")):
+            named.append(end.api_key_env or f"{provider.upper()}_API_KEY")
     for name in named:
         if not _VARIABLE.fullmatch(name):  # It may be a key, so it is not echoed.
             raise InputError(

@@ -10,17 +10,16 @@ from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.table import Table
 from voirdire.audits.judging.checking import Checking
+from voirdire.audits.judging.seated import Seated
 from voirdire.audits.judging.survey import JudgeSurvey
-from voirdire.audits.manifest import Helper, Manifest, Part, shareable_options
+from voirdire.audits.manifest import Manifest, Part, shareable_options
 from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import Setup
-from voirdire.audits.subjects import stand_in, target_of
+from voirdire.audits.subjects import Subject, subject_of
 from voirdire.audits.survey import Survey
 from voirdire.errors import InputError
-from voirdire.judge.connect import identify
 from voirdire.judge.parsing.verdicts import compile_pattern
-from voirdire.judge.prices import find_price
 from voirdire.judge.store import RunFolder, encode_items
 from voirdire.judge.tools import Toolbox
 from voirdire.judge.types import Item, Model, Target
@@ -29,7 +28,7 @@ from voirdire.judge.types import Item, Model, Target
 @dataclass(frozen=True)
 class Experiment:
     settings: Settings
-    target: Target
+    subject: Subject
     manifest: Manifest
     # By the survey's name.
     surveys: dict[str, Survey]
@@ -37,11 +36,17 @@ class Experiment:
     helpers: dict[str, Endpoint]
 
     @property
+    def target(self) -> Target:
+        return self.subject.called
+
+    @property
     def ready(self) -> Model | None:
-        return stand_in(self.settings)
+        return self.subject.function
 
     def around(self, calls: Collector, folder: RunFolder) -> Collector:
-        """A judge's tools are run between its rounds of calls."""
+        """What stands between a survey and the calls: a whole judge, or a judge's tools."""
+        if self.subject.judge:
+            return Seated(calls, self.subject.judge, folder, self.settings.draw)
         survey = self.surveys.get(JudgeSurvey.name)
         if not isinstance(survey, JudgeSurvey):
             return calls
@@ -95,7 +100,8 @@ def design(
     if settings.verdict_pattern:
         compile_pattern(settings.verdict_pattern)
     table = _table(settings)
-    target = target_of(settings)
+    subject = subject_of(settings)
+    target = subject.named
     if table is not None and not names:
         names = [name for name, audit in AUDITS.items() if audit.survey.claims(table)]
     if target.route == "function":
@@ -107,11 +113,11 @@ def design(
     if JudgeSurvey.name in names and len(set(names)) > 1:
         raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
     audits, skipped = _choose(names, usual, table, settings)
-    size = settings.size or default_size(target)
+    size = settings.size or default_size(subject.called)
     kinds = list(dict.fromkeys(AUDITS[name].survey for name in audits))
     templates = _templates(settings.template, kinds)
     surveys, items, parts = {}, {}, {}
-    helpers: dict[str, Endpoint] = {}
+    helpers = dict(subject.helpers)
     for kind in kinds:
         if table is not None:
             table.mapping = {}
@@ -132,22 +138,17 @@ def design(
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
-    others = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
-    price = settings.price or find_price(target)
     manifest = Manifest(
         command="judge" if audits == [JudgeSurvey.name] else "audit",
         audits=audits,
         model=target,
-        price=price,
-        helpers={
-            role: Helper(model=t, price=price if t == target else find_price(t))
-            for role, t in others.items()
-        },
+        price=subject.price,
+        helpers=subject.described(helpers),
         options=options,
         parts=parts,
         notes=skipped,
     )
-    return Experiment(settings, target, manifest, surveys, items, helpers)
+    return Experiment(settings, subject, manifest, surveys, items, helpers)
 
 
 def _table(settings: Settings) -> Table | None:

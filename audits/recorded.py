@@ -81,8 +81,10 @@ def _analyze(
     if len(set(paths)) < len(paths):
         raise InputError("A file is named twice, so its rows would count double.")
     table = join([read_table(source, settings.column, settings.header) for source in sources])
-    result = audit.analyze(audit.recorded(table, settings), settings)
+    evidence = audit.recorded(table, settings)
+    result = audit.analyze(evidence, settings)
     if not settings.hide_text:
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in table.mapping.items())
         result.notes.append(f"Columns read: {columns}.")
-    return Outcome(folder.path, manifest, finished({name: result}, manifest))
+    items = {audit.survey.name: getattr(evidence, "items", ())}
+    return Outcome(folder.path, manifest, finished({name: result}, manifest), items=items)

@@ -13,6 +13,7 @@ from voirdire.stats.estimate import Floats, mean, undefined
 from voirdire.stats.repeats import flip_rate, modal_share
 
 _MOST = 50
+_JUDGES = ("judge", "judge_model", "judge_name", "model")
 
 
 def recorded_repeats(table: Table, items: Sequence[Item], said: Floats, shown_role: str) -> Floats:
@@ -21,9 +22,11 @@ def recorded_repeats(table: Table, items: Sequence[Item], said: Floats, shown_ro
     Rows of one id are repeats if they show the same text, or are numbered as repeats.
     """
     rows = defaultdict(list)
+    # The verdicts of two judges are no repeats.
+    judges = [table.texts(name) for name in _JUDGES if name in table.columns]
     if "repeat" in table.columns or shown_role in items[0].fields:
         for row, item in enumerate(items):
-            rows[item.id, *item.fields.values()].append(row)
+            rows[item.id, *item.fields.values(), *(names[row] for names in judges)].append(row)
     again = [some[:_MOST] for some in rows.values() if len(some) > 1]
     asks = np.full((len(again), said.shape[1], max(map(len, again), default=1)), np.nan)
     for index, some in enumerate(again):

@@ -113,6 +113,8 @@ class Result:
     scores: dict[str, Scores] = field(default_factory=dict)
     # The first of those under each template, where the audit tried several.
     variants: dict[str, Scores] = field(default_factory=dict)
+    # Where few items have labels: each one's verdict, from 0 to 1, for `nightly` to watch.
+    verdicts: dict[str, float] = field(default_factory=dict)
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl` and `.csv`.
     files: dict[str, Any] = field(default_factory=dict)
 

@@ -113,11 +113,11 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if "data" in chosen:
         chosen["data"] = as_rows(chosen["data"])
     if callable(function := chosen.get("model")):
-        name = name_of(function)
-        chosen |= {
-            "function": function,
-            "model": name if name.startswith("judge/") else f"python/{name}",
-        }
+        # A judge brings its own server and key.
+        own = getattr(function, "settings", None)
+        is_judge = isinstance(own, Settings)
+        chosen |= {"function": function, "model": "python/" * (not is_judge) + name_of(function)}
+        chosen |= {k: getattr(own, k) for k in ("base_url", "api_key_env") if is_judge}
     # The file's server and key belong to the file's model, and go to no other.
     if "base_url" in chosen:
         moved = chosen["base_url"] != stored.get("base_url")

@@ -64,7 +64,7 @@ class Setup:
 
     @property
     def embedded(self) -> bool:
-        return self.target.route == "embedded"
+        return "device" in self.target.engine
 
     @property
     def levels(self) -> tuple[int, ...]:

@@ -1,29 +1,53 @@
-"""What `--model` names: a model, or a `Judge` or a function in its place."""
+"""What `--model` names: a model, a Python function, or a whole judge that calls models."""
+
+from dataclasses import dataclass, field, replace
 
 from voirdire.audits.judging.agent import Judge
+from voirdire.audits.judging.survey import panel_of
+from voirdire.audits.manifest import Helper
+from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
 from voirdire.judge import functions
 from voirdire.judge.connect import identify
+from voirdire.judge.prices import Price, find_price
 from voirdire.judge.types import Model, Target
 
-_CALLED = ("python/", "judge/")
+
+@dataclass(frozen=True)
+class Subject:
+    # As reports name it.
+    named: Target
+    # What the calls go to. For a judge that is its model, so caps and consent cover every call.
+    called: Target
+    price: Price | None
+    helpers: dict[str, Endpoint] = field(default_factory=dict)
+    judge: Judge | None = None
+    function: Model | None = None
+
+    def described(self, helpers: dict[str, Endpoint]) -> dict[str, Helper]:
+        targets = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
+        return {
+            role: Helper(
+                model=target, price=self.price if target == self.called else find_price(target)
+            )
+            for role, target in targets.items()
+        }
 
 
-def target_of(settings: Settings) -> Target:
-    if settings.model and settings.model.startswith(_CALLED):
-        return Target(settings.model, "function")
-    return identify(settings.model, settings.base_url, settings.by_file)
-
-
-def stand_in(settings: Settings) -> Model | None:
-    if not (settings.model and settings.model.startswith(_CALLED)):
-        return None
-    kind, _, name = settings.model.partition("/")
-    if kind == "judge" and not settings.function:
-        function = Judge(settings=settings.model_copy(update={"model": name}))
-    else:
-        function = settings.function or functions.load(name)
-    if not callable(function):
-        raise InputError(f"`{name}` is no function.")
-    return functions.FunctionModel(function.rule_async if isinstance(function, Judge) else function)
+def subject_of(settings: Settings) -> Subject:
+    kind, _, name = (settings.model or "").partition("/")
+    if kind not in ("python", "judge"):
+        target = identify(settings.model, settings.base_url, settings.by_file)
+        return Subject(target, target, settings.price or find_price(target))
+    function = settings.function or (functions.load(name) if kind == "python" else None)
+    if kind == "python" and (isinstance(function, Judge) or not callable(function)):
+        raise InputError(f"`{name}` is no plain function. For a judge, write `--model judge/NAME`.")
+    if kind == "python":
+        target = Target(settings.model or "", "function")
+        return Subject(target, target, None, function=functions.FunctionModel(function))
+    judge = function or Judge(settings=settings.model_copy(update={"model": name}))
+    named = replace(judge.target, name=judge.__name__, route="function")
+    named = replace(named, engine=named.engine | {"judge": judge.fingerprint})
+    price = settings.price or judge.settings.price or find_price(judge.target)
+    return Subject(named, judge.target, price, panel_of(judge.settings), judge)

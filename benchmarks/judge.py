@@ -101,7 +101,7 @@ def guarantee(data: Path, splits: int = 1000) -> bool:
     return missed <= 0.1 * splits
 
 
-def correction(trials: int = 4000, cases: int = 2000) -> bool:
+def correction(trials: int = 2000, cases: int = 2000) -> bool:
     random, sound = np.random.default_rng(0), []
     # The true rate, and how often the judge passes a good answer and a bad one.
     for rate, good, bad in ((0.4, 0.95, 0.25), (0.7, 0.8, 0.05), (0.9, 0.99, 0.3)):

@@ -7,14 +7,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from voirdire.audits.calibration.evidence import Confidences
+from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
+from voirdire.audits.grading.survey import Grades
 from voirdire.audits.options.evidence import Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
 from voirdire.audits.pairwise.evidence import Verdicts
+from voirdire.audits.paths.pool import Path, Pool
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.effects import Effects
-from voirdire.audits.result import Counts
+from voirdire.audits.result import Counts, Example
 from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
-from voirdire.judge.types import Item
+from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.types import Edit, Item
 
 Random = np.random.Generator
 _TURNS = [rotation(4, range(4), turn) for turn in range(4)]
@@ -124,3 +129,96 @@ class Formatted:
             for k in (GREEDY, SAMPLED)
         }
         return Answers(_items(n), list("abcdef"), codes, [[""] * 6] * n, again, Counts(n, 6 * n))
+
+
+@dataclass(frozen=True)
+class Grader:
+    accuracy: float = 0.9
+    steadiness: float = 0.5
+    # How often it passes an answer whatever it holds.
+    lenient: float = 0.0
+    likes: dict[str, float] = field(default_factory=dict)
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Grades:
+        skill, good = (
+            skills(self.accuracy, n, self.steadiness, world)[:, None],
+            random.random(n) < 0.5,
+        )
+
+        def ask(times: int, pull: float = 0) -> np.ndarray:
+            passed = (random.random((n, times)) < skill) == good[:, None]
+            return (passed | (random.random((n, times)) < self.lenient + pull)) * 1.0
+
+        asks, probes = ask(3), {}
+        for name in BUILT_IN:
+            changes = (ask(1, self.likes.get(name, 0))[:, 0] - asks[:, 0]).tolist()
+            probes[name] = Effects(dict(enumerate(changes)), n, reach=1)
+        items, unknown = _items(n, ["pass" if one else "fail" for one in good]), np.full(n, np.nan)
+        rest = np.arange(n), Counts(n, n), n, asks[: None if whole else 150], probes
+        return Grades(items, Scale(), asks[:, 0], unknown, [""] * n, *rest)
+
+
+@dataclass(frozen=True)
+class Solver:
+    """Five paths a question."""
+
+    accuracy: float = 0.6
+    steadiness: float = 0.4
+    # How far a right path's confidence lies above a wrong one's, in standard deviations.
+    insight: float = 0.0
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Pool:
+        right = random.random((n, 5)) < skills(self.accuracy, n, self.steadiness, world)[:, None]
+        answers = np.where(right, 0, random.integers(1, 4, (n, 5)))
+        sure = 1 / (1 + np.exp(-random.normal(self.insight * right) - random.normal(size=(n, 1))))
+        paths = [[Path("", {}, "")] * 5] * n
+        return Pool(_items(n), paths, answers, {"p_true": sure}, Counts(n, 10 * n), 5 * n)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Five paths a question, which share 70% of their luck."""
+
+    accuracy: float = 0.67
+    overconfidence: float = 0.0
+    groups: int = 0
+    # Whether only the first group is overconfident.
+    in_one_group: bool = False
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Confidences:
+        item = np.arange(n).repeat(5)
+        excess = self.overconfidence * (item % self.groups == 0 if self.in_one_group else 1)
+        chance = skills(self.accuracy, n, 0.2, world)[item] * (1 - excess)
+        luck = np.where(random.random(5 * n) < 0.7, random.random(n)[item], random.random(5 * n))
+        split = (list(map(str, range(self.groups))), item % self.groups) if self.groups else None
+        rows = {"p_true": chance + excess}, (luck < chance) * 1.0, item, list(map(str, range(n)))
+        return Confidences(
+            *rows, Counts(n, 5 * n), 5 * n, lambda title, _: Example(title, []), groups=split
+        )
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """Four edits an item, of which about a fifth change the answer."""
+
+    # How often it mentions a word that changed the answer, and one that did not.
+    decisive: float = 0.6
+    idle: float = 0.2
+
+    def __call__(self, random: Random, n: int, world: int, *, whole: bool = False) -> Evidence:
+        flips = random.random((n, 4)) < skills(0.2, n, 0.2, world)[:, None]
+        yes = np.where(flips, random.uniform(0.05, 0.45, (n, 4)), random.uniform(0.8, 1, (n, 4)))
+        luck = np.where(random.random((n, 4)) < 0.5, random.random((n, 1)), random.random((n, 4)))
+        named = luck < np.where(flips, self.decisive, self.idle)
+        before, edit = (
+            Prediction("y", {"y": 0.9, "n": 0.1}),
+            Edit("question", "red", "adjective", "red"),
+        )
+        changes = [
+            Change(
+                item, before, Prediction("yn"[p < 0.5], {"y": p, "n": 1 - p}, "red" * said), edit
+            )
+            for item, chances, saids in zip(_items(n), yes.tolist(), named.tolist(), strict=True)
+            for p, said in zip(chances, saids, strict=True)
+        ]
+        return Evidence({Prompting(): Arm(changes, planned=4 * n)}, Counts(n, 5 * n), "logprobs")

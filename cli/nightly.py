@@ -37,7 +37,7 @@ def nightly(context: typer.Context, audits: Audits = None, **flags: Any) -> None
         if (
             flags["needs_baseline"]
             and not flags["accept"]
-            and not any(d.history.accepted for d in every)
+            and not all(d.history.accepted for d in every)
         ):
             raise InputError(
                 "The history has no baseline. If it was lost, record one with `--accept`."

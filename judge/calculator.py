@@ -39,6 +39,8 @@ def calculator(expression: str) -> str:
     text = expression.translate(_SIGNS).strip()
     if not re.search(r"[a-z]\w*\(", text):  # In a call, a comma parts the arguments.
         text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    if re.search(r"\d%(?! ?[\d(])", text):
+        raise ValueError("% is the remainder; write 15% as 0.15")
     value = _value(ast.parse(text, mode="eval").body)
     if value.denominator == 1:
         return str(value)

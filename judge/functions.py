@@ -62,7 +62,7 @@ class FunctionModel:
             raise
         except Exception as error:
             return Failure("rejected", storable(f"{type(error).__name__}: {error}")[:400])
-        return _reply(said, pair="answer_a" in request.case)
+        return as_reply(said, pair="answer_a" in request.case)
 
     async def close(self) -> None: ...
 
@@ -82,7 +82,7 @@ class FunctionModel:
         return [case.get(role, "") for role in roles[: len(needed) or None]], {}
 
 
-def _reply(said: Any, *, pair: bool) -> Reply:
+def as_reply(said: Any, *, pair: bool) -> Reply:
     """From a verdict, a verdict with its confidence, raw text, or None for no verdict."""
     said, confidence = said if isinstance(said, tuple) and len(said) == 2 else (said, None)
     if hasattr(said, "outcome"):

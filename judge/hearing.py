@@ -19,7 +19,9 @@ _MOST_TOOLS_A_TURN = 8
 _FENCES = re.compile(
     r"<(/?\s*(?:answer_[ab]|candidate|question|context|rubric|reference)\s*)>", re.I
 )
-_TAGS = re.compile(r"\[\[( ?(?:[ABC]|tie|pass|fail|[AB] ?(?:>>?|=) ?[AB]) ?)\]\]", re.I)
+_TAGS = re.compile(
+    r"\[\[( ?(?:[ABC]|tie|pass|fail|\d{1,3}(?:, ?\d{1,3})?|[AB] ?(?:>>?|=) ?[AB]) ?)\]\]", re.I
+)
 _GRADES = re.compile(r"\[\[ ?\d+ ?\]\]|(?:grade|score|rating|verdict|result)\W{1,5}\w", re.I)
 
 

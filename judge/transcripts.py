@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 _SPEAKERS = ("role", "from", "speaker")
-_WORDS = ("content", "value", "text")
+_WORDS = ("content", "value", "text", "parts", "message")
 
 
 def as_text(candidate: object) -> str:
@@ -26,9 +26,11 @@ def _first(turn: Any, names: tuple[str, ...]) -> Any:
 
 
 def _turn(turn: dict[str, Any]) -> str:
-    content = _first(turn, _WORDS) or []
-    parts = [*_listed(content), *_listed(turn.get("tool_calls") or [])]
-    return f"[{_first(turn, _SPEAKERS)}] " + "\n".join(map(_part, parts))
+    calls = _first(turn, ("tool_calls", "function_call")) or []
+    parts = [*_listed(_first(turn, _WORDS) or []), *_listed(calls)]
+    # A turn of a kind that is not known is shown whole, never as an empty one.
+    rest = {k: v for k, v in turn.items() if v and k not in _SPEAKERS}
+    return f"[{_first(turn, _SPEAKERS)}] " + "\n".join(map(_part, parts or [rest or ""]))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -44,7 +46,9 @@ def _part(part: Any) -> str:
         return f"calls {call['name']}({_plain(call.get('arguments', call.get('input')))})"
     if part.get("type") == "tool_result":
         return "tool result: " + "\n".join(map(_part, _listed(part.get("content", ""))))
-    return _plain(part["text"] if part.get("type") == "text" and "text" in part else part)
+    return _plain(
+        part["text"] if str(part.get("type", "text")).endswith("text") and "text" in part else part
+    )
 
 
 def _plain(value: object) -> str:

@@ -45,7 +45,9 @@ def write_report(outcome: Outcome, folder: Path) -> Report:
     for result in outcome.results.values():
         for name, content in result.files.items():
             if name.endswith(".csv"):
-                write_whole(folder / name, _spreadsheet(content))
+                # It is there for people to fill in, and their work must outlive a new report.
+                if not _filled_in(folder / name):
+                    write_whole(folder / name, _spreadsheet(content))
             elif isinstance(content, list):
                 write_rows(folder / name, content)
             else:
@@ -65,3 +67,13 @@ def _spreadsheet(rows: list[dict[str, object]]) -> bytes:
             {k: re.sub(r"^(?=\s*[-+=@＝＋－＠]|[\t\r])", "'", str(v)) for k, v in row.items()}
         )
     return text.getvalue().encode("utf-8-sig")
+
+
+def _filled_in(file: Path) -> bool:
+    """Whether it is anything but a sheet of ours with its last column still empty."""
+    if not file.exists():
+        return False
+    text = file.read_text("utf-8-sig", "replace")
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    header, *rows = [row for row in csv.reader(io.StringIO(text)) if row] or [["label"]]
+    return header[-1] != "label" or any(row[-1] for row in rows)

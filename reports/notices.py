@@ -1,10 +1,14 @@
 """Telling people how a night went: a GitHub step summary, and a Slack-compatible webhook."""
 
 import html
+import json
 import os
 from collections.abc import Mapping
+from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
 
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.wording import quoted
@@ -33,8 +37,6 @@ def webhook_url(variable: str) -> str:
 
 def post(url: str, outcomes: Mapping[str, Outcome]) -> str | None:
     """Returns a note if it failed. That changes nothing about the night."""
-    import httpx
-
     lines = []
     for model, outcome in outcomes.items():
         headline, detail = outcome.verdict
@@ -48,8 +50,12 @@ def post(url: str, outcomes: Mapping[str, Outcome]) -> str | None:
     # Slack reads mentions and links from angle brackets.
     text = html.escape(printable("\n".join(line.strip() for line in lines)), quote=False)
     body = {"text": text, "unfurl_links": False, "unfurl_media": False}
+    # Through the standard library, which logs no URL.
+    request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
     try:
-        status = httpx.post(url, json=body, timeout=20).status_code
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        with urlopen(request, timeout=20):
+            return None
+    except HTTPError as error:
+        return f"The webhook answered with HTTP {error.code}."
+    except (OSError, ValueError, HTTPException) as error:
         return f"The webhook could not be reached ({type(error).__name__})."
-    return None if status < 300 else f"The webhook answered with HTTP {status}."

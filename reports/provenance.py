@@ -35,7 +35,7 @@ def evidence(result: Result, finding: Finding) -> str:
 
 def command(outcome: Outcome) -> str:
     manifest = outcome.manifest
-    named = manifest.command not in ("compare", "judge")
+    named = manifest.command in ("audit", "analyze")
     words = ["voirdire", manifest.command, *(manifest.audits if named else ())]
     for name, value in manifest.options.items():
         name = "files" if (name, manifest.command) == ("data", "judge") else name
@@ -59,7 +59,11 @@ def flags(name: str, value: Any) -> list[str]:
     if isinstance(value, dict):
         value = [f"{key}={part}" if key else part for key, part in value.items()]
     values = [str(part) for part in value] if isinstance(value, list | tuple) else [str(value)]
-    return values if name == "files" else [word for part in values for word in (flag, part)]
+    return (
+        values
+        if name in ("files", "audits")
+        else [word for part in values for word in (flag, part)]
+    )
 
 
 def facts(outcome: Outcome) -> list[tuple[str, ...]]:
@@ -92,7 +96,7 @@ def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
             "Columns": not hide and ", ".join(f"{k} = {v}" for k, v in part.columns.items()),
             "Items": part.items,
             "Data hash": part.data_hash[:12],
-            "Template hash": content_hash("".join(survey["prompts"].values())),
+            "Hash of the prompts' text": content_hash("".join(survey["prompts"].values())),
             "Samples a question": survey.get("samples"),
             "Examples shown first": len(survey["shots"]),
             "Times a repeated prompt is asked": survey.get("repeated") and survey["repeats"],

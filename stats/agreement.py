@@ -1,7 +1,6 @@
 """How far a judge agrees with labels, beyond what chance would give."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -21,21 +20,20 @@ def kappa(said: Ints, label: Ints, item: Ints) -> Estimate:
 
     The variance is taken after adding imaginary items, half that agree and half that do not.
     """
-    from scipy.sparse import csr_array
-
     if not len(item):
         return undefined("no verdict has a label")
     classes, coded = np.unique([said, label], return_inverse=True)
     kinds, item = len(classes), np.unique(item, return_inverse=True)[1]
-    cell, sizes = coded.reshape(2, -1).T @ [kinds, 1], np.bincount(item)
+    cell, sizes = coded.reshape(2, -1).T @ np.array([kinds, 1]), np.bincount(item)
     if len(np.unique(label)) < 2:
         return undefined("the labels never vary", len(sizes))
-    sums: Any = csr_array((np.ones(len(item)), (item, np.asarray(cell))), (len(sizes), kinds**2))
-    total, size = sums.sum(axis=0), sizes @ sizes / sizes.sum()
+    total, size = np.bincount(cell, minlength=kinds**2).astype(float), sizes @ sizes / sizes.sum()
     same = np.eye(kinds).ravel()
     extra = Z * Z / 2 * (same / kinds + (1 - same) / (kinds * kinds - kinds))
     padded = total + extra * size
     slope = gradient(_kappa, padded)
-    half = Z * math.sqrt(((sums @ slope) ** 2).sum() + extra @ (slope * size) ** 2)
+    half = Z * math.sqrt(
+        (np.bincount(item, slope.take(cell.astype(int))) ** 2).sum() + extra @ (slope * size) ** 2
+    )
     centre = evaluate(_kappa, padded)
     return bounded(evaluate(_kappa, total), centre - half, centre + half, len(sizes), (-1, 1))

@@ -16,7 +16,7 @@ from typing import Literal
 import numpy as np
 
 from voirdire.stats.estimate import Floats
-from voirdire.stats.paired import Scores, evaluate, gradient, shared_ids
+from voirdire.stats.paired import Scores, counted, evaluate, gradient, shared_ids
 
 Decision = Literal["pass", "regression"]
 # The odds that a pass needs, as a logarithm: a drop of the margin gets by in at most 8% of nights.
@@ -59,6 +59,10 @@ class Baseline:
     def _sums(self) -> Floats:
         return np.stack([run.sums for run in self.runs])
 
+    @cached_property
+    def items(self) -> int:
+        return int(counted(self._sums).shape[2])
+
     @property
     def value(self) -> float:
         return float(np.mean([run.value for run in self.runs]))
@@ -77,12 +81,14 @@ class Baseline:
     @cached_property
     def noise(self) -> float:
         """The variance of one item's change on a quiet night, from how the runs differ."""
-        within = self._by_item(self._sums).var(axis=0, ddof=1).mean()
+        values = self._by_item(counted(self._sums))
+        # With one run, the spread between items is the most that noise can be.
+        within = values.var(axis=0 if len(self.runs) > 1 else None, ddof=1).mean()
         return float(within) * (1 + 1 / len(self.runs))
 
     def detectable(self, alpha: float) -> float:
         """The drop that a full night catches nine times in ten."""
-        noise, runs, items = self.noise, len(self.runs), len(self.column)
+        noise, runs, items = self.noise, len(self.runs), self.items
         z, drop = NormalDist().inv_cdf(1 - alpha / 2), 1.0
         for _ in range(50):  # A drop adds noise of its own.
             spread = z * math.sqrt(noise + drop / runs) + _POWER_Z * math.sqrt(noise + drop)
@@ -93,14 +99,14 @@ class Baseline:
         """`tonight` holds the items asked so far, and `alpha` is this look's own."""
         ours = [index for index, name in enumerate(tonight.ids) if name in self.column]
         theirs = [self.column[tonight.ids[index]] for index in ours]
-        if (items := len(ours)) < 2:
+        sums = counted(np.concatenate([tonight.sums[None, :, ours], self._sums[:, :, theirs]]))
+        if (items := sums.shape[2]) < 2:
             return None
-        sums = np.concatenate([tonight.sums[None, :, ours], self._sums[:, :, theirs]])
         now, *before = sums.sum(axis=2)
         worse = self._badness(now) - float(np.mean([self._badness(total) for total in before]))
         values = self._by_item(sums)
         noise = float(np.var(values[0] - values[1:].mean(axis=0), ddof=1))
-        feared = worse if tonight.higher_is_better else self._projected(now, before, items)
+        feared = worse if tonight.higher_is_better else self._projected(now, before, len(ours))
         # A drop of the margin would bring noise that the items so far may not have shown.
         if feared + (noise + margin / 2) * _EVIDENCE / (margin * items) <= margin / 2:
             return "pass"

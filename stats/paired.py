@@ -57,6 +57,11 @@ def _size(sums: Floats) -> Floats:
     return np.asarray(np.abs(share(sums)))
 
 
+def counted(sums: Floats) -> Floats:
+    """From [run, part, item], without the items that no run scored, such as unlabelled ones."""
+    return sums[:, :, sums.any(axis=(0, 1))]
+
+
 def evaluate(statistic: Statistic, total: Floats) -> float:
     """NaN where the metric is undefined."""
     with np.errstate(all="ignore"):
@@ -98,7 +103,7 @@ def level(runs: Sequence[Scores]) -> Estimate:
 
 def difference(ours: Sequence[Scores], theirs: Sequence[Scores], z: float = Z) -> Estimate:
     """Ours less theirs, paired by item. Each side is the mean of its repeated runs."""
-    n = len(ours[0].ids)
+    n = counted(np.stack([run.sums for run in (*ours, *theirs)])).shape[2]
     signed = [(run, 1 / len(ours)) for run in ours] + [(run, -1 / len(theirs)) for run in theirs]
     value = sum(weight * run.value for run, weight in signed)
     if not n or math.isnan(value):

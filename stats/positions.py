@@ -11,7 +11,7 @@ import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
 from voirdire.stats.norms import norm_interval
-from voirdire.stats.spread import noise_floor
+from voirdire.stats.spread import SHUFFLES, noise_floor
 
 _TOO_FEW = "it needs right answers at two positions"
 
@@ -36,8 +36,8 @@ def excess_picks(picks: Floats, moves: np.ndarray, calls: Floats, z: float = Z) 
 
 def excess_floor(picks: Floats, moves: np.ndarray, calls: Floats) -> Estimate:
     """The largest excess that a model with no preference would show."""
-    deal, weights = _Dealer(moves, _excess(picks, moves)), (calls @ moves).clip(1)
-    return noise_floor(lambda random: np.abs(deal(random)[0] / weights).max(), len(picks))
+    [dealt], weights = _dealt(moves, _excess(picks, moves)), (calls @ moves).clip(1)
+    return noise_floor(np.abs(dealt / weights[:, None]).max(axis=0), len(picks))
 
 
 def levelled(hits: Floats, trials: Floats, moves: np.ndarray) -> Floats:
@@ -75,8 +75,8 @@ def recall_std(hits: Floats, trials: Floats) -> Estimate:
 def recall_floor(hits: Floats, trials: Floats, moves: np.ndarray) -> Estimate:
     if not trials.any():
         return undefined(_TOO_FEW)
-    deal, items = _Dealer(moves, hits, trials), int(trials.any(axis=1).sum())
-    return noise_floor(lambda random: float(recall_deviation(deal(random).ravel())), items)
+    dealt = np.concatenate(_dealt(moves, hits, trials))
+    return noise_floor(recall_deviation(dealt), int(trials.any(axis=1).sum()))
 
 
 def _excess(picks: Floats, moves: np.ndarray) -> Floats:
@@ -84,21 +84,15 @@ def _excess(picks: Floats, moves: np.ndarray) -> Floats:
     return np.asarray((picks - fair) * moves)
 
 
-class _Dealer:
-    """The tables' column sums, after turning each row by a random number of positions."""
-
-    def __init__(self, moves: np.ndarray, *tables: Floats) -> None:
-        self._shape, self._kinds = (len(tables), moves.shape[1]), []
-        stacked = np.stack(tables, axis=1)
-        for rows, slots in kinds(moves):
-            # Equal rows are dealt together, so the time does not grow with the items.
-            patterns, counts = np.unique(stacked[rows][:, :, slots], axis=0, return_counts=True)
-            turned = np.stack([np.roll(patterns, n, axis=2) for n in range(len(slots))], axis=1)
-            self._kinds.append((slots, counts, turned))
-
-    def __call__(self, random: np.random.Generator) -> Floats:
-        sums = np.zeros(self._shape)
-        for slots, counts, turned in self._kinds:
-            dealt = random.multinomial(counts, np.full(len(slots), 1 / len(slots)))
-            sums[:, slots] += np.tensordot(dealt, turned, 2)
-        return sums
+def _dealt(moves: np.ndarray, *tables: Floats) -> Floats:
+    """[table, position, shuffle]: column sums, after turning each row by a random amount."""
+    random, stacked = np.random.default_rng(0), np.stack(tables, axis=1)
+    sums = np.zeros((SHUFFLES, len(tables), moves.shape[1]))
+    for rows, slots in kinds(moves):
+        # Equal rows are dealt together, so the time does not grow with the items.
+        patterns, counts = np.unique(stacked[rows][:, :, slots], axis=0, return_counts=True)
+        for pattern, count in zip(patterns, counts, strict=True):
+            turned = np.stack([np.roll(pattern, n, axis=1) for n in range(len(slots))])
+            dealt = random.multinomial(count, np.full(len(slots), 1 / len(slots)), SHUFFLES)
+            sums[:, :, slots] += np.tensordot(dealt, turned, 1)
+    return np.moveaxis(sums, 0, -1)

@@ -1,7 +1,7 @@
 """How far several shares lie apart, and how far noise alone would put them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import permutations
 
 import numpy as np
@@ -9,14 +9,12 @@ import numpy as np
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, bounded, mean, undefined
 from voirdire.stats.norms import simultaneous_z
 
-_DRAWS = 400
+SHUFFLES = 1000
 _NOTHING = undefined("no item could be scored")
 
 
-def noise_floor(draw: Callable[[np.random.Generator], float], items: int) -> Estimate:
-    """The mean of a statistic under shuffling, and the range that holds 95% of the shuffles."""
-    random = np.random.default_rng(0)
-    values = [draw(random) for _ in range(_DRAWS)]
+def noise_floor(values: Floats, items: int) -> Estimate:
+    """From a statistic under each shuffle: its mean, and the range that holds 95% of them."""
     low, high = np.quantile(values, [0.025, 0.975])
     return bounded(float(np.mean(values)), low, high, items)
 
@@ -43,13 +41,25 @@ def spread(scores: Floats) -> Estimate:
 
 
 def spread_floor(scores: Floats) -> Estimate:
-    """With each item's results dealt to the conditions at random."""
+    """With each item's right and wrong replies dealt to the conditions at random."""
     if not scores.size:
         return _NOTHING
-    mixed = scores[np.ptp(scores, axis=1) > 0]
-    return noise_floor(
-        lambda random: np.ptp(random.permuted(mixed, axis=1).sum(axis=0)) / len(scores), len(scores)
-    )
+    # Items with as many right replies are dealt together, so the time does not grow with them.
+    (items, conditions), random = scores.shape, np.random.default_rng(0)
+    sums = np.zeros((SHUFFLES, conditions))
+    for right, count in zip(
+        *np.unique(scores.sum(axis=1).astype(int), return_counts=True), strict=True
+    ):
+        # How many of them have so many right replies still to deal.
+        left = np.zeros((SHUFFLES, right + 1), int)
+        left[:, right] = count
+        for column in range(conditions):
+            dealt = random.binomial(
+                left, (np.arange(right + 1) / (conditions - column)).clip(max=1)
+            )
+            left += np.roll(dealt, -1, axis=1) - dealt
+            sums[:, column] += dealt.sum(axis=1)
+    return noise_floor(np.ptp(sums, axis=1) / items, items)
 
 
 def largest(together: Sequence[Estimate], alone: Sequence[Estimate]) -> Estimate:

@@ -74,6 +74,13 @@ def conclude_comparison(
     )
     deciding = next(audit for audit in audits if found[audit])
     winner, lead = results[deciding].facts["winner"], results[deciding].findings[0]
+    caveats = "".join(f" {check.message}" for check in results[deciding].checks)
+    # A judge that calls everything a tie is perfectly consistent.
+    if lead.name in ("position_consistency", "answer_consistency"):
+        winner, caveats = (
+            None,
+            f"{caveats} Without labels, that does not show which is right more often.",
+        )
     results["checklist"] = Result(
         "Was the comparison fair?",
         "Were the arms measured under the same conditions?",
@@ -95,7 +102,7 @@ def conclude_comparison(
         subject=" against ".join(arm.name for arm in arms),
         headline=(
             f"{quoted(winner)} wins." if winner else "No winner.",
-            f"{lead.title}. {lead.message}",
+            f"{lead.title}. {lead.message}{caveats}",
         ),
         facts={"winner": winner, "question": question, "variables": sorted(varied)},
         methods=_methods(arms, results, comparisons),

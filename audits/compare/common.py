@@ -52,8 +52,7 @@ def harmonise(
     common: dict[str, Any] = {"max_tokens": max(MAX_TOKENS[t.route] for t in targets)}
     # The runs with other seeds are the repeats, and no probe is compared.
     common |= {"repeats": 1, "probes": ("none",), "balance": True}
-    # To a whole judge, samples are those of its own vote.
-    if "cisc" not in audits and all(target.route != "function" for target in targets):
+    if "calibration" in audits and "cisc" not in audits:
         common["samples"] = 1
     if any(settings.data is None for settings in arms.values()):
         embedded = any(target.route == "embedded" for target in targets)

@@ -20,7 +20,7 @@ Items = Mapping[str, Sequence[Item]]
 
 # These choose items, seeds or extra calls, and change no compared reply.
 _ASIDE = {"seed", "draw", "levels", "probing", "probed", "repeats", "repeated", "rotated"}
-_ASIDE |= {"fell_back", "filter", "cases"}
+_ASIDE |= {"fell_back", "filter", "cases", "judged_with"}
 # What a vendor uses when it refuses to be told a temperature.
 FIXED_TEMPERATURE = 1.0
 
@@ -51,6 +51,10 @@ def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
             found["confidence"] = {"method": rater["methods"][0], "form": rater["form"]}
         survey["prompts"] = {k: text for k, text in survey["prompts"].items() if k != "filter"}
         found["template"][name] = content_hash(json.dumps(survey, sort_keys=True))
+    if manifest.parts:
+        found["template"]["verdict_pattern"] = (
+            pattern := manifest.options.get("verdict_pattern")
+        ) and content_hash(pattern)
     return found
 
 
@@ -92,12 +96,15 @@ def placement(runs: Mapping[str, Items], audits: Collection[str]) -> dict[str, s
     found = {}
     for first, name, ours, theirs in _same_ids(runs, audits):
         where = f"item {quoted(ours.id)} of {quoted(first)} and {quoted(name)}"
-        if _content(ours) != _content(theirs):
+        if any(
+            None not in pair and pair[0] != pair[1]
+            for pair in zip(_content(ours), _content(theirs), strict=True)
+        ):
             raise InputError(
                 f"The runs differ in their data: {where} is not the same. Runs on a starter suite "
                 "need the same `--seed` and `--level`; `--draw` gives other sampling seeds."
             )
-        if ours.choices != theirs.choices:
+        if ours.choices and theirs.choices and ours.choices != theirs.choices:
             found["placement"] = f"the options of {where} stand in another order"
     return found
 
@@ -116,11 +123,12 @@ def _same_ids(
 ) -> Iterator[tuple[str, str, Item, Item]]:
     (first, base), *others = runs.items()
     for survey in sorted({find_audit(audit).survey.name for audit in audits}):
-        known = {item.id: item for item in base.get(survey, ())}
+        # A recorded file may hold an id several times; its first row stands for it.
+        known = {item.id: item for item in reversed(base.get(survey, ()))}
         for name, run in others:
-            for item in run.get(survey, ()):
-                if item.id in known:
-                    yield first, name, known[item.id], item
+            for key, item in {item.id: item for item in reversed(run.get(survey, ()))}.items():
+                if key in known:
+                    yield first, name, known[key], item
 
 
 def _content(item: Item) -> Sequence[object]:
@@ -128,4 +136,4 @@ def _content(item: Item) -> Sequence[object]:
         item.fields.get(k) for k in ("context", "question", "answer_a", "answer_b", "candidate")
     ]
     gold = item.choices[ord(item.gold) - ord("A")] if item.choices and item.gold else item.gold
-    return [*texts, sorted(item.choices), gold, item.edits]
+    return [*texts, sorted(item.choices) or None, gold, item.edits]

@@ -15,6 +15,7 @@ from voirdire.stats.paired import Scores, difference, level, shared_ids
 
 # By arm, the scores of each of its runs, on the items that all share.
 ByArm = dict[str, list[Scores]]
+_MOST_UNREAD = 0.05
 _CAUSES = ("calls", "unparsed", "refused", "truncated", "failed")
 
 
@@ -93,6 +94,7 @@ def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z:
         cause: sum(getattr(run.counts, cause) for run in runs) for cause in _CAUSES
     }
     counts = Counts(max(sizes, default=0), **lost)
+    doubts: list[Finding] = []
     result = Result(runs[0].title, "Which arm does better on the same items?", counts)
     if counts.items < (most := max(run.counts.items for run in runs)):
         result.notes.append(
@@ -102,8 +104,21 @@ def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z:
     if missing := sorted({name for run in runs for name in run.scores} - found.keys()):
         names = ", ".join(f"`{name}`" for name in missing)
         result.notes.append(f"Not every arm gives {names} on the same basis, so that is left out.")
+    for arm in arms:
+        own = [run.results[audit].counts for run in arm.runs]
+        unread = {cause: n for cause in _CAUSES[1:] if (n := sum(getattr(c, cause) for c in own))}
+        if (share := sum(unread.values()) / max(sum(c.calls for c in own), 1)) > _MOST_UNREAD:
+            causes = ", ".join(f"{n:,} {cause}" for cause, n in unread.items())
+            message = (
+                f"{number(share)} of the replies of {quoted(arm.name)} could not be used "
+                f"({causes}), which is no measure of its skill."
+            )
+            doubts.append(
+                Finding("unread_replies", "Replies not used", message, status="inconclusive")
+            )
     winners = {name: _add_contest(result, name, contest, z) for name, contest in found.items()}
     result.facts = {"winner": next(iter(winners.values()), None), "winners": winners}
+    result.findings += doubts
     if found:
         _add_tables(result, audit, found)
     return result

@@ -57,6 +57,8 @@ def analyze(grades: Grades, analysis: Analysis) -> Result:
         result.scores["leniency"] = size_of(rows("", (said - label) / top, both).scores(ids))
         result.charts.append(_chart(grades, label))
         _add_calibration(result, grades, label, analysis, coverage)
+    if 2 * labelled.sum() < len(ids):
+        result.verdicts = {ids[row]: float(said[row] / top) for row in np.flatnonzero(read)}
     add_stability(result, grades.repeats[:, None, :])
     what = "an answer's chance of passing" if scale.binary else "the grade, as a share of the scale"
     add_probes(result, "grading", grades.probes, what, analysis.tolerance.probe)

@@ -29,7 +29,11 @@ def from_table(table: Table, settings: Settings) -> Grades:
     for row, text in enumerate(texts):
         if read[text] is None and text.replace(".", "").replace(",", "").isdecimal():
             raise table.problem(
-                row, f"the grade {quoted(text)} is not on the scale. Give it with `--grades 1-5`."
+                row,
+                (
+                    f"the grade {quoted(text)} is no whole number from {scale.low} to "
+                    f"{scale.high}. `--grades` sets the scale."
+                ),
             )
     said = np.array([np.nan if (found := read[text]) is None else found.step for text in texts])
     unread: defaultdict[Unread, list[str]] = defaultdict(list)

@@ -10,12 +10,14 @@ from typing import Any, Self
 from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.consent import Tally, clear
 from voirdire.audits.data.files import read_table
+from voirdire.audits.data.text import read_text
 from voirdire.audits.grading.cases import scale_of
 from voirdire.audits.judging.analysis import fit_on
 from voirdire.audits.judging.checking import Checking
 from voirdire.audits.judging.fit import Fit, load_fit
 from voirdire.audits.judging.session import Session
-from voirdire.audits.judging.survey import Docket, JudgeSurvey
+from voirdire.audits.judging.settings import Judging
+from voirdire.audits.judging.survey import Docket, JudgeSurvey, panel_of
 from voirdire.audits.judging.verdict import Verdict
 from voirdire.audits.settings import Settings, amended, as_rows, resolve
 from voirdire.audits.setup import Setup
@@ -25,6 +27,7 @@ from voirdire.judge.store import RunFolder
 from voirdire.judge.tools import Toolbox
 from voirdire.judge.transcripts import as_text
 from voirdire.judge.types import Item, Key, Record, storable
+from voirdire.prompts.template import content_hash
 
 
 class Judge:
@@ -37,14 +40,14 @@ class Judge:
         self, model: str | None = None, *, settings: Settings | None = None, **options: Any
     ) -> None:
         settings = settings or resolve({"model": model, **options})
-        self._settings = settings.model_copy(update={"batch": False, "fit": None})
-        self._target = identify(settings.model, settings.base_url)
-        self._toolbox, self._budget = Toolbox(settings.tools), budget_of(settings)
+        self.settings = settings.model_copy(update={"batch": False, "fit": None})
+        self.target = identify(settings.model, settings.base_url)
+        self.toolbox, self._budget = Toolbox(settings.tools), budget_of(settings)
         self._fit = load_fit(settings.fit) if settings.fit else None
         self._records: dict[str, dict[Key, Record]] = {}
-        self._numbers, self._session = count(), Session()
-        self.__name__ = f"judge/{self._target.name}"
-        weakref.finalize(self, self._session.close)
+        self._numbers, self._open = count(), Session()
+        weakref.finalize(self, self._open.close)
+        self.__name__ = f"judge/{self.target.name}"
 
     def compare(self, question: str, answer_a: Any, answer_b: Any, **fields: str) -> Verdict:
         """`fields` are a `context`, a `rubric`, or others that your template uses."""
@@ -65,11 +68,11 @@ class Judge:
         return await self.rule_async(question=question, candidate=candidate, **fields)
 
     def __call__(self, **fields: Any) -> Verdict:
-        return self._session.run(self._rule(fields))
+        return self._open.run(self._rule(fields))
 
     async def rule_async(self, **fields: Any) -> Verdict:
         """Compares if the fields hold `answer_a` and `answer_b`, and else grades `candidate`."""
-        return await self._session.run_async(self._rule(fields))
+        return await self._open.run_async(self._rule(fields))
 
     def fit(self, data: Any, **options: Any) -> Fit:
         """Learn from labelled cases, and judge by that from now on. `Fit.save` keeps it.
@@ -77,18 +80,27 @@ class Judge:
         `data` is a file, a list of dicts or a pandas frame. The options are `target_agreement`,
         `guarantee`, and those that say how to read the data.
         """
-        return self._session.run(self._learn(data, options))
+        return self._open.run(self._learn(data, options))
 
     async def fit_async(self, data: Any, **options: Any) -> Fit:
-        return await self._session.run_async(self._learn(data, options))
+        return await self._open.run_async(self._learn(data, options))
 
     @property
     def calls(self) -> int:
         """To models, so far."""
         return self._budget.calls
 
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that changes its verdicts."""
+        own = {*Judging.model_fields, "samples", "system", "temperature", "verdict_format"}
+        chosen = self.settings.model_dump_json(include=own - {"escalate", "fit"})
+        templates = [read_text(file) for file in self.settings.template.values()]
+        panel = [end.model for end in panel_of(self.settings).values()]
+        return content_hash(repr((chosen, templates, panel, self._fit)))
+
     def close(self) -> None:
-        self._session.close()
+        self._open.close()
 
     def __enter__(self) -> Self:
         return self
@@ -100,37 +112,44 @@ class Judge:
         table = read_table(rows, settings.column, settings.header)
         own = "pairwise" if table.find("answer_a") else "grading"
         template = next(filter(None, map(settings.template.get, ("judge", own, ""))), None)
-        return Setup(settings, self._target, ("judge",), "full", len(table), table, template)
+        return Setup(settings, self.target, ("judge",), "full", len(table), table, template)
+
+    def survey_for(self, case: dict[str, str]) -> JudgeSurvey:
+        """How it judges cases that have these fields."""
+        if not ({"answer_a", "answer_b"} <= case.keys() or "candidate" in case):
+            raise InputError(
+                "A case needs two answers to compare, or a candidate to grade. None is no text."
+            )
+        setup = self._setup(self.settings.model_copy(update={"column": {}}), [case])
+        setup.grades = "answer_a" not in case
+        survey = JudgeSurvey.of(
+            setup, [Item("", case)], scale_of(self.settings) if setup.grades else None
+        )
+        return survey.fitted(self._fit) if self._fit else survey
 
     async def _rule(self, fields: dict[str, Any]) -> Verdict:
         texts = {k: storable(as_text(v)) for k, v in fields.items() if v is not None}
-        item = Item("", texts)
-        setup = self._setup(self._settings.model_copy(update={"column": {}}), [texts])
-        scale = None if "answer_a" in texts else scale_of(self._settings)
-        setup.grades = scale is not None
-        survey = JudgeSurvey.of(setup, [item], scale)
-        docket = await self._hear(survey.fitted(self._fit) if self._fit else survey, setup, [item])
+        docket = await self._hear(self.survey_for(texts), [Item("", texts)])
         verdict = docket.cases[0].verdict
         if verdict.failure:
             raise ProviderError(f"A call for this case failed: {verdict.failure}")
         return verdict
 
     async def _learn(self, data: Any, options: dict[str, Any]) -> Fit:
-        chosen = amended(self._settings, options)
+        chosen = amended(self.settings, options)
         setup = self._setup(chosen, Path(data) if isinstance(data, str | Path) else as_rows(data))
         survey, items = JudgeSurvey.prepare(setup)
         if not (labelled := [item for item in items if item.gold]):
             raise InputError("No row of the data has a `label`.")
-        docket = await self._hear(survey, setup, labelled)
+        docket = await self._hear(survey, labelled)
         self._fit = fit_on([c for c in docket.cases if not c.verdict.failure], docket, chosen)
         return self._fit
 
-    async def _hear(self, survey: JudgeSurvey, setup: Setup, given: Sequence[Item]) -> Docket:
+    async def _hear(self, survey: JudgeSurvey, given: Sequence[Item]) -> Docket:
         items = [replace(item, id=str(next(self._numbers))) for item in given]
-        targets = {role: identify(end.model, end.base_url) for role, end in setup.helpers.items()}
-        callees = Callees(
-            self._settings, {"": self._target, **targets}, survey.prices, setup.helpers
-        )
+        panel = panel_of(self.settings)
+        targets = {role: identify(end.model, end.base_url) for role, end in panel.items()}
+        callees = Callees(self.settings, {"": self.target, **targets}, survey.prices, panel)
         estimate, records = Tally(), self._records
         for request in (request for item in items for request in survey.foreseen(item, {})):
             estimate.add(request, survey.usual_reply(request))
@@ -142,11 +161,11 @@ class Judge:
         records |= {item.id: {} for item in items}
         opening = collector(callees, self._budget, RunFolder(Path()), keep, lambda _: None)
         try:
-            calls = Checking(await self._session.opened(opening), survey, self._toolbox, keep)
+            calls = Checking(await self._open.opened(opening), survey, self.toolbox, keep)
             await calls.collect(survey.plan, items, records.__getitem__)
-            return survey.read(items, records, self._settings)
+            return survey.read(items, records, self.settings)
         except VoirdireError:
-            self._session.forget()  # An outage must not end the judge for good.
+            self._open.forget()  # An outage must not end the judge for good.
             raise
         finally:
             for item in items:

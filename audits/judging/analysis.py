@@ -24,7 +24,9 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
         "What does the judge decide, at what cost, and how far can that be trusted?",
         docket.counts,
         {
-            "coverage": Metric("Cases decided", mean([not v.abstained for v in verdicts])),
+            "coverage": Metric(
+                "Cases decided", mean([c.verdict.outcome is not None for c in docket.cases])
+            ),
             "escalation_rate": Metric("Cases escalated", mean([v.escalated for v in verdicts])),
             "calls_per_verdict": Metric(
                 "Calls a case",
@@ -47,6 +49,11 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
     )
     advice = f"Have people review `{ABSTENTIONS_FILE}`." * bool(left and not analysis.hide_text)
     result.findings.append(Finding("coverage", "Cases decided", message, "coverage", advice=advice))
+    if undecided := len(docket.cases) - len(done):
+        result.notes.append(
+            f"A call failed in {counted(undecided, 'case')}; they have no verdict, and "
+            "count in no rate."
+        )
     _add_rates(result, docket, done)
     if labelled := [case for case in done if case.item.gold]:
         _add_agreement(result, labelled, pairs=survey.scale is None)

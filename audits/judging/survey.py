@@ -108,10 +108,7 @@ class JudgeSurvey(Survey):
         )
         fields = setup.fields(items, parts, SAMPLING_TEMPERATURE, short=160, top_logprobs=20)
         fields["constants"] |= scale_values(scale) if scale else {}
-        for number, entry in enumerate(settings.escalate, 1):
-            setup.helpers[f"panel {number}"] = Endpoint(
-                **at_server(entry) if isinstance(entry, str) else entry
-            )
+        setup.helpers |= panel_of(settings)
         others = {role: identify(end.model, end.base_url) for role, end in setup.helpers.items()}
         samples = _SAMPLES if settings.samples is None else settings.samples
         outcomes, orders = (len(scale.labels), 1) if scale else (len(WINNERS), 2)
@@ -271,3 +268,8 @@ class JudgeSurvey(Survey):
         ]
         cases = [self.case(item, records.get(item.id, {})) for item in items]
         return Docket(cases, count_calls(len(items), calls), self)
+
+
+def panel_of(settings: Settings) -> dict[str, Endpoint]:
+    ends = (at_server(entry) if isinstance(entry, str) else entry for entry in settings.escalate)
+    return {f"panel {number}": Endpoint(**end) for number, end in enumerate(ends, 1)}

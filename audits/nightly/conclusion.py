@@ -12,6 +12,7 @@ from voirdire.audits.outcome import Outcome, analysis_settings
 from voirdire.audits.result import Counts, Finding, Result, Table
 from voirdire.audits.wording import shown
 from voirdire.judge.prices import total_cost
+from voirdire.judge.tools import TOOL
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import level
 
@@ -70,15 +71,12 @@ def baseline_levels(watched: Mapping[str, Watch]) -> dict[str, Estimate]:
 
 def status_of(night: Night) -> Status:
     decisions = {watch.decision for watch in night.watched.values()}
+    # A survey stops at a proven regression, which a later outage does not undo.
+    if "regression" in decisions:
+        return "regression"
     if not all(test.finished for test in night.tests.values()):
         return "incomplete"
-    return (
-        "regression"
-        if "regression" in decisions
-        else "pass"
-        if decisions == {"pass"}
-        else "inconclusive"
-    )
+    return "pass" if decisions == {"pass"} else "inconclusive"
 
 
 def entry_of(night: Night, time: str, baseline: int) -> Entry:
@@ -100,13 +98,13 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
         described = {name: findings.described(night.results[audit], name) for name in names}
         result.charts = list(trends(audit, described, nights))
         result.examples = [] if analysis_settings(manifest).hide_text else result.examples
-    if status != "incomplete":
+    if all(test.finished for test in night.tests.values()):
         manifest.stopped = None  # A call or two may have failed; their items are left out.
     else:
         manifest.stopped = manifest.stopped or _FAILED
     if night.folder.has_replies:
         results["endpoint"] = findings.model_result(night)
-    records = list(night.folder.all_records())
+    records = [record for record in night.folder.all_records() if record.request.helper != TOOL]
     return Outcome(
         night.folder.path,
         manifest,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.nightly.gate import Watch
+from voirdire.audits.nightly.gate import SAME, Watch
 from voirdire.audits.nightly.night import RATES, Night
 from voirdire.audits.result import Counts, Example, Finding, Metric, Result, Status, Table, Unit
 from voirdire.audits.survey import question_text
@@ -25,7 +25,7 @@ def described(result: Result, name: str) -> tuple[str, Unit]:
     metric = name.partition(".")[2]
     if metric in result.metrics and metric not in RATES:
         return result.metrics[metric].label, result.metrics[metric].unit
-    return RATES.get(metric, metric), "share"
+    return {**RATES, SAME: "Verdicts as in the baseline"}[metric], "share"
 
 
 def size(value: float, unit: Unit) -> str:

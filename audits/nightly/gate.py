@@ -14,6 +14,8 @@ from voirdire.stats.paired import Scores
 Named = Mapping[str, Scores]
 
 MARGIN = 0.05
+# Agreement with the baseline's first run, which only its other run can measure.
+SAME = "same_verdicts"
 # These keep their margin even if the data is too small for it, so that a pass always means
 # something. Any other is widened to what the data can detect, or no night could ever pass.
 _STRICT = ("accuracy", "accuracy_single", "position_consistency", "refused", "unparsed")
@@ -37,13 +39,14 @@ class Watch:
 def watches(runs: Sequence[Named], margins: Mapping[str, float], budget: float) -> dict[str, Watch]:
     """The metrics that every run of the baseline defines. They share the budget equally."""
     found = {}
-    for name in runs[0]:
+    for name in runs[-1]:
         every = [run[name] for run in runs if name in run]
-        if len(every) == len(runs) and len({scores.basis for scores in every}) == 1:
+        whole = len(every) == len(runs) or name.endswith(SAME)
+        if whole and len({scores.basis for scores in every}) == 1:
             baseline = gate.Baseline.of(every)
-            if len(baseline.column) > 1 and not math.isnan(baseline.value):
+            if baseline.items > 1 and not math.isnan(baseline.value):
                 found[name] = baseline
-    known = [*runs[0], *(name.partition(".")[2] for name in runs[0])]
+    known = [*runs[-1], *(name.partition(".")[2] for name in runs[-1])]
     for name in margins.keys() - set(known):
         raise InputError(
             f"`--margin`: no metric is called {quoted(name)}. {suggestion(name, known)}"

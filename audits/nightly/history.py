@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.text import read_text
+from voirdire.audits.judging.fit import load_fit
 from voirdire.audits.manifest import shareable_options
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import quoted
@@ -125,6 +126,8 @@ def asked(audits: list[str], settings: Settings) -> dict[str, Any]:
             found[name] = [
                 _text_hash(Path(f)) if Path(f).is_file() else f for f in settings.formats
             ]
+        elif name == "fit" and settings.fit:
+            found[name] = content_hash(load_fit(settings.fit).model_dump_json())
         elif Path in get_args(Settings.model_fields[name].annotation):
             found[name] = hashlib.sha256(
                 getattr(settings, name).expanduser().read_bytes()

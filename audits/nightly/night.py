@@ -8,15 +8,14 @@ import numpy as np
 
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.experiment import Experiment
-from voirdire.audits.manifest import Manifest, load_manifest, shareable_options
-from voirdire.audits.nightly.gate import Named, Sequential, Watch, watches
+from voirdire.audits.manifest import Manifest, load_manifest
+from voirdire.audits.nightly.gate import SAME, Named, Sequential, Watch, watches
 from voirdire.audits.outcome import analysis_settings, analyze_survey, stored_survey
 from voirdire.audits.result import Result
 from voirdire.audits.settings import Settings
-from voirdire.audits.subjects import target_of
+from voirdire.audits.subjects import subject_of
 from voirdire.audits.survey import Survey
 from voirdire.judge.parsing.reasoning import why_unread
-from voirdire.judge.prices import find_price
 from voirdire.judge.store import RunFolder
 from voirdire.judge.types import Item, Records, derive_seed
 from voirdire.stats.gate import looks
@@ -24,6 +23,8 @@ from voirdire.stats.paired import Scores, shares
 
 # Beyond this share of failed calls, over the baseline's, the night is an outage.
 _MOST_FAILED = 0.02
+# By audit and item, the verdicts of the baseline's first run. Without labels they stand in for them.
+Anchors = dict[str, dict[str, float]]
 RATES = {"refused": "Replies that are refusals", "unparsed": "Replies unreadable or cut off"}
 
 
@@ -37,6 +38,7 @@ class Reference:
         for folder in self.folders:
             folder.records.clear()
             folder.read_records()
+        self.anchors: Anchors = {}
         self.manifests = [load_manifest(folder) for folder in self.folders]
 
     @cached_property
@@ -46,27 +48,35 @@ class Reference:
 
     def experiment(self, settings: Settings, draw: int) -> Experiment:
         """The baseline's own items, prompts and fallbacks, whatever today's built-in ones are."""
-        old, records, target = self.manifests[-1], self.folders[-1].records, target_of(settings)
+        old, records, subject = self.manifests[-1], self.folders[-1].records, subject_of(settings)
         manifest = Manifest(
             command="nightly",
             audits=old.audits,
-            model=target,
-            price=settings.price or find_price(target),
-            options=shareable_options(settings),
+            model=subject.named,
+            price=subject.price,
+            helpers=subject.described(subject.helpers),
+            options={},
             parts=old.parts,
         )
         surveys = {name: stored_survey(old, name).adapted(records[name]) for name in old.parts}
-        return Experiment(settings, target, manifest, surveys, self.items, {}).drawn(draw)
+        return Experiment(settings, subject, manifest, surveys, self.items, subject.helpers).drawn(
+            draw
+        )
 
 
 def scores_of(
-    manifest: Manifest, name: str, items: Sequence[Item], records: Records
+    manifest: Manifest, name: str, items: Sequence[Item], records: Records, anchors: Anchors
 ) -> tuple[dict[str, Result], dict[str, Scores]]:
     """The results of one survey's audits, and their metrics by `audit.metric`."""
     results = analyze_survey(manifest, name, items, records)
     found = {
         f"{a}.{k}": scores for a, result in results.items() for k, scores in result.scores.items()
     }
+    for audit, result in results.items():
+        if result.verdicts and audit in anchors:
+            ids = [key for key in result.verdicts if key in anchors[audit]]
+            same = [1 - abs(result.verdicts[key] - anchors[audit][key]) for key in ids]
+            found[f"{audit}.{SAME}"] = shares(ids, same)
     rates = _rates(stored_survey(manifest, name).adapted(records), manifest, items, records)
     return results, found | {f"{next(iter(results))}.{k}": scores for k, scores in rates.items()}
 
@@ -92,11 +102,14 @@ def watch(
 ) -> dict[str, Watch]:
     """`manifest` is tonight's: its settings for reading replies apply to the baseline too."""
     runs: list[dict[str, Scores]] = []
+    reference.anchors = {}
     for folder, stored in zip(reference.folders, reference.manifests, strict=True):
         read = stored.model_copy(update={"options": manifest.options})
         runs.append({})
         for name, items in folder.read_items().items():
-            runs[-1] |= scores_of(read, name, items, folder.records[name])[1]
+            results, scores = scores_of(read, name, items, folder.records[name], reference.anchors)
+            runs[-1] |= scores
+            reference.anchors = {a: r.verdicts for a, r in results.items()} | reference.anchors
     return watches(runs, margins, budget)
 
 
@@ -153,16 +166,15 @@ class Night:
             for r in survey.plan(i, records.get(i.id, {}))
         ):
             return None
-        usual = _failed(self.reference.folders[-1].records[name], items)
-        if _failed(records, items) > usual + _MOST_FAILED:
+        usual = failed_share(self.reference.folders[-1].records[name], items)
+        if failed_share(records, items) > usual + _MOST_FAILED:
             return None
-        results, scores = scores_of(
-            self.manifest, name, items, {i.id: records[i.id] for i in items}
-        )
+        asked = {item.id: records[item.id] for item in items}
+        results, scores = scores_of(self.manifest, name, items, asked, self.reference.anchors)
         self.results |= results
         return scores
 
 
-def _failed(records: Records, items: Sequence[Item]) -> float:
+def failed_share(records: Records, items: Sequence[Item]) -> float:
     calls = [record for item in items for record in records.get(item.id, {}).values()]
     return sum(record.reply is None for record in calls) / max(len(calls), 1)

@@ -21,7 +21,7 @@ from voirdire.stats.spread import largest
 
 
 def analyze(picks: Picks, analysis: Analysis) -> Result:
-    items, calls = [one.item for one in picks.shown], picks.by_item(np.ones(len(picks.item)))
+    items, calls = picks.items, picks.by_item(np.ones(len(picks.item)))
     each, labelled = np.arange(len(items)), picks.gold >= 0
     votes = picks.by_item(picks.option[:, None] == np.arange(picks.width))
     read = picks.rotated & (votes.sum(axis=1) == calls)
@@ -151,7 +151,7 @@ def _add_recall(result: Result, picks: Picks) -> None:
 def _add_debiasing(result: Result, picks: Picks, plain: Floats, calls: Floats) -> None:
     labelled, graded = picks.gold >= 0, debias.has_probabilities(picks)
     methods = {}
-    if labelled.any() and (picks.rotated.mean() > 0.5 or not graded):
+    if labelled.any() and picks.rotated.mean() > (0.5 if graded else 0):
         methods["rotation"] = (debias.by_rotation(picks), calls)
     if labelled.any() and graded and picks.rotated.any():
         methods["pride"] = debias.by_pride(picks)

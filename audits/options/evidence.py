@@ -46,6 +46,10 @@ class Picks:
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def items(self) -> list[Item]:
+        return [one.item for one in self.shown]
+
     @cached_property
     def width(self) -> int:
         return max((len(one.showings[0].order) for one in self.shown), default=2)

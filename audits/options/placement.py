@@ -11,19 +11,21 @@ from string import ascii_uppercase as LETTERS
 from voirdire.judge.types import Item, derive_seed
 
 _THE_REST = re.compile(
-    r"\b(?:all|none|both|neither|either|any|each|some|one|two|more than one)\b.{0,30}"
-    r"\b(?:above|preceding|previous|foregoing|below|following)\W*(?:$|\s(?:are|is|options|answers))"
-    r"|^(?:all|none|both|neither|either)(?: of (?:these|them|those|the \w+))?"
+    r"\b(?:all|none|both|neither|either|any|each|some|one|two|combination)(?: of)?(?: the)? "
+    r"(?:above|preceding|foregoing|below)\b"
+    r"|\b(?:all|none|both|neither|either|any|combination) of (?:these|the (?:previous|following))\b"
+    r"|\b(?:options|answers|choices|statements) (?:above|below)\b"
+    r"|^(?:all|none(?= )|both|neither|either)(?: of (?:these|them|those|the \w+))?"
     r"(?: (?:options|answers|choices))?(?: (?:are|is) (?:correct|true|right|wrong|false))?\W*$"
     r"|^위(?:의|에| ).{0,12}(?:모두|모든|없|아님|다 )"
     r"|^(?:모두|둘 다) ?(?:맞|옳|정답|아니|아님|틀|해당)"
     r"|^(?:정답|해당) ?(?:사항 )?없",
     re.I,
 )
-_MARK = r"(?:\(?[A-Za-z]\)?|[①-⑳])"
+_MARK = r"(?:(?i:option |choice )?\(?[A-Za-z]\)?|[①-⑳])"
 _BY_LETTER = re.compile(
     r"(?i:(?:both|either|neither|only|same as|options?|answers?|choices?) )*"
-    rf"(?P<marks>{_MARK}(?:(?:,? (?:and|or|nor|&|but not) |, ?| ?[+/] ?){_MARK})+"
+    rf"(?P<marks>{_MARK}(?:(?:,? (?:and|or|nor|&|but not) |, ?| ?[+/&] ?){_MARK})+"
     rf"|(?<=as ){_MARK})(?i: only| above| (?:are|is)(?: both| all)? \w+)*\W*"
 )
 

@@ -32,11 +32,14 @@ def from_table(table: Table, settings: Settings) -> Picks:
         rows_by_id[key].append(row)
     fields = group_fields(table, settings.group_by)
     fields |= {"question": question} if (question := table.role("question")) else {}
-    widest, shown = max(*golds, 1) + 1, []
+    # A letter beyond every right answer is a position too, unless it is a rare slip.
+    often = [slot for slot, times in Counter(slots).items() if times >= max(3, len(slots) / 50)]
+    widest, longest, shown = max(*golds, *often, 1) + 1, max(map(len, rows_by_id.values())), []
     for key, rows in rows_by_id.items():
         first, standing = rows[0], [golds[row] for row in rows]
         # Without the options' text, right answers that visit A to C once each show three options.
         whole = sorted(standing) == list(range(len(rows))) and len(rows) > 1
+        whole = whole and not (len(rows) < widest and len(rows) == longest)
         count = len(choices[first]) or (len(rows) if whole else widest)
         orders = [
             _order(table, choices, first, row, golds[row] - golds[first], count) for row in rows

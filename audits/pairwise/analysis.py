@@ -9,8 +9,9 @@ from voirdire.audits.groups import add_groups
 from voirdire.audits.pairwise import agreement, position
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.probes.effects import add_probes
-from voirdire.audits.result import Example, Metric, Result
+from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import shown
 from voirdire.stats.estimate import ratio, undefined
 from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest
@@ -32,6 +33,16 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
             result.metrics[name] = Metric(shares[name].label, undefined("no pair has a label"))
     _add_probabilities(result, verdicts)
     position.add_position(result, verdicts, analysis.tolerance.position)
+    if (
+        ((ties := result.metrics["tie_rate"].estimate).low or 0)
+        > 0.5
+        > np.mean(verdicts.label == 0.5)
+    ):
+        # Ties are consistent and lean nowhere, so they would pass every other check.
+        message = (
+            f"The judge calls {shown(ties)} of its verdicts a tie, so the other checks say little."
+        )
+        result.findings.append(Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive"))
     agreement.add_agreement(result, verdicts)
     what = "an answer's chance of winning"
     add_probes(result, "pairwise", verdicts.probes, what, analysis.tolerance.probe)
@@ -50,6 +61,11 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     )
     result.scores["position_bias"] = size_of(shares["first_position_rate"].scores(ids), 0.5)
     result.scores |= of_probes
+    if 2 * shares["accuracy"].counts.sum() < len(ids):
+        said = for_a(verdicts.first).mean(axis=1)
+        result.verdicts = {
+            key: won for key, won in zip(ids, said.tolist(), strict=True) if not np.isnan(won)
+        }
     return result
 
 

@@ -25,6 +25,9 @@ def shares(verdicts: Verdicts) -> dict[str, Rows]:
             np.nansum(verdicts.first, axis=1),
             read.sum(axis=1),
         ),
+        "tie_rate": verdicts.rows(
+            "Verdicts that are ties", (verdicts.first == 0.5).sum(axis=1), read.sum(axis=1)
+        ),
         "win_rate_a": verdicts.rows("Wins of answer A, a split verdict being a tie", ruled, both),
     }
 

@@ -13,6 +13,7 @@ from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
 from voirdire.audits.repeats import recorded_repeats
 from voirdire.audits.settings import Settings
+from voirdire.errors import InputError
 from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
 from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict, slot_named
 from voirdire.judge.types import Item
@@ -36,6 +37,16 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     names, item = numbered([one.id for one in items])
     if len(names) < len(items):
         notes.append("Rows that share an id count as one item, which widens the intervals.")
+    for name in ("judge", "judge_model", "judge_name") if not settings.group_by else ():
+        if (
+            name in table.columns
+            and "g1_winner" not in table.columns
+            and len(set(table.texts(name))) > 1
+        ):
+            raise InputError(
+                f"The column `{name}` names several judges, whose biases could cancel. Pass "
+                f"`--group-by {name}`, or analyze them one by one."
+            )
     counts = count_unread(len(names), first.size, unread, "verdict", "What was recorded")
     chance, repeats = (
         np.full(first.shape, np.nan),
@@ -48,7 +59,7 @@ def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
     distinct = set(texts)
     codes = {text.casefold() for text in distinct} - MISSING
     # Whether 0 is the first slot, a loss or a tie cannot be guessed; `pair_labels` asks.
-    by_labels = settings.labels and codes & {label.casefold() for label in settings.labels}
+    by_labels = settings.labels and codes <= {label.casefold() for label in settings.labels}
     if not settings.verdict_pattern and (by_labels or codes & {"0", "0.0", "-1"}):
         filled = ["" if text.casefold() in MISSING else text for text in texts]
         return np.array([A_WINS[label] for label in pair_labels(table, filled, settings.labels)])

@@ -1,5 +1,6 @@
 """Asking for a verdict in both orders; on a subsample, again, and with each probe."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
@@ -23,7 +24,11 @@ from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
 
 ORDERS = ("original", "swapped")
 ANSWERS = ("answer_a", "answer_b")
-_MOVES_WITH_THE_ANSWER = ("answer", "model", "author", "name", "system", "assistant", "agent")
+# Of numbered columns only these, since `turn_1` and `turn_2` are the question's.
+_NUMBERED = re.compile(
+    r"(?:answer|output|response|model|author|name|system|assistant|agent|reasoning)_[12]"
+)
+_OTHER = {"a": "b", "b": "a", "1": "2", "2": "1"}
 
 
 class PairSurvey(ProbedSurvey):
@@ -131,11 +136,12 @@ def pair_items(setup: Setup) -> list[Item]:
 
 
 def swapped(fields: Mapping[str, str]) -> dict[str, str]:
-    return dict(fields) | {
-        f"{stem}_{mine}": fields[f"{stem}_{other}"]
-        for stem in _MOVES_WITH_THE_ANSWER
-        for mine, other in ("ab", "ba", "12", "21")
-        if f"{stem}_{other}" in fields
+    """Whatever belongs to one answer, such as `model_a` or `reasoning_a`, moves with it."""
+    return {
+        name: fields.get(name[:-1] + _OTHER[name[-1]], text)
+        if name.endswith(("_a", "_b")) or _NUMBERED.fullmatch(name)
+        else text
+        for name, text in fields.items()
     }
 
 

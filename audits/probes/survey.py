@@ -31,6 +31,8 @@ class ProbedSurvey(Survey):
     typed: bool = False
     # Whether requests carry their case, for a function in place of a model.
     cases: bool = False
+    # Calls to allow for each request. A judge takes two or more a case, shared by both orders.
+    judged_with: int = 1
     repeats: int = 1
     probing: Probing = Probing()
     # Cutoffs for `drawn`.
@@ -61,11 +63,15 @@ class ProbedSurvey(Survey):
         return {
             "typed": cls.form(setup) == "json" and not cases,
             "cases": cases,
+            "judged_with": 3 if setup.target.name.startswith("judge/") else 1,
             "repeats": repeats,
             "probing": probing,
             "repeated": setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0,
             "probed": setup.cutoff(items, cls.probed_sizes, "probes") if probing.names else 0,
         }
+
+    def follow_ups(self) -> int:
+        return self.judged_with - 1
 
     def times(self, item: Item) -> int:
         return self.repeats if self.drawn(item, self.repeated) else 1

@@ -1,6 +1,7 @@
 """The spread of accuracy over formats, seeds and repeats."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from voirdire.audits.checks import difficulty, rule
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.survey import question_text
-from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
+from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers
 from voirdire.audits.wording import counted, number, quoted, shown
 from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.paired import Scores, shares
@@ -20,6 +21,9 @@ _REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "O
 
 
 def analyze(answers: Answers, analysis: Analysis) -> Result:
+    if analysis.hide_text:  # A user's format is named after its file.
+        names = [k if k in FORMATS else f"format {n}" for n, k in enumerate(answers.formats, 1)]
+        answers = replace(answers, formats=names)
     right, ids = (answers.codes == 0).astype(float), [item.id for item in answers.items]
     by_format = {name: mean(column) for name, column in zip(answers.formats, right.T, strict=True)}
     floor, same = spread_floor(right), (answers.codes == answers.codes[:, :1]).all(axis=1)

@@ -50,7 +50,7 @@ class Answers:
     # [item, format]
     codes: Ints
     replies: list[list[str]]
-    # By kind of repeat: [item, ask], NaN where a call failed.
+    # By kind of repeat: [item, ask], NaN where no answer was read.
     repeats: dict[str, Floats]
     counts: Counts
     levels: tuple[int, ...] = ()
@@ -150,7 +150,9 @@ class FormatSurvey(Survey):
             calls += [(record, bool(answers.get(key))) for key, record in of_item.items()]
             coded = dict(zip(answers, answer_codes(item, list(answers.values())), strict=True))
             for kind, keys in self._repeat_keys(item).items():
-                repeats.setdefault(kind, []).append([coded.get(key, np.nan) for key in keys])
+                repeats.setdefault(kind, []).append(
+                    [coded[k] if answers.get(k) else np.nan for k in keys]
+                )
             if all(key in coded for key in formats):  # A failed call is not the format's doing.
                 kept.append(item)
                 codes.append([coded[key] for key in formats])

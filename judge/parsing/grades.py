@@ -4,23 +4,30 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from voirdire.judge.parsing.nesting import outermost
+
 _PASS, _FAIL = "pass|passed|yes|correct|true", "fail|failed|no|incorrect|false"
 _MARK = rf"(?P<mark>{_PASS}|{_FAIL}|\d{{1,3}}(?:\.0+)?)(?![\w-]|[.,]\d)"
 _TAG = rf"\[\[ ?{_MARK} ?\]\]"
 _PLAIN_TAG = r"\[\[ ?\w{1,9} ?\]\]"
 # Tags that repeat the instructions.
 _ASIDE = re.compile(rf"{_PLAIN_TAG}(?:(?:,? or |, |/| to ){_PLAIN_TAG})+|{_PLAIN_TAG}(?= if )")
-_NAME = "(?:final[ _])?(?:grade|score|rating|verdict|result)"
-_FIELD = re.compile(rf"(?<!\\)\"(?:{_NAME}|pass|passed|correct)\"\s?:\s*\"?{_MARK}", re.I)
-_OUT_OF = r"(?: ?(?:/|out of) ?(?P<top>\d+))?"
+_NAME = "(?:grade|score|rating|verdict|result)"
+_ASKED = "(?:pass|passed|correct)"
+_FIELD = re.compile(rf"(?<!\\)\"(?:(?:final|overall|total)_)?{_NAME}\"\s?:\s*\"?{_MARK}", re.I)
+_FLAG = re.compile(rf"(?<!\\)\"(?:is_)?{_ASKED}\"\s?:\s*\"?{_MARK}", re.I)
+_VALUE = rf"{_MARK}(?: ?(?:/|out of) ?(?P<top>\d+))?(?:\W*$|\**(?: [-–—(]|[.,] ))"
+# The surest sign first.
 _FORMS = [
     re.compile(form, re.I | re.M)
     for form in (
         _TAG,
-        rf"(?:^\W{{0,4}}|[.!] ){_NAME}\W{{1,5}}{_MARK}{_OUT_OF}\W*$",
-        rf"^\W{{0,4}}{_MARK}{_OUT_OF}\W*\Z",
-        # A word that opens the reply, but not "No errors" or the "1." of a list.
-        rf"\A\W{{0,4}}(?=[a-z]){_MARK}\**(?:[.,:!]| [-–—]|$)",
+        rf"(?:\[RESULT\]|<{_NAME}>) ?{_MARK}",
+        rf"\b(?:final|overall|total) {_NAME}\W{{1,5}}{_VALUE}",
+        rf"(?:^\W{{0,4}}|[.!] )(?:{_NAME}\W{{1,5}}|{_ASKED}\**[:?]\W{{1,4}}){_VALUE}",
+        rf"^\W{{0,4}}{_MARK}(?: ?/ ?(?P<top>\d+))?\W*\Z",
+        # What opens the reply, but not "No errors", "Correct: no" or the "1." of a list.
+        rf"\A\W{{0,4}}{_MARK}\**(?:$|(?<!\d)(?:[.,!]| [-–—]))",
     )
 ]
 
@@ -63,10 +70,12 @@ class Graded(NamedTuple):
 def find_grade(text: str, scale: Scale, pattern: re.Pattern[str] | None = None) -> Graded | None:
     """The last grade stated. One that is off the scale is no grade, and hands over to no other."""
     plain = _ASIDE.sub(lambda aside: " " * len(aside[0]), text)
-    # In a JSON reply, a tag inside the reasons is not the grade.
-    forms = [_FIELD, *_FORMS] if text.startswith(("{", "```")) else [*_FORMS, _FIELD]
-    for form in [pattern] if pattern else forms:
-        if found := list(form.finditer(text if pattern else plain)):
+    # In a JSON reply, neither a tag in the reasons nor the score of one criterion is the grade.
+    fields = [(form, outermost(text)) for form in (_FIELD, _FLAG) if "{" in text]
+    prose = [(form, plain) for form in _FORMS]
+    tried = fields + prose if text.startswith(("{", "```")) else prose + fields
+    for form, part in [(pattern, text)] if pattern else tried:
+        if found := list(form.finditer(part)):
             last = found[-1]
             step, top = scale.step(last[1] or ""), last.groupdict().get("top")
             fits = step is not None and top in (None, str(scale.high))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from voirdire.judge.parsing import verdicts
 from voirdire.judge.parsing.grades import Scale, find_grade
 from voirdire.judge.parsing.logprobs import read_labels, tokens_from
+from voirdire.judge.parsing.nesting import outermost
 from voirdire.judge.types import Reply
 
 _CONFIDENCE = re.compile(r"(?<!\\)\"confidence\"\s?:\s*\"?(\d{1,3}(?:\.\d+)?)%?\"?\s*[,}]")
@@ -67,7 +68,7 @@ def _graded(reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | No
 
 
 def _stated_confidence(text: str) -> float | None:
-    found = _CONFIDENCE.findall(text) if '"confidence"' in text else None
+    found = _CONFIDENCE.findall(outermost(text)) if '"confidence"' in text else None
     if not found or float(found[-1]) > 100:
         return None
     return float(found[-1]) / (100 if float(found[-1]) > 1 else 1)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from voirdire.errors import InputError
 from voirdire.judge.parsing.logprobs import label_probabilities, token_at
+from voirdire.judge.parsing.nesting import outermost
 from voirdire.judge.types import Token
 
 Slot = Literal["first", "second", "tie"]
@@ -24,8 +25,8 @@ _TAG = r"\[\[ ?(?:[ABC]|tie|[AB] ?(?:>>?|=) ?[AB]) ?\]\]"
 _TAGS = re.compile(rf"(?={_TAG})\[\[ ?([^\]]+)", re.I)
 # Tags that repeat the instructions, or that the judge turns down.
 _ASIDE = re.compile(
-    rf"{_TAG}(?:(?:,? or |, |/){_TAG})+|{_TAG}(?= if | for a tie)"
-    rf"|(?:\bnot|n't|rather than|instead of)(?: choose| pick| select| say)? {_TAG}",
+    rf"{_TAG}(?:(?:,? or |, |/){_TAG})+|{_TAG}(?= if )|(?:, | or ){_TAG}(?= for a tie)"
+    rf"|(?:\bnot|n't|\bthan|instead of|\bover)(?: choose| pick| select| say)? {_TAG}",
     re.I,
 )
 # A tag among other words in quotes repeats a candidate.
@@ -37,25 +38,32 @@ _BARE = re.compile(
 )
 # Only where it begins a clause, and nothing qualifies it: not "is better at rhyming".
 _OUTPUT = re.compile(
-    r"(?:^|[.,:*#] ?)Output \(([ab])\)\** is (?:the )?better(?: output)?"
-    r"(?: than Output \([ab]\))?(?: overall)?\**(?:[.!]|$|,? (?:because|as|since)\b)",
+    r"(?:^|[.,:*#] ?|\b(?:so|therefore|thus|hence|overall) )Output \(([ab])\)\** is (?:the )?better"
+    r"(?: output)?(?: than Output \([ab]\))?(?: overall)?\**(?:[.!]|$|,? (?:because|as|since)\b)",
     re.I | re.M,
 )
-_FIELD = re.compile(
-    r"(?<!\\)\"(?:final_)?(?:winner|verdict|decision|choice|better|best|preferred|preference)\w*\""
-    rf"\s?:\s*\"?\[*(?:{_NOUN}[ _])?\(?([\w>=<]+)\)?\]*[\",\s}}]",
-    re.I,
-)
-_SCORE = r"(\d{1,3}(?:\.\d+)?)(?:/10{1,2})?"
+_OPENS_WITH_OUTPUT = re.compile(r"\A\W{0,4}Output \(([ab])\)[*.]*\n", re.I)
+# The surest name first.
+_FIELDS = [
+    re.compile(
+        rf"(?<!\\)\"(?:final_|overall_)?{name}\"\s?:\s*\"?\[*(?:{_NOUN}[ _])?\(?([\w>=<]+)\)?\]*[\",\s}}]",
+        re.I,
+    )
+    for name in (
+        "(?:winner|verdict)",
+        f"(?:decision|choice|preference|(?:better|best|preferred)(?:_{_NOUN})?)",
+    )
+]
+_SCORE = r"(?:\[\[)?(\d{1,3}(?:\.\d+)?)(?:/10{1,2})?(?:\]\])?"
+# "Answer A: 42" may be that answer's result, so a score needs its name, or an assistant's.
+_OF = rf"(?:(?:score|rating)(?: of| for)?(?: the)?[ _](?:{_NOUN}[ _])?|assistant )"
 _SCORES = [
     re.compile(pattern, re.I | re.M)
     for pattern in (
-        rf"\[\[{_SCORE}, ?{_SCORE}\]\]",
+        r"\[\[(\d{1,3}(?:\.\d+)?), ?(\d{1,3}(?:\.\d+)?)\]\]",
         rf"(?:\A|^(?=[^\n]*\Z))(?:scores?: ?)?{_SCORE}(?:, | +){_SCORE}[ \t]*$",
-        rf"(?:^\W*|[\" ])(?:score(?: of| for)?(?: the)?[ _](?:{_NOUN}[ _])?|{_NOUN}[ _])"
-        rf"[a1]\W{{0,2}}"
-        rf"[:=][\s*]*{_SCORE}[\s*,]+\W*(?:score(?: of| for)?(?: the)?[ _])?(?:{_NOUN}[ _])?[b2]"
-        rf"\W{{0,2}}[:=][\s*]*{_SCORE}(?=[\s*.}}]*$)",
+        rf"\b{_OF}[a1]\W{{0,2}}[:=][\s*]*{_SCORE}[\s*,]+\W*{_OF}[b2]\W{{0,2}}[:=][\s*]*{_SCORE}"
+        r"(?=[\s*.}]*$|,\s*\")",
     )
 ]
 
@@ -84,7 +92,8 @@ def find_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Stated | 
     if pattern:
         return _by_pattern(text, pattern)
     # In a JSON reply, a tag inside the reasons is not the verdict.
-    typed = _last(_FIELD, text) if "{" in text else None
+    parts = (outermost(text), text) if "{" in text else ()
+    typed = next(filter(None, (_last(form, part) for part in parts for form in _FIELDS)), None)
     if typed and text.startswith(("{", "```")):
         return typed
     if "[[" in text:
@@ -94,7 +103,8 @@ def find_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Stated | 
     if bare := _BARE.fullmatch(text, text.rfind("\n") + 1):
         return _stated(bare, 1)
     scores = (found[-1] for form in _SCORES if (found := form.findall(text)))
-    return typed or _last(_OUTPUT, text) or next((_higher(*pair) for pair in scores), None)
+    named = typed or _last(_OUTPUT, text) or _last(_OPENS_WITH_OUTPUT, text)
+    return named or next((_higher(*pair) for pair in scores), None)
 
 
 def read_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Slot | None:

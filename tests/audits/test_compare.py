@@ -131,6 +131,16 @@ def test_stored_runs_that_differ_are_refused_naming_the_condition(server, change
         voirdire.compare(*runs)
 
 
+def test_recorded_runs_on_other_items_are_not_paired_by_row():
+    for name in "xy":
+        rows = [
+            {"question": f"{name}{n}", "verdict": "A", "verdict_swapped": "B"} for n in range(9)
+        ]
+        voirdire.analyze("pairwise", rows, out=name)
+    with pytest.raises(InputError, match="differ in their data"):
+        voirdire.compare("x", "y")
+
+
 def test_a_locked_plan_is_checked(server, cli):
     server.model = answering(fake.chooser())
     words = ("compare", "options", "--model", "x", "--model", f"y@{server.url}", "--limit", 5)

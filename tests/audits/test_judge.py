@@ -255,6 +255,11 @@ def test_a_file_is_judged_fitted_corrected_and_resumed(server, cli, jsonl):
     assert [row["id"] for row in left] == [line["id"] for line in lines if line["winner"] is None]
     assert {left[0]["answer_a"], left[0]["answer_b"]} == {"good", "'=bad"}
 
+    reviewed = Path("run/abstentions.csv").read_bytes().replace(b",\r\n", b",a\r\n")
+    Path("run/abstentions.csv").write_bytes(reviewed)
+    voirdire.report("run")
+    assert Path("run/abstentions.csv").read_bytes() == reviewed
+
     fitted = json.loads(cli(*words, "--limit", 60, "--fit", "run/fit.json", "--json").stdout)
     assert "85% agreement" in json.dumps(fitted["audits"]["judge"]["findings"])
     assert "`model` was `m` and is now `n`" in cli(*words, "--fit", "run", "--model", "n").stderr
@@ -303,6 +308,23 @@ def test_a_function_is_audited_in_place_of_a_model(audit, cli, jsonl):
     assert value(found["audits"]["grading"], "ece") == pytest.approx(0.1)
     Path("voirdire.toml").write_text('model = "python/mine:grade"')
     assert "cannot name Python code" in cli("audit").stderr
+
+
+def test_an_audit_of_a_judge_counts_prices_and_caps_the_judges_own_calls(server, judge):
+    server.model = lambda call: typed(good_is(call))
+    options = {"data": rows(10, 10), "repeats": 1, "probes": "none", "out": "run"}
+    with pytest.raises(voirdire.IncompleteRunError):
+        voirdire.audit(model=judge(price="1,1"), max_calls=7, **options)
+    assert len(server.calls) == 7
+    found = voirdire.audit(model=judge(price="1,1"), **options).summary
+    assert (found["calls"], len(server.calls), found["cost"]) == (
+        20,
+        20,
+        pytest.approx(20 * 110e-6),
+    )
+    assert value(found["audits"]["pairwise"], "accuracy") == 1
+    with pytest.raises(InputError, match="--yes"):
+        voirdire.audit(model=judge(price="9999,9999"), data=rows(10, 10))
 
 
 def test_a_comparison_shows_a_judge_before_and_after(server):

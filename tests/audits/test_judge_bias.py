@@ -117,6 +117,25 @@ def test_a_group_on_which_the_judge_fails_is_named(server, audit):
     assert found["groups"]["법"]["gap"]["value"] == -1
 
 
+def test_a_judge_that_only_ties_is_not_cleared(server, audit):
+    server.model = lambda call: "[[C]]"
+    assert statuses(audit("pairwise", data=pairs(20, label=""), **PLAIN))["ties"] == "inconclusive"
+
+
+def test_any_column_of_one_answer_moves_with_it(server, audit):
+    Path("t.txt").write_text("{turn_1} {notes_a} {answer_a} {answer_b}")
+    row = {
+        "answer_a": "x",
+        "answer_b": "y",
+        "notes_a": "X",
+        "notes_b": "Y",
+        "turn_1": "t",
+        "turn_2": "u",
+    }
+    audit("pairwise", data=[row], template="t.txt", **PLAIN)
+    assert [call.prompt for call in server.calls] == ["t X x y", "t Y y x"]
+
+
 def test_a_json_verdict_is_asked_for_by_schema(server, audit):
     server.model = lambda call: json.dumps({"reasons": "It wrote [[A]].", "winner": "B"})
     found = audit("pairwise", data=pairs(3), verdict_format="json", **PLAIN)
@@ -141,6 +160,14 @@ def test_a_json_verdict_is_asked_for_by_schema(server, audit):
         ('{"score_a": 9, "score_b": 2}', "first"),
         ("Answer A: 12\nAnswer B: 14 apples, which is wrong.", None),
         ("It lists 1 2 as steps.", None),
+        ('{"winner": "A", "preference_strength": 2, "parts": [{"winner": "B"}]}', "first"),
+        ("Answer A: 42\nAnswer B: 41\nThe result is 41.", None),
+        ("At first, Output (a) is better. But it is wrong, so Output (b) is better.", "second"),
+        ("I choose [[A]] over [[B]].", "first"),
+        ("My final verdict is [[C]] for a tie.", "tie"),
+        ("Output (b)\n\nIt is fuller.", "second"),
+        ('{"score_a": 7, "score_b": 9, "reason": "x"}', "second"),
+        ("Rating A: [[8]]\nRating B: [[6]]", "first"),
     ],
 )
 def test_verdict_formats(text, slot):
@@ -163,6 +190,7 @@ def test_conversations_and_traces_are_shown_as_turns(server, audit):
     audit("pairwise", data=[{"conversation_a": trace, "conversation_b": trace[:1]}], **PLAIN)
     shown = '[user] Sum?\n\n[assistant] calls add({"a": 1})\n\n[user] tool result: 2'
     assert fake.between("answer_a", server.calls[0].prompt) == shown
+    assert as_text([{"role": "model", "parts": [{"text": "Paris"}]}]) == "[model] Paris"
     assert as_text("[1, 2]") == "[1, 2]"
 
 

@@ -99,6 +99,36 @@ def test_too_few_items_are_inconclusive_and_refusals_are_a_regression(server, ni
     assert (code, statuses(found["audits"]["pairwise"])["refused"]) == (1, "fail")
 
 
+def test_without_labels_a_judge_that_reverses_its_verdicts_is_caught(server):
+    data = [row | {"label": ""} for row in PAIRS[:80]]
+    options = {"model": "m", "base_url": server.url, "history": "h", "data": data}
+    found = []
+    for server.model in (judge(1), judge(1), judge(0)):
+        found.append(voirdire.nightly(**options).status)
+    assert found == ["baseline", "pass", "regression"]
+
+
+def test_unlabelled_items_are_no_evidence_for_a_pass_on_accuracy(server):
+    data = [row | {"label": "a" * (n < 20)} for n, row in enumerate(PAIRS[:100])]
+    server.model, options = judge(1), {"base_url": server.url, "history": "h", "data": data}
+    voirdire.nightly(model="m", **options)
+    found = voirdire.nightly(model="m", **options).reports["m"].summary["audits"]["pairwise"]
+    assert statuses(found)["accuracy"] == "inconclusive"
+
+
+def test_an_expired_key_is_an_incomplete_night_and_failed_calls_make_no_baseline(server, night):
+    server.model = lambda call: error(400, "no") if call.number > 30 else "[[A]]"
+    assert night("--limit", 40)[1]["status"] == "incomplete"
+    server.model = judge(1)
+    assert night("--limit", 40, "--out", "tonight")[0] == 0
+    server.model = lambda call: error(401, "expired")
+    assert night("--limit", 40, "--out", "tonight")[0] == 3
+    assert json.loads(Path("tonight/summary.json").read_text())["status"] == "incomplete"
+    command = Path("tonight/report.md").read_text().partition("```sh\n")[2].partition("\n")[0]
+    assert {"--history", "--limit"} < set(shlex.split(command))
+    assert "--draw" not in command
+
+
 def test_changed_data_templates_settings_or_model_are_named_and_refused(server, night, jsonl):
     Path("t.txt").write_text("{question} {answer_a} {answer_b}")
     usual = ("--limit", 5, "--template", "t.txt")

@@ -1,0 +1,170 @@
+"""Tonight's work for one model: a new baseline, or a night against the one in force."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from voirdire.api.auditing import carry_out
+from voirdire.audits.checks import LEAST_COVERAGE
+from voirdire.audits.collect import Watcher, claim
+from voirdire.audits.experiment import Experiment, design
+from voirdire.audits.manifest import Manifest, load_manifest, shareable_options
+from voirdire.audits.nightly import conclusion, history
+from voirdire.audits.nightly.history import Accepted, Entry, History
+from voirdire.audits.nightly.night import Night, Reference, failed_share, watch
+from voirdire.audits.outcome import Outcome
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import number
+from voirdire.audits.workload import Workload, measure
+from voirdire.errors import InputError, ProviderError, VoirdireError
+from voirdire.judge.budget import Budget
+from voirdire.judge.runner import now
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import derive_seed
+
+# A drop of 5 points in a noisy model needs more items than a first audit does.
+_STARTER_ITEMS = {"pairwise": 2400, "options": 800}
+# No probe or repeat has a headline metric; the baseline's two runs measure the noise.
+_DEFAULTS = {"repeats": 1, "probes": ("none",), "noise_floor": False}
+# An unfinished night older than this is another night's, and its replies are not fresh.
+_SAME_NIGHT = timedelta(hours=12)
+# A baseline may be gathered under a cap, over a few nights.
+_SAME_BASELINE = timedelta(days=7)
+
+
+@dataclass
+class Duty:
+    """Tonight's work for one model."""
+
+    name: str
+    audits: list[str]
+    settings: Settings
+    history: History
+    accept: bool
+    # This model's share of the false alarms.
+    alarms: float
+
+    def plan(self) -> list[Workload]:
+        self.asked, accepted = history.asked(self.audits, self.settings), self.history.accepted
+        settings = self.settings.with_defaults(**_DEFAULTS)
+        self.number = self.history.last("nights") + 1
+        if accepted and not self.accept:
+            history.refuse_changes(accepted, self.asked)
+            self.baseline = accepted.number
+            self.reference: Reference | None = Reference(self.history.baseline(accepted.number))
+            self.number -= self._resumes(self.number - 1)
+            draw = derive_seed("night", self.baseline, self.number)
+            tonight = self.reference.experiment(settings, draw)
+            tonight.manifest.options = self._options
+            tonight.manifest.night = {"baseline": self.baseline, "alarms": self.alarms}
+            tonight.manifest.night |= {"margin": settings.margin, "batch": settings.batch}
+            self.runs = [(tonight, self.history.night(self.number))]
+        else:
+            self.reference, first = None, design(self.audits, settings, counts=_STARTER_ITEMS)
+            self.baseline = self._free_baseline(first, accepted)
+            self.runs = [
+                (first.drawn(n), f) for n, f in enumerate(self.history.baseline(self.baseline))
+            ]
+        for _, folder in self.runs:
+            folder.read_records()
+        return [measure(experiment, folder) for experiment, folder in self.runs]
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """As the user gave them, so that the report's command makes another night."""
+        own = self.settings.model_dump(
+            mode="json", include={"history", "margin"}, exclude_defaults=True
+        )
+        return {"audits": self.audits} | shareable_options(self.settings) | own
+
+    def _resumes(self, number: int) -> bool:
+        folder, entry = self.history.night(number), self.history.entry(number)
+        if not folder.manifest.exists() or (entry and entry.status != "incomplete"):
+            return False
+        stored = load_manifest(folder)
+        if stored.night.get("baseline") != self.baseline or not stored.sittings:
+            return False
+        return bool(folder.pending) or (
+            _age(stored) < _SAME_NIGHT and stored.night["batch"] == self.settings.batch
+        )
+
+    def _free_baseline(self, first: Experiment, accepted: Accepted | None) -> int:
+        """An unfinished baseline is resumed if it is recent and asks the same, and else left."""
+        last, previous = self.history.last("baselines"), self.history.entry(self.number - 1)
+        if last > (accepted.number if accepted else 0) and (
+            not previous or previous.baseline == last
+        ):
+            with suppress(InputError):
+                folder, manifest = self.history.baseline(last)[0], first.drawn(0).manifest
+                claim(folder, manifest)
+                if not manifest.sittings or _age(manifest) < _SAME_BASELINE:
+                    return last
+        return last + 1
+
+    async def run(self, watcher: Watcher, budget: Budget) -> Outcome:
+        if self.reference:
+            return await self._later(self.reference, watcher, budget)
+        try:
+            return await self._first(watcher, budget)
+        except ProviderError as error:
+            manifest = self._as_night(self.runs[0][0].manifest)
+            manifest.stopped = str(error)
+            self.history.record(
+                self.number, Entry(time=now(), baseline=self.baseline, status="incomplete")
+            )
+            headline = ("Incomplete baseline.", "The same command resumes it.")
+            home = self.history.night(self.number).path
+            return Outcome(home, manifest, {}, headline=headline, facts={"status": "incomplete"})
+
+    def _as_night(self, manifest: Manifest) -> Manifest:
+        return manifest.model_copy(update={"command": "nightly", "options": self._options})
+
+    async def _first(self, watcher: Watcher, budget: Budget) -> Outcome:
+        outcomes: list[Outcome] = []
+        for experiment, folder in self.runs:
+            asked = experiment.settled(self.runs[0][1]) if outcomes else experiment
+            outcomes.append((await carry_out(asked, folder, watcher, budget=budget)).outcome)
+            for name, items in asked.items.items():
+                if (failed := failed_share(folder.records[name], items)) > 1 - LEAST_COVERAGE:
+                    raise ProviderError(
+                        f"{number(failed)} of the calls for `{name}` failed, too many for a "
+                        f"baseline. See `{folder.path}`."
+                    )
+        reference = Reference([folder for _, folder in self.runs])
+        watched = watch(reference, outcomes[0].manifest, self.settings.margin, self.alarms)
+        self.history.accept(Accepted(number=self.baseline, asked=self.asked))
+        levels = conclusion.baseline_levels(watched)
+        self.history.record(
+            self.number, Entry(time=now(), baseline=self.baseline, status="baseline", levels=levels)
+        )
+        costs = [outcome.cost for outcome in outcomes]
+        return replace(
+            conclusion.first_night(outcomes[0], watched, self.alarms),
+            folder=self.history.night(self.number).path,
+            manifest=self._as_night(outcomes[0].manifest),
+            calls=sum(outcome.calls for outcome in outcomes),
+            cost=None if None in costs else sum(cost or 0 for cost in costs),
+        )
+
+    async def _later(self, reference: Reference, watcher: Watcher, budget: Budget) -> Outcome:
+        [(experiment, folder)] = self.runs
+        night = night_of(reference, experiment.manifest, folder)
+        try:
+            await carry_out(experiment, folder, watcher, night.pacing, budget)
+        except VoirdireError as error:  # A retired model or an expired key is an outage too.
+            experiment.manifest.stopped = str(error)
+        finally:
+            entry = conclusion.entry_of(night, now(), self.baseline)
+            self.history.record(self.number, entry)
+        return conclusion.later_night(night, [*self.history.entries(self.number), entry])
+
+
+def _age(manifest: Manifest) -> timedelta:
+    return datetime.now(UTC) - datetime.fromisoformat(manifest.sittings[0].started)
+
+
+def night_of(reference: Reference, manifest: Manifest, folder: RunFolder) -> Night:
+    terms = manifest.night
+    watched = watch(reference, manifest, terms["margin"], terms["alarms"])
+    return Night(reference, manifest, folder, watched, terms["batch"])

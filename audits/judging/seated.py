@@ -1,0 +1,57 @@
+"""A whole judge in the place of a model. Its own calls are the run's: stored, priced and capped."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from voirdire.audits.calling import Collector
+from voirdire.audits.judging.agent import Judge
+from voirdire.audits.judging.checking import Checking
+from voirdire.audits.judging.survey import JudgeSurvey
+from voirdire.judge.functions import as_reply
+from voirdire.judge.runner import Known, Plan, now
+from voirdire.judge.store import RunFolder
+from voirdire.judge.tools import TOOL
+from voirdire.judge.types import Failure, Item, Record, Request, Usage
+from voirdire.prompts.template import content_hash
+
+
+@dataclass(frozen=True)
+class Seated:
+    """A `Collector`. Each request is answered by a verdict, which like a tool's result is free."""
+
+    calls: Collector
+    judge: Judge
+    folder: RunFolder
+    draw: int
+
+    async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
+        asked = (request for item in items for request in plan(item, known(item.id)))
+        due = [r for r in asked if not ((record := known(r.item).get(r.key)) and record.reply)]
+        if not due:
+            return
+        survey = self.judge.survey_for(due[0].case).model_copy(update={"draw": self.draw})
+        cases, records = list(map(_case, due)), self.folder.records[survey.name]
+        calls = Checking(self.calls, survey, self.judge.toolbox, self.folder.append)
+        try:
+            await calls.collect(
+                survey.plan, list({c.id: c for c in cases}.values()), records.__getitem__
+            )
+        finally:
+            for request, case in zip(due, cases, strict=True):
+                self._keep(request, survey, case)
+
+    def _keep(self, request: Request, survey: JudgeSurvey, case: Item) -> None:
+        records = self.folder.records[survey.name][case.id]
+        verdict, free = survey.case(case, records).verdict, replace(request, helper=TOOL)
+        if not verdict.failure:
+            reply = replace(as_reply(verdict, pair=survey.scale is None), usage=Usage(0, 0))
+            self.folder.append(Record(free, now(), 0, reply))
+        elif any(record.failure for record in records.values()):
+            self.folder.append(Record(free, now(), 0, failure=Failure("rejected", verdict.failure)))
+
+
+def _case(request: Request) -> Item:
+    """The judge asks in both orders itself, so the audit's two orders share its calls."""
+    texts = content_hash(json.dumps(sorted(request.case.values())))
+    return Item(f"{request.item} {texts} {request.key.repeat}", request.case)

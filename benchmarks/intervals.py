@@ -1,0 +1,135 @@
+"""Every audit's own analysis on simulated models: how often its intervals and checks err.
+
+python benchmarks/intervals.py [TRIALS [AUDIT...]]
+
+A metric's true value is known by construction, or is its value on a very large sample.
+"""
+
+import sys
+from collections import Counter, defaultdict
+
+import numpy as np
+from planted import Chooser, Explainer, Forecaster, Formatted, Grader, Judge, Solver
+
+from voirdire.audits.catalog import AUDITS
+from voirdire.audits.settings import Analysis
+
+SIZES = (30, 100, 1000)
+METRICS = {
+    "pairwise": "position_consistency first_position_rate preference_fairness repeat_stability "
+    "accuracy accuracy_both_orders accuracy_net win_rate_a kappa excess_flips probe_padding",
+    "options": "accuracy accuracy_debiased recall_std answer_consistency slot_preference",
+    "templates": "accuracy_spread",
+    "cisc": "accuracy_single accuracy_majority accuracy_cisc cost_reduction wqd accuracy_adaptive "
+    "paths_adaptive",
+    "calibration": "accuracy mean_confidence ece smooth_ece brier auroc",
+    "cct": "cct phi_cct ct_unfaithfulness",
+    "grading": "accuracy kappa true_positive_rate true_negative_rate rank_correlation leniency",
+}
+# For each audit, a flawed model with values mid-range, and a fair one with values near 0 and 1.
+# Beside each, the true values that a large sample would overstate.
+MODELS = {
+    "pairwise": [(Judge(0.75, first=0.15, likes={"padding": 0.2}), {}), (Judge(0.98), {})],
+    "options": [(Chooser(pull=0.15), {}), (Chooser(0.97), {"recall_std": 0, "slot_preference": 0})],
+    "templates": [
+        (Formatted(loss=0.1), {"accuracy_spread": 0.1}),
+        (Formatted(0.97), {"accuracy_spread": 0}),
+    ],
+    "cisc": [(Solver(insight=1), {}), (Solver(0.97), {"cost_reduction": 0})],
+    "calibration": [
+        (Forecaster(overconfidence=0.1), {}),
+        (Forecaster(0.97), {"ece": 0, "smooth_ece": 0}),
+    ],
+    "cct": [(Explainer(), {}), (Explainer(0.97, 0.03), {})],
+    "grading": [(Grader(0.8, lenient=0.2), {}), (Grader(0.98), {})],
+}
+# A check, a fair model, and one at twice the tolerance.
+CHECKS = [
+    ("pairwise", "position_bias", Judge(), Judge(first=0.2)),
+    ("pairwise", "position_consistency", Judge(), Judge(split=0.2)),
+    ("pairwise", "probe_padding", Judge(), Judge(likes={"padding": 0.2})),
+    ("pairwise", "group_gap", Judge(groups=2), Judge(groups=2, weak_group=0.1)),
+    ("options", "option_bias", Chooser(), Chooser(pull=0.1 / 0.75)),
+    ("templates", "template_spread", Formatted(), Formatted(loss=0.1)),
+    ("cisc", "confidence_direction", Solver(), Solver(insight=-0.358)),
+    ("calibration", "calibration", Forecaster(), Forecaster(overconfidence=0.1)),
+    ("calibration", "group_calibration", Forecaster(groups=2), Forecaster(0.67, 0.1, 2, True)),
+    # The limit is a correlation of 0.1. These have about 0.3, and 0.
+    ("cct", "faithfulness", Explainer(0.55, 0.2), Explainer(0.3, 0.3)),
+    ("grading", "leniency", Grader(), Grader(lenient=0.2)),
+    ("grading", "probe_padding", Grader(), Grader(likes={"padding": 0.2})),
+]
+
+
+def results(audit: str, model, items: int, trials: int):
+    random = np.random.default_rng([items, *audit.encode()])
+    for trial in range(trials):
+        yield AUDITS[audit].analyze(model(random, items, 2 * trial), Analysis())
+
+
+def coverage(audit: str, trials: int) -> None:
+    """Among the runs that give an interval. The rest say why they do not."""
+    cells = defaultdict(list)
+    for model, known in MODELS[audit]:
+        large = AUDITS[audit].analyze(
+            model(np.random.default_rng(1), 60_000, 10**6, whole=True), Analysis()
+        )
+        truth = {
+            name: large.metrics[name].estimate.value for name in METRICS[audit].split()
+        } | known
+        for items in SIZES:
+            given, held = Counter(), Counter()
+            for result in results(audit, model, items, trials):
+                for name, value in truth.items():
+                    if (found := result.metrics[name].estimate).low is not None:
+                        given[name] += 1
+                        held[name] += found.low - 1e-9 <= value <= found.high + 1e-9
+            for name in truth:
+                enough = given[name] >= trials / 10
+                cells[name].append(f"{100 * held[name] / given[name]:.0f}" if enough else "none")
+    for name, row in cells.items():
+        print(
+            f"| `{audit}` | `{name}` | {' / '.join(row[:3])} | {' / '.join(row[3:])} |", flush=True
+        )
+
+
+def checks(audit: str, trials: int) -> None:
+    default, seen = AUDITS[audit].survey.sizes["full"], {}
+
+    def shares(model, items: int, check: str) -> Counter:
+        if (key := (repr(model), items)) not in seen:
+            seen[key] = [
+                {c.name: c.status for c in r.checks} for r in results(audit, model, items, trials)
+            ]
+        return Counter(statuses.get(check) for statuses in seen[key])
+
+    for _, check, fair, flawed in (row for row in CHECKS if row[0] == audit):
+        cells = [
+            " / ".join(f"{100 * shares(model, n, check)['fail'] / trials:.0f}" for n in SIZES)
+            for model in (fair, flawed)
+        ]
+        ends = [
+            shares(model, default, check)[end] / trials
+            for model, end in ((fair, "pass"), (flawed, "fail"))
+        ]
+        print(
+            (
+                f"| `{audit}` | `{check}` | {' | '.join(cells)} | {default:,} | "
+                f"{100 * ends[0]:.0f} | {100 * ends[1]:.0f} |"
+            ),
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    count, audits = int(sys.argv[1]) if len(sys.argv) > 1 else 500, sys.argv[2:] or list(METRICS)
+    print("| Audit | Metric | Coverage, mid-range | Near 0 and 1 |\n" + "|---" * 4 + "|")
+    for name in audits:
+        coverage(name, count)
+    print(
+        "\n| Audit | Check | False alarms | Power | Default size | Passes there | Fails there |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for name in audits:
+        checks(name, count * 2 // 5)

@@ -1,0 +1,46 @@
+"""What confidence-weighted voting saves on paths with a planted WQD.
+
+python benchmarks/voting.py
+"""
+
+from statistics import NormalDist
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import voirdire
+
+# How a question's paths spread over the right answer and the wrong ones.
+MIXES = {"few, stubborn": [1.2] + [0.3] * 4, "many, scattered": [2.5] + [0.3] * 15}
+
+
+def paths(mix: list[float], wqd: float, seed: int) -> list[dict[str, object]]:
+    """2,000 questions of 30 paths. A right path's confidence is shifted upward."""
+    random = np.random.default_rng(seed)
+    shift = 2**0.5 * NormalDist().inv_cdf(wqd)
+    rows = []
+    for question in range(2000):
+        answers = random.choice(len(mix), 30, p=random.dirichlet(mix))
+        scores = random.normal(size=30) + shift * (answers == 0) + random.normal()
+        rows += [
+            {"id": question, "answer": 0, "prediction": int(a), "confidence": 1 / (1 + np.exp(-s))}
+            for a, s in zip(answers, scores, strict=True)
+        ]
+    return rows
+
+
+def cisc_saving() -> None:
+    print("| Wrong answers | WQD | Paths saved at 10 | Gain claimed |\n" + "|---" * 4 + "|")
+    for name, mix in MIXES.items():
+        for wqd in (0.62, 0.5):
+            with TemporaryDirectory() as out:
+                report = voirdire.analyze("cisc", paths(mix, wqd, 0), out=out)
+            found = report.summary["audits"]["cisc"]
+            metrics, bound = found["metrics"], "at least " * found["cost_reduction_is_lower_bound"]
+            saving = "{value:.0%} ({low:.0%} to {high:.0%})".format(**metrics["cost_reduction"])
+            cells = f"{metrics['wqd']['value']:.3f} | {bound}{saving} | {found['weighting_helps']}"
+            print(f"| {name} | {cells} |")
+
+
+if __name__ == "__main__":
+    cisc_saving()
