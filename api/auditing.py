@@ -20,7 +20,6 @@ from voirdire.audits.workload import Workload, agree, callees_of, measure
 from voirdire.errors import ProviderError, VoirdireError
 from voirdire.judge.budget import Budget
 from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Model
 from voirdire.reports.files import Report, write_report
 
 
@@ -64,20 +63,19 @@ async def carry_out(
     watcher: Watcher,
     pacing: Pacing = all_at_once,
     budget: Budget | None = None,
-    model: Model | None = None,
 ) -> Report:
-    """Runs that share a `budget` share its caps and its consent. `model` is a subject at hand."""
+    """Runs that share a `budget` share its caps and its consent."""
     budget = budget or budget_of(experiment.settings)
     with folder.locked():
         claim(folder, experiment.manifest)
         workload = measure(experiment, folder)
         watcher.planned(workload)
         collection = Collection(experiment, folder, watcher, pacing)
-        callees = callees_of(experiment, model)
+        callees = callees_of(experiment)
         async with collector(callees, budget, folder, collection.keep, watcher.waiting) as calls:
             agree([workload], budget, watcher.consents)
             try:
-                await collection.run(calls)
+                await collection.run(experiment.around(calls, folder))
             except (VoirdireError, asyncio.CancelledError) as error:
                 if not (folder.has_replies or folder.pending):
                     folder.remove()

@@ -17,7 +17,7 @@ from voirdire.audits.compare.analysis import arms_of, conclude_comparison
 from voirdire.audits.compare.common import DEFAULT_AUDITS, Abilities, harmonise, trial
 from voirdire.audits.compare.conditions import Arm
 from voirdire.audits.compare.plan import Plan, load_plan, lock, terms
-from voirdire.audits.consent import total
+from voirdire.audits.consent import Tally, clear, total
 from voirdire.audits.experiment import Experiment, design
 from voirdire.audits.manifest import Manifest, Sitting, load_manifest, shareable_options
 from voirdire.audits.models import each_model, folder_name, label_of, labels
@@ -194,6 +194,9 @@ class Comparison:
         request, scratch = trial(one.settings.max_tokens or 1), RunFolder(self.folder.path)
         live = one.settings.model_copy(update={"batch": False})
         callees = Callees(live, {"": one.target}, {"": one.manifest.price})
+        estimate = Tally()
+        estimate.add(request, 1)
+        clear(estimate.quote(callees), [callees], self.budget, watcher.consents)
         async with collector(
             callees, self.budget, scratch, scratch.remember, watcher.waiting
         ) as calls:

@@ -22,7 +22,7 @@ from voirdire.errors import InputError
 from voirdire.judge.parsing.verdicts import compile_pattern
 from voirdire.judge.store import RunFolder, encode_items
 from voirdire.judge.tools import Toolbox
-from voirdire.judge.types import Item, Model, Target
+from voirdire.judge.types import Item, Target
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,6 @@ class Experiment:
     @property
     def target(self) -> Target:
         return self.subject.called
-
-    @property
-    def ready(self) -> Model | None:
-        return self.subject.function
 
     def around(self, calls: Collector, folder: RunFolder) -> Collector:
         """What stands between a survey and the calls: a whole judge, or a judge's tools."""

@@ -40,13 +40,15 @@ def subject_of(settings: Settings) -> Subject:
     if kind not in ("python", "judge"):
         target = identify(settings.model, settings.base_url, settings.by_file)
         return Subject(target, target, settings.price or find_price(target))
-    function = settings.function or (functions.load(name) if kind == "python" else None)
-    if kind == "python" and (isinstance(function, Judge) or not callable(function)):
-        raise InputError(f"`{name}` is no plain function. For a judge, write `--model judge/NAME`.")
     if kind == "python":
-        target = Target(settings.model or "", "function")
+        function, target = (
+            settings.function or functions.load(name),
+            Target(f"python/{name}", "function"),
+        )
+        if isinstance(function, Judge) or not callable(function):
+            raise InputError(f"`{name}` is no plain function. For a judge, write `judge/NAME`.")
         return Subject(target, target, None, function=functions.FunctionModel(function))
-    judge = function or Judge(settings=settings.model_copy(update={"model": name}))
+    judge = settings.function or Judge(settings=settings.model_copy(update={"model": name}))
     named = replace(judge.target, name=judge.__name__, route="function")
     named = replace(named, engine=named.engine | {"judge": judge.fingerprint})
     price = settings.price or judge.settings.price or find_price(judge.target)

@@ -160,6 +160,8 @@ def question_text(item: Item) -> str:
 
 
 def _choice_values(item: Item) -> dict[str, object]:
+    if not item.choices:
+        return dict.fromkeys(("choices", "lettered_options", "labels", "label_forms"), "")
     forms = [f'"{choice}, because ..."' for choice in item.choices]
     return {
         "choices": lettered(item.choices),

@@ -8,7 +8,7 @@ from voirdire.audits.consent import Quote, Tally, check_caps, clear, total
 from voirdire.audits.experiment import Experiment
 from voirdire.judge.budget import Budget
 from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Model, Request, Usage
+from voirdire.judge.types import Request, Usage
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,16 @@ class Workload:
         return self.quote.cost
 
 
-def callees_of(experiment: Experiment, ready: Model | None = None) -> Callees:
+def callees_of(experiment: Experiment) -> Callees:
     manifest = experiment.manifest
     targets = {"": experiment.target} | {role: h.model for role, h in manifest.helpers.items()}
-    return Callees(experiment.settings, targets, manifest.prices, experiment.helpers, ready)
+    return Callees(
+        experiment.settings,
+        targets,
+        manifest.prices,
+        experiment.helpers,
+        experiment.subject.function,
+    )
 
 
 def measure(experiment: Experiment, folder: RunFolder) -> Workload:

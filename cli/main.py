@@ -1,5 +1,6 @@
 """The `voirdire` command. Commands import their machinery when run, so that help is instant."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -36,3 +37,13 @@ def main(
     ] = False,
 ) -> None:
     """Find out whether a language model or an LLM judge can be trusted."""
+
+
+def run() -> None:
+    # Imports and records make many objects and little garbage. Looking for it at Python's usual
+    # pace, and once more at exit, takes a fifth of a short command's time.
+    gc.set_threshold(100_000, 20, 20)
+    try:
+        app(prog_name="voirdire")
+    finally:
+        gc.freeze()

@@ -1,3 +1,3 @@
-from voirdire.cli.main import app
+from voirdire.cli.main import run
 
-app(prog_name="voirdire")
+run()

@@ -8,13 +8,20 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
+from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.reports import markdown, provenance
 from voirdire.reports.escaping import printable
+
+
+class _Stays(HTTPRedirectHandler):
+    """Nothing is contacted but the webhook that was chosen."""
+
+    def redirect_request(self, *_: object, **__: object) -> None:
+        return None
 
 
 def add_step_summary(outcomes: Mapping[str, Outcome]) -> None:
@@ -53,7 +60,7 @@ def post(url: str, outcomes: Mapping[str, Outcome]) -> str | None:
     # Through the standard library, which logs no URL.
     request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
     try:
-        with urlopen(request, timeout=20):
+        with build_opener(_Stays).open(request, timeout=20):
             return None
     except HTTPError as error:
         return f"The webhook answered with HTTP {error.code}."

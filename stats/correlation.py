@@ -43,7 +43,9 @@ def pearson(x: Floats, y: Floats, item: Ints, names: tuple[str, str]) -> Estimat
     padded, left_out = map(np.arctanh, _jackknife(np.hstack([by_item, _CORNERS])))
     half = _half_width(left_out, n)
     value = float(from_moments(by_item.sum(axis=1)))
-    return bounded(value, math.tanh(padded - half), math.tanh(padded + half), n, SIGNED)
+    # The imaginary rows pull toward 0, which must not cut off a correlation that is truly near 1.
+    centres = (float(padded), math.atanh(max(-1 + _FLAT, min(value, 1 - _FLAT))))
+    return bounded(value, math.tanh(min(centres) - half), math.tanh(max(centres) + half), n, SIGNED)
 
 
 def pearson_gap(

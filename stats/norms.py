@@ -33,7 +33,7 @@ def norm_interval(
         return float(middle + (tail - middle) * z / Z)
 
     shrunk = np.sign(gaps) * np.maximum(0, np.abs(gaps) - (1.5 + order / 2) * errors)
-    shapes = [errors, np.where(gaps < 0, -errors, errors)]
+    shapes = [errors, np.where(gaps < 0, -errors, errors), *[gaps] * (order == 2 and total > 0)]
     directions = [shape / np.linalg.norm(shape, order) for shape in shapes]
     high = 1.0
     for _ in range(5):  # From above, so that stopping early only widens the interval.

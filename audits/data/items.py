@@ -28,7 +28,7 @@ _IMPLIED_QUESTIONS = {
 
 def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
     """`extra` names the columns that a template uses."""
-    ids, rows = _ids(table), _fields(table, ("question", "context"), extra)
+    ids, rows = item_ids(table), item_fields(table, ("question", "context"), extra)
     if "question" not in table.mapping and not settings.template:
         for header in _IMPLIED_QUESTIONS.keys() & table.columns.keys():
             rows = [fields | {"question": _IMPLIED_QUESTIONS[header]} for fields in rows]
@@ -52,13 +52,16 @@ def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[
 def pairs(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
     for role in ("answer_a", "answer_b"):
         table.require(role)
-    ids, rows = _ids(table), _fields(table, ("question", "context", "answer_a", "answer_b"), extra)
+    ids, rows = (
+        item_ids(table),
+        item_fields(table, ("question", "context", "answer_a", "answer_b", "rubric"), extra),
+    )
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     labels = pair_labels(table, texts, settings.labels)
     return [Item(ids[row], rows[row], gold=labels[row]) for row in range(len(table))]
 
 
-def _ids(table: Table) -> list[str]:
+def item_ids(table: Table) -> list[str]:
     ids = table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
     first: dict[str, int] = {}
     for row, key in enumerate(ids):
@@ -71,7 +74,9 @@ def _ids(table: Table) -> list[str]:
     return ids
 
 
-def _fields(table: Table, roles: tuple[str, ...], extra: Collection[str]) -> list[dict[str, str]]:
+def item_fields(
+    table: Table, roles: tuple[str, ...], extra: Collection[str]
+) -> list[dict[str, str]]:
     columns = {name: table.texts(table.column(name)) for name in sorted(extra)}
     # Short columns are kept as well, so that a stored run can be grouped by any of them.
     skipped = table.repeated | {table.find(role) for role in (*roles, "id")}

@@ -23,7 +23,7 @@ from voirdire.stats.paired import Scores, shares
 
 # Beyond this share of failed calls, over the baseline's, the night is an outage.
 _MOST_FAILED = 0.02
-# By audit and item, the verdicts of the baseline's first run. Without labels they stand in for them.
+# By audit and item, the verdicts of the baseline's first run. They stand in for missing labels.
 Anchors = dict[str, dict[str, float]]
 RATES = {"refused": "Replies that are refusals", "unparsed": "Replies unreadable or cut off"}
 

@@ -128,9 +128,20 @@ class PathSurvey(Survey):
             build_pool(items, paths, self.rater.methods, tally(len(items), calls)),
             planned=len(items) * self.samples,
             levels=self.levels,
-            notes=self.rater.notes(float(np.mean(masses)) if masses else None),
+            notes=self.rater.notes(float(np.mean(masses)) if masses else None)
+            + self._copies(paths),
             overheads=self._overheads([record for record, _ in calls], analysis),
             survey=self.model_dump(mode="json"),
+        )
+
+    def _copies(self, paths: Sequence[list[Path]]) -> list[str]:
+        alike = [len({path.text for path in some}) == 1 for some in paths if len(some) > 1]
+        note = (
+            "The paths of each question were identical, so voting could change nothing. The server "
+            "may ignore `temperature`; `voirdire probe` shows that."
+        )
+        return [note] * bool(
+            self.decoding.temperature and len(alike) >= 5 and np.mean(alike) >= 0.95
         )
 
     def _overheads(self, records: list[Record], analysis: Analysis) -> dict[str, Overhead]:

@@ -46,7 +46,8 @@ _OPENS_WITH_OUTPUT = re.compile(r"\A\W{0,4}Output \(([ab])\)[*.]*\n", re.I)
 # The surest name first.
 _FIELDS = [
     re.compile(
-        rf"(?<!\\)\"(?:final_|overall_)?{name}\"\s?:\s*\"?\[*(?:{_NOUN}[ _])?\(?([\w>=<]+)\)?\]*[\",\s}}]",
+        rf"(?<!\\)\"(?:final_|overall_)?{name}\"\s?:"
+        rf"\s*\"?\[*(?:{_NOUN}[ _])?\(?([\w>=<]+)\)?\]*[\",\s}}]",
         re.I,
     )
     for name in (

@@ -40,6 +40,9 @@ class Http:
             self._headers["Authorization"] = given or openai.omit
         self._headers |= headers or {}
 
+    def url(self, path: str) -> str:
+        return str(self._client.base_url.join(path))
+
     async def post(self, path: str, body: Json, headers: Mapping[str, str] | None = None) -> Any:
         with _call_errors():
             # Plain JSON: building the SDK's typed objects would double the CPU time of a call.
@@ -84,9 +87,11 @@ def _call_errors() -> Iterator[None]:
 class OpenAITransport:
     def __init__(self, model: str, base_url: str | None, key: str | None) -> None:
         self._model, self._http = model, Http(base_url, key)
+        # Whole, or the SDK joins it to the base anew for each call.
+        self._url = self._http.url("chat/completions")
 
     async def send(self, body: Json) -> object:
-        return await self._http.post("/chat/completions", {"model": self._model, **body})
+        return await self._http.post(self._url, {"model": self._model, **body})
 
     async def close(self) -> None:
         await self._http.close()
