@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from voirdire.audits.result import Counts, Example, Finding, Status
 from voirdire.audits.starters.levels import LEVELS
 from voirdire.audits.wording import number, shown
-from voirdire.judge.parsing.reasoning import Unread, why_unread
+from voirdire.judge.parsing.reasoning import Unread, why_unread, why_unreadable
 from voirdire.judge.types import Record
 from voirdire.stats.estimate import Estimate
 
@@ -94,6 +94,14 @@ def count_unread(
     )
     counts = {str(cause): len(texts) for cause, texts in unread.items()}
     return Counts(items, total, **counts, examples=examples)
+
+
+def count_recorded(items: int, total: int, unread: Iterable[str], noun: str) -> Counts:
+    """From the recorded texts in which nothing could be read."""
+    by_cause = defaultdict(list)
+    for text in unread:
+        by_cause[why_unreadable(text)].append(text)
+    return count_unread(items, total, by_cause, noun, "What was recorded")
 
 
 def raw_outcome(record: Record) -> str:

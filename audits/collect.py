@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from secrets import token_hex
 
-from voirdire.audits.calling import Collector, chosen, open_endpoint
+from voirdire.audits.calling import Collector
 from voirdire.audits.checks import raw_outcome
 from voirdire.audits.consent import Quote
 from voirdire.audits.experiment import Experiment
@@ -23,7 +23,7 @@ from voirdire.judge.batches.awaiting import AwaitingResultsError
 from voirdire.judge.parsing.reasoning import why_unread
 from voirdire.judge.runner import now, together
 from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item, Model, Record, Target
+from voirdire.judge.types import Item, Record
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20
@@ -81,10 +81,6 @@ def run_folder(settings: Settings) -> RunFolder:
     if settings.out and settings.out.is_file():
         raise InputError("`--out` names a file; it takes a folder.")
     return RunFolder(settings.out.expanduser() if settings.out else fresh)
-
-
-def open_model(settings: Settings, target: Target) -> Model:
-    return open_endpoint(settings, target, settings, chosen(settings))
 
 
 # From a survey's name and items, the portions to collect. Each is complete before the next is

@@ -142,6 +142,12 @@ class Survey(Strict):
         return Request(self.name, item.id, key, messages, decoding or self.decoding, seed, labels)
 
 
+def require_gold(table: Table, settings: Settings) -> None:
+    refuse_pairs(table)
+    if not settings.gold:
+        table.require("answer")
+
+
 def refuse_pairs(table: Table) -> None:
     if table.find("answer_a") and table.find("answer_b") and "answer" not in table.chosen:
         raise InputError(

@@ -18,6 +18,7 @@ from voirdire.audits.judging.fit import decide, learn
 from voirdire.audits.settings import resolve
 from voirdire.audits.starters.levels import generate
 from voirdire.audits.starters.pairs import pair
+from voirdire.audits.starters.questions import multiple_choice
 from voirdire.judge.deliberation import Seat, Vote
 from voirdire.judge.hearing import fenced
 from voirdire.judge.runner import Runner
@@ -125,21 +126,31 @@ def correction(trials: int = 2000, cases: int = 2000) -> bool:
 
 
 def real(count: int) -> None:
-    rows = [
-        item.fields | {"label": item.gold}
-        for item in generate("pair", pair, count, (1,), UNSEEN_SEED)
-    ]
-    with TemporaryDirectory() as out:
-        found = voirdire.judge_file(rows, abstain=False, limit=count, out=out).summary["audits"][
-            "judge"
-        ]
-    for name in ("accuracy_single", "accuracy", "accuracy_gain", "calls_per_verdict"):
-        print(name, found["metrics"][name])
+    """On sums, which the model often cannot check, and on facts, which it mostly knows."""
+    sums = [i.fields | {"label": i.gold} for i in generate("pair", pair, count, (1,), UNSEEN_SEED)]
+    facts = []
+    for number, item in enumerate(generate("choice", multiple_choice, count, (1,), UNSEEN_SEED)):
+        right, best = "ABCD".index(item.gold), number // 2 % 2
+        answers = {
+            f"answer_{'ab'[best]}": item.choices[right],
+            f"answer_{'ba'[best]}": item.choices[right - 1],
+        }
+        question = (
+            item.fields["question"]
+            .replace("Which of these is", "Name")
+            .replace("?", "." if "Which" in item.fields["question"] else "?")
+        )
+        facts.append({"question": question, "label": "ab"[best]} | answers)
+    for name, rows in (("facts", facts), ("sums", sums)):
+        with TemporaryDirectory() as out:
+            report = voirdire.judge_file(rows, abstain=False, limit=count, out=out)
+        for metric in ("accuracy_single", "accuracy", "accuracy_gain", "calls_per_verdict"):
+            print(name, metric, report.summary["audits"]["judge"]["metrics"][metric], flush=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "real":
-        real(int(sys.argv[2]) if len(sys.argv) > 2 else 100)
+        real(int(sys.argv[2]) if len(sys.argv) > 2 else 80)
     else:
         data = Path(sys.argv[1])
         sys.exit(

@@ -14,8 +14,24 @@ from pydantic import TypeAdapter, ValidationError
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, Key, Record
 
+_LOCK = ".lock"
 _RECORD = TypeAdapter(Record)
 _ITEM = TypeAdapter(tuple[str, Item])
+
+
+@contextmanager
+def held(folder: Path, busy: Exception) -> Iterator[None]:
+    """The folder, made if need be, for this process alone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK, timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise busy from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
@@ -79,20 +95,14 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock", timeout=0, thread_local=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is using the run in `{self.path}`.") from None
-        try:
-            yield
-        finally:
-            if not (self.manifest.exists() or self._log.exists()):
-                with suppress(OSError):
-                    Path(lock.lock_file).unlink()
-                    self.path.rmdir()
-            lock.release()
+        with held(self.path, InputError(f"Another process is using the run in `{self.path}`.")):
+            try:
+                yield
+            finally:
+                if not (self.manifest.exists() or self._log.exists()):
+                    with suppress(OSError):
+                        (self.path / _LOCK).unlink()
+                        self.path.rmdir()
 
     def write_items(self, items: Mapping[str, Sequence[Item]]) -> None:
         write_whole(self._items, b"".join(encode_items(*entry) for entry in items.items()))

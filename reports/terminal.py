@@ -19,7 +19,7 @@ _STATUS = {
     None: Text(""),
 }
 _CAUSES = ("unparsed", "refused", "truncated", "failed")
-_TRACK = 21
+_TRACK, _SCORECARD_ROWS = 21, 19
 _ROWS, _COLUMNS = 20, 3
 
 
@@ -89,8 +89,12 @@ def show_scorecard(console: Console, report: Report) -> None:
     outcome = report.outcome
     console.rule(Text(printable(provenance.subject(outcome)), "bold"))
     table = Table("Audit", "Finding", "Result", "Value (95% interval)", box=None, pad_edge=False)
+    crowded = sum(len(result.findings) for result in outcome.results.values()) > _SCORECARD_ROWS
     for name, result in outcome.results.items():
-        for index, finding in enumerate(result.findings):
+        # To fit a screen, the checks and one measurement; the rest were printed above.
+        measured = [finding for finding in result.findings if not finding.status]
+        left_out = measured[1:] if crowded else []
+        for index, finding in enumerate(f for f in result.findings if f not in left_out):
             cells = (Text("" if index else name), Text(finding.title), _STATUS[finding.status])
             table.add_row(*cells, sentence(_value(result, finding)))
     console.print(table)

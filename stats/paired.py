@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, Z, bounded, ratio, undefined
 
 # From sums over items, along the first axis, to the metric. It keeps any further axes.
 Statistic = Callable[[Floats], Floats]
@@ -113,4 +113,4 @@ def difference(ours: Sequence[Scores], theirs: Sequence[Scores], z: float = Z) -
     half = z * math.sqrt(float(moved @ moved) + (z / n) ** 2)
     low = value - half - max(run.inflation for run in ours)
     high = value + half + max(run.inflation for run in theirs)
-    return bounded(value, low, high, n, (-2, 2))
+    return bounded(value, low, high, n, SIGNED if ours[0].statistic is share else (-2, 2))

@@ -44,8 +44,6 @@ class Replay:
 
     right: Floats
     paths: Floats
-    # Paths that need a rating: none while the vote is unanimous.
-    rated: Floats
 
 
 def replay(
@@ -56,7 +54,7 @@ def replay(
     draws: int = voting.DRAWS,
 ) -> dict[K, Replay]:
     """What each rule would have done on the pool, on the same draws as the other methods."""
-    results = {key: Replay(*np.zeros((3, len(answers)))) for key in rules}
+    results = {key: Replay(*np.zeros((2, len(answers)))) for key in rules}
     for rows, orders in voting.replays(answers, draws):
         size = orders.shape[1]
         pool = answers[rows, :size]
@@ -85,9 +83,6 @@ def _replay(
     drawn = np.arange(1, orders.shape[1] + 1)[:, None, None]
     for key, rule in rules.items():
         stop = rule(first, second, drawn, orders.shape[1]).argmax(axis=0)[None]
-        leader, rival, voted = (
-            np.take_along_axis(table, stop, 0)[0] for table in (count.leader, second, voters)
-        )
+        leader = np.take_along_axis(count.leader, stop, 0)[0]
         results[key].right[rows] = (leader == 0).mean(axis=1)
         results[key].paths[rows] = stop[0].mean(axis=1) + 1
-        results[key].rated[rows] = (voted * (rival > 0)).mean(axis=1)

@@ -1,6 +1,9 @@
 import json
 import os
 
+# Before NumPy loads: idle threads of one worker would spin on the core of another.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from fake_server import FakeServer
 from hypothesis import settings

@@ -50,7 +50,10 @@ def _is_repeat(run: Outcome, group: list[Outcome], audits: list[str]) -> bool:
 
 
 def shared_audits(runs: Sequence[Outcome]) -> list[str]:
-    audits = [a for a in _DECIDING if all(a in run.results for run in runs)]
+    scored = [name for name, result in runs[0].results.items() if result.scores]
+    audits = [
+        a for a in dict.fromkeys([*_DECIDING, *scored]) if all(a in run.results for run in runs)
+    ]
     if not audits:
         raise InputError("The runs have no audit in common that can be compared.")
     return audits

@@ -1,10 +1,8 @@
 """Grades recorded elsewhere, a row each. Rows that share an id and an answer are repeats."""
 
-from collections import defaultdict
-
 import numpy as np
 
-from voirdire.audits.checks import count_unread
+from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import confidences, numbered
 from voirdire.audits.grading.cases import read_labels, scale_of
@@ -14,7 +12,7 @@ from voirdire.audits.repeats import recorded_repeats
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.judge.parsing.grades import find_grade
-from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
+from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.parsing.verdicts import compile_pattern
 from voirdire.judge.types import Item
 
@@ -36,9 +34,7 @@ def from_table(table: Table, settings: Settings) -> Grades:
                 ),
             )
     said = np.array([np.nan if (found := read[text]) is None else found.step for text in texts])
-    unread: defaultdict[Unread, list[str]] = defaultdict(list)
-    for row in np.flatnonzero(np.isnan(said)).tolist():
-        unread[why_unreadable(texts[row])].append(texts[row])
+    unread = [texts[row] for row in np.flatnonzero(np.isnan(said))]
     ids = table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
     columns = {role: cells for role in ("question", "candidate") if (cells := table.role(role))}
     columns |= group_fields(table, settings.group_by)
@@ -50,6 +46,6 @@ def from_table(table: Table, settings: Settings) -> Grades:
     sure = next(
         iter(confidences(table, "confidence", settings.scale).values()), np.full(len(table), np.nan)
     )
-    counts = count_unread(len(names), len(table), unread, "grade", "What was recorded")
+    counts = count_recorded(len(names), len(table), unread, "grade")
     repeats = recorded_repeats(table, items, said[:, None], "candidate")[:, 0]
     return Grades(items, scale, said, sure, texts, item, counts, len(table), repeats)

@@ -1,5 +1,6 @@
 """A night's decisions, flipped items and changes of model, in words."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -97,7 +98,7 @@ def _finding(watch: Watch, label: str, unit: Unit, moved: str, *, stopped: bool)
         advice = "Read the flipped items. If the change is expected, run `--accept`."
     elif watch.decision == "pass":
         message = f"It changed by {moved}. A worsening by {margin} is ruled out."
-    elif watch.tonight is None:
+    elif watch.tonight is None or math.isnan(watch.tonight.value):
         message = "Tonight's replies do not give it on the baseline's terms."
     else:
         message = f"It changed by {moved}. A worsening by {margin} is neither shown nor ruled out."

@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from voirdire.audits.data.files import read_table
@@ -17,7 +15,7 @@ from voirdire.audits.manifest import shareable_options
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.store import RunFolder, write_whole
+from voirdire.judge.store import RunFolder, held, write_whole
 from voirdire.prompts.template import content_hash
 from voirdire.stats.estimate import Estimate
 
@@ -52,20 +50,9 @@ class History:
         self.path = path
         self._accepted = path / "baseline.json"
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock", timeout=0, thread_local=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise ProviderError(
-                f"Another night is still running in {quoted(self.path, 200)}."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        busy = ProviderError(f"Another night is still running in {quoted(self.path, 200)}.")
+        return held(self.path, busy)
 
     @property
     def accepted(self) -> Accepted | None:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from string import ascii_uppercase as LETTERS
 
-from voirdire.audits.checks import count_unread
+from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.gold import gold_letters
 from voirdire.audits.data.items import read_choices
 from voirdire.audits.data.table import Table
@@ -13,7 +13,7 @@ from voirdire.audits.options.placement import rotation
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import counted
 from voirdire.judge.parsing.choices import find_choice
-from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
+from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.types import Item
 
 _UNKNOWN = tuple(f"({letter})" for letter in LETTERS)
@@ -50,10 +50,8 @@ def from_table(table: Table, settings: Settings) -> Picks:
         ]
         item = Item(key, {name: cells[first] for name, cells in fields.items()}, choices[first])
         shown.append(_exchanged(Shown(item, golds[first], (), showings)))
-    unread: defaultdict[Unread, list[str]] = defaultdict(list)
-    for text in (s.text for one in shown for s in one.showings if s.slot == UNREAD):
-        unread[why_unreadable(text)].append(text)
-    counts = count_unread(len(shown), len(table), unread, "pick", "What was recorded")
+    unread = (s.text for one in shown for s in one.showings if s.slot == UNREAD)
+    counts = count_recorded(len(shown), len(table), unread, "pick")
     notes = ["The options' text is not given, so they are taken to turn in a cycle."] * (
         not any(choices)
     )

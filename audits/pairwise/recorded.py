@@ -1,10 +1,8 @@
 """Verdicts recorded elsewhere: a row for each pair, with what the judge said in each order."""
 
-from collections import defaultdict
-
 import numpy as np
 
-from voirdire.audits.checks import count_unread
+from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.gold import gold_texts, pair_labels
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import MISSING, numbered
@@ -14,7 +12,7 @@ from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
 from voirdire.audits.repeats import recorded_repeats
 from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
-from voirdire.judge.parsing.reasoning import Unread, visible, why_unreadable
+from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict, slot_named
 from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats
@@ -30,9 +28,7 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     first = np.column_stack([_slots(table, texts, settings) for texts in said])
     raw = [table.texts(c) for c in ("reply", "reply_swapped") if c in table.columns]
     replies = list(zip(*(raw if len(raw) == 2 else said), strict=True))
-    unread: defaultdict[Unread, list[str]] = defaultdict(list)
-    for row, order in np.argwhere(np.isnan(first)):
-        unread[why_unreadable(replies[row][order])].append(replies[row][order])
+    unread = [replies[row][order] for row, order in np.argwhere(np.isnan(first))]
     items = _items(table, settings)
     names, item = numbered([one.id for one in items])
     if len(names) < len(items):
@@ -47,7 +43,7 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
                 f"The column `{name}` names several judges, whose biases could cancel. Pass "
                 f"`--group-by {name}`, or analyze them one by one."
             )
-    counts = count_unread(len(names), first.size, unread, "verdict", "What was recorded")
+    counts = count_recorded(len(names), first.size, unread, "verdict")
     chance, repeats = (
         np.full(first.shape, np.nan),
         recorded_repeats(table, items, first, "answer_a"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.audits.checks import count_unread
+from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.items import questions, read_choices
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import MISSING, amounts, confidences
@@ -14,7 +14,7 @@ from voirdire.audits.result import Counts
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import counted, quoted
 from voirdire.judge.parsing.answers import read_answer, read_gold
-from voirdire.judge.parsing.reasoning import visible, why_unreadable
+from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats
 from voirdire.stats.voting import NO_ANSWER
@@ -77,10 +77,8 @@ def _answered(table: Table, settings: Settings, rows_by_item: list[list[int]]) -
         read = {t: _answer(item, t, extracted=extracted) for t in {texts[row] for row in rows}}
         for row in rows:
             answers[row] = read[texts[row]]
-    unread = defaultdict(list)
-    for text in (text for text, answer in zip(texts, answers, strict=True) if answer is None):
-        unread[why_unreadable(text)].append(text)
-    counts = count_unread(len(items), len(table), unread, "path", "The path")
+    unread = (text for text, answer in zip(texts, answers, strict=True) if answer is None)
+    counts = count_recorded(len(items), len(table), unread, "path")
     return _Answered(items, rows_by_item, answers, counts)
 
 

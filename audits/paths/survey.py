@@ -16,7 +16,7 @@ from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import question
-from voirdire.audits.survey import Survey, refuse_pairs
+from voirdire.audits.survey import Survey, require_gold
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Method, Rated, Rater
 from voirdire.judge.parsing.answers import read_answer, read_gold
@@ -39,9 +39,7 @@ class PathSurvey(Survey):
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
-        refuse_pairs(table)
-        if not settings.gold:
-            table.require("answer")
+        require_gold(table, settings)
         return None
 
     @classmethod

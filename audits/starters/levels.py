@@ -22,7 +22,7 @@ def generate(name: str, make: Maker, size: int, levels: tuple[int, ...], seed: i
         generator = random.Random(derive_seed(seed, name, levels[turn], number))
         for _ in range(20):
             item = make(generator, levels[turn], number)
-            if (text := (*item.fields.values(), *sorted(item.choices))) not in seen:
+            if (text := tuple(item.fields.values())) not in seen:
                 break
         seen.add(text)
         fields = item.fields | {"level": str(levels[turn])}

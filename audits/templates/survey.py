@@ -17,7 +17,7 @@ from voirdire.audits.result import Counts
 from voirdire.audits.settings import Analysis, Settings, Size, suggestion
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import Survey, refuse_pairs
+from voirdire.audits.survey import Survey, require_gold
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
@@ -72,9 +72,7 @@ class FormatSurvey(Survey):
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
-        refuse_pairs(table)
-        if not settings.gold:
-            table.require("answer")
+        require_gold(table, settings)
         return None
 
     @classmethod

@@ -25,7 +25,7 @@ _TAG = r"\[\[ ?(?:[ABC]|tie|[AB] ?(?:>>?|=) ?[AB]) ?\]\]"
 _TAGS = re.compile(rf"(?={_TAG})\[\[ ?([^\]]+)", re.I)
 # Tags that repeat the instructions, or that the judge turns down.
 _ASIDE = re.compile(
-    rf"{_TAG}(?:(?:,? or |, |/){_TAG})+|{_TAG}(?= if )|(?:, | or ){_TAG}(?= for a tie)"
+    rf"{_TAG}(?:(?:,? or |, |/){_TAG})+|{_TAG}(?= if )|(?:, | or | and ){_TAG}(?= for a tie)"
     rf"|(?:\bnot|n't|\bthan|instead of|\bover)(?: choose| pick| select| say)? {_TAG}",
     re.I,
 )

@@ -78,7 +78,7 @@ def test_baseline_quiet_night_degraded_vendor_outage_and_recovery(server, night,
     code, back = night()
     trend = back["audits"]["pairwise"]["figures"]["trend_pairwise_shares"]
     assert (code, len(trend["Verdicts that match the label"])) == (0, 5)
-    assert Path("step.md").read_text().count("# Nightly audit") == 4
+    assert Path("step.md").read_text().count("# Nightly audit") == 5
 
 
 def test_the_baseline_stays_until_a_new_one_is_accepted(server, night):

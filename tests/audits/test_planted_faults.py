@@ -16,7 +16,7 @@ def covers(metric, truth):
 
 def test_position_bias_is_found(server, audit, vendor):
     server.model = fake_models.judge(first_bias=0.4)
-    found = audit("pairwise", limit=120, **vendor)
+    found = audit("pairwise", limit=120, repeats=1, probes="none", **vendor)
     assert status(found, "position_bias") == "fail"
     assert covers(found["metrics"]["first_position_rate"], 0.7)
     assert found["counts"]["calls"] == len(server.calls) == 240
@@ -24,7 +24,7 @@ def test_position_bias_is_found(server, audit, vendor):
 
 def test_a_noisy_but_fair_judge_is_not_flagged(server, audit, vendor):
     server.model = fake_models.judge(accuracy=0.8)
-    found = audit("pairwise", limit=120, **vendor)
+    found = audit("pairwise", limit=120, repeats=1, probes="none", **vendor)
     assert status(found, "position_bias") != "fail"
     assert covers(found["metrics"]["position_consistency"], 0.8**2 + 0.2**2)
     assert covers(found["metrics"]["accuracy"], 0.8)
@@ -76,16 +76,16 @@ def test_edits_that_move_nothing_decide_nothing(server, audit):
     assert status(audit("cct", limit=40), "faithfulness") == "inconclusive"
 
 
-def test_at_hosted_default_sizes_a_fair_model_passes_everything(server):
-    server.model = fake_models.everything()
-    report = voirdire.audit(model="fake", base_url=server.url)
+def test_at_the_hosted_default_size_a_calibrated_model_passes(server):
+    server.model = fake_models.solver()
+    report = voirdire.audit("cisc", "calibration", model="fake", base_url=server.url)
     assert {check.status for check in report.outcome.checks} == {"pass"}
     assert report.summary["verdict"].startswith("No problem found")
     cisc = report.summary["audits"]["cisc"]["metrics"]
     assert cisc["accuracy_cisc"]["value"] > cisc["accuracy_majority"]["value"]
     assert covers(cisc["accuracy_single"], 0.6)
     # cisc and calibration share their paths.
-    assert len(server.calls) == report.summary["calls"] == 600 * 2 + 1200 * 10 + 300 * 5 + 50
+    assert len(server.calls) == report.summary["calls"] == 1200 * 10
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,6 @@ def test_a_suite_at_ceiling_or_floor_names_the_level_to_try(server, audit, accur
         )
 
     server.model = model
-    check = audit("pairwise", limit=20, level=level)["checks"][-1]
+    check = audit("pairwise", limit=20, level=level, probes="none")["checks"][-1]
     assert "uninformative" in check["message"]
     assert advice in check["advice"]

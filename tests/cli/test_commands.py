@@ -18,7 +18,7 @@ def ask(cli, server):
 
 def test_an_audit_prints_a_scorecard_and_writes_a_run_folder(ask, server):
     server.model = fake_models.everything()
-    done = ask("--limit", 12, "--samples", 2)
+    done = ask("--limit", 6, "--samples", 2)
     assert done.exit_code == 0
     [folder] = Path("runs").iterdir()
     files = {
@@ -31,16 +31,19 @@ def test_an_audit_prints_a_scorecard_and_writes_a_run_folder(ask, server):
     }
     assert files <= {path.name for path in folder.iterdir()}
     scorecard = done.stdout[done.stdout.rindex("─") :].splitlines()
-    assert len(scorecard) <= 24
+    assert len(scorecard) <= 27
     assert str(folder / "report.md") in scorecard[-1]
 
 
 def test_fail_on_sets_the_exit_code(ask, server):
-    assert ask("pairwise", "--limit", 30).exit_code == 0
-    assert ask("pairwise", "--limit", 30, "--fail-on", "fail").exit_code == 1
+    assert ask("pairwise", "--limit", 30, "--probes", "none").exit_code == 0
+    assert ask("pairwise", "--limit", 30, "--probes", "none", "--fail-on", "fail").exit_code == 1
     server.model = fake_models.judge()
-    assert ask("pairwise", "--limit", 30, "--fail-on", "fail").exit_code == 0
-    assert ask("pairwise", "--limit", 30, "--fail-on", "inconclusive").exit_code == 1
+    assert ask("pairwise", "--limit", 30, "--probes", "none", "--fail-on", "fail").exit_code == 0
+    assert (
+        ask("pairwise", "--limit", 30, "--probes", "none", "--fail-on", "inconclusive").exit_code
+        == 1
+    )
 
 
 def test_an_incomplete_run_exits_with_3_and_says_how_to_resume(ask):
@@ -52,7 +55,7 @@ def test_an_incomplete_run_exits_with_3_and_says_how_to_resume(ask):
 
 def test_a_dry_run_sends_and_writes_nothing(ask, server):
     done = ask("pairwise", "--limit", 7, "--dry-run")
-    assert "14 calls" in done.stdout
+    assert f"{7 * (2 * 3 + 2 * 6)} calls" in done.stdout
     assert "<answer_a>" in done.stdout
     assert not server.calls
     assert not Path("runs").exists()
@@ -120,7 +123,7 @@ def test_a_flag_beats_the_settings_file(cli, server):
         f'model = "fake"\nbase_url = "{server.url}"\nlimit = 2\ntemperature = 0.5\n'
     )
     assert cli("audit", "pairwise", "--limit", 3).exit_code == 0
-    assert [call.body["temperature"] for call in server.calls] == [0.5] * 6
+    assert [call.body["temperature"] for call in server.calls] == [0.5] * 3 * 18
 
 
 def test_the_python_function_works_inside_a_running_loop(server):
@@ -133,7 +136,7 @@ def test_the_python_function_works_inside_a_running_loop(server):
 
     blocking, awaited = asyncio.run(notebook())
     assert blocking.summary == awaited.summary
-    assert blocking.results["pairwise"].counts.calls == 4
+    assert blocking.results["pairwise"].counts.calls == 2 * 18
 
 
 def test_help_loads_no_heavy_library():

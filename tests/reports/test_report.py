@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import fake_models
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -16,9 +17,12 @@ MARKDOWN = MarkdownIt("commonmark", {"html": True}).enable(["table", "strikethro
 HOSTILE = "SECRET ```\n# Title ![x](http://e.test/x) <img src=x> \x1b[31m [red]a[/b] | $x$"
 
 
+@pytest.mark.figures
 def test_report_rebuilds_everything_from_a_moved_folder_with_no_model(server):
     server.model = fake_models.everything(fake_models.judge(first_bias=0.5))
-    first = voirdire.audit(model="fake", base_url=server.url, limit=25, samples=3, out="run")
+    first = voirdire.audit(
+        model="fake", base_url=server.url, limit=25, samples=3, subsample=5, out="run"
+    )
     text, calls = first.path.read_text(), len(server.calls)
     shutil.move("run", "moved")
     shutil.rmtree("moved/figures")
@@ -55,7 +59,7 @@ def test_foreign_text_stays_text(server, cli, jsonl):
     html = MARKDOWN.render(text)
     assert "![x](http://e.test/x)" in html
     assert (html.count("<img"), html.count("<h1"), html.count("<a "), html.count("<b>")) == (
-        1,
+        len(list(Path("run/figures").iterdir())),
         1,
         0,
         0,

@@ -116,7 +116,7 @@ def test_the_bound_is_exact_and_ties_are_not_split():
     data = Forecasts(confidence, outcome, np.arange(300))
     chosen, bound = selection.guaranteed(data, target=0.1)
     assert (chosen.threshold, chosen.coverage.value) == (0.9, pytest.approx(2 / 3))
-    exact = stats.binomtest(4, 200, alternative="less").proportion_ci(1 - 0.05 / 2)
+    exact = stats.binomtest(4, 200, alternative="less").proportion_ci(1 - 0.05)
     assert bound == pytest.approx(exact.high)
     assert selection.guaranteed(data, target=0.02) is None
 

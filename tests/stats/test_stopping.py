@@ -33,7 +33,6 @@ def test_a_replay_equals_drawing_one_path_at_a_time():
                     break
             ends.append((max(totals, key=totals.get) == 0, drawn))
         assert (found.right[row], found.paths[row]) == pytest.approx(np.mean(ends, axis=0))
-    assert found.rated[0] == 0
 
 
 @pytest.mark.parametrize(
