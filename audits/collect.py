@@ -67,6 +67,9 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
         if stored.model is None or folder.has_replies or folder.pending:
             refuse_changes(stored, wanted, folder)
             wanted.sittings = stored.sittings
+            ended = stored.sittings and not stored.stopped and stored.voirdire == wanted.voirdire
+            whole = all(record.reply for record in folder.all_records())
+            folder.finished = bool(ended and whole and stored.records == folder.count)
         else:
             folder.forget_records()
     elif taken := [name for name in _RUN_FILES if (folder.path / name).exists()]:
@@ -118,7 +121,7 @@ class Collection:
             replies = [r.reply for r in folder.all_records() if r.reply and not r.request.helper]
             manifest.served_models = sorted({reply.served_model for reply in replies} - {""})
             manifest.fingerprints = sorted({reply.fingerprint for reply in replies} - {""})
-            manifest.sittings[-1].ended = now()
+            manifest.sittings[-1].ended, manifest.records = now(), folder.count
             manifest.save(folder)
 
     def outcome(self) -> Outcome:
@@ -173,6 +176,8 @@ class Collection:
                 await calls.collect(survey.plan, some, lambda item: records.get(item, {}))
                 used = survey
 
+        if self._folder.finished and self._pacing is all_at_once:
+            return
         for number, portion in enumerate(self._pacing(designed.name, items)):
             if not number:
                 pilot = _pilot(designed, portion)

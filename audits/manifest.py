@@ -70,6 +70,8 @@ class Manifest(BaseModel):
     inputs: dict[str, str] = {}
     notes: list[str] = []
     sittings: list[Sitting] = []
+    # How many were stored when the last sitting ended.
+    records: int = 0
     served_models: list[str] = []
     fingerprints: list[str] = []
     # Why the run is incomplete, if it is.

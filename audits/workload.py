@@ -55,7 +55,7 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     samples: dict[str, Request] = {}
     for name, designed in experiment.surveys.items():
         survey = designed.adapted(folder.records[name])
-        for item in experiment.items[name]:
+        for item in experiment.items[name][: 1 if folder.finished else None]:
             known = folder.records[name].get(item.id, {})
             first = {request.key for request in survey.plan(item, {})} if known else None
             for request in survey.foreseen(item, known):

@@ -6,13 +6,16 @@ python benchmarks/loopback.py SECONDS    # prints its URL
 import asyncio
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
+import threading
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -23,16 +26,27 @@ class Spent(NamedTuple):
 
 
 def timed(command: list[str], folder: str, ends: tuple[int, ...] = (0,)) -> Spent:
-    started = time.perf_counter()
+    """Memory is the sum of the peaks of the command and its child processes."""
+    started, peaks = time.perf_counter(), {}
     child = subprocess.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL
     )
+    threading.Thread(target=_watch, args=(child.pid, peaks), daemon=True).start()
     _, status, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(status) not in ends:
         sys.exit(f"Failed: {' '.join(command)}")
-    return Spent(
-        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
+    kilobytes = usage.ru_maxrss + sum(peaks.values())
+    return Spent(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
+
+
+def _watch(pid: int, peaks: dict[str, int]) -> None:
+    with suppress(OSError, TypeError):
+        while True:
+            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                peaks[child] = int(
+                    re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{child}/status").read_text())[1]
+                )
+            time.sleep(0.05)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """The `voirdire` command. Commands import their machinery when run, so that help is instant."""
 
 import gc
+import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -15,7 +17,9 @@ from voirdire.cli.nightly import nightly
 from voirdire.cli.probe import probe
 from voirdire.cli.report import report
 from voirdire.cli.schedule import schedule
+from voirdire.reports.drawing import in_parallel
 
+_REPORTING = ("audit", "analyze", "report", "compare", "nightly")
 # A pretty traceback would print local variables, and a key may be one.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (audit, analyze, report, compare, nightly, schedule, init, judge, ask, probe):
@@ -43,7 +47,10 @@ def run() -> None:
     # Imports and records make many objects and little garbage. Looking for it at Python's usual
     # pace, and once more at exit, takes a fifth of a short command's time.
     gc.set_threshold(100_000, 20, 20)
+    words = sys.argv[1:]
+    draws = words[:1] and words[0] in _REPORTING and not {"--help", "--dry-run"} & set(words)
     try:
-        app(prog_name="voirdire")
+        with in_parallel() if draws else nullcontext():
+            app(prog_name="voirdire")
     finally:
         gc.freeze()

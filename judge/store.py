@@ -83,11 +83,17 @@ class RunFolder:
             lambda: defaultdict(dict)
         )
         self._intact = 0
+        # Set for a run that ended with a reply to every call, so that nothing need be planned.
+        self.finished = False
         self._broken: OSError | None = None
 
     @property
     def pending(self) -> list[Path]:
         return sorted(self.batches.glob("*.json"))
+
+    @property
+    def count(self) -> int:
+        return sum(1 for _ in self.all_records())
 
     @property
     def has_replies(self) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.result import Result
 from voirdire.judge.store import write_rows, write_whole
-from voirdire.reports import figures, markdown
+from voirdire.reports import drawing, markdown
 from voirdire.reports.summary import summarize
 
 
@@ -53,7 +53,7 @@ def write_report(outcome: Outcome, folder: Path) -> Report:
             else:
                 write_whole(folder / name, json.dumps(content, indent=2).encode() + b"\n")
         for chart in result.charts:
-            write_whole(folder / "figures" / f"{chart.name}.png", figures.draw(chart))
+            write_whole(folder / "figures" / f"{chart.name}.png", drawing.draw(chart))
     return Report(outcome, folder / "report.md", json.loads(text))
 
 

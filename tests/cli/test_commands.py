@@ -139,6 +139,14 @@ def test_the_python_function_works_inside_a_running_loop(server):
     assert blocking.results["pairwise"].counts.calls == 2 * 18
 
 
+def test_the_installed_command_draws_its_figures_in_a_second_process(jsonl):
+    data = jsonl([{"verdict": "A", "verdict_swapped": "B"}] * 6)
+    words = ["-X", "importtime", "-m", "voirdire", "analyze", "pairwise", data, "--out", "run"]
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
+    assert "matplotlib" not in done.stderr
+    assert Path("run/figures/pairwise_swap.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_help_loads_no_heavy_library():
     code = (
         "import sys, voirdire.cli.main; print({'numpy', 'openai', 'pydantic'} & set(sys.modules))"

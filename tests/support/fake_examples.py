@@ -75,8 +75,8 @@ def write_files(jsonl):
         "grades.csv": [("grade", "label"), *((1 + n % 5, 1 + n % 4) for n in numbers)],
         "reviews.csv": [("text", "label"), *((sentence.format(n), "positive") for n in numbers)],
         "nli.tsv": [
-            ("premise", "hypothesis", "label"),
-            *((sentence.format(n), "A man ran.", "neutral") for n in numbers),
+            ("premise", "hypothesis", "label", "explanation"),
+            *((sentence.format(n), "A man ran.", "neutral", "It does not say.") for n in numbers),
         ],
         "bare.csv": [(sentence.format(n), "w", "x", "y", "z", "ABCD"[n % 4]) for n in numbers],
     }
