@@ -16,11 +16,17 @@ _STATUS = {
     "inconclusive": "❔ Inconclusive",
     None: "Measured",
 }
+_INTERVAL = "A range in brackets is a 95% interval: the true value very likely lies inside it."
 _HOW_TO_READ = (
-    "A range in brackets is a 95% interval: the true value very likely lies inside it. A check "
-    "fails only when the whole interval is past its limit, and passes only when the whole interval "
-    "is within it. Inconclusive means too little evidence either way; it is not a pass."
+    "A check fails only when the whole interval is past its limit, and passes only when the whole "
+    "interval is within it. Inconclusive means too little evidence either way; it is not a pass."
 )
+_HOW_TO_READ_OTHERS = {
+    "compare": "The intervals of the differences hold all at once.",
+    "judge": "",
+    "night": "A metric fails when it is worse than the baseline beyond noise, and passes when a "
+    "worsening by its margin is ruled out. Inconclusive means neither; it is not a pass.",
+}
 _TITLES = {"compare": "Comparison:", "nightly": "Nightly audit of", "judge": "Verdicts of"}
 _CAUSES = {
     "unparsed": "held no readable answer",
@@ -58,7 +64,8 @@ def _summary(outcome: Outcome) -> Iterator[str]:
         for finding in result.findings
     ]
     yield _table(("Audit", "Finding", "Result", "Measured"), rows, trusted=True)
-    yield _HOW_TO_READ
+    kind = "night" if outcome.manifest.night else outcome.manifest.command
+    yield f"{_INTERVAL} {_HOW_TO_READ_OTHERS.get(kind, _HOW_TO_READ)}".strip()
     yield _bullets(outcome.notes)
 
 
@@ -127,7 +134,9 @@ def _appendix(outcome: Outcome) -> Iterator[str]:
     yield "## Appendix: how to reproduce this"
     yield outcome.methods and f"**Method.** {outcome.methods}"
     yield code_block(provenance.command(outcome), "sh")
-    yield "`voirdire report FOLDER` rebuilds this report from the run folder, with no model."
+    # A baseline's runs lie apart from the report of its night.
+    if outcome.manifest.night or outcome.manifest.command != "nightly":
+        yield "`voirdire report FOLDER` rebuilds this report from the run folder, with no model."
     facts = provenance.facts(outcome)
     if outcome.calls:
         facts.append(("Calls", f"{outcome.calls:,} ({dollars(outcome.cost)})"))

@@ -1,11 +1,12 @@
 """Each watched metric over all nights."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from voirdire.audits.nightly.history import Entry
 from voirdire.audits.result import Chart, Series, Table, Unit
 from voirdire.audits.wording import point
-from voirdire.stats.estimate import undefined
+from voirdire.stats.estimate import Estimate, undefined
 
 _LISTED = 14
 _MISSING = undefined("not measured")
@@ -15,11 +16,15 @@ def trends(
     audit: str, metrics: Mapping[str, tuple[str, Unit]], nights: Sequence[Entry]
 ) -> Iterator[Chart]:
     """`metrics` gives each one's label and unit. Shares and scores get a figure each."""
-    names = [f"{night.time[:10]}{' *' * (night.status == 'baseline')}" for night in nights]
+    names = [f"{night.time[:10]}{' (new)' * (night.status == 'baseline')}" for night in nights]
     x, thin = [float(n) for n in range(len(nights))], [audit in n.stopped_early for n in nights]
     for kind in ("share", "score"):
         drawn = {
-            name: ([night.levels.get(name, _MISSING) for night in nights], label, unit)
+            name: (
+                [_within(night.levels.get(name, _MISSING), unit) for night in nights],
+                label,
+                unit,
+            )
             for name, (label, unit) in metrics.items()
             if (unit == "score") == (kind == "score")
         }
@@ -36,7 +41,7 @@ def trends(
             f"trend_{audit}_{kind}s",
             title,
             "A point is the baseline's value plus the night's paired change. A hollow one comes "
-            "from a night that stopped early, and a star marks a new baseline.",
+            "from a night that stopped early, and `new` marks a new baseline.",
             "",
             "",
             [Series(label, x, line, thin) for line, label, _ in drawn.values()],
@@ -48,3 +53,14 @@ def trends(
             names,
             y_unit="score" if kind == "score" else "share",
         )
+
+
+def _within(level: Estimate, unit: Unit) -> Estimate:
+    """A value plus a change can stray past the ends of a share."""
+    if unit == "score":
+        return level
+    value, low, high = (
+        None if part is None else min(max(part, 0), 1)
+        for part in (level.value, level.low, level.high)
+    )
+    return replace(level, value=value, low=low, high=high)
