@@ -25,8 +25,11 @@ litellm.suppress_debug_info = True
 warnings.filterwarnings("ignore", "Items? .* on TypedDict class", UserWarning)
 sdk: Any = litellm
 
-# These routes are known to take a client of ours.
-_OWN_CLIENT = ("anthropic", "gemini")
+# These routes are known to take a client of ours. Many others fail if they are given one.
+_OWN_CLIENT = (
+    "anthropic", "deepseek", "fireworks_ai", "gemini", "groq", "hosted_vllm", "mistral",
+    "openrouter", "together_ai", "xai",
+)  # fmt: skip
 # litellm gives up after ten minutes by itself, but the time limit is the caller's.
 _NO_TIMEOUT = 86_400
 _UNREAD = re.compile(
@@ -38,7 +41,8 @@ _UNREAD = re.compile(
 class LiteLLMTransport:
     def __init__(self, model: str, key: str | None) -> None:
         self._model, self._key = model, key
-        if model.partition("/")[0] not in sdk.provider_list:
+        provider = model.partition("/")[0]
+        if provider not in sdk.provider_list:
             raise InputError(
                 f"`{model}` names no known provider. Write `openai/NAME`, `anthropic/NAME`, "
                 "another litellm name, or `local/HUB_ID`; or pass `--base-url`."
@@ -48,10 +52,15 @@ class LiteLLMTransport:
         if missing and all(name.endswith("_API_KEY") for name in missing):
             raise InputError(f"No API key for `{model}`: set `{missing[0]}`.")
         # A redirect would send the prompts and the key to a host that the user did not choose.
-        own = model.partition("/")[0] in _OWN_CLIENT
+        own = provider in _OWN_CLIENT
         self._client: Any = AsyncHTTPHandler(follow_redirects=False) if own else None
-        # litellm's table says no, although it translates the parameter. The model may decide.
-        self._allowed = ["top_logprobs"] if model.startswith("gemini/") else None
+        self._allowed = None
+        if provider == "gemini":
+            # litellm's table says no, although it translates the parameter. The model may decide.
+            self._allowed = ["top_logprobs"]
+        elif provider in sdk.openai_compatible_providers:
+            # Or many of these drop our 0, and retry twice where no cap can see it.
+            self._allowed = ["max_retries"]
 
     async def send(self, body: Json) -> object:
         try:

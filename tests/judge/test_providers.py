@@ -4,6 +4,8 @@ import logging
 import socket
 import time
 import traceback
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import fake_models
@@ -251,3 +253,37 @@ def test_an_expensive_run_needs_consent(server, routes):
     with pytest.raises(InputError, match="--yes"):
         voirdire.audit(model="anthropic/claude-haiku-4-5")
     assert not server.calls
+
+
+@pytest.fixture
+def by_litellm(server, monkeypatch):
+    """Each provider has its own variable for the address, so it is given with the call."""
+    from voirdire.judge.providers.litellm_sdk import sdk
+
+    monkeypatch.setattr(sdk, "acompletion", partial(sdk.acompletion, api_base=server.url))
+    monkeypatch.setenv("TEST_KEY", "not-a-real-key")
+    return lambda provider: {"model": f"{provider}/m", "api_key_env": "TEST_KEY", "yes": True}
+
+
+@pytest.mark.parametrize(
+    "provider",
+    "deepseek fireworks_ai groq hosted_vllm mistral openrouter together_ai xai".split(),  # noqa: SIM905
+)
+def test_other_providers_answer_and_follow_no_redirect(server, audit, by_litellm, provider):
+    options = {"limit": 1, "probes": "none", "repeats": 1, **by_litellm(provider)}
+    assert audit("pairwise", **options)["counts"]["failed"] == 0
+    with closing(FakeServer()) as elsewhere:
+        moved = {"location": f"{elsewhere.url}/chat/completions"}
+        server.model = lambda call: web.Response(status=307, headers=moved)
+        with pytest.raises(InputError, match="redirects are not followed"):
+            audit("pairwise", **options)
+    assert not elsewhere.calls
+
+
+@pytest.mark.parametrize("provider", ["deepinfra", "groq"])
+def test_litellm_makes_no_call_beyond_the_cap(server, audit, by_litellm, provider):
+    server.model = lambda call: error(500, "oops", retry_after_ms="1")
+    with pytest.raises(ProviderError, match="--max-calls 2"):
+        audit("pairwise", limit=1, max_calls=2, **by_litellm(provider))
+    assert len(server.calls) == 2
+    assert "max_retries" not in server.calls[0].body
