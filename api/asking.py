@@ -14,8 +14,8 @@ from voirdire.audits.cisc.asking import Answer, AskSurvey, ask_survey
 from voirdire.audits.cisc.setting import load_setting
 from voirdire.audits.collect import Watcher, run_folder
 from voirdire.audits.consent import Quote, Tally, check_caps, clear
-from voirdire.audits.paths.survey import make_rater
-from voirdire.audits.settings import resolve
+from voirdire.audits.paths.survey import PATH, make_rater
+from voirdire.audits.settings import given, resolve
 from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.connect import identify
@@ -81,9 +81,8 @@ def prepare(
         raise InputError("The question is empty.")
     if isinstance(choices, str) or len(choices) == 1 or len(choices) > 26 or not all(choices):
         raise InputError("Give 2 to 26 choices, none of them empty, or none at all.")
-    if (lead is not None and lead < 1) or (
-        vote_temperature is not None and not vote_temperature > 0
-    ):
+    chosen = given({"lead": lead, "vote_temperature": vote_temperature})
+    if not all(value > 0 for value in chosen.values()):
         raise InputError("`--lead` and `--vote-temperature` must be above 0.")
     settings = resolve(options)
     # A settings file's `out` is for its audits.
@@ -94,10 +93,9 @@ def prepare(
     survey = ask_survey(
         item, settings, target, load_setting(Path(setting), target) if setting else None
     )
-    chosen = {"lead": lead, "vote_temperature": vote_temperature}
     if vote_temperature and not survey.rater.methods:
         survey = survey.model_copy(update={"rater": make_rater(settings, target)})
-    survey = survey.model_copy(update={k: v for k, v in chosen.items() if v is not None})
+    survey = survey.model_copy(update=chosen)
     callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
     callees.check(run_folder(settings))
     check_caps([callees], budget_of(settings))
@@ -119,8 +117,8 @@ async def put(question: Question, watcher: Watcher) -> Answer:
                 await calls.collect(question.plan, [item], lambda _: records)
             except ProviderError as error:
                 answer = replace(_conclude(question, list(records.values())), settled=False)
-                hint = f" To go on, repeat the command with `--out {folder.path}`." * stored
-                raise IncompleteAnswerError(f"{error}{hint}", answer) from None
+                hint = f" To go on, repeat the command with `--out {folder.path}`."
+                raise IncompleteAnswerError(f"{error}{hint if stored else ''}", answer) from None
     answer = _conclude(question, list(records.values()))
     failure = next((record.failure for record in records.values() if record.failure), None)
     if failure and answer.answer is None:
@@ -132,6 +130,9 @@ def _conclude(question: Question, records: list[Record]) -> Answer:
     item, by_key = question.item, {record.request.key: record for record in records}
     answer = question.survey.adapted({item.id: by_key}).conclude(item, by_key)
     notes = sorted({note for r in records if r.reply for note in r.reply.adaptations})
+    paths = [r.reply for r in records if r.reply and r.request.key.condition == PATH]
+    if cut := sum(path.finish == "truncated" for path in paths):
+        notes.append(f"{counted(cut, 'path')} ran into the token limit. Raise `--max-tokens`.")
     if failures := [record.failure for record in records if record.failure]:
         notes.append(f"{counted(len(failures), 'call')} failed: {quoted(failures[0].message, 300)}")
     cost = total_cost(question.callees.prices, records)

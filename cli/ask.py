@@ -62,7 +62,8 @@ def ask(
             print(answer.as_json(found))
         elif found.answer is not None:
             answer.show_answer(console(), found, stopped=bool(stopped))
-        if stopped or found.answer is None:
-            raise stopped or ProviderError(
-                f"No path held an answer. One reply: {quoted(found.reasoning, 300)}"
-            )
+        if stopped:
+            raise stopped
+        if found.answer is None:
+            sample = f"One reply: {quoted(found.reasoning, 300)}"
+            raise ProviderError(" ".join(["No path held an answer.", *found.notes, sample]))

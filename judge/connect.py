@@ -4,14 +4,19 @@ import os
 import re
 from collections.abc import Collection
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from voirdire.errors import InputError
+from voirdire.judge.engine.room import WithRoom
 from voirdire.judge.providers.credentials import Secrets, public_url, read_key
 from voirdire.judge.providers.hosted import HostedModel
 from voirdire.judge.providers.pace import Rates
 from voirdire.judge.providers.wire import Transport
 from voirdire.judge.types import Model, Target, spanned
+
+if TYPE_CHECKING:
+    from voirdire.judge.engine.model import EmbeddedModel
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_MODEL_DOWNLOAD = "3.4 GB"
@@ -66,10 +71,8 @@ def connect(
     """`required` names the decoding settings that the user chose, which may not be dropped."""
     name = target.name.partition("/")[2]
     if target.route == "embedded":
-        from voirdire.judge.engine.hardware import best_hardware
-        from voirdire.judge.engine.model import EmbeddedModel, load
-
-        return EmbeddedModel(load(name, best_hardware()))
+        engine = _load_engine(name)
+        return WithRoom(engine, required, engine.room)
     if target.route == "server" and not base_url:
         raise InputError("This command calls the model itself, so it needs `--base-url`.")
     key = find_key(target, api_key_env)
@@ -84,6 +87,13 @@ def connect(
         transport = OpenAITransport(target.name if base_url else name, base_url, key)
     secrets = Secrets(key, base_url)
     return HostedModel(transport, where(target), secrets, required, timeout, rates or Rates())
+
+
+def _load_engine(name: str) -> "EmbeddedModel":
+    from voirdire.judge.engine.hardware import best_hardware
+    from voirdire.judge.engine.model import EmbeddedModel, load
+
+    return EmbeddedModel(load(name, best_hardware()))
 
 
 def find_key(target: Target, api_key_env: str | None) -> str | None:

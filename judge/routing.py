@@ -25,7 +25,7 @@ class Sampler(ABC):
         return (await self.draw([request], unmetered()))[0]
 
 
-class _OneByOne(Sampler):
+class OneByOne(Sampler):
     def __init__(self, model: Model) -> None:
         self._model = model
 
@@ -48,7 +48,7 @@ class _OneByOne(Sampler):
 
 
 def sampler(model: Model) -> Sampler:
-    return model if isinstance(model, Sampler) else _OneByOne(model)
+    return model if isinstance(model, Sampler) else OneByOne(model)
 
 
 class Routed(Sampler):

@@ -11,7 +11,17 @@ from voirdire.errors import VoirdireError
 from voirdire.judge.budget import Meter, unmetered
 from voirdire.judge.parsing.logprobs import keep_label_alternatives
 from voirdire.judge.routing import sampler
-from voirdire.judge.types import Failure, Item, ItemRecords, Key, Model, Record, Reply, Request
+from voirdire.judge.types import (
+    Failure,
+    Identity,
+    Item,
+    ItemRecords,
+    Key,
+    Model,
+    Record,
+    Reply,
+    Request,
+)
 
 Plan = Callable[[Item, ItemRecords], Iterable[Request]]
 # An item's records so far, by its id.
@@ -42,7 +52,7 @@ class Runner:
         self._concurrency, self._meter = concurrency, meter or unmetered()
         self._slots = asyncio.Semaphore(concurrency)
         # A call that failed is made again on resume, but not twice in one sitting.
-        self._failed: set[tuple[str, str, Key]] = set()
+        self._failed: set[Identity] = set()
         self._stop: Exception | None = None
 
     async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
@@ -68,7 +78,7 @@ class Runner:
         record = records.get(request.key)
         if record is None:
             return True
-        return not record.reply and (request.survey, request.item, request.key) not in self._failed
+        return not record.reply and request.identity not in self._failed
 
     async def _ask(self, requests: Sequence[Request], records: dict[Key, Record]) -> None:
         await together([self._call(samples, records) for samples in self._by_call(requests)])
@@ -78,9 +88,8 @@ class Runner:
         for _, alike in groupby(requests, _what_is_asked):
             samples = list(alike)
             first, meter = samples[0], self._meter
-            width = (
-                min(len(samples), self._model.widest(first)) if first.decoding.temperature else 1
-            )
+            widest = self._model.widest(first) if first.decoding.temperature else 1
+            width = min(len(samples), widest)
             while width > 1 and not meter.budget.covers(meter.claim(first, width)):
                 width -= 1
             yield from (samples[start : start + width] for start in range(0, len(samples), width))
@@ -98,7 +107,7 @@ class Runner:
         seconds = round(time.monotonic() - clock, 3)
         for request, outcome in zip(samples, outcomes, strict=False):
             if isinstance(outcome, Failure):
-                self._failed.add((request.survey, request.item, request.key))
+                self._failed.add(request.identity)
             records[request.key] = record_of(request, outcome, started, seconds)
             try:
                 self._on_record(records[request.key])

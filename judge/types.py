@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 # Servers write this, or less, where they have no probability to give.
@@ -90,6 +90,10 @@ class Key(NamedTuple):
     repeat: int = 0
 
 
+# Tells apart the requests of a run: the survey, the item and the key.
+Identity = tuple[str, str, Key]
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """One call. A last message from the assistant is continued, not answered."""
@@ -110,6 +114,10 @@ class Request:
     tools: tuple[dict[str, Any], ...] = ()
     # The case as shown, for a Python function that stands in for a model. Never sent.
     case: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> Identity:
+        return self.survey, self.item, self.key
 
 
 class Token(NamedTuple):
@@ -155,6 +163,11 @@ def total_usage(replies: Sequence[Reply]) -> Usage | None:
         sum(usage.reasoning for usage in usages),
         usages[0].batched,
     )
+
+
+def also_paying_for(reply: Reply, unused: Sequence[Reply]) -> Reply:
+    """Replies that are not kept were billed all the same."""
+    return replace(reply, usage=total_usage([reply, *unused])) if unused else reply
 
 
 @dataclass(frozen=True, slots=True)

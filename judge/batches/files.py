@@ -7,7 +7,7 @@ from voirdire.errors import InputError
 from voirdire.judge.batches import lines
 from voirdire.judge.batches.awaiting import EXPORTED, AwaitingResultsError
 from voirdire.judge.batches.journal import Job
-from voirdire.judge.batches.rounds import Rounds, Run, identity
+from voirdire.judge.batches.rounds import Rounds, Run
 from voirdire.judge.providers.credentials import Secrets
 from voirdire.judge.providers.faults import CallError
 from voirdire.judge.providers.wire import Json
@@ -62,8 +62,8 @@ class FileRounds(Rounds):
     async def _send(self, due: Sequence[Request]) -> None:
         job, budget = self._job, self._run.meter.budget
         # A row keeps its id until it is answered, so results that come late still fit.
-        waiting = {identity(row.request) for row in job.rows}
-        for row in (self._row(request) for request in due if identity(request) not in waiting):
+        waiting = {row.request.identity for row in job.rows}
+        for row in (self._row(request) for request in due if request.identity not in waiting):
             if refusal := budget.refusal(claim := self._claim(row)):
                 if not job.rows:
                     raise refusal

@@ -1,7 +1,7 @@
 """The runner's loop, a round at a time: all that the items need now goes out together."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,17 +14,22 @@ from voirdire.judge.providers.negotiation import Negotiation
 from voirdire.judge.providers.wire import Json, read_replies, request_body, token_limit
 from voirdire.judge.runner import Known, Plan, Runner, record_of
 from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Failure, Item, ItemRecords, Key, Record, Reply, Request
+from voirdire.judge.types import (
+    Failure,
+    Identity,
+    Item,
+    ItemRecords,
+    Record,
+    Reply,
+    Request,
+    also_paying_for,
+)
 
 # How often a row that expired or failed at the server is sent, in one sitting.
 ROUNDS_A_ROW = 3
 
 # By row id: a chat completion, or why there is none.
 Results = Mapping[str, Json | CallError]
-
-
-def identity(request: Request) -> tuple[str, str, Key]:
-    return request.survey, request.item, request.key
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,10 @@ class Rounds(ABC):
         self._negotiation = Negotiation(run.required)
         for job in self._left_over:
             self._negotiation = replace(job.learned, required=run.required)
-        self._attempts: Counter[tuple[str, str, Key]] = Counter()
-        self._given_up: set[tuple[str, str, Key]] = set()
+        self._attempts: Counter[Identity] = Counter()
+        self._given_up: set[Identity] = set()
+        # Replies that were cut off in their reasoning, and are being asked for again.
+        self._wasted: defaultdict[Identity, list[Reply]] = defaultdict(list)
         self._answered = run.folder.has_replies
 
     async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
@@ -84,7 +91,7 @@ class Rounds(ABC):
 
     def _is_due(self, request: Request) -> bool:
         record = self._stored(request)
-        return not (record and record.reply) and identity(request) not in self._given_up
+        return not (record and record.reply) and request.identity not in self._given_up
 
     def _row(self, request: Request) -> Row:
         body, adaptations = self._negotiation.apply(request_body(request))
@@ -132,16 +139,19 @@ class Rounds(ABC):
             return  # A crash came between storing the replies and striking off the batch.
         if isinstance(outcome, Reply):
             self._answered = True
-            if not negotiation.outgrown(request, row.parameters, [outcome]):
-                self._keep(request, outcome, started)
+            if negotiation.outgrown(row.parameters, [outcome]):
+                self._wasted[request.identity].append(outcome)
+            else:
+                wasted = self._wasted.pop(request.identity, ())
+                self._keep(request, also_paying_for(outcome, wasted), started)
             return
         outcome.raise_if_fatal(self._where, answered=self._answered)
         if not negotiation.learn(request, row.body, outcome):
-            self._attempts[identity(request)] += 1
-            if not outcome.transient or self._attempts[identity(request)] >= ROUNDS_A_ROW:
+            self._attempts[request.identity] += 1
+            if not outcome.transient or self._attempts[request.identity] >= ROUNDS_A_ROW:
                 self._keep(request, outcome.outcome(), started)
 
     def _keep(self, request: Request, outcome: Reply | Failure, started: str) -> None:
         if isinstance(outcome, Failure):
-            self._given_up.add(identity(request))
+            self._given_up.add(request.identity)
         self._run.on_record(record_of(request, outcome, started, 0))

@@ -56,6 +56,8 @@ def _capacity(model: Any) -> int:
 class EmbeddedModel:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
+        # The longest reply that it may be given unasked. More would grow the cache in memory.
+        self.room = batch.network.trie.capacity // 2
         self._arrivals: list[Job] = []
         self._replies: dict[Job, asyncio.Future[Reply]] = {}
         self._thread = ThreadPoolExecutor(1, "voirdire-engine")

@@ -19,7 +19,7 @@ from voirdire.judge.providers.pace import Pace, Rates
 from voirdire.judge.providers.sampling import Sampling
 from voirdire.judge.providers.wire import Json, Transport, read_replies, request_body, token_limit
 from voirdire.judge.routing import Sampler
-from voirdire.judge.types import Failure, Reply, Request, total_usage
+from voirdire.judge.types import Failure, Reply, Request, also_paying_for, total_usage
 
 ATTEMPTS = 6
 # A rate limit says nothing about the request, and nor do faults while other calls are answered.
@@ -120,11 +120,10 @@ class HostedModel(Sampler):
                     continue
                 raise
             self._reached = True
-            if self._negotiation.outgrown(request, body, replies):
+            if self._negotiation.outgrown(body, replies):
                 wasted += replies
                 continue
-            if wasted:
-                replies[0] = replace(replies[0], usage=total_usage([replies[0], *wasted]))
+            replies[0] = also_paying_for(replies[0], wasted)
             return [replace(r, adaptations=adaptations) if adaptations else r for r in replies]
 
     async def _metered(self, request: Request, body: Json, meter: Meter) -> list[Reply]:

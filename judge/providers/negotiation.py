@@ -102,7 +102,7 @@ class Negotiation:
         self.refused.update(optional)
         return bool(optional)
 
-    def outgrown(self, request: Request, sent: Json, replies: Sequence[Reply]) -> bool:
+    def outgrown(self, sent: Json, replies: Sequence[Reply], room: int = REASONING_ROOM) -> bool:
         """Note whether the model needs room to reason. True if the call should be made again.
 
         It is, only where that limit has never been enough: asking again for just the longest
@@ -113,7 +113,7 @@ class Negotiation:
             self.sufficed.add(limit)
         if not cut or "max_tokens" in self.required:
             return False
-        self.room = self.room or REASONING_ROOM
+        self.room = self.room or room
         return limit < self.room and limit not in self.sufficed
 
     def _less_room(self, limit: int) -> bool:

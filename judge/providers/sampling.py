@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voirdire.judge.types import Reply, total_usage
+from voirdire.judge.types import Reply, also_paying_for
 
 # More would lose much to one failure, and hold back the ratings of the first.
 _WIDEST = 32
@@ -18,9 +18,9 @@ class Sampling:
     def refused(self, asked: int, alone: Reply) -> list[Reply]:
         """A call for several samples failed, and the same call for one went through."""
         # llama.cpp takes as many as it has slots, which is four by default.
-        self.widest = max(self.proven, 1 << (asked - 1).bit_length() - 1)
+        self.widest = max(self.proven, _power_of_two_below(asked))
         then = "fewer were asked for" if self.widest > 1 else "each sample was a call of its own"
-        return _noted([alone], f"The model refused `n` at {asked}, so {then}.")
+        return _noted(alone, f"The model refused `n` at {asked}, so {then}.")
 
     def accept(self, asked: int, replies: Sequence[Reply]) -> Sequence[Reply]:
         """Those of the replies to a trial of `n` that are separate draws."""
@@ -33,9 +33,13 @@ class Sampling:
             self.widest = self.widest if len(replies) == asked else len(replies)
             return replies
         self.widest = self.proven
-        paid = replace(replies[0], usage=total_usage(replies))
-        return _noted([paid], f"The model {cause}, so each sample was a call of its own.")
+        paid = also_paying_for(replies[0], replies[1:])
+        return _noted(paid, f"The model {cause}, so each sample was a call of its own.")
 
 
-def _noted(replies: Sequence[Reply], note: str) -> list[Reply]:
-    return [replace(reply, adaptations=(*reply.adaptations, note)) for reply in replies]
+def _power_of_two_below(number: int) -> int:
+    return 1 << ((number - 1).bit_length() - 1)
+
+
+def _noted(reply: Reply, note: str) -> list[Reply]:
+    return [replace(reply, adaptations=(*reply.adaptations, note))]

@@ -11,8 +11,10 @@ from fake_server import Say, completion, error, with_n
 
 import voirdire
 from voirdire.api.probing import probe
+from voirdire.judge import connect
 from voirdire.judge.providers import pace
 from voirdire.judge.providers.pace import Pace, Rates
+from voirdire.judge.types import Reply, Target, Usage
 
 
 def numbered(call):
@@ -194,3 +196,40 @@ def test_the_probe_does_not_take_a_200_for_support(server, routes):
 def test_the_probe_reports_what_a_vendor_refuses(server, routes):
     found = statuses(probe(**routes["anthropic"]))
     assert {found[name] for name in ("logprobs", "n", "seed")} == {"refused"}
+
+
+class LocalThinker:
+    """Stands in for the embedded engine."""
+
+    room = 2048
+
+    def __init__(self):
+        self.limits = []
+
+    async def complete(self, request):
+        self.limits.append(limit := request.decoding.max_tokens)
+        if limit < 1000:
+            return Reply("<think>Hm", "truncated", usage=Usage(10, limit))
+        return Reply("<think>Hm.</think>Answer: 7", usage=Usage(10, 1000))
+
+    async def close(self): ...
+
+
+@pytest.fixture
+def local(monkeypatch):
+    engine = LocalThinker()
+    monkeypatch.setattr(connect, "_load_engine", lambda name: engine)
+    monkeypatch.setattr("voirdire.api.asking.identify", lambda *_: Target("local/m", "embedded"))
+    return engine
+
+
+def test_an_embedded_model_gets_room_to_reason_too(local):
+    answer = voirdire.ask("3 + 4?", model="local/m")
+    assert (answer.answer, set(local.limits)) == ("7", {512, 2048})
+    assert "raised to 2,048" in str(answer.notes)
+
+
+def test_an_embedded_model_keeps_the_users_limit_and_says_why_it_has_no_answer(local, cli):
+    done = cli("ask", "3 + 4?", "--model", "local/m", "--max-tokens", 100)
+    assert (done.exit_code, set(local.limits)) == (3, {100})
+    assert "6 paths ran into the token limit. Raise `--max-tokens`." in done.stderr

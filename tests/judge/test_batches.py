@@ -174,3 +174,12 @@ def test_missing_rows_are_exported_again_and_rejected_ones_are_not(cli):
         0,
         1,
     )
+
+
+def test_replies_that_were_cut_off_in_their_reasoning_count_in_the_cost(server, routes):
+    cut = Say("<think>Hm", finish="length")
+    server.model = lambda call: "[[A]]" if call.body["max_tokens"] > 5000 else cut
+    options = {"limit": 1, "probes": "none", "repeats": 1, "price": "1,5", **routes["openai"]}
+    cost = voirdire.audit("pairwise", batch=True, **options).summary["cost"]
+    assert len(server.calls) == 4
+    assert cost == pytest.approx(4 * (100 * 1 + 10 * 5) / 1e6 / 2)

@@ -1,0 +1,28 @@
+"""Room for the embedded model to reason, by the rule that hosted models get it by."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from voirdire.judge.budget import Meter
+from voirdire.judge.providers.negotiation import Negotiation
+from voirdire.judge.providers.wire import request_body, token_limit
+from voirdire.judge.routing import OneByOne
+from voirdire.judge.types import Failure, Model, Reply, Request, also_paying_for
+
+
+class WithRoom(OneByOne):
+    def __init__(self, model: Model, required: Collection[str], room: int) -> None:
+        super().__init__(model)
+        self._negotiation, self._room = Negotiation(frozenset(required)), room
+
+    async def draw(self, requests: Sequence[Request], meter: Meter) -> Sequence[Reply | Failure]:
+        request, wasted = requests[0], list[Reply]()
+        while True:
+            body, adaptations = self._negotiation.apply(request_body(request))
+            decoding = replace(request.decoding, max_tokens=token_limit(body))
+            [outcome] = await super().draw([replace(request, decoding=decoding)], meter)
+            if isinstance(outcome, Failure):
+                return [outcome]
+            if not self._negotiation.outgrown(body, [outcome], self._room):
+                return [replace(also_paying_for(outcome, wasted), adaptations=adaptations)]
+            wasted.append(outcome)
