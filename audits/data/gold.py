@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from string import ascii_uppercase as LETTERS
 
 from voirdire.audits.data.files import read_table
@@ -21,11 +23,10 @@ _PAIR_LABELS = {
 
 
 def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Settings) -> list[str] | None:
-    """The role's column, or the second column of `--gold`, joined on its first."""
+    """The role's column, or that of `--gold`, joined by id."""
     if settings.gold is None:
         return table.role(role)
-    second = read_table(settings.gold, {"id": "1", role: "2"})
-    second.chosen = {} if second.find(role) and "id" in second.columns else second.chosen
+    second = _gold_file(settings.gold, role)
     known: dict[str, str] = {}
     pairs = zip(second.role("id", required=True) or [], second.role(role) or [], strict=False)
     for row, (key, gold) in enumerate(pairs):
@@ -36,6 +37,19 @@ def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Settings) 
             raise table.problem(row, f"id {quoted(key)} is not in {quoted(second.name)}.")
     table.mapping[role] = second.name
     return [known[key] for key in ids]
+
+
+def _gold_file(path: Path, role: str) -> Table:
+    """Read by its headers if it has the usual ones, and else as an id and then an answer."""
+    by_position = read_table(path, {"id": "1", role: "2"})
+    by_header = replace(by_position, chosen={})
+    if by_header.find("id") and by_header.find(role):
+        return by_header
+    if "id" in by_header.columns and len(by_header.columns) > 2:
+        raise InputError(
+            f"Cannot tell which column of {quoted(path.name, 200)} is the gold. Name one `{role}`."
+        )
+    return by_position
 
 
 def free_gold(table: Table, row: int, text: str) -> str:

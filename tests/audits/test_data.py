@@ -146,3 +146,22 @@ def test_the_layouts_of_comve_and_ecqa_load_as_questions():
     assert (reasons.fields["context"], reasons.choices) == ("Fish knit.", ("x", "y", "z"))
     [where] = load("q_no,q_text,q_op1,q_op2,q_ans\nk,Where?,sea,land,land\n")
     assert (where.id, where.fields["question"], where.gold) == ("k", "Where?", "B")
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        "id,truth\n1,10\n2,20\n",
+        "question_id,year,answer\n1,2024,10\n2,2025,20\n",
+        "answer,id\n10,1\n20,2\n",
+    ],
+)
+def test_a_gold_file_is_read_by_its_headers_or_else_by_position(gold):
+    Path("gold.csv").write_text(gold)
+    assert [item.gold for item in load("id,question\n1,a\n2,b", gold="gold.csv")] == ["10", "20"]
+
+
+def test_the_gold_among_several_unknown_columns_is_not_guessed():
+    Path("gold.csv").write_text("id,year,truth\n1,2024,10\n2,2025,20\n")
+    with pytest.raises(InputError, match="Name one `answer`"):
+        load("id,question\n1,a\n2,b", gold="gold.csv")
