@@ -13,6 +13,8 @@ from voirdire.prompts.template import content_hash
 
 _PRIVATE = {name for name, field in Settings.model_fields.items() if PRIVATE in field.metadata}
 _HIDDEN = "(left out)"
+# These have no `--no-` form.
+_ON_ONLY = ("balance", "batch", "yes")
 
 
 def subject(outcome: Outcome) -> str:
@@ -46,24 +48,24 @@ def command(outcome: Outcome) -> str:
 
 def flags(name: str, value: Any) -> list[str]:
     flag = "--" + name.replace("_", "-")
-    if isinstance(value, bool):
-        return [flag if value else f"--no-{flag[2:]}"]
+    if value is True:
+        return [flag]
+    if value is False:
+        return [] if name in _ON_ONLY else [f"--no-{flag[2:]}"]
     if name == "price" and not isinstance(value, str):
         value = ",".join(f"{part:g}" for part in value)
     if name == "grades" and not isinstance(value, str):
         value = "-".join(map(str, value))
-    if name == "labels" and isinstance(value, list):
+    if name == "labels" and isinstance(value, list | tuple):
         value = ",".join(value)
     if name == "substitutions" and isinstance(value, dict):
         value = {f"{probe}:{old}": new for probe, of in value.items() for old, new in of.items()}
     if isinstance(value, dict):
         value = [f"{key}={part}" if key else part for key, part in value.items()]
     values = [str(part) for part in value] if isinstance(value, list | tuple) else [str(value)]
-    return (
-        values
-        if name in ("files", "audits")
-        else [word for part in values for word in (flag, part)]
-    )
+    if name in ("files", "audits"):
+        return values
+    return [word for part in values for word in (flag, part)]
 
 
 def facts(outcome: Outcome) -> list[tuple[str, ...]]:

@@ -152,3 +152,11 @@ def test_help_loads_no_heavy_library():
         "import sys, voirdire.cli.main; print({'numpy', 'openai', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_schedule_from_python_holds_only_flags_that_nightly_takes(cli, server):
+    options = {"batch": False, "balance": False, "header": False, "labels": ("x", "y")}
+    [line] = voirdire.schedule(model="m", base_url=server.url, **options).values()
+    assert "--no-header --labels x,y " in line
+    assert "batch" not in line.partition("nightly")[2]
+    assert "balance" not in line
