@@ -123,10 +123,8 @@ class Rater:
     def _read(self, method: Method, record: Record) -> tuple[float, float] | None:
         """The confidence and the mass behind it."""
         reply, last = record.reply, record.request.messages[-1]
-        text = reply and ratings.rating_text(
-            reply, last.content if last.role == "assistant" else ""
-        )
-        if not reply or not text:
+        prefill = last.content if last.role == "assistant" else ""
+        if not reply or not (text := ratings.rating_text(reply, prefill)):
             return None
         if method == "p_true":
             labels = ("1", "0") if self.form == "same_turn" else ("Yes", "No")

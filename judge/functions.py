@@ -41,10 +41,9 @@ async def call(function: Callable[..., Any], *arguments: Any, **named: Any) -> A
     result = await asyncio.to_thread(function, *arguments, **named)
     if not inspect.iscoroutine(result):
         return result
-    loop = CALLER.get()
-    return await (
-        asyncio.wrap_future(asyncio.run_coroutine_threadsafe(result, loop)) if loop else result
-    )
+    if loop := CALLER.get():
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(result, loop))
+    return await result
 
 
 class FunctionModel:

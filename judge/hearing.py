@@ -125,16 +125,6 @@ def _use_tools(
             hearing.steps.append(checks[-1])
         else:
             case = {"name": call.name, "arguments": call.arguments}
-            hearing.due.append(
-                Request(
-                    request.survey,
-                    request.item,
-                    key,
-                    (),
-                    request.decoding,
-                    0,
-                    helper=TOOL,
-                    case=case,
-                )
-            )
+            bare = Request(request.survey, request.item, key, (), request.decoding, 0)
+            hearing.due.append(replace(bare, helper=TOOL, case=case))
     return turns

@@ -54,10 +54,10 @@ def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
-    write_whole(path, "".join(json.dumps(row, default=_plain) + "\n" for row in rows).encode())
+    write_whole(path, "".join(json.dumps(row, default=plain) + "\n" for row in rows).encode())
 
 
-def _plain(value: Any) -> object:
+def plain(value: Any) -> object:
     """A pandas or NumPy value as JSON takes it."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None

@@ -46,9 +46,8 @@ def _part(part: Any) -> str:
         return f"calls {call['name']}({_plain(call.get('arguments', call.get('input')))})"
     if part.get("type") == "tool_result":
         return "tool result: " + "\n".join(map(_part, _listed(part.get("content", ""))))
-    return _plain(
-        part["text"] if str(part.get("type", "text")).endswith("text") and "text" in part else part
-    )
+    is_text = "text" in part and str(part.get("type", "text")).endswith("text")
+    return _plain(part["text"] if is_text else part)
 
 
 def _plain(value: object) -> str:

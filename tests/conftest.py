@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import voirdire
 from voirdire.cli.main import app
-from voirdire.judge.providers import hosted
+from voirdire.judge.providers import retrying
 from voirdire.reports import figures
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -27,7 +27,7 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(hosted, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
     monkeypatch.setenv("COLUMNS", "200")
 
 

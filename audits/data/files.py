@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,7 @@ def _read_json(name: str, text: str) -> Table:
     second = next(values, None)
     if second is None:
         return from_rows(name, enumerate(_rows_within(name, first[1]), 1), "record")
-    return from_rows(name, (row for part in ([first, second], values) for row in part), "line")
+    return from_rows(name, chain([first, second], values), "line")
 
 
 def _values(name: str, text: str) -> Iterator[tuple[int, object]]:

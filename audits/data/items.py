@@ -52,10 +52,8 @@ def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[
 def pairs(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
     for role in ("answer_a", "answer_b"):
         table.require(role)
-    ids, rows = (
-        item_ids(table),
-        item_fields(table, ("question", "context", "answer_a", "answer_b", "rubric"), extra),
-    )
+    ids = item_ids(table)
+    rows = item_fields(table, ("question", "context", "answer_a", "answer_b", "rubric"), extra)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     labels = pair_labels(table, texts, settings.labels)
     return [Item(ids[row], rows[row], gold=labels[row]) for row in range(len(table))]

@@ -1,5 +1,6 @@
 """A column of times, cut into a readable number of periods."""
 
+import math
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
@@ -101,6 +102,6 @@ def _in_order(texts: list[str]) -> dict[str, str]:
         texts = sorted(texts, key=lambda t: sorted(numbers[t], key=lambda n: not 1900 < n < 2200))
     if len(texts) <= MOST_PERIODS:
         return {text: text for text in texts}
-    step = -(-len(texts) // 12)
+    step = math.ceil(len(texts) / 12)
     runs = (texts[start : start + step] for start in range(0, len(texts), step))
     return {text: f"{run[0]} to {run[-1]}" for run in runs for text in run}

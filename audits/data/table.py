@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
+from voirdire.judge.store import plain
 from voirdire.judge.types import storable
 from voirdire.prompts.template import variable_name
 
@@ -77,14 +78,10 @@ def cell_text(value: object) -> str:
         return "" if value != value else str(int(value) if value.is_integer() else value)
     if isinstance(value, list | tuple | dict):
         check_depth(value, "A cell")
-        return cell_text(json.dumps(value, ensure_ascii=False, default=_plain))
+        return cell_text(json.dumps(value, ensure_ascii=False, default=plain))
     if isinstance(value, bytes):
         return cell_text(value.decode(errors="replace"))
     return cell_text(value.tolist()) if hasattr(value, "tolist") else str(value)
-
-
-def _plain(value: object) -> object:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def check_depth(value: object, place: str) -> None:

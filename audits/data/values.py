@@ -55,7 +55,8 @@ def confidences(table: Table, role: str, scale: float | None) -> dict[str, Float
     columns = table.find_all(role)
     if role == "probability" and role not in table.chosen:
         columns = columns[:1]  # A `score` beside a `probability` is seldom a probability too.
-    table.mapping |= {role: ",".join(columns)} if columns else {}
+    if columns:
+        table.mapping[role] = ",".join(columns)
     return {name: _probabilities(table, name, scale, alone=len(columns) == 1) for name in columns}
 
 

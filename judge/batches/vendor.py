@@ -7,7 +7,7 @@ list of batches is searched before anything is sent again.
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -20,7 +20,7 @@ from voirdire.judge.budget import CapError, Claim
 from voirdire.judge.connect import find_key, where
 from voirdire.judge.providers.credentials import Secrets, read_key
 from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.hosted import PATIENT_ATTEMPTS, retried
+from voirdire.judge.providers.retrying import FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
 from voirdire.judge.providers.wire import Json
 from voirdire.judge.runner import now
 from voirdire.judge.types import Request, Target, spanned
@@ -65,11 +65,11 @@ class VendorRounds(Rounds):
             while self._left_over:
                 job = self._left_over[0]
                 job.id = job.id or await self._find(job)
-                with self._holding(job) as claims:
-                    for row in job.rows if job.id else ():
-                        claims[row.id] = self._claim(row)
-                        self._run.meter.budget.hold(claims[row.id])
-                    if job.id:
+                if job.id:
+                    with self._holding(job) as claims:
+                        for row in job.rows:
+                            claims[row.id] = self._claim(row)
+                            self._run.meter.budget.hold(claims[row.id])
                         await self._see_through(job, claims)
                 job.finish(self._run.folder)
                 self._left_over.pop(0)
@@ -113,11 +113,8 @@ class VendorRounds(Rounds):
 
     def _stop_if_dwindling(self, refusal: CapError, fit: int, due: int, claim: Claim) -> None:
         budget = self._run.meter.budget
-        if (
-            claim.cost
-            and budget.spent * 2 > (budget.max_cost or 0)
-            and fit * _MOST_ROUNDS_LEFT < due
-        ):
+        half_spent = budget.spent * 2 > (budget.max_cost or 0)
+        if claim.cost and half_spent and fit * _MOST_ROUNDS_LEFT < due:
             raise refusal
 
     def _written(self, request: Request) -> tuple[Row, Json] | None:
@@ -174,7 +171,9 @@ class VendorRounds(Rounds):
         )
         ended = await self._wait(job.id, job)
         missing = CallError("The batch ended with no result for this request.")
-        results = {row.id: missing for row in job.rows if not ended.problem} | {**ended.results}
+        results = dict(ended.results)
+        if not ended.problem:
+            results = {row.id: results.get(row.id, missing) for row in job.rows}
         taken = {key: claims.pop(key) for key in results if key in claims}
         while claims:
             self._run.meter.budget.settle(claims.popitem()[1], 0, 0)
@@ -212,7 +211,7 @@ class VendorRounds(Rounds):
 
         def gives_up(error: CallError, attempts: int) -> bool:
             lost = error.status == 404 or (error.unreachable and not self._reached)
-            return attempts >= (3 if lost else PATIENT_ATTEMPTS)
+            return attempts >= (FEW_ATTEMPTS if lost else PATIENT_ATTEMPTS)
 
         try:
             result = await retried(attempt, gives_up)
@@ -223,10 +222,10 @@ class VendorRounds(Rounds):
 
 
 async def _checked(call: Callable[[], Awaitable[T]]) -> T:
-    with suppress(TimeoutError):
-        try:
-            async with asyncio.timeout(_TIMEOUT):
-                return await call()
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise CallError(f"The response is not what a batch API sends: {error!r}") from None
-    raise CallError(f"No reply within {_TIMEOUT} seconds.")
+    try:
+        async with asyncio.timeout(_TIMEOUT):
+            return await call()
+    except TimeoutError:
+        raise CallError(f"No reply within {_TIMEOUT} seconds.") from None
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise CallError(f"The response is not what a batch API sends: {error!r}") from None

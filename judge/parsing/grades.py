@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from voirdire.judge.parsing.nesting import outermost
+from voirdire.judge.parsing.spans import blank
 
 _PASS, _FAIL = "pass|passed|yes|correct|true", "fail|failed|no|incorrect|false"
 _MARK = rf"(?P<mark>{_PASS}|{_FAIL}|\d{{1,3}}(?:\.0+)?)(?![\w-]|[.,]\d)"
@@ -69,7 +70,7 @@ class Graded(NamedTuple):
 
 def find_grade(text: str, scale: Scale, pattern: re.Pattern[str] | None = None) -> Graded | None:
     """The last grade stated. One that is off the scale is no grade, and hands over to no other."""
-    plain = _ASIDE.sub(lambda aside: " " * len(aside[0]), text)
+    plain = _ASIDE.sub(blank, text)
     # In a JSON reply, neither a tag in the reasons nor the score of one criterion is the grade.
     fields = [(form, outermost(text)) for form in (_FIELD, _FLAG) if "{" in text]
     prose = [(form, plain) for form in _FORMS]

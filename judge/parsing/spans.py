@@ -84,6 +84,11 @@ def first_sentence(text: str) -> str:
     return _SENTENCE_END.split(text, maxsplit=1)[0]
 
 
+def blank(match: re.Match[str]) -> str:
+    """Spaces of the same length, so that offsets still hold."""
+    return " " * len(match[0])
+
+
 def _braced(rest: str) -> str:
     depth = 1
     for index, character in enumerate(rest):

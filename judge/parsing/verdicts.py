@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from voirdire.errors import InputError
 from voirdire.judge.parsing.logprobs import label_probabilities, token_at
 from voirdire.judge.parsing.nesting import outermost
+from voirdire.judge.parsing.spans import blank
 from voirdire.judge.types import Token
 
 Slot = Literal["first", "second", "tie"]
@@ -98,8 +99,8 @@ def find_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Stated | 
     if typed and text.startswith(("{", "```")):
         return typed
     if "[[" in text:
-        plain = _ASIDE.sub(_blank, text)
-        if tagged := _last(_TAGS, _QUOTED.sub(_blank, plain)) or _last(_TAGS, plain):
+        plain = _ASIDE.sub(blank, text)
+        if tagged := _last(_TAGS, _QUOTED.sub(blank, plain)) or _last(_TAGS, plain):
             return tagged
     if bare := _BARE.fullmatch(text, text.rfind("\n") + 1):
         return _stated(bare, 1)
@@ -119,17 +120,11 @@ def slot_named(mark: str) -> Slot | None:
 
 def slot_probabilities(tokens: Sequence[Token], text: str, stated: Stated) -> list[float] | None:
     """For the first slot, the second and a tie, from the logprobs at the verdict's own token."""
-    token = None if stated.at is None else token_at(tokens, text, stated.at)
-    if token is None or stated.at is None:
+    if stated.at is None or (token := token_at(tokens, text, stated.at)) is None:
         return None
     marks = ("1", "2", "tie") if text[stated.at].isdigit() else ("A", "B", "C", "tie")
     reading = label_probabilities(token, marks)
     return [*reading[0][:2], sum(reading[0][2:])] if reading else None
-
-
-def _blank(match: re.Match[str]) -> str:
-    """Of the same length, so that offsets still hold."""
-    return " " * len(match[0])
 
 
 def _last(form: re.Pattern[str], text: str) -> Stated | None:

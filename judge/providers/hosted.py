@@ -1,13 +1,9 @@
 """What every hosted route needs around its transport: retries, pace, budget and fatal errors."""
 
 import asyncio
-import random
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
-
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.budget import CapError, Meter
@@ -16,20 +12,14 @@ from voirdire.judge.providers.credentials import Secrets
 from voirdire.judge.providers.faults import LONGEST_RETRY_AFTER, CallError
 from voirdire.judge.providers.negotiation import Negotiation
 from voirdire.judge.providers.pace import Pace, Rates
+from voirdire.judge.providers.retrying import ATTEMPTS, FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
 from voirdire.judge.providers.sampling import Sampling
 from voirdire.judge.providers.wire import Json, Transport, read_replies, request_body, token_limit
 from voirdire.judge.routing import Sampler
 from voirdire.judge.types import Failure, Reply, Request, also_paying_for, total_usage
 
-ATTEMPTS = 6
-# A rate limit says nothing about the request, and nor do faults while other calls are answered.
-PATIENT_ATTEMPTS = 12
 # This many calls in a row, each out of attempts, are an outage, unless all are about one item.
 OUTAGE = 8
-FIRST_WAIT = 0.5
-LONGEST_WAIT = 30.0
-
-T = TypeVar("T")
 Outcomes = Sequence[Reply | Failure]
 
 
@@ -90,8 +80,10 @@ class HostedModel(Sampler):
 
         def gives_up(error: CallError, attempts: int) -> bool:
             nonlocal answers
-            patient, answers = error.status == 429 or self._answers > answers, self._answers
-            return attempts >= (PATIENT_ATTEMPTS if patient else ATTEMPTS if self._reached else 3)
+            others_answered, answers = self._answers > answers, self._answers
+            if error.status == 429 or others_answered:
+                return attempts >= PATIENT_ATTEMPTS
+            return attempts >= (ATTEMPTS if self._reached else FEW_ATTEMPTS)
 
         try:
             replies = await retried(partial(self._attempt, request, count, meter), gives_up)
@@ -99,7 +91,8 @@ class HostedModel(Sampler):
             self._raise_if_outage(request, error)
             return [error.outcome()] * count
         except (InputError, ProviderError) as error:
-            self._fatal = self._fatal if isinstance(error, CapError) else error
+            if not isinstance(error, CapError):
+                self._fatal = error
             raise
         self._answers += 1
         self._failing.clear()
@@ -175,39 +168,3 @@ class HostedModel(Sampler):
             self._fatal = ProviderError(f"{self._where} keeps failing: {error.quoted}")
         if self._fatal:
             raise self._fatal
-
-
-async def retried(
-    call: Callable[[], Awaitable[T]], gives_up: Callable[[CallError, int], bool]
-) -> T:
-    """The one retry layer. `gives_up` is told the last error and the attempts made."""
-    # tenacity joins only after a failure: it would take half the CPU time of a good call.
-    try:
-        return await call()
-    except CallError as error:
-        first = [error]
-
-    async def again() -> T:
-        if first:
-            raise first.pop()
-        return await call()
-
-    result: T = await AsyncRetrying(
-        retry=retry_if_exception(lambda error: isinstance(error, CallError) and error.transient),
-        wait=_wait,
-        stop=lambda state: gives_up(_error(state), state.attempt_number),
-        reraise=True,
-    )(again)
-    return result
-
-
-def _error(state: RetryCallState) -> CallError:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, CallError)
-    return error
-
-
-def _wait(state: RetryCallState) -> float:
-    backoff = min(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT)
-    # Jitter, so that calls refused together do not return together.
-    return max(_error(state).retry_after, backoff / 2) * random.uniform(1, 1.5)

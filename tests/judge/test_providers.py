@@ -16,7 +16,7 @@ from fake_server import FakeServer, Say, completion, error
 
 import voirdire
 from voirdire import IncompleteRunError, InputError, ProviderError
-from voirdire.judge.providers import hosted
+from voirdire.judge.providers import retrying
 
 
 def files_text(folder="run"):
@@ -87,7 +87,7 @@ def test_tenacity_is_the_only_retry_layer(server, audit, vendor):
     server.model = lambda call: error(500, "oops") if call.number else "[[A]]"
     with pytest.raises(IncompleteRunError):
         audit("pairwise", limit=1, **vendor)
-    assert len(server.calls) == 1 + hosted.ATTEMPTS
+    assert len(server.calls) == 1 + retrying.ATTEMPTS
 
 
 def test_an_outage_stops_the_run_and_keeps_what_came(server, audit):
