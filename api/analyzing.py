@@ -1,5 +1,6 @@
 """`voirdire analyze` as a function."""
 
+import asyncio
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,11 @@ def analyze(audit: str, *data: Any, **options: Any) -> Report:
     Each of `data` is a file, a list of dicts or a pandas frame. The options are the command's.
     """
     return run_analysis(audit, data, resolve(options))
+
+
+async def analyze_async(audit: str, *data: Any, **options: Any) -> Report:
+    """`analyze`, for async code."""
+    return await asyncio.to_thread(analyze, audit, *data, **options)
 
 
 def run_analysis(audit: str, data: tuple[Any, ...], settings: Settings) -> Report:

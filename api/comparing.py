@@ -1,28 +1,19 @@
 """`voirdire compare` as a function."""
 
-import os
+import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.auditing import carry_out
 from voirdire.api.blocking import run_blocking
-from voirdire.audits.calling import Callees, budget_of, collector
+from voirdire.api.comparison import Comparison, report_comparison
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.checks import raw_outcome
-from voirdire.audits.collect import Watcher, claim, run_folder
-from voirdire.audits.compare import conditions
+from voirdire.audits.collect import Watcher, run_folder
 from voirdire.audits.compare.analysis import arms_of, conclude_comparison
-from voirdire.audits.compare.common import DEFAULT_AUDITS, Abilities, harmonise, trial
 from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.plan import Plan, load_plan, lock, terms
-from voirdire.audits.consent import Tally, clear, total
-from voirdire.audits.experiment import Experiment, design
-from voirdire.audits.manifest import Manifest, Sitting, load_manifest, shareable_options
-from voirdire.audits.models import each_model, folder_name, label_of, labels
+from voirdire.audits.compare.plan import Plan
+from voirdire.audits.manifest import load_manifest, shareable_options
 from voirdire.audits.settings import (
-    CONFIG_FILE,
     Analysis,
     Settings,
     reanalysis,
@@ -30,14 +21,8 @@ from voirdire.audits.settings import (
     suggestion,
 )
 from voirdire.audits.stored import reopen
-from voirdire.audits.subjects import subject_of
-from voirdire.audits.wording import quoted
-from voirdire.audits.workload import Workload, agree, measure
-from voirdire.errors import InputError, ProviderError
-from voirdire.judge.budget import Budget
-from voirdire.judge.runner import now
+from voirdire.errors import InputError
 from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item
 from voirdire.reports.files import Report, write_report
 
 
@@ -53,7 +38,7 @@ async def compare_async(*runs_or_audits: str | Path, **options: Any) -> Report:
     """`compare`, for async code."""
     audits, folders = sort_arguments(runs_or_audits, options)
     if folders:
-        return compare_stored(folders, options)
+        return await asyncio.to_thread(compare_stored, folders, options)
     return await Comparison.of(audits, options).run(Watcher())
 
 
@@ -71,7 +56,7 @@ def sort_arguments(words: Sequence[str | Path], options: Any) -> tuple[list[str]
     if folders and not (stored and len(folders) == len(words)):
         hint = suggestion(str(folders[0]), list(AUDITS))
         raise InputError(f"Name run folders, or audits and models, but not both. {hint}")
-    return [str(word) for word in words if not folders], folders
+    return ([], folders) if folders else ([str(word) for word in words], [])
 
 
 def compare_stored(paths: Sequence[Path], options: dict[str, Any]) -> Report:
@@ -81,9 +66,8 @@ def compare_stored(paths: Sequence[Path], options: dict[str, Any]) -> Report:
     analysis = {k: v for k, v in options.items() if k in Analysis.model_fields}
     arms = arms_of([reopen(path, analysis) for path in paths])
     kept = {k: v for k, v in shareable_options(settings).items() if k in Analysis.model_fields}
-    return _report(
-        arms, settings, run_folder(settings), kept | {"files": list(map(str, paths))}, []
-    )
+    kept["files"] = [str(path) for path in paths]
+    return report_comparison(arms, settings, run_folder(settings), kept, [])
 
 
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
@@ -97,146 +81,3 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
     plan = Plan.model_validate(manifest.plan) if manifest.plan else None
     settings = Settings.model_validate(own)
     return write_report(conclude_comparison(arms, manifest, folder.path, settings, plan), out)
-
-
-def _report(
-    arms: Sequence[Arm],
-    settings: Settings,
-    folder: RunFolder,
-    options: dict[str, Any],
-    notes: list[str],
-) -> Report:
-    plan = load_plan(settings.plan) if settings.plan else None
-    options |= {"vary": list(settings.vary)} if settings.vary else {}
-    options |= {"plan": str(settings.plan)} if plan else {}
-    manifest = Manifest(audits=[], model=None, options=options, notes=notes, command="compare")
-    manifest.plan = plan.model_dump() if plan else None
-    manifest.sittings = [Sitting(started=now(), ended=now())]
-    manifest.runs = {a.name: [os.path.relpath(r.folder, folder.path) for r in a.runs] for a in arms}
-    outcome = conclude_comparison(arms, manifest, folder.path, settings, plan)
-    with folder.locked():
-        claim(folder, manifest)
-        manifest.save(folder)
-        return write_report(outcome, folder.path)
-
-
-@dataclass
-class Comparison:
-    """A comparison that calls the models."""
-
-    audits: Sequence[str]
-    # By the arm's name, as the user gave them.
-    given: dict[str, Settings]
-    folder: RunFolder
-    budget: Budget
-    # The settings file, if the models came from it.
-    config: str | None
-
-    @classmethod
-    def of(cls, audits: Sequence[str], options: dict[str, Any]) -> "Comparison":
-        every = each_model(options)
-        if len(every) < 2:
-            raise InputError("Pass `--model` twice or more, or name two or more run folders.")
-        given = dict(zip(labels([label_of(one) for one in every]), every, strict=True))
-        if every[0].plan:
-            load_plan(every[0].plan)
-        config = None if options.get("model") else str(options.get("config") or CONFIG_FILE)
-        first = every[0]
-        return cls(audits or first.audits, given, run_folder(first), budget_of(first), config)
-
-    @property
-    def settings(self) -> Settings:
-        return next(iter(self.given.values()))
-
-    def design(
-        self, able: Sequence[Abilities] = ()
-    ) -> tuple[dict[str, list[Experiment]], list[str]]:
-        targets = [subject_of(settings).called for settings in self.given.values()]
-        names = self.audits = (
-            self.audits or design((), self.settings, DEFAULT_AUDITS).manifest.audits
-        )
-        every, notes = harmonise(self.given, targets, names, able or [Abilities()] * len(targets))
-        firsts = [design(names, settings) for settings in every]
-        audits = firsts[0].manifest.audits
-        planned = (conditions.planned(one.manifest, audits) for one in firsts)
-        found = conditions.differences(dict(zip(self.given, planned, strict=True)))
-        found |= conditions.placement(
-            {k: e.items for k, e in zip(self.given, firsts, strict=True)}, audits
-        )
-        conditions.refuse_undeclared(found, self.settings.vary)
-        draws = range(self.settings.draw, self.settings.draw + self.settings.seeds)
-        arms = {
-            k: [one.drawn(draw) for draw in draws]
-            for k, one in zip(self.given, firsts, strict=True)
-        }
-        return arms, notes
-
-    def _folder(self, name: str, experiment: Experiment) -> RunFolder:
-        arm = f"{list(self.given).index(name) + 1}-{folder_name(name)}"
-        return RunFolder(self.folder.path / "runs" / f"{arm}-draw{experiment.settings.draw}")
-
-    def workloads(self) -> list[Workload]:
-        """Before the trial calls, so a stored run may rest on other defaults; it is not claimed."""
-        found = []
-        for name, experiments in self.design()[0].items():
-            for experiment in experiments:
-                folder = self._folder(name, experiment)
-                folder.read_records()
-                found.append(measure(experiment, folder))
-        return found
-
-    async def _abilities(self, watcher: Watcher) -> list[Abilities]:
-        return [await self._try(k, runs[0], watcher) for k, runs in self.design()[0].items()]
-
-    async def _try(self, name: str, one: Experiment, watcher: Watcher) -> Abilities:
-        if one.subject.judge or one.target.route in ("embedded", "function"):
-            return Abilities()
-        request, scratch = trial(one.settings.max_tokens or 1), RunFolder(self.folder.path)
-        live = one.settings.model_copy(update={"batch": False})
-        callees = Callees(live, {"": one.target}, {"": one.manifest.price})
-        estimate = Tally()
-        estimate.add(request, 1)
-        clear(estimate.quote(callees), [callees], self.budget, watcher.consents)
-        async with collector(
-            callees, self.budget, scratch, scratch.remember, watcher.waiting
-        ) as calls:
-            await calls.collect(lambda *_: [request], [Item(request.item, {})], lambda _: {})
-        [record] = scratch.all_records()
-        if not record.reply:
-            cause = quoted(raw_outcome(record), 300)
-            raise ProviderError(f"A trial call to {quoted(name)} failed: {cause}")
-        return Abilities.shown_by(record.reply)
-
-    async def lock(self, path: Path, watcher: Watcher) -> Plan:
-        arms = self.design(await self._abilities(watcher))[0]
-        manifests = [[one.manifest for one in runs] for runs in arms.values()]
-        return lock(path, terms(manifests, manifests[0][0].audits, self.settings), now())
-
-    async def run(self, watcher: Watcher) -> Report:
-        claim(self.folder, Manifest(audits=[], model=None, options={}))
-        workloads = self.workloads()
-        watcher.quoted(total(workload.quote for workload in workloads))
-        agree(workloads, self.budget, watcher.consents)
-        designed, notes = self.design(await self._abilities(watcher))
-        arms, first = [Arm(name, []) for name in designed], None
-        for arm in arms:
-            for experiment in designed[arm.name]:
-                # A filter keeps other edits in each run, so all face those that the first kept.
-                asked = experiment.settled(first) if first else experiment
-                folder = self._folder(arm.name, experiment)
-                arm.runs.append(
-                    (await carry_out(asked, folder, watcher, budget=self.budget)).outcome
-                )
-                first = first or folder
-        return _report(arms, self.settings, self.folder, self._options(arms), notes)
-
-    def _options(self, arms: Sequence[Arm]) -> dict[str, Any]:
-        """For the command that repeats this. The report lists what the arms do not share."""
-        first, *others = every = [shareable_options(one) for one in self.given.values()]
-        shared = {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
-        urls = ["" if "base_url" in shared else one.get("base_url") for one in every]
-        names = (arm.runs[0].manifest.options["model"] for arm in arms)
-        shared["model"] = [f"{n}@{url}" if url else n for n, url in zip(names, urls, strict=True)]
-        if self.config:
-            shared = {"config": self.config} | {k: v for k, v in shared.items() if k != "model"}
-        return {"audits": arms[0].runs[0].manifest.audits, **shared, "seeds": self.settings.seeds}

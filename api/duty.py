@@ -53,7 +53,8 @@ class Duty:
             history.refuse_changes(accepted, self.asked)
             self.baseline = accepted.number
             self.reference: Reference | None = Reference(self.history.baseline(accepted.number))
-            self.number -= self._resumes(self.number - 1)
+            if self._resumes(self.number - 1):
+                self.number -= 1
             draw = derive_seed("night", self.baseline, self.number)
             tonight = self.reference.experiment(settings, draw)
             tonight.manifest.options = self._options
@@ -92,9 +93,8 @@ class Duty:
     def _free_baseline(self, first: Experiment, accepted: Accepted | None) -> int:
         """An unfinished baseline is resumed if it is recent and asks the same, and else left."""
         last, previous = self.history.last("baselines"), self.history.entry(self.number - 1)
-        if last > (accepted.number if accepted else 0) and (
-            not previous or previous.baseline == last
-        ):
+        unfinished = last > (accepted.number if accepted else 0)
+        if unfinished and (not previous or previous.baseline == last):
             with suppress(InputError):
                 folder, manifest = self.history.baseline(last)[0], first.drawn(0).manifest
                 claim(folder, manifest)

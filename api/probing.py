@@ -1,6 +1,5 @@
 """`voirdire probe` as a function."""
 
-from contextlib import AsyncExitStack
 from typing import Any
 
 from voirdire.api.blocking import run_blocking
@@ -52,8 +51,7 @@ async def run_probe(callees: Callees, watcher: Watcher) -> Probe:
     found: dict[str, list[Record]] = {}
     watcher.quoted(estimate := quote(callees))
     model = sampler(open_endpoint(settings, target, settings))
-    async with AsyncExitStack() as stack:
-        stack.push_async_callback(model.close)
+    try:
         clear(estimate, [callees], meter.budget, watcher.consents)
         for name, requests in trials().items():
             try:
@@ -65,6 +63,8 @@ async def run_probe(callees: Callees, watcher: Watcher) -> Probe:
                 break
             pairs = zip(requests, outcomes, strict=False)
             found[name] = [record_of(request, outcome, now(), 0) for request, outcome in pairs]
+    finally:
+        await model.close()
     records = [record for some in found.values() for record in some]
     replies = [record.reply for record in records if record.reply]
     if not replies and (failure := records[0].failure):

@@ -1,5 +1,6 @@
 """`voirdire report` as a function."""
 
+import asyncio
 from pathlib import Path
 from typing import Any
 
@@ -23,3 +24,8 @@ def report(run: str | Path, out: str | Path | None = None, **options: Any) -> Re
     if several := _OF_SEVERAL_RUNS.get(load_manifest(folder).command):
         return several(folder, target, options)
     return write_report(reopen(folder.path, options), target)
+
+
+async def report_async(run: str | Path, out: str | Path | None = None, **options: Any) -> Report:
+    """`report`, for async code."""
+    return await asyncio.to_thread(report, run, out, **options)

@@ -1,12 +1,11 @@
-"""`voirdire schedule` and `voirdire init` as functions."""
+"""`voirdire schedule` as a function."""
 
 import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import distribution
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,15 @@ from voirdire.audits.catalog import find_audit
 from voirdire.audits.judging.survey import panel_of
 from voirdire.audits.models import each_model
 from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import CONFIG_FILE, Settings, given, suggestion
+from voirdire.audits.settings import Settings, given, suggestion
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.judge.providers.credentials import public_url
+from voirdire.judge.providers.credentials import VARIABLE, may_hold_secret, public_url
 from voirdire.reports.provenance import flags
 from voirdire.reports.schedules import KINDS, Job
 
 ENV_FILE = "~/.config/voirdire/env"
 _HISTORY = "voirdire-history"
-_VARIABLE = re.compile(r"[A-Z][A-Z0-9]{0,15}(_[A-Z0-9]{1,15})*")
 
 
 def schedule(kind: str = "cron", *audits: str, **options: Any) -> dict[str, str]:
@@ -50,22 +48,18 @@ def job(
     every = each_model(options)
     for name in audits:
         find_audit(name)
-    options |= {} if every[0].history else {"history": _HISTORY}
+    if not every[0].history:
+        options["history"] = _HISTORY
     history = options.get("history") or every[0].history or _HISTORY
     words = [*audits, *(word for name, value in options.items() for word in flags(name, value))]
-    for url in (match[0] for word in words if (match := re.search(r"https?://\S+$", word))):
-        if public_url(url) != url.rstrip("/"):
+    for word in words:
+        if (url := re.search(r"https?://\S+$", word)) and may_hold_secret(url[0]):
             raise InputError(
                 "A URL here may hold a secret. Put its key in `--api-key-env`, or the URL "
                 "in the settings file."
             )
     if portable:
-        words = [
-            os.path.relpath(w)
-            if Path(w).is_absolute() and Path(w).is_relative_to(Path.cwd())
-            else w
-            for w in words
-        ]
+        words = [os.path.relpath(w) if Path(w).is_relative_to(Path.cwd()) else w for w in words]
     if not all(text.isprintable() for text in (*words, str(Path.cwd()), str(env_file))):
         raise InputError(
             "A schedule cannot hold a line break. Put that setting in the settings file."
@@ -80,15 +74,15 @@ def job(
         int(time[2]),
         distribution("voirdire").version,
         os.path.relpath(history),
-        sorted({name for settings in every for name in _secrets(settings)}),
+        sorted({name for settings in every for name in secret_variables(settings)}),
         sys.executable,
         Path.cwd(),
         Path(env_file).expanduser().absolute(),
-        requirement or _requirement("[local]" * local),
+        requirement or _requirement("[local]" if local else ""),
     )
 
 
-def _secrets(settings: Settings) -> Iterator[str]:
+def secret_variables(settings: Settings) -> list[str]:
     named = [settings.webhook_env] if settings.webhook_env else []
     filtering = Endpoint(
         model=settings.filter_model,
@@ -99,12 +93,9 @@ def _secrets(settings: Settings) -> Iterator[str]:
         provider = (end.model or "local").removeprefix("judge/").partition("/")[0]
         if end.api_key_env or not (end.base_url or provider in ("local", "python")):
             named.append(end.api_key_env or f"{provider.upper()}_API_KEY")
-    for name in named:
-        if not _VARIABLE.fullmatch(name):  # It may be a key, so it is not echoed.
-            raise InputError(
-                "`--api-key-env` and `--webhook-env` take a variable's name, in capitals."
-            )
-        yield name
+    if not all(map(VARIABLE.fullmatch, named)):  # It may be a key, so it is not echoed.
+        raise InputError("`--api-key-env` and `--webhook-env` take a variable's name, in capitals.")
+    return named
 
 
 def _requirement(extras: str) -> str:
@@ -113,34 +104,3 @@ def _requirement(extras: str) -> str:
     if vcs := origin.get("vcs_info"):
         return f"voirdire{extras} @ {vcs['vcs']}+{public_url(origin['url'])}@{vcs['commit_id']}"
     return f"voirdire{extras}=={installed.version}"
-
-
-def init(path: str | Path = CONFIG_FILE, **options: Any) -> Path:
-    """Write a commented settings file, with the options given filled in. It replaces nothing."""
-    file, chosen = Path(path).expanduser(), given(options)
-    settings = Settings.model_validate(
-        {k: v for k, v in chosen.items() if k in Settings.model_fields}
-    )
-    if settings.base_url and public_url(settings.base_url) != settings.base_url.rstrip("/"):
-        raise InputError(
-            "That URL may hold a secret. Name the key's variable with `--api-key-env`."
-        )
-    list(_secrets(settings))
-    text = files("voirdire.reports").joinpath("settings.toml").read_text("utf-8")
-    for name, value in chosen.items():
-        if isinstance(getattr(settings, name, None), Path):
-            value = Path(os.path.relpath(Path(value).expanduser(), file.parent)).as_posix()
-        line = f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        text, found = re.subn(
-            rf"^# {re.escape(name)} = .*", line.replace("\\", r"\\"), text, count=1, flags=re.M
-        )
-        if not found:
-            raise InputError(f"`init` does not fill in {quoted(name)}. Add it to the file.")
-    try:
-        with file.open("x", encoding="utf-8") as new:
-            new.write(text)
-    except FileExistsError:
-        raise InputError(
-            f"{quoted(file, 200)} exists. Edit it, or name another with `--config`."
-        ) from None
-    return file

@@ -23,7 +23,9 @@ def assert_checks(report: Report, *names: str, inconclusive: bool = False) -> No
     allowed = ("pass", "inconclusive") if inconclusive else ("pass",)
     problems = [f"{c.name} ({c.status}): {c.message}" for c in checks if c.status not in allowed]
     problems += [f"{name}: no such check ran" for name in set(names) - {c.name for c in checks}]
-    problems += ["no check ran"] * (not checks and not names)
-    problems += ["the run is incomplete"] * (not report.summary["complete"])
+    if not checks and not names:
+        problems.append("no check ran")
+    if not report.summary["complete"]:
+        problems.append("the run is incomplete")
     if problems:
         raise AssertionError("\n".join([*problems, f"Report: {report.path}"]))

@@ -69,16 +69,13 @@ def duties(audits: Sequence[str], options: dict[str, Any], *, accept: bool = Fal
         found.append(Duty(name, named, settings, own, accept, settings.false_alarms / len(every)))
     if len({str(duty.history.path).casefold() for duty in found}) < len(found):
         raise InputError("Two models have one name. Give each its own `name` under `[[models]]`.")
-    listed, new = (
-        {duty.history.path.name for duty in found},
-        [d.name for d in found if not d.history.accepted],
-    )
+    listed = {duty.history.path.name for duty in found}
+    new = [duty.name for duty in found if not duty.history.accepted]
     gone = sorted({path.parent.name for path in home.glob("*/baseline.json")} - listed)
     if gone and new and not accept:
         raise InputError(
-            f"The `model` changed: {quoted(home, 200)} has a baseline of "
-            f"{quoted(gone[0])}, not of "
-            f"{quoted(new[0])}. Restore it, or record a new baseline with `--accept`."
+            f"The `model` changed: {quoted(home, 200)} has a baseline of {quoted(gone[0])}, "
+            f"not of {quoted(new[0])}. Restore it, or record a new baseline with `--accept`."
         )
     return found
 
@@ -114,8 +111,10 @@ async def run_nights(every: Sequence[Duty], watcher: Watcher) -> Nights:
 
 def _write(outcome: Outcome, duty: Duty, *, several: bool) -> Report:
     """In the history, and in `--out` if it is given."""
-    out = duty.settings.out and duty.settings.out.expanduser() / (duty.history.path.name * several)
-    for folder in filter(None, (outcome.folder, out)):
+    folders = [outcome.folder]
+    if out := duty.settings.out:
+        folders.append(out.expanduser() / duty.history.path.name if several else out.expanduser())
+    for folder in folders:
         report = write_report(outcome, folder)
         write_whole(folder / "junit.xml", junit.render({duty.name: outcome}))
     return report
@@ -125,10 +124,9 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
     manifest, own = load_manifest(folder), History(folder.path.resolve().parent.parent)
     manifest.options = reanalysis(manifest.options, options)
     folder.read_records()
-    night = night_of(Reference(own.baseline(manifest.night["baseline"])), manifest, folder)
+    baseline = manifest.night["baseline"]
+    night = night_of(Reference(own.baseline(baseline)), manifest, folder)
     night.replay()
-    entry = conclusion.entry_of(
-        night, manifest.sittings[-1].ended or now(), manifest.night["baseline"]
-    )
+    entry = conclusion.entry_of(night, manifest.sittings[-1].ended or now(), baseline)
     earlier = own.entries(int(folder.path.resolve().name))
     return write_report(conclusion.later_night(night, [*earlier, entry]), out)

@@ -19,7 +19,7 @@ def analyze(
             help="pairwise, options, cisc, calibration, cct or grading.", metavar="AUDIT"
         ),
     ],
-    files: Annotated[list[str], typer.Argument(help="The recorded outputs.", metavar="FILE...")],
+    files: Annotated[list[str], typer.Argument(help="The recorded outputs.", metavar="FILE")],
     **flags: Any,
 ) -> None:
     """Analyze outputs recorded elsewhere. No model is called."""

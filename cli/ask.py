@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.ending import clear_errors, console, given
+from voirdire.cli.ending import clear_errors, console, given, print_json
 from voirdire.cli.options.analysis import JSON, PRICE
 from voirdire.cli.options.asking import DECODING, PATHS
 from voirdire.cli.options.declare import takes
@@ -15,9 +15,11 @@ from voirdire.errors import ProviderError
 @takes(MODEL, DECODING, PATHS, SPENDING, BATCH_FILES, CALLING, CONFIG, PRICE, JSON)
 def ask(
     context: typer.Context,
-    question: Annotated[str, typer.Argument(help="A question with a short answer.")],
+    question: Annotated[
+        str, typer.Argument(help="A question with a short answer.", metavar="QUESTION")
+    ],
     choice: Annotated[
-        list[str] | None, typer.Option(help="An option to choose from.", metavar="TEXT")
+        list[str] | None, typer.Option(help="An option to choose from. Repeat it.", metavar="TEXT")
     ] = None,
     setting: Annotated[
         str | None, typer.Option(help="The ask.json that a cisc audit saved.", metavar="FILE")
@@ -49,9 +51,8 @@ def ask(
         if asked.callees.settings.model is None:
             progress.show_default_model(screen)
         if flags["dry_run"]:
-            progress.show_dry_run(screen, asked.quote, asked.survey.paths(asked.item, 1)[0])
-            if json:
-                print(progress.quote_as_json(asked.quote))
+            [first] = asked.survey.paths(asked.item, 1)
+            progress.show_dry_run(screen, asked.quote, first, as_json=json)
             return
         stopped = None
         try:
@@ -59,7 +60,7 @@ def ask(
         except asking.IncompleteAnswerError as error:
             found, stopped = error.answer, error
         if json:
-            print(answer.as_json(found))
+            print_json(found)
         elif found.answer is not None:
             answer.show_answer(console(), found, stopped=bool(stopped))
         if stopped:

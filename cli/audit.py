@@ -16,7 +16,7 @@ Audits = Annotated[
     typer.Argument(
         help="pairwise, options, templates, cisc, calibration, cct, grading or patterns. "
         "Default: those that the data supports.",
-        metavar="[AUDIT]...",
+        metavar="AUDIT",
         show_default=False,
     ),
 ]
@@ -34,11 +34,7 @@ def audit(context: typer.Context, audits: Audits = None, **flags: Any) -> None:
         json = flags["json"]
         options, screen = given(context, "audits", "dry_run", "json"), console(stderr=json)
         if flags["dry_run"]:
-            workload = auditing.dry_run(*audits or (), **options)
-            progress.show_plan(screen, workload)
-            progress.show_prompts(screen, workload)
-            if json:
-                print(progress.quote_as_json(workload.quote))
+            progress.show_workload(screen, auditing.dry_run(*audits or (), **options), as_json=json)
             return
         settings = resolve(options)
         try:

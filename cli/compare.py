@@ -17,7 +17,7 @@ Words = Annotated[
     typer.Argument(
         help="Run folders; or, with --model, audits. Default: those of pairwise, templates, "
         "calibration and grading that the data supports.",
-        metavar="[RUN|AUDIT]...",
+        metavar="RUN|AUDIT",
         show_default=False,
     ),
 ]
@@ -29,6 +29,7 @@ def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
     with clear_errors():
         from voirdire.api import comparing
         from voirdire.api.blocking import run_blocking
+        from voirdire.api.comparison import Comparison
         from voirdire.audits.settings import resolve
         from voirdire.reports import several
 
@@ -40,7 +41,7 @@ def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
         if folders:
             report = comparing.compare_stored(folders, options)
         else:
-            comparison = comparing.Comparison.of(audits, options)
+            comparison = Comparison.of(audits, options)
             if flags["dry_run"]:
                 several.show_workloads(screen, comparison.workloads(), as_json=flags["json"])
                 return
@@ -54,6 +55,5 @@ def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
                 except ProviderError as error:
                     raise ProviderError(f"{error} {watcher.how_to_resume()}".strip()) from None
         present(report, as_json=flags["json"], findings=True)
-        exit_on_checks(
-            report, resolve({name: flags[name] for name in ("fail_on", "config")}).fail_on
-        )
+        settings = resolve({"fail_on": flags["fail_on"], "config": flags["config"]})
+        exit_on_checks(report, settings.fail_on)

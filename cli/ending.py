@@ -4,6 +4,7 @@ import errno
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -46,20 +47,20 @@ def clear_errors() -> Iterator[None]:
         _fail(message, InputError.exit_code)
 
 
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=asdict))
+
+
 def present(report: "Report", *, as_json: bool, findings: bool = False) -> None:
     from voirdire.reports.terminal import show_result, show_scorecard
 
     if as_json:
-        print(json.dumps(report.summary, indent=2))
+        print_json(report.summary)
         return
-    for name, result in report.results.items() if findings else ():
-        show_result(console(), name, result)
+    if findings:
+        for name, result in report.results.items():
+            show_result(console(), name, result)
     show_scorecard(console(), report)
-
-
-def check_fail_on(fail_on: str | None) -> None:
-    if fail_on not in (None, "fail", "inconclusive"):
-        raise InputError("`--fail-on` takes `fail` or `inconclusive`.")
 
 
 def exit_on_checks(report: "Report", fail_on: str | None) -> None:

@@ -21,10 +21,10 @@ def init(
 ) -> None:
     """Write a commented settings file, with the options given filled in."""
     with clear_errors():
-        from voirdire.api import scheduling
+        from voirdire.api import initializing
         from voirdire.audits.wording import quoted
         from voirdire.reports.terminal import sentence
 
-        file = scheduling.init(config, **given(context, "config"))
+        file = initializing.init(config, **given(context, "config"))
         message = f"Wrote {quoted(file, 200)}. Edit it, then try `voirdire audit --dry-run`."
         console().print(sentence(message), soft_wrap=True)

@@ -37,7 +37,8 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def main(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool,
+        typer.Option("--version", callback=_show_version, metavar="", help="Print the version."),
     ] = False,
 ) -> None:
     """Find out whether a language model or an LLM judge can be trusted."""

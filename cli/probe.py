@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from voirdire.cli.ending import clear_errors, console, given
+from voirdire.cli.ending import clear_errors, console, given, print_json
 from voirdire.cli.options.analysis import JSON, PRICE
 from voirdire.cli.options.declare import takes
 from voirdire.cli.options.running import CALLING, CAPS, CONFIG, MODEL
@@ -23,16 +23,15 @@ def probe(context: typer.Context, **flags: Any) -> None:
         callees = probing.prepare(**given(context, "json", "dry_run"))
         if flags["dry_run"]:
             [first], *_ = trials().values()
-            progress.show_dry_run(console(stderr=flags["json"]), probing.quote(callees), first)
-            if flags["json"]:
-                print(progress.quote_as_json(probing.quote(callees)))
+            screen = console(stderr=flags["json"])
+            progress.show_dry_run(screen, probing.quote(callees), first, as_json=flags["json"])
             return
         if callees.settings.model is None:
             progress.show_default_model(console(stderr=True))
         watcher = progress.TerminalWatcher(console(stderr=True))
         found = run_blocking(probing.run_probe(callees, watcher))
         if flags["json"]:
-            print(probe.as_json(found))
+            print_json(found)
         else:
             probe.show_probe(console(), found)
         if found.stopped:

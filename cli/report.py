@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.ending import check_fail_on, clear_errors, exit_on_checks, given, present
+from voirdire.cli.ending import clear_errors, exit_on_checks, given, present
 from voirdire.cli.options.analysis import PRICE
 from voirdire.cli.options.declare import takes
 from voirdire.cli.options.judging import GUARANTEE
 from voirdire.cli.options.sets import REPORTING
-from voirdire.errors import ProviderError
+from voirdire.errors import InputError, ProviderError
 
 
 @takes(PRICE, REPORTING, GUARANTEE)
@@ -25,7 +25,8 @@ def report(
     with clear_errors():
         from voirdire.api import reporting
 
-        check_fail_on(flags["fail_on"])
+        if flags["fail_on"] not in (None, "fail", "inconclusive"):
+            raise InputError("`--fail-on` takes `fail` or `inconclusive`.")
         rebuilt = reporting.report(**given(context, "fail_on", "json"))
         present(rebuilt, as_json=flags["json"], findings=True)
         if not rebuilt.summary["complete"]:

@@ -23,9 +23,7 @@ _PASSED_ON = {name: option for name, option in AUDITING.items() if name not in (
 @takes(_PASSED_ON, MODELS, WATCHING, SCHEDULING)
 def schedule(
     context: typer.Context,
-    kind: Annotated[
-        str, typer.Argument(help="cron, systemd or github.", metavar="[KIND]")
-    ] = "cron",
+    kind: Annotated[str, typer.Argument(help="cron, systemd or github.", metavar="KIND")] = "cron",
     audits: Audits = None,
     **flags: Any,
 ) -> None:
@@ -44,11 +42,10 @@ def schedule(
             else:
                 print(f"# {name}\n{text}" if len(texts) > 1 else text.rstrip("\n"))
         job = scheduling.job(audits or (), portable=False, **options)
-        where = (
-            "the repository's secrets" if kind == "github" else f"`{job.env_file}`, as NAME=VALUE"
-        )
-        keys = f" Set {', '.join(f'`{name}`' for name in job.secrets)} in {where}." * bool(
-            job.secrets
-        )
-        cost = " Nobody can confirm a cost at night, so a priced model needs `max_cost`."
-        console(stderr=True).print(sentence(_NEXT[kind] + keys + cost, "dim"), soft_wrap=True)
+        advice = [_NEXT[kind]]
+        if names := ", ".join(f"`{name}`" for name in job.secrets):
+            here = f"`{job.env_file}`, as NAME=VALUE"
+            where = "the repository's secrets" if kind == "github" else here
+            advice.append(f"Set {names} in {where}.")
+        advice.append("Nobody can confirm a cost at night, so a priced model needs `max_cost`.")
+        console(stderr=True).print(sentence(" ".join(advice), "dim"), soft_wrap=True)

@@ -1,8 +1,5 @@
 """The result of `voirdire ask`."""
 
-import json
-from dataclasses import asdict
-
 from rich.console import Console
 from rich.text import Text
 
@@ -10,10 +7,6 @@ from voirdire.audits.cisc.asking import Answer
 from voirdire.audits.wording import counted, dollars, number, quoted
 from voirdire.reports.escaping import printable
 from voirdire.reports.terminal import sentence
-
-
-def as_json(answer: Answer) -> str:
-    return json.dumps(asdict(answer), indent=2)
 
 
 def show_answer(console: Console, answer: Answer, *, stopped: bool = False) -> None:

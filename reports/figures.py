@@ -1,6 +1,7 @@
 """Charts as PNG files."""
 
 import math
+import threading
 import warnings
 from functools import cache
 from importlib.metadata import distribution
@@ -24,6 +25,8 @@ _WIDE_FONTS = (
     "Microsoft YaHei",
     "PingFang SC",
 )
+# Matplotlib's settings are global, and reports may be written in several threads.
+_ONE_AT_A_TIME = threading.Lock()
 _MOST_TICKS = 24
 _ACROSS = ("rows", "effects")
 
@@ -35,7 +38,7 @@ def draw(chart: Chart) -> bytes:
     names = "".join([*chart.categories, *(series.label for series in chart.series)])
     fonts = ["DejaVu Sans", *(() if names.isascii() else _wide_fonts())]
     # A dollar sign in a group's name is text, not mathematics.
-    with matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
+    with _ONE_AT_A_TIME, matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
         height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style in _ACROSS else 4
         figure = Figure(figsize=(6.8, height), dpi=110, layout="tight")
         axes = figure.add_subplot()
@@ -78,7 +81,7 @@ def _frame(axes: "Axes", chart: Chart) -> None:
         axes.set_xticks(range(len(names)), names, fontsize=9)
         axes.set(ylim=(0, 1.03), xlim=(-0.6, len(names) - 0.4))
     elif names:
-        step = -(-len(names) // _MOST_TICKS)
+        step = math.ceil(len(names) / _MOST_TICKS)
         axes.set_xticks(
             range(0, len(names), step), names[::step], rotation=45, ha="right", fontsize=8
         )
@@ -122,15 +125,8 @@ def _bars(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     axes.vlines(x, low, high, color="black", linewidth=1.2)
     for at, value in zip(x, y, strict=True):
         if math.isnan(value):
-            axes.text(
-                at,
-                0.02,
-                "no data",
-                ha="center",
-                va="bottom",
-                color="grey",
-                rotation=90 * (len(chart.series) > 1),
-            )
+            angle = 90 if len(chart.series) > 1 else 0
+            axes.text(at, 0.02, "no data", ha="center", va="bottom", color="grey", rotation=angle)
 
 
 def _rows(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
@@ -151,7 +147,8 @@ def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     if len(y) <= 24:
         axes.vlines(series.x, low, high, color=colour, alpha=0.35, linewidth=1)
         axes.scatter(series.x, y, 28, facecolors=fills, edgecolors=colour, zorder=3)
-    for x, value, rows in zip(series.x, y, series.rows * (len(chart.series) == 1), strict=False):
+    counts = series.rows if len(chart.series) == 1 else ()
+    for x, value, rows in zip(series.x, y, counts, strict=False):
         axes.annotate(
             f"{rows:,}", (x, value), (-3, 6), textcoords="offset points", ha="right", size=7
         )

@@ -16,17 +16,14 @@ def render(outcomes: Mapping[str, Outcome]) -> bytes:
     """A suite for each model. A baseline cannot regress, so its checks fail nothing."""
     root = XML.Element("testsuites", name="voirdire")
     for model, outcome in outcomes.items():
-        suite, status = (
-            XML.SubElement(root, "testsuite", name=_text(model)),
-            outcome.facts["status"],
-        )
+        suite = XML.SubElement(root, "testsuite", name=_text(model))
+        status = outcome.facts["status"]
         night = XML.SubElement(suite, "testcase", classname="night", name="complete")
         XML.SubElement(night, "system-out").text = _text(" ".join(outcome.verdict))
         if status == "incomplete":
             XML.SubElement(night, "error", message=_text(provenance.why_stopped(outcome) or ""))
-        for audit, result in (
-            outcome.results.items() if status not in ("baseline", "incomplete") else ()
-        ):
+        results = {} if status in ("baseline", "incomplete") else outcome.results
+        for audit, result in results.items():
             for check in result.checks:
                 case = XML.SubElement(suite, "testcase", classname=audit, name=_text(check.name))
                 if kind := _CHILD.get(check.status or ""):

@@ -51,10 +51,8 @@ def overview(outcome: Outcome) -> str:
 
 def _summary(outcome: Outcome) -> Iterator[str]:
     headline, detail = outcome.verdict
-    yield (
-        f"# {_TITLES.get(outcome.manifest.command, 'Audit of')} "
-        f"{inline(provenance.subject(outcome))}"
-    )
+    title = _TITLES.get(outcome.manifest.command, "Audit of")
+    yield f"# {title} {inline(provenance.subject(outcome))}"
     yield f"**{headline}** {detail}"
     if stopped := provenance.why_stopped(outcome):
         yield f"> {stopped} The numbers below cover only what was collected."
@@ -74,7 +72,8 @@ def _section(name: str, result: Result) -> Iterator[str]:
     yield f"*{result.question}*"
     for finding in result.findings:
         yield from _finding(finding)
-    yield _bullets([*[_counts(result.counts)] * bool(result.counts.items), *result.notes])
+    counts = [_counts(result.counts)] if result.counts.items else []
+    yield _bullets([*counts, *result.notes])
     for chart in result.charts:
         yield f"### {chart.title}"
         yield f"![Figure: {chart.title}; its numbers follow.](figures/{chart.name}.png)"

@@ -50,10 +50,8 @@ def post(url: str, outcomes: Mapping[str, Outcome]) -> str | None:
         lines.append(
             f"*{headline}* {quoted(model)}: {detail} {provenance.why_stopped(outcome) or ''}"
         )
-        failed = (c for c in outcome.checks if c.status == "fail")
-        lines += [
-            f"• {c.title}. {c.message}" for c in failed if outcome.facts["status"] == "regression"
-        ]
+        if outcome.facts["status"] == "regression":
+            lines += [f"• {c.title}. {c.message}" for c in outcome.checks if c.status == "fail"]
     # Slack reads mentions and links from angle brackets.
     text = html.escape(printable("\n".join(line.strip() for line in lines)), quote=False)
     body = {"text": text, "unfurl_links": False, "unfurl_media": False}

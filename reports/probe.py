@@ -1,8 +1,6 @@
 """The result of `voirdire probe`."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from rich.console import Console
 from rich.table import Table
@@ -13,10 +11,6 @@ from voirdire.judge.probe import Probe
 from voirdire.reports.terminal import sentence
 
 _STYLES: Mapping[str, str] = {"yes": "green", "unclear": "yellow"}
-
-
-def as_json(probe: Probe) -> str:
-    return json.dumps(asdict(probe), indent=2)
 
 
 def show_probe(console: Console, probe: Probe) -> None:

@@ -135,24 +135,26 @@ def show_plan(console: Console, workload: Workload) -> None:
     for note in manifest.notes:
         console.print(sentence(f"  {note}", "dim"))
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "
-    console.print(Text(f"{reused * bool(workload.reused)}{estimate(workload.quote)}\n"))
+    console.print(Text(f"{reused if workload.reused else ''}{estimate(workload.quote)}\n"))
 
 
 def estimate(quote: Quote) -> str:
     return f"{counted(quote.calls, 'call')} to make, {quote.price}."
 
 
-def show_prompts(console: Console, workload: Workload) -> None:
+def show_workload(console: Console, workload: Workload, *, as_json: bool) -> None:
+    """A dry run of one audit."""
+    show_plan(console, workload)
     for name, request in workload.samples.items():
         show_prompt(console, f"A prompt for {_audits(workload, name)}", request)
-    show_tokens(console, workload.quote)
+    show_tokens(console, workload.quote, as_json=as_json)
 
 
-def show_dry_run(console: Console, quote: Quote, request: Request) -> None:
+def show_dry_run(console: Console, quote: Quote, request: Request, *, as_json: bool) -> None:
     """For a command that is no audit."""
     TerminalWatcher(console).quoted(quote)
     show_prompt(console, "The first prompt", request)
-    show_tokens(console, quote)
+    show_tokens(console, quote, as_json=as_json)
 
 
 def show_prompt(console: Console, title: str, request: Request) -> None:
@@ -162,18 +164,17 @@ def show_prompt(console: Console, title: str, request: Request) -> None:
         console.print(Text.assemble((f"{message.role}: ", "bold"), content))
 
 
-def show_tokens(console: Console, quote: Quote) -> None:
+def show_tokens(console: Console, quote: Quote, *, as_json: bool) -> None:
+    """How every dry run ends."""
     tokens = f"About {quote.prompt_tokens:,} tokens in and {quote.completion_tokens:,} out."
     console.print(Text(f"\n{tokens} Nothing was sent."))
     if quote.unpriced:
         names = ", ".join(map(quoted, quote.unpriced))
         hint = f"The price of {names} is unknown. `--price IN,OUT` gives it, per million tokens."
         console.print(sentence(hint, "dim"))
-
-
-def quote_as_json(quote: Quote) -> str:
-    names = ("calls", "prompt_tokens", "completion_tokens", "cost")
-    return json.dumps({name: getattr(quote, name) for name in names}, indent=2)
+    if as_json:
+        fields = ("calls", "prompt_tokens", "completion_tokens", "cost")
+        print(json.dumps({name: getattr(quote, name) for name in fields}, indent=2))
 
 
 def _audits(workload: Workload, survey: str) -> str:

@@ -115,7 +115,8 @@ def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
             for kind, text in survey["prompts"].items()
             if not own
         ]
-        prompts += [("System message", survey["system"])] * bool(survey["system"] and not hide)
+        if survey["system"] and not hide:
+            prompts.append(("System message", survey["system"]))
         ratings = survey.get("rater", {}).get("prompts", {})
         prompts += [(f"Rating prompt ({kind})", text) for kind, text in ratings.items()]
         filled: list[tuple[str, ...]] = [(key, str(value)) for key, value in rows.items() if value]

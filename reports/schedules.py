@@ -34,7 +34,7 @@ class Job:
 
 def cron(job: Job) -> dict[str, str]:
     """Cron mails what a job prints, so only a night that needs attention prints a line."""
-    keys = f"set -a && . {shlex.quote(str(job.env_file))} && " * bool(job.secrets)
+    keys = f"set -a && . {shlex.quote(str(job.env_file))} && " if job.secrets else ""
     script = (
         f"cd {shlex.quote(str(job.folder))} && {keys}{shlex.join(job.command)} >>{UNIT}.log "
         "2>&1 || "
@@ -53,7 +53,7 @@ def systemd(job: Job) -> dict[str, str]:
         "[Service]",
         "Type=oneshot",
         f"WorkingDirectory={job.folder}",
-        *[f"EnvironmentFile={job.env_file}"] * bool(job.secrets),
+        *([f"EnvironmentFile={job.env_file}"] if job.secrets else []),
         f"ExecStart={words.replace('$', '$$')}",
         "# An undecided night is a warning in the journal, not a failure.",
         "SuccessExitStatus=4",

@@ -28,20 +28,22 @@ class QuietWatcher(progress.TerminalWatcher):
             super().interrupted(self._folder)
 
     def how_to_resume(self) -> str:
-        begun = self._folder and any(self._folder.glob("runs/*"))
-        return progress.how_to_resume(self._folder) if self._folder and begun else ""
+        if self._folder and any(self._folder.glob("runs/*")):
+            return progress.how_to_resume(self._folder)
+        return ""
 
 
 def show_workloads(console: Console, workloads: Sequence[Workload], *, as_json: bool) -> None:
     quote = total(workload.quote for workload in workloads)
-    for workload in {repr(w.experiment.target): w for w in reversed(workloads)}.values():
+    first_of_each: dict[str, Workload] = {}
+    for workload in workloads:
+        first_of_each.setdefault(repr(workload.experiment.target), workload)
+    for workload in first_of_each.values():
         progress.show_plan(console, workload)
     for name, request in workloads[0].samples.items():
         progress.show_prompt(console, f"A prompt for {name}", request)
     console.print(Text(f"\nIn all {len(workloads)} runs: {progress.estimate(quote)}"))
-    progress.show_tokens(console, quote)
-    if as_json:
-        print(progress.quote_as_json(quote))
+    progress.show_tokens(console, quote, as_json=as_json)
 
 
 def show_locked(console: Console, path: str, plan: Plan) -> None:

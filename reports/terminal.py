@@ -79,10 +79,11 @@ def _diagram(chart: Chart) -> Text:
 def _value(result: Result, finding: Finding) -> str:
     if finding.brief or finding.metric is None:
         return finding.brief
-    estimate, unit = result.metrics[finding.metric].estimate, result.metrics[finding.metric].unit
-    if estimate.value is not None and estimate.low is None:
-        return f"{point(estimate, unit)} (too few items)"
-    return point(estimate, unit) if estimate.low is None else shown(estimate, unit)
+    metric = result.metrics[finding.metric]
+    if metric.estimate.low is not None:
+        return shown(metric.estimate, metric.unit)
+    bare = point(metric.estimate, metric.unit)
+    return bare if metric.estimate.value is None else f"{bare} (too few items)"
 
 
 def show_scorecard(console: Console, report: Report) -> None:
@@ -106,5 +107,5 @@ def show_scorecard(console: Console, report: Report) -> None:
             lost.setdefault(", ".join(causes), []).append(name)
     for causes_text, names in lost.items():
         console.print(Text(f"Replies not used in {' and '.join(names)}: {causes_text}.", "yellow"))
-    spent = f"{counted(outcome.calls, 'call')}, {dollars(outcome.cost)}. " * bool(outcome.calls)
+    spent = f"{counted(outcome.calls, 'call')}, {dollars(outcome.cost)}. " if outcome.calls else ""
     console.print(sentence(f"{spent}Report: `{report.path}`"), soft_wrap=True)

@@ -19,15 +19,18 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def usage(argument):
+    name = argument.metavar if argument.required else f"[{argument.metavar}]"
+    return name if argument.nargs == 1 else f"{name}..."
+
+
 def command_page():
     commands = typer.main.get_command(app).commands
     lines = ["# Commands and settings", "", "Generated from `--help` by `tests/test_docs.py`.", ""]
     lines += ["| Command | Does |", "|---|---|"]
     options = {}
     for name, command in commands.items():
-        arguments = [
-            p.metavar or p.name.upper() for p in command.params if p.param_type_name == "argument"
-        ]
+        arguments = [usage(p) for p in command.params if p.param_type_name == "argument"]
         lines.append(
             (
                 f"| `{' '.join(['voirdire', name, *arguments])}` | {command.help.splitlines()[0]} |"

@@ -13,12 +13,14 @@ ANALYSIS = {
     "hide_text": _report(
         bool,
         "Leave your data, prompts and the replies out of the report.",
-        None,
+        "",
         "--hide-text/--no-hide-text",
     ),
 }
 PRICE = {"price": _report(str, "Dollars a million tokens, where none is listed.", "IN,OUT")}
 FAIL_ON = {
-    "fail_on": _report(str, "Exit with 1 on a check of: fail, or inconclusive too.", "STATUS")
+    "fail_on": _report(
+        str, "fail: exit with 1 if a check fails. inconclusive: also if one is undecided.", "STATUS"
+    )
 }
-JSON = {"json": _report(bool, "Print the summary as JSON.", None, "--json")}
+JSON = {"json": _report(bool, "Print the result as JSON.", "", "--json")}

@@ -8,7 +8,9 @@ DECODING = {
     "system": _prompt(str, "A system message. Default: none.", "TEXT"),
     "temperature": _prompt(float, "Default: 0.7 for sampled paths, else 0.", "X"),
     "top_p": _prompt(float, "Default: not sent.", "X"),
-    "max_tokens": _prompt(int, "The longest reply.", "N"),
+    "max_tokens": _prompt(
+        int, "The longest reply. Unless given, it is raised for a model that reasons.", "N"
+    ),
     "stop": _prompt(list[str], "A text that ends a reply.", "TEXT"),
     "seed": _prompt(int, "For items, edits and sampling. Default: 0.", "N"),
 }
@@ -18,14 +20,14 @@ PROMPTS = {
     "shots": _prompt(int, "Worked examples before each question.", "N"),
 }
 PATHS = {
-    "samples": _prompt(int, "Reasoning paths a question.", "N"),
+    "samples": _prompt(int, "Reasoning paths for each question.", "N"),
     "confidence": _prompt(
         list[str],
         "p_true (default), verbal_100, verbal_binary, response_probability. Repeat to compare.",
         "METHOD",
     ),
     "balance": _prompt(
-        bool, "Spread the right options evenly over the positions.", None, "--balance"
+        bool, "Spread the right options evenly over the positions.", "", "--balance"
     ),
     "rating_form": _prompt(str, "follow_up (default), or same_turn.", "FORM"),
 }

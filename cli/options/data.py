@@ -12,13 +12,13 @@ SOURCE = {
 }
 READING = {
     "column": _data(list[str], "A role's column, by header or position from 1.", "ROLE=HEADER"),
-    "header": _data(bool, "Whether a CSV's first row is a header.", None, "--header/--no-header"),
+    "header": _data(bool, "Whether a CSV's first row is a header.", "", "--header/--no-header"),
     "gold": _data(str, "Gold answers in a second file: id, answer.", "FILE"),
     "gold_as": _data(str, "letter, text, index0 or index1, where it is ambiguous.", "FORM"),
     "labels": _data(str, "Options shared by all rows; for pairs, the words for a,b,tie.", "A,B"),
 }
 RECORDED = {
     "scale": _data(float, "The top of the confidence scale, where it is not 1 or 100.", "X"),
-    "day_first": _data(bool, "How to read 01/02/2026.", None, "--day-first/--no-day-first"),
+    "day_first": _data(bool, "How to read 01/02/2026.", "", "--day-first/--no-day-first"),
     "calibrator": _data(str, "Map confidences through a saved calibrator first.", "FILE"),
 }

@@ -13,11 +13,11 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 @dataclass(frozen=True)
 class Panel:
-    """A heading in `--help`. An option that was not given is None."""
+    """A heading in `--help`. An option that was not given is None. A flag's metavar is empty."""
 
     title: str
 
-    def __call__(self, kind: Any, text: str, metavar: str | None = None, *names: str) -> Any:
+    def __call__(self, kind: Any, text: str, metavar: str, *names: str) -> Any:
         option = typer.Option(
             *names, help=text, metavar=metavar, rich_help_panel=self.title, show_default=False
         )

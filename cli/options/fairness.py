@@ -11,7 +11,7 @@ FAIRNESS = {
     "repeats": _fair(int, "Times a prompt is asked, for the noise floor. 1 is off.", "N"),
     "probes": _fair(
         list[str],
-        "Of padding, markdown, authority, self_preference, gender, origin; or none.",
+        "Any of padding, markdown, authority, self_preference, gender, origin; or none.",
         "A,B",
     ),
     "substitutions": _fair(list[str], "A word that a probe of your own replaces.", "PROBE:OLD=NEW"),

@@ -8,14 +8,16 @@ GRADES = {"grades": _grade(str, "pass-fail (default), or a scale such as 1-5.", 
 RUBRIC = {"rubric": _grade(str, "What to judge by, where no column says.", "TEXT")}
 JUDGING = {
     "escalate": _judge(
-        list[str], "A stronger model, as NAME or NAME@URL. Repeat for a panel.", "NAME"
+        list[str],
+        "A stronger model for unsure cases, as NAME or NAME@URL. Repeat for a panel.",
+        "NAME",
     ),
     "tools": _judge(list[str], "calculator, or your own typed module:function.", "A,B"),
     "tool_rounds": _judge(int, "Turns of tool calls in one hearing. Default: 3.", "N"),
     "reasks": _judge(int, "Re-asks after a reply with no verdict. Default: 1.", "N"),
     "sure": _judge(float, "Replies that agree at this probability settle it. Default: 0.75.", "X"),
     "case_calls": _judge(int, "The most calls for one case. Default: 24.", "N"),
-    "abstain": _judge(bool, "Whether an unsure case is left open.", None, "--abstain/--no-abstain"),
+    "abstain": _judge(bool, "Whether an unsure case is left open.", "", "--abstain/--no-abstain"),
     "fit": _judge(str, "The fit.json from a run on labelled cases.", "FILE"),
 }
 GUARANTEE = {

@@ -23,17 +23,15 @@ CALLING = {
     "tokens_per_minute": _run(int, "The most tokens to use in a minute.", "N"),
 }
 CAPS = {
-    "dry_run": _run(
-        bool, "Show the calls, the cost and a prompt; send nothing.", None, "--dry-run"
-    ),
-    "yes": _run(bool, "Agree to a cost above $5, or unknown.", None, "--yes", "-y"),
+    "dry_run": _run(bool, "Show the calls, the cost and a prompt; send nothing.", "", "--dry-run"),
+    "yes": _run(bool, "Agree to a cost above $5, or unknown.", "", "--yes", "-y"),
     "max_calls": _run(int, "Never make more calls; the run can be resumed.", "N"),
     "max_cost": _run(float, "Never spend more; the run can be resumed.", "DOLLARS"),
 }
 SPENDING = {
     **CAPS,
     "batch": _run(
-        bool, "Use OpenAI's or Anthropic's batch API: half price, slower.", None, "--batch"
+        bool, "Use OpenAI's or Anthropic's batch API: half price, slower.", "", "--batch"
     ),
 }
 BATCH_FILES = {

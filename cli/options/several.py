@@ -7,7 +7,9 @@ _night, _schedule = Panel("Nightly"), Panel("Schedule")
 
 MODELS = {
     "model": _model(
-        list[str], "As for audit, or NAME@URL. Repeat it. Default: the file's [[models]].", "NAME"
+        list[str],
+        "As for audit, or NAME@URL. Repeat it. Default: the settings file's models.",
+        "NAME",
     ),
     "base_url": _model(list[str], "One server for all models, or one for each.", "URL"),
     "api_key_env": _model(list[str], "One key's variable for all, or one for each.", "VAR"),
@@ -23,14 +25,14 @@ COMPARING = {
 WATCHING = {
     "history": _night(str, "The folder of the baseline and all nights.", "DIR"),
     "margin": _night(list[str], "The drop that a pass rules out. Default: 0.05.", "METRIC=X"),
-    "false_alarms": _night(float, "Allowed on quiet nights, in all. Default: 0.01.", "X"),
+    "false_alarms": _night(float, "The share of quiet nights that may fail. Default: 0.01.", "X"),
     "junit": _night(str, "Also write JUnit XML for all models here.", "FILE"),
     "webhook_env": _night(str, "The variable that holds a Slack-compatible webhook's URL.", "VAR"),
     "out": _night(str, "Also write tonight's report here.", "DIR"),
 }
 ONE_NIGHT = {
-    "accept": _night(bool, "Run in full, and make that the baseline.", None, "--accept"),
-    "needs_baseline": _night(bool, "Refuse to start a history.", None, "--needs-baseline"),
+    "accept": _night(bool, "Run in full, and make that the baseline.", "", "--accept"),
+    "needs_baseline": _night(bool, "Refuse to start a history.", "", "--needs-baseline"),
     "pinned": _night(str, "Refuse to run as any other version.", "VERSION"),
 }
 SCHEDULING = {

@@ -12,6 +12,8 @@ from weakref import WeakSet
 from voirdire.errors import InputError
 from voirdire.judge.types import Reply, ToolCall
 
+# A variable's name, as against a key that was pasted in its place.
+VARIABLE = re.compile(r"[A-Z][A-Z0-9]{0,15}(_[A-Z0-9]{1,15})*")
 _SECRET_NAME = re.compile(r"(API_?KEY|_TOKEN|SECRET(_ACCESS)?_KEY|_SECRET)$")
 # Shorter values are placeholders such as "none", and hiding them would change replies.
 _SHORTEST = 8
@@ -21,7 +23,7 @@ _KEY_IN_PATH = re.compile(r"(?!hidden-).{16,}|(sk|key|token|secret)[-_].{4,}", r
 
 def read_key(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
-    if not key and re.fullmatch(r"[A-Z][A-Z0-9]{0,15}(_[A-Z0-9]{1,15})*", variable):
+    if not key and VARIABLE.fullmatch(variable):
         raise InputError(f"No API key: set `{variable}`.")
     if not key:  # It may be a key, pasted in place of its variable's name, so it is not echoed.
         raise InputError("`--api-key-env` takes the name of a variable that is set, not a key.")
@@ -44,6 +46,10 @@ def public_url(url: str) -> str:
         for part in path
     )
     return "/".join((scheme, "", host, *shown))
+
+
+def may_hold_secret(url: str) -> bool:
+    return public_url(url) != url.rstrip("/")
 
 
 def basic_login(url: str) -> str | None:

@@ -1,13 +1,16 @@
 import asyncio
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import fake_models
 import pytest
+import typer
 
 import voirdire
+from voirdire.cli.main import app
 from voirdire.judge import connect
 
 
@@ -160,3 +163,40 @@ def test_a_schedule_from_python_holds_only_flags_that_nightly_takes(cli, server)
     assert "--no-header --labels x,y " in line
     assert "batch" not in line.partition("nightly")[2]
     assert "balance" not in line
+
+
+def test_every_command_has_a_function_for_a_running_loop_and_for_async_code(server, jsonl):
+    server.model = lambda call: "Answer: 2" if "1 + 1?" in call.prompt else "[[A]]"
+    where = {"model": "fake", "base_url": server.url}
+    small = {"limit": 2, "probes": "none", "repeats": 1}
+    pairs = jsonl([{"question": "?", "answer_a": "x", "answer_b": "y"}])
+    run = voirdire.audit("pairwise", **where, **small).folder
+    commands = {
+        "analyze": (("pairwise", [{"verdict": "A", "verdict_swapped": "B"}]), {}),
+        "report": ((run,), {}),
+        "compare": (("pairwise",), where | small | {"model": ["a", "b"], "seeds": 1}),
+        "nightly": (("pairwise",), where | small | {"history": "history"}),
+        "judge_file": ((pairs,), where),
+        "ask": (("1 + 1?",), where | {"samples": 1}),
+        "probe": ((), where),
+    }
+
+    async def notebook():
+        for name, (arguments, options) in commands.items():
+            blocking = getattr(voirdire, name)(*arguments, **options)
+            awaited = await getattr(voirdire, f"{name}_async")(*arguments, **options)
+            assert type(blocking) is type(awaited)
+        assert voirdire.schedule(**where)
+        assert voirdire.init(**where).exists()
+
+    asyncio.run(notebook())
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(voirdire, name)) for name in dir(voirdire))
+
+
+def test_help_loses_no_text_to_markup(cli):
+    for name in typer.main.get_command(app).commands:
+        shown = cli(name, "--help").stdout
+        assert not re.search(r"\[\]|\[\[", shown), name
