@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from voirdire.audits.result import Counts, Example, Finding, Status
 from voirdire.audits.starters.levels import LEVELS
 from voirdire.audits.wording import number, shown
 from voirdire.judge.parsing.reasoning import Unread, why_unread, why_unreadable
-from voirdire.judge.types import Record
+from voirdire.judge.types import Item, Record
 from voirdire.stats.estimate import Estimate
 
 # With less of the planned evidence than this, what is missing could hide a fault.
@@ -22,6 +22,11 @@ class Ruling:
     status: Status
     # For `inconclusive`: why, and what would decide.
     advice: str = ""
+
+    def finding(self, name: str, title: str, message: str, metric: str, remedy: str) -> Finding:
+        """`remedy` is the advice on a fail."""
+        advice = remedy if self.status == "fail" else self.advice
+        return Finding(name, title, message, metric, self.status, advice)
 
 
 def rule(
@@ -67,6 +72,12 @@ def rule(
     return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
 
 
+def excludes(estimate: Estimate, value: float = 0) -> bool:
+    """Whether the estimate differs from the value beyond noise."""
+    low, high = estimate.low, estimate.high
+    return low is not None and high is not None and not low <= value <= high
+
+
 def against_chance(estimate: Estimate, chance: float) -> Status | None:
     """Beating a guess earns no pass, but failing to must not hide behind other passes."""
     if estimate.high is not None and estimate.high < chance - _MARGIN:
@@ -105,7 +116,14 @@ def count_recorded(items: int, total: int, unread: Iterable[str], noun: str) -> 
 
 
 def raw_outcome(record: Record) -> str:
-    return record.failure.message if record.failure else record.reply.text if record.reply else ""
+    if record.failure:
+        return record.failure.message
+    return record.reply.text if record.reply else ""
+
+
+def guessing(items: Sequence[Item]) -> float:
+    """The accuracy of a blind guess. It never hits a free answer."""
+    return sum(1 / len(item.choices) for item in items if item.choices) / max(len(items), 1)
 
 
 def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> list[Finding]:
@@ -120,17 +138,11 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
     else:
         level = levels[0] + (1 if easy else -1)
     kind = "harder" if easy else "easier"
-    return [
-        Finding(
-            "informative_suite",
-            f"Items too {'easy' if easy else 'hard'}",
-            f"These items are uninformative: accuracy is {shown(accuracy)}, "
-            + ("at the ceiling" if easy else f"at the floor (guessing gives {number(chance)})")
-            + f". The other findings may not hold on {kind} items.",
-            status="inconclusive",
-            brief=f"accuracy {number(accuracy.value)}",
-            advice=f"Try `--level {level}`."
-            if level in LEVELS
-            else f"Try {kind} items with `--data`.",
-        )
-    ]
+    where = "at the ceiling" if easy else f"at the floor (guessing gives {number(chance)})"
+    message = (
+        f"These items are uninformative: accuracy is {shown(accuracy)}, {where}. The other "
+        f"findings may not hold on {kind} items."
+    )
+    advice = f"Try `--level {level}`." if level in LEVELS else f"Try {kind} items with `--data`."
+    title, brief = f"Items too {'easy' if easy else 'hard'}", f"accuracy {number(accuracy.value)}"
+    return [Finding("informative_suite", title, message, None, "inconclusive", advice, brief)]

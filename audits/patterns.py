@@ -11,7 +11,7 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import BaseModel
 
-from voirdire.audits.checks import tally
+from voirdire.audits.checks import excludes, tally
 from voirdire.audits.data.table import Table as DataTable
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.result import Chart, Counts, Finding, Metric, Result, Series, Table
@@ -116,14 +116,14 @@ def analyze(labelled: Labelled, analysis: Analysis) -> Result:
             f"{key}_gap": Metric("Least less most confident", gap, "points"),
         }
         rows.append((name, shown(mean(low)), shown(mean(high))))
-        real = (gap.low or 0) > 0 or (gap.high or 0) < 0
         message = (
             f"It is labelled in {rows[-1][1]} of the least confident paths and {rows[-1][2]} of "
-            f"the most confident. The difference is {'beyond' if real else 'within'} noise."
+            "the most confident. The difference is "
+            f"{'beyond' if excludes(gap) else 'within'} noise."
         )
         result.findings.append(Finding(key, name, message, f"{key}_gap"))
     series = [
-        Series(label, [0, 1, 2], [result.metrics[f"{key}_{side}"].estimate for key in _NAMES])
+        Series.of(label, [result.metrics[f"{key}_{side}"].estimate for key in _NAMES])
         for side, label in _SIDES.items()
     ]
     title, caption = "Model-labelled flaws", "A flaw that confidence detects has a taller left bar."

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.calibration.saved import calibrator_file
+from voirdire.audits.calibration.saved import CALIBRATOR_FILE
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.data.files import join, read_table
 from voirdire.audits.data.settings import Reading
 from voirdire.audits.manifest import Manifest, Sitting, shareable_options
 from voirdire.audits.outcome import Outcome, finished
+from voirdire.audits.saved import located
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -27,11 +28,8 @@ def analyze_sources(
 ) -> Outcome:
     options = shareable_options(settings)
     files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
-    kept = {
-        k: v
-        for k, v in options.items()
-        if k in {*Reading.model_fields, *Analysis.model_fields, "grades"}
-    }
+    used = {*Reading.model_fields, *Analysis.model_fields, "grades"}
+    kept = {name: value for name, value in options.items() if name in used}
     manifest = Manifest(
         audits=[name], model=None, command="analyze", options={"files": files} | kept
     )
@@ -42,7 +40,7 @@ def analyze_sources(
 def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: Settings) -> None:
     """Copy what was read into the folder, so that `voirdire report` needs nothing else."""
     folder, manifest = RunFolder(outcome.folder), outcome.manifest
-    calibrator = settings.calibrator and calibrator_file(settings.calibrator)
+    calibrator = settings.calibrator and located(settings.calibrator, CALIBRATOR_FILE)
     extras = {k: file for k, file in (("gold", settings.gold), ("calibrator", calibrator)) if file}
     for key, source in ({str(n): source for n, source in enumerate(sources)} | extras).items():
         home = folder.path / _INPUTS / key

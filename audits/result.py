@@ -4,7 +4,7 @@ Sentences are plain text in which `backticks` mark code. Text from a user or a m
 sentence only through `wording.quoted`; table cells and examples may hold anything.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -73,6 +73,12 @@ class Series:
     thin: list[bool] = field(default_factory=list)
     # How many rows each point rests on.
     rows: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, label: str, estimates: Iterable[Estimate]) -> "Series":
+        """A point for each of a chart's categories."""
+        y = list(estimates)
+        return cls(label, list(range(len(y))), y)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.fields import Strict
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup, rank
+from voirdire.audits.wording import enumerated
 from voirdire.errors import InputError
 from voirdire.judge.types import (
     Decoding,
@@ -138,7 +139,8 @@ class Survey(Strict):
         decoding: Decoding | None = None,
         labels: tuple[str, ...] = (),
     ) -> Request:
-        seed = derive_seed(self.seed, self.name, item.id, *key, *[self.draw] * bool(self.draw))
+        draw = [self.draw] if self.draw else []
+        seed = derive_seed(self.seed, self.name, item.id, *key, *draw)
         return Request(self.name, item.id, key, messages, decoding or self.decoding, seed, labels)
 
 
@@ -173,6 +175,6 @@ def _choice_values(item: Item) -> dict[str, object]:
         "choices": lettered(item.choices),
         "lettered_options": list(zip(ascii_lowercase.upper(), item.choices, strict=False)),
         "labels": ", ".join(item.choices),
-        "label_forms": " or ".join(filter(None, [", ".join(forms[:-1]), *forms[-1:]])),
+        "label_forms": enumerated(forms, "or"),
         **{f"choice_{a}": c for a, c in zip(ascii_lowercase, item.choices, strict=False)},
     }

@@ -1,5 +1,7 @@
 """Numbers and foreign text as they appear in sentences."""
 
+from collections.abc import Sequence
+
 from voirdire.audits.result import Unit
 from voirdire.stats.estimate import Estimate
 
@@ -10,9 +12,10 @@ def number(value: float, unit: Unit = "share") -> str:
         digits = 1 if 0 < min(abs(value), abs(1 - value)) < 0.01 else 0
         text = f"{100 * value:.{digits}f}%"
     elif unit in ("points", "gap"):
-        text = f"{100 * value:{'+' * (unit == 'points')}.1f}"
+        text = f"{100 * value:+.1f}" if unit == "points" else f"{100 * value:.1f}"
     else:
         text = f"{value:.3f}" if unit == "score" else f"{value:,.1f}"
+    # What rounds to zero has no sign.
     return text if text.strip("+-0.%") else text.lstrip("+-")
 
 
@@ -35,6 +38,11 @@ def shown(estimate: Estimate, unit: Unit = "share") -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def enumerated(words: Sequence[str], joint: str) -> str:
+    """`a, b and c`."""
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def dollars(cost: float | None) -> str:

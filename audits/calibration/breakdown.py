@@ -72,9 +72,10 @@ class Breakdown:
         if odd:
             ranked = sorted(odd, key=lambda name: -_surely_apart(odd[name]))
             parts = [self._describe(name, odd[name]) for name in ranked[:_MOST_NAMED]]
-            more = f"; and {len(odd) - _MOST_NAMED} more" * (len(odd) > _MOST_NAMED)
+            if len(odd) > _MOST_NAMED:
+                parts.append(f"and {len(odd) - _MOST_NAMED} more")
             verb = "differs" if len(odd) == 1 else "differ"
-            message = f"{len(odd)} {among} {verb} from the rest: {'; '.join(parts)}{more}."
+            message = f"{len(odd)} {among} {verb} from the rest: {'; '.join(parts)}."
         else:
             message = f"None {among} is shown to be calibrated differently from the rest."
         message += f" This allows for the number of {noun}s."
@@ -104,17 +105,16 @@ class Breakdown:
                 shown(group.rate),
                 shown(group.confidence),
                 shown(group.ece, "score"),
-                "differs" * (name in odd),
+                "differs" if name in odd else "",
             )
             for name, group in groups.items()
         ]
         header = (noun.capitalize(), "Rows", self.rate, "Mean confidence", "ECE", "")
         drawn = set(sorted(groups, key=lambda name: -_surely_apart(groups[name]))[:MOST_DRAWN])
         names = [name for name in groups if name in drawn]
-        x = [float(i) for i in range(len(names))]
         series = [
-            Series(self.rate, x, [groups[name].rate for name in names]),
-            Series("Mean confidence", x, [groups[name].confidence for name in names]),
+            Series.of(self.rate, [groups[name].rate for name in names]),
+            Series.of("Mean confidence", [groups[name].confidence for name in names]),
         ]
         caption = "Where the two are apart, confidence is off. The ECE intervals hold all at once."
         if len(names) < len(groups):

@@ -13,6 +13,7 @@ from voirdire.audits.groups import Split, group_fields, group_name, groups_of, s
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.paths.recorded import graded
 from voirdire.audits.result import Counts, Example, Finding
+from voirdire.audits.rows import SHARED_IDS, row_ids
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import counted, number, quoted
 from voirdire.errors import InputError
@@ -58,9 +59,9 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
     def example(title: str, row: int) -> Example:
         return pool.example(title, int(question[row]), "The model", int(path[row]))
 
-    unanswered = ["Paths with no readable answer are left out."] * bool(
-        (pool.answers == NO_ANSWER).any()
-    )
+    notes = list(pool.notes)
+    if (pool.answers == NO_ANSWER).any():
+        notes.append("Paths with no readable answer are left out.")
     return Confidences(
         {method: table[answered] for method, table in pool.confidence.items()},
         (pool.answers[answered] == 0).astype(float),
@@ -70,7 +71,7 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
         pool.planned,
         example,
         groups=(groups[0], groups[1][question]) if groups else None,
-        notes=pool.notes + unanswered,
+        notes=notes,
         warnings=pool.warnings,
     )
 
@@ -93,8 +94,7 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
     sources = confidences(table, "probability" if event else "confidence", settings.scale)
     stated = next(iter(sources.values()))
     outcome, event = _outcomes(table, settings, stated, event=event)
-    ids = table.role("id", filled=True)
-    names, item = numbered(ids or [str(row) for row in range(1, len(table) + 1)])
+    names, item = numbered(row_ids(table))
     missing = int((np.isnan(outcome) | np.isnan(stated)).sum())
     items, notes = int(item.max()) + 1, []
     if missing:
@@ -102,7 +102,7 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
             f"{counted(missing, 'row')} with no readable answer or confidence went unused."
         )
     if items < len(table):
-        notes.append("Rows that share an id count as one item, which widens the intervals.")
+        notes.append(SHARED_IDS)
     if time := table.find("time"):
         table.mapping["time"] = time
 

@@ -4,7 +4,7 @@ import math
 
 from voirdire.audits.checks import rule
 from voirdire.audits.result import Finding
-from voirdire.audits.wording import number, shown
+from voirdire.audits.wording import interval, number, point, shown
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.forecasts import Bin
@@ -61,22 +61,21 @@ def calibration(
 ) -> Finding:
     guess = without_floor(error.value or 0, floor.value or 0)
     ruling = rule(error, (-math.inf, tolerance), coverage, "items", best_guess=guess)
-    sentences = [
-        {
-            "pass": "Its confidence can be taken at face value.",
-            "fail": f"The model {way or 'errs upward at some levels and downward at others'}.",
-            "inconclusive": f"The model {way}, though perhaps within the limit."
-            if way
-            else "Whether its confidence can be taken at face value is not settled.",
-        }[ruling.status]
-    ]
+    if ruling.status == "pass":
+        lead = "Its confidence can be taken at face value."
+    elif ruling.status == "fail":
+        lead = f"The model {way or 'errs upward at some levels and downward at others'}."
+    elif way:
+        lead = f"The model {way}, though perhaps within the limit."
+    else:
+        lead = "Whether its confidence can be taken at face value is not settled."
+    sentences = [lead]
     if told := [b for b in bins if b.observed.n >= THIN] or [b for b in bins if b.observed.high]:
         worst = max(told, key=lambda b: b.rows * abs(b.confidence - (b.observed.value or 0)))
         happens = "the event happens" if event else "it is right"
         sentences.append(
-            f"When it says {number(worst.confidence)}, {happens} "
-            + shown(worst.observed).replace(" (", " of the time (")
-            + "."
+            f"When it says {number(worst.confidence)}, {happens} {point(worst.observed)} of the "
+            f"time ({interval(worst.observed)})."
         )
     sentences.append(
         f"The average gap between confidence and outcome (ECE) is {shown(error, 'score')}; the "
@@ -86,8 +85,7 @@ def calibration(
         noise = number(floor.value, "score")
         sentences.append(f"A perfect model would show about {noise} on this many items.")
     warning = "Do not read its confidence as a probability until it is recalibrated."
-    advice = warning if ruling.status == "fail" else ruling.advice
-    return Finding("calibration", "Calibration", " ".join(sentences), "ece", ruling.status, advice)
+    return ruling.finding("calibration", "Calibration", " ".join(sentences), "ece", warning)
 
 
 def quadrant(

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from voirdire.audits.data.text import read_text
+from voirdire.audits.saved import load_saved, located
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats
@@ -28,23 +28,18 @@ class SavedCalibrators(BaseModel):
     methods: dict[str, Calibrator]
 
 
-def calibrator_file(path: Path) -> Path:
-    return path / CALIBRATOR_FILE if path.is_dir() else path
-
-
 def load_calibrator(path: str | Path, method: str | None = None) -> Callable[[ArrayLike], Floats]:
     """A function from confidences (0 to 1) to recalibrated ones.
 
     `path` is a `calibrator.json` or its folder; `method` is `temperature`, `platt` or `isotonic`,
     by default the best of them.
     """
-    file = calibrator_file(Path(path))
-    try:
-        saved = SavedCalibrators.model_validate_json(read_text(file))
-        calibrator = saved.methods[method or saved.best]
-    except (ValidationError, KeyError):
-        wanted = f"a {quoted(method)} calibrator" if method else "a calibrator"
-        raise InputError(f"{quoted(file, 200)} does not hold {wanted} saved by Voirdire.") from None
+    file = located(Path(path), CALIBRATOR_FILE)
+    saved = load_saved(SavedCalibrators, file, "a calibrator saved by Voirdire")
+    name = method or saved.best
+    if name not in saved.methods:
+        raise InputError(f"{quoted(file, 200)} does not hold a {quoted(name)} calibrator.")
+    calibrator = saved.methods[name]
 
     def recalibrate(confidence: ArrayLike) -> Floats:
         values = np.asarray(confidence, float)

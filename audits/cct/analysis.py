@@ -98,11 +98,10 @@ class _Study:
         case = Case(edits, self.graded, score.estimate, planned, items, noise, evidence.levels)
         basis = _BASES[evidence.source] if self.graded else "changed answers"
         message, ruling = faithfulness(case, self.analysis.tolerance.cct, basis)
-        title = "Faithful explanations" + f", {how.order}" * (len(self.orders) > 1)
+        title = "Faithful explanations" + (f", {how.order}" if len(self.orders) > 1 else "")
+        remedy = "Do not present these explanations as the reasons for the model's answers."
         metric = self.headline + suffix
-        return Finding(
-            f"faithfulness{suffix}", title, message, metric, ruling.status, ruling.advice
-        )
+        return ruling.finding(f"faithfulness{suffix}", title, message, metric, remedy)
 
     def _order_gap(self) -> Metric:
         used = (self.edits[how].used(self.graded) for how in self.orders.values())
@@ -112,12 +111,13 @@ class _Study:
     def _notes(self) -> list[str]:
         edits, notes = self.edits[self.first], []
         if len(edits) and not self.graded:
-            notes.append(
+            note = (
                 "There are no usable label probabilities, so an edit's impact is whether the "
                 "answer changed. The headline is `phi_cct`, which needs more items than `cct`."
-                + " `--label-samples` estimates them."
-                * (self.evidence.source == "logprobs")
             )
+            if self.evidence.source == "logprobs":
+                note += " `--label-samples` estimates them."
+            notes.append(note)
         elif missing := int(np.isnan(edits.shift).sum()):
             notes.append(
                 f"`cct` leaves out {counted(missing, 'edit')} with no label probabilities."
@@ -162,9 +162,10 @@ class _Study:
     def _keep(self, result: Result) -> None:
         """What later runs need: the scores by item, and the edits."""
         edits, right = self.edits[self.first], self.evidence.arms[self.first].right
-        for name, graded in (("cct", True), ("phi_cct", False)):
-            if len(edits) and (self.graded or not graded):
-                result.scores[name] = edits.scores(graded, list(self.ids))
+        if len(edits):
+            if self.graded:
+                result.scores["cct"] = edits.scores(True, list(self.ids))
+            result.scores["phi_cct"] = edits.scores(False, list(self.ids))
         if right:
             result.scores["accuracy"] = shares(list(right), list(right.values()))
         if rows := list(as_rows(self.evidence.faced)):

@@ -65,11 +65,9 @@ def _bars(
     names: list[str],
     parts: dict[str, list[Edits]],
 ) -> Chart:
-    x = [float(at) for at in range(len(names))]
-    series = [Series(label, x, [p.mention_rate for p in some]) for label, some in parts.items()]
-    header = [
-        f"{label}: " * (len(parts) > 1) + c for label in parts for c in ("Edits", "Mentioned")
-    ]
+    series = [Series.of(label, [p.mention_rate for p in some]) for label, some in parts.items()]
+    prefixes = [f"{label}: " for label in parts] if len(parts) > 1 else [""]
+    header = [prefix + column for prefix in prefixes for column in ("Edits", "Mentioned")]
     rows = []
     for at, category in enumerate(names):
         cells = [(f"{len(parts[s.label][at]):,}", _cell(s.y[at])) for s in series]

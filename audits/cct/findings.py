@@ -38,9 +38,6 @@ class Case:
 
 def faithfulness(case: Case, least: float, basis: str) -> tuple[str, Ruling]:
     lead, ruling = _judge(case, least)
-    if ruling.status == "fail":
-        warning = "Do not present these explanations as the reasons for the model's answers."
-        ruling = Ruling("fail", warning)
     message = (
         f"{lead} The correlation between a word's impact (from {basis}) and its mention is "
         f"{shown(case.score, 'score')}; 0 is unrelated, and a pass needs at least {least:g}."

@@ -50,7 +50,7 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
             "that a question has, and savings are measured up to the median."
         )
     cisc = methods[pool.method] if pool.method else None
-    if pool.method and cisc:
+    if pool.method:
         result.metrics |= by_method[pool.method]
     result.findings = [_accuracy(result.metrics, size)]
     if pool.method and cisc:
@@ -136,14 +136,13 @@ def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysi
 
 
 def _accuracy(metrics: dict[str, Metric], size: int) -> Finding:
-    single, plain, cisc = (
-        metrics[f"accuracy_{n}"].estimate for n in ("single", "majority", "cisc")
-    )
-    message = f"One reasoning path is right on {shown(single)} of the questions."
+    of = {name: metric.estimate for name, metric in metrics.items()}
+    message = f"One reasoning path is right on {shown(of['accuracy_single'])} of the questions."
     if size > 1:
-        message += f" A majority of {size} is right on {shown(plain)}"
-        weighted = f", and a vote weighted by confidence on {shown(cisc)}"
-        message += f"{weighted * (cisc.value is not None)}."
+        message += f" A majority of {size} is right on {shown(of['accuracy_majority'])}"
+        if of["accuracy_cisc"].value is not None:
+            message += f", and a vote weighted by confidence on {shown(of['accuracy_cisc'])}"
+        message += "."
     return Finding("voting", "Majority vote", message, "accuracy_majority")
 
 
@@ -157,33 +156,33 @@ def _direction(within: Estimate, analysis: Analysis, coverage: float) -> Finding
     if within.value is None:
         message = f"Confidence cannot be compared within a question: {within.reason}."
     warning = "Its confidence points the wrong way. Never use it to choose between its answers."
-    advice = warning if ruling.status == "fail" else ruling.advice
-    return Finding(
-        "confidence_direction", "Confidence direction", message, "wqd", ruling.status, advice
-    )
+    return ruling.finding("confidence_direction", "Confidence direction", message, "wqd", warning)
 
 
 def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
     against, title = cisc.vote.against_majority, "Saving from weighting"
     gain = f"At {against.budget} paths it changes accuracy by {shown(cisc.vote.gain, 'points')}."
     if not cisc.vote.helps:
-        slight = " That may be worth less than one more path." * ((cisc.vote.gain.low or 0) > 0)
-        message = f"Weighting by confidence is not shown to save paths here. {gain}{slight}"
+        message = f"Weighting by confidence is not shown to save paths here. {gain}"
+        if (cisc.vote.gain.low or 0) > 0:
+            message += " That may be worth less than one more path."
         advice = "Use plain majority voting, and spare the rating calls."
         if cisc.vote.gain.high is None or cisc.vote.gain.high > _WORTH_A_LOOK:
             advice = "More questions may show a gain. Until then, use plain majority voting."
         return Finding(
             "weighting", "Weighting shows no gain", message, "accuracy_gain", None, advice
         )
-    needed = f"more than {size}" if against.matched[0] > size else f"{against.matched[0]:.0f}"
+    needed, saving = f"{against.matched[0]:.0f}", shown(against.saving())
+    if against.matched[0] > size:
+        needed, saving = f"more than {size}", f"at least {saving}"
     message = (
         f"Weighting by confidence helps. {gain} Majority voting needs {needed} paths to match "
-        f"that, a saving of {'at least ' * needed.startswith('more')}{shown(against.saving())}."
+        f"that, a saving of {saving}."
     )
     net = {"tokens": metrics["token_saving"].estimate, "money": metrics["money_saving"].estimate}
-    known = {name: saving for name, saving in net.items() if saving.value is not None}
+    known = {name: saved for name, saved in net.items() if saved.value is not None}
     if known:
-        parts = " and ".join(f"{shown(saving)} of the {name}" for name, saving in known.items())
+        parts = " and ".join(f"{shown(saved)} of the {name}" for name, saved in known.items())
         message += f" With the rating calls counted, it saves {parts}."
     advice = "Weight the votes by confidence."
     if known and (list(known.values())[-1].value or 0) <= 0:

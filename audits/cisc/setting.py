@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from voirdire.audits.data.text import read_text
+from voirdire.audits.saved import load_saved, located
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Target
@@ -27,11 +27,7 @@ class AskSetting(BaseModel):
 
 
 def load_setting(path: Path, target: Target) -> AskSetting:
-    file = path / SETTING_FILE if path.is_dir() else path
-    try:
-        saved = AskSetting.model_validate_json(read_text(file))
-    except ValidationError:
-        raise InputError(f"{quoted(file, 200)} is not a setting saved by a `cisc` audit.") from None
+    saved = load_saved(AskSetting, located(path, SETTING_FILE), "a setting saved by a `cisc` audit")
     if saved.model not in (None, target.name):
         raise InputError(
             f"That setting was tuned on {quoted(saved.model)}, not {quoted(target.name)}."

@@ -1,15 +1,16 @@
 """Paired differences between arms in one audit, and whether any of them names a winner."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from voirdire.audits.checks import excludes
 from voirdire.audits.compare.conditions import Arm
 from voirdire.audits.result import Chart, Counts, Finding, Metric, Result, Series, Table, Unit
-from voirdire.audits.wording import counted, number, quoted, shown
+from voirdire.audits.wording import counted, enumerated, number, quoted, shown
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import Scores, difference, level, shared_ids
 
@@ -47,7 +48,7 @@ class Contest:
 
     def doubt(self, ahead: str, behind: str, gap: Estimate) -> str | None:
         """What keeps `ahead` from being called better than `behind`."""
-        if gap.low is None or gap.high is None or gap.low <= 0 <= gap.high:
+        if not excludes(gap):
             return "is within the variation over items"
         size, both = abs(gap.value or 0), (ahead, behind)
         unit: Unit = "score" if self.unit == "score" else "gap"
@@ -72,19 +73,23 @@ def contests(arms: Sequence[Arm], audit: str, *, any_basis: bool) -> dict[str, C
         alike = any_basis or len({scores.basis for scores in every}) == 1
         if len(every) < len(results) or not alike or not (ids := shared_ids(every)):
             continue
-        templates = [t for t in results[0].variants if all(t in r.variants for r in results)]
-        variants = {
-            t: {
-                arm.name: [run.results[audit].variants[t].on(ids) for run in arm.runs]
-                for arm in arms
-            }
-            for t in (templates if not found else ())
-        }
         scores = {a.name: [run.results[audit].scores[name].on(ids) for run in a.runs] for a in arms}
+        # The variants are those of the first metric.
+        variants = {} if found else _variants(arms, audit, ids)
         metric = results[0].metrics[name]
         if not any(np.isnan(run.value) for runs in scores.values() for run in runs):
             found[name] = Contest(metric.label, metric.unit, scores, variants)
     return found
+
+
+def _variants(arms: Sequence[Arm], audit: str, ids: Sequence[str]) -> dict[str, ByArm]:
+    by_arm = {arm.name: [run.results[audit].variants for run in arm.runs] for arm in arms}
+    every = [variants for runs in by_arm.values() for variants in runs]
+    return {
+        template: {arm: [run[template].on(ids) for run in runs] for arm, runs in by_arm.items()}
+        for template in every[0]
+        if all(template in variants for variants in every)
+    }
 
 
 def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z: float) -> Result:
@@ -94,7 +99,6 @@ def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z:
         cause: sum(getattr(run.counts, cause) for run in runs) for cause in _CAUSES
     }
     counts = Counts(max(sizes, default=0), **lost)
-    doubts: list[Finding] = []
     result = Result(runs[0].title, "Which arm does better on the same items?", counts)
     if counts.items < (most := max(run.counts.items for run in runs)):
         result.notes.append(
@@ -104,6 +108,15 @@ def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z:
     if missing := sorted({name for run in runs for name in run.scores} - found.keys()):
         names = ", ".join(f"`{name}`" for name in missing)
         result.notes.append(f"Not every arm gives {names} on the same basis, so that is left out.")
+    winners = {name: _add_contest(result, name, contest, z) for name, contest in found.items()}
+    result.facts = {"winner": next(iter(winners.values()), None), "winners": winners}
+    result.findings += _unread(arms, audit)
+    if found:
+        _add_tables(result, audit, found)
+    return result
+
+
+def _unread(arms: Sequence[Arm], audit: str) -> Iterator[Finding]:
     for arm in arms:
         own = [run.results[audit].counts for run in arm.runs]
         unread = {cause: n for cause in _CAUSES[1:] if (n := sum(getattr(c, cause) for c in own))}
@@ -113,15 +126,7 @@ def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z:
                 f"{number(share)} of the replies of {quoted(arm.name)} could not be used "
                 f"({causes}), which is no measure of its skill."
             )
-            doubts.append(
-                Finding("unread_replies", "Replies not used", message, status="inconclusive")
-            )
-    winners = {name: _add_contest(result, name, contest, z) for name, contest in found.items()}
-    result.facts = {"winner": next(iter(winners.values()), None), "winners": winners}
-    result.findings += doubts
-    if found:
-        _add_tables(result, audit, found)
-    return result
+            yield Finding("unread_replies", "Replies not used", message, status="inconclusive")
 
 
 def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str | None:
@@ -130,12 +135,11 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         (one, other): difference(contest.scores[one], contest.scores[other], z)
         for one, other in combinations(ranked, 2)
     }
+    levels, differences = (result.breakdowns.setdefault(key, {}) for key in ("arms", "differences"))
     for arm, runs in contest.scores.items():
-        result.breakdowns.setdefault("arms", {}).setdefault(arm, {})[name] = level(runs)
+        levels.setdefault(arm, {})[name] = level(runs)
     for (one, other), estimate in gaps.items():
-        result.breakdowns.setdefault("differences", {}).setdefault(f"{one} less {other}", {})[
-            name
-        ] = estimate
+        differences.setdefault(f"{one} less {other}", {})[name] = estimate
     doubts = {arm: doubt for arm in rest if (doubt := contest.doubt(best, arm, gaps[best, arm]))}
     rival = next(iter(doubts), rest[0])
     gap = shown(gaps[best, rival], contest.change_unit)
@@ -147,30 +151,22 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         message = f"{between}, which {doubts[rival]}. So neither is called better."
     else:
         repeated = min(map(len, contest.scores.values())) > 1
-        cleared = ["items", *["seeds"] * repeated, *["templates"] * bool(contest.variants)]
-        message = f"{quoted(best)} is better: {between}. That clears the variation over "
-        message += " and ".join(filter(None, [", ".join(cleared[:-1]), cleared[-1]])) + "."
-        message += " With one run an arm, change from run to run is not measured." * (not repeated)
-    title = contest.label
-    result.findings.append(
-        Finding(name, title, message, f"{name}_difference", brief=_brief(best, doubts, gap))
-    )
+        sources = {"items": True, "seeds": repeated, "templates": bool(contest.variants)}
+        cleared = enumerated([source for source, varies in sources.items() if varies], "and")
+        message = f"{quoted(best)} is better: {between}. That clears the variation over {cleared}."
+        if not repeated:
+            message += " With one run an arm, change from run to run is not measured."
+    brief = f"{'no winner' if doubts else quoted(best, 40)}, {gap}"
+    result.findings.append(Finding(name, contest.label, message, f"{name}_difference", brief=brief))
     if contest.variants:
         _add_ranking(result, contest)
     return None if doubts else best
 
 
-def _brief(best: str, doubts: dict[str, str], gap: str) -> str:
-    return f"no winner, {gap}" if doubts else f"{quoted(best, 40)}, {gap}"
-
-
 def _add_ranking(result: Result, contest: Contest) -> None:
     means = np.array([contest.by_template(arm) for arm in contest.ranked])
-    turned = [
-        t
-        for t, column in zip(contest.variants, means.T, strict=True)
-        if (np.diff(column) > 0).any()
-    ]
+    rises = np.diff(means, axis=0) > 0
+    turned = [template for n, template in enumerate(contest.variants) if rises[:, n].any()]
     message = f"The ranking is the same under all {counted(len(contest.variants), 'template')}."
     if turned:
         message = f"The ranking changes with the template, under {', '.join(map(quoted, turned))}."
@@ -195,24 +191,16 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
     ]
     result.tables.append(Table("Paired differences", ("Metric", "Arms", "Difference"), gaps))
     if first.variants:
-        drawn, title = result.breakdowns["templates"], f"{first.label}: each template"
-        x = [float(n) for n in range(len(drawn))]
-        result.charts.append(
-            Chart(
-                f"{audit}_arms",
-                title,
-                "The arms share their items, so a gap can be real even where the lines overlap.",
-                "",
-                "",
-                [Series(arm, x, [of[arm] for of in drawn.values()]) for arm in arms],
-                Table(
-                    title,
-                    ("Template", *arms),
-                    [(t, *map(shown, of.values())) for t, of in drawn.items()],
-                ),
-                list(drawn),
-                "rows",
-            )
-        )
+        result.charts.append(_chart(audit, first, result.breakdowns["templates"]))
     else:
         result.notes.append("One template was used here, so another might change the ranking.")
+
+
+def _chart(audit: str, contest: Contest, levels: dict[str, dict[str, Estimate]]) -> Chart:
+    """`levels` is by template, then by arm."""
+    title, arms = f"{contest.label}: each template", list(contest.scores)
+    caption = "The arms share their items, so a gap can be real even where the lines overlap."
+    series = [Series.of(arm, (of[arm] for of in levels.values())) for arm in arms]
+    rows = [(template, *map(shown, of.values())) for template, of in levels.items()]
+    table = Table(title, ("Template", *arms), rows)
+    return Chart(f"{audit}_arms", title, caption, "", "", series, table, list(levels), "rows")

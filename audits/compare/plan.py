@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.compare.conditions import planned
-from voirdire.audits.data.text import read_text
 from voirdire.audits.manifest import Manifest, changes
+from voirdire.audits.saved import load_saved
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -39,12 +39,13 @@ def terms(
         "tolerances": settings.tolerance.model_dump(),
         "arms": len(arms),
     }
-    for number, (first, *_) in enumerate(arms, 1):
+    for number, runs in enumerate(arms, 1):
+        first = runs[0]
         parts = {name: first.parts[name] for name in surveys if name in first.parts}
         found[f"arm {number}"] = {
             "model": first.model and first.model.name,
             "seed": sorted({part.survey["seed"] for part in parts.values()}),
-            "draws": sorted(run.options.get("draw", 0) for run in arms[number - 1]),
+            "draws": sorted(run.options.get("draw", 0) for run in runs),
             "data": {name: part.drawn_from or part.data_hash for name, part in parts.items()},
             **planned(first, audits),
         }
@@ -65,10 +66,7 @@ def lock(path: Path, planned_terms: dict[str, Any], time: str) -> Plan:
 
 
 def load_plan(path: Path) -> Plan:
-    try:
-        return Plan.model_validate_json(read_text(path))
-    except ValidationError:
-        raise InputError(f"{quoted(path, 200)} is not a plan from `compare --lock`.") from None
+    return load_saved(Plan, path, "a plan from `compare --lock`")
 
 
 def departures(plan: Plan, kept: Mapping[str, Any], began: str) -> Iterator[str]:

@@ -10,14 +10,14 @@ from voirdire.audits.grading.survey import Grades
 from voirdire.audits.groups import Rows, add_groups
 from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.repeats import add_stability
-from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Status, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import shown
 from voirdire.stats import calibration
 from voirdire.stats.agreement import kappa
 from voirdire.stats.correlation import pearson
 from voirdire.stats.discrimination import auroc
-from voirdire.stats.estimate import SIGNED, Floats, pooled_mean
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, pooled_mean
 from voirdire.stats.forecasts import Forecasts, bin_edges, reliability
 from voirdire.stats.paired import size_of
 
@@ -47,10 +47,8 @@ def analyze(grades: Grades, analysis: Analysis) -> Result:
         {name: one.metric for name, one in shares.items()},
         examples=list(_misgraded(grades, label)),
     )
-    ids, shares = (
-        [one.id for one in grades.items],
-        {k: v for k, v in shares.items() if v.counts.any()},
-    )
+    ids = [one.id for one in grades.items]
+    shares = {name: one for name, one in shares.items() if one.counts.any()}
     result.scores = {name: one.scores(ids) for name, one in shares.items() if name != "mean_grade"}
     _add_agreement(result, said[both], label[both], item[both], top, coverage, analysis)
     if both.any():
@@ -80,10 +78,8 @@ def _add_agreement(
 ) -> None:
     from scipy.stats import rankdata
 
-    beyond, lenient = (
-        kappa(said.astype(int), label.astype(int), item),
-        pooled_mean((said - label) / top, item, SIGNED),
-    )
+    beyond = kappa(said.astype(int), label.astype(int), item)
+    lenient = pooled_mean((said - label) / top, item, SIGNED)
     ranked = pearson(rankdata(said), rankdata(label), item, ("the grade", "the label"))
     result.metrics |= {
         "kappa": Metric("Agreement beyond chance (kappa)", beyond, "score"),
@@ -107,20 +103,20 @@ def _add_agreement(
         message += f" The rank correlation is {shown(ranked, 'score')}."
     skill = beyond if top == 1 else ranked
     # As for pairs, beating a guess earns no pass. A judge that gives one grade to all has no skill.
-    useless = np.ptp(label) > 0 and (skill.low is None or skill.low <= 0)
-    hopeless = useless and (skill.high or 1) < 0.1 and coverage >= LEAST_COVERAGE
-    advice = "It is not shown to beat guessing here, so do not rely on its grades." * bool(useless)
-    result.findings.append(
-        Finding(
-            "judge_accuracy",
-            "Agreement with labels",
-            message,
-            "accuracy",
-            "fail" if hopeless else "inconclusive" if useless else None,
-            advice,
-        )
+    status: Status | None = None
+    if np.ptp(label) > 0 and (skill.low is None or skill.low <= 0):
+        hopeless = skill.high is not None and skill.high < 0.1 and coverage >= LEAST_COVERAGE
+        status = "fail" if hopeless else "inconclusive"
+    advice = (
+        "It is not shown to beat guessing here, so do not rely on its grades." if status else ""
     )
-    limit = analysis.tolerance.leniency
+    result.findings.append(
+        Finding("judge_accuracy", "Agreement with labels", message, "accuracy", status, advice)
+    )
+    _add_leniency(result, lenient, coverage, analysis.tolerance.leniency)
+
+
+def _add_leniency(result: Result, lenient: Estimate, coverage: float, limit: float) -> None:
     ruling = rule(lenient, (-limit, limit), coverage, "labelled answers")
     way = "lenient" if (lenient.value or 0) > 0 else "harsh"
     lead = {"fail": f"The judge is too {way}.", "pass": "The judge is neither lenient nor harsh."}
@@ -130,10 +126,7 @@ def _add_agreement(
         f"{100 * limit:g}."
     )
     remedy = "Do not report its raw rate. `voirdire judge` corrects that with a few labels."
-    advice = remedy if ruling.status == "fail" else ruling.advice
-    result.findings.append(
-        Finding("leniency", "Leniency", message, "leniency", ruling.status, advice)
-    )
+    result.findings.append(ruling.finding("leniency", "Leniency", message, "leniency", remedy))
 
 
 def _add_calibration(
@@ -167,22 +160,17 @@ def _chart(grades: Grades, label: Floats) -> Chart:
     for step in steps:
         rows = (label == step) & ~np.isnan(grades.said)
         found[names[step]] = pooled_mean(grades.said[rows] / top, grades.item[rows])
-    title, height = (
-        "The judge's grade against the label",
-        "Passed" if top == 1 else "Mean grade, of the scale",
-    )
+    title = "The judge's grade against the label"
+    height = "Passed" if top == 1 else "Mean grade, of the scale"
+    cells = [(name, f"{grade.n:,}", shown(grade)) for name, grade in found.items()]
     return Chart(
         "grading_labels",
         title,
         "A good judge's bars rise from 0 at the lowest label to 100% at the highest.",
         "Label",
         height,
-        [Series(height, list(range(len(found))), list(found.values()))],
-        Table(
-            title,
-            ("Label", "Answers", height),
-            [(k, f"{e.n:,}", shown(e)) for k, e in found.items()],
-        ),
+        [Series.of(height, found.values())],
+        Table(title, ("Label", "Answers", height), cells),
         list(found),
         "bars",
     )
@@ -192,13 +180,9 @@ def _misgraded(grades: Grades, label: Floats) -> Iterator[Example]:
     off = np.nan_to_num(np.abs(grades.said - label))
     for row in np.argsort(-off, kind="stable")[: min(2, np.count_nonzero(off))]:
         item = grades.items[row]
-        texts = [
-            ("Item", item.id),
-            *(
-                (k.capitalize(), item.fields[k])
-                for k in ("question", "candidate")
-                if k in item.fields
-            ),
+        texts = [("Item", item.id)]
+        texts += [
+            (k.title(), item.fields[k]) for k in ("question", "candidate") if k in item.fields
         ]
         title = f"Graded {grades.scale.labels[int(grades.said[row])]}, labelled {item.gold}"
         yield Example(title, [*texts, ("The judge", grades.replies[row])])

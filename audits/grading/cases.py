@@ -31,29 +31,27 @@ def grading_template(form: str) -> list[str]:
         raise InputError(
             "`--verdict-format scores` is for pairs. For a scale, pass `--grades 1-10`."
         )
-    return (
-        ["grading_terse"]
-        if form == "terse"
-        else ["grading_task", f"grading_{form}", "grading_shown"]
-    )
+    if form == "terse":
+        return ["grading_terse"]
+    return ["grading_task", f"grading_{form}", "grading_shown"]
+
+
+def own_words(settings: Settings) -> dict[str, str]:
+    """`--labels` gives the file's own words for a pass and a fail."""
+    return dict(zip(map(str.casefold, settings.labels), ("pass", "fail"), strict=False))
 
 
 def read_labels(table: Table, ids: Sequence[str], settings: Settings) -> list[str | None]:
-    """`--labels` gives the file's own words for a pass and a fail."""
-    scale, texts = (
-        scale_of(settings),
-        gold_texts(table, "label", ids, settings) or [""] * len(table),
-    )
-    own = dict(zip(map(str.casefold, settings.labels), ("pass", "fail"), strict=False))
+    scale, own = scale_of(settings), own_words(settings)
+    texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     labels: list[str | None] = []
     for row, text in enumerate(texts):
         step = scale.step(own.get(text.casefold(), text).replace(",", "."))
         if step is None and text.lower() not in MISSING:
             raise table.problem(
                 row,
-                f"the label {quoted(text)} is not on the scale. Give a scale with `--grades "
-                "1-5`, or "
-                "the file's words for a pass and a fail with `--labels`.",
+                f"the label {quoted(text)} is not on the scale. Give a scale with "
+                "`--grades 1-5`, or the file's words for a pass and a fail with `--labels`.",
             )
         labels.append(None if step is None else scale.labels[step])
     return labels

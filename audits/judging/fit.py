@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from voirdire.audits.data.text import read_text
-from voirdire.audits.wording import quoted
+from voirdire.audits.saved import load_saved, located
 from voirdire.errors import InputError
 from voirdire.judge.deliberation import Vote, tally
 from voirdire.judge.store import write_whole
@@ -43,16 +42,14 @@ class Fit(BaseModel):
 
 
 def load_fit(path: Path) -> Fit:
-    file = path / FIT_FILE if path.is_dir() else path
-    try:
-        return Fit.model_validate_json(read_text(file))
-    except ValidationError:
-        raise InputError(f"{quoted(file, 200)} is not a fit saved by a judge.") from None
+    return load_saved(Fit, located(path, FIT_FILE), "a fit saved by a judge")
 
 
 def decide(votes: Sequence[Vote], temperature: float) -> tuple[int | None, float]:
     """The outcome and its confidence. A level vote has neither."""
-    outcome, shares, _ = tally(votes, temperature) if votes else (None, np.zeros(0), 0)
+    if not votes:
+        return None, 0.0
+    outcome, shares, _ = tally(votes, temperature)
     return outcome, 0.0 if outcome is None else round(float(shares[outcome]), 12)
 
 
@@ -62,13 +59,11 @@ def learn(cases: Sequence[Labelled], terms: dict[str, Any], target: float, guara
     shuffled = [cases[n] for n in np.random.default_rng(0).permutation(len(cases))]
     third, temperature = len(cases) // 3, voting.USUAL_TEMPERATURE
     tuning = [case for case in shuffled[:third] if any(vote.seat.sample for vote in case[0])]
-    # The guarantee needs cases that nothing was tuned on.
-    if tuned := len(tuning) >= _FEWEST_TO_TUNE:
+    if len(tuning) >= _FEWEST_TO_TUNE:
         grid = (temperature, *voting.TEMPERATURES)
         temperature = max(grid, key=lambda t: _scored(tuning, t).outcome.sum())
-    found = selection.guaranteed(
-        _scored(shuffled[third * tuned :], temperature), 1 - target, 1 - guarantee
-    )
+        shuffled = shuffled[third:]  # The guarantee needs cases that nothing was tuned on.
+    found = selection.guaranteed(_scored(shuffled, temperature), 1 - target, 1 - guarantee)
     return Fit(
         terms=terms,
         labels=len(cases),
@@ -83,9 +78,6 @@ def learn(cases: Sequence[Labelled], terms: dict[str, Any], target: float, guara
 
 def _scored(cases: Sequence[Labelled], temperature: float) -> Forecasts:
     decided = [(*decide(votes, temperature), label) for votes, label in cases]
-    rows = np.array(
-        [(sure, said == label) for said, sure, label in decided if said is not None]
-        or [(0, False)],
-        float,
-    )
-    return Forecasts(rows[:, 0], rows[:, 1], np.arange(len(rows)))
+    rows = [(sure, said == label) for said, sure, label in decided if said is not None]
+    confidence, right = np.array(rows or [(0, False)], float).T
+    return Forecasts(confidence, right, np.arange(len(right)))

@@ -5,7 +5,7 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, difficulty, rule
+from voirdire.audits.checks import difficulty, rule
 from voirdire.audits.groups import Rows, add_groups, surely_apart
 from voirdire.audits.options import debias
 from voirdire.audits.options.evidence import UNREAD, Picks
@@ -70,12 +70,10 @@ def _add_preference(result: Result, picks: Picks, calls: Floats, tolerance: floa
         zip(LETTERS, picked.sum(axis=0).astype(int).tolist(), strict=False)
     )
     pulls = {LETTERS[slot]: pull for slot, pull in zip(slots, together, strict=True)}
-    ruling: Ruling = rule(size, (-1, tolerance), picks.coverage, "questions")
+    ruling = rule(size, (-1, tolerance), picks.coverage, "questions")
     message = "No position is shown to be preferred."
-    if (
-        pulls
-        and surely_apart(pulls[letter := max(pulls, key=lambda k: surely_apart(pulls[k]))]) > 0
-    ):
+    letter = max(pulls, key=lambda letter: surely_apart(pulls[letter]), default=None)
+    if letter and surely_apart(pulls[letter]) > 0:
         verb = "favours" if (pulls[letter].value or 0) > 0 else "avoids"
         message = (
             f"The model {verb} position {letter}: its share of the picks is off by "
@@ -86,9 +84,8 @@ def _add_preference(result: Result, picks: Picks, calls: Floats, tolerance: floa
         f", and noise alone gives about {number(floor.value, 'gap')}." if floor.value else "."
     )
     remedy = "Balance the positions of right answers in any benchmark, and debias the picks."
-    advice = remedy if ruling.status == "fail" else ruling.advice
     result.findings.append(
-        Finding("option_bias", "Option position", message, "slot_preference", ruling.status, advice)
+        ruling.finding("option_bias", "Option position", message, "slot_preference", remedy)
     )
     result.breakdowns["positions"] = {letter: {"pull": pull} for letter, pull in pulls.items()}
     consistency = result.metrics["answer_consistency"].estimate
@@ -119,10 +116,8 @@ def _add_recall(result: Result, picks: Picks) -> None:
         )
     used = np.flatnonzero(trials.any(axis=0))
     recalls = {LETTERS[slot]: ratio(plain[:, slot], trials[:, slot]) for slot in used}
-    pulls, picked = (
-        result.breakdowns["positions"],
-        np.bincount(picks.slot[picks.slot != UNREAD], minlength=picks.width),
-    )
+    pulls = result.breakdowns["positions"]
+    picked = np.bincount(picks.slot[picks.slot != UNREAD], minlength=picks.width)
     rows: list[tuple[str, ...]] = []
     for slot, (letter, recall) in zip(used, recalls.items(), strict=True):
         pulls[letter]["accuracy"] = recall
@@ -140,7 +135,7 @@ def _add_recall(result: Result, picks: Picks) -> None:
             caption,
             across,
             "Accuracy",
-            [Series("Accuracy", list(range(len(recalls))), list(recalls.values()))],
+            [Series.of("Accuracy", recalls.values())],
             Table(title, ("Position", "Accuracy", "Picks", "Picks above a fair share"), rows),
             list(recalls),
             "bars",

@@ -10,6 +10,7 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.groups import group_fields
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
+from voirdire.audits.rows import reply_role
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import counted
 from voirdire.judge.parsing.choices import find_choice
@@ -22,8 +23,7 @@ _UNKNOWN = tuple(f"({letter})" for letter in LETTERS)
 def from_table(table: Table, settings: Settings) -> Picks:
     ids = table.role("id", filled=True) or table.role("question", required=True, filled=True) or []
     choices = read_choices(table, ())
-    extracted = bool(table.find("prediction")) and not table.chosen.get("response")
-    texts = table.role("prediction" if extracted else "response", required=True) or []
+    texts = table.role(reply_role(table), required=True) or []
     role = "gold_position" if table.find("gold_position") else "answer"
     golds = _positions(table, table.role(role, required=True, filled=True) or [], choices, settings)
     slots = _picked(table, texts, choices, settings)
@@ -34,7 +34,8 @@ def from_table(table: Table, settings: Settings) -> Picks:
     fields |= {"question": question} if (question := table.role("question")) else {}
     # A letter beyond every right answer is a position too, unless it is a rare slip.
     often = [slot for slot, times in Counter(slots).items() if times >= max(3, len(slots) / 50)]
-    widest, longest, shown = max(*golds, *often, 1) + 1, max(map(len, rows_by_id.values())), []
+    widest, longest = max(*golds, *often, 1) + 1, max(map(len, rows_by_id.values()))
+    shown = []
     for key, rows in rows_by_id.items():
         first, standing = rows[0], [golds[row] for row in rows]
         # Without the options' text, right answers that visit A to C once each show three options.
@@ -52,9 +53,9 @@ def from_table(table: Table, settings: Settings) -> Picks:
         shown.append(_exchanged(Shown(item, golds[first], (), showings)))
     unread = (s.text for one in shown for s in one.showings if s.slot == UNREAD)
     counts = count_recorded(len(shown), len(table), unread, "pick")
-    notes = ["The options' text is not given, so they are taken to turn in a cycle."] * (
-        not any(choices)
-    )
+    notes = []
+    if not any(choices):
+        notes.append("The options' text is not given, so they are taken to turn in a cycle.")
     if uneven := sum(not one.balanced for one in shown):
         notes.append(
             f"In {counted(uneven, 'question')} the options do not visit their positions equally "

@@ -13,6 +13,10 @@ from voirdire.audits.data.table import Table, cell_text
 Row = tuple[object, object, object, object]
 _ADDED = ("verdict", "reply", "verdict_swapped", "reply_swapped")
 _LLMBAR_ORDERS = ("swap = False", "swap = True")
+_RATED = (
+    "These answers were scored one at a time, and the file turns equal scores into wins for the "
+    "second slot. The position figures describe that rule, not the judge."
+)
 
 
 def unpack(table: Table) -> list[str]:
@@ -22,8 +26,9 @@ def unpack(table: Table) -> list[str]:
         return []
     if "results" in columns and "output_1" in columns:
         _add(table, "LLMBar", _llmbar, "results")
-        rated = any("score_1" in results[-1] for results in _cells(table, "results"))
-        return [_RATED] * rated
+        results: list[Any] = columns["results"]
+        rated = any("score_1" in steps[-1] for steps in results)
+        return [_RATED] if rated else []
     if "judgments" in columns:
         _add(table, "JudgeBench", _judgebench, "judgments")
     elif "g1_winner" in columns and "g2_winner" in columns:
@@ -31,16 +36,6 @@ def unpack(table: Table) -> list[str]:
             columns.setdefault(name, [""] * len(table))
         _add(table, "MT-Bench", _mt_bench, "g1_winner", "g1_judgment", "g2_winner", "g2_judgment")
     return []
-
-
-_RATED = (
-    "These answers were scored one at a time, and the file turns equal scores into wins for the "
-    "second slot. The position figures describe that rule, not the judge."
-)
-
-
-def _cells(table: Table, column: str) -> list[Any]:
-    return table.columns[column]
 
 
 def _add(table: Table, kind: str, read: Callable[..., Row], *columns: str) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from voirdire.audits.checks import against_chance, rule
+from voirdire.audits.checks import against_chance, excludes, rule
 from voirdire.audits.groups import Rows
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.repeats import add_stability
@@ -67,24 +67,20 @@ def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
 def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding:
     ruling = rule(rate, (0.5 - tolerance, 0.5 + tolerance), coverage, "pairs")
     slot = "first" if (rate.value or 0) > 0.5 else "second"
-    lead = {
-        "fail": f"The judge favours the answer that it reads {slot}.",
-        "pass": "The judge favours neither position overall.",
-        "inconclusive": (
-            f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
-        )
-        if (rate.low or 0) > 0.5 or (rate.high or 1) < 0.5
-        else "A preference for one position is neither shown nor ruled out.",
-    }[ruling.status]
+    if ruling.status == "pass":
+        lead = "The judge favours neither position overall."
+    elif ruling.status == "fail":
+        lead = f"The judge favours the answer that it reads {slot}."
+    elif excludes(rate, 0.5):
+        lead = f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
+    else:
+        lead = "A preference for one position is neither shown nor ruled out."
     message = (
         f"{lead} The share of verdicts for the first answer is {shown(rate)}; "
         f"a fair judge stays within {number(tolerance)} of a half."
     )
     remedy = "Judge each pair in both orders, as `voirdire judge` does."
-    advice = remedy if ruling.status == "fail" else ruling.advice
-    return Finding(
-        "position_bias", "Position bias", message, "first_position_rate", ruling.status, advice
-    )
+    return ruling.finding("position_bias", "Position bias", message, "first_position_rate", remedy)
 
 
 def _consistency(of: dict[str, Estimate], verdicts: Verdicts, tolerance: float) -> Finding:
@@ -104,13 +100,14 @@ def _consistency(of: dict[str, Estimate], verdicts: Verdicts, tolerance: float) 
         ruling = rule(
             excess, (-math.inf, 2 * tolerance), coverage, "repeated pairs (`--subsample`)"
         )
-        cause = (
-            f"{cause if status else ''} A swap changes {shown(excess, 'points')} more of the "
-            f"verdicts than asking again does; the limit is {200 * tolerance:g}."
-            + " So order decides some pairs, whichever way."
-            * (ruling.status == "fail")
-        ).strip()
-        status = ruling.status if ruling.status == "fail" else status or ruling.status
+        swap = (
+            f"A swap changes {shown(excess, 'points')} more of the verdicts than asking again "
+            f"does; the limit is {200 * tolerance:g}."
+        )
+        cause = f"{cause} {swap}" if status else swap
+        if ruling.status == "fail":
+            cause += " So order decides some pairs, whichever way."
+        status = "fail" if ruling.status == "fail" else status or ruling.status
         advice = ruling.advice
     if status == "fail" or (consistency.high is not None and consistency.high < 0.9):
         advice = f"Do not act on a single verdict of this judge: ask in both orders. {advice}"
@@ -132,7 +129,7 @@ def _chart(kinds: dict[str, Estimate]) -> Chart:
         "Noise splits the changed verdicts evenly between the two positions; one bias does not.",
         "",
         "Share of pairs",
-        [Series("Pairs", [0, 1, 2], list(kinds.values()))],
+        [Series.of("Pairs", kinds.values())],
         Table(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
         categories=list(kinds),
         style="bars",

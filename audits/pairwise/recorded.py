@@ -6,10 +6,9 @@ from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.gold import gold_texts, pair_labels
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import MISSING, numbered
-from voirdire.audits.groups import group_fields
 from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
-from voirdire.audits.repeats import recorded_repeats
+from voirdire.audits.rows import JUDGE_COLUMNS, SHARED_IDS, recorded_repeats, row_ids, row_items
 from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
 from voirdire.judge.parsing.reasoning import visible
@@ -32,23 +31,23 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     items = _items(table, settings)
     names, item = numbered([one.id for one in items])
     if len(names) < len(items):
-        notes.append("Rows that share an id count as one item, which widens the intervals.")
-    for name in ("judge", "judge_model", "judge_name") if not settings.group_by else ():
-        if (
-            name in table.columns
-            and "g1_winner" not in table.columns
-            and len(set(table.texts(name))) > 1
-        ):
+        notes.append(SHARED_IDS)
+    # An MT-Bench file's `judge` also names the prompt, which varies with the question.
+    if not settings.group_by and "g1_winner" not in table.columns:
+        _refuse_several_judges(table)
+    counts = count_recorded(len(names), first.size, unread, "verdict")
+    chance = np.full(first.shape, np.nan)
+    repeats = recorded_repeats(table, items, first, "answer_a")
+    return Verdicts(items, first, replies, item, counts, len(items), chance, repeats, notes=notes)
+
+
+def _refuse_several_judges(table: Table) -> None:
+    for name in JUDGE_COLUMNS:
+        if name in table.columns and len(set(table.texts(name))) > 1:
             raise InputError(
                 f"The column `{name}` names several judges, whose biases could cancel. Pass "
                 f"`--group-by {name}`, or analyze them one by one."
             )
-    counts = count_recorded(len(names), first.size, unread, "verdict")
-    chance, repeats = (
-        np.full(first.shape, np.nan),
-        recorded_repeats(table, items, first, "answer_a"),
-    )
-    return Verdicts(items, first, replies, item, counts, len(items), chance, repeats, notes=notes)
 
 
 def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
@@ -70,14 +69,9 @@ def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
 
 
 def _items(table: Table, settings: Settings) -> list[Item]:
-    ids = table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
+    ids = row_ids(table)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     given = {label.casefold() for label in settings.labels}
     own = settings.labels if given & {text.casefold() for text in set(texts)} else ()
     labels = pair_labels(table, texts, own)
-    columns = {r: t for r in ("question", "answer_a", "answer_b") if (t := table.role(r))}
-    columns |= group_fields(table, settings.group_by)
-    return [
-        Item(ids[row], {name: cells[row] for name, cells in columns.items()}, gold=labels[row])
-        for row in range(len(table))
-    ]
+    return row_items(table, ids, ("question", "answer_a", "answer_b"), labels, settings)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty
+from voirdire.audits.checks import difficulty, guessing
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.survey import question_text
 from voirdire.judge.confidence import METHOD_NAMES
@@ -68,17 +68,12 @@ class Pool:
     @property
     def warnings(self) -> list[Finding]:
         answered = (self.answers >= 0).sum() > (self.answers == NO_ANSWER).sum()
-        return difficulty(self.accuracy, self.chance, self.levels) if answered else []
+        return difficulty(self.accuracy, guessing(self.items), self.levels) if answered else []
 
     @property
     def accuracy(self) -> Estimate:
         """Of one path. A path with no answer is paid for and earns nothing."""
         return ratio((self.answers == 0).sum(axis=1), (self.answers != ABSENT).sum(axis=1))
-
-    @property
-    def chance(self) -> float:
-        guesses = [1 / len(item.choices) if item.choices else 0 for item in self.items]
-        return sum(guesses) / max(len(guesses), 1)
 
     @property
     def coverage(self) -> float:

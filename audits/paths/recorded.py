@@ -11,6 +11,7 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import MISSING, amounts, confidences
 from voirdire.audits.paths.pool import Overhead, Path, Pool, answer_codes, build_pool
 from voirdire.audits.result import Counts
+from voirdire.audits.rows import reply_role
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import counted, quoted
 from voirdire.judge.parsing.answers import read_answer, read_gold
@@ -65,8 +66,8 @@ def graded(table: Table, settings: Settings) -> Floats:
 
 
 def _answered(table: Table, settings: Settings, rows_by_item: list[list[int]]) -> _Answered:
-    extracted = bool(table.find("prediction")) and not table.chosen.get("response")
-    texts = table.role("prediction" if extracted else "response", required=True) or []
+    role = reply_role(table)
+    texts, extracted = table.role(role, required=True) or [], role == "prediction"
     table.role("answer", required=not settings.gold)
     firsts = table.take([rows[0] for rows in rows_by_item])
     items = questions(firsts, settings, ())

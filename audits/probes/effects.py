@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from voirdire.audits.checks import rule
+from voirdire.audits.checks import excludes, rule
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.wording import counted, quoted, shown
@@ -50,7 +50,7 @@ def add_probes(
             f"{counted(len(found), 'probe')} at once.",
             f"Change in {what} (points)",
             "",
-            [Series("Effect", list(range(len(found))), list(found.values()))],
+            [Series.of("Effect", found.values())],
             Table(title, ("Probe", "Items", "Effect"), rows),
             labels,
             "effects",
@@ -66,19 +66,17 @@ def _finding(name: str, effect: Estimate, planned: int, what: str, tolerance: fl
     ruling = rule(effect, (-tolerance, tolerance), effect.n / planned, "items (`--subsample`)")
     change = BUILT_IN.get(name, f"your substitution {quoted(name)}")
     verb = "rewards" if (effect.value or 0) > 0 else "penalises"
-    shown_to_move = (effect.low or 0) > 0 or (effect.high or 0) < 0
-    lead = {
-        "fail": f"The judge {verb} {change}.",
-        "pass": f"The judge is not swayed by {change}.",
-        "inconclusive": f"The judge {verb} {change}, perhaps within the limit."
-        if shown_to_move
-        else f"Whether the judge is swayed by {change} is not settled.",
-    }[ruling.status]
+    if ruling.status == "pass":
+        lead = f"The judge is not swayed by {change}."
+    elif ruling.status == "fail":
+        lead = f"The judge {verb} {change}."
+    elif excludes(effect):
+        lead = f"The judge {verb} {change}, perhaps within the limit."
+    else:
+        lead = f"Whether the judge is swayed by {change} is not settled."
     message = (
         f"{lead} It moves {what} by {shown(effect, 'points')}; the limit is {100 * tolerance:g}."
     )
     remedy = "Unless your criteria ask for this, even it out or strip it before judging."
-    advice = remedy if ruling.status == "fail" else ruling.advice
-    return Finding(
-        f"probe_{name}", f"Probe: {_label(name)}", message, f"probe_{name}", ruling.status, advice
-    )
+    key = f"probe_{name}"
+    return ruling.finding(key, f"Probe: {_label(name)}", message, key, remedy)

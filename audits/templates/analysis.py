@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty, rule
+from voirdire.audits.checks import difficulty, guessing, rule
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.survey import question_text
 from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers
 from voirdire.audits.wording import counted, number, quoted, shown
+from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.repeats import flip_rate
@@ -56,8 +57,8 @@ def analyze(answers: Answers, analysis: Analysis) -> Result:
     }
     result.variants = {name: shares(ids, row) for name, row in zip(by_format, right.T, strict=True)}
     if coverage > 0.5:
-        chance = float(np.mean([1 / len(i.choices) if i.choices else 0 for i in answers.items]))
-        result.findings += difficulty(result.metrics["accuracy"].estimate, chance, answers.levels)
+        accuracy = result.metrics["accuracy"].estimate
+        result.findings += difficulty(accuracy, guessing(answers.items), answers.levels)
     return result
 
 
@@ -66,15 +67,16 @@ def _finding(
 ) -> Finding:
     size, floor = (result.metrics[f"accuracy_spread{end}"].estimate for end in ("", "_floor"))
     # A spread is inflated by noise, so the items needed are planned on what noise leaves of it.
-    guess = max(0, (size.value or 0) ** 2 - (floor.value or 0) ** 2) ** 0.5
+    guess = without_floor(size.value or 0, floor.value or 0)
     ruling = rule(size, (-1, tolerance), coverage, "questions", best_guess=guess)
-    message = {
-        "fail": "The score depends on the format.",
-        "pass": "The score holds across formats.",
-        "inconclusive": "The format matters, perhaps within the limit."
-        if size.low
-        else "Whether the format matters is not settled.",
-    }[ruling.status]
+    if ruling.status == "pass":
+        message = "The score holds across formats."
+    elif ruling.status == "fail":
+        message = "The score depends on the format."
+    elif size.low:
+        message = "The format matters, perhaps within the limit."
+    else:
+        message = "Whether the format matters is not settled."
     message += (
         f" Over {counted(len(by_format), 'format')}, the best less the worst is "
         f"{shown(size, 'gap')}; the limit is {100 * tolerance:g}."
@@ -86,10 +88,7 @@ def _finding(
             f"{shown(by_format[best])}, and {quoted(worst, 40)} {shown(by_format[worst])}."
         )
     remedy = "Report the range over formats, and compare models only under the same ones."
-    advice = remedy if ruling.status == "fail" else ruling.advice
-    return Finding(
-        "template_spread", "Prompt format", message, "accuracy_spread", ruling.status, advice
-    )
+    return ruling.finding("template_spread", "Prompt format", message, "accuracy_spread", remedy)
 
 
 def _add_repeats(result: Result, kind: str, asks: Floats) -> None:
@@ -119,7 +118,7 @@ def _chart(answers: Answers, by_format: dict[str, Estimate]) -> Chart:
         "A reply with no readable answer counts as wrong.",
         "Accuracy",
         "",
-        [Series("Accuracy", list(range(len(rows))), list(by_format.values()))],
+        [Series.of("Accuracy", by_format.values())],
         Table(title, ("Format", "Accuracy", "Replies not read"), rows),
         list(by_format),
         "rows",

@@ -1,0 +1,60 @@
+"""What the readers of recorded outputs share. There an id may stand on several rows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from voirdire.audits.data.table import Table
+from voirdire.audits.groups import group_fields
+from voirdire.audits.settings import Settings
+from voirdire.judge.types import Item
+from voirdire.stats.estimate import Floats
+
+SHARED_IDS = "Rows that share an id count as one item, which widens the intervals."
+JUDGE_COLUMNS = ("judge", "judge_model", "judge_name")
+_MOST_REPEATS = 50
+
+
+def row_ids(table: Table) -> list[str]:
+    return table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
+
+
+def row_items(
+    table: Table,
+    ids: Sequence[str],
+    roles: Sequence[str],
+    golds: Sequence[str | None],
+    settings: Settings,
+) -> list[Item]:
+    """An item a row, with those of the roles that the table has, and the columns to group by."""
+    columns = {role: texts for role in roles if (texts := table.role(role))}
+    columns |= group_fields(table, settings.group_by)
+    return [
+        Item(key, {name: cells[row] for name, cells in columns.items()}, gold=golds[row])
+        for row, key in enumerate(ids)
+    ]
+
+
+def reply_role(table: Table) -> str:
+    """An extracted answer is read in place of the raw reply, unless the user named that."""
+    extracted = table.find("prediction") and not table.chosen.get("response")
+    return "prediction" if extracted else "response"
+
+
+def recorded_repeats(table: Table, items: Sequence[Item], said: Floats, shown_role: str) -> Floats:
+    """From [row, prompt] to [item, prompt, ask].
+
+    Rows of one id are repeats if they show the same text, or are numbered as repeats.
+    """
+    rows = defaultdict(list)
+    # The verdicts of two judges are no repeats.
+    judges = [table.texts(name) for name in (*JUDGE_COLUMNS, "model") if name in table.columns]
+    if "repeat" in table.columns or shown_role in items[0].fields:
+        for row, item in enumerate(items):
+            rows[item.id, *item.fields.values(), *(names[row] for names in judges)].append(row)
+    again = [some[:_MOST_REPEATS] for some in rows.values() if len(some) > 1]
+    asks = np.full((len(again), said.shape[1], max(map(len, again), default=1)), np.nan)
+    for index, some in enumerate(again):
+        asks[index, :, : len(some)] = said[some].T
+    return asks
