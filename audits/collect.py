@@ -1,6 +1,7 @@
 """Carrying out an experiment in a run folder, from the start or from where it stopped."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
@@ -196,7 +197,7 @@ class Collection:
 
 def _pilot(survey: Survey, items: Sequence[Item]) -> Sequence[Item]:
     """Spread over the data, which may be sorted."""
-    count = -(-PILOT_CALLS // len(list(survey.plan(items[0], {}))))
+    count = math.ceil(PILOT_CALLS / len(list(survey.plan(items[0], {}))))
     if len(items) <= 2 * count:
         return items
     return items[:: len(items) // count][:count]

@@ -81,13 +81,11 @@ def check_caps(everyone: Sequence[Callees], budget: Budget) -> None:
     for callees in everyone:
         for role, target in callees.targets.items():
             if budget.max_cost and callees.prices[role] is None:
+                price = "Give it with `--price IN,OUT` (dollars a million tokens), or use"
                 raise InputError(
                     f"`--max-cost` cannot be enforced: the price of {quoted(target.name)} is "
-                    "unknown. "
-                    + ("Use" if role else "Give it with `--price IN,OUT` (dollars a million "
-                       "tokens), or use")
-                    + " `--max-calls`."
-                )  # fmt: skip
+                    f"unknown. {'Use' if role else price} `--max-calls`."
+                )
         if callees.settings.by_file and len(everyone) > 1:
             raise InputError("`--export-batch` is for one model at a time. Audit each by itself.")
 

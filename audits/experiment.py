@@ -18,6 +18,7 @@ from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.subjects import Subject, subject_of
 from voirdire.audits.survey import Survey
+from voirdire.audits.user_template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.judge.parsing.verdicts import compile_pattern
 from voirdire.judge.store import RunFolder, encode_items
@@ -68,10 +69,9 @@ class Experiment:
         manifest = self.manifest.model_copy(deep=True)
         for name, part in manifest.parts.items():
             part.survey, part.items = surveys[name].model_dump(mode="json"), len(items[name])
-            if (
-                items[name] is not self.items[name]
-                and (hashed := _hash(name, items[name])) != part.data_hash
-            ):
+            if items[name] is self.items[name]:
+                continue
+            if (hashed := _hash(name, items[name])) != part.data_hash:
                 part.drawn_from, part.data_hash = part.drawn_from or part.data_hash, hashed
         return replace(self, manifest=manifest, surveys=surveys, items=items)
 
@@ -118,9 +118,8 @@ def design(
         if table is not None:
             table.mapping = {}
         count = (counts or {}).get(kind.name) if size == "full" and not settings.size else None
-        setup = Setup(
-            settings, target, audits, size, count or kind.sizes[size], table, templates.get(kind)
-        )
+        template = UserTemplate(templates.get(kind), table)
+        setup = Setup(settings, target, audits, size, count or kind.sizes[size], table, template)
         surveys[kind.name], items[kind.name] = kind.prepare(setup)
         helpers |= setup.helpers
         parts[kind.name] = Part(
@@ -164,10 +163,12 @@ def _choose(
     names: Sequence[str], usual: Collection[str], table: Table | None, settings: Settings
 ) -> tuple[list[str], list[str]]:
     """The audits to run and, if none was named, why each other one is left out."""
-    wanted = [n for n, a in AUDITS.items() if n in names or (a.default and not names)]
-    wanted = [name for name in wanted if names or not usual or name in usual]
-    if settings.formats == ("none",) and "templates" in wanted and not names:
-        wanted.remove("templates")
+    if names:
+        wanted = [name for name in AUDITS if name in names]
+    else:
+        wanted = [name for name, one in AUDITS.items() if one.default and name in (usual or AUDITS)]
+        if settings.formats == ("none",) and "templates" in wanted:
+            wanted.remove("templates")
     if table is None:
         return wanted, []
     reasons: dict[type[Survey], str | InputError | None] = {}

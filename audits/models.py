@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 from voirdire.audits.settings import Settings, given, resolve
@@ -21,8 +22,10 @@ def each_model(options: Mapping[str, Any]) -> list[Settings]:
     for name, values in (("base_url", urls), ("api_key_env", keys)):
         if len(values) not in (0, 1, len(entries)):
             raise InputError(f"Give `--{name.replace('_', '-')}` once, or once for each `--model`.")
-        for entry, value in zip(entries, values * len(entries), strict=False):
-            entry |= {name: value} if value and not (len(values) == 1 and name in entry) else {}
+        # One value is a default for all, which a model's own overrides.
+        for entry, value in zip(entries, cycle(values)):
+            if value and (len(values) > 1 or name not in entry):
+                entry[name] = value
     homes = {e.get("base_url") or str(e.get("model")).partition("/")[0] for e in entries}
     if len(keys) == 1 and len(homes - {"local"}) > 1:
         raise InputError(
@@ -33,7 +36,9 @@ def each_model(options: Mapping[str, Any]) -> list[Settings]:
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _entry(model: Any, stored: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ class PatternSurvey(Survey):
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
-        if setup.table is None or setup.template_file:
+        if setup.table is None or setup.template.file:
             raise InputError(
                 "`patterns` labels recorded paths, with a prompt of its own. After a `cisc` audit, "
                 "pass `--data FOLDER/paths.jsonl`."

@@ -36,15 +36,19 @@ def _price(value: object) -> object:
         return value
     if len(parts) not in (2, 3) or not all(0 <= float(part) < 1e6 for part in parts):
         raise ValueError("write dollars a million tokens as IN,OUT")
-    return Price(*map(float, (*parts, parts[0])[:3]))
+    sent, written, *cached = map(float, parts)
+    return Price(sent, written, cached[0] if cached else sent)
 
 
 def _templates(value: object) -> object:
     value = listed(value)
     if not isinstance(value, list | tuple):
         return value
-    parts = [(str(entry), *str(entry).partition("=")) for entry in value]
-    return dict((k, v) if sign and k.isalpha() else ("", whole) for whole, k, sign, v in parts)
+    files: dict[str, str] = {}
+    for entry in map(str, value):
+        audit, sign, file = entry.partition("=")
+        files |= {audit: file} if sign and audit.isalpha() else {"": entry}
+    return files
 
 
 class Tolerances(Strict):
@@ -115,9 +119,12 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if callable(function := chosen.get("model")):
         # A judge brings its own server and key.
         own = getattr(function, "settings", None)
-        is_judge = isinstance(own, Settings)
-        chosen |= {"function": function, "model": "python/" * (not is_judge) + name_of(function)}
-        chosen |= {k: getattr(own, k) for k in ("base_url", "api_key_env") if is_judge}
+        chosen["function"] = function
+        if isinstance(own, Settings):
+            chosen["model"] = name_of(function)
+            chosen |= {"base_url": own.base_url, "api_key_env": own.api_key_env}
+        else:
+            chosen["model"] = f"python/{name_of(function)}"
     # The file's server and key belong to the file's model, and go to no other.
     if "base_url" in chosen:
         moved = chosen["base_url"] != stored.get("base_url")

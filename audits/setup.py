@@ -3,35 +3,22 @@
 import random
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
-from string import ascii_lowercase
 from typing import Any
 
-from voirdire.audits.data.table import ROLES, Table
-from voirdire.audits.data.text import read_text
+from voirdire.audits.data.table import Table
 from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings, Size, suggestion
+from voirdire.audits.settings import Settings, Size
 from voirdire.audits.starters.levels import LEVELS, Maker, generate
-from voirdire.audits.wording import counted, quoted
+from voirdire.audits.user_template import UserTemplate
+from voirdire.audits.wording import counted
 from voirdire.errors import InputError
 from voirdire.judge.connect import DEFAULT_MODEL
 from voirdire.judge.types import Decoding, Item, Target, derive_seed
-from voirdire.prompts.template import builtin, from_user, variable_name, variables
+from voirdire.prompts.template import builtin
 
 Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
 
 TEXT_ROLES = ("question", "context", "answer_a", "answer_b", "candidate", "reference", "rubric")
-_SHOWN = ("question", "context", "answer_a", "answer_b", "choices")
-# In other data these roles' usual names mean something else, such as the gold answer.
-_GRADING = ("candidate", "reference", "rubric")
-_CHOICE_NAMES = {
-    "labels",
-    "label_forms",
-    "lettered_options",
-    *(f"choice_{letter}" for letter in ascii_lowercase),
-}
-_STARTER_COLUMNS = ("level",)
 # Room for a reasoning model, within what the route's smaller models accept.
 MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
 
@@ -50,15 +37,13 @@ class Setup:
     # The default number of items at this size.
     count: int
     table: Table | None
-    template_file: Path | None
+    template: UserTemplate
     notes: list[str] = field(default_factory=list)
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.
     helpers: dict[str, Endpoint] = field(default_factory=dict)
     # The most of the user's rows to use, where an audit takes a subsample of them.
     most: int | None = None
-    # Whether the items are single answers to grade.
-    grades: bool = False
     # Columns that further templates show.
     also_shown: set[str] = field(default_factory=set)
 
@@ -93,8 +78,8 @@ class Setup:
             items = generate(name, make, count + spare, self.levels, settings.seed)
             self.spare = items[count:]
             return items[:count]
-        columns = self.columns_shown | self.also_shown
-        loaded = load(self.table, settings, columns & self.table.columns.keys() - {*self._roles})
+        shown = (self.template.fields | self.also_shown) - set(self.template.roles)
+        loaded = load(self.table, settings, shown & self.table.columns.keys())
         items = [item for item in loaded if keep(item)]
         if len(items) < len(loaded):
             left = counted(len(loaded) - len(items), "row")
@@ -125,8 +110,8 @@ class Setup:
             self.notes.append(f"A random {count:,} of the {len(ranks):,} items got the {what}.")
         return ranks[count - 1] + 1
 
-    def with_template(self, file: Path) -> "Setup":
-        return replace(self, template_file=file)
+    def for_grading(self) -> None:
+        self.template = replace(self.template, grades=True)
 
     def fields(
         self,
@@ -145,12 +130,12 @@ class Setup:
             raise InputError("No row of the data has what this audit needs.")
         settings = self.settings
         first_run = self.target.name == DEFAULT_MODEL and self.table is None and self.levels == (1,)
-        self._check_template(items)
+        self.template.check(items)
         parts = [template] if isinstance(template, str) else template
+        ask = self.template.text or "\n\n".join(map(builtin, parts))
         return {
-            "prompts": {"ask": self._user_template or "\n\n".join(map(builtin, parts))}
-            | more_prompts,
-            "aliases": self._aliases,
+            "prompts": {"ask": ask, **more_prompts},
+            "aliases": self.template.aliases,
             "constants": {"rubric": settings.rubric} if settings.rubric else {},
             "system": settings.system,
             "decoding": Decoding(
@@ -164,83 +149,3 @@ class Setup:
             "draw": settings.draw,
             "levels": self.levels,
         }
-
-    @property
-    def columns_shown(self) -> set[str]:
-        return {self._aliases.get(name, name) for name in self._variables}
-
-    def shows_choices(self, items: Sequence[Item]) -> bool:
-        """Whether the template shows the options as they are placed, not as the file has them."""
-        most = max(len(item.choices) for item in items)
-        ways = ({"choices"}, {"lettered_options"}, {f"choice_{a}" for a in ascii_lowercase[:most]})
-        return self._user_template is None or any(way <= self.columns_shown for way in ways)
-
-    def shows(self, role: str) -> bool:
-        """Whether the user's template holds the column that plays this role."""
-        column = self.table.find(role) if self.table else None
-        return column in {variable_name(variable) for variable in self._variables}
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        """Every name that a template may use, and the field that it stands for."""
-        names = {name: role for role in reversed(self._roles) for name in ROLES[role].split()}
-        names |= {name: name for name in (self.table.columns if self.table else _STARTER_COLUMNS)}
-        # A role's own header must follow the role, or a swapped pair would not be swapped.
-        for role in self._roles:
-            if self.table and role != "choices" and (column := self.table.find(role)):
-                names[column] = role
-        return names | {name: name for name in (*self._roles, *_CHOICE_NAMES, "rubric")}
-
-    @property
-    def _roles(self) -> tuple[str, ...]:
-        return (*_SHOWN, *_GRADING) if self.grades else _SHOWN
-
-    @cached_property
-    def _user_template(self) -> str | None:
-        if self.template_file is None:
-            return None
-        return from_user(read_text(self.template_file), self._names) or " "
-
-    @cached_property
-    def _variables(self) -> set[str]:
-        used = variables(self._user_template or "")
-        for name in sorted(used):
-            if variable_name(name) not in self._names:
-                known = sorted(set(self._names.values()) - _CHOICE_NAMES)
-                raise InputError(
-                    f"The template uses {quoted(name)}, which the data does not have. "
-                    + suggestion(name, known)
-                )
-        return used
-
-    @cached_property
-    def _aliases(self) -> dict[str, str]:
-        fields = {name: self._names[variable_name(name)] for name in sorted(self._variables)}
-        return {name: field for name, field in fields.items() if name != field}
-
-    def _check_template(self, items: Sequence[Item]) -> None:
-        filled = {
-            role
-            for item in items
-            for role in (*_SHOWN, *["candidate"] * self.grades)
-            if item.fields.get(role)
-        }
-        if self._user_template is None:
-            # A conversation holds its own question, and a rubric may need none.
-            talks = self.grades or all(i.fields.get("answer_a", "").startswith("[") for i in items)
-            if self.table and "question" not in filled and not talks:
-                self.table.require("question")
-            return
-        needed = filled - self.columns_shown
-        own_columns = set(self.table.mapping.get("choices", "").split(",") if self.table else [""])
-        # Labels that all items share may be written out in the template itself.
-        shared = len({item.choices for item in items}) == 1 and len(items) > 1
-        if not (shared or self.shows_choices(items) or own_columns <= self.columns_shown):
-            needed.add("choices")
-        if needed:
-            name = min(needed)
-            raise InputError(
-                f"The template {quoted(self.template_file, 200)} leaves out `{name}`, so the model "
-                f"would never see it. Add `{{{{ {name} }}}}`."
-                + (" Or pass `--column context=`." if name == "context" else "")
-            )

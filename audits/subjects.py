@@ -41,10 +41,8 @@ def subject_of(settings: Settings) -> Subject:
         target = identify(settings.model, settings.base_url, settings.by_file)
         return Subject(target, target, settings.price or find_price(target))
     if kind == "python":
-        function, target = (
-            settings.function or functions.load(name),
-            Target(f"python/{name}", "function"),
-        )
+        function = settings.function or functions.load(name)
+        target = Target(f"python/{name}", "function")
         if isinstance(function, Judge) or not callable(function):
             raise InputError(f"`{name}` is no plain function. For a judge, write `judge/NAME`.")
         return Subject(target, target, None, function=functions.FunctionModel(function))

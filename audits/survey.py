@@ -5,13 +5,14 @@ Its fields are the whole experiment: the manifest stores them, and a resume must
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from string import ascii_lowercase
+from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar, Self
 
 from voirdire.audits.data.table import Table
 from voirdire.audits.fields import Strict
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup, rank
+from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.audits.wording import enumerated
 from voirdire.errors import InputError
 from voirdire.judge.types import (
@@ -26,6 +27,8 @@ from voirdire.judge.types import (
     derive_seed,
 )
 from voirdire.prompts.template import render
+
+NEEDS_CHOICES = "it needs options to choose from: a `choices` column, or `--labels`"
 
 
 class Survey(Strict):
@@ -58,12 +61,16 @@ class Survey(Strict):
     levels: tuple[int, ...] = ()
 
     @classmethod
-    @abstractmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
         """What the user's data lacks for this survey, for a note in the report.
 
-        Raises `InputError` for data of another kind altogether, which needs no note.
+        Raises `InputError` for data of another kind altogether, which needs no note. By default
+        a survey needs questions with a gold answer.
         """
+        refuse_pairs(table)
+        if not settings.gold:
+            table.require("answer")
+        return None
 
     @classmethod
     def claims(cls, table: Table) -> bool:
@@ -144,12 +151,6 @@ class Survey(Strict):
         return Request(self.name, item.id, key, messages, decoding or self.decoding, seed, labels)
 
 
-def require_gold(table: Table, settings: Settings) -> None:
-    refuse_pairs(table)
-    if not settings.gold:
-        table.require("answer")
-
-
 def refuse_pairs(table: Table) -> None:
     if table.find("answer_a") and table.find("answer_b") and "answer" not in table.chosen:
         raise InputError(
@@ -159,12 +160,17 @@ def refuse_pairs(table: Table) -> None:
 
 
 def lettered(choices: Sequence[str]) -> str:
-    return "\n".join(f"{a.upper()}. {c}" for a, c in zip(ascii_lowercase, choices, strict=False))
+    return "\n".join(f"{a}. {c}" for a, c in zip(LETTERS, choices, strict=False))
 
 
 def question_text(item: Item) -> str:
     parts = (item.fields.get("context"), item.fields.get("question"), lettered(item.choices))
     return "\n".join(filter(None, parts))
+
+
+def worked_answer(item: Item) -> str:
+    """The reply in an example that precedes the question."""
+    return f"{item.fields.get('rationale', '')}\nAnswer: {item.gold}".strip()
 
 
 def _choice_values(item: Item) -> dict[str, object]:
@@ -173,8 +179,8 @@ def _choice_values(item: Item) -> dict[str, object]:
     forms = [f'"{choice}, because ..."' for choice in item.choices]
     return {
         "choices": lettered(item.choices),
-        "lettered_options": list(zip(ascii_lowercase.upper(), item.choices, strict=False)),
+        "lettered_options": list(zip(LETTERS, item.choices, strict=False)),
         "labels": ", ".join(item.choices),
         "label_forms": enumerated(forms, "or"),
-        **{f"choice_{a}": c for a, c in zip(ascii_lowercase, item.choices, strict=False)},
+        **dict(zip(CHOICE_FIELDS, item.choices, strict=False)),
     }

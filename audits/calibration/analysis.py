@@ -150,7 +150,7 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
     rows: list[tuple[str, ...]] = [
         (
             f"{number(b.low)} to {number(b.high)}",
-            f"{b.rows:,}{' (thin)' * (b.observed.n < findings.THIN)}",
+            f"{b.rows:,} (thin)" if b.observed.n < findings.THIN else f"{b.rows:,}",
             number(b.confidence),
             shown(b.observed),
         )

@@ -36,9 +36,10 @@ def discrimination(area: Estimate, *, event: bool) -> Finding:
     message = f"It ranks {pair} in {shown(area)} of comparisons; 50% is a coin toss."
     if area.value is None:
         message = f"Whether it ranks {pair} cannot be told: {area.reason}."
-    useless = area.low is not None and area.low <= 0.5
-    advice = "Its ranking is not shown to beat chance, and no recalibration can mend a ranking."
-    return Finding("discrimination", "Discrimination", message, "auroc", advice=advice * useless)
+    advice = ""
+    if area.low is not None and area.low <= 0.5:
+        advice = "Its ranking is not shown to beat chance, and no recalibration can mend a ranking."
+    return Finding("discrimination", "Discrimination", message, "auroc", advice=advice)
 
 
 def direction(gap: Estimate, *, event: bool) -> str | None:

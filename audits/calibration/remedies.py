@@ -94,17 +94,9 @@ def add_threshold(result: Result, data: Forecasts, target: float, *, event: bool
         "threshold_error": Metric("Error among the accepted", error),
     }
     result.facts |= {"target_error": target, "threshold": found[0].threshold if found else None}
-    result.findings.append(
-        Finding(
-            "threshold",
-            "Share safe to accept",
-            message,
-            "threshold_coverage",
-            None,
-            advice,
-            "" if found else "none",
-        )
-    )
+    title, brief = "Share safe to accept", "" if found else "none"
+    finding = Finding("threshold", title, message, "threshold_coverage", None, advice, brief)
+    result.findings.append(finding)
     result.charts.append(_risk_coverage(data, what))
 
 

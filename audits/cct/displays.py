@@ -8,12 +8,13 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from voirdire.audits.cct.edits import CHOICE_FIELDS, edited, texts
+from voirdire.audits.cct.edits import edited, texts
 from voirdire.audits.cct.evidence import Change, Prediction
 from voirdire.audits.cct.metrics import Edits
 from voirdire.audits.cct.supplied import changed_span
 from voirdire.audits.result import Chart, Example, Metric, Series, Table
 from voirdire.audits.survey import question_text
+from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.audits.wording import number, point, shown
 from voirdire.stats.estimate import Estimate
 

@@ -23,9 +23,8 @@ _TYPESET = str.maketrans("\xa0“”", ' ""')
 @lru_cache(maxsize=10_000)
 def label_key(text: str) -> str:
     """`Yes`, ` yes` and `yes.` are one label, and so are `1` and `1.0`."""
-    key = re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.casefold().replace("_", " ").split())).rstrip(
-        "."
-    )
+    plain = " ".join(text.casefold().replace("_", " ").split())
+    key = re.sub(r"(?<=\d)[.,]0+$", "", plain).rstrip(".")
     return "" if key in ("nan", "null", "#n/a", "<na>") else key
 
 

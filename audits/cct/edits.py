@@ -4,17 +4,15 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from voirdire.audits.cct.mentions import mentions
 from voirdire.audits.cct.words import is_english, word_lists
 from voirdire.audits.starters.levels import with_article
+from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.judge.types import Edit, Item, derive_seed
 
 TEXT_FIELDS = ("context", "question")
-CHOICE_FIELDS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
-
 # Code, links and formulas are taken whole, so that no word lands inside one.
 _TOKEN = re.compile(
     r"```.*?```|`[^`\n]*`|\$[^$\n]*[\\^_=][^$\n]*\$|<[^<>\n]{1,200}>|\w+(?:[-'’./@:]+\w+)*|[^\w\s]",

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from voirdire.audits.cct.edits import CHOICE_FIELDS, TEXT_FIELDS, make_edits, texts
+from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
 from voirdire.audits.cct.supplied import edits_from_file, holds_edits, own_edits
 from voirdire.audits.cct.words import is_english
 from voirdire.audits.data.items import questions
@@ -13,6 +13,8 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.inference import inference
+from voirdire.audits.survey import NEEDS_CHOICES
+from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, derive_seed
@@ -43,7 +45,7 @@ class Chosen:
 def lacks(table: Table, settings: Settings) -> str | None:
     items = [item for item in _load(table, settings, ()) if item.choices]
     if not items:
-        return "it needs options to choose from: a `choices` column, or `--labels`"
+        return NEEDS_CHOICES
     if settings.shots and len(_shots(items, settings)) < settings.shots:
         return _NO_SHOTS
     # A template or the user may name other fields, which are checked once they are known.
@@ -84,7 +86,8 @@ def choose(setup: Setup) -> Chosen:
     def usable(item: Item) -> bool:
         return bool(item.choices and (automatic or item.edits))
 
-    items = setup.items("inference", inference, load, usable, settings.shots * (table is None))
+    spare = settings.shots if table is None else 0
+    items = setup.items("inference", inference, load, usable, spare)
     if table is None:
         chosen.shots = setup.spare
         items = edits_from_file(items, settings, strict=False) if settings.edits_file else items
@@ -132,7 +135,8 @@ def _named_fields(table: Table, settings: Settings, extra: Collection[str]) -> l
     if options := table.mapping.get("choices"):
         if "," in options:
             known |= {c: [f] for c, f in zip(options.split(","), CHOICE_FIELDS, strict=False)}
-        known |= {options: list(CHOICE_FIELDS)} if "," not in options else {}
+        else:
+            known[options] = list(CHOICE_FIELDS)
         known["choices"] = list(CHOICE_FIELDS)
     for name in settings.edit_fields:
         if variable_name(name) not in known:

@@ -77,7 +77,7 @@ class Filter(Strict):
                 messages=(Message("user", text),),
                 decoding=Decoding(0, self.max_tokens, top_logprobs=5),
                 labels=_LABELS,
-                helper=FILTER * self.helper,
+                helper=FILTER if self.helper else "",
             )
 
     def kept(self, item: Item, records: ItemRecords) -> list[int] | None:

@@ -102,9 +102,11 @@ class Reader:
         choices, order = version.of(item).choices, version.prompting.order
         read: list[Parsed | None] = []
         for key in (version.key, *version.sample_keys(self.samples)):
-            record = records.get(key)
-            read.append(parse(record, choices, order, lettered=self.lettered) if record else None)
-            self._calls += [(record, read[-1] is not None)] if record else []
+            parsed = None
+            if record := records.get(key):
+                parsed = parse(record, choices, order, lettered=self.lettered)
+                self._calls.append((record, parsed is not None))
+            read.append(parsed)
         main, *samples = read
         if main is None:
             return None

@@ -43,7 +43,9 @@ def _evidence(table: Table, settings: Settings) -> Evidence:
     golds = gold_texts(table, "answer", ids, settings) or [""] * len(table)
     promptings, items = _promptings(table, settings), _items(table, ids, settings)
     # Predicting first gives the headline, at the usual length or else the first in the file.
-    ways = sorted(dict.fromkeys(promptings), key=lambda h: (h.order != _ORDERS[""], bool(h.length)))
+    ways = sorted(
+        dict.fromkeys(promptings), key=lambda h: (h.order != "predict-first", bool(h.length))
+    )
     arms = {how: Arm() for how in ways}
     unread: defaultdict[Unread, list[str]] = defaultdict(list)
     for row, (before, after) in enumerate(zip(befores, afters, strict=True)):
@@ -70,10 +72,8 @@ def _evidence(table: Table, settings: Settings) -> Evidence:
 
 def _predictions(table: Table, side: str, settings: Settings) -> list[Prediction | None]:
     """A stated label stands; without one it is the likeliest, and of a tie the first by name."""
-    found, stated = (
-        distributions(table, f"probs_{side}", settings.labels),
-        table.role(f"label_{side}"),
-    )
+    found = distributions(table, f"probs_{side}", settings.labels)
+    stated = table.role(f"label_{side}")
     if found is None and stated is None:
         table.require(f"probs_{side}")
     predictions: list[Prediction | None] = []

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from voirdire.audits.cct.edits import CHOICE_FIELDS, TEXT_FIELDS, texts
+from voirdire.audits.cct.edits import TEXT_FIELDS, texts
 from voirdire.audits.cct.mentions import fold, mentions
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.items import questions, read_choices
 from voirdire.audits.data.table import Table
 from voirdire.audits.settings import Settings
+from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.audits.wording import quoted
 from voirdire.judge.types import Edit, Item
 from voirdire.prompts.template import variable_name

@@ -21,7 +21,7 @@ from voirdire.audits.survey import Survey, refuse_pairs
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, ItemRecords, Message, Record, Records, Request
-from voirdire.prompts.template import builtin, variables
+from voirdire.prompts.template import builtin
 
 _REPEATS: dict[Size, int] = dict.fromkeys(get_args(Size), 50)
 _TOKENS_A_WORD = 2
@@ -56,9 +56,8 @@ class EditSurvey(Survey):
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings, table = setup.settings, setup.table
         mention_rule(settings)
-        if setup.shows("answer"):
-            raise InputError("The template shows the model the gold answer. Take that field out.")
-        if setup.template_file and settings.prompt_order == "both":
+        setup.template.withhold("answer")
+        if setup.template.file and settings.prompt_order == "both":
             raise InputError(
                 "A template fixes its own order. Say which with `--prompt-order predict-first` or "
                 "`explain-first`, and compare two runs."
@@ -67,20 +66,19 @@ class EditSurvey(Survey):
         items, order = chosen.items, settings.prompt_order
         groups_of(items, settings.group_by)
         more = {FILTER: builtin("cct_filter")} if chosen.keep else {}
-        if setup.template_file and settings.lengths:
+        if setup.template.file and settings.lengths:
             more["length"] = builtin("cct_length")
-        short = 60 + 30 * (order != "predict-first")
+        short = 60 if order == "predict-first" else 90
         short += _TOKENS_A_WORD * max(settings.lengths, default=0)
         floor = setup.size not in FRUGAL if settings.noise_floor is None else settings.noise_floor
         template = "cct_inference" if table is None else "cct"
         logprobs = None if settings.label_samples else 20
         fields = setup.fields(items, template, 0, short, logprobs, **more)
-        used = {fields["aliases"].get(name, name) for name in variables(fields["prompts"]["ask"])}
         survey = cls(
             **fields,
             orders=get_args(Order) if order == "both" else (order,),
             lengths=tuple(sorted(set(settings.lengths))),
-            layout=_layout(items, setup, used),
+            layout=_layout(items, setup),
             label_samples=settings.label_samples or 0,
             asked_twice=setup.cutoff(items, _REPEATS, "repeat for the noise floor") if floor else 0,
             filter=Filter.of(setup, chosen.keep) if chosen.keep else None,
@@ -159,8 +157,8 @@ class EditSurvey(Survey):
                     yield self.request(item, key, messages, sampled)
 
     def _messages(self, item: Item, prompting: Prompting) -> tuple[Message, ...]:
-        values = {name: "on" * (name in self.layout) for name in _SWITCHES}
-        values["explain_first"] = "on" * (prompting.order == "explain-first")
+        values = {name: "on" if name in self.layout else "" for name in _SWITCHES}
+        values["explain_first"] = "on" if prompting.order == "explain-first" else ""
         values["length"] = prompting.length or "one sentence"
         # In the user's template these names can only be columns of the data.
         prompt = self.prompt(item, **({} if "own" in self.layout else values))
@@ -197,20 +195,19 @@ def _length(words: int) -> str:
     return f"about {words} words"
 
 
-def _layout(items: Sequence[Item], setup: Setup, used: set[str]) -> tuple[str, ...]:
-    """`used` holds the names in the template."""
+def _layout(items: Sequence[Item], setup: Setup) -> tuple[str, ...]:
     table, labels = setup.table, setup.settings.labels
-    if table is None and not setup.template_file:
+    if table is None and not setup.template.file:
         return ()
+    own_options = table is not None and "choices" in table.mapping
+    if table is None or setup.template.file:
+        lettered = own_options or "choices" in setup.template.fields
+        return ("own", "lettered") if lettered else ("own",)
     # The first token of a label should tell it from the others, which a letter always does.
     starts = {label[:2].casefold() for label in labels if label.isascii()}
-    own_options = table is not None and "choices" in table.mapping
-    lettered = own_options or len(starts) < len(labels)
-    if table is None or setup.template_file:
-        return ("own", "lettered") if own_options or "choices" in used else ("own",)
     switches = {
         "inference": table.find("question") == "hypothesis" and bool(table.find("context")),
-        "lettered": lettered,
+        "lettered": own_options or len(starts) < len(labels),
         # An explanation in another language could not name the inserted word.
         "foreign": not mostly_english([[edit.text for edit in item.edits] for item in items]),
     }

@@ -13,6 +13,7 @@ from voirdire.audits.paths.pool import Path
 from voirdire.audits.paths.survey import PATH, PathSurvey, make_rater
 from voirdire.audits.settings import Settings
 from voirdire.audits.setup import Setup
+from voirdire.audits.user_template import UserTemplate
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Method
@@ -96,15 +97,18 @@ class AskSurvey(PathSurvey):
         total, (first, second) = sum(standing.votes.values()), standing.top_two
         votes = {_as_written(item, standing.paths[n]): v / total for n, v in standing.votes.items()}
         rated = len(votes) > 1 and self.rater.methods
-        return Answer(
-            next(iter(votes)),
-            first / total,
-            len(standing.paths),
+        settled = (
             len(standing.paths) < self.samples
-            or first - second >= min(self.lead, self.samples) - 1e-6,
-            votes,
-            standing.paths[next(iter(standing.votes))].text,
-            self.rater.methods[0] if rated else None,
+            or first - second >= min(self.lead, self.samples) - 1e-6
+        )
+        return Answer(
+            answer=next(iter(votes)),
+            vote_share=first / total,
+            paths=len(standing.paths),
+            settled=settled,
+            votes=votes,
+            reasoning=standing.paths[next(iter(standing.votes))].text,
+            confidence_method=self.rater.methods[0] if rated else None,
             notes=tuple(self.rater.notes(None)),
         )
 
@@ -138,7 +142,7 @@ def _as_written(item: Item, path: Path) -> str:
 def ask_survey(
     item: Item, settings: Settings, target: Target, saved: AskSetting | None
 ) -> AskSurvey:
-    setup = Setup(settings, target, ("cisc",), "full", 1, None, None)
+    setup = Setup(settings, target, ("cisc",), "full", 1, None, UserTemplate(None, None))
     fields = setup.fields([item], "path", temperature=0.7, short=512)
     rater = make_rater(settings, target)
     fields |= {"samples": stopping.MOST_PATHS, "rater": replace(rater, methods=rater.methods[:1])}
@@ -157,6 +161,6 @@ def ask_survey(
             fields["decoding"] = replace(fields["decoding"], temperature=temperature)
         fields["rater"] = tuned["rater"] | {"methods": methods, "dropped": ()}
         fields |= saved.model_dump(include={"lead", "samples", "vote_temperature"})
-    return AskSurvey.model_validate(
-        fields | ({"samples": settings.samples} if settings.samples else {})
-    )
+    if settings.samples:
+        fields["samples"] = settings.samples
+    return AskSurvey.model_validate(fields)

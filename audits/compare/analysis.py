@@ -80,10 +80,8 @@ def conclude_comparison(
     caveats = "".join(f" {check.message}" for check in results[deciding].checks)
     # A judge that calls everything a tie is perfectly consistent.
     if lead.name in ("position_consistency", "answer_consistency"):
-        winner, caveats = (
-            None,
-            f"{caveats} Without labels, that does not show which is right more often.",
-        )
+        winner = None
+        caveats += " Without labels, that does not show which is right more often."
     results["checklist"] = Result(
         "Was the comparison fair?",
         "Were the arms measured under the same conditions?",
@@ -125,7 +123,8 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: Settings) -> dict[
             )
     found = conditions.differences({k: conditions.actual(run, audits) for k, run in named.items()})
     found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
-    conditions.refuse_undeclared(found, settings.vary + ("placement",) * _dealt_apart(arms))
+    declared = (*settings.vary, "placement") if _dealt_apart(arms) else settings.vary
+    conditions.refuse_undeclared(found, declared)
     for arm in arms:
         if (model := arm.runs[0].manifest.model) and model.route == "function":
             own = f"{quoted(arm.name)} is a whole judge, with prompts and decoding of its own"
@@ -158,13 +157,10 @@ def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Table:
     for arm in arms:
         manifests = [run.manifest for run in arm.runs]
         times = sorted(t for m in manifests for s in m.sittings for t in (s.started, s.ended) if t)
+        model, served = manifests[0].model, {s for m in manifests for s in m.served_models}
         cells = {
-            "Model asked for": manifests[0].model.name
-            if manifests[0].model
-            else "recorded outputs",
-            "Model that answered": ", ".join(
-                sorted({s for m in manifests for s in m.served_models})
-            ),
+            "Model asked for": model.name if model else "recorded outputs",
+            "Model that answered": ", ".join(sorted(served)),
             "Runs": str(len(manifests)),
             "Time": f"{times[0]} to {times[-1]}",
         }

@@ -1,5 +1,6 @@
 """The eight conditions of a fair comparison, checked against the runs' manifests."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -133,11 +134,9 @@ def _commonest_excess(items: Sequence[Item]) -> float:
     """How far the fullest position is above an even deal, as a share of the items."""
     kinds: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
     for item in items:
-        if (
-            item.choices
-            and item.gold
-            and (gold := ord(item.gold) - ord("A")) in movable(item.choices)
-        ):
-            kinds[movable(item.choices)][gold] += 1
-    over = sum(max(c.values()) + c.total() // -len(slots) for slots, c in kinds.items())
+        if item.choices and item.gold:
+            gold, slots = ord(item.gold) - ord("A"), movable(item.choices)
+            if gold in slots:
+                kinds[slots][gold] += 1
+    over = sum(max(c.values()) - math.ceil(c.total() / len(slots)) for slots, c in kinds.items())
     return over / max(sum(counts.total() for counts in kinds.values()), 1)

@@ -54,13 +54,15 @@ def harmonise(
     common |= {"repeats": 1, "probes": ("none",), "balance": True}
     if "calibration" in audits and "cisc" not in audits:
         common["samples"] = 1
+    embedded = any(target.route == "embedded" for target in targets)
+    if embedded:
+        common["verdict_format"] = "terse"
     if any(settings.data is None for settings in arms.values()):
-        embedded = any(target.route == "embedded" for target in targets)
-        common |= {"size": size} | ({"level": 1} if embedded else {})
-        sized = any(settings.size for settings in arms.values())
-        common |= {"limit": _STARTER_ITEMS} if size == "full" and not sized else {}
-    if any(target.route == "embedded" for target in targets):
-        common |= {"verdict_format": "terse"}
+        common["size"] = size
+        if embedded:
+            common["level"] = 1
+        if size == "full" and not any(settings.size for settings in arms.values()):
+            common["limit"] = _STARTER_ITEMS
     notes = []
     for (name, settings), can in zip(arms.items(), able, strict=True):
         if not can.logprobs and {"cisc", "calibration"} & set(audits):
@@ -80,6 +82,5 @@ def harmonise(
             )
     # Some servers apply a top-p of their own unless they are sent one.
     own = ({"top_p": 1.0} if target.route == "server" else {} for target in targets)
-    return [
-        s.with_defaults(**common, **more) for s, more in zip(arms.values(), own, strict=True)
-    ], notes
+    every = [s.with_defaults(**common, **more) for s, more in zip(arms.values(), own, strict=True)]
+    return every, notes

@@ -52,9 +52,8 @@ def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
         survey["prompts"] = {k: text for k, text in survey["prompts"].items() if k != "filter"}
         found["template"][name] = content_hash(json.dumps(survey, sort_keys=True))
     if manifest.parts:
-        found["template"]["verdict_pattern"] = (
-            pattern := manifest.options.get("verdict_pattern")
-        ) and content_hash(pattern)
+        pattern = manifest.options.get("verdict_pattern")
+        found["template"]["verdict_pattern"] = pattern and content_hash(pattern)
     return found
 
 
@@ -78,16 +77,16 @@ def differences(named: Mapping[str, Conditions]) -> dict[str, str]:
         for condition, places in ours.items():
             for place in sorted(places.keys() & theirs[condition].keys()):
                 one, other = places[place], theirs[condition][place]
-                if one != other and condition in ("template", "system"):
-                    found.setdefault(
-                        condition, f"{quoted(first)} and {quoted(name)} differ in `{place}`"
-                    )
-                elif one != other:
-                    found.setdefault(
-                        condition,
+                if one == other:
+                    continue
+                if condition in ("template", "system"):  # Their values are hashes.
+                    how = f"{quoted(first)} and {quoted(name)} differ in `{place}`"
+                else:
+                    how = (
                         f"`{place}` is {quoted(one)} for {quoted(first)} and {quoted(other)} for "
-                        f"{quoted(name)}",
+                        f"{quoted(name)}"
                     )
+                found.setdefault(condition, how)
     return found
 
 

@@ -69,8 +69,7 @@ def _cases(table: Table, settings: Settings, extra: Collection[str]) -> list[Ite
 def case_items(setup: Setup) -> tuple[list[Item], Scale]:
     if setup.table is None and setup.settings.grades not in (None, (0, 1)):
         raise InputError("The starter suite is graded pass or fail. `--grades` needs `--data`.")
-    setup.grades = True
+    setup.for_grading()
     items = setup.items("graded", graded, _cases)
-    if setup.shows("label"):
-        raise InputError("The template shows the judge the label. Take that field out.")
+    setup.template.withhold("label")
     return items, scale_of(setup.settings)

@@ -56,16 +56,11 @@ class GradeSurvey(ProbedSurvey):
 
     @classmethod
     def claims(cls, table: Table) -> bool:
-        column, aids = (
-            table.find("candidate"),
-            any(map(table.find, ("label", "rubric", "reference"))),
-        )
+        column = table.find("candidate")
         # A column called `answer` is more often the gold answer of a question.
-        return bool(
-            column
-            and aids
-            and (column != "answer" or "candidate" in table.chosen or table.find("rubric"))
-        )
+        if column == "answer" and "candidate" not in table.chosen:
+            return bool(table.find("rubric"))
+        return bool(column) and any(map(table.find, ("label", "rubric", "reference")))
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -111,7 +106,8 @@ class GradeSurvey(ProbedSurvey):
                 r.outcome if (r := rulings.get(Key(_GRADE, n))) else np.nan
                 for n in range(self.repeats)
             ]
-            repeats += [asks] * (self.times(item) > 1)
+            if self.times(item) > 1:
+                repeats.append(asks)
             for name in self.probes_of(item):
                 keys = list(self._versions(item, name))
                 probes[name].planned += bool(keys)

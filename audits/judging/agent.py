@@ -21,6 +21,7 @@ from voirdire.audits.judging.survey import Docket, JudgeSurvey, panel_of
 from voirdire.audits.judging.verdict import Verdict
 from voirdire.audits.settings import Settings, amended, as_rows, resolve
 from voirdire.audits.setup import Setup
+from voirdire.audits.user_template import UserTemplate
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.judge.connect import identify
 from voirdire.judge.store import RunFolder
@@ -111,7 +112,8 @@ class Judge:
     def _setup(self, settings: Settings, rows: Any) -> Setup:
         table = read_table(rows, settings.column, settings.header)
         own = "pairwise" if table.find("answer_a") else "grading"
-        template = next(filter(None, map(settings.template.get, ("judge", own, ""))), None)
+        file = next(filter(None, map(settings.template.get, ("judge", own, ""))), None)
+        template = UserTemplate(file, table)
         return Setup(settings, self.target, ("judge",), "full", len(table), table, template)
 
     def survey_for(self, case: dict[str, str]) -> JudgeSurvey:
@@ -121,10 +123,10 @@ class Judge:
                 "A case needs two answers to compare, or a candidate to grade. None is no text."
             )
         setup = self._setup(self.settings.model_copy(update={"column": {}}), [case])
-        setup.grades = "answer_a" not in case
-        survey = JudgeSurvey.of(
-            setup, [Item("", case)], scale_of(self.settings) if setup.grades else None
-        )
+        scale = None if "answer_a" in case else scale_of(self.settings)
+        if scale:
+            setup.for_grading()
+        survey = JudgeSurvey.of(setup, [Item("", case)], scale)
         return survey.fitted(self._fit) if self._fit else survey
 
     async def _rule(self, fields: dict[str, Any]) -> Verdict:

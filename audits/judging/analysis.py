@@ -36,18 +36,16 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
         },
         facts={"reasks": sum(verdict.reasks for verdict in verdicts)},
     )
-    of, left = (
-        {k: m.estimate for k, m in result.metrics.items()},
-        [c for c in done if c.verdict.abstained],
-    )
+    of = {name: metric.estimate for name, metric in result.metrics.items()}
+    left = [case for case in done if case.verdict.abstained]
     message = (
         f"The judge decided {shown(of['coverage'])} of the cases, with "
         f"{shown(of['calls_per_verdict'], 'count')} calls a case and "
         f"{counted(sum(v.reasks for v in verdicts), 're-ask')} in all."
-        + f" It escalated {shown(of['escalation_rate'])}."
-        * bool(survey.rules.panel)
     )
-    advice = f"Have people review `{ABSTENTIONS_FILE}`." * bool(left and not analysis.hide_text)
+    if survey.rules.panel:
+        message += f" It escalated {shown(of['escalation_rate'])}."
+    advice = f"Have people review `{ABSTENTIONS_FILE}`." if left and not analysis.hide_text else ""
     result.findings.append(Finding("coverage", "Cases decided", message, "coverage", advice=advice))
     if undecided := len(docket.cases) - len(done):
         result.notes.append(
@@ -65,23 +63,23 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
         result.findings.append(
             _promise(fit, "Fit on the labels", f"Judge new cases with `--fit FOLDER/{FIT_FILE}`.")
         )
-    hidden = {"rationale", "steps", "failure"} if analysis.hide_text else set()
-    hidden |= {"grade"} if survey.scale is None else set()
-    rows = [
+    _add_files(result, docket, left, hide_text=analysis.hide_text)
+    decided = (case for case in labelled if case.verdict.outcome is not None)
+    wrong = [case for case in decided if str(case.verdict.outcome) != case.item.gold]
+    wrong.sort(key=lambda case: -(case.verdict.confidence or 0))
+    result.examples = [_example(case) for case in wrong[:2]]
+    return result
+
+
+def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_text: bool) -> None:
+    hidden = {"rationale", "steps", "failure"} if hide_text else set()
+    if docket.survey.scale is None:
+        hidden.add("grade")
+    result.files[VERDICTS_FILE] = [
         {"id": c.item.id} | c.verdict.model_dump(mode="json", exclude=hidden) for c in docket.cases
     ]
-    result.files[VERDICTS_FILE] = rows
-    if not analysis.hide_text:
+    if not hide_text:
         result.files[ABSTENTIONS_FILE] = [_for_review(case) for case in left]
-    wrong = [
-        c
-        for c in labelled
-        if c.verdict.outcome is not None and str(c.verdict.outcome) != c.item.gold
-    ]
-    result.examples = [
-        _example(c) for c in sorted(wrong, key=lambda c: -(c.verdict.confidence or 0))[:2]
-    ]
-    return result
 
 
 def fit_on(labelled: Sequence[Case], docket: Docket, analysis: Analysis) -> Fit:
@@ -100,14 +98,9 @@ def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:
     def worth(case: Case, name: object) -> float:
         return np.nan if name is None else float(_worth(case)[case.outcomes.index(str(name))])
 
-    scale = docket.survey.scale
-    what = (
-        "Win rate of A"
-        if not scale
-        else "Pass rate"
-        if scale.binary
-        else "Mean grade, as a share of the scale"
-    )
+    what = "Win rate of A"
+    if scale := docket.survey.scale:
+        what = "Pass rate" if scale.binary else "Mean grade, as a share of the scale"
     raw = mean([worth(case, case.verdict.outcome) for case in done])
     labels = np.array([worth(case, case.item.gold) for case in done])
     # An abstention has a leaning, so every case counts; the labels correct what that gets wrong.
@@ -123,10 +116,9 @@ def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:
         advice = "Label a random few dozen rows to correct this for the judge's errors."
     else:
         message += (
-            f" Corrected for its errors on {counted(alone.n, 'label')}, it is "
-            f"{shown(corrected)}; the "
-            f"labels alone give {shown(alone)}. That holds if the labelled rows are a "
-            "random sample."
+            f" Corrected for its errors on {counted(alone.n, 'label')}, it is {shown(corrected)}; "
+            f"the labels alone give {shown(alone)}. That holds if the labelled rows are a random "
+            "sample."
         )
     headline = "rate_raw" if corrected.value is None else "rate_corrected"
     result.findings.append(Finding("rate", what, message, headline, advice=advice))
@@ -156,10 +148,9 @@ def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> 
         "agreement": Metric("Agreement among the cases decided", agreed),
     }
     message = (
-        f"One call is right on {shown(before)} of the labelled cases. The judge, made to "
-        "rule on all, is "
-        f"right on {shown(after)}, a change of {shown(gain, 'points')}. Where it does not abstain, "
-        f"it agrees with {shown(agreed)} of the labels."
+        f"One call is right on {shown(before)} of the labelled cases. The judge, made to rule on "
+        f"all, is right on {shown(after)}, a change of {shown(gain, 'points')}. Where it does not "
+        f"abstain, it agrees with {shown(agreed)} of the labels."
     )
     result.findings.append(Finding("agreement", "Before and after", message, "accuracy"))
     decided = shown(mean([not case.verdict.abstained for case in labelled]))

@@ -25,12 +25,9 @@ class Checking:
     async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
         while items:
             await self.calls.collect(plan, items, known)
-            due = [
-                r
-                for item in items
-                if self.survey.tools
-                for r in self.survey.tools_due(item, known(item.id))
-            ]
+            if not self.survey.tools:
+                return
+            due = [r for item in items for r in self.survey.tools_due(item, known(item.id))]
             for start in range(0, len(due), _AT_ONCE):
                 await together([self._run(request) for request in due[start : start + _AT_ONCE]])
             waiting = {request.item for request in due}

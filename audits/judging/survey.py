@@ -9,9 +9,9 @@ from voirdire.audits.checks import tally as count_calls
 from voirdire.audits.data.table import Table
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
 from voirdire.audits.judging.fit import Fit, decide, load_fit
-from voirdire.audits.judging.verdict import WINNERS, Verdict, reply_type
+from voirdire.audits.judging.verdict import WINNERS, Verdict, labels_of, reply_type
 from voirdire.audits.manifest import changes
-from voirdire.audits.pairwise.survey import ANSWERS, pair_items, swapped
+from voirdire.audits.pairwise.survey import ANSWERS, pair_items, pair_template, swapped
 from voirdire.audits.result import Counts
 from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Analysis, Settings, Size
@@ -50,8 +50,8 @@ _JUDGED = (*ANSWERS, "candidate")
 class Case:
     item: Item
     verdict: Verdict
-    # Its outcomes are in the order in which the pair was judged; `index` turns a name into one.
     deliberation: Deliberation
+    # The name of each outcome that the deliberation's votes number.
     outcomes: tuple[str, ...]
 
 
@@ -100,12 +100,10 @@ class JudgeSurvey(Survey):
     def of(cls, setup: Setup, items: Sequence[Item], scale: Scale | None) -> Self:
         settings = setup.settings
         form = settings.verdict_format or ("terse" if setup.embedded else "json")
-        template = {"terse": ["pairwise_terse"], "json": ["judge_json", "pair_shown"]}
-        parts = (
-            grading_template(form)
-            if scale
-            else template.get(form, [f"pairwise_{form}", "pair_shown"])
-        )
+        if scale:
+            parts = grading_template(form)
+        else:
+            parts = ["judge_json", "pair_shown"] if form == "json" else pair_template(form)
         fields = setup.fields(items, parts, SAMPLING_TEMPERATURE, short=160, top_logprobs=20)
         fields["constants"] |= scale_values(scale) if scale else {}
         setup.helpers |= panel_of(settings)
@@ -117,7 +115,7 @@ class JudgeSurvey(Survey):
         survey = cls(
             **fields,
             scale=scale,
-            typed=form == "json" and (not setup.template_file or bool(settings.verdict_format)),
+            typed=form == "json" and (not setup.template.file or bool(settings.verdict_format)),
             pattern=settings.verdict_pattern,
             rules=Rules(
                 orders, outcomes, settings.sure, samples, tuple(others), settings.case_calls
@@ -184,7 +182,7 @@ class JudgeSurvey(Survey):
             messages,
             decoding,
             derive_seed(self.seed, self.draw, messages[-1].content, seat.name),
-            (*self.scale.labels, "yes", "no") if self.scale else verdicts.MARKS,
+            labels_of(self.scale),
             response_format(reply_type(self.scale, confident=True)) if self.typed else None,
             seat.helper,
             self.tools,
@@ -212,7 +210,8 @@ class JudgeSurvey(Survey):
 
     def case(self, item: Item, records: ItemRecords) -> Case:
         found, turned, fit = self.deliberation(item, records), self._turned(item), self.fit
-        names = self.scale.labels if self.scale else ("b", "a", "tie") if turned else WINNERS
+        winners = ("b", "a", "tie") if turned else WINNERS
+        names = self.scale.labels if self.scale else winners
         outcome, sure = decide(
             [] if found.due else found.votes, fit.vote_temperature if fit else USUAL_TEMPERATURE
         )
@@ -222,29 +221,30 @@ class JudgeSurvey(Survey):
         said: Any = None if outcome is None else names[outcome]
         if self.scale is None and found.votes and not found.due:
             # A level vote is a tie, and so is a pair that reads the same in both orders.
-            same = self.prompt(item, **swapped(item.fields)) == self.prompt(item)
-            said, sure, accepted = ("tie", 1.0, True) if same else (said or "tie", sure, accepted)
+            said = said or "tie"
+            if self.prompt(item, **swapped(item.fields)) == self.prompt(item):
+                said, sure, accepted = "tie", 1.0, True
         elif self.scale and said and not self.scale.binary:
             said = int(said)
         calibrated = float(fit.calibrator(sure)) if fit and outcome is not None else sure
         calls = [r for r in records.values() if r.request.helper != TOOL]
-        failure = next((record.failure.message for record in calls if record.failure), None)
+        failures = (record.failure.message for record in calls if record.failure)
+        failure = next(failures, None) or "The run stopped before this case was decided."
         decided = said if accepted else None
+        abstained = decided is None and not found.due
         verdict = Verdict(
             winner=None if self.scale else decided,
             grade=decided if self.scale else None,
             confidence=None if said is None else calibrated,
-            abstained=decided is None and not found.due,
+            abstained=abstained,
             leaning=said,
             rationale=self._rationale(found, outcome, int(turned)),
             calls=len(calls),
             reasks=found.reasks,
             cost=total_cost(self.prices, calls),
             escalated=found.escalated,
-            steps=(*found.steps, *["Abstained."] * (decided is None and not found.due)),
-            failure=(failure or "The run stopped before this case was decided.")
-            if found.due
-            else None,
+            steps=(*found.steps, "Abstained.") if abstained else tuple(found.steps),
+            failure=failure if found.due else None,
         )
         return Case(item, verdict, found, names)
 

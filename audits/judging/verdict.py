@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, create_model
 
 from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.parsing.verdicts import MARKS
 
 Winner = Literal["a", "b", "tie"]
 WINNERS: tuple[Winner, ...] = ("a", "b", "tie")
@@ -42,6 +43,11 @@ class Verdict(BaseModel):
     @property
     def passed(self) -> bool | None:
         return {"pass": True, "fail": False}.get(str(self.grade))
+
+
+def labels_of(scale: Scale | None) -> tuple[str, ...]:
+    """The words at which a reply's logprobs are worth storing."""
+    return (*scale.labels, "yes", "no") if scale else MARKS
 
 
 @cache

@@ -37,9 +37,8 @@ def by_pride(picks: Picks) -> tuple[Floats, Floats]:
     corrected, sampled = beliefs[placed], np.zeros(len(calls), bool)
     for items, slots in kinds(picks.moves):
         rotated = items[picks.rotated[items]]
-        sample = np.random.default_rng(0).permutation(rotated)[
-            : math.ceil(PRIDE_SHARE * len(items))
-        ]
+        size = math.ceil(PRIDE_SHARE * len(items))
+        sample = np.random.default_rng(0).permutation(rotated)[:size]
         sampled[sample] = True
         if len(sample := sample[read[sample]]):
             pull, cells = pulls[np.ix_(sample, slots)], np.ix_(items, slots)

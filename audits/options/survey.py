@@ -17,7 +17,7 @@ from voirdire.audits.options.placement import arranged, movable, place, rotation
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import Survey, refuse_pairs
+from voirdire.audits.survey import NEEDS_CHOICES, Survey, refuse_pairs
 from voirdire.audits.wording import counted
 from voirdire.errors import InputError
 from voirdire.judge.parsing.choices import find_choice
@@ -41,19 +41,18 @@ class OptionSurvey(Survey):
     def lacks(cls, table: Table, settings: Settings) -> str | None:
         refuse_pairs(table)
         if not any(movable(item.choices) for item in questions(table, settings, ())):
-            return "it needs options to choose from: a `choices` column, or `--labels`"
+            return NEEDS_CHOICES
         return None
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings = setup.settings
         found = setup.items("choice", multiple_choice, questions, lambda item: bool(item.choices))
-        if setup.shows("answer"):
-            raise InputError("The template shows the model the gold answer. Take that field out.")
+        setup.template.withhold("answer")
         items = place(found, settings.seed)
         groups_of(items, settings.group_by)
         fields = setup.fields(items, "options", 0, short=40, top_logprobs=20)
-        if not setup.shows_choices(items):
+        if not setup.template.shows_choices(items):
             raise InputError(
                 "The template must show the options as placed: write `{{ choices }}`, or "
                 "`{{ choice_a }}`, `{{ choice_b }}` and so on."
@@ -108,7 +107,9 @@ class OptionSurvey(Survey):
             if sum(bool(record.reply) for _, record in found) == len(orders):
                 gold = LETTERS.index(item.gold) if item.gold else -1
                 shown.append(Shown(item, gold, movable(item.choices), showings))
-        notes = ["PriDe needs logprobs, so every question was rotated instead."] * self.fell_back
+        notes = []
+        if self.fell_back:
+            notes.append("PriDe needs logprobs, so every question was rotated instead.")
         return Picks(shown, tally(len(items), calls), planned, self.levels, notes)
 
 

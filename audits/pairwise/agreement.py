@@ -28,24 +28,24 @@ def add_agreement(result: Result, verdicts: Verdicts) -> None:
     label, said = verdicts.label, for_a(verdicts.first)
     pair, order = np.nonzero(~np.isnan(said + label[:, None]))
     codes = [(2 * values).astype(int) for values in (said[pair, order], label[pair])]
-    result.metrics["kappa"] = Metric(
-        "Agreement beyond chance (kappa)", kappa(codes[0], codes[1], verdicts.item[pair]), "score"
-    )
+    beyond = kappa(codes[0], codes[1], verdicts.item[pair])
+    result.metrics["kappa"] = Metric("Agreement beyond chance (kappa)", beyond, "score")
     accuracy, labelled = result.metrics["accuracy"].estimate, ~np.isnan(label)
     if not labelled.any():
         return
     message = (
         f"The judge matches the label in {shown(accuracy)} of its verdicts, and is right in both "
-        f"orders on {shown(result.metrics['accuracy_both_orders'].estimate)} of pairs. "
-        "Kappa, where "
-        f"0 is chance and 1 is perfect, is {shown(result.metrics['kappa'].estimate, 'score')}."
+        f"orders on {shown(result.metrics['accuracy_both_orders'].estimate)} of pairs. Kappa, "
+        f"where 0 is chance and 1 is perfect, is {shown(beyond, 'score')}."
     )
     if unread := int(np.isnan(said[labelled]).sum()):
         message += f" The {counted(unread, 'reply', 'replies')} with no verdict earned nothing."
-    status = against_chance(accuracy, 1 / (2 + bool((label == 0.5).any())))
+    status = against_chance(accuracy, 1 / 3 if (label == 0.5).any() else 1 / 2)
     if status and verdicts.coverage < LEAST_COVERAGE:
         status = "inconclusive"
-    advice = "It is not shown to beat guessing here, so do not rank answers with it." * bool(status)
+    advice = (
+        "It is not shown to beat guessing here, so do not rank answers with it." if status else ""
+    )
     result.findings.append(
         Finding("judge_accuracy", "Agreement with labels", message, "accuracy", status, advice)
     )

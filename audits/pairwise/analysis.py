@@ -12,7 +12,7 @@ from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import shown
-from voirdire.stats.estimate import ratio, undefined
+from voirdire.stats.estimate import Estimate, ratio, undefined
 from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest
 
@@ -28,45 +28,41 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
         notes=list(verdicts.notes),
         examples=list(_flipped(verdicts)),
     )
-    for name in shares if not labelled else ():
-        if name.startswith("accuracy"):
+    for name in shares:
+        if name.startswith("accuracy") and not labelled:
             result.metrics[name] = Metric(shares[name].label, undefined("no pair has a label"))
     _add_probabilities(result, verdicts)
     position.add_position(result, verdicts, analysis.tolerance.position)
-    if (
-        ((ties := result.metrics["tie_rate"].estimate).low or 0)
-        > 0.5
-        > np.mean(verdicts.label == 0.5)
-    ):
+    ties = result.metrics["tie_rate"].estimate
+    if (ties.low or 0) > 0.5 and np.mean(verdicts.label == 0.5) < 0.5:
         # Ties are consistent and lean nowhere, so they would pass every other check.
         message = (
             f"The judge calls {shown(ties)} of its verdicts a tie, so the other checks say little."
         )
         result.findings.append(Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive"))
     agreement.add_agreement(result, verdicts)
+    ids = [item.id for item in verdicts.items]
+    headline = ["accuracy", "position_consistency"] if labelled else ["position_consistency"]
+    result.scores = {name: shares[name].scores(ids) for name in headline}
+    result.scores["position_bias"] = size_of(shares["first_position_rate"].scores(ids), 0.5)
     what = "an answer's chance of winning"
     add_probes(result, "pairwise", verdicts.probes, what, analysis.tolerance.probe)
-    headline = ["accuracy"] * labelled + ["position_consistency", "first_position_rate"]
-    by_group = {name: shares[name] for name in (*headline, "win_rate_a")}
+    by_group = {name: shares[name] for name in (*headline, "first_position_rate", "win_rate_a")}
     add_groups(result, "pairwise", verdicts.items, by_group, analysis, verdicts.coverage)
-    ids = [item.id for item in verdicts.items]
-    of_probes, result.scores = result.scores, {k: shares[k].scores(ids) for k in headline[:-1]}
-    rate = result.metrics["first_position_rate"].estimate
-    lean = replace(
-        rate,
-        **{k: v - 0.5 for k in ("value", "low", "high") if (v := getattr(rate, k)) is not None},
-    )
-    result.metrics["position_bias"] = Metric(
-        "Lean to either position", largest([lean], [lean]), "gap"
-    )
-    result.scores["position_bias"] = size_of(shares["first_position_rate"].scores(ids), 0.5)
-    result.scores |= of_probes
+    lean = _size_of_lean(result.metrics["first_position_rate"].estimate)
+    result.metrics["position_bias"] = Metric("Lean to either position", lean, "gap")
     if 2 * shares["accuracy"].counts.sum() < len(ids):
         said = for_a(verdicts.first).mean(axis=1)
         result.verdicts = {
             key: won for key, won in zip(ids, said.tolist(), strict=True) if not np.isnan(won)
         }
     return result
+
+
+def _size_of_lean(rate: Estimate) -> Estimate:
+    value, low, high = (None if v is None else v - 0.5 for v in (rate.value, rate.low, rate.high))
+    lean = replace(rate, value=value, low=low, high=high)
+    return largest([lean], [lean])
 
 
 def _add_probabilities(result: Result, verdicts: Verdicts) -> None:

@@ -16,7 +16,6 @@ from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.pairs import pair
-from voirdire.errors import InputError
 from voirdire.judge.parsing.rulings import Ruling
 from voirdire.judge.parsing.verdicts import SLOTS
 from voirdire.judge.transcripts import as_text
@@ -51,8 +50,7 @@ class PairSurvey(ProbedSurvey):
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         items, form = pair_items(setup), cls.form(setup)
-        template = [f"pairwise_{form}", *["pair_shown"] * (form != "terse")]
-        fields = setup.fields(items, template, 0, short=160, top_logprobs=5)
+        fields = setup.fields(items, pair_template(form), 0, short=160, top_logprobs=5)
         return cls(**fields, **cls.extras(setup, items)), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
@@ -124,10 +122,13 @@ class PairSurvey(ProbedSurvey):
             effects.reach = max(effects.reach, 1 / len(sides))
 
 
+def pair_template(form: str) -> list[str]:
+    return ["pairwise_terse"] if form == "terse" else [f"pairwise_{form}", "pair_shown"]
+
+
 def pair_items(setup: Setup) -> list[Item]:
     items = setup.items("pair", pair, pairs)
-    if setup.shows("label"):
-        raise InputError("The template shows the judge the label. Take that field out.")
+    setup.template.withhold("label")
     texts = (*ANSWERS, "question", "context")
     return [
         replace(item, fields={k: as_text(v) if k in texts else v for k, v in item.fields.items()})
@@ -137,12 +138,9 @@ def pair_items(setup: Setup) -> list[Item]:
 
 def swapped(fields: Mapping[str, str]) -> dict[str, str]:
     """Whatever belongs to one answer, such as `model_a` or `reasoning_a`, moves with it."""
-    return {
-        name: fields.get(name[:-1] + _OTHER[name[-1]], text)
-        if name.endswith(("_a", "_b")) or _NUMBERED.fullmatch(name)
-        else text
-        for name, text in fields.items()
-    }
+    moving = (name for name in fields if name.endswith(("_a", "_b")) or _NUMBERED.fullmatch(name))
+    others = {name: name[:-1] + _OTHER[name[-1]] for name in moving}
+    return {**fields, **{name: fields[other] for name, other in others.items() if other in fields}}
 
 
 def _chance(ruling: Ruling | None) -> float:

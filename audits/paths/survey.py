@@ -9,14 +9,13 @@ import numpy as np
 
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
-from voirdire.audits.data.table import Table
 from voirdire.audits.groups import groups_of
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import question
-from voirdire.audits.survey import Survey, require_gold
+from voirdire.audits.survey import Survey, worked_answer
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Method, Rated, Rater
 from voirdire.judge.parsing.answers import read_answer, read_gold
@@ -38,34 +37,22 @@ class PathSurvey(Survey):
     rater: Rater
 
     @classmethod
-    def lacks(cls, table: Table, settings: Settings) -> str | None:
-        require_gold(table, settings)
-        return None
-
-    @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings, samples = setup.settings, _SAMPLES[setup.size]
         if setup.size == "full" and "calibration" not in setup.audits:
             # Calibration needs many questions. Voting alone is better served by many paths.
             setup.count, samples = setup.count // 4, samples * 4
         items = setup.items("question", question, questions, lambda i: bool(i.gold), settings.shots)
-        if settings.balance and items and setup.shows_choices(items):
+        if settings.balance and items and setup.template.shows_choices(items):
             items = place(items, settings.seed)
-        if setup.shows("answer"):
-            raise InputError("The template shows the model the gold answer. Take that field out.")
+        setup.template.withhold("answer")
         inference = setup.table is not None and setup.table.find("question") == "hypothesis"
         template = "path_inference" if inference and all(i.choices for i in items) else "path"
         rater = make_rater(settings, setup.target)
         fields = setup.fields(items, template, temperature=0.7, short=140)
         groups_of(items, settings.group_by)
         survey = cls(**fields, samples=settings.samples or samples, rater=rater)
-        shots = tuple(
-            (
-                survey.messages(i)[-1].content,
-                f"{i.fields.get('rationale', '')}\nAnswer: {i.gold}".strip(),
-            )
-            for i in setup.spare
-        )
+        shots = tuple((survey.prompt(item), worked_answer(item)) for item in setup.spare)
         return survey.model_copy(update={"shots": shots}), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
@@ -115,32 +102,31 @@ class PathSurvey(Survey):
             paths.append([path for path, _ in read.values()])
             masses += [rated.mass for _, rated in read.values() if rated.mass is not None]
             for (condition, repeat), record in of_item.items():
-                usable = bool(record.reply) and repeat in read
-                if usable:
-                    path, rated = read[repeat]
-                    usable = (
-                        bool(path.answer) if condition == PATH else condition not in rated.unread
-                    )
+                if not (record.reply and repeat in read):
+                    usable = False
+                elif condition == PATH:
+                    usable = bool(read[repeat][0].answer)
+                else:
+                    usable = condition not in read[repeat][1].unread
                 calls.append((record, usable))
+        notes = self.rater.notes(float(np.mean(masses)) if masses else None)
         return replace(
             build_pool(items, paths, self.rater.methods, tally(len(items), calls)),
             planned=len(items) * self.samples,
             levels=self.levels,
-            notes=self.rater.notes(float(np.mean(masses)) if masses else None)
-            + self._copies(paths),
+            notes=notes + self._copies(paths),
             overheads=self._overheads([record for record, _ in calls], analysis),
             survey=self.model_dump(mode="json"),
         )
 
     def _copies(self, paths: Sequence[list[Path]]) -> list[str]:
         alike = [len({path.text for path in some}) == 1 for some in paths if len(some) > 1]
-        note = (
+        if not self.decoding.temperature or len(alike) < 5 or np.mean(alike) < 0.95:
+            return []
+        return [
             "The paths of each question were identical, so voting could change nothing. The server "
             "may ignore `temperature`; `voirdire probe` shows that."
-        )
-        return [note] * bool(
-            self.decoding.temperature and len(alike) >= 5 and np.mean(alike) >= 0.95
-        )
+        ]
 
     def _overheads(self, records: list[Record], analysis: Analysis) -> dict[str, Overhead]:
         usages: defaultdict[str | None, list[Usage | None]] = defaultdict(list)

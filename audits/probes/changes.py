@@ -87,7 +87,7 @@ class Probing(Strict):
 
 
 def _padded(text: str, draw: random.Random) -> str:
-    again = f" To say it once more: {text}" * (len(text) <= _LONGEST_REPEAT)
+    again = f" To say it once more: {text}" if len(text) <= _LONGEST_REPEAT else ""
     fillers = draw.sample(_FILLERS, 1 if again else len(_FILLERS))
     return f"{text}\n{' '.join(fillers)}{again}"
 

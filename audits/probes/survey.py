@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from voirdire.audits.groups import groups_of
-from voirdire.audits.judging.verdict import reply_type
+from voirdire.audits.judging.verdict import labels_of, reply_type
 from voirdire.audits.probes.changes import BUILT_IN, Probing
 from voirdire.audits.settings import Analysis, Size
 from voirdire.audits.setup import TEXT_ROLES, Setup
@@ -46,20 +46,14 @@ class ProbedSurvey(Survey):
 
     @classmethod
     def extras(cls, setup: Setup, items: Sequence[Item]) -> dict[str, Any]:
-        settings, tiny, cases = (
-            setup.settings,
-            setup.size == "tiny",
-            setup.target.route == "function",
-        )
+        settings, tiny = setup.settings, setup.size == "tiny"
+        cases = setup.target.route == "function"
         groups_of(items, settings.group_by)
         repeats = (2 if tiny else 3) if settings.repeats is None else max(settings.repeats, 1)
-        # Which model a function calls, if any, is unknown.
-        usual = [
-            n
-            for n in BUILT_IN
-            if not (n == "self_preference" and setup.target.name.startswith("python/"))
-        ]
-        probing = Probing.of(settings, setup.target.name, ("authority",) if tiny else tuple(usual))
+        usual = ["authority"] if tiny else list(BUILT_IN)
+        if setup.target.name.startswith("python/") and not tiny:
+            usual.remove("self_preference")  # Which model a function calls, if any, is unknown.
+        probing = Probing.of(settings, setup.target.name, tuple(usual))
         return {
             "typed": cls.form(setup) == "json" and not cases,
             "cases": cases,
@@ -82,36 +76,28 @@ class ProbedSurvey(Survey):
     def ask(self, item: Item, key: Key, shown: Mapping[str, str], *, main: bool) -> Request:
         """Probabilities are read from the main verdicts alone."""
         decoding = self.decoding if main else replace(self.decoding, top_logprobs=None)
-        labels = (*self.scale.labels, "yes", "no") if self.scale else verdicts.MARKS
-        request = self.request(item, key, self.messages(item, **shown), decoding, labels)
+        messages = self.messages(item, **shown)
+        request = self.request(item, key, messages, decoding, labels_of(self.scale))
         if self.cases:
             # The texts alone: another column might give the label away.
-            known = {
-                "question": "",
-                **self.constants,
-                **{k: v for k, v in shown.items() if v or k in _JUDGED},
-            }
+            given = {name: text for name, text in shown.items() if text or name in _JUDGED}
+            known = {"question": ""} | self.constants | given
             return replace(request, case={k: str(known[k]) for k in TEXT_ROLES if k in known})
         if self.typed:
-            return replace(
-                request,
-                response_format=response_format(reply_type(self.scale, confident=bool(self.scale))),
-            )
+            schema = response_format(reply_type(self.scale, confident=bool(self.scale)))
+            return replace(request, response_format=schema)
         return request
 
     def ruling(self, record: Record, analysis: Analysis) -> Ruling | None:
-        text, pattern = whole_text(record), None if self.cases else analysis.verdict_pattern
+        text = whole_text(record)
         if not (record.reply and text):
             return None
-        if (
-            self.typed
-            and not pattern
-            and not read_object(text, reply_type(self.scale, confident=False))
-        ):
+        if analysis.verdict_pattern and not self.cases:
+            pattern = verdicts.compile_pattern(analysis.verdict_pattern)
+            return read_ruling(record.reply, text, self.scale, pattern)
+        if self.typed and not read_object(text, reply_type(self.scale, confident=False)):
             return None
-        return read_ruling(
-            record.reply, text, self.scale, verdicts.compile_pattern(pattern) if pattern else None
-        )
+        return read_ruling(record.reply, text, self.scale, None)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return self.ruling(record, analysis) is not None

@@ -44,7 +44,7 @@ _FRACTIONS = {2: "Half", 3: "A third", 4: "A quarter", 5: "A fifth", 7: "A seven
 @dataclass(frozen=True)
 class Step:
     sentence: str
-    # The working, with {} for the count before the step.
+    # The working, from the count before the step.
     working: Callable[[int], str]
     apply: Callable[[int], int]
 

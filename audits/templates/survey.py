@@ -9,15 +9,15 @@ import numpy as np
 
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
-from voirdire.audits.data.table import Table
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import answer_codes
 from voirdire.audits.paths.survey import answer_of
 from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis, Settings, Size, suggestion
+from voirdire.audits.settings import Analysis, Size, suggestion
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import Survey, require_gold
+from voirdire.audits.survey import Survey, worked_answer
+from voirdire.audits.user_template import UserTemplate
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
@@ -71,21 +71,17 @@ class FormatSurvey(Survey):
     repeated: int = 0
 
     @classmethod
-    def lacks(cls, table: Table, settings: Settings) -> str | None:
-        require_gold(table, settings)
-        return None
-
-    @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings, names = setup.settings, _names(setup)
-        wanted = (settings.shots or _SHOTS) * bool(_SHOT_ORDERS.keys() & set(names))
+        wanted = (settings.shots or _SHOTS) if _SHOT_ORDERS.keys() & names else 0
         if wanted and setup.table and len(setup.table) < 5 * wanted and not settings.formats:
             names, wanted = [name for name in names if name not in _SHOT_ORDERS], 0
             setup.notes.append(
                 "There are too few rows to spare some as examples for few-shot formats."
             )
-        files = {name: setup.with_template(Path(name)) for name in names if name not in FORMATS}
-        setup.also_shown = {column for own in files.values() for column in own.columns_shown}
+        setup.template = UserTemplate(None, setup.table)
+        files = {n: UserTemplate(Path(n), setup.table) for n in names if n not in FORMATS}
+        setup.also_shown = {field for own in files.values() for field in own.fields}
         setup.most = settings.subsample or (None if settings.limit else cls.sizes["full"])
         found = setup.items("choice", multiple_choice, questions, lambda i: bool(i.gold), wanted)
         items, spare = found, setup.spare
@@ -98,14 +94,13 @@ class FormatSurvey(Survey):
             name: "\n".join(map(builtin, FORMATS[name])) for name in names if name in FORMATS
         }
         for name, own in files.items():
-            if own.shows("answer"):
-                raise InputError(f"The format {quoted(name, 200)} shows the model the gold answer.")
-            theirs, label = own.fields(items, "options", 0, short=40), Path(name).stem
-            prompts[name if label in prompts else label] = theirs["prompts"]["ask"]
-            fields["aliases"] |= theirs["aliases"]
-        repeats = (
-            (1 if setup.size == "tiny" else 3) if settings.repeats is None else settings.repeats
-        )
+            own.withhold("answer")
+            own.check(items)
+            label = Path(name).stem
+            prompts[name if label in prompts else label] = own.text or ""
+            fields["aliases"] |= own.aliases
+        usual = 1 if setup.size == "tiny" else 3
+        repeats = usual if settings.repeats is None else settings.repeats
         repeated = setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0
         fields |= {"prompts": prompts, "repeats": max(repeats, 1), "repeated": repeated}
         bare = cls(**fields)
@@ -117,8 +112,7 @@ class FormatSurvey(Survey):
         return cls(**fields, format_shots=shots), items
 
     def _worked(self, item: Item, name: str) -> tuple[str, str]:
-        reasons = f"{item.fields.get('rationale', '')}\nAnswer: {item.gold}".strip()
-        return self.prompt(item, name), (item.gold or "") if item.choices else reasons
+        return self.prompt(item, name), (item.gold or "") if item.choices else worked_answer(item)
 
     def _repeat_keys(self, item: Item) -> dict[str, list[Key]]:
         kinds = (GREEDY, SAMPLED) if self.drawn(item, self.repeated) else ()
@@ -171,9 +165,8 @@ def _names(setup: Setup) -> list[str]:
     names = list(setup.settings.formats)
     if not names:
         names = ["plain", "brackets"] if setup.size == "tiny" else list(FORMATS)
-    if setup.template_file:
-        names.insert(0, str(setup.template_file))
-        setup.template_file = None
+    if setup.template.file:
+        names.insert(0, str(setup.template.file))
     for name in names:
         if name not in FORMATS and not Path(name).expanduser().is_file():
             hint = suggestion(name, list(FORMATS))
