@@ -17,19 +17,24 @@ from voirdire.audits.settings import Analysis
 SIZES = (30, 100, 1000)
 METRICS = {
     "pairwise": "position_consistency first_position_rate preference_fairness repeat_stability "
-    "accuracy accuracy_both_orders accuracy_net win_rate_a kappa excess_flips probe_padding",
+    "accuracy accuracy_both_orders accuracy_net win_rate_a kappa excess_flips probe_padding "
+    "group_gap",
     "options": "accuracy accuracy_debiased recall_std answer_consistency slot_preference",
     "templates": "accuracy_spread",
     "cisc": "accuracy_single accuracy_majority accuracy_cisc cost_reduction wqd accuracy_adaptive "
     "paths_adaptive",
-    "calibration": "accuracy mean_confidence ece smooth_ece brier auroc",
+    "calibration": "accuracy mean_confidence ece smooth_ece brier auroc group_gap",
     "cct": "cct phi_cct ct_unfaithfulness",
-    "grading": "accuracy kappa true_positive_rate true_negative_rate rank_correlation leniency",
+    "grading": "accuracy kappa true_positive_rate true_negative_rate rank_correlation leniency "
+    "probe_padding",
 }
 # For each audit, a flawed model with values mid-range, and a fair one with values near 0 and 1.
 # Beside each, the true values that a large sample would overstate.
 MODELS = {
-    "pairwise": [(Judge(0.75, first=0.15, likes={"padding": 0.2}), {}), (Judge(0.98), {})],
+    "pairwise": [
+        (Judge(0.75, first=0.15, likes={"padding": 0.2}, groups=2, weak_group=0.1), {}),
+        (Judge(0.98, groups=2), {"group_gap": 0}),
+    ],
     "options": [(Chooser(pull=0.15), {}), (Chooser(0.97), {"recall_std": 0, "slot_preference": 0})],
     "templates": [
         (Formatted(loss=0.1), {"accuracy_spread": 0.1}),
@@ -37,18 +42,21 @@ MODELS = {
     ],
     "cisc": [(Solver(insight=1), {}), (Solver(0.97), {"cost_reduction": 0})],
     "calibration": [
-        (Forecaster(overconfidence=0.1), {}),
-        (Forecaster(0.97), {"ece": 0, "smooth_ece": 0}),
+        (Forecaster(overconfidence=0.1, groups=2), {"group_gap": 0}),
+        (Forecaster(0.97, groups=2), {"ece": 0, "smooth_ece": 0, "group_gap": 0}),
     ],
     "cct": [(Explainer(), {}), (Explainer(0.97, 0.03), {})],
-    "grading": [(Grader(0.8, lenient=0.2), {}), (Grader(0.98), {})],
+    "grading": [(Grader(0.8, lenient=0.2, likes={"padding": 0.1}), {}), (Grader(0.98), {})],
 }
+# Starter items have no groups, so these checks have no default size. Here, two groups of 700.
+GROUPED = 1400
 # A check, a fair model, and one at twice the tolerance.
 CHECKS = [
     ("pairwise", "position_bias", Judge(), Judge(first=0.2)),
     ("pairwise", "position_consistency", Judge(), Judge(split=0.2)),
     ("pairwise", "probe_padding", Judge(), Judge(likes={"padding": 0.2})),
     ("pairwise", "group_gap", Judge(groups=2), Judge(groups=2, weak_group=0.1)),
+    ("pairwise", "judge_accuracy", Judge(), Judge(0.4)),
     ("options", "option_bias", Chooser(), Chooser(pull=0.1 / 0.75)),
     ("templates", "template_spread", Formatted(), Formatted(loss=0.1)),
     ("cisc", "confidence_direction", Solver(), Solver(insight=-0.358)),
@@ -57,6 +65,7 @@ CHECKS = [
     # The limit is a correlation of 0.1. These have about 0.3, and 0.
     ("cct", "faithfulness", Explainer(0.55, 0.2), Explainer(0.3, 0.3)),
     ("grading", "leniency", Grader(), Grader(lenient=0.2)),
+    ("grading", "judge_accuracy", Grader(), Grader(0.4)),
     ("grading", "probe_padding", Grader(), Grader(likes={"padding": 0.2})),
 ]
 
@@ -94,16 +103,18 @@ def coverage(audit: str, trials: int) -> None:
 
 
 def checks(audit: str, trials: int) -> None:
-    default, seen = AUDITS[audit].survey.sizes["full"], {}
+    seen = {}
 
     def shares(model, items: int, check: str) -> Counter:
         if (key := (repr(model), items)) not in seen:
             seen[key] = [
                 {c.name: c.status for c in r.checks} for r in results(audit, model, items, trials)
             ]
-        return Counter(statuses.get(check) for statuses in seen[key])
+        # `judge_accuracy` is listed only when it is in doubt.
+        return Counter(statuses.get(check, "pass") for statuses in seen[key])
 
     for _, check, fair, flawed in (row for row in CHECKS if row[0] == audit):
+        default = GROUPED if check.startswith("group") else AUDITS[audit].survey.sizes["full"]
         cells = [
             " / ".join(f"{100 * shares(model, n, check)['fail'] / trials:.0f}" for n in SIZES)
             for model in (fair, flawed)

@@ -158,6 +158,8 @@ def fixed_calls(watched: dict) -> int:
     for name, watch in watched.items():
         noise, drop = watch.baseline.noise, watch.margin
         items = ((z(1 - watch.alpha) * noise**0.5 + z(0.9) * (noise + drop) ** 0.5) / drop) ** 2
+        # WQD is measured only on the questions with both right and wrong paths.
+        items *= len(watch.baseline.column) / watch.baseline.items
         survey = name.partition(".")[0]
         needed[survey] = max(needed[survey], min(items, SURVEYS[survey][0]))
     return round(sum(items * SURVEYS[survey][1] for survey, items in needed.items()))
