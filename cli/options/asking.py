@@ -18,6 +18,9 @@ PROMPTS = {
     "template": _prompt(list[str], "Your own prompt, as FILE or AUDIT=FILE.", "FILE"),
     "draw": _prompt(int, "Sample anew on the same items, for `compare`. Default: 0.", "N"),
     "shots": _prompt(int, "Worked examples before each question.", "N"),
+    "balance": _prompt(
+        bool, "Spread the right options evenly over the positions.", "", "--balance"
+    ),
 }
 PATHS = {
     "samples": _prompt(int, "Reasoning paths for each question.", "N"),
@@ -25,9 +28,6 @@ PATHS = {
         list[str],
         "p_true (default), verbal_100, verbal_binary, response_probability. Repeat to compare.",
         "METHOD",
-    ),
-    "balance": _prompt(
-        bool, "Spread the right options evenly over the positions.", "", "--balance"
     ),
     "rating_form": _prompt(str, "follow_up (default), or same_turn.", "FORM"),
 }
