@@ -218,5 +218,5 @@ def _stop_if_unreadable(
     wanted = "Raise `--max-tokens`." if why_unread(record) == "truncated" else ""
     raise UnreadableError(
         f"{seen} brought no readable reply, so it was stopped. One reply: {raw}. "
-        f"Expected {survey.expected}. {wanted}".strip()
+        f"Expected {survey.expectation()}. {wanted}".strip()
     )

@@ -181,7 +181,9 @@ def _choose(
     if unfit and (names or len(unfit) == len(wanted)):
         # Without a name, half a pair of answers shows what was meant.
         paired = table.find("answer_a") or table.find("answer_b")
-        name = next(iter(unfit)) if names or paired else "calibration"
+        name = next(iter(unfit))
+        if "calibration" in unfit and not (names or paired):
+            name = "calibration"
         why = unfit[name]
         raise why if isinstance(why, InputError) else InputError(f"Cannot run `{name}`: {why}.")
     notes = [f"`{name}` was not run: {why}." for name, why in unfit.items() if isinstance(why, str)]

@@ -43,6 +43,8 @@ class Survey(Strict):
 
     # Whether a Python function or a `Judge` can answer in place of a model.
     takes_functions: ClassVar[bool] = False
+    # Its fields that choose extra calls and change no compared reply. Arms may differ in them.
+    incidental: ClassVar[tuple[str, ...]] = ()
 
     # Templates by purpose; `ask` is the one that `--template` replaces.
     prompts: dict[str, str]
@@ -92,6 +94,10 @@ class Survey(Strict):
     @abstractmethod
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Any:
         """The evidence that this survey's audits analyze."""
+
+    def expectation(self) -> str:
+        """`expected`, unless this run asked for a form of its own."""
+        return self.expected
 
     def adapted(self, records: Records) -> Self:
         """This survey, with a fallback for whatever the records show that the model cannot do."""

@@ -93,8 +93,10 @@ class Judge:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with anything that changes its verdicts."""
+        """Changes with anything that changes its verdicts, but for the seed."""
         own = {*Judging.model_fields, "samples", "system", "temperature", "verdict_format"}
+        optional = ("top_p", "max_tokens", "stop", "verdict_pattern")
+        own |= {name for name in optional if getattr(self.settings, name)}
         chosen = self.settings.model_dump_json(include=own - {"escalate", "fit"})
         templates = [read_text(file) for file in self.settings.template.values()]
         panel = [end.model for end in panel_of(self.settings).values()]

@@ -49,8 +49,8 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
     result.findings.append(Finding("coverage", "Cases decided", message, "coverage", advice=advice))
     if undecided := len(docket.cases) - len(done):
         result.notes.append(
-            f"A call failed in {counted(undecided, 'case')}; they have no verdict, and "
-            "count in no rate."
+            f"A call failed in {counted(undecided, 'case')}; they count as undecided, and in no "
+            "other figure."
         )
     _add_rates(result, docket, done)
     if labelled := [case for case in done if case.item.gold]:

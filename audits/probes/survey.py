@@ -25,6 +25,7 @@ class ProbedSurvey(Survey):
     # Items that get the probes. At `full` a fair but noisy judge can pass each check.
     probed_sizes: ClassVar[dict[Size, int]]
     takes_functions = True
+    incidental = ("cases", "judged_with", "repeats", "probing", "repeated", "probed")
 
     # None compares pairs.
     scale: Scale | None = None
@@ -63,6 +64,10 @@ class ProbedSurvey(Survey):
             "repeated": setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0,
             "probed": setup.cutoff(items, cls.probed_sizes, "probes") if probing.names else 0,
         }
+
+    def expectation(self) -> str:
+        typed = "the JSON object of `--verdict-format json`; for another form, leave that out"
+        return typed if self.typed else self.expected
 
     def follow_ups(self) -> int:
         return self.judged_with - 1

@@ -255,3 +255,28 @@ def test_recorded_rows_of_one_pair_are_repeats_of_one_item():
     found = recorded(rows)
     assert found["metrics"]["position_consistency"]["n"] == 8
     assert value(found, "repeat_stability") == pytest.approx((2 / 3 + 1) / 2)
+
+
+def test_a_function_given_questions_is_told_what_the_data_lacks():
+    with pytest.raises(InputError, match="answer_a"):
+        voirdire.audit(model=lambda **case: "a", data=[{"question": "q", "answer": "1"}])
+
+
+def test_a_typed_run_does_not_expect_the_form_that_it_just_refused(server, audit):
+    server.model = lambda call: "[[A]]"
+    with pytest.raises(voirdire.ProviderError, match=r"`\[\[A\]\]`\. Expected the JSON object"):
+        audit("pairwise", data=pairs(3), verdict_format="json", **PLAIN)
+
+
+@pytest.mark.parametrize(
+    "changed", [{"max_tokens": 9}, {"top_p": 0.5}, {"stop": "x"}, {"verdict_pattern": "(A|B)"}]
+)
+def test_an_audit_of_a_judge_is_not_resumed_by_one_that_decodes_otherwise(server, changed):
+    server.model = lambda call: "[[C]]"
+    with voirdire.Judge("m", base_url=server.url) as judge:
+        voirdire.audit("pairwise", model=judge, data=pairs(2), out="r", **PLAIN)
+    with (
+        voirdire.Judge("m", base_url=server.url, **changed) as judge,
+        pytest.raises(InputError, match="other settings"),
+    ):
+        voirdire.audit("pairwise", model=judge, data=pairs(2), out="r", **PLAIN)
