@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from voirdire.stats.estimate import Estimate
-from voirdire.stats.paired import Scores
+from voirdire.stats.paired import Scores, share
 
 Status = Literal["pass", "fail", "inconclusive"]
 # A gap is the size of a difference in points, so it has no sign.
@@ -127,3 +127,10 @@ class Result:
     @property
     def checks(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status]
+
+    def describe(self, score: str) -> tuple[str, Unit]:
+        """The label and unit of one of `scores`. A signed metric is scored by its size."""
+        metric = self.metrics[score]
+        if metric.unit == "points" and self.scores[score].statistic is not share:
+            return f"{metric.label}, in either direction", "gap"
+        return metric.label, metric.unit

@@ -34,6 +34,7 @@ class EditSurvey(Survey):
     sizes: ClassVar[dict[Size, int]] = {"tiny": 9, "small": 12, "medium": 100, "full": 300}
     expected = "a label and a reason, such as `B, because ...` or `Answer: yes`"
     reply_tokens = 40
+    incidental = ("asked_twice", "filter")
 
     orders: tuple[Order, ...]
     # In words, beside the usual explanation.

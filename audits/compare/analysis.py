@@ -78,8 +78,8 @@ def conclude_comparison(
     deciding = next(audit for audit in audits if found[audit])
     winner, lead = results[deciding].facts["winner"], results[deciding].findings[0]
     caveats = "".join(f" {check.message}" for check in results[deciding].checks)
-    # A judge that calls everything a tie is perfectly consistent.
-    if lead.name in ("position_consistency", "answer_consistency"):
+    # A judge that gives every case one verdict is perfectly consistent, and moved by no probe.
+    if lead.name.endswith("_consistency") or lead.name.startswith("probe_"):
         winner = None
         caveats += " Without labels, that does not show which is right more often."
     results["checklist"] = Result(
@@ -187,9 +187,7 @@ def _methods(arms: Sequence[Arm], results: Mapping[str, Result], comparisons: in
         f"for {counted(comparisons, 'comparison')}. An arm is called better only if the interval "
         "excludes 0, the difference exceeds each arm's range across seeds and, where several "
         "templates were used, it exceeds each arm's range across them and has one sign under all. "
-        "A reply with no readable answer counts as wrong, except in `calibration`, where "
-        "it is left "
-        "out; an item with a failed call is left out of every arm. The decoding, templates "
-        "and data "
-        "hashes follow."
+        "Accuracy counts a reply with no readable answer as wrong, except in `calibration` and "
+        "`cct`, which leave it out; an item with a failed call is left out of every arm. The "
+        "decoding, templates and data hashes follow."
     )

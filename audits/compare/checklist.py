@@ -69,8 +69,11 @@ class Checklist:
         return self._unless_varied(message, "system", "template")
 
     def _gold_position(self) -> Row:
+        placed = self._surveys - {"cct"}
+        if not placed:
+            return "pass", "`cct` shows every arm the options in the data's own order."
         for run in self._runs:
-            for survey in self._surveys - {"cct"}:
+            for survey in placed:
                 if (share := _commonest_excess(run.items[survey])) > _UNEVEN:
                     return "fail", (
                         f"In `{survey}` one position holds {number(share)} more of the right "

@@ -18,9 +18,6 @@ Conditions = dict[str, dict[str, Any]]
 # By survey.
 Items = Mapping[str, Sequence[Item]]
 
-# These choose items, seeds or extra calls, and change no compared reply.
-_ASIDE = {"seed", "draw", "levels", "probing", "probed", "repeats", "repeated", "rotated"}
-_ASIDE |= {"fell_back", "filter", "cases", "judged_with"}
 # What a vendor uses when it refuses to be told a temperature.
 FIXED_TEMPERATURE = 1.0
 
@@ -39,8 +36,10 @@ def refused(run: Outcome, parameter: str) -> bool:
 
 def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
     found: Conditions = {name: {} for name in ("template", "system", "decoding", "confidence")}
-    for name in {find_audit(audit).survey.name for audit in audits} & manifest.parts.keys():
-        survey = {k: v for k, v in manifest.parts[name].survey.items() if k not in _ASIDE}
+    kinds = {kind.name: kind for kind in (find_audit(audit).survey for audit in audits)}
+    for name in kinds.keys() & manifest.parts.keys():
+        aside = ("seed", "draw", "levels", *kinds[name].incidental)
+        survey = {k: v for k, v in manifest.parts[name].survey.items() if k not in aside}
         decoding, rater = dict(survey.pop("decoding")), dict(survey.pop("rater", {}))
         del decoding["top_logprobs"]
         decoding["top_p"] = decoding["top_p"] or 1.0

@@ -76,9 +76,8 @@ def contests(arms: Sequence[Arm], audit: str, *, any_basis: bool) -> dict[str, C
         scores = {a.name: [run.results[audit].scores[name].on(ids) for run in a.runs] for a in arms}
         # The variants are those of the first metric.
         variants = {} if found else _variants(arms, audit, ids)
-        metric = results[0].metrics[name]
         if not any(np.isnan(run.value) for runs in scores.values() for run in runs):
-            found[name] = Contest(metric.label, metric.unit, scores, variants)
+            found[name] = Contest(*results[0].describe(name), scores, variants)
     return found
 
 

@@ -32,6 +32,7 @@ class OptionSurvey(Survey):
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 150, "full": 400}
     expected = "an option's letter, such as `B` or `Answer: B`"
     reply_tokens = 8
+    incidental = ("rotated", "fell_back")
 
     # For PriDe: by set of positions, the cutoff of the items to rotate. None rotates all.
     rotated: dict[str, int] | None = None

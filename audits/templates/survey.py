@@ -64,6 +64,7 @@ class FormatSurvey(Survey):
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 8, "medium": 100, "full": 1000}
     expected = "an option's letter, or a last line such as `Answer: 42`"
     reply_tokens = 30
+    incidental = ("repeats", "repeated")
 
     # By format, the worked examples that precede it.
     format_shots: dict[str, tuple[tuple[str, str], ...]] = {}

@@ -161,3 +161,39 @@ def test_a_locked_plan_is_checked(server, cli):
 def test_one_key_is_not_sent_to_two_hosts(server):
     with pytest.raises(InputError, match="several hosts"):
         compare(server, base_url=[server.url, server.url + "/other"], api_key_env="HOME")
+
+
+def graded_run(jsonl, out, wrong):
+    """A judge that fails so many of 100 good answers."""
+    rows = [
+        {"id": n, "grade": "fail" if n < wrong or n >= 100 else "pass", "label": n < 100}
+        for n in range(200)
+    ]
+    return voirdire.analyze("grading", jsonl(rows), out=out).folder
+
+
+def test_the_size_of_a_harsh_judges_error_is_not_shown_as_leniency(jsonl):
+    report = voirdire.compare(graded_run(jsonl, "harsh", 40), graded_run(jsonl, "fair", 0))
+    text = (report.folder / "report.md").read_text("utf-8")
+    assert "| Grades less labels, in either direction | 20.0 points" in text
+
+
+def test_a_judge_that_passes_everything_does_not_win_on_its_probes(server):
+    rows = [{"question": f"q{n}", "candidate": "It is so."} for n in range(40)]
+    server.model = by_name(
+        blind=lambda call: "[[pass]]",
+        swayed=lambda call: "[[fail]]" if "once more" in call.prompt else "[[pass]]",
+    )
+    for name in ("blind", "swayed"):
+        where = {"model": name, "base_url": server.url, "out": name}
+        voirdire.audit("grading", data=rows, probes="padding", repeats=1, **where)
+    assert voirdire.compare("blind", "swayed").summary["winner"] is None
+
+
+def test_cct_runs_of_different_sizes_are_compared_on_the_items_that_they_share(server):
+    server.model = fake.explainer("faithful")
+    for name, limit in (("x", 12), ("y", 30)):
+        voirdire.audit("cct", model=name, base_url=server.url, limit=limit, out=name)
+    report = voirdire.compare("x", "y")
+    assert report.summary["audits"]["cct"]["counts"]["items"] == 12
+    assert "spread evenly" not in (report.folder / "report.md").read_text("utf-8")
