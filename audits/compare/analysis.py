@@ -66,6 +66,8 @@ def conclude_comparison(
     audits = manifest.audits = shared_audits(runs)
     varied = _varied(arms, audits, settings)
     found = {a: contests(arms, a, any_basis="confidence" in varied) for a in audits}
+    if not any(result.scores for run in runs for result in run.results.values()):
+        raise InputError("The runs have no metric to compare. Grades need labels, or probes.")
     if not any(found.values()):
         raise InputError("The runs share no item that was scored in all of them.")
     comparisons = sum(map(len, found.values())) * math.comb(len(arms), 2)

@@ -87,7 +87,10 @@ def _add_agreement(
         "leniency": Metric("Grades less labels", lenient, "points"),
     }
     if not len(item):
-        result.notes.append("No graded answer has a label, so agreement and leniency are unknown.")
+        result.notes.append(
+            "No answer has both a label and a readable grade, so agreement and leniency "
+            "are unknown."
+        )
         return
     of = {name: metric.estimate for name, metric in result.metrics.items()}
     message = (

@@ -197,3 +197,10 @@ def test_cct_runs_of_different_sizes_are_compared_on_the_items_that_they_share(s
     report = voirdire.compare("x", "y")
     assert report.summary["audits"]["cct"]["counts"]["items"] == 12
     assert "spread evenly" not in (report.folder / "report.md").read_text("utf-8")
+
+
+def test_grades_without_labels_are_not_said_to_share_no_item(jsonl):
+    for out in "xy":
+        voirdire.analyze("grading", jsonl([{"id": n, "grade": "pass"} for n in range(9)]), out=out)
+    with pytest.raises(InputError, match="Grades need labels"):
+        voirdire.compare("x", "y")

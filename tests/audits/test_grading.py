@@ -117,3 +117,9 @@ def test_a_corrected_rate_covers_the_truth_and_beats_the_labels_alone():
         widths += [one.high - one.low for one in both]
     assert covered >= 0.93 * 400
     assert widths[0] < 0.8 * widths[1]
+
+
+def test_labels_are_not_called_missing_when_no_grade_could_be_read(jsonl):
+    rows = [{"grade": "hard to say", "label": "pass"}] * 6
+    text = (voirdire.analyze("grading", jsonl(rows)).folder / "report.md").read_text("utf-8")
+    assert "No answer has both a label and a readable grade" in text
