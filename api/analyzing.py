@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.collect import claim, run_folder
+from voirdire.audits.folders import claim, run_folder
 from voirdire.audits.recorded import Source, analyze_sources, keep_inputs
-from voirdire.audits.settings import Settings, as_rows, resolve
+from voirdire.audits.resolving import as_rows, resolve
+from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
 from voirdire.reports.files import Report, write_report
 

@@ -12,10 +12,11 @@ from voirdire.api.blocking import run_blocking
 from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.cisc.asking import Answer, AskSurvey, ask_survey
 from voirdire.audits.cisc.setting import load_setting
-from voirdire.audits.collect import Watcher, run_folder
+from voirdire.audits.collect import Watcher
 from voirdire.audits.consent import Quote, Tally, check_caps, clear
+from voirdire.audits.folders import run_folder
 from voirdire.audits.paths.survey import PATH, make_rater
-from voirdire.audits.settings import given, resolve
+from voirdire.audits.resolving import given, resolve
 from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.connect import identify

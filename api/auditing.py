@@ -6,16 +6,11 @@ from typing import Any
 
 from voirdire.api.blocking import run_blocking
 from voirdire.audits.calling import budget_of, collector
-from voirdire.audits.collect import (
-    Collection,
-    Pacing,
-    Watcher,
-    all_at_once,
-    claim,
-    run_folder,
-)
+from voirdire.audits.collect import Collection, Pacing, Watcher, all_at_once
 from voirdire.audits.experiment import Experiment, design
-from voirdire.audits.settings import Settings, resolve
+from voirdire.audits.folders import claim, run_folder
+from voirdire.audits.resolving import resolve
+from voirdire.audits.settings import Settings
 from voirdire.audits.workload import Workload, agree, callees_of, measure
 from voirdire.errors import ProviderError, VoirdireError
 from voirdire.judge.budget import Budget

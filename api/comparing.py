@@ -8,19 +8,16 @@ from typing import Any
 from voirdire.api.blocking import run_blocking
 from voirdire.api.comparison import Comparison, report_comparison
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.collect import Watcher, run_folder
+from voirdire.audits.collect import Watcher
 from voirdire.audits.compare.analysis import arms_of, conclude_comparison
 from voirdire.audits.compare.conditions import Arm
 from voirdire.audits.compare.plan import Plan
+from voirdire.audits.folders import run_folder
 from voirdire.audits.manifest import load_manifest, shareable_options
-from voirdire.audits.settings import (
-    Analysis,
-    Settings,
-    reanalysis,
-    resolve,
-    suggestion,
-)
+from voirdire.audits.resolving import reanalysis, resolve
+from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.stored import reopen
+from voirdire.audits.wording import suggestion
 from voirdire.errors import InputError
 from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report

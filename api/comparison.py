@@ -9,20 +9,25 @@ from typing import Any
 from voirdire.api.auditing import carry_out
 from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.checks import raw_outcome
-from voirdire.audits.collect import Watcher, claim, run_folder
+from voirdire.audits.collect import Watcher
 from voirdire.audits.compare import conditions
 from voirdire.audits.compare.analysis import conclude_comparison
-from voirdire.audits.compare.common import DEFAULT_AUDITS, Abilities, harmonise, trial
+from voirdire.audits.compare.common import (
+    DEFAULT_AUDITS,
+    Abilities,
+    harmonise,
+    require_a_metric,
+    trial,
+)
 from voirdire.audits.compare.conditions import Arm
 from voirdire.audits.compare.plan import Plan, load_plan, lock, terms
 from voirdire.audits.consent import Tally, clear, total
 from voirdire.audits.experiment import Experiment, design
+from voirdire.audits.folders import claim, run_folder
 from voirdire.audits.manifest import Manifest, Sitting, shareable_options
 from voirdire.audits.models import each_model, folder_name, label_of, labels
-from voirdire.audits.settings import (
-    CONFIG_FILE,
-    Settings,
-)
+from voirdire.audits.resolving import CONFIG_FILE
+from voirdire.audits.settings import Settings
 from voirdire.audits.subjects import subject_of
 from voirdire.audits.wording import quoted
 from voirdire.audits.workload import Workload, agree, measure
@@ -94,6 +99,7 @@ class Comparison:
         every, notes = harmonise(self.given, targets, self.audits, able)
         designed = [design(self.audits, settings) for settings in every]
         audits, firsts = designed[0].manifest.audits, dict(zip(self.given, designed, strict=True))
+        require_a_metric(designed[0])
         planned = {name: conditions.planned(one.manifest, audits) for name, one in firsts.items()}
         found = conditions.differences(planned)
         found |= conditions.placement({name: one.items for name, one in firsts.items()}, audits)

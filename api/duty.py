@@ -7,8 +7,9 @@ from typing import Any
 
 from voirdire.api.auditing import carry_out
 from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.collect import Watcher, claim
+from voirdire.audits.collect import Watcher
 from voirdire.audits.experiment import Experiment, design
+from voirdire.audits.folders import claim
 from voirdire.audits.manifest import Manifest, load_manifest, shareable_options
 from voirdire.audits.nightly import conclusion, history
 from voirdire.audits.nightly.history import Accepted, Entry, History

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from voirdire.api.scheduling import secret_variables
-from voirdire.audits.settings import CONFIG_FILE, Settings, given
+from voirdire.audits.resolving import CONFIG_FILE, given
+from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.providers.credentials import may_hold_secret

@@ -6,7 +6,7 @@ from voirdire.api.blocking import run_blocking
 from voirdire.audits.calling import Callees, budget_of, open_endpoint
 from voirdire.audits.collect import Watcher
 from voirdire.audits.consent import Quote, Tally, check_caps, clear
-from voirdire.audits.settings import resolve
+from voirdire.audits.resolving import resolve
 from voirdire.errors import InputError, ProviderError
 from voirdire.judge.budget import Meter
 from voirdire.judge.connect import identify

@@ -12,9 +12,10 @@ from typing import Any
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.judging.survey import panel_of
 from voirdire.audits.models import each_model
+from voirdire.audits.resolving import given
 from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings, given, suggestion
-from voirdire.audits.wording import quoted
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.judge.providers.credentials import VARIABLE, may_hold_secret, public_url
 from voirdire.reports.provenance import flags

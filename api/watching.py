@@ -17,7 +17,7 @@ from voirdire.audits.nightly import conclusion
 from voirdire.audits.nightly.history import History, Status
 from voirdire.audits.nightly.night import Reference
 from voirdire.audits.outcome import Outcome
-from voirdire.audits.settings import reanalysis
+from voirdire.audits.resolving import reanalysis
 from voirdire.audits.wording import quoted
 from voirdire.audits.workload import agree
 from voirdire.errors import InputError, VoirdireError

@@ -26,11 +26,11 @@ from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis, Settings, suggestion
+from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.survey import Survey
 from voirdire.audits.templates import analysis as templates
 from voirdire.audits.templates.survey import FormatSurvey
-from voirdire.audits.wording import quoted
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 
 

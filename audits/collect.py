@@ -3,16 +3,14 @@
 import asyncio
 import math
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from secrets import token_hex
 
 from voirdire.audits.calling import Collector
 from voirdire.audits.checks import raw_outcome
 from voirdire.audits.consent import Quote
 from voirdire.audits.experiment import Experiment
-from voirdire.audits.manifest import Manifest, Sitting, load_manifest, refuse_changes
+from voirdire.audits.manifest import Sitting
 from voirdire.audits.outcome import Outcome, analyze_survey, conclude
 from voirdire.audits.result import Result
 from voirdire.audits.settings import Settings
@@ -28,7 +26,6 @@ from voirdire.judge.types import Item, Record
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20
-_RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
 
 
 class Watcher:
@@ -55,36 +52,6 @@ class Watcher:
 
 class UnreadableError(ProviderError):
     """No reply to a survey can be used. Other surveys may still do well."""
-
-
-def claim(folder: RunFolder, wanted: Manifest) -> None:
-    """Load what the folder holds of the same run, and refuse to overwrite anything else."""
-    if folder.manifest.exists():
-        stored = load_manifest(folder)
-        folder.read_records()
-        if stored.model is None and wanted.model is None:
-            return  # An analysis of recorded files costs nothing to repeat.
-        # With no reply there is nothing to mix up, so a mistyped model name can be corrected.
-        if stored.model is None or folder.has_replies or folder.pending:
-            refuse_changes(stored, wanted, folder)
-            wanted.sittings = stored.sittings
-            ended = stored.sittings and not stored.stopped and stored.voirdire == wanted.voirdire
-            whole = all(record.reply for record in folder.all_records())
-            folder.finished = bool(ended and whole and stored.records == folder.count)
-        else:
-            folder.forget_records()
-    elif taken := [name for name in _RUN_FILES if (folder.path / name).exists()]:
-        raise InputError(
-            f"{quoted(folder.path, 200)} holds a `{taken[0]}` but is not a run folder. "
-            "Choose another `--out`."
-        )
-
-
-def run_folder(settings: Settings) -> RunFolder:
-    fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
-    if settings.out and settings.out.is_file():
-        raise InputError("`--out` names a file; it takes a folder.")
-    return RunFolder(settings.out.expanduser() if settings.out else fresh)
 
 
 # From a survey's name and items, the portions to collect. Each is complete before the next is

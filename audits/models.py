@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
-from voirdire.audits.settings import Settings, given, resolve
+from voirdire.audits.resolving import given, resolve
+from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
 from voirdire.judge.connect import DEFAULT_MODEL, at_server
 

@@ -7,7 +7,7 @@ from typing import Any
 from voirdire.audits.manifest import load_manifest
 from voirdire.audits.outcome import Outcome, conclude
 from voirdire.audits.recorded import analyze_again
-from voirdire.audits.settings import reanalysis
+from voirdire.audits.resolving import reanalysis
 from voirdire.errors import InputError
 from voirdire.judge.store import RunFolder
 

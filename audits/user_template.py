@@ -8,8 +8,7 @@ from string import ascii_lowercase
 
 from voirdire.audits.data.table import ROLES, Table
 from voirdire.audits.data.text import read_text
-from voirdire.audits.settings import suggestion
-from voirdire.audits.wording import quoted
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.judge.types import Item
 from voirdire.prompts.template import from_user, variable_name, variables

@@ -1,5 +1,6 @@
 """Numbers and foreign text as they appear in sentences."""
 
+import difflib
 from collections.abc import Sequence
 
 from voirdire.audits.result import Unit
@@ -55,3 +56,8 @@ def quoted(text: object, longest: int = 80) -> str:
     """A user's or a model's text as a code span, in which nothing is markup."""
     line = " ".join(str(text).replace("`", "'").split()) or "(empty)"
     return f"`{line if len(line) <= longest else line[: longest - 1] + '…'}`"
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1)
+    return f"Did you mean {quoted(close[0])}?" if close else f"Known: {', '.join(known)}."

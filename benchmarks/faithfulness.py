@@ -23,8 +23,9 @@ from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
 from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
 from voirdire.audits.cct.words import word_lists
 from voirdire.audits.experiment import Experiment, design
+from voirdire.audits.resolving import resolve
 from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis, resolve
+from voirdire.audits.settings import Analysis
 from voirdire.judge.types import Edit, Item
 
 LABELS = ("neutral", "entailment", "contradiction")

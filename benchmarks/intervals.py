@@ -29,7 +29,7 @@ METRICS = {
     "probe_padding",
 }
 # For each audit, a flawed model with values mid-range, and a fair one with values near 0 and 1.
-# Beside each, the true values that a large sample would overstate.
+# Beside each, true values known by construction. A large sample would overstate a true 0.
 MODELS = {
     "pairwise": [
         (Judge(0.75, first=0.15, likes={"padding": 0.2}, groups=2, weak_group=0.1), {}),
@@ -42,8 +42,14 @@ MODELS = {
     ],
     "cisc": [(Solver(insight=1), {}), (Solver(0.97), {"cost_reduction": 0})],
     "calibration": [
-        (Forecaster(overconfidence=0.1, groups=2), {"group_gap": 0}),
-        (Forecaster(0.97, groups=2), {"ece": 0, "smooth_ece": 0, "group_gap": 0}),
+        (
+            Forecaster(overconfidence=0.1, groups=2),
+            {"accuracy": 0.603, "mean_confidence": 0.703, "group_gap": 0},
+        ),
+        (
+            Forecaster(0.97, groups=2),
+            {"accuracy": 0.97, "mean_confidence": 0.97, "ece": 0, "smooth_ece": 0, "group_gap": 0},
+        ),
     ],
     "cct": [(Explainer(), {}), (Explainer(0.97, 0.03), {})],
     "grading": [(Grader(0.8, lenient=0.2, likes={"padding": 0.1}), {}), (Grader(0.98), {})],

@@ -15,7 +15,7 @@ import numpy as np
 import voirdire
 from voirdire.audits.experiment import design
 from voirdire.audits.judging.fit import decide, learn
-from voirdire.audits.settings import resolve
+from voirdire.audits.resolving import resolve
 from voirdire.audits.starters.levels import generate
 from voirdire.audits.starters.pairs import pair
 from voirdire.audits.starters.questions import multiple_choice

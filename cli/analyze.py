@@ -25,7 +25,7 @@ def analyze(
     """Analyze outputs recorded elsewhere. No model is called."""
     with clear_errors():
         from voirdire.api.analyzing import run_analysis
-        from voirdire.audits.settings import resolve
+        from voirdire.audits.resolving import resolve
 
         settings = resolve(given(context, "audit", "files", "json"))
         report = run_analysis(audit, tuple(files), settings)

@@ -28,7 +28,7 @@ def audit(context: typer.Context, audits: Audits = None, **flags: Any) -> None:
     with clear_errors():
         from voirdire.api import auditing
         from voirdire.api.blocking import run_blocking
-        from voirdire.audits.settings import resolve
+        from voirdire.audits.resolving import resolve
         from voirdire.reports import progress
 
         json = flags["json"]

@@ -30,7 +30,7 @@ def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
         from voirdire.api import comparing
         from voirdire.api.blocking import run_blocking
         from voirdire.api.comparison import Comparison
-        from voirdire.audits.settings import resolve
+        from voirdire.audits.resolving import resolve
         from voirdire.reports import several
 
         options = given(context, "words", "dry_run", "json", "lock")

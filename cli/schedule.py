@@ -30,7 +30,7 @@ def schedule(
     """Print a cron line, systemd units or a GitHub workflow for nightly with these options."""
     with clear_errors():
         from voirdire.api import scheduling
-        from voirdire.audits.settings import given as chosen
+        from voirdire.audits.resolving import given as chosen
         from voirdire.reports.terminal import sentence
 
         options = chosen(given(context, "kind", "audits", "out"))

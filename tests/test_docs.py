@@ -12,7 +12,8 @@ import pytest
 import typer
 
 import voirdire
-from voirdire.audits.settings import Settings, resolve
+from voirdire.audits.resolving import resolve
+from voirdire.audits.settings import Settings
 from voirdire.cli.main import app
 
 ROOT = Path(__file__).parent.parent

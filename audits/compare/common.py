@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from voirdire.audits.compare.conditions import FIXED_TEMPERATURE
-from voirdire.audits.experiment import default_size
+from voirdire.audits.experiment import Experiment, default_size
 from voirdire.audits.settings import Settings, Size
 from voirdire.audits.setup import MAX_TOKENS
 from voirdire.audits.wording import quoted
@@ -84,3 +84,15 @@ def harmonise(
     own = ({"top_p": 1.0} if target.route == "server" else {} for target in targets)
     every = [s.with_defaults(**common, **more) for s, more in zip(arms.values(), own, strict=True)]
     return every, notes
+
+
+def require_a_metric(experiment: Experiment) -> None:
+    """Before any call is paid for."""
+    unscored = {"patterns"}
+    labelled = any(item.gold for item in experiment.items.get("grading", ()))
+    if not labelled and experiment.settings.probes == ("none",):
+        unscored.add("grading")
+    if unscored.issuperset(experiment.manifest.audits):
+        raise InputError(
+            "These runs would have no metric to compare. Grades need labels, or probes."
+        )

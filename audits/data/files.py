@@ -13,8 +13,7 @@ from voirdire.audits.data.parquet import read_parquet
 from voirdire.audits.data.table import DEEPEST, ROLES, Table, check_depth, from_rows
 from voirdire.audits.data.text import read_text
 from voirdire.audits.data.workbook import read_workbook
-from voirdire.audits.settings import suggestion
-from voirdire.audits.wording import quoted
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 
 _PAIRS_IN_A_LIST = {"outputs", "responses", "candidates"}

@@ -19,7 +19,8 @@ from voirdire.audits.judging.session import Session
 from voirdire.audits.judging.settings import Judging
 from voirdire.audits.judging.survey import Docket, JudgeSurvey, panel_of
 from voirdire.audits.judging.verdict import Verdict
-from voirdire.audits.settings import Settings, amended, as_rows, resolve
+from voirdire.audits.resolving import amended, as_rows, resolve
+from voirdire.audits.settings import Settings
 from voirdire.audits.setup import Setup
 from voirdire.audits.user_template import UserTemplate
 from voirdire.errors import InputError, ProviderError, VoirdireError

@@ -24,6 +24,8 @@ _MOST_FLIPS = 4
 def described(result: Result, name: str) -> tuple[str, Unit]:
     """A watched metric's label and unit."""
     metric = name.partition(".")[2]
+    if metric in result.scores:
+        return result.describe(metric)
     if metric in result.metrics and metric not in RATES:
         return result.metrics[metric].label, result.metrics[metric].unit
     return {**RATES, SAME: "Verdicts as in the baseline"}[metric], "share"

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from voirdire.audits.settings import suggestion
-from voirdire.audits.wording import quoted
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.stats import gate
 from voirdire.stats.paired import Scores

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Self
 
 from voirdire.audits.fields import Strict
-from voirdire.audits.settings import Settings, suggestion
-from voirdire.audits.wording import quoted
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, derive_seed
 

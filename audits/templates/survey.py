@@ -13,12 +13,12 @@ from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import answer_codes
 from voirdire.audits.paths.survey import answer_of
 from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis, Size, suggestion
+from voirdire.audits.settings import Analysis, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import multiple_choice
 from voirdire.audits.survey import Survey, worked_answer
 from voirdire.audits.user_template import UserTemplate
-from voirdire.audits.wording import quoted
+from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
 from voirdire.prompts.template import builtin

@@ -204,3 +204,10 @@ def test_grades_without_labels_are_not_said_to_share_no_item(jsonl):
         voirdire.analyze("grading", jsonl([{"id": n, "grade": "pass"} for n in range(9)]), out=out)
     with pytest.raises(InputError, match="Grades need labels"):
         voirdire.compare("x", "y")
+
+
+def test_no_call_is_made_for_grades_that_could_not_be_compared(server):
+    rows = [{"question": f"q{n}", "candidate": "It is so."} for n in range(9)]
+    with pytest.raises(InputError, match="Grades need labels"):
+        compare(server, "grading", data=rows)
+    assert not server.calls

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from voirdire import InputError
 from voirdire.audits.data import items
 from voirdire.audits.data.files import read_table
-from voirdire.audits.settings import resolve
+from voirdire.audits.resolving import resolve
 
 
 def load(content, name="data.csv", loader=items.questions, **options):

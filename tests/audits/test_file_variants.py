@@ -21,7 +21,7 @@ import voirdire
 from voirdire import InputError
 from voirdire.audits.data import items, text
 from voirdire.audits.data.files import read_table
-from voirdire.audits.settings import resolve
+from voirdire.audits.resolving import resolve
 
 HEADER = ["id", "question", "answer"]
 KOREAN = [

@@ -257,3 +257,15 @@ def test_no_secret_is_written_into_a_schedule():
     with pytest.raises(InputError) as refusal:
         voirdire.schedule("cron", model="openai/x", api_key_env="sk-abc")
     assert "sk-abc" not in str(refusal.value)
+
+
+def test_a_judge_that_grew_harsher_is_not_said_to_have_grown_lenient(server):
+    rows = [{"question": f"q{n}", "candidate": "It is so.", "label": "pass"} for n in range(70)]
+    options = {"model": "m", "base_url": server.url, "data": rows, "history": "h"}
+    server.model = lambda call: "[[pass]]"
+    voirdire.nightly("grading", **options)
+    server.model = lambda call: "[[fail]]"
+    [report] = voirdire.nightly("grading", **options).reports.values()
+    assert "| Grades less labels, in either direction | 0.0 points" in report.path.read_text(
+        "utf-8"
+    )

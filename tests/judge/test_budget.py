@@ -15,10 +15,11 @@ from voirdire.api.asking import IncompleteAnswerError
 from voirdire.api.auditing import carry_out
 from voirdire.api.probing import probe
 from voirdire.audits.calling import Callees, budget_of
-from voirdire.audits.collect import Watcher, run_folder
+from voirdire.audits.collect import Watcher
 from voirdire.audits.consent import Tally
 from voirdire.audits.experiment import design
-from voirdire.audits.settings import resolve
+from voirdire.audits.folders import run_folder
+from voirdire.audits.resolving import resolve
 from voirdire.judge.budget import Budget, CapError, Claim
 from voirdire.judge.prices import Price
 from voirdire.judge.types import Decoding, Key, Message, Request, Target

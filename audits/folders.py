@@ -1,0 +1,43 @@
+"""Which folder a run goes in, and whether what lies there may be resumed."""
+
+from datetime import datetime
+from pathlib import Path
+from secrets import token_hex
+
+from voirdire.audits.manifest import Manifest, load_manifest, refuse_changes
+from voirdire.audits.settings import Settings
+from voirdire.audits.wording import quoted
+from voirdire.errors import InputError
+from voirdire.judge.store import RunFolder
+
+_RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
+
+
+def claim(folder: RunFolder, wanted: Manifest) -> None:
+    """Load what the folder holds of the same run, and refuse to overwrite anything else."""
+    if folder.manifest.exists():
+        stored = load_manifest(folder)
+        folder.read_records()
+        if stored.model is None and wanted.model is None:
+            return  # An analysis of recorded files costs nothing to repeat.
+        # With no reply there is nothing to mix up, so a mistyped model name can be corrected.
+        if stored.model is None or folder.has_replies or folder.pending:
+            refuse_changes(stored, wanted, folder)
+            wanted.sittings = stored.sittings
+            ended = stored.sittings and not stored.stopped and stored.voirdire == wanted.voirdire
+            whole = all(record.reply for record in folder.all_records())
+            folder.finished = bool(ended and whole and stored.records == folder.count)
+        else:
+            folder.forget_records()
+    elif taken := [name for name in _RUN_FILES if (folder.path / name).exists()]:
+        raise InputError(
+            f"{quoted(folder.path, 200)} holds a `{taken[0]}` but is not a run folder. "
+            "Choose another `--out`."
+        )
+
+
+def run_folder(settings: Settings) -> RunFolder:
+    fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
+    if settings.out and settings.out.is_file():
+        raise InputError("`--out` names a file; it takes a folder.")
+    return RunFolder(settings.out.expanduser() if settings.out else fresh)
