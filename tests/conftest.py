@@ -6,7 +6,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from fake_server import FakeServer
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 import voirdire
@@ -14,7 +14,14 @@ from voirdire.cli.main import app
 from voirdire.judge.providers import retrying
 from voirdire.reports import figures
 
-settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("quick")
 
 KEY = "sk-test-0123456789abcdef"

@@ -61,7 +61,7 @@ TEXT = st.text(
 @given(
     st.lists(TEXT.map(lambda text: f"Q{text}?"), min_size=1, max_size=5), st.sampled_from(",;\t")
 )
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 def test_any_text_survives_a_csv(questions, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows(

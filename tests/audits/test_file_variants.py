@@ -30,7 +30,9 @@ KOREAN = [
     ["3", "첩보원의 번호는 무엇입니까?", "007"],
 ]
 WESTERN = [[row[0], f"Où est le café n° {row[0]}, s’il vous plaît ?", row[2]] for row in KOREAN]
-in_any_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+in_any_folder = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
+)
 
 
 def load(source, **options):
