@@ -58,6 +58,8 @@ class Batch:
         self._make_room()
         self._admit()
         logprobs = self.network.next_logprobs([job.path for job in self.running])
+        if logprobs[:, 0].isnan().any():  # One NaN spreads over its whole row.
+            raise FloatingPointError("the model computed NaN, as some do in float16")
         picks = _sample(logprobs, self.running)
         own = logprobs.gather(1, picks[:, None])[:, 0].tolist()
         most = max(job.decoding.top_logprobs or 0 for job in self.running)

@@ -64,6 +64,14 @@ def assert_equals_plain_pass(plain, job, tolerance=1e-3):
         assert [p for _, p in top] == pytest.approx(row.topk(5).values.tolist(), abs=tolerance)
 
 
+def test_a_model_that_overflows_gives_an_error_and_no_reply(plain, tokenizer, monkeypatch):
+    batch = engine(plain, tokenizer)
+    logits = torch.tensor([[0.0, float("inf"), 1.0]])
+    monkeypatch.setattr(batch.network, "next_logprobs", lambda paths: logits.log_softmax(-1))
+    with pytest.raises(FloatingPointError, match="NaN"):
+        run(batch, [ask("Hello")])
+
+
 def test_batched_and_cached_logprobs_equal_a_plain_forward_pass(plain, tokenizer):
     batch = engine(plain, tokenizer)
     paths = run(batch, [ask(p, seed=i, temperature=0.8) for i, p in enumerate(PROMPTS)])

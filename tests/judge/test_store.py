@@ -21,7 +21,10 @@ from voirdire.judge.types import (
 )
 
 TEXT = st.text(max_size=12)
-TOKENS = st.lists(st.builds(Token, TEXT, st.floats(-9999, 0)), max_size=2).map(tuple)
+# Providers keep every logprob in this range.
+LOGPROB = st.floats(-9999, 0)
+TOPS = st.lists(st.tuples(TEXT, LOGPROB), max_size=2).map(tuple)
+TOKENS = st.lists(st.builds(Token, TEXT, LOGPROB, TOPS), max_size=2).map(tuple)
 CALLS = st.lists(st.builds(ToolCall, TEXT, TEXT, TEXT), max_size=1).map(tuple)
 OUTCOMES = st.one_of(
     st.builds(Reply, TEXT, tokens=TOKENS, usage=st.just(Usage(1, 2)), tool_calls=CALLS),
