@@ -26,7 +26,7 @@ class Spent(NamedTuple):
 
 
 def timed(command: list[str], folder: str, ends: tuple[int, ...] = (0,)) -> Spent:
-    """Memory is the sum of the peaks of the command and its child processes."""
+    """Memory is the command's peak, and that of the pages which its children share with none."""
     started, peaks = time.perf_counter(), {}
     child = subprocess.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL
@@ -40,13 +40,13 @@ def timed(command: list[str], folder: str, ends: tuple[int, ...] = (0,)) -> Spen
 
 
 def _watch(pid: int, peaks: dict[str, int]) -> None:
-    with suppress(OSError, TypeError):
+    with suppress(OSError):
         while True:
             for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                peaks[child] = int(
-                    re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{child}/status").read_text())[1]
-                )
-            time.sleep(0.05)
+                pages = Path(f"/proc/{child}/smaps_rollup").read_text()
+                own = sum(map(int, re.findall(r"Private_\w+:\s+(\d+)", pages)))
+                peaks[child] = max(own, peaks.get(child, 0))
+            time.sleep(0.1)
 
 
 @contextmanager

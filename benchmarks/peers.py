@@ -1,4 +1,4 @@
-"""An order-swapped audit of 1,000 pairs by Voirdire, Inspect AI and a bare aiohttp loop.
+"""An order-swapped audit of 1,000 pairs by Voirdire, Inspect AI and two bare loops.
 
 python benchmarks/peers.py [PYTHON_WITH_INSPECT_AI]
 python benchmarks/peers.py scale
@@ -39,6 +39,19 @@ async def main():
     async with aiohttp.ClientSession(connector=pool) as session:
         said = await asyncio.gather(*(ask(session, prompt) for prompt in prompts))
     print(sum(one != other for one, other in zip(said[::2], said[1::2])))
+asyncio.run(main())
+"""
+# The `openai` package as its manual uses it, with no parsing, no records and no report.
+_SDK = f"""{_SHARED}
+import asyncio, openai
+async def work(client, queue):
+    for prompt in queue:
+        messages = [dict(role="user", content=prompt)]
+        await client.chat.completions.create(model="m", messages=messages)
+async def main():
+    http, queue = openai.DefaultAioHttpClient(), iter(prompts)
+    async with openai.AsyncOpenAI(api_key="none", base_url=sys.argv[1], http_client=http) as client:
+        await asyncio.gather(*(work(client, queue) for _ in range({CONCURRENCY})))
 asyncio.run(main())
 """
 _INSPECT = f"""{_SHARED}
@@ -82,6 +95,7 @@ def side_by_side(inspect: str | None) -> None:
     with serving(LATENCY) as url, TemporaryDirectory() as folder:
         _write_pairs(folder, PAIRS)
         commands = {"Voirdire": _ours(url), "aiohttp": [sys.executable, "-c", _BARE, url]}
+        commands["openai"] = [sys.executable, "-c", _SDK, url]
         commands |= {"Inspect AI": [inspect, "-c", _INSPECT, url]} if inspect else {}
         commands["voirdire --help"] = [sys.executable, "-m", "voirdire", "--help"]
         runs = {name: [] for name in commands}

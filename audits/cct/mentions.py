@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-import snowballstemmer
-
 from voirdire.audits.cct.korean import is_form_of
 from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.wording import quoted
@@ -23,6 +21,8 @@ _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
 def mention_rule(settings: Mentions) -> Callable[[str, str], bool]:
+    import snowballstemmer
+
     language = settings.mention_language.lower()
     known = [*snowballstemmer.algorithms(), "korean", "chinese", "japanese", "thai"]
     if language not in known:
@@ -74,6 +74,8 @@ def _same(token: str, word: str, language: str) -> bool:
 
 @lru_cache(maxsize=200_000)
 def _stem(word: str, language: str) -> str:
+    import snowballstemmer
+
     # A stemmer keeps state, so threads cannot share one.
     stem: str = snowballstemmer.stemmer(language).stemWord(word)
     return stem

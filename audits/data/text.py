@@ -7,7 +7,7 @@ from voirdire.errors import InputError
 
 LARGEST_FILE = 1 << 30
 # Unicode, and what Excel writes in Western Europe, the Americas and Korea.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
 
 
 def check_size(path: Path, size: int, state: str = "") -> None:
