@@ -21,7 +21,7 @@ from voirdire.audits.survey import Survey
 from voirdire.audits.user_template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.judge.parsing.verdicts import compile_pattern
-from voirdire.judge.store import RunFolder, encode_items
+from voirdire.judge.store import RunFolder, item_lines
 from voirdire.judge.tools import Toolbox
 from voirdire.judge.types import Item, Target
 
@@ -77,7 +77,10 @@ class Experiment:
 
 
 def _hash(survey: str, items: Sequence[Item]) -> str:
-    return hashlib.sha256(encode_items(survey, items)).hexdigest()
+    digest = hashlib.sha256()
+    for line in item_lines(survey, items):
+        digest.update(line)
+    return digest.hexdigest()
 
 
 def design(

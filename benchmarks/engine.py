@@ -22,8 +22,7 @@ from voirdire.judge.types import Record
 def audit(name: str, size: str) -> list[Record]:
     with TemporaryDirectory() as out:
         folder = RunFolder(voirdire.audit(model=f"local/{name}", size=size, out=out).folder)
-        folder.read_records()
-        return list(folder.all_records())
+        return list(folder.stored())
 
 
 def generate(model: Any, tokenizer: Any, record: Record) -> str:

@@ -7,12 +7,16 @@ A metric's true value is known by construction, or is its value on a very large 
 
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from planted import Chooser, Explainer, Forecaster, Formatted, Grader, Judge, Solver
 
 from voirdire.audits.catalog import AUDITS
+from voirdire.audits.result import Result
 from voirdire.audits.settings import Analysis
+from voirdire.stats import stopping, voting
 
 SIZES = (30, 100, 1000)
 METRICS = {
@@ -82,24 +86,47 @@ def results(audit: str, model, items: int, trials: int):
         yield AUDITS[audit].analyze(model(random, items, 2 * trial), Analysis())
 
 
+def truths(audit: str, model, known: dict) -> Callable[[Result], dict]:
+    """A run of `cisc` tunes its own vote, and is held to the true values of that vote."""
+    evidence = model(np.random.default_rng(1), 60_000, 10**6, whole=True)
+    large = AUDITS[audit].analyze(evidence, Analysis())
+    truth = {name: large.metrics[name].estimate.value for name in METRICS[audit].split()} | known
+    if audit != "cisc":
+        return lambda result: truth
+
+    @cache
+    def voted(temperature: float | None) -> tuple[float, float, float]:
+        weights = voting.softmax_weights(evidence.confidence["p_true"], temperature or np.inf)
+        early = stopping.replay(evidence.answers, weights, {0: stopping.lead_rule()}, 5, 100)[0]
+        whole = voting.whole_pool(evidence.answers, weights).leader[-1, :, 0] == 0
+        return whole.mean(), early.right.mean(), early.paths.mean()
+
+    def of(result: Result) -> dict:
+        tuned = result.facts["vote_temperature"]
+        _, right, paths = voted(tuned if result.facts["weighting_helps"] else None)
+        own = {
+            "accuracy_cisc": voted(tuned)[0],
+            "accuracy_adaptive": right,
+            "paths_adaptive": paths,
+        }
+        return truth | own
+
+    return of
+
+
 def coverage(audit: str, trials: int) -> None:
     """Among the runs that give an interval. The rest say why they do not."""
     cells = defaultdict(list)
     for model, known in MODELS[audit]:
-        large = AUDITS[audit].analyze(
-            model(np.random.default_rng(1), 60_000, 10**6, whole=True), Analysis()
-        )
-        truth = {
-            name: large.metrics[name].estimate.value for name in METRICS[audit].split()
-        } | known
+        truth_of = truths(audit, model, known)
         for items in SIZES:
             given, held = Counter(), Counter()
             for result in results(audit, model, items, trials):
-                for name, value in truth.items():
+                for name, value in truth_of(result).items():
                     if (found := result.metrics[name].estimate).low is not None:
                         given[name] += 1
                         held[name] += found.low - 1e-9 <= value <= found.high + 1e-9
-            for name in truth:
+            for name in METRICS[audit].split():
                 enough = given[name] >= trials / 10
                 cells[name].append(f"{100 * held[name] / given[name]:.0f}" if enough else "none")
     for name, row in cells.items():

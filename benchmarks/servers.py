@@ -133,9 +133,7 @@ def p_true(reply: object) -> float | None:
 
 async def compare_with_engine(model: str, out: Path) -> None:
     """The engine rates the very paths that the server wrote and rated."""
-    folder = RunFolder(out)
-    folder.read_records()
-    rated = [r for r in folder.all_records() if r.request.key.condition == "yes_no"]
+    rated = [r for r in RunFolder(out).stored() if r.request.key.condition == "yes_no"]
     engine = connect(identify(f"local/{model}", None), None, None, (), 300)
     replies = await asyncio.gather(*(engine.complete(record.request) for record in rated))
     await engine.close()

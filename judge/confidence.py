@@ -1,7 +1,7 @@
 """Getting a confidence for a path: what to ask, how to read it, and when to fall back."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -58,7 +58,9 @@ class Rater:
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(_CONDITIONS[m] for m in self.methods if m in _CONDITIONS))
 
-    def questions(self, path: Record) -> Iterator[tuple[str, tuple[Message, ...], Decoding]]:
+    def questions(
+        self, asked: Sequence[Message], path: Record
+    ) -> Iterator[tuple[str, tuple[Message, ...], Decoding]]:
         """Each is appended to the unchanged question and path, so a prefix cache pays for those."""
         assert path.reply
         for condition in self.conditions:
@@ -72,7 +74,7 @@ class Rater:
                 limit = _RATING_TOKENS[condition if self.form == "follow_up" else "yes_no"]
             wanted = condition == "yes_no" and "p_true" in self.methods
             decoding = Decoding(0, limit, top_logprobs=20 if wanted else None)
-            yield condition, (*path.request.messages, *turns), decoding
+            yield condition, (*asked, *turns), decoding
 
     def read(self, path: Record, by_condition: Mapping[str, Record]) -> Rated:
         confidence: dict[str, float] = {}
@@ -122,8 +124,8 @@ class Rater:
 
     def _read(self, method: Method, record: Record) -> tuple[float, float] | None:
         """The confidence and the mass behind it."""
-        reply, last = record.reply, record.request.messages[-1]
-        prefill = last.content if last.role == "assistant" else ""
+        reply, last = record.reply, record.request.messages[-1:]
+        prefill = "".join(turn.content for turn in last if turn.role == "assistant")
         if not reply or not (text := ratings.rating_text(reply, prefill)):
             return None
         if method == "p_true":

@@ -5,6 +5,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from voirdire.errors import InputError
-from voirdire.judge.types import Item, Key, Record
+from voirdire.judge.types import Item, Key, Message, Record, Request
 
 _LOCK = ".lock"
 _RECORD = TypeAdapter(Record)
@@ -34,7 +36,7 @@ def held(folder: Path, busy: Exception) -> Iterator[None]:
         lock.release()
 
 
-def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes], *, durable: bool = False) -> None:
     """Replace a file in one step, so that a crash leaves the old one or the new one.
 
     A `durable` file also survives a loss of power.
@@ -42,7 +44,7 @@ def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -64,10 +66,8 @@ def plain(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def encode_items(survey: str, items: Sequence[Item]) -> bytes:
-    return b"".join(
-        _ITEM.dump_json((survey, item), exclude_defaults=True) + b"\n" for item in items
-    )
+def item_lines(survey: str, items: Sequence[Item]) -> Iterator[bytes]:
+    return (_ITEM.dump_json((survey, item), exclude_defaults=True) + b"\n" for item in items)
 
 
 class RunFolder:
@@ -79,6 +79,7 @@ class RunFolder:
         # One file for each batch whose replies have not been read yet.
         self.batches = path / "batches"
         # By survey, item and key. A later record of the same request replaces a failure.
+        # Their prompts stay on disk: they would take most of the memory, and plans rebuild them.
         self.records: defaultdict[str, defaultdict[str, dict[Key, Record]]] = defaultdict(
             lambda: defaultdict(dict)
         )
@@ -111,7 +112,7 @@ class RunFolder:
                         self.path.rmdir()
 
     def write_items(self, items: Mapping[str, Sequence[Item]]) -> None:
-        write_whole(self._items, b"".join(encode_items(*entry) for entry in items.items()))
+        write_whole(self._items, chain.from_iterable(starmap(item_lines, items.items())))
 
     def read_items(self) -> dict[str, list[Item]]:
         items = defaultdict(list)
@@ -124,14 +125,22 @@ class RunFolder:
         return items
 
     def read_records(self) -> None:
-        self.forget_records()
+        self.records.clear()
+        for record in self.stored():
+            # Nothing else holds it yet, and copies would take a seventh of a resume's time.
+            object.__setattr__(record.request, "messages", _begun(record.request))
+            self._index(record)
+
+    def stored(self) -> Iterator[Record]:
+        """Every record on disk, with its prompt."""
+        self._intact = 0
         if not self._log.exists():
             return
         with self._log.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
                     if line.strip():
-                        self.remember(_RECORD.validate_json(line))
+                        yield _RECORD.validate_json(line)
                 except ValidationError:
                     if not line.endswith(b"\n"):
                         return  # A crash cut the last line short; its call is made again.
@@ -187,5 +196,15 @@ class RunFolder:
                 yield from records.values()
 
     def remember(self, record: Record) -> None:
+        request = replace(record.request, messages=_begun(record.request))
+        self._index(replace(record, request=request))
+
+    def _index(self, record: Record) -> None:
         request = record.request
         self.records[request.survey][request.item][request.key] = record
+
+
+def _begun(request: Request) -> tuple[Message, ...]:
+    """The turn that the reply continues, if any. The reply cannot be read without it."""
+    last = request.messages[-1:]
+    return last if last and last[0].role == "assistant" else ()

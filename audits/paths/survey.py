@@ -70,7 +70,7 @@ class PathSurvey(Survey):
         return [self.request(item, Key(PATH, n), messages, decoding) for n in range(count)]
 
     def ratings(self, item: Item, repeat: int, path: Record) -> Iterator[Request]:
-        for condition, messages, decoding in self.rater.questions(path):
+        for condition, messages, decoding in self.rater.questions(self.messages(item), path):
             yield self.request(item, Key(condition, repeat), messages, decoding)
 
     def follow_ups(self) -> int:

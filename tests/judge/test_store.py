@@ -43,7 +43,7 @@ def resume(path, records):
     folder = RunFolder(path)
     folder.read_records()
     folder.read_records()  # A command may look before it runs.
-    found = list(folder.all_records())
+    found = list(folder.stored())
     with folder.appending():
         for missing in (one for one in records if one not in found):
             folder.append(missing)
