@@ -6,7 +6,7 @@ import warnings
 from functools import cache
 from importlib.metadata import distribution
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from voirdire.audits.result import Chart, Series
 from voirdire.reports.escaping import printable
@@ -94,7 +94,10 @@ def _frame(axes: "Axes", chart: Chart) -> None:
         axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1, label="Perfect", zorder=0)
         axes.set_ylim(-0.03, 1.08)
     if len(axes.get_legend_handles_labels()[1]) > 1:
-        axes.legend(framealpha=0.7, edgecolor="none", fontsize=9)
+        # Among rows of dots, a legend's own dots would pass for data.
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3}
+        place: dict[str, Any] = below if chart.style in _ACROSS else {}
+        axes.legend(framealpha=0.7, edgecolor="none", fontsize=9, **place)
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
 

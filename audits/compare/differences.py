@@ -145,14 +145,17 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
     result.metrics[f"{name}_difference"] = Metric(
         "The leader less its rival", gaps[best, rival], contest.change_unit
     )
-    between = f"{quoted(best)} less {quoted(rival)} is {gap}"
     if doubts:
+        between = f"{quoted(best)} less {quoted(rival)} is {gap}"
         message = f"{between}, which {doubts[rival]}. So neither is called better."
     else:
         repeated = min(map(len, contest.scores.values())) > 1
         sources = {"items": True, "seeds": repeated, "templates": bool(contest.variants)}
         cleared = enumerated([source for source, varies in sources.items() if varies], "and")
-        message = f"{quoted(best)} is better: {between}. That clears the variation over {cleared}."
+        message = (
+            f"{quoted(best)} is better, at {gap} against {quoted(rival)}. "
+            f"That clears the variation over {cleared}."
+        )
         if not repeated:
             message += " With one run an arm, change from run to run is not measured."
     brief = f"{'no winner' if doubts else quoted(best, 40)}, {gap}"
