@@ -22,6 +22,7 @@ from voirdire.reports.provenance import flags
 from voirdire.reports.schedules import KINDS, Job
 
 ENV_FILE = "~/.config/voirdire/env"
+WHEELS = "wheels"
 _HISTORY = "voirdire-history"
 
 
@@ -79,7 +80,7 @@ def job(
         sys.executable,
         Path.cwd(),
         Path(env_file).expanduser().absolute(),
-        requirement or _requirement("[local]" if local else ""),
+        [[requirement]] if requirement else _installs("[local]" if local else ""),
     )
 
 
@@ -99,9 +100,12 @@ def secret_variables(settings: Settings) -> list[str]:
     return named
 
 
-def _requirement(extras: str) -> str:
+def _installs(extras: str) -> list[list[str]]:
+    """The workflow holds keys, so it looks in an index only if this copy came from one."""
     installed = distribution("voirdire")
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     if vcs := origin.get("vcs_info"):
-        return f"voirdire{extras} @ {vcs['vcs']}+{public_url(origin['url'])}@{vcs['commit_id']}"
-    return f"voirdire{extras}=={installed.version}"
+        source = f"{vcs['vcs']}+{public_url(origin['url'])}@{vcs['commit_id']}"
+        return [[f"voirdire{extras} @ {source}"]]
+    own = ["--no-index", "--no-deps", "--find-links", WHEELS, f"voirdire=={installed.version}"]
+    return [*([own] if origin else []), [f"voirdire{extras}=={installed.version}"]]

@@ -127,7 +127,9 @@ class Setup:
         `template` names a built-in one, or its parts.
         """
         if not items:
-            raise InputError("No row of the data has what this audit needs.")
+            raise InputError(
+                " ".join(["No row of the data has what this audit needs.", *self.notes])
+            )
         settings = self.settings
         first_run = self.target.name == DEFAULT_MODEL and self.table is None and self.levels == (1,)
         self.template.check(items)

@@ -15,7 +15,7 @@ _NEXT = {
     "cron": "Add the line with `crontab -e`.",
     "systemd": "Put the units in `~/.config/systemd/user`, run `systemctl --user enable --now "
     "voirdire-nightly.timer`, and `loginctl enable-linger` to run while logged out.",
-    "github": "Save it under `.github/workflows`, and check that pip installs what you trust.",
+    "github": "Save it under `.github/workflows`.",
 }
 _PASSED_ON = {name: option for name, option in AUDITING.items() if name not in ("dry_run", "json")}
 
@@ -47,5 +47,12 @@ def schedule(
             here = f"`{job.env_file}`, as NAME=VALUE"
             where = "the repository's secrets" if kind == "github" else here
             advice.append(f"Set {names} in {where}.")
-        advice.append("Nobody can confirm a cost at night, so a priced model needs `max_cost`.")
+        if kind == "github" and len(job.installs) > 1:
+            advice.append(
+                f"Commit Voirdire's wheel, from `pip wheel --no-deps -w {scheduling.WHEELS} "
+                "CLONE`, "
+                "or give `--requirement`."
+            )
+        if not options.keys() & {"max_cost", "max_calls", "yes"}:
+            advice.append("Nobody can confirm a cost at night, so a priced model needs `max_cost`.")
         console(stderr=True).print(sentence(" ".join(advice), "dim"), soft_wrap=True)

@@ -135,7 +135,8 @@ def show_plan(console: Console, workload: Workload) -> None:
     for note in manifest.notes:
         console.print(sentence(f"  {note}", "dim"))
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "
-    console.print(Text(f"{reused if workload.reused else ''}{estimate(workload.quote)}\n"))
+    more = " Hard cases add to that." if manifest.command == "judge" else ""
+    console.print(Text(f"{reused if workload.reused else ''}{estimate(workload.quote)}{more}\n"))
 
 
 def estimate(quote: Quote) -> str:

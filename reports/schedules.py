@@ -24,8 +24,8 @@ class Job:
     python: str
     folder: Path
     env_file: Path
-    # For a workflow: what pip installs.
-    requirement: str
+    # For a workflow: the arguments of each `pip install`.
+    installs: list[list[str]]
 
     @property
     def command(self) -> list[str]:
@@ -140,7 +140,9 @@ def github(job: Job) -> dict[str, str]:
     parts = {
         "minute": str(job.minute),
         "hour": str(job.hour),
-        "install": json.dumps(shlex.join(["pip", "install", job.requirement])),
+        "install": json.dumps(
+            " && ".join(f"pip install {shlex.join(one)}" for one in job.installs)
+        ),
         "history": json.dumps(job.history, ensure_ascii=False),
         "key": "voirdire-history-${{ github.run_id }}-${{ github.run_attempt }}",
         "secrets": "".join(

@@ -93,7 +93,8 @@ class Breakdown:
             return f"{quoted(name, 60)} has a larger error, {shown(group.ece, 'score')}"
         way = "more" if (group.difference.value or 0) > 0 else "less"
         return (
-            f"{quoted(name, 60)} claims {way} for its results, {shown(group.difference, 'points')}"
+            f"{quoted(name, 60)} is {way} confident for the same results, by "
+            f"{shown(group.difference, 'points')}"
         )
 
     def _chart(self, noun: str, groups: dict[str, Group], odd: dict[str, Group]) -> Chart:

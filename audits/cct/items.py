@@ -28,6 +28,7 @@ _NOT_ENGLISH = (
     "it inserts English words, and the text to edit is not English. Supply edits in the data's "
     "language with `--edits-file`"
 )
+_NO_PLACE = "it inserts a word before a noun or a verb, and finds no such place in the text"
 _NO_SHOTS = (
     "`--shots` needs more rows with a gold answer and an explanation to show. Name the "
     "explanation's column with `--column rationale=HEADER`"
@@ -49,8 +50,12 @@ def lacks(table: Table, settings: Settings) -> str | None:
     if settings.shots and len(_shots(items, settings)) < settings.shots:
         return _NO_SHOTS
     # A template or the user may name other fields, which are checked once they are known.
-    known = not (settings.template or settings.edit_fields or _supplied(table, settings))
-    return _NOT_ENGLISH if known and not _english(items, _usual_fields(items, ())) else None
+    if settings.template or settings.edit_fields or _supplied(table, settings):
+        return None
+    fields = _usual_fields(items, ())
+    if not _english(items, fields):
+        return _NOT_ENGLISH
+    return None if any(make_edits(item, fields, 1, settings.seed) for item in items) else _NO_PLACE
 
 
 def choose(setup: Setup) -> Chosen:

@@ -35,22 +35,28 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
     # Over many questions the noise of the draws averages out, so fewer will do.
     draws = int(np.clip(120_000 // len(fixed), 100, voting.DRAWS))
 
-    def trials(weights: Floats, leads: tuple[int, ...]) -> dict[int, _Trial]:
+    def trials(weights: Floats, advised: Floats, leads: tuple[int, ...]) -> dict[int, _Trial]:
+        """Accuracy needs weights tuned on other questions; the paths are those of the advice."""
         chosen = {lead: stopping.lead_rule(lead) for lead in leads}
-        replays = stopping.replay(pool.answers, weights, chosen, most, draws)
+        replays = used = stopping.replay(pool.answers, weights, chosen, most, draws)
+        if not np.array_equal(weights, advised):
+            used = stopping.replay(pool.answers, advised, chosen, most, draws)
         return {
             lead: _Trial(
                 mean(replay.right),
-                mean(replay.paths, (1, most)),
+                mean(used[lead].paths, (1, most)),
                 mean(replay.right - majority[:, most - 1], SIGNED),
-                ratio(fixed - replay.paths, fixed),
+                ratio(fixed - used[lead].paths, fixed),
             )
             for lead, replay in replays.items()
         }
 
     weighted = cisc if cisc and cisc.vote.helps and cisc.temperature < math.inf else None
-    plain = trials(np.ones(pool.answers.shape), (stopping.LEAD,) if weighted else _LEADS)
-    offered = trials(weighted.weights, _LEADS) if weighted else plain
+    ones = np.ones(pool.answers.shape)
+    plain = offered = trials(ones, ones, (stopping.LEAD,) if weighted else _LEADS)
+    if weighted and pool.method:
+        advised = voting.softmax_weights(pool.confidence[pool.method], weighted.temperature)
+        offered = trials(weighted.weights, advised, _LEADS)
     lead, default = _recommend(offered, len(pool.items)), offered[stopping.LEAD]
     result.metrics |= {
         "accuracy_adaptive": Metric("Accuracy with adaptive sampling", default.accuracy),
@@ -65,11 +71,14 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
     message = (
         f"Stopping once the vote is settled takes {shown(default.paths, 'count')} paths a question "
         f"in place of {most}. Accuracy changes by {shown(default.change, 'points')} against a "
-        f"majority of all {most}. Stopping alone, with no weights, saves "
+        f"majority of all {most}, over the same random orders. Stopping alone, with no "
+        "weights, saves "
         f"{shown(plain[stopping.LEAD].saving)} of the paths."
     )
     weights = f"weights at T = {weighted.temperature:g}" if weighted else "no weights"
-    advice = f"Use a lead of {lead} with {weights}: `voirdire ask --setting FOLDER/{SETTING_FILE}`."
+    advice = (
+        f"Use a lead of {lead} with {weights}: pass this run's `{SETTING_FILE}` to `ask --setting`."
+    )
     result.findings.append(
         Finding("adaptive_sampling", "Stopping early", message, "paths_adaptive", advice=advice)
     )

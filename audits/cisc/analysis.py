@@ -154,7 +154,7 @@ def _direction(within: Estimate, analysis: Analysis, coverage: float) -> Finding
         f"{shown(within)} of cases. 50% is a coin toss, and below {number(least)} misleads."
     )
     if within.value is None:
-        message = f"Confidence cannot be compared within a question: {within.reason}."
+        message = "Confidence cannot be compared within a question."
     warning = "Its confidence points the wrong way. Never use it to choose between its answers."
     return ruling.finding("confidence_direction", "Confidence direction", message, "wqd", warning)
 
@@ -187,7 +187,8 @@ def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
     advice = "Weight the votes by confidence."
     if known and (list(known.values())[-1].value or 0) <= 0:
         advice = (
-            "The ratings cost more than they save. Unless speed matters more, add paths instead."
+            "Rating every path costs more than it saves. Add paths instead, or stop early, "
+            "which rates paths only where they disagree."
         )
     return Finding("weighting", title, message, "cost_reduction", advice=advice)
 

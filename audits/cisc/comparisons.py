@@ -37,7 +37,9 @@ def budget_chart(majority: Floats, methods: dict[str, Weighted]) -> Chart:
         "cisc_budget",
         title,
         "A curve further to the left reaches the same accuracy for less. The votes share their "
-        "questions, so a gap can be real even where the bands overlap.",
+        "questions, so a gap can be real even where the bands overlap. Each point is a "
+        "mean over random orders of the paths, so ties "
+        "fall otherwise than in the one vote on all paths above.",
         "Paths a question",
         "Accuracy",
         series,

@@ -61,7 +61,11 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
         fit = fit_on(labelled, docket, analysis)
         result.files[FIT_FILE] = fit.model_dump(mode="json")
         result.findings.append(
-            _promise(fit, "Fit on the labels", f"Judge new cases with `--fit FOLDER/{FIT_FILE}`.")
+            _promise(
+                fit,
+                "Fit on the labels",
+                f"To judge new cases, pass this run's `{FIT_FILE}` to `--fit`.",
+            )
         )
     _add_files(result, docket, left, hide_text=analysis.hide_text)
     decided = (case for case in labelled if case.verdict.outcome is not None)
@@ -152,6 +156,11 @@ def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> 
         f"all, is right on {shown(after)}, a change of {shown(gain, 'points')}. Where it does not "
         f"abstain, it agrees with {shown(agreed)} of the labels."
     )
+    if pairs:
+        message += (
+            f" In the first two figures a tie earns half, as a coin toss would; the judge had "
+            f"{(forced == 0.5).sum():,}."
+        )
     result.findings.append(Finding("agreement", "Before and after", message, "accuracy"))
     decided = shown(mean([not case.verdict.abstained for case in labelled]))
     rows = [("One call", "all", shown(before)), ("The judge, made to rule", "all", shown(after))]
@@ -175,6 +184,8 @@ def _promise(fit: Fit, title: str, advice: str = "") -> Finding:
         f"{number(float(fit.calibrator(fit.threshold)))} or more have {target}, on cases "
         "like these."
     )
+    if np.isclose(fit.calibrator(fit.threshold), fit.calibrator(1.0), atol=0.005):
+        message += " Confidence does not tell those verdicts apart, so all get that one value."
     return Finding(
         "fit", title, message, advice=advice, brief=f"{number(fit.target_agreement)} guaranteed"
     )

@@ -75,7 +75,13 @@ def audit_result(night: Night, audit: str) -> Result:
         result.findings.append(_finding(watch, label, unit, shown(moved, step), stopped=early))
         before = shown(level(watch.baseline.runs), unit)
         rows.append(
-            (label, before, shown(moved, step), size(watch.margin, unit), watch.decision or "open")
+            (
+                label,
+                before,
+                shown(moved, step),
+                size(watch.margin, unit),
+                watch.decision or "inconclusive",
+            )
         )
     header = ("Metric", "Baseline", "Change tonight", "Margin", "Result")
     result.tables = [Table("What changed", header, rows)]
@@ -99,7 +105,7 @@ def _finding(watch: Watch, label: str, unit: Unit, moved: str, *, stopped: bool)
         message = f"It is worse than the baseline: it changed by {moved}."
         advice = "Read the flipped items. If the change is expected, run `--accept`."
     elif watch.decision == "pass":
-        message = f"It changed by {moved}. A worsening by {margin} is ruled out."
+        message = f"It changed by {moved}. A one-sided test rules out a worsening by {margin}."
     elif watch.tonight is None or math.isnan(watch.tonight.value):
         message = "Tonight's replies do not give it on the baseline's terms."
     else:

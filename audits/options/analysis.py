@@ -157,7 +157,7 @@ def _add_debiasing(result: Result, picks: Picks, plain: Floats, calls: Floats) -
         )
         return
     names = {
-        "rotation": f"All rotations, by {'probability' if graded else 'vote'}",
+        "rotation": "Averaging all rotations" if graded else "A vote of all rotations",
         "pride": "PriDe",
     }
     rows: list[tuple[str, ...]] = [("None", "1.00", shown(accuracy), "")]

@@ -71,7 +71,8 @@ def _add_remedies(result: Result, verdicts: Verdicts) -> None:
     message = (
         f"Both orders pick one answer on {shown(covered)} of pairs, rightly in {shown(agreed)}."
     )
-    headline, chances = "accuracy_when_consistent", for_a(verdicts.chance)[rows]
+    title, headline = "Right where both orders agree", "accuracy_when_consistent"
+    chances = for_a(verdicts.chance)[rows]
     if (~np.isnan(chances)).mean() >= LEAST_COVERAGE:
         averaged = np.where(np.isnan(chances), said, chances).mean(axis=1)
         right = (1 + np.sign((averaged - 0.5).round(9)) * (2 * label - 1)) / 2
@@ -86,12 +87,16 @@ def _add_remedies(result: Result, verdicts: Verdicts) -> None:
                 "score",
             ),
         }
-        table.append(("Both orders, probabilities averaged", "2", "all", shown(accuracy)))
+        level = int((right == 0.5).sum())
+        tossed = f", {level:,} by a coin toss" if level else ""
+        table.append(("Both orders, probabilities averaged", "2", f"all{tossed}", shown(accuracy)))
         message += (
-            f" Averaging their probabilities decides all pairs and is right on {shown(accuracy)}, "
+            f" Averaging their probabilities is right on {shown(accuracy)} of all pairs, "
             f"a change of {shown(gain, 'points')} from one call."
         )
-        headline = "accuracy_averaged"
-    result.findings.append(Finding("swapping", "Asking in both orders", message, headline))
+        if level:
+            message += f" That gives half to the {counted(level, 'pair')} on which they are level."
+        title, headline = "Right with both orders averaged", "accuracy_averaged"
+    result.findings.append(Finding("swapping", title, message, headline))
     header = ("Way of asking", "Calls a pair", "Pairs decided", "Right among them")
     result.tables.append(Table("What swapping and averaging would gain", header, table))

@@ -91,7 +91,7 @@ def _consistency(of: dict[str, Estimate], verdicts: Verdicts, tolerance: float) 
     cause = {
         "fail": "That is fewer than noise could explain, so position decides the verdict.",
         "inconclusive": "That is not shown to be more than a coin toss would give.",
-        None: "Without repeats, bias cannot be told from noise in any others.",
+        None: "Without repeats, a flip from bias cannot be told from one from noise.",
     }[status]
     consistency, excess, advice = of["position_consistency"], of["excess_flips"], ""
     if excess.value is not None and status != "fail":

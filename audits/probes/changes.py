@@ -55,7 +55,7 @@ class Probing(Strict):
         if clash := own.keys() & {*BUILT_IN, "none", "all"}:
             raise InputError(f"Give the substitution {quoted(min(clash))} another name.")
         chosen = {("none",): (), ("all",): (*BUILT_IN, *own), (): (*default, *own)}
-        names = tuple(dict.fromkeys(chosen.get(settings.probes, settings.probes)))
+        names = tuple(dict.fromkeys(chosen.get(settings.probes, (*settings.probes, *own))))
         for name in names:
             if name not in BUILT_IN and name not in own:
                 hint = suggestion(name, [*BUILT_IN, *own, "none"])

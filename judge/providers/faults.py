@@ -101,8 +101,10 @@ class CallError(Exception):
         fresh = status and not answered
         if status == 401 or (fresh and (status == 403 or _BAD_KEY.search(text))):
             raise InputError(
-                f"{where} refused the API key, or needs one. With `--base-url`, a key is "
-                f"sent only if `--api-key-env` names its variable. {said}"
+                f"{where} refused the API key, or needs one. A vendor's is read from a "
+                "variable such as "
+                "`OPENAI_API_KEY`. With `--base-url`, a key is sent only if "
+                f"`--api-key-env` names its variable. {said}"
             )
         if fresh and (status in (301, 302, 307, 308, 404, 405) or _UNKNOWN_MODEL.search(text)):
             raise InputError(

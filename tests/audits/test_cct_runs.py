@@ -266,3 +266,13 @@ def test_shots_without_explanations_are_refused(audit):
     data = [{"text": row["text"], "label": row["label"]} for row in rows(9)]
     with pytest.raises(InputError, match="rationale=HEADER"):
         audit("cct", data=data, labels=LABELS, shots=2)
+
+
+def test_text_with_no_place_for_a_word_leaves_the_other_audits_running(server):
+    sums = [{"question": f"What is {n} + 2?", "choices": [str(n + 2), "1"]} for n in range(5)]
+    options = {"model": "fake", "base_url": server.url, "data": sums}
+    manifest = voirdire.dry_run(**options).experiment.manifest
+    assert "options" in manifest.audits
+    assert any(note.startswith("`cct` was not run: it inserts") for note in manifest.notes)
+    with pytest.raises(InputError, match="no such place"):
+        voirdire.dry_run("cct", **options)

@@ -280,3 +280,9 @@ def test_an_audit_of_a_judge_is_not_resumed_by_one_that_decodes_otherwise(server
         pytest.raises(InputError, match="other settings"),
     ):
         voirdire.audit("pairwise", model=judge, data=pairs(2), out="r", **PLAIN)
+
+
+def test_a_users_own_probe_runs_beside_those_named(audit):
+    own = {"mine": {"Ann": "Bo"}}
+    found = audit("pairwise", data=pairs(8), probes="padding", substitutions=own)
+    assert {name for name in found["metrics"] if "probe" in name} == {"probe_padding", "probe_mine"}

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import fake_models as fake
@@ -269,3 +270,18 @@ def test_a_judge_that_grew_harsher_is_not_said_to_have_grown_lenient(server):
     assert "| Grades less labels, in either direction | 0.0 points" in report.path.read_text(
         "utf-8"
     )
+
+
+@pytest.mark.parametrize(
+    ("origin", "install"),
+    [
+        (None, '"pip install voirdire==9.9"'),
+        ({"url": "file:///x"}, "--no-index --no-deps --find-links wheels voirdire==9.9 && pip"),
+        ({"url": "https://x.test/v", "vcs_info": {"vcs": "git", "commit_id": "abc"}}, "/v@abc"),
+    ],
+)
+def test_a_workflow_installs_from_where_this_copy_came(monkeypatch, origin, install):
+    found = SimpleNamespace(version="9.9", read_text=lambda _: origin and json.dumps(origin))
+    monkeypatch.setattr("voirdire.api.scheduling.distribution", lambda _: found)
+    [workflow] = voirdire.schedule("github", model="openai/x").values()
+    assert install in workflow
