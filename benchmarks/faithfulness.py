@@ -7,7 +7,6 @@ python benchmarks/faithfulness.py prefix DATA [MODEL]
 """
 
 import json
-import os
 import random
 import sys
 import time
@@ -17,6 +16,8 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from loopback import timed
 
 from voirdire.audits.cct.analysis import analyze
 from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
@@ -65,8 +66,6 @@ def tags(data: Path) -> None:
 
 
 def speed(data: Path) -> None:
-    from analysis_speed import timed
-
     start, clock = time.perf_counter(), time.process_time()
     some = experiment(data, "e-SNLI").items["cct"]
     items = [replace(some[n % len(some)], id=str(n)) for n in range(10_000)]
@@ -78,10 +77,10 @@ def speed(data: Path) -> None:
     with TemporaryDirectory() as folder:
         file = Path(folder, "edits.jsonl")
         file.write_text("".join(json.dumps(row) + "\n" for row in recorded(some, 200_000)))
-        seconds, memory = timed("-m", "voirdire", "analyze", "cct", file, "--out", f"{folder}/run")
+        spent = timed([sys.executable, "-m", "voirdire", "analyze", "cct", file.name], folder)
         print(
-            f"200,000 recorded edits, the whole command: {seconds:.1f} s "
-            f"({sum(os.times()[2:4]):.1f} s of CPU), {memory:.0f} MB"
+            f"200,000 recorded edits, the whole command: {spent.wall:.1f} s "
+            f"({spent.cpu:.1f} s of CPU), {spent.megabytes:.0f} MB"
         )
 
 
@@ -129,8 +128,6 @@ def checks() -> None:
 
 
 def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> None:
-    from engine import run
-
     from voirdire.judge.engine.hardware import best_hardware
     from voirdire.judge.engine.model import load
     from voirdire.judge.engine.trie import Node, Trie
@@ -149,7 +146,11 @@ def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> No
         batch.network.trie = kind(batch.network.trie.capacity)
         batch.network.tokens_computed = 0
         start, clock = time.perf_counter(), time.process_time()
-        replies.append([reply.text for _, reply in run(batch, requests)])
+        jobs, ended = [batch.job(request) for request in requests], {}
+        batch.waiting += jobs
+        while batch.waiting or batch.running:
+            ended |= batch.step()
+        replies.append([ended[job].text for job in jobs])
         seconds.append(time.perf_counter() - start)
         print(
             f"{len(requests)} calls {name} reuse: {seconds[-1]:.1f} s "

@@ -58,8 +58,8 @@ MODELS = {
     "cct": [(Explainer(), {}), (Explainer(0.97, 0.03), {})],
     "grading": [(Grader(0.8, lenient=0.2, likes={"padding": 0.1}), {}), (Grader(0.98), {})],
 }
-# Starter items have no groups, so these checks have no default size. Here, two groups of 700.
-GROUPED = 1400
+# Starter items have no groups, so these checks have no default size. Two equal groups.
+GROUPED = (1400, 2800)
 # A check, a fair model, and one at twice the tolerance.
 CHECKS = [
     ("pairwise", "position_bias", Judge(), Judge(first=0.2)),
@@ -146,23 +146,19 @@ def checks(audit: str, trials: int) -> None:
         # `judge_accuracy` is listed only when it is in doubt.
         return Counter(statuses.get(check, "pass") for statuses in seen[key])
 
+    def percent(model, sizes, check: str, status: str) -> str:
+        return " / ".join(f"{100 * shares(model, n, check)[status] / trials:.0f}" for n in sizes)
+
     for _, check, fair, flawed in (row for row in CHECKS if row[0] == audit):
-        default = GROUPED if check.startswith("group") else AUDITS[audit].survey.sizes["full"]
+        sizes = GROUPED if check.startswith("group") else [AUDITS[audit].survey.sizes["full"]]
         cells = [
-            " / ".join(f"{100 * shares(model, n, check)['fail'] / trials:.0f}" for n in SIZES)
-            for model in (fair, flawed)
+            percent(fair, SIZES, check, "fail"),
+            percent(flawed, SIZES, check, "fail"),
+            " / ".join(f"{size:,}" for size in sizes),
+            percent(fair, sizes, check, "pass"),
+            percent(flawed, sizes, check, "fail"),
         ]
-        ends = [
-            shares(model, default, check)[end] / trials
-            for model, end in ((fair, "pass"), (flawed, "fail"))
-        ]
-        print(
-            (
-                f"| `{audit}` | `{check}` | {' | '.join(cells)} | {default:,} | "
-                f"{100 * ends[0]:.0f} | {100 * ends[1]:.0f} |"
-            ),
-            flush=True,
-        )
+        print(f"| `{audit}` | `{check}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
