@@ -30,8 +30,10 @@ _ASIDE = re.compile(
     rf"|(?:\bnot|n't|\bthan|instead of|\bover)(?: choose| pick| select| say)? {_TAG}",
     re.I,
 )
+# An aside begins less than this before its tag. Skipping the prose before it halves the work.
+_LEAD = 40
 # A tag among other words in quotes repeats a candidate.
-_QUOTED = re.compile(rf"(?<!\w)[\"“]\w[^\"“”\n]{{0,200}}{_TAG}[^\"“”\n]{{0,200}}[\"”]", re.I)
+_QUOTED = re.compile(rf"[\"“](?<!\w.)\w[^\"“”\n]{{0,200}}{_TAG}[^\"“”\n]{{0,200}}[\"”]", re.I)
 _BARE = re.compile(
     rf"[\W_]{{0,4}}(?:(?:final )?(?:verdict|winner|answer)\W{{1,4}})?(?:{_NOUN}[ _])?"
     r"[(\[]?(a|b|tie)[\W_]{0,4}",
@@ -99,7 +101,8 @@ def find_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Stated | 
     if typed and text.startswith(("{", "```")):
         return typed
     if "[[" in text:
-        plain = _ASIDE.sub(blank, text)
+        start = max(text.index("[[") - _LEAD, 0)
+        plain = text[:start] + _ASIDE.sub(blank, text[start:])
         if tagged := _last(_TAGS, _QUOTED.sub(blank, plain)) or _last(_TAGS, plain):
             return tagged
     if bare := _BARE.fullmatch(text, text.rfind("\n") + 1):
