@@ -46,7 +46,7 @@ def generate(model: Any, tokenizer: Any, record: Record) -> str:
     return text[: min((text.index(s) for s in decoding.stop if s in text), default=None)]
 
 
-def main(name: str = "HuggingFaceTB/SmolLM2-360M-Instruct", size: str = "tiny") -> None:
+def main(name: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct", size: str = "tiny") -> None:
     hardware, start = best_hardware(), time.perf_counter()
     records = audit(name, size)
     ours, start = time.perf_counter() - start, time.perf_counter()

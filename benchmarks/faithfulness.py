@@ -127,7 +127,7 @@ def checks() -> None:
         print(f"{name}: {dict(statuses)}; the interval holds 0 in {covered} of 200")
 
 
-def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> None:
+def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
     from voirdire.judge.engine.hardware import best_hardware
     from voirdire.judge.engine.model import load
     from voirdire.judge.engine.trie import Node, Trie
