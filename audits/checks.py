@@ -49,8 +49,9 @@ def rule(
     if coverage < LEAST_COVERAGE:
         return Ruling(
             "inconclusive",
-            f"Only {number(coverage)} of the planned evidence could be used, too little for a "
-            "pass. Fix the cause shown under the counts of replies, or resume the run.",
+            # Rounded down, or 89.6% would read as the 90% that is enough.
+            f"Only {int(100 * coverage + 1e-9)}% of the planned evidence could be used, too little "
+            "for a pass. Fix the cause shown under the counts of replies, or resume the run.",
         )
     if value is None or low is None or high is None:
         return Ruling(

@@ -196,9 +196,8 @@ def _choose(
 def default_size(target: Target) -> Size:
     if target.route != "embedded":
         return "full"
-    if target.engine["device"] == "cuda":
-        return "medium"
-    return "tiny" if target.engine["dtype"] == "float32" else "small"
+    by_device: dict[str, Size] = {"cpu": "tiny", "mps": "small", "cuda": "medium"}
+    return by_device[target.engine["device"]]
 
 
 def _templates(given: Mapping[str, Path], kinds: list[type[Survey]]) -> dict[type[Survey], Path]:

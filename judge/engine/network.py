@@ -18,6 +18,7 @@ from voirdire.errors import InputError
 from voirdire.judge.engine.trie import Node, Trie
 
 ATTENTION = "voirdire_slots"
+_LEADERS = 20
 
 
 @dataclass
@@ -86,6 +87,16 @@ def _pack_weights(model: Any) -> None:
 
 def _linear(packed: torch.Tensor, bias: torch.Tensor | None, x: torch.Tensor) -> Any:
     return torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
+
+
+def _unround_leaders(head: Any, inputs: tuple[torch.Tensor], logits: torch.Tensor) -> torch.Tensor:
+    """The likeliest tokens' logits again, in float32.
+
+    bfloat16 keeps them to the nearest eighth, so close verdicts tie, and a tie always goes to A.
+    """
+    top = logits.topk(_LEADERS).indices
+    exact = (head.weight[top].float() @ inputs[0].float()[..., None])[..., 0]
+    return logits.float().scatter_(-1, top, exact if head.bias is None else exact + head.bias[top])
 
 
 class Network:
@@ -159,6 +170,8 @@ class Network:
         plain_cpu = self.model.device.type == "cpu" and self.model.dtype == torch.float32
         if plain_cpu and x86 and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
             _pack_weights(self.model)
+        if self.model.dtype != torch.float32:
+            self.model.get_output_embeddings().register_forward_hook(_unround_leaders)
         try:
             self.model.set_attn_implementation(ATTENTION)
             path: list[Node] = []

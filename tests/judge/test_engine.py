@@ -92,6 +92,24 @@ def test_bfloat16_stays_close_to_float32(plain, tokenizer):
     assert_equals_plain_pass(plain, job, tolerance=0.4)
 
 
+@pytest.mark.parametrize("kind", ["llama", "phi"])  # Without and with a bias in the last layer.
+def test_rounding_does_not_give_a_close_verdict_to_the_first_label(tokenizer, kind):
+    model = tiny(kind, tokenizer, tie_word_embeddings=False).bfloat16()
+    first, second = tokenizer.convert_tokens_to_ids(["A", "B"])
+    head = model.get_output_embeddings()
+    head.register_forward_pre_hook(lambda _, inputs: torch.ones_like(inputs[0]))
+    head.weight.data.zero_()
+    head.weight.data[[first, second], 0] = 20
+    head.weight.data[second, 1] = 1 / 32
+    if head.bias is not None:
+        head.bias.data[[first, second]] = 1
+    rounded = model(torch.tensor([[1]])).logits[0, 0]
+    assert rounded[first] == rounded[second]
+    [(_, reply)] = run(engine(model, tokenizer), [ask("Which?", max_tokens=1)])
+    (_, won), (_, lost) = reply.tokens[0].top[:2]
+    assert (reply.text, won - lost) == ("B", pytest.approx(1 / 32, abs=1e-4))
+
+
 def test_greedy_text_equals_generate(plain, tokenizer):
     for job, reply in run(engine(plain, tokenizer), [ask(p, max_tokens=12) for p in PROMPTS[:2]]):
         output = plain.generate(torch.tensor([job.prompt]), max_new_tokens=12, do_sample=False)
