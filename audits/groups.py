@@ -16,7 +16,7 @@ from voirdire.errors import InputError
 from voirdire.judge.types import Item
 from voirdire.prompts.template import variable_name
 from voirdire.stats.estimate import Estimate, Ints, Z, ratio
-from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.norms import z_against_rest
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.spread import gap
 
@@ -115,8 +115,7 @@ def add_groups(
         for name, rows in members.items()
     }
     key, headline = next(iter(measures.items()))
-    # Between two groups there is only one comparison.
-    z = simultaneous_z(len(names) if len(names) > 2 else 1)
+    z = z_against_rest(len(names))
     gaps = {
         name: gap(headline.estimate(rows, z), headline.estimate(~rows, z))
         for name, rows in members.items()

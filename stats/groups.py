@@ -8,7 +8,7 @@ import numpy as np
 from voirdire.stats.calibration import ece, gap_distribution
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, Z, bounded, pooled_mean
 from voirdire.stats.forecasts import Forecasts
-from voirdire.stats.norms import norm_interval, simultaneous_z
+from voirdire.stats.norms import norm_interval, simultaneous_z, z_against_rest
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,18 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
     """`group` numbers the groups from 0; there are at least two, and none is empty."""
     order = np.argsort(group, kind="stable")
     parts = [data.where(rows) for rows in np.split(order, np.cumsum(np.bincount(group))[:-1])]
-    z = simultaneous_z(len(parts))
+    z, z_apart = simultaneous_z(len(parts)), z_against_rest(len(parts))
     gaps = [pooled_mean(part.confidence - part.outcome, part.item, SIGNED, z) for part in parts]
     sizes = np.array([len(part) for part in parts], float)
     means, variances = np.array([_mean_and_variance(part) for part in parts]).T
-    ordinary = _ordinary(means, variances, sizes, z)
+    ordinary = _ordinary(means, variances, sizes, z_apart)
     spreads = [gap_distribution(part, edges) for part in parts]
     bin_gaps, covariances = (np.array(column) for column in zip(*spreads, strict=True))
     groups = []
     for index, (part, gap) in enumerate(zip(parts, gaps, strict=True)):
         weights = _others(sizes, ordinary, index)
         difference = means[index] - weights @ means
-        half = z * math.sqrt(variances[index] + weights**2 @ variances)
+        half = z_apart * math.sqrt(variances[index] + weights**2 @ variances)
         error = ece(part, edges, z)
         _, theirs = norm_interval(weights @ bin_gaps, np.tensordot(weights**2, covariances, 1))
         groups.append(

@@ -14,6 +14,11 @@ def simultaneous_z(comparisons: int) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / comparisons)
 
 
+def z_against_rest(parts: int) -> float:
+    """For each part against the others. Between two parts there is only one comparison."""
+    return simultaneous_z(parts if parts > 2 else 1)
+
+
 def norm_interval(
     gaps: Floats, covariance: Floats, order: int = 1, z: float = Z
 ) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from voirdire.audits.survey import lettered
 from voirdire.audits.wording import number, shown
 from voirdire.stats import positions
 from voirdire.stats.estimate import SIGNED, Floats, mean, ratio, undefined
-from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.norms import z_against_rest
 from voirdire.stats.paired import Scores
 from voirdire.stats.spread import largest
 
@@ -59,7 +59,7 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
 def _add_preference(result: Result, picks: Picks, calls: Floats, tolerance: float) -> None:
     picked = picks.by_item(picks.slot[:, None] == np.arange(picks.width))
     slots = np.flatnonzero(picks.moves.any(axis=0))
-    z = simultaneous_z(len(slots) if len(slots) > 2 else 1)
+    z = z_against_rest(len(slots))
     table = (picked[:, slots], picks.moves[:, slots], picked.sum(axis=1))
     together, alone = positions.excess_picks(*table, z), positions.excess_picks(*table)
     size = largest(together, alone) if len(slots) else undefined("no item was rotated in full")

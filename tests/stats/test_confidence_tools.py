@@ -127,3 +127,11 @@ def test_equal_groups_seldom_stand_out_however_many_there_are():
         return any(g.stands_out for g in compare_groups(data, data.item % 12, EDGES))
 
     assert sum(map(alarm, range(60))) <= 4
+
+
+def test_two_groups_make_one_comparison():
+    data = forecasts(0, 20_000)
+    residual = data.confidence - data.outcome
+    welch = stats.ttest_ind(residual[::2], residual[1::2], equal_var=False).confidence_interval()
+    ours = compare_groups(data, data.item % 2, EDGES)[0].difference
+    assert (ours.low, ours.high) == pytest.approx(tuple(welch), abs=1e-4)
