@@ -13,6 +13,7 @@ from voirdire.audits.grading.survey import Grades
 from voirdire.audits.options.evidence import Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
 from voirdire.audits.pairwise.evidence import Verdicts
+from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.pool import Path, Pool
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.effects import Effects
@@ -22,6 +23,7 @@ from voirdire.judge.parsing.grades import Scale
 from voirdire.judge.types import Edit, Item
 
 Random = np.random.Generator
+_PROBED = PairSurvey.probed_sizes["full"]
 _TURNS = [rotation(4, range(4), turn) for turn in range(4)]
 
 
@@ -75,7 +77,7 @@ class Judge:
         for name in BUILT_IN:
             # In one order: the first answer treated, and then the second.
             won = np.where(random.random((n, 2)) < self.likes.get(name, 0), [1, 0], ask(2)[:, 0])
-            changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else 500]
+            changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else _PROBED]
             probes[name] = Effects(dict(enumerate(changes.tolist())), len(changes))
         items = _items(n, ["a" if better else "b" for better in a_better], self.groups)
         unknown, repeats = np.full((n, 2), np.nan), asks[: None if whole else 150]
