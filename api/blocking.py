@@ -5,6 +5,8 @@ from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from voirdire.judge.loops import cancel_leftovers
+
 T = TypeVar("T")
 
 
@@ -30,5 +32,7 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
                 # Or the calls, and their cost, would go on behind the user's back.
                 loop.call_soon_threadsafe(task.cancel)
                 raise
+            finally:
+                thread.submit(loop.run_until_complete, cancel_leftovers())
     finally:
         loop.close()

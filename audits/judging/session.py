@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from voirdire.audits.calling import Collector
 from voirdire.judge.functions import CALLER
+from voirdire.judge.loops import cancel_leftovers
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ class Session:
         )
         self._thread.start()
         self._stack, self._opening = AsyncExitStack(), asyncio.Lock()
+        self._stack.push_async_callback(cancel_leftovers)
         self._calls: Collector | None = None
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
