@@ -37,11 +37,13 @@ def rule(
     *,
     items: int | None = None,
     best_guess: float | None = None,
+    extremes: Sequence[Estimate] = (),
 ) -> Ruling:
     """Pass if the interval lies within `allowed`, fail if it lies outside.
 
     `coverage` is the share of the planned evidence that was read. `items` is how many were asked,
     if the estimate rests on fewer; `best_guess` replaces a value that is known to be biased.
+    `extremes` are the same estimate with the missing replies filled in at their worst.
     """
     value, low, high = estimate.value, estimate.low, estimate.high
     if low is not None and high is not None and (high < allowed[0] or low > allowed[1]):
@@ -57,8 +59,14 @@ def rule(
         return Ruling(
             "inconclusive", f"This cannot be decided: {estimate.reason}. Use more {noun}."
         )
-    if allowed[0] <= low and high <= allowed[1]:
-        return Ruling("pass")
+    if _within(estimate, allowed):
+        if all(_within(extreme, allowed) for extreme in extremes):
+            return Ruling("pass")
+        return Ruling(
+            "inconclusive",
+            "The replies that could not be used might overturn a pass. Fix the cause shown under "
+            "the counts of replies, or resume the run.",
+        )
     guess = value if best_guess is None else best_guess
     edge = min(allowed, key=lambda limit: abs(limit - guess))
     reach = high - guess if edge > guess else guess - low
@@ -71,6 +79,11 @@ def rule(
         )
     rounded = int(round(needed, 1 - int(math.log10(needed))))
     return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
+
+
+def _within(estimate: Estimate, allowed: tuple[float, float]) -> bool:
+    low, high = estimate.low, estimate.high
+    return low is not None and high is not None and allowed[0] <= low and high <= allowed[1]
 
 
 def excludes(estimate: Estimate, value: float = 0) -> bool:

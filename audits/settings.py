@@ -13,6 +13,7 @@ from voirdire.audits.fields import PRIVATE, Names, Share, Strict, assignments, l
 from voirdire.audits.judging.settings import Guarantee, Judging
 from voirdire.audits.nightly.settings import Watching
 from voirdire.audits.running import Endpoint, Running
+from voirdire.audits.tolerances import Tolerances
 from voirdire.judge.confidence import Form, Method
 from voirdire.judge.prices import Price
 
@@ -44,24 +45,12 @@ def by_audit(value: object) -> object:
     return files
 
 
-class Tolerances(Strict):
-    ece: Share = 0.05
-    position: Share = 0.05
-    wqd: Share = 0.05
-    cct: Share = 0.1
-    group_gap: Share = 0.05
-    probe: Share = 0.05
-    leniency: Share = 0.05
-    template: Share = 0.05
-    # From here up a model counts as accurate. It places the model in a quadrant, and is no check.
-    accuracy: Share = 0.8
-
-
 class Analysis(Mentions, Guarantee):
     """Settings that change how stored replies are read and shown. They cost no calls."""
 
     tolerance: Annotated[Tolerances, BeforeValidator(assignments)] = Tolerances()
     verdict_pattern: Annotated[str | None, PRIVATE] = None
+    reply_field: Annotated[str | None, PRIVATE] = None
     group_by: Names = ()
     binning: Literal["equal-width", "equal-mass"] = "equal-width"
     target_error: Share = 0.1

@@ -1,0 +1,20 @@
+"""The limits that checks are held to."""
+
+from voirdire.audits.fields import Share, Strict
+
+
+class Tolerances(Strict):
+    ece: Share = 0.05
+    # The gap between confidence and outcome within one range of confidence.
+    range_gap: Share = 0.15
+    position: Share = 0.05
+    wqd: Share = 0.05
+    cct: Share = 0.1
+    # The share of decisive words that explanations may leave out.
+    omitted: Share = 0.5
+    group_gap: Share = 0.05
+    probe: Share = 0.05
+    leniency: Share = 0.05
+    template: Share = 0.05
+    # From here up a model counts as accurate. It places the model in a quadrant, and is no check.
+    accuracy: Share = 0.8
