@@ -1,54 +1,29 @@
-"""Splitting items into groups, and checking that a share is alike in all of them."""
+"""Splitting items into groups, and checking that shares are alike in all of them."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from voirdire.audits.checks import Ruling, rule
 from voirdire.audits.data.table import Table as DataTable
 from voirdire.audits.data.values import categories
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.measures import Rows
+from voirdire.audits.result import Chart, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, quoted, shown
+from voirdire.audits.wording import counted, enumerated, quoted, shown
 from voirdire.errors import InputError
 from voirdire.judge.types import Item
 from voirdire.prompts.template import variable_name
-from voirdire.stats.estimate import Estimate, Ints, Z, ratio
-from voirdire.stats.norms import z_against_rest
-from voirdire.stats.paired import Scores, shares
-from voirdire.stats.spread import gap
+from voirdire.stats.estimate import Estimate, Ints
+from voirdire.stats.norms import simultaneous_z
 
 MOST_GROUPS = 500
 MOST_DRAWN = 40
 # The names of the parts, and each row's number among them; -1 for a row in none.
 Split = tuple[list[str], Ints]
-
-
-@dataclass(frozen=True)
-class Rows:
-    """A share, row by row. Rows of one item are resampled together."""
-
-    label: str
-    totals: np.ndarray
-    counts: np.ndarray
-    item: Ints
-
-    def estimate(self, rows: np.ndarray | slice = slice(None), z: float = Z) -> Estimate:
-        item = self.item[rows]
-        totals, counts = (np.bincount(item, part[rows]) for part in (self.totals, self.counts))
-        return ratio(totals, counts, z=z)
-
-    def scores(self, ids: Sequence[str]) -> Scores:
-        """`ids` has an entry for each row."""
-        firsts = np.unique(self.item, return_index=True)[1]
-        totals, counts = (np.bincount(self.item, part) for part in (self.totals, self.counts))
-        return shares([ids[row] for row in firsts], totals, counts)
-
-    @property
-    def metric(self) -> Metric:
-        return Metric(self.label, self.estimate())
+# By group and measure.
+_Gaps = Mapping[tuple[str, str], Estimate]
 
 
 def groups_of(items: Sequence[Item], group_by: Sequence[str]) -> list[str] | None:
@@ -94,6 +69,11 @@ def shown_names(names: list[str], analysis: Analysis) -> list[str]:
     return [f"group {n}" for n in range(1, len(names) + 1)] if analysis.hide_text else names
 
 
+def column_of(analysis: Analysis) -> str:
+    """What the groups are split by, for a sentence."""
+    return enumerated([quoted(name, 30) for name in analysis.group_by or ["group"]], "and")
+
+
 def add_groups(
     result: Result,
     audit: str,
@@ -101,8 +81,16 @@ def add_groups(
     measures: Mapping[str, Rows],
     analysis: Analysis,
     coverage: float,
+    *,
+    compared: Sequence[str] = (),
+    what: str = "",
+    caveat: str = "",
 ) -> None:
-    """A table of every share by group, and a check on the first. There is a row an item."""
+    """A table of every measure by group, and one check on those `compared`, or else on all.
+
+    There is a row an item. `what` names the compared measures in the check's title. A `caveat`
+    says why a gap need not be the model's doing; with one, a gap is left open and does not fail.
+    """
     if not (labels := groups_of(items, analysis.group_by)):
         return
     names, index = split_by(labels)
@@ -110,41 +98,31 @@ def add_groups(
         result.notes.append("The data has one group, so there is nothing to compare.")
         return
     members = {name: index == n for n, name in enumerate(shown_names(names, analysis))}
-    found = {
-        name: {key: share.estimate(rows) for key, share in measures.items()}
-        for name, rows in members.items()
-    }
-    key, headline = next(iter(measures.items()))
-    z = z_against_rest(len(names))
+    checked = {key: measures[key] for key in compared or measures}
+    z = simultaneous_z(len(checked) * (len(names) if len(names) > 2 else 1))
     gaps = {
-        name: gap(headline.estimate(rows, z), headline.estimate(~rows, z))
+        (name, key): measure.gap(rows, z)
+        for key, measure in checked.items()
         for name, rows in members.items()
     }
-    ranked = sorted(gaps, key=lambda name: -surely_apart(gaps[name]))
-    result.breakdowns["groups"] = {name: of | {"gap": gaps[name]} for name, of in found.items()}
+    gaps = dict(sorted(gaps.items(), key=lambda entry: -surely_apart(entry[1])))
+    widest = {name: found for (name, _), found in reversed(gaps.items())}
+    result.breakdowns["groups"] = {
+        name: {key: share.estimate(rows) for key, share in measures.items()} | {"gap": widest[name]}
+        for name, rows in members.items()
+    }
     result.metrics["group_gap"] = Metric(
-        "Gap of the group that stands out most", gaps[ranked[0]], "points"
+        "Gap of the group that stands out most", next(iter(gaps.values())), "points"
     )
-    result.findings.append(_finding(headline.label, ranked, gaps, analysis, coverage))
-    drawn = [name for name in members if name in ranked[:MOST_DRAWN]]
-    title = f"{headline.label}, by group"
-    rows: list[tuple[str, ...]] = [
-        (name, f"{members[name].sum():,}", *map(shown, of.values())) for name, of in found.items()
-    ]
-    result.charts.append(
-        Chart(
-            f"{audit}_groups",
-            title,
-            "Lines are 95% intervals."
-            + f" The figure shows the {len(drawn)} that stand out most." * (drawn != list(members)),
-            "",
-            "",
-            [Series(headline.label, list(range(len(drawn))), [found[n][key] for n in drawn])],
-            Table(title, ("Group", "Rows", *(share.label for share in measures.values())), rows),
-            drawn,
-            "rows",
-        )
-    )
+    ruling = _ruling(gaps, checked, members, analysis.tolerance.group_gap, coverage)
+    if caveat and ruling.status == "fail":
+        ruling = Ruling("inconclusive")
+    what = what or enumerated([share.label.lower() for share in checked.values()], "and")
+    title = f"{what[0].upper()}{what[1:]} by {column_of(analysis)}"
+    message = f"{_told(gaps, checked, analysis.tolerance.group_gap)} {caveat}".strip()
+    remedy = "Report these groups apart; their items may also differ in difficulty."
+    result.findings.append(ruling.finding("group_gap", title, message, "group_gap", remedy))
+    result.charts.append(_chart(audit, result.breakdowns["groups"], list(gaps), measures, members))
 
 
 def surely_apart(difference: Estimate) -> float:
@@ -153,25 +131,66 @@ def surely_apart(difference: Estimate) -> float:
     return -2.0 if low is None or high is None else max(low, -high)
 
 
-def _finding(
-    label: str, ranked: list[str], gaps: dict[str, Estimate], analysis: Analysis, coverage: float
-) -> Finding:
-    allowed = (-analysis.tolerance.group_gap, analysis.tolerance.group_gap)
-    rulings = [rule(gaps[n], allowed, coverage, f"items in {quoted(n, 40)}") for n in ranked]
-    ruling = next((r for r in rulings if r.status != "pass"), Ruling("pass"))
-    odd = [name for name in ranked if surely_apart(gaps[name]) > 0]
-    among = f"of {counted(len(ranked), 'group')}"
-    message = f"{label}: none {among} is shown to differ from the rest."
-    if odd:
-        parts = "; ".join(f"{quoted(n, 60)} by {shown(gaps[n], 'points')}" for n in odd[:6])
+def _ruling(
+    gaps: _Gaps,
+    measures: Mapping[str, Rows],
+    members: Mapping[str, np.ndarray],
+    limit: float,
+    coverage: float,
+) -> Ruling:
+    """The gaps come widest first, so a fail precedes what is open."""
+    for (name, key), found in gaps.items():
+        extremes = measures[key].gap_extremes(members[name])
+        noun = f"items in {quoted(name, 40)}"
+        size = len(np.unique(measures[key].item[members[name]]))
+        ruling = rule(found, (-limit, limit), coverage, noun, items=size, extremes=extremes)
+        if ruling.status != "pass":
+            return ruling
+    return Ruling("pass")
+
+
+def _told(gaps: _Gaps, measures: Mapping[str, Rows], limit: float) -> str:
+    among = f"of {counted(len(gaps) // len(measures), 'group')}"
+    sentences = []
+    for key, measure in measures.items():
+        odd = {name: e for (name, of), e in gaps.items() if of == key and surely_apart(e) > 0}
+        parts = "; ".join(f"{quoted(n, 60)} by {shown(odd[n], 'points')}" for n in list(odd)[:6])
         verb = "differs" if len(odd) == 1 else "differ"
-        message = f"{label}: {len(odd)} {among} {verb} from the rest: {parts}."
-    advice = "Report these groups apart; their items may also differ in difficulty."
-    return Finding(
-        "group_gap",
-        "Alike in every group",
-        f"{message} This allows for the number of groups.",
-        "group_gap",
-        ruling.status,
-        advice if ruling.status == "fail" else ruling.advice,
+        found = f"{len(odd)} {among} {verb} from the rest: {parts}"
+        none = f"none {among} is shown to differ from the rest"
+        sentences.append(f"{measure.label}: {found if odd else none}.")
+    sentences.append(f"The limit is {100 * limit:g} points. This allows for the number of groups.")
+    return " ".join(sentences)
+
+
+def _chart(
+    audit: str,
+    found: Mapping[str, Mapping[str, Estimate]],
+    ranked: list[tuple[str, str]],
+    measures: Mapping[str, Rows],
+    members: Mapping[str, np.ndarray],
+) -> Chart:
+    """Draws the share on which a group stands out most."""
+    keys = [*(key for _, key in ranked), *measures]
+    key = next(key for key in keys if measures[key].unit == "share")
+    foremost = list(dict.fromkeys(name for name, _ in ranked))[:MOST_DRAWN]
+    drawn = [name for name in members if name in foremost]
+    caption = "Lines are 95% intervals."
+    if len(drawn) < len(members):
+        caption += f" The figure shows the {len(drawn)} that stand out most."
+    title = f"{measures[key].label}, by group"
+    rows: list[tuple[str, ...]] = [
+        (name, f"{members[name].sum():,}", *(shown(of[k], m.unit) for k, m in measures.items()))
+        for name, of in found.items()
+    ]
+    return Chart(
+        name=f"{audit}_groups",
+        title=title,
+        caption=caption,
+        x_label="",
+        y_label="",
+        series=[Series.of(measures[key].label, (found[name][key] for name in drawn))],
+        table=Table(title, ("Group", "Rows", *(share.label for share in measures.values())), rows),
+        categories=drawn,
+        style="rows",
     )

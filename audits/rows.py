@@ -6,18 +6,45 @@ from collections.abc import Sequence
 import numpy as np
 
 from voirdire.audits.data.table import Table
+from voirdire.audits.data.values import numbered
 from voirdire.audits.groups import group_fields
 from voirdire.audits.settings import Settings
 from voirdire.judge.types import Item
-from voirdire.stats.estimate import Floats
+from voirdire.stats.estimate import Floats, Ints
 
-SHARED_IDS = "Rows that share an id count as one item, which widens the intervals."
+SHARED_IDS = (
+    "Rows that share an id, or have the same texts, count as one item, which widens the intervals."
+)
 JUDGE_COLUMNS = ("judge", "judge_model", "judge_name")
 _MOST_REPEATS = 50
+# Without the question, texts this short may be the same by chance, as "Yes" is.
+_COINCIDING = 40
 
 
 def row_ids(table: Table) -> list[str]:
     return table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
+
+
+def same_items(ids: Sequence[str], question: Sequence[str] | None, *texts: Sequence[str]) -> Ints:
+    """Each row's item, numbered in order of arrival. Rows that share an id are one item.
+
+    So are rows with the same question and the same `texts`: all else that the model was shown.
+    """
+    names, item = numbered(list(ids))
+    # One question for every row, with nothing beside it, is an instruction and names no item.
+    if not texts and len(set(question or ())) < 2:
+        return item
+    first: dict[tuple[str, ...], int] = {}
+    twin = item.copy()
+    for row, cells in enumerate(zip(question or [""] * len(ids), *texts, strict=True)):
+        if cells[0].strip() or sum(map(len, cells)) > _COINCIDING:
+            twin[row] = first.setdefault(tuple(map(str.strip, cells)), item[row])
+    if (twin == item).all():
+        return item
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(len(item)), (item, twin)), shape=(len(names), len(names)))
+    return np.asarray(csgraph.connected_components(links, directed=False)[1][item], np.intp)
 
 
 def row_items(

@@ -16,5 +16,11 @@ class Tolerances(Strict):
     probe: Share = 0.05
     leniency: Share = 0.05
     template: Share = 0.05
-    # From here up a model counts as accurate. It places the model in a quadrant, and is no check.
+    # The least that a judge must reach: agreement beyond chance; the shares of good answers passed
+    # and of bad ones failed; the share of verdicts that survive a swap or a repeat.
+    kappa: Share = 0.4
+    class_rate: Share = 0.7
+    stability: Share = 0.8
+    # From here up a model counts as accurate. It places the model in a quadrant. A judge is held
+    # to it only if the user gives it.
     accuracy: Share = 0.8

@@ -7,7 +7,8 @@ import numpy as np
 from voirdire.audits.calibration import findings as calibration_words
 from voirdire.audits.checks import LEAST_COVERAGE, difficulty, rule
 from voirdire.audits.grading.survey import Grades
-from voirdire.audits.groups import Rows, add_groups
+from voirdire.audits.groups import add_groups
+from voirdire.audits.measures import Rows
 from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.repeats import add_stability
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Status, Table

@@ -6,7 +6,8 @@ from string import ascii_uppercase as LETTERS
 import numpy as np
 
 from voirdire.audits.checks import difficulty, rule
-from voirdire.audits.groups import Rows, add_groups, surely_apart
+from voirdire.audits.groups import add_groups, surely_apart
+from voirdire.audits.measures import Rows
 from voirdire.audits.options import debias
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voirdire.audits.checks import LEAST_COVERAGE, against_chance, difficulty
-from voirdire.audits.groups import Rows
+from voirdire.audits.measures import Rows
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.result import Finding, Metric, Result, Table
 from voirdire.audits.wording import counted, shown

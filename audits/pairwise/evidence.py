@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from voirdire.audits.groups import Rows
+from voirdire.audits.measures import Rows
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.result import Counts
 from voirdire.judge.parsing.verdicts import Slot

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from voirdire.audits.checks import against_chance, excludes, rule
-from voirdire.audits.groups import Rows
+from voirdire.audits.measures import Rows
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.repeats import add_stability
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table

@@ -1,0 +1,120 @@
+"""Whether the lost replies fall evenly on the classes and groups.
+
+A reply is lost if it was refused, cut off or unreadable, or if its call failed.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voirdire.audits.checks import LEAST_COVERAGE
+from voirdire.audits.groups import column_of, groups_of, shown_names, split_by, surely_apart
+from voirdire.audits.measures import Rows
+from voirdire.audits.result import Finding, Metric, Result, Status, Table
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import enumerated, number, quoted, shown
+from voirdire.judge.types import Item
+from voirdire.stats.estimate import Estimate, Ints
+from voirdire.stats.norms import simultaneous_z
+
+
+@dataclass(frozen=True)
+class _Loss:
+    """Of one class or group."""
+
+    kind: str
+    name: str
+    rows: int
+    share: Estimate
+    # That share less the share among the other rows.
+    gap: Estimate
+
+
+def add_coverage(
+    result: Result,
+    items: Sequence[Item],
+    usable: ArrayLike,
+    analysis: Analysis,
+    *,
+    classes: Sequence[str | None] = (),
+    item: Ints | None = None,
+) -> None:
+    """The check `uneven_loss`. It adds nothing if nothing was lost.
+
+    `items` has a row for all that was planned, and `usable` says for each whether it, or what share
+    of its replies, could be used. `classes` has each row's label, which is shown as it is, or None.
+    `item` numbers the rows that are resampled together.
+    """
+    lost = 1 - np.asarray(usable, float)
+    if not lost.any():
+        return
+    splits = _splits(items, classes, analysis)
+    if not splits:
+        return
+    item = np.arange(len(lost)) if item is None else item
+    z = simultaneous_z(sum(len(parts) if len(parts) > 2 else 1 for parts in splits.values()))
+    losses = []
+    for kind, parts in splits.items():
+        known = np.any(list(parts.values()), axis=0)
+        share = Rows("", lost * known, known * 1.0, item)
+        losses += [
+            _Loss(kind, name, int(rows.sum()), share.estimate(rows), share.gap(rows, z))
+            for name, rows in parts.items()
+        ]
+    _report(result, losses, enumerated(list(splits), "and"), analysis.tolerance.group_gap)
+
+
+def _splits(
+    items: Sequence[Item], classes: Sequence[str | None], analysis: Analysis
+) -> dict[str, Mapping[str, np.ndarray]]:
+    """By what the rows are split, the rows of each part."""
+    labels = np.array(classes, object)
+    splits = {"label": {name: labels == name for name in sorted(set(filter(None, classes)))}}
+    if groups := groups_of(items, analysis.group_by):
+        names, index = split_by(groups)
+        named = enumerate(shown_names(names, analysis))
+        splits[column_of(analysis)] = {name: index == n for n, name in named}
+    return {kind: parts for kind, parts in splits.items() if len(parts) > 1}
+
+
+def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> None:
+    # Of two parts that differ, name the one that lost more.
+    worst = max(losses, key=lambda loss: (max(loss.gap.low or 0, 0), loss.share.value))
+    status = _status(losses, limit)
+    lead = "Lost replies fall unevenly. " if status == "fail" else ""
+    message = (
+        f"{lead}Where {worst.kind} is {quoted(worst.name, 60)}, {shown(worst.share)} of the "
+        f"replies were refused, cut off, unreadable or failed. That differs from the rest by "
+        f"{shown(worst.gap, 'points')}; the limit is {100 * limit:g}."
+    )
+    advice = ""
+    if status in ("fail", "inconclusive"):
+        advice = (
+            "The other figures describe only what was answered. Fix the cause shown under the "
+            f"counts of replies: each class and group needs {number(LEAST_COVERAGE)} of its own."
+        )
+    result.metrics["uneven_loss"] = Metric("Excess of lost replies", worst.gap, "points")
+    title = f"Lost replies by {kinds}"
+    result.findings.append(Finding("uneven_loss", title, message, "uneven_loss", status, advice))
+    rows = [
+        (loss.kind.replace("`", ""), loss.name, f"{loss.rows:,}", shown(loss.share))
+        for loss in losses
+    ]
+    result.tables.append(Table("Where replies were lost", ("By", "Part", "Rows", "Lost"), rows))
+
+
+def _status(losses: list[_Loss], limit: float) -> Status | None:
+    """A few stray losses in a small part earn no pass, and raise no doubt either.
+
+    The checks that they could overturn say so themselves.
+    """
+    if any(surely_apart(loss.gap) > limit for loss in losses):
+        return "fail"
+    for loss in losses:
+        uneven = surely_apart(loss.gap) > 0 and abs(loss.gap.value or 0) > limit
+        if uneven or 1 - (loss.share.value or 0) < LEAST_COVERAGE:
+            return "inconclusive"
+    bounds = (bound for loss in losses for bound in (loss.gap.low, loss.gap.high))
+    return "pass" if all(bound is not None and abs(bound) <= limit for bound in bounds) else None

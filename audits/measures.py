@@ -1,0 +1,88 @@
+"""A share kept row by row: its interval, its gap between groups, and what lost replies hide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+
+from voirdire.audits.checks import excludes
+from voirdire.audits.result import Metric, Unit
+from voirdire.stats.estimate import Estimate, Ints, Z, ratio
+from voirdire.stats.paired import Scores, shares
+from voirdire.stats.spread import gap
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A share, row by row. Rows of one item are resampled together."""
+
+    label: str
+    totals: np.ndarray
+    counts: np.ndarray
+    item: Ints
+    # What each row would add to `counts`, had its lost replies been usable.
+    lost: np.ndarray | None = None
+    # Groups are compared within these kinds of row, such as labels, numbered from 0.
+    strata: Ints | None = None
+    limits: tuple[float, float] = (0, 1)
+
+    def estimate(self, rows: np.ndarray | slice = slice(None), z: float = Z) -> Estimate:
+        item = self.item[rows]
+        totals, counts = (np.bincount(item, part[rows]) for part in (self.totals, self.counts))
+        return ratio(totals, counts, self.limits, z)
+
+    def filled(self) -> list["Rows"]:
+        """With every lost reply at the lower limit, and at the upper. Empty if none was lost."""
+        if self.lost is None or not self.lost.any():
+            return []
+        counts = self.counts + self.lost
+        return [
+            replace(self, totals=self.totals + limit * self.lost, counts=counts, lost=None)
+            for limit in self.limits
+        ]
+
+    def extremes(self, z: float = Z) -> list[Estimate]:
+        """For `checks.rule`."""
+        return [rows.estimate(z=z) for rows in self.filled()]
+
+    def gap(self, members: np.ndarray, z: float = Z, rest: "Rows | None" = None) -> Estimate:
+        """The members' share less that of the other rows, which `rest` may supply.
+
+        `z` allows for the number of comparisons, and widens the interval only toward 0. Many tries
+        make it easier to show one gap, but no easier to rule all of them out.
+        """
+        ours, theirs = self._matched(members), (rest or self)._matched(members)
+        alone = gap(ours.estimate(members), theirs.estimate(~members))
+        if not excludes(alone):
+            return alone
+        among = gap(ours.estimate(members, z), theirs.estimate(~members, z))
+        if (alone.value or 0) > 0:
+            return replace(alone, low=max(among.low or 0, 0))
+        return replace(alone, high=min(among.high or 0, 0))
+
+    def gap_extremes(self, members: np.ndarray) -> list[Estimate]:
+        return [ours.gap(members, rest=theirs) for ours, theirs in permutations(self.filled(), 2)]
+
+    def _matched(self, members: np.ndarray) -> "Rows":
+        """Weighted so that both sides have one mix of strata (Mantel and Haenszel, 1959)."""
+        if self.strata is None:
+            return self
+        ours = np.bincount(self.strata, self.counts * members)[self.strata]
+        both = np.bincount(self.strata, self.counts)[self.strata]
+        weights = np.where(members, both - ours, ours) / np.where(both > 0, both, 1)
+        return replace(self, totals=self.totals * weights, counts=self.counts * weights)
+
+    def scores(self, ids: Sequence[str]) -> Scores:
+        """`ids` has an entry for each row."""
+        firsts = np.unique(self.item, return_index=True)[1]
+        totals, counts = (np.bincount(self.item, part) for part in (self.totals, self.counts))
+        return shares([ids[row] for row in firsts], totals, counts)
+
+    @property
+    def unit(self) -> Unit:
+        return "points" if self.limits[0] < 0 else "share"
+
+    @property
+    def metric(self) -> Metric:
+        return Metric(self.label, self.estimate(), self.unit)
