@@ -81,6 +81,11 @@ def rule(
     return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
 
 
+def strictest(rulings: Iterable[Ruling]) -> Ruling:
+    """For a check with several conditions: one fail fails it, and a pass needs them all."""
+    return min(rulings, key=lambda ruling: ("fail", "inconclusive", "pass").index(ruling.status))
+
+
 def _within(estimate: Estimate, allowed: tuple[float, float]) -> bool:
     low, high = estimate.low, estimate.high
     return low is not None and high is not None and allowed[0] <= low and high <= allowed[1]

@@ -9,7 +9,7 @@ from voirdire.audits.manifest import Manifest
 from voirdire.audits.result import Finding, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.survey import Survey
-from voirdire.audits.wording import counted
+from voirdire.audits.wording import counted, enumerated
 from voirdire.judge.prices import total_cost
 from voirdire.judge.store import RunFolder
 from voirdire.judge.tools import TOOL
@@ -49,10 +49,11 @@ class Outcome:
         if self.headline:
             return self.headline
         failed, open_, passed = (
-            list(dict.fromkeys(c.title.lower() for c in self.checks if c.status == status))
+            _titles(check for check in self.checks if check.status == status)
             for status in ("fail", "inconclusive", "pass")
         )
-        parts = {"Failed": failed, "Inconclusive": open_, "Passed": passed}
+        untested = _titles(f for r in self.results.values() for f in r.findings if f.untested)
+        parts = {"Failed": failed, "Inconclusive": open_, "Passed": passed, "Not tested": untested}
         detail = " ".join(
             f"{name}: {'; '.join(titles)}." for name, titles in parts.items() if titles
         )
@@ -62,9 +63,16 @@ class Outcome:
             headline = "Measurements only: no check applies."
         elif open_:
             headline = "No problem was proved, but this run cannot clear the model."
+        elif untested:
+            headline = f"No problem found, but this run did not test {enumerated(untested, 'or')}."
         else:
             headline = "No problem found."
         return ("Incomplete run. " if self.manifest.stopped else "") + headline, detail
+
+
+def _titles(findings: Iterable[Finding]) -> list[str]:
+    """As they stand within a sentence. A column's name keeps its case."""
+    return list(dict.fromkeys(f.title[0].lower() + f.title[1:] for f in findings))
 
 
 def analysis_settings(manifest: Manifest) -> Analysis:

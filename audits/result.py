@@ -35,6 +35,8 @@ class Finding:
     advice: str = ""
     # A few words for a scorecard, where there is no number to show.
     brief: str = ""
+    # The audit could not put this question, so no headline may seem to answer it.
+    untested: bool = False
 
 
 @dataclass(frozen=True)
