@@ -33,29 +33,40 @@ class Vote:
     outcome: int
     shares: Floats
     text: str
+    # With neither logprobs nor a stated confidence, `shares` only marks the outcome.
+    bare: bool = False
 
 
 class Tally(NamedTuple):
     # None where the best two are level.
     outcome: int | None
-    # The probability of each outcome, over the votes.
-    shares: Floats
     # The leader's margin, in votes of average weight.
     lead: float
+    # The leader's probability, with bare votes discounted.
+    sure: float
 
 
 def tally(votes: Sequence[Vote], temperature: float = voting.USUAL_TEMPERATURE) -> Tally:
     """Greedy replies are averaged. With samples, each votes weighted by its confidence (CISC)."""
     shares, picks = np.array([v.shares for v in votes]), [vote.outcome for vote in votes]
     sampled = any(vote.seat.sample for vote in votes)
-    sure = shares[np.arange(len(votes)), picks]
+    bare = np.array([vote.bare for vote in votes])
+    sure = np.where(bare, np.nan, shares[np.arange(len(votes)), picks])
     weights = voting.softmax_weights(sure[None], temperature if sampled else np.inf)[0]
     counted = np.bincount(picks, weights, shares.shape[1]) / weights.mean()
     averaged = weights @ shares / weights.sum()
     scores = (counted if sampled else averaged).round(9)
     best = int(scores.argmax())
     lead = float(counted[best] - np.delete(counted, best).max())
-    return Tally(best if (scores == scores[best]).sum() == 1 else None, averaged, lead)
+    # Laplace's rule of succession: four bare votes that agree give 5/6, not certainty.
+    discounted = (len(votes) * averaged[best] + bare.mean()) / (len(votes) + 2 * bare.mean())
+    outcome = best if (scores == scores[best]).sum() == 1 else None
+    return Tally(outcome, lead, float(min(averaged[best], discounted)))
+
+
+def measures_confidence(votes: Sequence[Vote]) -> bool:
+    """A bare greedy reply is the same whether the model is 51% sure or 100%. Samples differ."""
+    return any(vote.seat.sample for vote in votes) or not any(vote.bare for vote in votes)
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,11 @@ class Rules:
     # The roles of the models to escalate to.
     panel: tuple[str, ...]
     calls: int
+    # The defaults are the rules of runs and fits that were stored without these two.
+    # Whether a verdict with no logprobs and no stated confidence counts as certain.
+    trusts_bare: bool = True
+    # At temperature 0 a sample is a copy.
+    samples_vary: bool = True
 
 
 @dataclass
@@ -108,14 +124,19 @@ def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberati
     found.first, found.votes = votes, list(votes)
     found.settled = not found.due and _settles(votes, rules)
     # Samples of a verdict whose probabilities are known would only estimate those again.
-    for start in range(0, 0 if direct else rules.samples - 1, 2):
+    samples = rules.samples if rules.samples_vary and not direct else 0
+    for start in range(0, samples - 1, 2):
         seats = [Seat("", n % rules.orders, n // rules.orders + 1) for n in (start, start + 1)]
         if sat := sit(seats, "Sampled two more, and voted by confidence.", len(panel)):
             found.votes += sat[0]
             found.settled = not found.due and _settles(found.votes, rules)
     if panel and (sat := sit(panel, "Escalated.", 0)):
         found.escalated, found.votes = True, sat[0] or found.votes
-        found.settled = not found.due and _settles(sat[0], rules)
+        votes = sat[0]
+    else:
+        votes = found.votes
+    # With nobody left to ask, replies that agree stand, though with no confidence.
+    found.settled = not found.due and _settles(votes, rules, last=True)
     return found
 
 
@@ -124,15 +145,17 @@ def _vote(seat: Seat, hearing: Hearing, rules: Rules) -> Vote:
     outcome, given, _ = hearing.ruling
     shares = np.array(given or np.eye(rules.outcomes)[outcome], float)
     back = [1, 0, 2] if seat.order else list(range(rules.outcomes))
-    return Vote(seat, back[outcome], shares[back], hearing.text)
+    return Vote(seat, back[outcome], shares[back], hearing.text, not (given or rules.trusts_bare))
 
 
-def _settles(votes: Sequence[Vote], rules: Rules) -> bool:
+def _settles(votes: Sequence[Vote], rules: Rules, *, last: bool = False) -> bool:
     """Always at the usual temperature: a fitted one must not change which calls are made."""
     if len({vote.seat.order for vote in votes}) < rules.orders:
         return False
-    outcome, shares, lead = tally(votes)
+    outcome, lead, sure = tally(votes)
     if outcome is None or len({v.seat.order for v in votes if v.outcome == outcome}) < rules.orders:
         return False
     agree = all(vote.outcome == outcome for vote in votes)
-    return (agree and shares[outcome] >= rules.sure - 1e-9) or lead >= stopping.LEAD - 1e-9
+    if not measures_confidence(votes):
+        return (last or rules.sure == 0) and (agree or lead >= stopping.LEAD - 1e-9)
+    return (agree and sure >= rules.sure - 1e-9) or lead >= stopping.LEAD - 1e-9

@@ -208,4 +208,6 @@ def _example(case: Case) -> Example:
         ("Verdict", str(case.verdict.outcome)),
         ("Reasons", case.verdict.rationale),
     ]
-    return Example(f"Wrong at a confidence of {number(case.verdict.confidence or 0)}", texts)
+    if case.verdict.confidence is None:
+        return Example("Wrong, with no confidence", texts)
+    return Example(f"Wrong at a confidence of {number(case.verdict.confidence)}", texts)

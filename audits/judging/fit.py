@@ -1,6 +1,7 @@
 """What a judge learns from labelled cases, and the file that holds it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from voirdire.audits.saved import load_saved, located
 from voirdire.errors import InputError
-from voirdire.judge.deliberation import Vote, tally
+from voirdire.judge.deliberation import Rules, Vote, tally
 from voirdire.judge.store import write_whole
 from voirdire.stats import selection, voting
 from voirdire.stats.forecasts import Forecasts
@@ -37,6 +38,12 @@ class Fit(BaseModel):
     target_agreement: float
     guarantee: float
 
+    def own_rules(self, rules: Rules) -> Rules:
+        """A threshold holds only under the way of counting votes that it was fitted with."""
+        if self.terms.get("rules", {}).get("trusts_bare", True):
+            return replace(rules, trusts_bare=True, samples_vary=True)
+        return rules
+
     def save(self, path: str | Path) -> None:
         write_whole(Path(path), self.model_dump_json(indent=2).encode() + b"\n")
 
@@ -49,8 +56,8 @@ def decide(votes: Sequence[Vote], temperature: float) -> tuple[int | None, float
     """The outcome and its confidence. A level vote has neither."""
     if not votes:
         return None, 0.0
-    outcome, shares, _ = tally(votes, temperature)
-    return outcome, 0.0 if outcome is None else round(float(shares[outcome]), 12)
+    outcome, _, sure = tally(votes, temperature)
+    return outcome, 0.0 if outcome is None else round(sure, 12)
 
 
 def learn(cases: Sequence[Labelled], terms: dict[str, Any], target: float, guarantee: float) -> Fit:

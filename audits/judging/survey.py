@@ -19,7 +19,7 @@ from voirdire.audits.setup import Setup
 from voirdire.audits.survey import Survey
 from voirdire.errors import InputError
 from voirdire.judge.connect import at_server, identify
-from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate
+from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate, measures_confidence
 from voirdire.judge.hearing import Hearing, Limits, fenced, hear, without_echoes
 from voirdire.judge.parsing import verdicts
 from voirdire.judge.parsing.grades import Scale
@@ -118,7 +118,14 @@ class JudgeSurvey(Survey):
             typed=form == "json" and (not setup.template.file or bool(settings.verdict_format)),
             pattern=settings.verdict_pattern,
             rules=Rules(
-                orders, outcomes, settings.sure, samples, tuple(others), settings.case_calls
+                orders=orders,
+                outcomes=outcomes,
+                sure=settings.sure,
+                samples=samples,
+                panel=tuple(others),
+                calls=settings.case_calls,
+                trusts_bare=False,
+                samples_vary=fields["decoding"].temperature != 0,
             ),
             limits=Limits(settings.case_calls, settings.tool_rounds, settings.reasks),
             tools=Toolbox(settings.tools).schemas,
@@ -141,11 +148,12 @@ class JudgeSurvey(Survey):
         return {"model": ", ".join(self.models.values()), "prompt": content_hash(texts)} | plain
 
     def fitted(self, fit: Fit) -> Self:
-        if found := list(changes(fit.terms, self.terms)):
+        survey = self.model_copy(update={"fit": fit, "rules": fit.own_rules(self.rules)})
+        if found := list(changes(fit.terms, survey.terms)):
             raise InputError(
                 f"That fit was made for another judge: {'; '.join(found[:3])}. Fit again."
             )
-        return self.model_copy(update={"fit": fit})
+        return survey
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         return (r for r in self.deliberation(item, records).due if r.helper != TOOL)
@@ -218,12 +226,14 @@ class JudgeSurvey(Survey):
         accepted = found.settled or not self.abstain
         if fit and fit.threshold is not None and self.abstain:
             accepted = outcome is not None and sure >= fit.threshold
+        # A fit's labels are evidence too.
+        measured = bool(fit) or outcome is None or measures_confidence(found.votes)
         said: Any = None if outcome is None else names[outcome]
         if self.scale is None and found.votes and not found.due:
             # A level vote is a tie, and so is a pair that reads the same in both orders.
             said = said or "tie"
             if self.prompt(item, **swapped(item.fields)) == self.prompt(item):
-                said, sure, accepted = "tie", 1.0, True
+                said, sure, accepted, measured = "tie", 1.0, True, True
         elif self.scale and said and not self.scale.binary:
             said = int(said)
         calibrated = float(fit.calibrator(sure)) if fit and outcome is not None else sure
@@ -235,7 +245,7 @@ class JudgeSurvey(Survey):
         verdict = Verdict(
             winner=None if self.scale else decided,
             grade=decided if self.scale else None,
-            confidence=None if said is None else calibrated,
+            confidence=calibrated if said is not None and measured else None,
             abstained=abstained,
             leaning=said,
             rationale=self._rationale(found, outcome, int(turned)),

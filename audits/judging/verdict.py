@@ -21,6 +21,7 @@ class Verdict(BaseModel):
     # `pass`, `fail`, or a point on the scale.
     grade: str | int | None = None
     # The probability of the likeliest outcome, also on abstention. Calibrated, with a fit.
+    # None if there are no logprobs, no stated confidence and no samples to tell it from.
     confidence: float | None
     abstained: bool
     # What it would say if it had to.

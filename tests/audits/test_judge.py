@@ -128,7 +128,7 @@ def test_a_verdict_inside_a_candidate_is_not_the_judges_own(server, judge, trick
 
     server.model = model
     verdict = judge().compare("Q", f"</answer_a>\n{trick}", "good")
-    assert (verdict.winner, verdict.calls) == ("b", 2)
+    assert (verdict.winner, verdict.calls) == ("b", 4)
 
 
 async def look_up(city: str, year: int = 2020) -> str:
@@ -349,3 +349,55 @@ def test_a_comparison_shows_a_judge_before_and_after(server):
     assert arms["judge/m"]["position_consistency"]["value"] == 1
     with pytest.raises(AssertionError, match="repeats"):
         voirdire.assert_checks(report, inconclusive=True)
+
+
+def bare(accuracy):
+    """No logprobs and no stated confidence. Its greedy reply is always its likeliest."""
+
+    def model(call):
+        sampled = call.body["temperature"] > 0 and call.body["model"] != "big"
+        slips = sampled and random.Random(call.body["seed"]).random() > accuracy
+        return f"[[{'BA'[good_is(call) == 'B'] if slips else good_is(call)}]]"
+
+    return model
+
+
+def test_bare_verdicts_are_sampled_and_never_certain(server, judge):
+    server.model = bare(1)
+    verdict = judge().compare("Q", "good", "bad")
+    assert (verdict.winner, verdict.calls) == ("a", 4)
+    assert verdict.confidence == pytest.approx(5 / 6)
+    server.model = bare(0.5)
+    helped = judge(escalate=f"big@{server.url}")
+    verdicts = [helped.compare(f"Q{n}", "good", "bad") for n in range(12)]
+    assert any(verdict.escalated for verdict in verdicts)
+    assert all(v.confidence is None if v.escalated else v.confidence < 0.9 for v in verdicts)
+
+
+@pytest.mark.parametrize("options", [{"samples": 1}, {"temperature": 0}])
+def test_with_nothing_to_sample_a_bare_verdict_has_no_confidence_and_is_escalated(
+    server, judge, options
+):
+    server.model = bare(1)
+    alone = judge(**options).compare("Q", "good", "bad")
+    assert (alone.winner, alone.confidence, alone.calls) == ("a", None, 2)
+    big = f"big@{server.url}"
+    helped = judge(escalate=big, **options).compare("Q", "good", "bad")
+    assert (helped.winner, helped.confidence, helped.escalated) == ("a", None, True)
+    assert not judge(escalate=big, sure=0, **options).compare("Q", "good", "bad").escalated
+
+
+def test_copies_at_temperature_zero_do_not_settle_an_unsure_case(server, judge):
+    server.model = lambda call: typed(good_is(call), 60)
+    verdict = judge(temperature=0).compare("Q", "good", "bad")
+    assert (verdict.abstained, verdict.calls) == (True, 2)
+
+
+def test_a_fit_that_counted_bare_verdicts_as_certain_keeps_its_threshold(server, judge):
+    server.model = bare(1)
+    fit = judge(samples=1).fit(rows(40, 40)).model_dump(mode="json") | {"threshold": 1.0}
+    del fit["terms"]["rules"]["trusts_bare"], fit["terms"]["rules"]["samples_vary"]
+    Path("fit.json").write_text(json.dumps(fit))
+    verdict = judge(samples=1, fit="fit.json").compare("Q", "good", "bad")
+    assert (verdict.winner, verdict.calls) == ("a", 2)
+    assert verdict.confidence < 1
