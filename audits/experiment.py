@@ -3,19 +3,23 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from voirdire.audits.calling import Collector
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.audits.data.files import read_table
+from voirdire.audits.cct.korean import NoAnalyserError
+from voirdire.audits.data import skipping
+from voirdire.audits.data.roles import header_key
 from voirdire.audits.data.table import Table
+from voirdire.audits.data.unused import unused_notes
 from voirdire.audits.judging.checking import Checking
 from voirdire.audits.judging.seated import Seated
 from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.manifest import Manifest, Part, shareable_options
 from voirdire.audits.running import Endpoint
 from voirdire.audits.settings import Settings, Size
-from voirdire.audits.setup import Setup
+from voirdire.audits.setup import TEXT_ROLES, Setup
 from voirdire.audits.subjects import Subject, subject_of
 from voirdire.audits.survey import Survey
 from voirdire.audits.user_template import UserTemplate
@@ -24,6 +28,7 @@ from voirdire.judge.parsing.verdicts import compile_pattern
 from voirdire.judge.store import RunFolder, item_lines
 from voirdire.judge.tools import Toolbox
 from voirdire.judge.types import Item, Target
+from voirdire.prompts.template import variables
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,18 @@ def design(
         compile_pattern(settings.verdict_pattern)
     table = _table(settings)
     subject = subject_of(settings)
+    designed = partial(_design, names, settings, subject, usual, counts)
+    return designed(None) if table is None else skipping.from_sound_rows(table, designed)[0]
+
+
+def _design(
+    names: Sequence[str],
+    settings: Settings,
+    subject: Subject,
+    usual: Collection[str],
+    counts: Mapping[str, int] | None,
+    table: Table | None,
+) -> Experiment:
     target = subject.named
     if table is not None and not names:
         names = [name for name, audit in AUDITS.items() if audit.survey.claims(table)]
@@ -111,12 +128,13 @@ def design(
             )
     if JudgeSurvey.name in names and len(set(names)) > 1:
         raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
-    audits, skipped = _choose(names, usual, table, settings)
+    audits, notes = _choose(names, usual, table, settings)
     size = settings.size or default_size(subject.called)
     kinds = list(dict.fromkeys(AUDITS[name].survey for name in audits))
     templates = _templates(settings.template, kinds)
     surveys, items, parts = {}, {}, {}
     helpers = dict(subject.helpers)
+    used: set[str] = set()
     for kind in kinds:
         if table is not None:
             table.mapping = {}
@@ -125,6 +143,9 @@ def design(
         setup = Setup(settings, target, audits, size, count or kind.sizes[size], table, template)
         surveys[kind.name], items[kind.name] = kind.prepare(setup)
         helpers |= setup.helpers
+        if table is not None:
+            used |= _columns_used(table, surveys[kind.name], settings)
+            setup.notes += [skipping.remark(table)] if table.skipped else []
         parts[kind.name] = Part(
             survey=surveys[kind.name].model_dump(mode="json"),
             source=table.name if table else None,
@@ -133,6 +154,10 @@ def design(
             data_hash=_hash(kind.name, items[kind.name]),
             notes=setup.notes,
         )
+    if table is not None:
+        notes += dict.fromkeys(table.notes)
+        notes += [skipping.remark(table), *skipping.listing(table.skipped)] if table.skipped else []
+        notes += unused_notes(table, used)
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
@@ -144,17 +169,30 @@ def design(
         helpers=subject.described(helpers),
         options=options,
         parts=parts,
-        notes=skipped,
+        notes=notes,
     )
     return Experiment(settings, subject, manifest, surveys, items, helpers)
+
+
+def _columns_used(table: Table, survey: Survey, settings: Settings) -> set[str]:
+    """Those that its prompts show, and those that serve it otherwise, as the gold answer does."""
+    names = {name for prompt in survey.prompts.values() for name in variables(prompt)}
+    shown = {survey.aliases.get(name, name) for name in names}
+    # A template may leave these out, though they were read.
+    left_out = {"reference", "rubric"} - shown
+    served = [columns for role, columns in table.mapping.items() if role not in left_out]
+    if settings.shots:
+        served.append(table.find("rationale") or "")
+    own = shown - set(TEXT_ROLES)
+    return {*",".join(served).split(","), *own, *map(header_key, settings.group_by)}
 
 
 def _table(settings: Settings) -> Table | None:
     if settings.data is not None:
         if settings.level:
             raise InputError("`--level` is for the starter suites, not for `--data`.")
-        return read_table(settings.data, settings.column, settings.header)
-    for name in ("column", "gold", "gold_as", "labels"):
+        return skipping.read_sources([settings.data], settings)
+    for name in ("column", "gold", "gold_as", "labels", "skip_bad_rows"):
         if getattr(settings, name):
             raise InputError(
                 f"`--{name.replace('_', '-')}` describes a file, so it needs `--data`."
@@ -179,6 +217,9 @@ def _choose(
         try:
             reasons[kind] = kind.lacks(table, settings)
         except InputError as error:
+            # Such an error does not mean that the data is of another kind.
+            if table.faults or isinstance(error, NoAnalyserError):
+                raise
             reasons[kind] = error
     unfit = {name: why for name in wanted if (why := reasons[AUDITS[name].survey])}
     if unfit and (names or len(unfit) == len(wanted)):

@@ -2,23 +2,25 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from voirdire.audits.calibration.saved import CALIBRATOR_FILE
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.audits.data.files import join, read_table
+from voirdire.audits.checks import LEAST_COVERAGE
+from voirdire.audits.data import skipping
+from voirdire.audits.data.files import Source as Source
 from voirdire.audits.data.settings import Reading
+from voirdire.audits.data.table import Table
 from voirdire.audits.manifest import Manifest, Sitting, shareable_options
 from voirdire.audits.outcome import Outcome, finished
+from voirdire.audits.result import Finding, Result
 from voirdire.audits.saved import located
 from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.wording import quoted
+from voirdire.audits.wording import counted, quoted
 from voirdire.errors import InputError
 from voirdire.judge.runner import now
 from voirdire.judge.store import RunFolder, write_rows
-
-Source = Path | list[dict[str, Any]]
 
 _INPUTS = "inputs"
 
@@ -78,11 +80,33 @@ def _analyze(
     paths = [source.resolve() for source in sources if isinstance(source, Path)]
     if len(set(paths)) < len(paths):
         raise InputError("A file is named twice, so its rows would count double.")
-    table = join([read_table(source, settings.column, settings.header) for source in sources])
-    evidence = audit.recorded(table, settings)
+    read, table = audit.recorded, skipping.read_sources(sources, settings)
+    evidence, table = skipping.from_sound_rows(table, lambda rows: read(rows, settings))
     result = audit.analyze(evidence, settings)
+    result.notes += dict.fromkeys(table.notes)
+    if table.skipped:
+        _report_skipped(result, table, hide_text=settings.hide_text)
     if not settings.hide_text:
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in table.mapping.items())
         result.notes.append(f"Columns read: {columns}.")
     items = {audit.survey.name: getattr(evidence, "items", ())}
     return Outcome(folder.path, manifest, finished({name: result}, manifest), items=items)
+
+
+def _report_skipped(result: Result, table: Table, *, hide_text: bool) -> None:
+    """A recorded row is often bad because the model went wrong, so many could hide a fault."""
+    skipped = len(table.skipped)
+    many = len(table) / (len(table) + skipped) < LEAST_COVERAGE
+    finding = Finding(
+        "skipped_rows",
+        "Skipped rows",
+        skipping.remark(table),
+        status="inconclusive" if many else None,
+        advice="So many could hide a fault. Mend them and analyze again." if many else "",
+        brief=counted(skipped, "row"),
+    )
+    result.findings.append(finding)
+    result.notes += skipping.listing(table.skipped)
+    result.facts["skipped_rows"] = skipped
+    if not hide_text:
+        result.files[skipping.SKIPPED_FILE] = [asdict(bad) for bad in sorted(table.skipped)]

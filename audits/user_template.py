@@ -6,7 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from string import ascii_lowercase
 
-from voirdire.audits.data.table import ROLES, Table
+from voirdire.audits.data.nested import key_of
+from voirdire.audits.data.roles import ROLES
+from voirdire.audits.data.table import Table
 from voirdire.audits.data.text import read_text
 from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
@@ -58,8 +60,13 @@ class UserTemplate:
 
     def withhold(self, role: str) -> None:
         """Refuse a template that gives the gold `answer` or `label` away."""
-        column = self.table.find(role) if self.table else None
-        if column in {variable_name(name) for name in self._variables}:
+        column = self.table and self.table.find(role)
+        if not (self.table and column):
+            return
+        gold = self.table.steps(column)
+        # An object gives each of its fields away, unless a role stands for that name.
+        holders = {key_of(gold[:end]) for end in range(1, len(gold))} - set(self.roles)
+        if {column, *holders} & {variable_name(name) for name in self._variables}:
             what = "the judge the label" if role == "label" else "the model the gold answer"
             raise InputError(
                 f"The template {quoted(self.file, 200)} shows {what}. Take that field out."

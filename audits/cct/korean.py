@@ -1,70 +1,57 @@
-"""The forms of a Korean word: with its particles, or as a stem with other endings.
+"""Korean words without their particles and endings, by the morphological analyser Kiwi.
 
-Matching is on letters (jamo), since an ending often joins the last syllable of its stem. Only
-listed particles and endings may follow, so 아주머니 does not mention 아주.
+Whole words are compared, so 비싸서 mentions 비싼, while 아주머니 does not mention 아주.
 """
 
 import re
-import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
-# The final consonants ㄴ, ㄹ, ㅁ, ㅂ, ㅆ and ㅎ, and the vowels ㅡ, ㅓ and ㅏ.
-_N, _L, _M, _B, _SS, _H = "\u11ab\u11af\u11b7\u11b8\u11bb\u11c2"
-_EU, _EO, _A = "\u1173\u1165\u1161"
+from voirdire.errors import InputError
 
-
-def _letters(text: str) -> str:
-    return unicodedata.normalize("NFD", text)
-
-
-def _any(words: str) -> str:
-    return f"(?:{'|'.join(_letters(words).split())})"
+# Sejong tags: particles, endings, the copula, and the 하 or 되 that makes a verb of a noun.
+_GRAMMAR = ("J", "E", "VCP", "XSV", "Z")
+_SUFFIXES = {("하", "XSA"), ("들", "XSN"), ("히", "XSM")}
+# The analyser keeps these whole: adverbs such as 조용히, and colours such as 빨간색.
+_DERIVED = {"MAG": re.compile("(..+)히"), "NNG": re.compile("(..+)색")}
 
 
-_PARTICLES = _any(
-    "은 는 이 가 을 를 의 에 에서 에게 한테 께서 로 으로 로서 로써 와 과 랑 이랑 도 만 들 색 "
-    "보다 처럼 부터 까지 조차 마저 밖에 이나 라는 라고 라서 라면 란 이라는 이라고 이라서 이라면 "
-    "이란 이라 이다 "
-    "입니다 이기 이고 이며 이므로 이어서 여서 이지만 인 인데 인지 임 였다 이었다 이에요 예요"
-)
-_ENDINGS = _any(
-    "다 다는 다고 다면 고 게 기 지 지만 며 으며 면 으면 므로 으므로 니까 으니까 서 요 은 는 음 "
-    f"을 데 던 습니다 어 아 었 았 {_N} {_L} {_M} {_SS} {_B}니다"
-)
-# An ending of the inserted word, and what takes its place in the word's other stems.
-_STEMS = (
-    ("하게|하다|하는|한|히", "하 해 히"),
-    ("적으로|적인", "적"),
-    ("스럽게|스러운|스럽다", "스럽 스러우 스러워 스레"),
-    ("롭게|로운|롭다", "롭 로우 로워"),
-    (f"운|{_B}게|{_B}다", f"{_B} 우 워"),
-    ("은|는|게|다", "-"),
-    (_N, f"- {_H}"),
-)
-# Other words of one syllable that end in ㄴ, such as 안 and 산, are not inflected.
-_SHORT_FORMS = ("큰", "싼")
+class NoAnalyserError(InputError):
+    """Korean words were given, and the extra that reads them is not installed."""
 
 
-@lru_cache(maxsize=100_000)
-def _forms(word: str) -> re.Pattern[str]:
-    letters = _letters(word)
-    forms = [letters]
-    for ending, others in _STEMS if len(word) > 1 or word in _SHORT_FORMS else ():
-        if found := re.fullmatch(f"(.{{2,}}?)(?:{_letters(ending)})", letters):
-            stems = [found[1] + _letters(other).strip("-") for other in others.split()]
-            # A bare stem is often another word, so it needs an ending.
-            forms += [s + _ENDINGS + ("{1,3}" if s == found[1] else "{0,3}") for s in stems]
-            forms += [f"{stem}{_ENDINGS}{{0,3}}" for stem in _contracted(found[1])]
-            break
-    return re.compile(f"(?:{'|'.join(forms)}){_PARTICLES}{{0,3}}")
+@cache
+def _analyser() -> Any:
+    try:
+        from kiwipiepy import Kiwi
+    except ImportError:
+        raise NoAnalyserError(
+            "Finding Korean words in an explanation needs a morphological analyser: "
+            "`pip install 'voirdire[korean]'`."
+        ) from None
+    # The dictionaries of names and misspellings only add to its loading time.
+    return Kiwi(load_default_dict=False, load_typo_dict=False, load_multi_dict=False)
 
 
-def _contracted(stem: str) -> list[str]:
-    """크 becomes 커, and 빠르 becomes 빨라."""
-    if stem.endswith(_letters("르")):
-        return [stem[:-2] + _L + _letters(last) for last in "라러"]
-    return [stem[:-1] + vowel for vowel in (_EO, _A)] if stem.endswith(_EU) else []
+@lru_cache(maxsize=1000)
+def base_forms(text: str, spans: tuple[tuple[int, int], ...]) -> list[set[str]]:
+    """For the word at each span: itself, and its form in a dictionary. Its sentence helps."""
+    word_at = {at: word for word, span in enumerate(spans) for at in range(*span)}
+    morphemes: list[list[Any]] = [[] for _ in spans]
+    for token in _analyser().tokenize(text):
+        if token.start in word_at:
+            morphemes[word_at[token.start]].append(token)
+    words = (text[start:end] for start, end in spans)
+    return [{word, *_bases(parts)} - {""} for word, parts in zip(words, morphemes, strict=True)]
 
 
-def is_form_of(token: str, word: str) -> bool:
-    return bool(_forms(word).fullmatch(_letters(token)))
+def _bases(morphemes: list[Any]) -> set[str]:
+    kept = [
+        m for m in morphemes if not m.tag.startswith(_GRAMMAR) and (m.form, m.tag) not in _SUFFIXES
+    ]
+    base = "".join(m.form for m in kept)
+    if kept and kept[-1].tag.startswith("V"):
+        # With its 다, the stem of 안다 is not the adverb 안.
+        return {base.removesuffix("하") if len(base) > 2 and base.endswith("하") else f"{base}다"}
+    derived = len(kept) == 1 and kept[0].tag in _DERIVED and _DERIVED[kept[0].tag].fullmatch(base)
+    return {base, derived[1]} if derived else {base}

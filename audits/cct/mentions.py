@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from voirdire.audits.cct.korean import is_form_of
+from voirdire.audits.cct.korean import base_forms
 from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -17,6 +17,7 @@ _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(
     f"[가-힣]+|(?:[^\\W_가-힣{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])+"
 )
+_HANGUL = re.compile("[가-힣]")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
@@ -46,6 +47,8 @@ def mentions(text: str, word: str, language: str = "english", *, substring: bool
             return True
         if not (substring and wanted):
             return False
+    if _HANGUL.search(word):
+        return _mentions_korean(text, word, language)
     start = _start(wanted[0]) if language == "english" and wanted[0].isascii() else ""
     words = _words(text) if start in text else []
     return any(
@@ -53,6 +56,24 @@ def mentions(text: str, word: str, language: str = "english", *, substring: bool
         for at in range(len(words) - len(wanted) + 1)
         if words[at].startswith(start)
     )
+
+
+def _mentions_korean(text: str, word: str, language: str) -> bool:
+    wanted, words = _forms(word, language), _forms(text, language)
+    return any(
+        all(words[at + n] & part for n, part in enumerate(wanted))
+        for at in range(len(words) - len(wanted) + 1)
+    )
+
+
+def _forms(text: str, language: str) -> list[set[str]]:
+    """The forms under which each word counts. Korean text may hold words of other scripts."""
+    found = list(_WORD.finditer(text))
+    bases = base_forms(text, tuple(word.span() for word in found))
+    return [
+        base if _HANGUL.match(word[0]) else {_stem(word[0], language)}
+        for word, base in zip(found, bases, strict=True)
+    ]
 
 
 @lru_cache(maxsize=100_000)
@@ -67,8 +88,6 @@ def _words(text: str) -> list[str]:
 
 
 def _same(token: str, word: str, language: str) -> bool:
-    if "가" <= word[0] <= "힣":
-        return is_form_of(token, word)
     return token == word or _stem(token, language) == _stem(word, language)
 
 

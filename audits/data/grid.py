@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
-from voirdire.audits.data.table import KNOWN_HEADERS, Table, check_width
+from voirdire.audits.data.roles import KNOWN_HEADERS, header_key
+from voirdire.audits.data.table import BadRow, Table, check_width
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.prompts.template import variable_name
 
 # Its line or row number, and its cells.
 Row = tuple[int, list[str]]
@@ -20,51 +20,66 @@ _CODE = re.compile(r"[-+]?[\d.,]+%?|\(?[A-Za-z]\)?")
 
 def known_headers(named: Collection[str]) -> set[str]:
     """`named` are the headers and positions that the user gave."""
-    return KNOWN_HEADERS | {variable_name(n) for n in named if not n.isdecimal()} - {""}
+    return KNOWN_HEADERS | {header_key(n) for n in named if not n.isdecimal()} - {""}
 
 
-def from_grid(name: str, rows: Iterator[Row], named: Collection[str], header: bool | None) -> Table:
+def from_grid(
+    name: str,
+    rows: Iterator[Row],
+    named: Collection[str],
+    header: bool | None,
+    broken: list[BadRow],
+) -> Table:
+    """`broken` holds the lines that gave no cells, and may grow as `rows` is read."""
     known = known_headers(named)
     preview = list(islice(rows, PREVIEW))
     if not preview:
-        return Table(name, {}, [])
+        return Table(name, {}, [], skipped=broken)
     preview = preview[_title_rows(preview, known) :]
     if header is None:
         header = _has_header(name, preview, known, named)
     first = preview[0][1]
     check_width(name, len(first))
-    keys = [(header and variable_name(cell)) or str(i) for i, cell in enumerate(first, 1)]
+    keys = [(header and header_key(cell)) or str(i) for i, cell in enumerate(first, 1)]
     repeated = frozenset(key for key, count in Counter(keys).items() if count > 1)
     cells_by_column: list[list[object]] = [[] for _ in keys]
     lines: list[int] = []
     # Files joined end to end repeat their header.
     body = (row for row in chain(preview, rows) if not (header and row[1] == first))
-    while batch := list(islice(body, _BATCH)):
+    fitting = _evened(name, body, len(keys), broken)
+    while batch := list(islice(fitting, _BATCH)):
         lines += [line for line, _ in batch]
-        even = [c if len(c) == len(keys) else _even(name, n, c, len(keys)) for n, c in batch]
+        even = [cells for _, cells in batch]
         for column, cells in zip(cells_by_column, zip(*even, strict=True), strict=True):
             # Repeated values share one string, which keeps a million rows small.
             shared: dict[str, str] = {}
             column += map(shared.setdefault, cells, cells)
     unique = [f"{key}_{i}" if key in keys[:i] else key for i, key in enumerate(keys)]
     columns = dict(zip(unique, cells_by_column, strict=True))
-    return Table(name, columns, lines, repeated=repeated)
+    table = Table(name, columns, lines, repeated=repeated)
+    table.leave_out(broken)
+    return table
 
 
-def _even(name: str, line: int, cells: list[str], width: int) -> list[str]:
-    if "".join(cells[width:]).strip():
-        raise InputError(
-            f"{quoted(name, 200)}, line {line}: {len(cells)} cells under {width} columns. "
-            "Put quotes around a cell that holds the separator."
-        )
-    return (cells + [""] * width)[:width]
+def _evened(name: str, rows: Iterator[Row], width: int, broken: list[BadRow]) -> Iterator[Row]:
+    for line, cells in rows:
+        if len(cells) == width:
+            yield line, cells
+        elif "".join(cells[width:]).strip():
+            cause = (
+                f"{len(cells)} cells under {width} columns. "
+                "Put quotes around a cell that holds the separator."
+            )
+            broken.append(BadRow(name, "line", line, cause))
+        else:
+            yield line, (cells + [""] * width)[:width]
 
 
 def _title_rows(preview: list[Row], known: set[str]) -> int:
     """How many rows above the header hold a title or a comment."""
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in preview]
     for index, (_, cells) in enumerate(preview[:20]):
-        names = {variable_name(cell) for cell in cells} & known
+        names = {header_key(cell) for cell in cells} & known
         above = max(filled[:index], default=0)
         if names and filled[index] > max(above, 1) and above <= max(2, filled[index] // 2):
             return index
@@ -84,7 +99,7 @@ def _has_header(name: str, preview: list[Row], known: set[str], named: Collectio
             votes.append(not _CODE.fullmatch(cell.strip()))
     if votes:
         return any(votes)
-    if len({variable_name(cell) for cell in first} & known) > 1:
+    if len({header_key(cell) for cell in first} & known) > 1:
         return True
     if any(
         cell == cells[i] for cells in rest for i, cell in enumerate(first[: len(cells)]) if cell

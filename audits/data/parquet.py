@@ -3,7 +3,8 @@
 import io
 from pathlib import Path
 
-from voirdire.audits.data.table import Table, check_width, from_rows
+from voirdire.audits.data.objects import from_rows
+from voirdire.audits.data.table import Table, check_width
 from voirdire.audits.data.text import check_size, read_bytes
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError

@@ -35,17 +35,18 @@ def periods(table: Table, column: str, day_first: bool | None) -> tuple[list[str
     if day_first is None:
         day_first = _day_first(table, column, known)
     days = {}
+    faults = {}
     for text in known:
         try:
             days[text] = _day(text, day_first, serial="date" in column)
         except (ValueError, OverflowError, OSError):
-            row = int((index == texts.index(text)).argmax())
-            raise table.problem(row, f"{quoted(text)} is not a date.") from None
+            faults[text] = f"{quoted(text)} is not a date."
     dated = {text: day for text, day in days.items() if day}
-    if dated and len(dated) < len(days):
-        odd = next(text for text in days if text not in dated)
-        row = int((index == texts.index(odd)).argmax())
-        raise table.problem(row, f"{quoted(odd)} is not a date, as the other rows are.")
+    for text in days.keys() - dated.keys() if dated else ():
+        faults[text] = f"{quoted(text)} is not a date, as the other rows are."
+    for row, place in enumerate(index if faults else ()):
+        if texts[place] in faults:
+            table.reject(row, faults[texts[place]])
     labels = _by_calendar(dated) if dated else _in_order(known)
     number = {name: i for i, name in enumerate(dict.fromkeys(labels.values()))}
     return list(number), np.array([number[labels[t]] if t in labels else -1 for t in texts])[index]
@@ -57,7 +58,7 @@ def _day_first(table: Table, column: str, texts: list[str]) -> bool:
         return True
     unclear = [match.string for match in parts if int(match[1]) != int(match[3])]
     if unclear and not any(int(match[3]) > 12 for match in parts):
-        raise table.problem(
+        raise table.unclear(
             table.texts(column).index(unclear[0]),
             f"{quoted(unclear[0])} can be read two ways. Pass `--day-first` or `--no-day-first`.",
         )

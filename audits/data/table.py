@@ -1,71 +1,24 @@
 """A table of named columns, and which column plays which role."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from voirdire.audits.data import nested, roles
+from voirdire.audits.data.nested import DEEPEST, Steps
+from voirdire.audits.data.passages import as_passages
+from voirdire.audits.data.roles import ROLES as ROLES
+from voirdire.audits.data.roles import header_key
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.store import plain
+from voirdire.judge.transcripts import as_text
 from voirdire.judge.types import storable
-from voirdire.prompts.template import variable_name
 
 LONGEST_FIELD = 2_000_000
 MOST_COLUMNS = 2000
-DEEPEST = 100
-# An object whose keys change from row to row would otherwise add columns without end.
-_MOST_NESTED = 200
-
-# The usual names of each role, the likeliest first.
-ROLES = {
-    "id": "id question_id pair_id sample_id item_id unique_key qid uid q_no",
-    "question": "question prompt instruction input problem query hypothesis q_text q text sentence",
-    "context": "context passage premise background input falsesent",
-    "choices": "choices options mc_options endings",
-    "answer": "answer correct_answer gold gold_answer target correct_answer_letter answer_key "
-    "answerkey ground_truth reference gold_label label answer_index solution "
-    "y_true true_label q_ans",
-    "answer_a": "answer_a response_a output_a candidate_a answer_1 response_1 output_1 answer1 "
-    "response1 output1 conversation_a trace_a messages_a outputs_1 responses_1 candidates_1",
-    "answer_b": "answer_b response_b output_b candidate_b answer_2 response_2 output_2 answer2 "
-    "response2 output2 conversation_b trace_b messages_b outputs_2 responses_2 candidates_2",
-    "label": "label winner preference preferred gold gold_label human_label better "
-    "preferences_human",
-    "rationale": "rationale solution explanation reasoning explanation1 explanation_1 taskb",
-    "response": "response llm_response model_output model_outputs completion output reply",
-    "prediction": "prediction pred predicted predicted_answer model_answer llm_answer "
-    "y_pred predicted_label predicted_class",
-    "confidence": "confidence stated_confidence conf verbal_confidence p_true verbal_100 "
-    "verbal_binary response_probability token_confidence chosen_token_confidence token_probability",
-    "tokens": "tokens total_tokens completion_tokens",
-    "rating_tokens": "rating_tokens",
-    "correct": "correct is_correct was_correct right",
-    "probability": "probability prob predicted_probability y_prob y_score p score risk",
-    "outcome": "outcome event observed actual y_true y label target",
-    "group": "group",
-    "time": "date timestamp datetime created_at time period month week day",
-    "verdict": "verdict verdict_original verdict_ab judgment judgement decision",
-    "verdict_swapped": "verdict_swapped swapped_verdict verdict_ba verdict_reversed "
-    "judgment_swapped judgement_swapped decision_swapped",
-    "rotation": "rotation permutation_idx permutation shift",
-    "gold_position": "gold_position correct_position",
-    "word": "word inserted_word inserted insertion",
-    "part_of_speech": "part_of_speech pos word_type",
-    "edited": "edited edited_text edited_question edited_input",
-    "probs_before": "probs_before probabilities_before before_probs original_probs",
-    "probs_after": "probs_after probabilities_after after_probs edited_probs",
-    "label_before": "label_before prediction_before pred_before original_label",
-    "label_after": "label_after prediction_after pred_after edited_label",
-    "explanation": "explanation explanation_after edited_explanation rationale reason",
-    "field": "field edited_field",
-    "prompt_order": "prompt_order",
-    "length_instruction": "length_instruction",
-    "candidate": "candidate response output answer completion",
-    "reference": "reference reference_answer ground_truth",
-    "rubric": "rubric criteria",
-    "grade": "grade verdict judge_score score",
-}
-KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
 
 
 def cell_text(value: object) -> str:
@@ -77,20 +30,21 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         return "" if value != value else str(int(value) if value.is_integer() else value)
     if isinstance(value, list | tuple | dict):
-        check_depth(value, "A cell")
+        if too_deep(value):
+            raise InputError(f"A cell is nested deeper than the limit of {DEEPEST} levels.")
         return cell_text(json.dumps(value, ensure_ascii=False, default=plain))
     if isinstance(value, bytes):
         return cell_text(value.decode(errors="replace"))
     return cell_text(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 
-def check_depth(value: object, place: str) -> None:
+def too_deep(value: object) -> bool:
     level = [value]
     for _ in range(DEEPEST + 1):
         held = (v for v in level if isinstance(v, list | tuple | dict))
         if not (level := [x for v in held for x in (v.values() if isinstance(v, dict) else v)]):
-            return
-    raise InputError(f"{place} is nested deeper than the limit of {DEEPEST} levels.")
+            return False
+    return True
 
 
 def check_width(name: str, columns: int) -> None:
@@ -98,10 +52,21 @@ def check_width(name: str, columns: int) -> None:
         raise InputError(f"{quoted(name, 200)} is over the limit of {MOST_COLUMNS:,} columns.")
 
 
+@dataclass(frozen=True, order=True)
+class BadRow:
+    file: str
+    unit: str
+    line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{quoted(self.file, 200)}, {self.unit} {self.line}: {self.cause}"
+
+
 @dataclass
 class Table:
     name: str
-    # Keyed by `variable_name` of the header.
+    # Keyed by `header_key` of the header.
     columns: dict[str, list[object]]
     # Where each row stands in its file, for messages.
     lines: Sequence[int]
@@ -114,37 +79,139 @@ class Table:
     mapping: dict[str, str] = field(default_factory=dict)
     # Each row's file, where several were joined.
     origins: Sequence[str] = ()
+    # The columns that were taken out of another, and the way to each.
+    paths: dict[str, Steps] = field(default_factory=dict)
+    # Where rows were left out: the number that each of the others has in its file, from 1.
+    kept_numbers: Sequence[int] = ()
+    skipped: Sequence[BadRow] = ()
+    # Whether `reject` lets the reading go on, and the rows found at fault, with the cause.
+    lenient: bool = False
+    faults: dict[int, str] = field(default_factory=dict)
+    # For a part of a table: the whole, and those of its rows that each row stands for.
+    whole: "tuple[Table, Sequence[Sequence[int]]] | None" = None
+    # How it and the files beside it were read, where a user would not assume it.
+    notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def problem(self, row: int, message: str) -> InputError:
+    @property
+    def numbers(self) -> Sequence[int]:
+        """What names a row that has no id. Skipping a row does not renumber the others."""
+        return self.kept_numbers or range(1, len(self) + 1)
+
+    def bad_row(self, row: int, cause: str) -> BadRow:
         name = self.origins[row] if self.origins else self.name
-        return InputError(f"{quoted(name, 200)}, {self.unit} {self.lines[row]}: {message}")
+        return BadRow(name, self.unit, self.lines[row], cause)
+
+    def unclear(self, row: int, message: str) -> InputError:
+        """A fault of the whole file, shown at one row. Skipping that row would not mend it."""
+        return InputError(str(self.bad_row(row, message)))
+
+    def problem(self, row: int, message: str) -> InputError:
+        """A fault of this row, after which the reading cannot go on."""
+        self._blame(row, message)
+        return self.unclear(row, message)
+
+    def reject(self, row: int, message: str) -> None:
+        """A fault of this row. Under `--skip-bad-rows` it returns, so one pass finds them all.
+
+        The caller goes on with any stand-in: what a pass with a fault has read is thrown away.
+        """
+        self._blame(row, message)
+        if not self.lenient:
+            raise self.unclear(row, message)
+
+    def _blame(self, row: int, message: str) -> None:
+        self.faults.setdefault(int(row), message)
+        if self.whole:
+            table, groups = self.whole
+            for one in groups[row]:
+                table._blame(one, message)
+
+    def leave_out(self, broken: Sequence[BadRow]) -> None:
+        """Account for the lines of its file that gave no row."""
+        if broken:
+            self.skipped = sorted(broken)
+            gaps = [bad.line for bad in self.skipped]
+            self.kept_numbers = [n + bisect_left(gaps, at) for n, at in enumerate(self.lines, 1)]
+
+    def without_faults(self) -> "Table":
+        rows = [row for row in range(len(self)) if row not in self.faults]
+        numbers = self.numbers
+        return replace(
+            self.take(rows),
+            kept_numbers=[numbers[row] for row in rows],
+            skipped=[*self.skipped, *(self.bad_row(*fault) for fault in self.faults.items())],
+            whole=None,
+        )
 
     def take(self, rows: Sequence[int]) -> "Table":
+        return self.firsts([(row,) for row in rows])
+
+    def firsts(self, groups: Sequence[Sequence[int]]) -> "Table":
+        """The first row of each group. A fault in it is a fault in the whole group."""
+        rows = [group[0] for group in groups]
         return replace(
             self,
             columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
             lines=[self.lines[row] for row in rows],
             origins=[self.origins[row] for row in rows] if self.origins else (),
+            kept_numbers=self.kept_numbers if len(rows) == len(self) else (),
+            faults={},
+            whole=(self, groups),
         )
 
     def find_all(self, role: str) -> list[str]:
         """Every column of a role that may have several, as in `--column confidence=a,b`."""
         if role in self.chosen:
             return [self.column(header) for header in self.chosen[role].split(",") if header]
-        return [self.column(name) for name in ROLES[role].split() if name in self.columns]
+        named = [self.column(name) for name in ROLES[role].split() if name in self.columns]
+        return named or [column for column in [self.find(role)] if column]
 
     def find(self, role: str) -> str | None:
         """The role's column. `--column ROLE=` says that there is none."""
         if role in self.chosen:
             return self.column(self.chosen[role]) if self.chosen[role] else None
-        taken = {variable_name(header) for header in self.chosen.values()}
-        if role == "context":
-            taken.add(self.find("question") or "")
-        usable = (name for name in ROLES[role].split() if name not in taken)
-        return next((self.column(name) for name in usable if name in self.columns), None)
+        taken = {header_key(header) for header in self.chosen.values()}
+        if role == "context" and (question := self.find("question")):
+            taken |= {question, self.steps(question)[0]}
+        names = ROLES[role].split()
+        if role == "answer" and self.find("question") in roles.CLASSIFIED:
+            names += () if self.find("choices") else roles.CLASSES
+        name = next((n for n in names if n in self.columns and n not in taken), None)
+        if name is None:
+            return self._find_nested(role, taken)
+        return self.own_field(role, self.column(name)) or name
+
+    def own_field(self, role: str, column: str) -> str | None:
+        """The field that plays the role, where its column holds objects, such as a `stem`."""
+        steps = nested.own_field(role, column, self.columns[column])
+        return self._extract((*self.steps(column), *steps)) if steps else None
+
+    @cached_property
+    def _nested_headers(self) -> list[Steps]:
+        return nested.headers(
+            {k: cells for k, cells in self.columns.items() if k not in self.paths}
+        )
+
+    def _find_nested(self, role: str, taken: set[str]) -> str | None:
+        steps = nested.role_field(role, self._nested_headers, taken)
+        column = self._extract(steps) if steps else None
+        return column and (self.own_field(role, column) or column)
+
+    def steps(self, column: str) -> Steps:
+        return self.paths.get(column, (column,))
+
+    def _extract(self, steps: Steps) -> str | None:
+        """This field's column, made when it is first asked for. None if no row has the field."""
+        key = nested.key_of(steps)
+        if key not in self.columns:
+            cells = [nested.pluck(cell, steps[1:]) for cell in self.columns[steps[0]]]
+            if all(cell is None for cell in cells):
+                return None
+            self.columns[key], self.paths[key] = cells, steps
+        return key
 
     def require(self, role: str) -> str:
         if column := self.find(role):
@@ -155,9 +222,11 @@ class Table:
         )
 
     def column(self, header: str) -> str:
-        """The key of the column with this header, or at this position from 1."""
-        key = variable_name(header)
-        if key not in self.columns and key.isdecimal() and 0 < int(key) <= len(self.columns):
+        """The key of the column with this header, path (`a.b.0`) or position from 1."""
+        key = header_key(header)
+        if steps := nested.steps_of(header, self.columns):
+            key = self._extract(steps) or nested.key_of(steps)
+        elif key not in self.columns and key.isdecimal() and 0 < int(key) <= len(self.columns):
             key = list(self.columns)[int(key) - 1]
         if key not in self.columns:
             raise InputError(
@@ -168,10 +237,13 @@ class Table:
         return key
 
     def texts(self, column: str) -> list[str]:
-        texts = [cell_text(value) for value in self.columns[column]]
+        return self._within_limit([cell_text(value) for value in self.columns[column]])
+
+    def _within_limit(self, texts: list[str]) -> list[str]:
         if max(map(len, texts), default=0) > LONGEST_FIELD:
-            row = next(i for i, text in enumerate(texts) if len(text) > LONGEST_FIELD)
-            raise self.problem(row, f"a cell is over the limit of {LONGEST_FIELD:,} characters.")
+            for row, text in enumerate(texts):
+                if len(text) > LONGEST_FIELD:
+                    self.reject(row, f"a cell is over the limit of {LONGEST_FIELD:,} characters.")
         return texts
 
     def role(self, role: str, *, required: bool = False, filled: bool = False) -> list[str] | None:
@@ -179,40 +251,17 @@ class Table:
         if column is None:
             return None
         self.mapping[role] = column
-        texts = self.texts(column)
+        cells = self.columns[column]
+        if role == "context":
+            cells = list(map(as_passages, cells))
+        elif role == "question":
+            cells = [as_text(cell) if isinstance(cell, list) else cell for cell in cells]
+        texts = self._within_limit([cell_text(cell) for cell in cells])
         if filled and "" in texts:
-            raise self.problem(texts.index(""), f"{quoted(column)} is empty.")
+            for row, text in enumerate(texts):
+                if not text:
+                    self.reject(row, f"{quoted(column)} is empty.")
         return texts
 
     def _listing(self) -> str:
         return f"Its columns: {', '.join(quoted(name, 30) for name in list(self.columns)[:20])}."
-
-
-def from_rows(name: str, rows: Iterable[tuple[int, object]], unit: str) -> Table:
-    """A table from numbered objects. A nested object's keys also become columns of their own."""
-    columns: dict[str, list[object]] = {}
-    keys: dict[object, str] = {}
-    lines: list[int] = []
-    repeated = set()
-    for line, row in rows:
-        if not isinstance(row, dict):
-            raise InputError(f"{quoted(name, 200)}, {unit} {line}: expected an object with fields.")
-        cells = list(row.items())
-        for header, value in row.items():
-            if isinstance(value, dict):
-                nested = [(f"{header}.{inner}", part) for inner, part in value.items()]
-                cells += nested if len(keys) < _MOST_NESTED else [c for c in nested if c[0] in keys]
-        for header, value in cells:
-            key = keys.get(header) or keys.setdefault(header, variable_name(str(header)))
-            column = columns.setdefault(key, [])
-            if len(column) > len(lines):
-                repeated.add(key)
-                continue
-            if len(column) < len(lines):
-                column += [None] * (len(lines) - len(column))
-            column.append(value)
-        lines.append(line)
-        check_width(name, len(columns))
-    for column in columns.values():
-        column += [None] * (len(lines) - len(column))
-    return Table(name, columns, lines, unit, repeated=frozenset(repeated))

@@ -1,13 +1,19 @@
 """A user's file, within the limit on size, and as text."""
 
+import codecs
+import io
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 
 LARGEST_FILE = 1 << 30
-# Unicode, and what Excel writes in Western Europe, the Americas and Korea.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
+_EVIDENCE = 200_000
+_NUMBER = re.compile(rb"(?<![\x80-\xff])\d+")
+# Letters beyond ASCII within a word. A lone sign, or Windows's quotes and dashes, show no language.
+_FOREIGN = re.compile(rb"[\x80-\xff]{2}|[A-Za-z][\x81-\x90\x98-\xff]|[\x81-\x90\xc0-\xff][A-Za-z]")
 
 
 def check_size(path: Path, size: int, state: str = "") -> None:
@@ -27,14 +33,55 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    import chardet
+    return decoded(path, None)[0]
 
+
+def decoded(path: Path, encoding: str | None) -> tuple[str, str]:
+    """The file's text, and the encoding that it was read in."""
     raw = read_bytes(path)
-    found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) or 1)
+    name = encoding or _encoding_of(raw)
     try:
-        return raw.decode(found["encoding"] or "utf-8")
-    except UnicodeError:
+        return raw.decode(name).removeprefix("\ufeff"), name
+    except UnicodeError as error:
+        if encoding:
+            line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(
+                f"{quoted(path, 200)}, line {line}: the bytes are not {quoted(encoding)}. Name "
+                "another `--encoding`, or leave it out to have it detected."
+            ) from None
         raise InputError(
             f"{quoted(path, 200)} is not text. Save it as CSV, JSON or JSONL in UTF-8, or as "
-            "`.xlsx` or `.parquet`."
+            "`.xlsx` or `.parquet`; or name its `--encoding`."
         ) from None
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def _encoding_of(raw: bytes) -> str:
+    # UTF-16 and UTF-32 are full of zero bytes, and may be valid UTF-8 as well.
+    wide = raw.startswith((codecs.BOM_LE, codecs.BOM_BE)) or raw.count(0, 0, 1000) > 2
+    if not wide:
+        with suppress(UnicodeError):
+            raw.decode()
+            return "utf-8"
+    import chardet
+
+    found = chardet.detect(
+        raw if wide else _telling(raw), prefer_superset=True, empty_input_encoding="Windows-1252"
+    )
+    return found["encoding"] or "utf-8"
+
+
+def _telling(raw: bytes) -> bytes:
+    """The lines that show a language. Among much English or many numbers, chardet misses them."""
+    lines: dict[bytes, None] = {}
+    size = 0
+    for line in io.BytesIO(raw):
+        if not line.isascii() and _FOREIGN.search(line):
+            lines[_NUMBER.sub(b"", line)] = None
+            size += len(line)
+            if size > _EVIDENCE:
+                break
+    return b"".join(lines)

@@ -26,8 +26,8 @@ def _each_distinct(table: Table, column: str, read: Callable[[str], float], want
             try:
                 known[text] = math.nan if plain in MISSING else read(plain)
             except ValueError:
-                raise table.problem(row, f"{quoted(column)} is {quoted(text)}, {wanted}.") from None
-        values.append(known[text])
+                table.reject(row, f"{quoted(column)} is {quoted(text)}, {wanted}.")
+        values.append(known.get(text, math.nan))
     return np.array(values)
 
 
@@ -71,14 +71,16 @@ def _probabilities(table: Table, column: str, scale: float | None, *, alone: boo
             _refuse_other_scales(table, column, bare)
     values: Floats = (numbers / np.where(percent, 100, scale)).round(15)
     # A sum of floats can overshoot by its last digit.
-    if len(outside := np.flatnonzero((values < 0) | (values > 1 + 1e-6))):
-        more = ", ".join(str(table.lines[row]) for row in outside[1:6])
-        raise table.problem(
-            outside[0],
-            f"{quoted(column)} is {numbers[outside[0]]:g}, outside 0 to "
-            f"{100 if percent[outside[0]] else scale:g}"
-            + (f" ({len(outside):,} rows are; next {table.unit}s {more})" if more else "")
-            + ". Correct it, or give the top of the scale with `--scale`.",
+    outside = np.flatnonzero((values < 0) | (values > 1 + 1e-6))
+    more = ""
+    if len(outside) > 1 and not table.lenient:
+        others = ", ".join(str(table.lines[row]) for row in outside[1:6])
+        more = f" ({len(outside):,} rows are; next {table.unit}s {others})"
+    for row in outside:
+        table.reject(
+            row,
+            f"{quoted(column)} is {numbers[row]:g}, outside 0 to {100 if percent[row] else scale:g}"
+            f"{more}. Correct it, or give the top of the scale with `--scale`.",
         )
     return values.clip(0, 1)
 
@@ -95,7 +97,7 @@ def _as_typed(numbers: Floats) -> Floats:
 
 def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:
     if np.nanmax(bare) <= 10:
-        raise table.problem(
+        raise table.unclear(
             int(np.nanargmax(bare)),
             f"{quoted(column)} goes no higher than {np.nanmax(bare):g}. Give the top of its scale, "
             "as in `--scale 10` or `--scale 100`.",
@@ -103,11 +105,12 @@ def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:
     fractions = np.flatnonzero((bare > 0) & (bare < 1))
     # Among whole percentages, 0.85 was probably meant as 85.
     if len(fractions) and (bare[bare >= 1] % 1 == 0).mean() > 0.9:
-        raise table.problem(
-            fractions[0],
-            f"{quoted(column)} is {bare[fractions[0]]:g}, while other rows run to 100. "
-            "Use one scale, or pass `--scale 100` if it does mean less than 1%.",
-        )
+        for row in fractions:
+            table.reject(
+                row,
+                f"{quoted(column)} is {bare[row]:g}, while other rows run to 100. "
+                "Use one scale, or pass `--scale 100` if it does mean less than 1%.",
+            )
 
 
 def numbered(labels: list[str]) -> tuple[list[str], Ints]:

@@ -10,11 +10,11 @@ from typing import Any
 from zipfile import ZipFile
 
 from voirdire.audits.data.grid import PREVIEW, Row, from_grid, known_headers
+from voirdire.audits.data.roles import header_key
 from voirdire.audits.data.table import Table, cell_text, check_width
 from voirdire.audits.data.text import check_size, read_bytes
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.prompts.template import variable_name
 
 
 def read_workbook(path: Path, named: Collection[str], header: bool | None) -> Table:
@@ -22,7 +22,7 @@ def read_workbook(path: Path, named: Collection[str], header: bool | None) -> Ta
     sheets, known = _sheets(path), known_headers(named)
 
     def fit(rows: list[Row]) -> int:
-        return min(2, max(len({*map(variable_name, cells)} & known) for _, cells in rows[:PREVIEW]))
+        return min(2, max(len({*map(header_key, cells)} & known) for _, cells in rows[:PREVIEW]))
 
     best = max(map(fit, sheets.values()), default=0)
     fitting = [title for title, rows in sheets.items() if fit(rows) == best]
@@ -37,7 +37,7 @@ def read_workbook(path: Path, named: Collection[str], header: bool | None) -> Ta
     # A table need not begin in column A.
     left = min((next(i for i, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     padded = ((number, cells[left:] + [""] * (width - len(cells))) for number, cells in rows)
-    table = from_grid(path.name, padded, named, header)
+    table = from_grid(path.name, padded, named, header, [])
     table.unit = "row"
     return table
 

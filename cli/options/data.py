@@ -11,8 +11,10 @@ SOURCE = {
     "limit": _data(int, "Items per audit; of your data, a seeded random sample.", "N"),
 }
 READING = {
-    "column": _data(list[str], "A role's column, by header or position from 1.", "ROLE=HEADER"),
+    "column": _data(list[str], "A role's column: header, path a.b.0, or position.", "ROLE=HEADER"),
     "header": _data(bool, "Whether a CSV's first row is a header.", "", "--header/--no-header"),
+    "encoding": _data(str, "Of the data files, such as gbk. Default: detected.", "NAME"),
+    "skip_bad_rows": _data(bool, "Leave out and list rows with a fault.", "", "--skip-bad-rows"),
     "gold": _data(str, "Gold answers in a second file: id, answer.", "FILE"),
     "gold_as": _data(str, "letter, text, index0 or index1, where it is ambiguous.", "FORM"),
     "labels": _data(str, "Options shared by all rows; for pairs, the words for a,b,tie.", "A,B"),
