@@ -12,8 +12,9 @@ from voirdire.errors import InputError
 # Sejong tags: particles, endings, the copula, and the 하 or 되 that makes a verb of a noun.
 _GRAMMAR = ("J", "E", "VCP", "XSV", "Z")
 _SUFFIXES = {("하", "XSA"), ("들", "XSN"), ("히", "XSM")}
-# The analyser keeps these whole: adverbs such as 조용히, and colours such as 빨간색.
-_DERIVED = {"MAG": re.compile("(..+)히"), "NNG": re.compile("(..+)색")}
+# The analyser keeps these whole: adverbs such as 조용히 and 많이, and colours such as 빨간색.
+_DERIVED = {"MAG": re.compile("(.+)[히이]"), "NNG": re.compile("(..+)색")}
+_READINGS = 5
 
 
 class NoAnalyserError(InputError):
@@ -53,5 +54,17 @@ def _bases(morphemes: list[Any]) -> set[str]:
     if kept and kept[-1].tag.startswith("V"):
         # With its 다, the stem of 안다 is not the adverb 안.
         return {base.removesuffix("하") if len(base) > 2 and base.endswith("하") else f"{base}다"}
-    derived = len(kept) == 1 and kept[0].tag in _DERIVED and _DERIVED[kept[0].tag].fullmatch(base)
-    return {base, derived[1]} if derived else {base}
+    tag = kept[0].tag if len(kept) == 1 else ""
+    if tag == "MM":
+        return {base, *_as_adjective(base)}
+    if tag in _DERIVED and (derived := _DERIVED[tag].fullmatch(base)):
+        root = derived[1]
+        return {base, root if len(root) > 1 else f"{root}다"}
+    return {base}
+
+
+@lru_cache(maxsize=1000)
+def _as_adjective(word: str) -> set[str]:
+    """Before a noun, 다른 is taken for a determiner, though it is also a form of 다르다."""
+    readings = (morphemes for morphemes, _ in _analyser().analyze(word, top_n=_READINGS))
+    return {f"{m[0].form}다" for m in readings if len(m) == 2 and m[0].tag.startswith("VA")}

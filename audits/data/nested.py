@@ -53,6 +53,16 @@ def parsed(cell: object) -> object:
     return cell
 
 
+def merged(answer: object, aliases: object) -> object:
+    """An answer and its other names, as one list of accepted answers."""
+    own = parsed(answer)
+    others = parsed(aliases)
+    if own in (None, "") or not (isinstance(others, list) and others):
+        return answer
+    own = own if isinstance(own, list) else [own]
+    return [*own, *(other for other in others if other not in own)]
+
+
 def steps_of(header: str, columns: Collection[str]) -> Steps:
     """`a.b[0].c` or `a.b.0.c`; empty if no column begins it. A header may hold dots itself."""
     parts = re.sub(r"\[(-?\d+)\]", r".\1", header).split(".")

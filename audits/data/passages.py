@@ -23,7 +23,7 @@ def as_passages(cell: object) -> object:
         return as_text(list(value))
     passages = [_passage(parsed(e) if hasattr(e, "tolist") else e) for e in value if e is not None]
     # A list of numbers or of records is the task's own data.
-    if None in passages or not all(_has_letters(text) for text in passages if text):
+    if None in passages or (any(passages) and not any(_has_letters(t or "") for t in passages)):
         return cell
     filled = [text.strip() for text in passages if text]
     if len(filled) == 1:

@@ -254,6 +254,9 @@ class Table:
         cells = self.columns[column]
         if role == "context":
             cells = list(map(as_passages, cells))
+        elif role == "answer" and role not in self.chosen and (more := self._aliases(column)):
+            self.mapping[role] = f"{column},{more}"
+            cells = list(map(nested.merged, cells, self.columns[more]))
         elif role == "question":
             cells = [as_text(cell) if isinstance(cell, list) else cell for cell in cells]
         texts = self._within_limit([cell_text(cell) for cell in cells])
@@ -262,6 +265,9 @@ class Table:
                 if not text:
                     self.reject(row, f"{quoted(column)} is empty.")
         return texts
+
+    def _aliases(self, answer: str) -> str | None:
+        return next((n for n in roles.ALIASES if n in self.columns and n != answer), None)
 
     def _listing(self) -> str:
         return f"Its columns: {', '.join(quoted(name, 30) for name in list(self.columns)[:20])}."
