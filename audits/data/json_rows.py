@@ -12,7 +12,8 @@ from voirdire.audits.data.table import BadRow, Table, too_deep
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 
-_GAP = re.compile(r"[\s\ufeff,]*")
+# Between records there may be commas and comments.
+_GAP = re.compile(r"(?:[\s\ufeff,]+|(?:#|//).*)*+")
 _DOCUMENT = re.compile(r"\s*\[\s*(?:\{|\n)")
 _INDENTED = re.compile(r"\s*\{[ \t\r]*\n")
 _DECODER = json.JSONDecoder(strict=False)

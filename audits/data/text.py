@@ -43,11 +43,11 @@ def decoded(path: Path, encoding: str | None) -> tuple[str, str]:
     try:
         return raw.decode(name).removeprefix("\ufeff"), name
     except UnicodeError as error:
-        if encoding:
+        if encoding or 0 not in raw[:1000]:
             line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
-                f"{quoted(path, 200)}, line {line}: the bytes are not {quoted(encoding)}. Name "
-                "another `--encoding`, or leave it out to have it detected."
+                f"{quoted(path, 200)}, line {line}: the bytes are not {quoted(name)} text. Mend "
+                "that line, or name the file's `--encoding`."
             ) from None
         raise InputError(
             f"{quoted(path, 200)} is not text. Save it as CSV, JSON or JSONL in UTF-8, or as "
@@ -66,12 +66,19 @@ def _encoding_of(raw: bytes) -> str:
         with suppress(UnicodeError):
             raw.decode()
             return "utf-8"
+    sample = raw if wide else _telling(raw)
+    if not wide and _is_damaged_utf8(sample):
+        return "utf-8"
     import chardet
 
-    found = chardet.detect(
-        raw if wide else _telling(raw), prefer_superset=True, empty_input_encoding="Windows-1252"
-    )
+    found = chardet.detect(sample, prefer_superset=True, empty_input_encoding="Windows-1252")
     return found["encoding"] or "utf-8"
+
+
+def _is_damaged_utf8(sample: bytes) -> bool:
+    """One stray byte must not have all the other letters read as another encoding's."""
+    text = sample.decode(errors="replace")
+    return len(text) - len(text.encode("ascii", "ignore")) > 5 * max(text.count("\ufffd"), 1)
 
 
 def _telling(raw: bytes) -> bytes:

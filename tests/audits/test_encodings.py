@@ -74,3 +74,10 @@ def test_a_wrong_encoding_is_explained(encoding, message):
     Path("data.csv").write_bytes("question,answer\ncafé?,x\n".encode("cp1252"))
     with pytest.raises(InputError, match=message):
         voirdire.dry_run("cisc", model="openai/any", data="data.csv", encoding=encoding)
+
+
+def test_one_stray_byte_does_not_garble_a_utf8_file():
+    row = "한국의 수도는 어디입니까?,서울\n".encode()
+    Path("data.csv").write_bytes(b"question,answer\n" + row + b"caf\xe9,x\n" + row)
+    with pytest.raises(InputError, match="line 3: the bytes are not `utf-8`"):
+        read_table(Path("data.csv"), {})
