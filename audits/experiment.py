@@ -155,9 +155,9 @@ def _design(
             notes=setup.notes,
         )
     if table is not None:
-        notes += dict.fromkeys(table.notes)
-        notes += [skipping.remark(table), *skipping.listing(table.skipped)] if table.skipped else []
-        notes += unused_notes(table, used)
+        remark = [skipping.remark(table)] if table.skipped else []
+        read = [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
+        notes += map(skipping.without_quotations, read) if settings.hide_text else read
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.

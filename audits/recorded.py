@@ -83,7 +83,8 @@ def _analyze(
     read, table = audit.recorded, skipping.read_sources(sources, settings)
     evidence, table = skipping.from_sound_rows(table, lambda rows: read(rows, settings))
     result = audit.analyze(evidence, settings)
-    result.notes += dict.fromkeys(table.notes)
+    notes = skipping.reading_notes(table)
+    result.notes += map(skipping.without_quotations, notes) if settings.hide_text else notes
     if table.skipped:
         _report_skipped(result, table, hide_text=settings.hide_text)
     if not settings.hide_text:
@@ -106,7 +107,6 @@ def _report_skipped(result: Result, table: Table, *, hide_text: bool) -> None:
         brief=counted(skipped, "row"),
     )
     result.findings.append(finding)
-    result.notes += skipping.listing(table.skipped)
     result.facts["skipped_rows"] = skipped
     if not hide_text:
         result.files[skipping.SKIPPED_FILE] = [asdict(bad) for bad in sorted(table.skipped)]

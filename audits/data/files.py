@@ -71,7 +71,7 @@ def _read_file(path: Path, named: list[str], header: bool | None, encoding: str 
         table = read_delimited(path.name, text, named, header)
     if not is_utf8(used):
         doubt = "" if encoding else " If its text looks garbled, name the right `--encoding`."
-        table.notes.append(f"{quoted(path.name, 200)} was read as {quoted(used)}.{doubt}")
+        table.notes.append(f"{quoted(path.name, 200)} was read as {used}.{doubt}")
     return table
 
 

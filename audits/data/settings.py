@@ -1,5 +1,6 @@
 """Settings for how a file is read."""
 
+import codecs
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -12,7 +13,7 @@ def _text_encoding(name: str) -> str:
         "a".encode(name)
     except (LookupError, ValueError):
         raise ValueError("name an encoding, such as utf-8, gbk, cp949 or windows-1252") from None
-    return name
+    return codecs.lookup(name).name
 
 
 class Reading(Strict):

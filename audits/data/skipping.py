@@ -57,7 +57,7 @@ def _refuse_most(table: Table) -> None:
 
 def _share(table: Table) -> str:
     bad, rows = len(table.skipped), len(table.skipped) + len(table)
-    return f"{bad:,} of the {rows:,} rows of {quoted(table.name, 200)} ({number(bad / rows)})"
+    return f"{bad:,} of the {rows:,} rows ({number(bad / rows)})"
 
 
 def remark(table: Table) -> str:
@@ -65,6 +65,10 @@ def remark(table: Table) -> str:
         f"Skipped {_share(table)}. Every figure and every pass holds for the other "
         f"{counted(len(table), 'row')} only."
     )
+
+
+def reading_notes(table: Table) -> list[str]:
+    return [*dict.fromkeys(table.notes), *listing(table.skipped)]
 
 
 def listing(skipped: Sequence[BadRow]) -> list[str]:
