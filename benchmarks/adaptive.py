@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import binom
 
 from voirdire.stats import stopping
-from voirdire.stats.estimate import Ints
+from voirdire.stats.estimate import Floats, Ints
 
 MOST = 40
 SETS = {"MATH-500": "math500", "AIME 2025": "aime2025"}
@@ -19,14 +19,15 @@ SETS = {"MATH-500": "math500", "AIME 2025": "aime2025"}
 TARGETS = {"MATH-500": (4.0, 0.25), "AIME 2025": (MOST, 0.75)}
 
 
-def load(file: Path) -> Ints:
-    """Answers compared as strings, as the source and the published figures compare them."""
-    rows = []
+def load(file: Path) -> tuple[Ints, Floats]:
+    """Each path's answer and tokens. Answers are compared as strings, as the source does."""
+    answers, tokens = [], []
     for line in file.read_text().splitlines():
         problem = json.loads(line)
         codes = {str(problem["gold_answer"]): 0}
-        rows.append([codes.setdefault(str(a), len(codes)) for a, _ in problem["all_answers"]])
-    return np.array(rows)
+        answers.append([codes.setdefault(str(a), len(codes)) for a, _ in problem["all_answers"]])
+        tokens.append([count for _, count in problem["all_answers"]])
+    return np.array(answers), np.array(tokens, float)
 
 
 def adaptive_consistency(level: float) -> stopping.Rule:
@@ -48,24 +49,35 @@ RULES = {
 }
 
 
-def measure(answers: Ints) -> dict[tuple[str, float], tuple[float, float]]:
-    """For each rule: paths a question, and points of accuracy against a majority of 40."""
+Points = dict[tuple[str, float], tuple[float, float, float]]
+
+
+def measure(answers: Ints, tokens: Floats) -> Points:
+    """For each rule: paths a question, points against a majority of 40, and the cost in tokens.
+
+    That cost is in average paths. It exceeds the paths, as hard questions get more and longer ones.
+    """
     draws = 500 if len(answers) > 100 else 5000
-    replays = stopping.replay(answers, np.ones(answers.shape), RULES, MOST, draws)
+    replays = stopping.replay(answers, np.ones(answers.shape), RULES, MOST, draws, tokens)
     full = replays.pop(("Majority", MOST)).right.mean()
-    return {key: (r.paths.mean(), 100 * (r.right.mean() - full)) for key, r in replays.items()}
+    return {
+        key: (r.paths.mean(), 100 * (r.right.mean() - full), r.cost.mean() / tokens.mean())
+        for key, r in replays.items()
+    }
 
 
-def draw(results: dict[str, dict[tuple[str, float], tuple[float, float]]], file: str) -> None:
+def draw(results: dict[str, Points], file: str) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3.6), dpi=100, layout="tight")
     for axes, (name, points) in zip(figure.subplots(1, 2), results.items(), strict=True):
         for family in dict.fromkeys(family for family, _ in points):
-            x, y = zip(*(point for key, point in points.items() if key[0] == family), strict=True)
+            x, y, _ = zip(
+                *(point for key, point in points.items() if key[0] == family), strict=True
+            )
             axes.plot(x, y, "o-", markersize=4, label=family)
         axes.annotate(
-            "default", points["Voirdire", stopping.LEAD], (-38, 5), textcoords="offset points"
+            "default", points["Voirdire", stopping.LEAD][:2], (-38, 5), textcoords="offset points"
         )
         axes.set(title=name, xlabel="Paths a question", ylabel="Points against a majority of 40")
         axes.set_ylim((-0.8, 0.08) if name == "MATH-500" else (-3, 0.3))
@@ -76,14 +88,17 @@ def draw(results: dict[str, dict[tuple[str, float], tuple[float, float]]], file:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) / "boinf"
-    found = {k: measure(load(folder / f"analysis_{v}_gpt-oss-20b.jsonl")) for k, v in SETS.items()}
-    print("| Rule | Setting | MATH-500 paths | points | AIME paths | points |\n" + "|---" * 6 + "|")
+    found = {k: measure(*load(folder / f"analysis_{v}_gpt-oss-20b.jsonl")) for k, v in SETS.items()}
+    print("| Rule | Setting | MATH-500 paths | cost | points | AIME paths | cost | points |")
+    print("|---" * 8 + "|")
     for key in found["MATH-500"]:
-        cells = " | ".join(f"{at[key][0]:.2f} | {at[key][1]:+.2f}" for at in found.values())
+        cells = " | ".join(
+            f"{at[key][0]:.2f} | {at[key][2]:.2f} | {at[key][1]:+.2f}" for at in found.values()
+        )
         print(f"| {key[0]} | {key[1]} | {cells} |")
     if len(sys.argv) > 2:
         draw(found, sys.argv[2])
     for name, (paths, points) in TARGETS.items():
-        used, change = found[name]["Voirdire", stopping.LEAD]
+        used, change, _ = found[name]["Voirdire", stopping.LEAD]
         if used > paths or change < -points:
             sys.exit(f"Missed the target on {name}.")

@@ -69,7 +69,7 @@ CHECKS = [
     ("pairwise", "judge_accuracy", Judge(), Judge(0.4)),
     ("options", "option_bias", Chooser(), Chooser(pull=0.1 / 0.75)),
     ("templates", "template_spread", Formatted(), Formatted(loss=0.1)),
-    ("cisc", "confidence_direction", Solver(), Solver(insight=-0.358)),
+    ("cisc", "confidence_direction", Solver(insight=0.432), Solver(insight=-0.358)),
     ("calibration", "calibration", Forecaster(), Forecaster(overconfidence=0.1)),
     ("calibration", "group_calibration", Forecaster(groups=2), Forecaster(0.67, 0.1, 2, True)),
     # The limit is a correlation of 0.1. These have about 0.3, and 0.
@@ -125,7 +125,8 @@ def coverage(audit: str, trials: int) -> None:
                 for name, value in truth_of(result).items():
                     if (found := result.metrics[name].estimate).low is not None:
                         given[name] += 1
-                        held[name] += found.low - 1e-9 <= value <= found.high + 1e-9
+                        high = np.inf if found.high is None else found.high
+                        held[name] += found.low - 1e-9 <= value <= high + 1e-9
             for name in METRICS[audit].split():
                 enough = given[name] >= trials / 10
                 cells[name].append(f"{100 * held[name] / given[name]:.0f}" if enough else "none")

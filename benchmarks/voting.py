@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import voirdire
+from voirdire.audits.wording import shown
+from voirdire.stats.estimate import Estimate
 
 # How a question's paths spread over the right answer and the wrong ones.
 MIXES = {"few, stubborn": [1.2] + [0.3] * 4, "many, scattered": [2.5] + [0.3] * 15}
@@ -36,9 +38,9 @@ def cisc_saving() -> None:
             with TemporaryDirectory() as out:
                 report = voirdire.analyze("cisc", paths(mix, wqd, 0), out=out)
             found = report.summary["audits"]["cisc"]
-            metrics, bound = found["metrics"], "at least " * found["cost_reduction_is_lower_bound"]
-            saving = "{value:.0%} ({low:.0%} to {high:.0%})".format(**metrics["cost_reduction"])
-            cells = f"{metrics['wqd']['value']:.3f} | {bound}{saving} | {found['weighting_helps']}"
+            metrics = found["metrics"]
+            saving = shown(Estimate(**{"reason": None} | metrics["cost_reduction"]))
+            cells = f"{metrics['wqd']['value']:.3f} | {saving} | {found['weighting_helps']}"
             print(f"| {name} | {cells} |")
 
 

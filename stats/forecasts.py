@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voirdire.stats.estimate import Estimate, Floats, Ints, pooled_mean
+from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
 
 BINS = 10
 
@@ -54,6 +54,8 @@ class Bin:
     rows: int
     confidence: float
     observed: Estimate
+    # As many independent rows would tell as much.
+    worth: float
 
 
 def bin_edges(confidence: Floats, *, equal_mass: bool = False, bins: int = BINS) -> Floats:
@@ -73,7 +75,24 @@ def reliability(data: Forecasts, edges: Floats) -> list[Bin]:
     bins = []
     for b in np.flatnonzero(np.bincount(index)):
         rows = index == b
-        observed = pooled_mean(data.outcome[rows], data.item[rows])
-        stated = float(data.confidence[rows].mean())
-        bins.append(Bin(float(edges[b]), float(edges[b + 1]), int(rows.sum()), stated, observed))
+        part = Forecasts(data.confidence[rows], data.outcome[rows], data.item[rows])
+        bins.append(one_bin(edges[b], edges[b + 1], part))
     return bins
+
+
+def one_bin(low: float, high: float, part: Forecasts) -> Bin:
+    sizes = np.bincount(part.item)
+    seen = np.flatnonzero(sizes)
+    hits, sizes = np.bincount(part.item, part.outcome)[seen], sizes[seen]
+    rate, size = float(part.outcome.mean()), float(sizes @ sizes) / len(part)
+    # With one imaginary item whose rows all move together, for bins that saw a single outcome.
+    scatter = float(((hits - rate * sizes) ** 2).sum()) + size**2
+    design_effect = scatter / (len(part) * rate * (1 - rate) + size)
+    return Bin(
+        low=float(low),
+        high=float(high),
+        rows=len(part),
+        confidence=float(part.confidence.mean()),
+        observed=ratio(hits, sizes),
+        worth=len(part) / max(design_effect, 1),
+    )

@@ -26,6 +26,7 @@ class Group:
     # How much larger its ECE surely is than theirs. This finds errors that cancel in the mean.
     excess_ece: float
     stands_out: bool
+    data: Forecasts
 
 
 def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
@@ -44,6 +45,8 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
         weights = _others(sizes, ordinary, index)
         difference = means[index] - weights @ means
         half = z_apart * math.sqrt(variances[index] + weights**2 @ variances)
+        # Only two groups that err in opposite ways can be over 100 points apart.
+        limits = SIGNED if abs(difference) <= 1 else (-2, 2)
         error = ece(part, edges, z)
         _, theirs = norm_interval(weights @ bin_gaps, np.tensordot(weights**2, covariances, 1))
         groups.append(
@@ -53,9 +56,10 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
                 pooled_mean(part.confidence, part.item),
                 error,
                 gap,
-                bounded(difference, difference - half, difference + half, part.items, (-2, 2)),
+                bounded(difference, difference - half, difference + half, part.items, limits),
                 (error.low or 0) - theirs,
                 not ordinary[index],
+                part,
             )
         )
     return groups

@@ -1,6 +1,6 @@
 """How many paths a vote saves against majority voting at the same accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,11 @@ class Comparison:
         least = np.where(self.matched > self.budget, self.matched - 1, self.matched)
         # Where it never draws level, it might need any number.
         most = np.where(self.matched > self.pool, np.inf, self.matched)
-        return self._estimate(1 - cost / self.matched[0], 1 - cost / least, 1 - cost / most)
+        found = self._estimate(1 - cost / self.matched[0], 1 - cost / least, 1 - cost / most)
+        if found.low is None or found.high != 1:
+            return found
+        reason = f"at least {found.low:.0%}; an upper bound needs more than {self.pool} paths"
+        return replace(found, high=None, reason=reason)
 
     def improvement(self) -> Estimate:
         """The relative gain in accuracy at the same budget."""

@@ -41,7 +41,8 @@ def brier_parts(data: Forecasts, edges: Floats) -> dict[str, Estimate]:
         bias = float(resampled[name].mean() - value)
         half = Z * float(resampled[name].std()) + 1 / data.items / (1 + 9 * ("within" in name))
         low, high = value - half - max(bias, 0), value + half - min(bias, 0)
-        limits = (-1 if "covariance" in name else 0, 1)
+        # All but the first are variances or covariances of shares, which a quarter bounds.
+        limits = (-0.25 if "covariance" in name else 0, 1 if name == "reliability" else 0.25)
         estimates[name] = bounded(max(value, limits[0]), low, high, data.items, limits)
     return estimates
 

@@ -1,6 +1,6 @@
 """Adaptive sampling: stop drawing paths once the vote is settled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -44,6 +44,8 @@ class Replay:
 
     right: Floats
     paths: Floats
+    # Of the paths drawn; 0 if no costs were given.
+    cost: Floats
 
 
 def replay(
@@ -52,37 +54,44 @@ def replay(
     rules: Mapping[K, Rule],
     most: int = MOST_PATHS,
     draws: int = voting.DRAWS,
+    costs: Floats | None = None,
 ) -> dict[K, Replay]:
     """What each rule would have done on the pool, on the same draws as the other methods."""
-    results = {key: Replay(*np.zeros((2, len(answers)))) for key in rules}
+    results = {key: Replay(*np.zeros((3, len(answers)))) for key in rules}
     for rows, orders in voting.replays(answers, draws):
         size = orders.shape[1]
         pool = answers[rows, :size]
-        # Where all paths agree, one order tells all.
-        plain = (pool == pool[:, :1]).all(axis=1)
+        # Where all paths agree, one order tells all, unless they differ in cost.
+        plain = (pool == pool[:, :1]).all(axis=1) & (costs is None)
         for some, their_orders in ((rows[plain], orders[:1]), (rows[~plain], orders)):
-            if len(some):
-                shown = their_orders[:, :most]
-                _replay(answers[some, :size], weights[some, :size], shown, rules, results, some)
+            if not len(some):
+                continue
+            shown = their_orders[:, :most]
+            stops = _stops(answers[some, :size], weights[some, :size], shown, rules)
+            paid = None if costs is None else _running(costs[some], shown)
+            for key, stop, leader in stops:
+                results[key].right[some] = (leader == 0).mean(axis=1)
+                results[key].paths[some] = stop[0].mean(axis=1) + 1
+                if paid is not None:
+                    results[key].cost[some] = np.take_along_axis(paid, stop, 0)[0].mean(axis=1)
     return results
 
 
-def _replay(
-    answers: Ints,
-    weights: Floats,
-    orders: Ints,
-    rules: Mapping[K, Rule],
-    results: dict[K, Replay],
-    rows: Ints,
-) -> None:
+def _running(values: np.ndarray, orders: Ints) -> np.ndarray:
+    """[budget, question, draw]: the sum over the paths drawn so far."""
+    return np.asarray(values[:, orders.T].swapaxes(0, 1).cumsum(axis=0))
+
+
+def _stops(
+    answers: Ints, weights: Floats, orders: Ints, rules: Mapping[K, Rule]
+) -> Iterator[tuple[K, Ints, Ints]]:
+    """For each rule, the last path that it draws in each order, and the leader then."""
     count = voting.count(answers, weights, orders)
     votes = answers >= 0
-    voters = votes[:, orders.T].swapaxes(0, 1).cumsum(axis=0)
-    total = (weights * votes)[:, orders.T].swapaxes(0, 1).cumsum(axis=0)
+    voters = _running(votes, orders)
+    total = _running(weights * votes, orders)
     first, second = (in_votes(tally, total, voters) for tally in (count.first, count.second))
     drawn = np.arange(1, orders.shape[1] + 1)[:, None, None]
     for key, rule in rules.items():
         stop = rule(first, second, drawn, orders.shape[1]).argmax(axis=0)[None]
-        leader = np.take_along_axis(count.leader, stop, 0)[0]
-        results[key].right[rows] = (leader == 0).mean(axis=1)
-        results[key].paths[rows] = stop[0].mean(axis=1) + 1
+        yield key, stop, np.take_along_axis(count.leader, stop, 0)[0]

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.calibration import findings, remedies
-from voirdire.audits.calibration.breakdown import Breakdown
+from voirdire.audits.calibration.breakdown import Breakdown, Flaw
 from voirdire.audits.calibration.evidence import Confidences, from_pool, worst_cases
-from voirdire.audits.groups import shown_names
+from voirdire.audits.calibration.loss import Filled, add_loss, filled
+from voirdire.audits.groups import Split, column_of, shown_names
 from voirdire.audits.paths.pool import Pool, method_name
-from voirdire.audits.result import Chart, Metric, Result, Series, Table
+from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import number, shown
 from voirdire.stats import calibration, scores
@@ -17,6 +18,7 @@ from voirdire.stats.discrimination import auroc
 from voirdire.stats.estimate import Estimate, Floats, pooled_mean, undefined
 from voirdire.stats.forecasts import Bin, Forecasts, bin_edges, reliability
 from voirdire.stats.paired import Scores, shares
+from voirdire.stats.ranges import THIN, ranges
 
 _BRIER_PARTS = {
     "reliability": "Brier part: miscalibration, added",
@@ -33,7 +35,7 @@ def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
     rows, equal_mass = evidence.usable(source), analysis.binning == "equal-mass"
     data = evidence.forecasts(source, rows)
     edges = bin_edges(data.confidence, equal_mass=equal_mass)
-    bins, coverage = reliability(data, edges), len(data) / max(evidence.planned, 1)
+    coverage = len(data) / max(evidence.planned, 1)
     outcome = "does the event happen" if event else "is it right"
     result = Result(
         "Calibration",
@@ -44,19 +46,30 @@ def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
         notes=list(evidence.notes),
         facts={"confidence_method": source},
     )
-    _add_findings(result, bins, analysis, coverage, event=event)
+    extremes = filled(evidence, source)
+    check = _check(result, data, edges, extremes, analysis, coverage, event=event)
+    result.findings.append(check)
     if len(data):
         result.scores = _scores(evidence, data, source, result.metrics["ece_floor"].estimate)
-        result.charts.append(_diagram(bins, event=event))
+        result.charts.append(_diagram(reliability(data, edges), event=event))
         _add_other_sources(result, evidence, equal_mass=equal_mass)
-        rate = "Base rate" if event else "Accuracy"
-        breakdown = Breakdown(data, edges, analysis.tolerance.group_gap, coverage, rate)
-        for noun, split in (("group", evidence.groups), ("period", evidence.periods)):
-            if split:
-                names = shown_names(split[0], analysis) if noun == "group" else split[0]
-                breakdown.add(result, noun, (names, split[1][rows]))
-        remedies.add_recalibration(result, data, source, equal_mass=equal_mass)
-        remedies.add_threshold(result, data, analysis.target_error, event=event)
+        breakdown = Breakdown(
+            data=data,
+            rows=rows,
+            extremes=[extreme.everything for extreme in extremes],
+            edges=edges,
+            limits=analysis.tolerance,
+            coverage=coverage,
+            event=event,
+            whole_fails=check.status == "fail",
+        )
+        splits = _splits(evidence, analysis)
+        flaws = [flaw for split in splits for flaw in breakdown.add(result, *split)]
+        check = _with_parts(check, flaws, result.checks[1:])
+        result.findings[:1] = [check, *_standing(result, check, analysis, event=event)]
+        add_loss(result, evidence, source, analysis)
+        parts = [(names, index[rows]) for _, _, (names, index) in splits]
+        remedies.add_remedies(result, evidence, data, parts, analysis)
     result.findings += evidence.warnings
     return result
 
@@ -111,31 +124,81 @@ def _metrics(data: Forecasts, edges: Floats, *, event: bool) -> dict[str, Metric
     }
 
 
-def _add_findings(
-    result: Result, bins: list[Bin], analysis: Analysis, coverage: float, *, event: bool
-) -> None:
-    of, tolerance = {k: metric.estimate for k, metric in result.metrics.items()}, analysis.tolerance
-    way = findings.direction(of["overconfidence"], event=event)
-    check = findings.calibration(
-        of["ece"], of["ece_floor"], way, bins, tolerance.ece, coverage, event=event
+def _check(
+    result: Result,
+    data: Forecasts,
+    edges: Floats,
+    extremes: list[Filled],
+    analysis: Analysis,
+    coverage: float,
+    *,
+    event: bool,
+) -> Finding:
+    of = {name: metric.estimate for name, metric in result.metrics.items()}
+    return findings.calibration(
+        of["ece"],
+        of["ece_floor"],
+        findings.direction(of["overconfidence"], event=event),
+        ranges(data),
+        analysis.tolerance.ece,
+        coverage,
+        event=event,
+        range_gap=analysis.tolerance.range_gap,
+        extremes=[calibration.ece(extreme.everything, edges) for extreme in extremes],
+        extreme_bins=[ranges(one.stated) for one in extremes if len(one.stated) > len(data)],
     )
-    result.findings.append(check)
-    if not bins:
-        return
+
+
+def _splits(evidence: Confidences, analysis: Analysis) -> list[tuple[str, str, Split]]:
+    """What a part is called, the title of the check on those parts, and their rows."""
+    splits = []
+    if evidence.groups:
+        names, index = evidence.groups
+        title = f"Calibration by {column_of(analysis)}"
+        splits.append(("group", title, (shown_names(names, analysis), index)))
+    if evidence.periods:
+        splits.append(("period", "Calibration over time", evidence.periods))
+    return splits
+
+
+def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> Finding:
+    """An average does not clear its parts."""
+    flaw = max(flaws, key=lambda flaw: flaw.sure, default=None)
+    # Every message opens with a sentence that gives the verdict.
+    rest = f"Taking all items together: {check.message.partition('. ')[2]}"
+    if flaw and flaw.sure:
+        message = f"Its confidence does not hold everywhere: {flaw.told}. {rest}"
+        return replace(check, message=message, status="fail", advice=findings.RECALIBRATE)
+    if check.status != "pass":
+        return check
+    if flaw:
+        message = (
+            f"Its confidence holds on average, but perhaps not everywhere: {flaw.told}. {rest}"
+        )
+        advice = "More items there would decide. Until then, do not rely on it there."
+        return replace(check, message=message, status="inconclusive", advice=advice)
+    if any(part.status != "pass" for part in of_parts):
+        lead = "Its confidence holds on average; it is not shown to hold in each part."
+        return replace(check, message=check.message.replace(findings.FACE_VALUE, lead))
+    return check
+
+
+def _standing(result: Result, check: Finding, analysis: Analysis, *, event: bool) -> list[Finding]:
+    of = {name: metric.estimate for name, metric in result.metrics.items()}
     skill = of["auroc" if event else "accuracy"]
     result.facts["quadrant"], place = findings.quadrant(
-        skill, tolerance.accuracy, check, event=event
+        skill, analysis.tolerance.accuracy, check, event=event
     )
     rate = of["base_rate" if event else "accuracy"]
-    result.findings += [
+    return [
         findings.outcome_rate(rate, of["mean_confidence"], event=event),
-        findings.discrimination(of["auroc"], event=event),
+        findings.ranking(of["auroc"], event=event),
         place,
     ]
 
 
 def _series(label: str, bins: list[Bin]) -> Series:
-    thin = [b.observed.n < findings.THIN for b in bins]
+    thin = [b.observed.n < THIN for b in bins]
     return Series(
         label,
         [b.confidence for b in bins],
@@ -150,7 +213,7 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
     rows: list[tuple[str, ...]] = [
         (
             f"{number(b.low)} to {number(b.high)}",
-            f"{b.rows:,} (thin)" if b.observed.n < findings.THIN else f"{b.rows:,}",
+            f"{b.rows:,} (thin)" if b.observed.n < THIN else f"{b.rows:,}",
             number(b.confidence),
             shown(b.observed),
         )
@@ -161,7 +224,7 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
         "reliability",
         title,
         "Below the dashed line the model claims too much, and above it too little. Small numbers "
-        f"count the rows. A hollow point is thin: it rests on under {findings.THIN} items.",
+        f"count the rows. A hollow point is thin: it rests on under {THIN} items.",
         "What the model says",
         observed,
         [_series("Observed", bins)],

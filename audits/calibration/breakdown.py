@@ -1,18 +1,32 @@
 """Calibration by group and over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voirdire.audits.calibration import findings
 from voirdire.audits.checks import Ruling, rule
 from voirdire.audits.groups import MOST_DRAWN, Split, surely_apart
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.tolerances import Tolerances
 from voirdire.audits.wording import counted, quoted, shown
-from voirdire.stats.estimate import Floats
+from voirdire.stats.estimate import Estimate, Floats
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.groups import Group, compare_groups
+from voirdire.stats.ranges import ranges, sort_out
 
 _MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """A part whose own confidence is off, or may be, by the limits that the whole is held to."""
+
+    name: str
+    sure: bool
+    # A clause that names the part.
+    told: str
 
 
 @dataclass(frozen=True)
@@ -20,26 +34,45 @@ class Breakdown:
     """The rows to split, and the terms on which their parts are compared."""
 
     data: Forecasts
+    # Which rows of the evidence those are.
+    rows: np.ndarray
+    # All rows of the evidence, with the lost ones at each extreme.
+    extremes: Sequence[Forecasts]
     edges: Floats
-    tolerance: float
+    limits: Tolerances
     coverage: float
-    # What the mean outcome is called: accuracy, or a base rate.
-    rate: str
+    event: bool
+    # If the whole fails, a part that fails too does not differ by that alone.
+    whole_fails: bool
 
-    def add(self, result: Result, noun: str, split: Split) -> None:
-        names, index = split
-        present, index = np.unique(index[index >= 0], return_inverse=True)
+    @property
+    def rate(self) -> str:
+        return "Base rate" if self.event else "Accuracy"
+
+    @property
+    def tolerance(self) -> float:
+        return self.limits.group_gap
+
+    def add(self, result: Result, noun: str, title: str, split: Split) -> list[Flaw]:
+        """`split` covers all rows of the evidence. The flaws come with the sure ones first."""
+        names = split[0]
+        part = split[1][self.rows]
+        present, index = np.unique(part[part >= 0], return_inverse=True)
         if len(present) < 2:
-            result.notes.append(f"The data has one {noun}, so there is nothing to compare.")
-            return
-        found = compare_groups(self.data.where(split[1] >= 0), index, self.edges)
+            result.notes.append(f"The usable rows have one {noun}, so there is nothing to compare.")
+            return []
+        found = compare_groups(self.data.where(part >= 0), index, self.edges)
         groups = dict(zip((names[i] for i in present), found, strict=True))
+        seen = (self._flaw(name, group, len(groups)) for name, group in groups.items())
+        flaws = {} if self.whole_fails else {flaw.name: flaw for flaw in seen if flaw}
         odd = {name: group for name, group in groups.items() if self._differs(group)}
+        odd |= {name: groups[name] for name, flaw in flaws.items() if flaw.sure}
+        rulings = self._rulings(groups, split, flaws)
         widest = max(odd.values() or found, key=_surely_apart)
         key = f"{noun}_gap"
         label = f"Gap of the {noun} that stands out most"
         result.metrics[key] = Metric(label, widest.difference, "points")
-        result.findings.append(self._finding(noun, groups, odd, key))
+        result.findings.append(self._finding(noun, title, odd, rulings, flaws))
         result.charts.append(self._chart(noun, groups, odd))
         result.breakdowns[f"{noun}s"] = {
             name: {
@@ -52,26 +85,77 @@ class Breakdown:
             for name, group in groups.items()
         }
         result.facts[f"{noun}s_that_differ"] = list(odd)
+        return sorted(flaws.values(), key=lambda flaw: not flaw.sure)
+
+    def _flaw(self, name: str, group: Group, parts: int) -> Flaw | None:
+        bins, where = ranges(group.data), f"in {quoted(name, 60)}"
+        found = sort_out(bins, self.limits.range_gap, event=self.event, parts=parts)
+        error = f"{where} the average gap is {shown(group.ece, 'score')}"
+        if (group.ece.low or 0) > self.limits.ece and not found.off:
+            return Flaw(name, True, error)
+        if worst := found.off or found.doubtful:
+            claim = findings.claim(bins[worst[0]], event=self.event)
+            return Flaw(name, bool(found.off), f"{where}, when it says {claim}")
+        # Noise inflates a small part's error, so a doubt needs an interval clear of 0.
+        if (group.ece.value or 0) > self.limits.ece and (group.ece.low or 0) > self.limits.ece / 4:
+            return Flaw(name, False, error)
+        return None
 
     def _differs(self, group: Group) -> bool:
         """Beyond noise, and by more than the tolerance on the best estimate."""
         apart = _surely_apart(group) > 0 and abs(group.difference.value or 0) > self.tolerance
         return (group.stands_out and apart) or group.excess_ece > self.tolerance
 
+    def _rulings(
+        self, groups: dict[str, Group], split: Split, flaws: dict[str, Flaw]
+    ) -> dict[str, Ruling]:
+        names, part = split
+        planned = np.bincount(part + 1, minlength=len(names) + 1)[1:]
+        shifts = self._shifts(split) if self.extremes else np.zeros((len(names), 0))
+        allowed, rulings = (-self.tolerance, self.tolerance), {}
+        for name, rows, moves in zip(names, planned, shifts, strict=True):
+            group, flaw, where = groups.get(name), flaws.get(name), quoted(name, 40)
+            if group is None:
+                rulings[name] = Ruling("inconclusive", f"No row in {where} could be used.")
+                continue
+            coverage = min(self.coverage, group.rows / rows)
+            extremes = [_moved(group.difference, move) for move in moves]
+            ruling = rule(
+                group.difference, allowed, coverage, f"items in {where}", extremes=extremes
+            )
+            if group.excess_ece > self.tolerance or (flaw and flaw.sure):
+                ruling = Ruling("fail")
+            elif flaw and ruling.status == "pass":
+                ruling = Ruling("inconclusive", f"More items would decide: {flaw.told}.")
+            rulings[name] = ruling
+        return rulings
+
+    def _shifts(self, split: Split) -> Floats:
+        """[part, way]: how far the lost rows could raise, and lower, its gap against the rest's."""
+        names, part = split
+
+        def gaps(data: Forecasts, index: np.ndarray) -> Floats:
+            residuals = (data.confidence - data.outcome)[: len(index)]
+            sums = np.bincount(index + 1, residuals, len(names) + 1)[1:]
+            sizes = np.bincount(index + 1, minlength=len(names) + 1)[1:]
+            rest = (sums.sum() - sums) / (sizes.sum() - sizes).clip(1)
+            return np.array([sums / sizes.clip(1), rest])
+
+        up, down = (gaps(data, part) - gaps(self.data, part[self.rows]) for data in self.extremes)
+        return np.column_stack([up[0] - down[1], down[0] - up[1]])
+
     def _finding(
-        self, noun: str, groups: dict[str, Group], odd: dict[str, Group], key: str
+        self,
+        noun: str,
+        title: str,
+        odd: dict[str, Group],
+        rulings: dict[str, Ruling],
+        flaws: dict[str, Flaw],
     ) -> Finding:
-        allowed = (-self.tolerance, self.tolerance)
-        rulings = {
-            name: Ruling("fail")
-            if group.excess_ece > self.tolerance
-            else rule(group.difference, allowed, self.coverage, f"items in {quoted(name, 40)}")
-            for name, group in groups.items()
-        }
-        among = f"of {counted(len(groups), noun)}"
+        among = f"of {counted(len(rulings), noun)}"
         if odd:
             ranked = sorted(odd, key=lambda name: -_surely_apart(odd[name]))
-            parts = [self._describe(name, odd[name]) for name in ranked[:_MOST_NAMED]]
+            parts = [_describe(name, odd[name], flaws.get(name)) for name in ranked[:_MOST_NAMED]]
             if len(odd) > _MOST_NAMED:
                 parts.append(f"and {len(odd) - _MOST_NAMED} more")
             verb = "differs" if len(odd) == 1 else "differ"
@@ -79,23 +163,14 @@ class Breakdown:
         else:
             message = f"None {among} is shown to be calibrated differently from the rest."
         message += f" This allows for the number of {noun}s."
-        open_ = [name for name in (*odd, *groups) if rulings[name].status != "pass"]
+        open_ = [name for name in (*odd, *rulings) if rulings[name].status != "pass"]
         if any(rulings[name].status == "fail" for name in odd):
             remedy = "on recent data" if noun == "period" else "for each of these groups apart"
             ruling = Ruling("fail", f"Recalibrate and set thresholds {remedy}.")
         else:
             ruling = Ruling("inconclusive", rulings[open_[0]].advice) if open_ else Ruling("pass")
-        title = "Calibration over time" if noun == "period" else "Calibration by group"
+        key = f"{noun}_gap"
         return Finding(f"{noun}_calibration", title, message, key, ruling.status, ruling.advice)
-
-    def _describe(self, name: str, group: Group) -> str:
-        if _surely_apart(group) <= 0:
-            return f"{quoted(name, 60)} has a larger error, {shown(group.ece, 'score')}"
-        way = "more" if (group.difference.value or 0) > 0 else "less"
-        return (
-            f"{quoted(name, 60)} is {way} confident for the same results, by "
-            f"{shown(group.difference, 'points')}"
-        )
 
     def _chart(self, noun: str, groups: dict[str, Group], odd: dict[str, Group]) -> Chart:
         title = "Confidence and outcomes " + ("over time" if noun == "period" else "by group")
@@ -123,6 +198,24 @@ class Breakdown:
         table = Table(title, header, rows)
         chart = Chart(f"calibration_{noun}s", title, caption, "", "", series, table, names)
         return chart if noun == "period" else replace(chart, style="rows")
+
+
+def _describe(name: str, group: Group, flaw: Flaw | None) -> str:
+    if _surely_apart(group) > 0:
+        way = "more" if (group.difference.value or 0) > 0 else "less"
+        return (
+            f"{quoted(name, 60)} is {way} confident for the same results, by "
+            f"{shown(group.difference, 'points')}"
+        )
+    if flaw:
+        return flaw.told
+    return f"{quoted(name, 60)} has a larger error, {shown(group.ece, 'score')}"
+
+
+def _moved(estimate: Estimate, by: float) -> Estimate:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    return Estimate(estimate.value + by, estimate.low + by, estimate.high + by, estimate.n)
 
 
 def _surely_apart(group: Group) -> float:

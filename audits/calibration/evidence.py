@@ -6,17 +6,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from voirdire.audits.calibration.saved import load_calibrator
+from voirdire.audits.data.items import read_choices
 from voirdire.audits.data.periods import periods
 from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.data.values import confidences, numbered, outcomes
+from voirdire.audits.data.values import confidences, outcomes
 from voirdire.audits.groups import Split, group_fields, group_name, groups_of, split_by
+from voirdire.audits.paths.planned import outcomes_of, planned_paths
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.paths.recorded import graded
 from voirdire.audits.result import Counts, Example, Finding
-from voirdire.audits.rows import SHARED_IDS, row_ids
+from voirdire.audits.rows import SHARED_IDS, row_ids, same_items
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import counted, number, quoted
 from voirdire.errors import InputError
+from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import NO_ANSWER
@@ -40,6 +43,10 @@ class Confidences:
     event: bool = False
     groups: Split | None = None
     periods: Split | None = None
+    # For each row, an item with its group's columns. A table without groups has none.
+    members: Sequence[Item] = ()
+    # Whether the headline confidences went through a saved calibrator.
+    mapped: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
 
@@ -52,8 +59,7 @@ class Confidences:
 
 
 def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
-    answered = pool.answers >= 0
-    question, path = np.nonzero(answered)
+    question, path = planned_paths(pool)
     groups = split_by(labels) if (labels := groups_of(pool.items, analysis.group_by)) else None
 
     def example(title: str, row: int) -> Example:
@@ -63,14 +69,15 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
     if (pool.answers == NO_ANSWER).any():
         notes.append("Paths with no readable answer are left out.")
     return Confidences(
-        {method: table[answered] for method, table in pool.confidence.items()},
-        (pool.answers[answered] == 0).astype(float),
+        {method: table[question, path] for method, table in pool.confidence.items()},
+        outcomes_of(pool.answers[question, path]),
         question,
         [item.id for item in pool.items],
         pool.counts,
         pool.planned,
         example,
         groups=(groups[0], groups[1][question]) if groups else None,
+        members=[pool.items[number] for number in question],
         notes=notes,
         warnings=pool.warnings,
     )
@@ -83,7 +90,8 @@ def from_table(table: Table, settings: Settings) -> Confidences:
     name, stated = next(iter(found.sources.items()))
     mapped = np.where(np.isnan(stated), np.nan, load_calibrator(settings.calibrator)(stated))
     note = "The confidences were first mapped through the calibrator that was given."
-    return replace(found, sources=found.sources | {name: mapped}, notes=[*found.notes, note])
+    sources = found.sources | {name: mapped}
+    return replace(found, sources=sources, mapped=True, notes=[*found.notes, note])
 
 
 def _read_rows(table: Table, settings: Settings) -> Confidences:
@@ -94,7 +102,10 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
     sources = confidences(table, "probability" if event else "confidence", settings.scale)
     stated = next(iter(sources.values()))
     outcome, event = _outcomes(table, settings, stated, event=event)
-    names, item = numbered(row_ids(table))
+    ids = row_ids(table)
+    item = _same_questions(table, ids, settings)
+    names = [ids[row] for row in np.unique(item, return_index=True)[1].tolist()]
+    groups, members = _groups(table, settings.group_by)
     missing = int((np.isnan(outcome) | np.isnan(stated)).sum())
     items, notes = int(item.max()) + 1, []
     if missing:
@@ -121,10 +132,25 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
         len(table),
         example,
         event=event,
-        groups=_groups(table, settings.group_by),
+        groups=groups,
+        members=members,
         periods=periods(table, time, settings.day_first) if time else None,
         notes=notes,
     )
+
+
+def _same_questions(table: Table, ids: list[str], settings: Settings) -> Ints:
+    """The same words with another context, other options or another gold are another question."""
+    column = table.find("question")
+    question = table.texts(column) if column else []
+    if len(set(question)) == len(question):
+        return same_items(ids, None)
+    beside = [table.texts(column)] if (column := table.find("context")) else []
+    beside.append(["\n".join(options) for options in read_choices(table, settings.labels)])
+    gold = table.find("answer")
+    if gold and gold != table.mapping.get("outcome") and len(set(question)) > 1:
+        beside.append(table.texts(gold))
+    return same_items(ids, question, *(texts for texts in beside if len(set(texts)) > 1))
 
 
 def _outcomes(
@@ -151,11 +177,12 @@ def _outcomes(
     return outcomes(table, table.mapping[role]), event and role == "outcome"
 
 
-def _groups(table: Table, group_by: tuple[str, ...]) -> Split | None:
-    names: dict[tuple[str, ...], str] = {}
-    rows = zip(*group_fields(table, group_by).values(), strict=True)
-    labels = [names.get(row) or names.setdefault(row, group_name(row)) for row in rows]
-    return split_by(labels) if labels else None
+def _groups(table: Table, group_by: tuple[str, ...]) -> tuple[Split | None, list[Item]]:
+    columns = group_fields(table, group_by)
+    rows = list(zip(*columns.values(), strict=True))
+    shared = {row: Item(group_name(row), dict(zip(columns, row, strict=True))) for row in set(rows)}
+    members = [shared[row] for row in rows]
+    return split_by([member.id for member in members]) if members else None, members
 
 
 def worst_cases(evidence: Confidences, source: str) -> list[Example]:

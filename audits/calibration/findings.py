@@ -1,16 +1,20 @@
-"""Accuracy, discrimination and calibration in words. They are three separate questions."""
+"""Accuracy, ranking and calibration in words. They are three separate questions."""
 
 import math
+from collections.abc import Sequence
 
-from voirdire.audits.checks import rule
+from voirdire.audits.checks import Ruling, rule
 from voirdire.audits.result import Finding
-from voirdire.audits.wording import interval, number, point, shown
+from voirdire.audits.tolerances import Tolerances
+from voirdire.audits.wording import counted, interval, number, point, shown
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.forecasts import Bin
+from voirdire.stats.ranges import THIN, sort_out
 
-# A bin with fewer items says little.
-THIN = 20
+FACE_VALUE = "Its confidence can be taken at face value."
+RECALIBRATE = "Do not read its confidence as a probability until it is recalibrated."
+_RANGE_GAP = Tolerances().range_gap
 
 _QUADRANTS = {
     (True, True): ("The best case.", "Its answers and its confidence can both be used."),
@@ -31,7 +35,7 @@ def outcome_rate(rate: Estimate, confidence: Estimate, *, event: bool) -> Findin
     return Finding("accuracy", "Accuracy", message, "accuracy")
 
 
-def discrimination(area: Estimate, *, event: bool) -> Finding:
+def ranking(area: Estimate, *, event: bool) -> Finding:
     pair = "a case with the event over one without" if event else "a right answer over a wrong one"
     message = f"It ranks {pair} in {shown(area)} of comparisons; 50% is a coin toss."
     if area.value is None:
@@ -39,7 +43,7 @@ def discrimination(area: Estimate, *, event: bool) -> Finding:
     advice = ""
     if area.low is not None and area.low <= 0.5:
         advice = "Its ranking is not shown to beat chance, and no recalibration can mend a ranking."
-    return Finding("discrimination", "Discrimination", message, "auroc", advice=advice)
+    return Finding("ranking", "Ranking", message, "auroc", advice=advice)
 
 
 def direction(gap: Estimate, *, event: bool) -> str | None:
@@ -59,34 +63,96 @@ def calibration(
     coverage: float,
     *,
     event: bool,
+    range_gap: float = _RANGE_GAP,
+    extremes: Sequence[Estimate] = (),
+    extreme_bins: Sequence[list[Bin]] = (),
 ) -> Finding:
+    """The average error is held to `tolerance`, and each of `bins` to `range_gap`.
+
+    `bins` may overlap, as those of `stats.ranges.ranges` do. The extremes are the error and the
+    bins with the lost replies filled in at their worst.
+    """
     guess = without_floor(error.value or 0, floor.value or 0)
-    ruling = rule(error, (-math.inf, tolerance), coverage, "items", best_guess=guess)
-    if ruling.status == "pass":
-        lead = "Its confidence can be taken at face value."
-    elif ruling.status == "fail":
+    allowed = (-math.inf, tolerance)
+    ruling = rule(error, allowed, coverage, "items", best_guess=guess, extremes=extremes)
+    found = sort_out(bins, range_gap, event=event)
+    told = [b for b in bins if b.observed.n >= THIN] or [b for b in bins if b.observed.high]
+    cited = max(told, key=_weight, default=None)
+    hidden = (sort_out(some, range_gap, event=event) for some in extreme_bins)
+    if ruling.status == "fail":
         lead = f"The model {way or 'errs upward at some levels and downward at others'}."
-    elif way:
-        lead = f"The model {way}, though perhaps within the limit."
-    else:
+    elif found.off:
+        ruling, cited = Ruling("fail"), bins[found.off[0]]
+        lead = "Its confidence is far off in one range, whatever the average."
+    elif ruling.status != "pass":
         lead = "Whether its confidence can be taken at face value is not settled."
+        if way:
+            lead = f"The model {way}, though perhaps within the limit."
+    elif found.doubtful:
+        cited = bins[found.doubtful[0]]
+        ruling = Ruling("inconclusive", more_in_range(cited))
+        lead = "Its confidence holds on average, but may be far off in one range."
+    elif any(some.off or some.doubtful for some in hidden):
+        advice = "Get the outcomes of the rows that have none, or resume the run."
+        ruling = Ruling("inconclusive", advice)
+        lead = "The rows without an outcome could put one range of its confidence far off."
+    else:
+        lead = FACE_VALUE
+        cited = max(bins, key=lambda b: (_narrow(b), b.rows), default=None)
     sentences = [lead]
-    if told := [b for b in bins if b.observed.n >= THIN] or [b for b in bins if b.observed.high]:
-        worst = max(told, key=lambda b: b.rows * abs(b.confidence - (b.observed.value or 0)))
-        happens = "the event happens" if event else "it is right"
-        sentences.append(
-            f"When it says {number(worst.confidence)}, {happens} {point(worst.observed)} of the "
-            f"time ({interval(worst.observed)})."
-        )
+    if cited:
+        sentences.append(f"When it says {claim(cited, event=event)}.")
+    if ruling.status == "pass":
+        sentences += _untested(bins, found.untested)
     sentences.append(
         f"The average gap between confidence and outcome (ECE) is {shown(error, 'score')}; the "
-        f"limit is {tolerance:g}."
+        f"limit is {tolerance:g}, and at most {100 * range_gap:g} points in any range."
     )
     if floor.value is not None:
         noise = number(floor.value, "score")
         sentences.append(f"A perfect model would show about {noise} on this many items.")
-    warning = "Do not read its confidence as a probability until it is recalibrated."
-    return ruling.finding("calibration", "Calibration", " ".join(sentences), "ece", warning)
+    return ruling.finding("calibration", "Calibration", " ".join(sentences), "ece", RECALIBRATE)
+
+
+def _narrow(b: Bin) -> bool:
+    """A range no wider than a tenth can be named by its mean."""
+    return b.high - b.low < 0.11
+
+
+def _weight(b: Bin) -> tuple[bool, float]:
+    return _narrow(b), b.rows * abs(b.confidence - (b.observed.value or 0))
+
+
+def claim(b: Bin, *, event: bool) -> str:
+    """What follows "when it says"."""
+    said = number(b.confidence)
+    if not _narrow(b):
+        said = f"{number(b.low)} to {number(b.high)}, on average {said}"
+    happens = "the event happens" if event else "it is right"
+    return f"{said}, {happens} {point(b.observed)} of the time ({interval(b.observed)})"
+
+
+def more_in_range(b: Bin) -> str:
+    return (
+        f"That range has {counted(b.observed.n, 'item')}. Do not rely on it; about four times as "
+        "many would halve its interval."
+    )
+
+
+def _untested(bins: list[Bin], thin: list[int]) -> list[str]:
+    """Names the confidences that lie beyond every range that was settled."""
+    settled = [b for n, b in enumerate(bins) if n not in thin]
+    # A wide range is settled by its bulk, which says nothing of its far end.
+    settled = [b for b in settled if b.high - b.low < 0.21]
+    if not settled:
+        return []
+    low, high = min(b.low for b in settled), max(b.high for b in settled)
+    ends = []
+    if any(b.confidence < low for b in bins):
+        ends.append(f"under {number(low)}")
+    if any(b.confidence > high for b in bins):
+        ends.append(f"over {number(high)}")
+    return [f"It says {' or '.join(ends)} too seldom to check that apart."] if ends else []
 
 
 def quadrant(
@@ -97,15 +163,16 @@ def quadrant(
     if skill.low is not None and skill.high is not None and not skill.low < line <= skill.high:
         good = skill.low >= line
     sound = {"pass": True, "fail": False}.get(calibrated.status or "")
-    skilled = "discriminating" if event else "accurate"
+    skilled = "good at ranking" if event else "accurate"
     sides = (
         {True: skilled, False: f"not {skilled}", None: f"not clearly {skilled}"}[good],
         {True: "calibrated", False: "miscalibrated", None: "not clearly calibrated"}[sound],
     )
+    measure = "an AUROC of " if event else ""
     name, advice = " and ".join(sides), ""
     message = (
         f"The model is {sides[0]}, and it is {sides[1]}. "
-        f"Here {skilled} means at least {number(line)}."
+        f"Here {skilled} means {measure}at least {number(line)}."
     )
     brief = ", ".join(side for side in sides if "clearly" not in side) or "undecided"
     if good is not None and sound is not None:

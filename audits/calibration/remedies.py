@@ -1,25 +1,99 @@
 """What to do about a confidence: recalibrate it, or accept only answers above a threshold."""
 
-from decimal import ROUND_FLOOR, Decimal
+from collections.abc import Sequence
 
 import numpy as np
 
-from voirdire.audits.calibration.saved import CALIBRATOR_FILE, SavedCalibrators
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.calibration.evidence import Confidences
+from voirdire.audits.calibration.saved import CALIBRATOR_FILE, Recalibrator, SavedCalibrators
+from voirdire.audits.calibration.threshold import add_threshold, search
+from voirdire.audits.groups import Split
+from voirdire.audits.result import Finding, Metric, Result, Table
+from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import shown
-from voirdire.stats import scores, selection
+from voirdire.stats import scores
 from voirdire.stats.calibration import ece
-from voirdire.stats.estimate import pooled_mean, undefined
+from voirdire.stats.estimate import pooled_mean
 from voirdire.stats.forecasts import Forecasts, bin_edges
 from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.recalibration import fit_calibrators, held_out
 
 FEWEST_TO_FIT = 30
+_TIE_BREAK = 0.001
+_USE = f"Map new confidences through `{CALIBRATOR_FILE}` in this folder."
+_REFIT = "Fit a new calibrator: analyze these rows again without `--calibrator`."
 
 
-def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mass: bool) -> None:
-    if data.items < FEWEST_TO_FIT or np.ptp(data.outcome) == 0:
-        return
+def add_remedies(
+    result: Result,
+    evidence: Confidences,
+    data: Forecasts,
+    parts: Sequence[Split],
+    analysis: Analysis,
+) -> None:
+    """One threshold is told, on the scale that the advice leaves the user with."""
+    target, event = analysis.target_error, evidence.event
+    found = search(data, target, event=event)
+    result.facts |= {
+        "target_error": target,
+        "threshold": found.chosen.threshold if found.chosen else None,
+        "calibrated_threshold": None,
+    }
+    scale = "after the calibrator that was given" if evidence.mapped else "as the model states it"
+    told, rows = data, np.ones(len(data), bool)
+    if data.items >= FEWEST_TO_FIT and np.ptp(data.outcome) > 0:
+        advice = _REFIT if evidence.mapped else _USE
+        best, helps = _add_recalibration(result, data, advice, analysis.binning == "equal-mass")
+        # A map of confidences that were mapped already would be misused on stated ones.
+        if not evidence.mapped:
+            maps, tested = _fit(data, event=event)
+            versions = {name: _mapped(data, tested, mapping) for name, mapping in maps.items()}
+            searches = {name: search(one, target, event=event) for name, one in versions.items()}
+            cuts = {
+                name: float(cut) if (cut := one.cut) else None for name, one in searches.items()
+            }
+            saved = SavedCalibrators(
+                confidence=next(iter(evidence.sources)),
+                items=data.items,
+                best=best,
+                methods={name: mapping.fit for name, mapping in maps.items()},
+                tie_break=_TIE_BREAK,
+                event=event,
+                target_error=target,
+                threshold=cuts[best],
+                thresholds=cuts,
+            )
+            result.files[CALIBRATOR_FILE] = saved.model_dump()
+            result.facts["calibrated_threshold"] = cuts[best]
+            if helps:
+                found, told, rows = searches[best], versions[best], tested
+                scale = f"after `{CALIBRATOR_FILE}`"
+    parts = [(names, index[rows]) for names, index in parts]
+    if event:
+        sides = ["calls against the event", "calls for the event"]
+        parts = [*parts, (sides, (told.confidence >= 0.5).astype(np.intp))]
+    add_threshold(result, found, target, scale, parts, event=event)
+
+
+def _fit(data: Forecasts, *, event: bool) -> tuple[dict[str, Recalibrator], np.ndarray]:
+    """The calibrators, and the rows on which their thresholds may be tested.
+
+    A calibrator keeps the order of the answers, so a threshold means the same on either scale. It
+    can change which side of an event is the likelier, so there the test needs rows of its own.
+    """
+    tested = data.blocks(2) == 0 if event else np.ones(len(data), bool)
+    fits = fit_calibrators(data.where(~tested) if event else data)
+    return {name: Recalibrator(fit, _TIE_BREAK, event) for name, fit in fits.items()}, tested
+
+
+def _mapped(data: Forecasts, rows: np.ndarray, mapping: Recalibrator) -> Forecasts:
+    return Forecasts(mapping(data.confidence[rows]), data.outcome[rows], data.item[rows])
+
+
+def _add_recalibration(
+    result: Result, data: Forecasts, advice: str, equal_mass: bool
+) -> tuple[str, bool]:
+    """The best method, and whether it helps. `advice` is given if it does."""
     stated, fits = held_out(data)
     versions = {"as stated": stated} | fits
     scored = {
@@ -46,7 +120,6 @@ def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mas
             f"the calibration error to {shown(scored[best][0], 'score')}. It changes what the "
             "number means, not which answers are right."
         )
-        advice = f"Map new confidences through `{CALIBRATOR_FILE}` in this folder."
     else:
         message, advice = "On this many items it is not shown to improve the confidence.", ""
     brief = f"helps ({best})" if advice else "no gain shown"
@@ -57,73 +130,4 @@ def add_recalibration(result: Result, data: Forecasts, source: str, *, equal_mas
     result.tables.append(
         Table("Recalibration: fitted on half of the items, scored on the rest", header, rows)
     )
-    methods = fit_calibrators(data)
-    saved = SavedCalibrators(confidence=source, items=data.items, best=best, methods=methods)
-    result.files[CALIBRATOR_FILE] = saved.model_dump()
-
-
-def add_threshold(result: Result, data: Forecasts, target: float, *, event: bool) -> None:
-    what, score = "answers", "confidence"
-    if event:  # The decision is the likelier side, and the confidence is that side's probability.
-        right = (data.confidence >= 0.5) == (data.outcome > 0.5)
-        sure = np.maximum(data.confidence, 1 - data.confidence).round(15)
-        data, what, score = Forecasts(sure, right * 1.0, data.item), "calls", "the likelier side"
-    found = selection.guaranteed(data, target)
-    kept = error = undefined("no threshold qualifies", data.items)
-    if found:
-        chosen, bound = found
-        kept, error = chosen.coverage, chosen.error
-        cut = _exactly(chosen.threshold, data)
-        message = (
-            f"Accepting only {what} with {score} at {cut} or more keeps {shown(kept)} of them, "
-            f"and {shown(error)} of those are wrong. With 95% confidence that error is at most "
-            f"{bound:.1%}, within the target of {100 * target:g}%."
-        )
-        advice = "Send the rest to a person. The guarantee holds for items like these."
-    else:
-        message = (
-            f"No threshold can guarantee that at most {100 * target:g}% of the accepted {what} "
-            "are wrong."
-        )
-        advice = (
-            "Accept nothing on confidence alone. More items, or a looser `--target-error`, "
-            "may find one."
-        )
-    result.metrics |= {
-        "threshold_coverage": Metric(f"Share accepted at {100 * target:g}% error", kept),
-        "threshold_error": Metric("Error among the accepted", error),
-    }
-    result.facts |= {"target_error": target, "threshold": found[0].threshold if found else None}
-    title, brief = "Share safe to accept", "" if found else "none"
-    finding = Finding("threshold", title, message, "threshold_coverage", None, advice, brief)
-    result.findings.append(finding)
-    result.charts.append(_risk_coverage(data, what))
-
-
-def _exactly(threshold: float, data: Forecasts) -> str:
-    """As few digits as accept the same rows: logprobs crowd at 0.9999 and above."""
-    below = data.confidence[data.confidence < threshold].max(initial=-1)
-    for digits in range(2, 18):
-        short = Decimal(repr(threshold)).quantize(Decimal(10) ** -digits, ROUND_FLOOR)
-        if float(short) > below:
-            break
-    return f"{short:f}"
-
-
-def _risk_coverage(data: Forecasts, what: str) -> Chart:
-    steps = [selection.select(data, cut) for cut in selection.thresholds(data.confidence)]
-    series = Series("Error", [s.coverage.value or 0 for s in steps], [s.error for s in steps])
-    listed = steps[:: -max(1, len(steps) // 5)][::-1]
-    rows: list[tuple[str, ...]] = [
-        (_exactly(s.threshold, data), shown(s.coverage), shown(s.error)) for s in listed
-    ]
-    title = "Errors against the share accepted"
-    return Chart(
-        "risk_coverage",
-        title,
-        f"The most confident {what} come first. If confidence is useful, the curve starts low.",
-        "Share accepted",
-        "Wrong among the accepted",
-        [series],
-        Table(title, ("Threshold", "Accepted", "Wrong among them"), rows),
-    )
+    return best, bool(advice)

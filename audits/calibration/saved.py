@@ -1,6 +1,6 @@
 """The calibrators that an audit saves as JSON."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -26,10 +26,47 @@ class SavedCalibrators(BaseModel):
     # The method that scored best out of sample.
     best: str
     methods: dict[str, Calibrator]
+    # The weight of the stated confidence in the result. With it no two confidences become equal,
+    # so that a threshold accepts the same answers on either scale.
+    tie_break: float = 0
+    # Whether a threshold applies to the probability of an event's likelier side.
+    event: bool = False
+    target_error: float | None = None
+    # On the recalibrated scale: for the best method, and for each. None if none qualifies.
+    threshold: float | None = None
+    thresholds: dict[str, float | None] = {}
 
 
-def load_calibrator(path: str | Path, method: str | None = None) -> Callable[[ArrayLike], Floats]:
-    """A function from confidences (0 to 1) to recalibrated ones.
+@dataclass(frozen=True)
+class Recalibrator:
+    """Call it on confidences from 0 to 1."""
+
+    fit: Calibrator
+    tie_break: float
+    event: bool
+    # For the recalibrated confidence. None if no threshold keeps to the target error.
+    threshold: float | None = None
+
+    def __call__(self, confidence: ArrayLike) -> Floats:
+        values = np.asarray(confidence, float)
+        if ((values < 0) | (values > 1)).any():
+            raise InputError("A calibrator takes confidences from 0 to 1.")
+        return (1 - self.tie_break) * self.fit(values) + self.tie_break * values
+
+    def accepts(self, confidence: ArrayLike) -> np.ndarray:
+        """Whether each confidence, as the model states it, clears the threshold."""
+        mapped = self(confidence)
+        sure = likelier_side(mapped) if self.event else mapped
+        return sure >= (np.inf if self.threshold is None else self.threshold)
+
+
+def likelier_side(probability: Floats) -> Floats:
+    # Rounded, so that 0.1 and 0.9 are equally sure.
+    return np.maximum(probability, 1 - probability).round(15)
+
+
+def load_calibrator(path: str | Path, method: str | None = None) -> Recalibrator:
+    """A function from confidences (0 to 1) to recalibrated ones, with its `threshold`.
 
     `path` is a `calibrator.json` or its folder; `method` is `temperature`, `platt` or `isotonic`,
     by default the best of them.
@@ -39,12 +76,5 @@ def load_calibrator(path: str | Path, method: str | None = None) -> Callable[[Ar
     name = method or saved.best
     if name not in saved.methods:
         raise InputError(f"{quoted(file, 200)} does not hold a {quoted(name)} calibrator.")
-    calibrator = saved.methods[name]
-
-    def recalibrate(confidence: ArrayLike) -> Floats:
-        values = np.asarray(confidence, float)
-        if ((values < 0) | (values > 1)).any():
-            raise InputError("A calibrator takes confidences from 0 to 1.")
-        return calibrator(values)
-
-    return recalibrate
+    threshold = saved.thresholds.get(name)
+    return Recalibrator(saved.methods[name], saved.tie_break, saved.event, threshold)

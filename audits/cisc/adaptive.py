@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.audits.cisc.setting import SETTING_FILE, AskSetting
-from voirdire.audits.cisc.votes import Weighted
+from voirdire.audits.cisc.votes import WORTHWHILE, Weighted
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.result import Finding, Metric, Result, Table
 from voirdire.audits.wording import shown
@@ -34,25 +34,28 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
     fixed = (pool.answers != voting.ABSENT).sum(axis=1).clip(max=most)
     # Over many questions the noise of the draws averages out, so fewer will do.
     draws = int(np.clip(120_000 // len(fixed), 100, voting.DRAWS))
+    ones = np.ones(pool.answers.shape)
+    agreeing = np.where(pool.answers == voting.ABSENT, voting.ABSENT, 0)
 
     def trials(weights: Floats, advised: Floats, leads: tuple[int, ...]) -> dict[int, _Trial]:
         """Accuracy needs weights tuned on other questions; the paths are those of the advice."""
         chosen = {lead: stopping.lead_rule(lead) for lead in leads}
         replays = used = stopping.replay(pool.answers, weights, chosen, most, draws)
+        # No question stops sooner than it would if all its paths agreed.
+        fewest = stopping.replay(agreeing, ones, chosen, most, 1)
         if not np.array_equal(weights, advised):
             used = stopping.replay(pool.answers, advised, chosen, most, draws)
         return {
             lead: _Trial(
                 mean(replay.right),
-                mean(used[lead].paths, (1, most)),
+                mean(used[lead].paths, (fewest[lead].paths.min(), most)),
                 mean(replay.right - majority[:, most - 1], SIGNED),
-                ratio(fixed - used[lead].paths, fixed),
+                ratio(fixed - used[lead].paths, fixed, (0, (1 - fewest[lead].paths / fixed).max())),
             )
             for lead, replay in replays.items()
         }
 
     weighted = cisc if cisc and cisc.vote.helps and cisc.temperature < math.inf else None
-    ones = np.ones(pool.answers.shape)
     plain = offered = trials(ones, ones, (stopping.LEAD,) if weighted else _LEADS)
     if weighted and pool.method:
         advised = voting.softmax_weights(pool.confidence[pool.method], weighted.temperature)
@@ -79,6 +82,8 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
     advice = (
         f"Use a lead of {lead} with {weights}: pass this run's `{SETTING_FILE}` to `ask --setting`."
     )
+    if not weighted and result.facts.get("weighting_advice") == "undecided":
+        advice += " It leaves weights out only because this run could not judge them."
     result.findings.append(
         Finding("adaptive_sampling", "Stopping early", message, "paths_adaptive", advice=advice)
     )
@@ -107,5 +112,9 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
 def _recommend(trials: dict[int, _Trial], questions: int) -> int:
     if questions < _ENOUGH_TO_TUNE:
         return stopping.LEAD
-    cheap = (lead for lead, trial in trials.items() if (trial.change.value or 0) >= -_AFFORDABLE)
-    return next(cheap, _LEADS[-1])
+    for lead, trial in trials.items():
+        # A lead under the default also has to rule out a loss that would matter.
+        shown_safe = lead >= stopping.LEAD or (trial.change.low or 0) > -WORTHWHILE
+        if shown_safe and (trial.change.value or 0) >= -_AFFORDABLE:
+            return lead
+    return _LEADS[-1]

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import rule
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
+from voirdire.audits.cisc.advice import weighting
+from voirdire.audits.cisc.direction import add_direction, add_loss
 from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
 from voirdire.audits.paths.pool import Overhead, Pool
 from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import number, shown
+from voirdire.audits.wording import shown
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import SIGNED, Estimate, mean, undefined
 from voirdire.stats.paired import Scores, shares
 
 PATHS_FILE = "paths.jsonl"
-_WORTH_A_LOOK = 0.02
 _HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 
@@ -37,7 +37,7 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
     names = (*_HEADLINES, "accuracy_adaptive", "paths_adaptive")
     result.metrics |= {name: Metric(name.replace("_", " ").capitalize(), lacking) for name in names}
     if not pool.items:
-        result.findings = [_direction(lacking, analysis, 0)]
+        add_direction(result, pool, analysis)
         return result
     majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape), upto=pool.size)
     methods = {method: weighted(pool, method, majority) for method in pool.confidence}
@@ -62,6 +62,7 @@ def analyze(pool: Pool, analysis: Analysis) -> Result:
                 label = f"{metric.label}, by `{method}`"
                 result.metrics[f"{name}.{method}"] = Metric(label, metric.estimate, metric.unit)
     add_adaptive(result, pool, majority, cisc)
+    add_loss(result, pool, analysis)
     result.findings += pool.warnings
     result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
     result.scores = _scores(pool)
@@ -118,7 +119,7 @@ def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
 def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysis) -> None:
     assert pool.method
     against, size = cisc.vote.against_majority, pool.size
-    result.findings.append(_direction(result.metrics["wqd"].estimate, analysis, pool.coverage))
+    add_direction(result, pool, analysis)
     result.facts |= {
         "vote_temperature": None if cisc.temperature == math.inf else cisc.temperature,
         "weighting_helps": cisc.vote.helps,
@@ -127,7 +128,8 @@ def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysi
     }
     if against.budget < 2:
         return
-    result.findings.append(_saving(result.metrics, cisc, size))
+    result.facts["weighting_advice"], finding = weighting(pool, result.metrics, cisc)
+    result.findings.append(finding)
     others = variants(pool, pool.method, cisc)
     result.tables.append(comparisons.rules_table({"cisc": cisc.vote, **others}))
     for name, vote in others.items():
@@ -144,53 +146,6 @@ def _accuracy(metrics: dict[str, Metric], size: int) -> Finding:
             message += f", and a vote weighted by confidence on {shown(of['accuracy_cisc'])}"
         message += "."
     return Finding("voting", "Majority vote", message, "accuracy_majority")
-
-
-def _direction(within: Estimate, analysis: Analysis, coverage: float) -> Finding:
-    least = 0.5 - analysis.tolerance.wqd
-    ruling = rule(within, (least, math.inf), coverage, "questions with right and wrong paths")
-    message = (
-        "Of a right and a wrong path for one question, the right one is the more confident in "
-        f"{shown(within)} of cases. 50% is a coin toss, and below {number(least)} misleads."
-    )
-    if within.value is None:
-        message = "Confidence cannot be compared within a question."
-    warning = "Its confidence points the wrong way. Never use it to choose between its answers."
-    return ruling.finding("confidence_direction", "Confidence direction", message, "wqd", warning)
-
-
-def _saving(metrics: dict[str, Metric], cisc: Weighted, size: int) -> Finding:
-    against, title = cisc.vote.against_majority, "Saving from weighting"
-    gain = f"At {against.budget} paths it changes accuracy by {shown(cisc.vote.gain, 'points')}."
-    if not cisc.vote.helps:
-        message = f"Weighting by confidence is not shown to save paths here. {gain}"
-        if (cisc.vote.gain.low or 0) > 0:
-            message += " That may be worth less than one more path."
-        advice = "Use plain majority voting, and spare the rating calls."
-        if cisc.vote.gain.high is None or cisc.vote.gain.high > _WORTH_A_LOOK:
-            advice = "More questions may show a gain. Until then, use plain majority voting."
-        return Finding(
-            "weighting", "Weighting shows no gain", message, "accuracy_gain", None, advice
-        )
-    needed, saving = f"{against.matched[0]:.0f}", shown(against.saving())
-    if against.matched[0] > size:
-        needed, saving = f"more than {size}", f"at least {saving}"
-    message = (
-        f"Weighting by confidence helps. {gain} Majority voting needs {needed} paths to match "
-        f"that, a saving of {saving}."
-    )
-    net = {"tokens": metrics["token_saving"].estimate, "money": metrics["money_saving"].estimate}
-    known = {name: saved for name, saved in net.items() if saved.value is not None}
-    if known:
-        parts = " and ".join(f"{shown(saved)} of the {name}" for name, saved in known.items())
-        message += f" With the rating calls counted, it saves {parts}."
-    advice = "Weight the votes by confidence."
-    if known and (list(known.values())[-1].value or 0) <= 0:
-        advice = (
-            "Rating every path costs more than it saves. Add paths instead, or stop early, "
-            "which rates paths only where they disagree."
-        )
-    return Finding("weighting", title, message, "cost_reduction", advice=advice)
 
 
 def _outvoted(pool: Pool) -> Iterator[Example]:

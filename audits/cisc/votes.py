@@ -8,6 +8,10 @@ from voirdire.audits.paths.pool import Pool
 from voirdire.stats import savings, voting
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, mean
 
+# A smaller gain in accuracy is not worth a rating call for every path.
+WORTHWHILE = 0.01
+_SURVEY_DRAWS = 60
+
 
 @dataclass(frozen=True)
 class Vote:
@@ -34,8 +38,8 @@ class Vote:
 
     @property
     def helps(self) -> bool:
-        """More accurate than majority voting, and by enough to spare a path, beyond noise."""
-        return (self.gain.low or 0) > 0 and (self.against_majority.saving().low or 0) > 0
+        """More accurate than majority voting at the same number of paths, beyond noise."""
+        return (self.gain.low or 0) > 0
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,23 @@ def weighted(pool: Pool, method: str, majority: Floats) -> Weighted:
     plain = bool((temperatures == math.inf).all())
     curve = majority if plain else voting.weighted_curve(pool.answers, weights, upto=pool.size)
     return Weighted(Vote(curve, majority), weights, overall)
+
+
+def best_gain(pool: Pool, method: str, budget: int) -> Estimate:
+    """The gain at the temperature whose interval reaches highest.
+
+    The tuned vote cannot rule a gain out: where tuning gave up on weights, its gain is exactly 0.
+    """
+    majority, *others = (
+        voting.weighted_curve(
+            pool.answers,
+            voting.softmax_weights(pool.confidence[method], temperature),
+            _SURVEY_DRAWS,
+            budget,
+        )[:, -1]
+        for temperature in voting.TEMPERATURES
+    )
+    return max((mean(other - majority, SIGNED) for other in others), key=lambda g: g.high or 0)
 
 
 def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Vote]:

@@ -42,7 +42,7 @@ def test_a_replay_equals_drawing_one_path_at_a_time():
         (0.601, 1 - 3 / 4, 0, 1 - 3 / 4),
         (0.6, 0, 0, 0),
         (0.45, 1 - 3 / 1, -2, -2),
-        (0.9, 1 - 3 / 7, 1 - 3 / 6, 1),
+        (0.9, 1 - 3 / 7, 1 - 3 / 6, None),
     ],
 )
 def test_cost_reduction_follows_its_definition(ours, saving, low, high):

@@ -1,0 +1,114 @@
+"""Whether confidence points to the right paths: over all questions, in each group, and at worst."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from voirdire.audits.checks import Ruling, rule
+from voirdire.audits.coverage import add_coverage
+from voirdire.audits.groups import column_of, groups_of, shown_names, split_by
+from voirdire.audits.paths.planned import loss_classes, outcomes_of, planned_paths
+from voirdire.audits.paths.pool import Pool
+from voirdire.audits.result import Result
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import counted, number, quoted, shown
+from voirdire.stats.discrimination import wqd_counts
+from voirdire.stats.estimate import Estimate, Floats, ratio
+from voirdire.stats.forecasts import Forecasts
+from voirdire.stats.norms import simultaneous_z
+
+_NOUN = "questions with right and wrong paths"
+_WARNING = "Its confidence points the wrong way. Never use it to choose between its answers."
+
+
+def add_direction(result: Result, pool: Pool, analysis: Analysis) -> None:
+    within = result.metrics["wqd"].estimate
+    least = 0.5 - analysis.tolerance.wqd
+    worst = _at_worst(pool) if within.value is not None else None
+    extremes = [ratio(*worst)] if worst else []
+    ruling = rule(within, (least, math.inf), pool.coverage, _NOUN, extremes=extremes)
+    # Noise draws any confidence toward a coin toss, and must not earn it a pass.
+    if ruling.status == "pass" and (within.low or 0) <= 0.5:
+        advice = "It does not mislead, but is not shown to beat a coin toss either."
+        ruling = Ruling(
+            "inconclusive", f"{advice} {rule(within, (0.5, math.inf), 1, _NOUN).advice}"
+        )
+    message = (
+        "Of a right and a wrong path for one question, the right one is the more confident in "
+        f"{shown(within)} of cases. 50% is a coin toss, and below {number(least)} misleads."
+    )
+    if within.value is None:
+        message = "Confidence cannot be compared within a question."
+    result.findings.append(
+        ruling.finding("confidence_direction", "Confidence direction", message, "wqd", _WARNING)
+    )
+    if worst:
+        _add_groups(result, pool, analysis, worst)
+
+
+def _at_worst(pool: Pool) -> tuple[Floats, Floats]:
+    """Each question's wins and pairs if every lost path were rated the wrong way.
+
+    One without an answer counts as wrong. The questions that got no reply at all come last.
+    """
+    assert pool.method
+    question, path = planned_paths(pool)
+    answers, stated = pool.answers[question, path], pool.confidence[pool.method][question, path]
+    stated = np.where(np.isnan(stated) | (answers < 0), np.where(answers == 0, -1, 2), stated)
+    wins, pairs = wqd_counts(Forecasts(stated, (answers == 0) * 1.0, question), len(pool.items))
+    width = pool.answers.shape[1]
+    unseen = max(pool.planned - len(question), 0) // width
+    return np.append(wins, np.zeros(unseen)), np.append(pairs, np.full(unseen, width**2 // 4))
+
+
+def _add_groups(
+    result: Result, pool: Pool, analysis: Analysis, worst: tuple[Floats, Floats]
+) -> None:
+    assert pool.method
+    names, index = split_by(groups_of(pool.items, analysis.group_by) or [])
+    if len(names) < 2:
+        return
+    wins, pairs = wqd_counts(pool.forecasts(pool.method), len(pool.items))
+    rated = pool.rated(pool.method).sum(axis=1)
+    planned = np.bincount(planned_paths(pool)[0])
+    least, z = 0.5 - analysis.tolerance.wqd, simultaneous_z(len(names))
+    found: dict[str, Estimate] = {}
+    rulings: dict[str, Ruling] = {}
+    for n, name in enumerate(shown_names(names, analysis)):
+        rows = np.flatnonzero(index == n)
+        alone = ratio(wins[rows], pairs[rows])
+        # Many groups make it easier to fail one by chance, but no easier to pass them all.
+        found[name] = replace(alone, high=ratio(wins[rows], pairs[rows], z=z).high)
+        rulings[name] = rule(
+            found[name],
+            (least, math.inf),
+            rated[rows].sum() / planned[rows].sum(),
+            f"{_NOUN} in {quoted(name, 40)}",
+            extremes=[ratio(worst[0][rows], worst[1][rows])],
+        )
+    order = ("fail", "inconclusive", "pass")
+    name = min(found, key=lambda n: (order.index(rulings[n].status), found[n].low or 0))
+    message = (
+        f"Of {counted(len(names), 'group')}, the least assured is {quoted(name, 60)}: there the "
+        f"right path is the more confident in {shown(found[name])} of cases. Below "
+        f"{number(least)} misleads. This allows for the number of groups."
+    )
+    title = f"Confidence direction by {column_of(analysis)}"
+    remedy = "Do not weight votes by confidence in that group."
+    finding = rulings[name].finding("group_direction", title, message, "group_wqd", remedy)
+    result.findings.append(finding)
+    label = "WQD in the least assured group"
+    result.metrics["group_wqd"] = replace(result.metrics["wqd"], label=label, estimate=found[name])
+    result.breakdowns["groups"] = {group: {"wqd": within} for group, within in found.items()}
+
+
+def add_loss(result: Result, pool: Pool, analysis: Analysis) -> None:
+    question, path = planned_paths(pool)
+    usable = (pool.rated(pool.method) if pool.method else pool.answers >= 0)[question, path]
+    if usable.all():
+        return
+    items = [pool.items[n] for n in question]
+    outcome = outcomes_of(pool.answers[question, path])
+    classes = loss_classes(items, outcome, usable, ("wrong", "right"))
+    add_coverage(result, items, usable, analysis, classes=classes, item=question)

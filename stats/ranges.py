@@ -1,0 +1,110 @@
+"""Ranges of confidence, wide and narrow, and how far the outcomes in each lie from its claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from voirdire.stats.estimate import FEWEST_ITEMS, Floats
+from voirdire.stats.forecasts import Bin, Forecasts, bin_edges, one_bin
+
+# A range with fewer items says little.
+THIN = 20
+# Wide ranges gather a rare claim. Narrow ones, and quantiles, part errors that cancel in a tenth.
+_GRIDS = ((2, False), (5, False), (10, False), (20, False), (5, True), (20, True))
+# The chances, over all ranges, that noise alone fails a model, and that it raises a doubt.
+_FALSE_FAIL = 0.05
+_FALSE_DOUBT = 0.3
+# A range with this share of the rows has to rule out a far miss, not merely fail to show one.
+_BULK = 0.25
+# A rare event is also far off at this many times its stated probability, or that fraction of it.
+_RARE_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """The positions of the ranges that are not clearly sound, the furthest off first."""
+
+    # Well filled, and past the limit beyond noise.
+    off: list[int]
+    # Measured past the limit and surely not as stated, or a bulk that may be past it.
+    doubtful: list[int]
+    # Nothing speaks against these, but they are too thin to rule a far miss out.
+    untested: list[int]
+
+
+def ranges(data: Forecasts) -> list[Bin]:
+    """They overlap. Each runs from its lowest confidence to its highest, and ties stay together."""
+    order = np.argsort(data.confidence)
+    stated, outcome, item = data.confidence[order], data.outcome[order], data.item[order]
+    spans: set[tuple[int, int]] = set()
+    for count, equal_mass in _GRIDS:
+        inner = bin_edges(stated, equal_mass=equal_mass, bins=count)[1:-1]
+        cuts = np.unique([0, *np.searchsorted(stated, inner, side="right"), len(stated)])
+        spans.update(pairwise(cuts))
+    return [
+        one_bin(stated[a], stated[b - 1], Forecasts(stated[a:b], outcome[a:b], item[a:b]))
+        for a, b in sorted(spans)
+    ]
+
+
+def sort_out(bins: Sequence[Bin], limit: float, *, event: bool, parts: int = 1) -> Sorted:
+    """`parts` is the number of such lists that are judged together."""
+    stated = np.array([b.confidence for b in bins])
+    observed = np.array([b.observed.value for b in bins], float)
+    items = np.array([b.observed.n for b in bins])
+    worth = np.array([b.worth for b in bins])
+    least, most = _allowed(stated, limit, event=event)
+    tries = max(len(bins), 1) * parts
+
+    low, high = _exact(observed, worth, _FALSE_FAIL / tries)
+    off = ((high < least) | (low > most)) & (items >= THIN)
+
+    low, high = _exact(observed, worth, _FALSE_DOUBT / tries)
+    past = ((observed < least) & (high < stated)) | ((observed > most) & (low > stated))
+
+    low, high = _exact(observed, worth, 0.1)
+    unsettled = (low < least) | (high > most)
+    rows = np.array([b.rows for b in bins])
+    # A part is not held to the size of the whole.
+    bulk = (rows >= _BULK * _total_rows(bins)) & (parts == 1)
+    doubtful = ((past & (items >= FEWEST_ITEMS)) | (unsettled & bulk)) & ~off
+
+    order = np.argsort(-np.abs(observed - stated) * np.sqrt(worth), kind="stable")
+    return Sorted(
+        off=order[off[order]].tolist(),
+        doubtful=order[doubtful[order]].tolist(),
+        untested=order[(unsettled & ~off & ~doubtful)[order]].tolist(),
+    )
+
+
+def _total_rows(bins: Sequence[Bin]) -> int:
+    """Of the widest ranges that do not overlap, which between them hold every row."""
+    total, reached = 0, -1.0
+    for b in sorted(bins, key=lambda b: (b.low, -b.high)):
+        if b.confidence > reached:
+            total += b.rows
+            reached = b.high
+    return total
+
+
+def _allowed(stated: Floats, limit: float, *, event: bool) -> tuple[Floats, Floats]:
+    if not event:
+        return stated - limit, stated + limit
+    rare = np.minimum(stated, 1 - stated)
+    # Without a floor, one event where the model said 0 would be infinitely far off.
+    toward_half = (rare * (_RARE_FACTOR - 1)).clip(limit / 10, limit)
+    away = (rare * (1 - 1 / _RARE_FACTOR)).clip(limit / 10, limit)
+    small = stated < 0.5
+    return stated - np.where(small, away, toward_half), stated + np.where(small, toward_half, away)
+
+
+def _exact(share: Floats, worth: Floats, risk: float) -> tuple[Floats, Floats]:
+    """Clopper-Pearson bounds at an effective sample size (Korn and Graubard, 1998)."""
+    from scipy.special import betaincinv
+
+    hits, misses = share * worth, (1 - share) * worth
+    low = np.where(hits > 0, betaincinv(hits, misses + 1, risk / 2), 0.0)
+    high = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - risk / 2), 1.0)
+    return low, high
