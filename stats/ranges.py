@@ -18,8 +18,10 @@ _FALSE_FAIL = 0.05
 _FALSE_DOUBT = 0.3
 # A range with this share of the rows has to rule out a far miss, not merely fail to show one.
 _BULK = 0.25
-# A rare event is also far off at this many times its stated probability, or that fraction of it.
+# A rare event is also far off at this many times its stated probability, or that fraction of it,
+# when the limit is the usual one. Another limit scales that allowance too.
 _RARE_FACTOR = 3
+_USUAL_LIMIT = 0.15
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ def _total_rows(bins: Sequence[Bin]) -> int:
 def _allowed(stated: Floats, limit: float, *, event: bool) -> tuple[Floats, Floats]:
     if not event:
         return stated - limit, stated + limit
-    rare = np.minimum(stated, 1 - stated)
+    rare = np.minimum(stated, 1 - stated) * limit / _USUAL_LIMIT
     # Without a floor, one event where the model said 0 would be infinitely far off.
     toward_half = (rare * (_RARE_FACTOR - 1)).clip(limit / 10, limit)
     away = (rare * (1 - 1 / _RARE_FACTOR)).clip(limit / 10, limit)

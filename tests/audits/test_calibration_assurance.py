@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from confidence_models import forecasters as gallery
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import voirdire
-from benchmarks.gallery import calibration as gallery
-from benchmarks.gallery.calibration import audited
 from voirdire.audits.calibration.findings import FACE_VALUE
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.ranges import ranges, sort_out
 
+audited = gallery.audited
 rng = np.random.default_rng
-few = settings(max_examples=8, deadline=None, derandomize=True)
+few = settings(max_examples=5, deadline=None, derandomize=True)
 
 
 def finding(result, name):

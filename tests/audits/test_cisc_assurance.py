@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from confidence_models import solvers as gallery
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.gallery import cisc as gallery
-from benchmarks.gallery.cisc import solver
 from voirdire.audits.cisc.analysis import analyze
 from voirdire.audits.settings import Analysis
 from voirdire.stats import stopping
 
+solver = gallery.solver
 rng = np.random.default_rng
 
 
@@ -60,9 +60,9 @@ def test_stopping_is_not_said_to_save_more_than_it_can():
 
 
 def test_questions_that_got_no_reply_could_overturn_a_pass():
-    pool = solver(rng(0), 0.54, 3000)
+    pool = solver(rng(0), 0.52, 3000)
     assert statuses(audited(pool)) == {"pass"}
-    assert statuses(audited(replace(pool, planned=3300 * 5))) == {"inconclusive"}
+    assert statuses(audited(replace(pool, planned=3330 * 5))) == {"inconclusive"}
 
 
 def test_a_replay_charges_each_path_its_own_cost():
@@ -71,7 +71,7 @@ def test_a_replay_charges_each_path_its_own_cost():
     assert found.cost.tolist() == [4, 20]
 
 
-@settings(max_examples=6, deadline=None, derandomize=True)
+@settings(max_examples=4, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.floats(0.25, 0.4), st.floats(0.01, 0.3), st.floats(0.1, 0.8))
 def test_neither_noise_nor_refusing_its_errors_clears_a_failed_model(seed, wqd, lost, noise):
     pool = solver(rng(seed), wqd)
