@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from voirdire.audits.calibration.saved import CALIBRATOR_FILE
@@ -109,4 +108,4 @@ def _report_skipped(result: Result, table: Table, *, hide_text: bool) -> None:
     result.findings.append(finding)
     result.facts["skipped_rows"] = skipped
     if not hide_text:
-        result.files[skipping.SKIPPED_FILE] = [asdict(bad) for bad in sorted(table.skipped)]
+        result.files[skipping.SKIPPED_FILE] = skipping.as_records(table.skipped)

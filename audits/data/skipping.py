@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict
 from typing import TypeVar
 
 from voirdire.audits.data.files import CAN_SKIP, Source, join, read_table
@@ -68,10 +69,10 @@ def remark(table: Table) -> str:
 
 
 def reading_notes(table: Table) -> list[str]:
-    return [*dict.fromkeys(table.notes), *listing(table.skipped)]
+    return [*dict.fromkeys(table.notes), *listing(table.skipped, table.columns)]
 
 
-def listing(skipped: Sequence[BadRow]) -> list[str]:
+def listing(skipped: Sequence[BadRow], columns: Collection[str]) -> list[str]:
     """A sentence a cause. No cell is quoted, since a run's notes are stored as they stand."""
     kinds = _by_cause(skipped)
     sentences = []
@@ -81,16 +82,22 @@ def listing(skipped: Sequence[BadRow]) -> list[str]:
         if len(alike) > _MOST_LINES:
             lines += f" and {len(alike) - _MOST_LINES:,} more"
         unit = first.unit if len(alike) == 1 else f"{first.unit}s"
-        cause = without_quotations(first.cause)
+        cause = without_quotations(first.cause, keep=columns)
         sentences.append(f"Skipped {unit} {lines} of {quoted(first.file, 200)}: {cause}")
     if rest := sum(map(len, kinds[_MOST_CAUSES:])):
         sentences.append(f"Skipped {counted(rest, 'more row')}, for other causes.")
     return sentences
 
 
-def without_quotations(sentence: str) -> str:
+def as_records(skipped: Sequence[BadRow]) -> list[dict[str, object]]:
+    return [asdict(bad) for bad in sorted(skipped)]
+
+
+def without_quotations(sentence: str, keep: Collection[str] = ()) -> str:
     """Without the user's own words. Flags stay."""
-    return re.sub(r"`[^`]*`", lambda span: span[0] if span[0][1:3] == "--" else "`…`", sentence)
+    parts = sentence.split("`")
+    parts[1::2] = [span if span.startswith("--") or span in keep else "…" for span in parts[1::2]]
+    return "`".join(parts)
 
 
 def _by_cause(skipped: Sequence[BadRow]) -> list[list[BadRow]]:

@@ -122,6 +122,11 @@ class Table:
         if not self.lenient:
             raise self.unclear(row, message)
 
+    def raise_faults(self) -> None:
+        """End a pass in which rows were rejected, where no stand-in lets it go on."""
+        for row, cause in self.faults.items():
+            raise self.unclear(row, cause)
+
     def _blame(self, row: int, message: str) -> None:
         self.faults.setdefault(int(row), message)
         if self.whole:
