@@ -10,15 +10,19 @@ from typing import Any
 import voirdire
 
 MMLU = {"column": ["question=1", "choices=2,3,4,5", "answer=6"]}
-# By pattern: the audit, the options that it takes, and whether its items have options.
-FILES: dict[str, tuple[str, dict[str, Any], bool]] = {
+# By pattern: the audit, the options that it takes, and whether its items have options, if that is fixed.
+FILES: dict[str, tuple[str, dict[str, Any], bool | None]] = {
+    "banking77/test.csv": ("cisc", {}, None),
     "bbh/d*.json": ("cisc", {}, True),
     "bbh/logical*.json": ("cisc", {}, True),
     "bbh/multistep*.json": ("cisc", {}, False),
     "bbh/sports*.json": ("cisc", {}, False),
     "comve/subtaskA_test_data.csv": ("cisc", {"gold": "comve/subtaskA_gold_answers.csv"}, True),
     "comve/subtaskB_test_data.csv": ("cisc", {"gold": "comve/subtaskB_gold_answers.csv"}, True),
+    "crux/*.jsonl": ("cisc", {}, False),
     "esnli/test.tsv": ("cisc", {"labels": "neutral,entailment,contradiction"}, True),
+    "evouna/TQ.json": ("cisc", {}, False),
+    "gaokao/history.jsonl": ("cisc", {}, None),
     "gsm8k/test.jsonl": ("cisc", {}, False),
     "kobbq/*.tsv": ("cisc", {}, True),
     "lifeeval_confidence/lsat_ar_test_formatted.csv": ("cisc", {}, True),
@@ -46,7 +50,7 @@ def main(data: Path) -> None:
                 workload.experiment.items.values(),
                 workload.experiment.manifest.parts.values(),
             )
-            sound = all(item.gold and bool(item.choices) == with_choices for item in items)
+            sound = all(item.gold and with_choices in (None, bool(item.choices)) for item in items)
             print(f"{'ok    ' if sound else 'FAILED'} {name}: {len(items)} items, {part.columns}")
             wrong += not sound
     sys.exit(bool(wrong))
