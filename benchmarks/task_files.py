@@ -10,7 +10,7 @@ from typing import Any
 import voirdire
 
 MMLU = {"column": ["question=1", "choices=2,3,4,5", "answer=6"]}
-# By pattern: the audit, the options that it takes, and whether its items have options, if that is fixed.
+# By pattern: the audit, its options, and whether items have options (None: either).
 FILES: dict[str, tuple[str, dict[str, Any], bool | None]] = {
     "banking77/test.csv": ("cisc", {}, None),
     "bbh/d*.json": ("cisc", {}, True),
