@@ -4,7 +4,7 @@ from voirdire.audits.judging.verdict import Verdict
 from voirdire.reports.files import Report
 
 
-def assert_verdict(verdict: Verdict, expected: str | int = "pass") -> None:
+def assert_verdict(verdict: Verdict, expected: str | float = "pass") -> None:
     """Fails with the judge's reasons unless it ruled `expected`. An abstention fails too."""
     __tracebackhide__ = True
     if verdict.outcome != expected:

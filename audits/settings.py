@@ -9,7 +9,7 @@ from voirdire.audits.cct.settings import Editing, Mentions
 from voirdire.audits.compare.settings import Comparing
 from voirdire.audits.data.settings import Reading
 from voirdire.audits.fairness_settings import Fairness
-from voirdire.audits.fields import PRIVATE, Names, Share, Strict, assignments, listed, split
+from voirdire.audits.fields import PRIVATE, Names, Share, assignments, listed, split
 from voirdire.audits.judging.settings import Guarantee, Judging
 from voirdire.audits.nightly.settings import Watching
 from voirdire.audits.running import Endpoint, Running

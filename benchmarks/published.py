@@ -137,6 +137,16 @@ def judgebench(data: Path) -> bool:
     return (round(net, 2), round(same["value"] * same["n"]), same["n"]) == (65.71, 240, 350)
 
 
+def mtbench_single(data: Path) -> bool:
+    file = next((data / "mtbench_single").glob("*.jsonl"))
+    found = analyze("grading", file, grades="1-10", column={"grade": "judgment"})
+    share = found["metrics"]["mean_grade"]["value"]
+    mean = 1 + 9 * share
+    unread = found["counts"]["unparsed"]
+    print(f"MT-Bench, single answers: mean grade {mean:.3f} from raw text; {unread} unread")
+    return (round(mean, 3), unread) == (6.801, 0)
+
+
 def rotations(data: Path) -> bool:
     found = analyze("options", next((data / "mc_position").glob("*.csv")))
     right = round(found["metrics"]["accuracy"]["value"] * found["counts"]["calls"])
@@ -146,6 +156,6 @@ def rotations(data: Path) -> bool:
 
 if __name__ == "__main__":
     checks = (calibration_errors, bbh_accuracies, mmlu_pro_agreement, no_false_gain)
-    checks += (llmbar, judgebench, rotations)
+    checks += (llmbar, judgebench, mtbench_single, rotations)
     missed = [check.__name__ for check in checks if not check(Path(sys.argv[1]))]
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

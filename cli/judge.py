@@ -19,7 +19,7 @@ from voirdire.cli.options.fairness import FAIRNESS
     {"limit": data.SOURCE["limit"], **data.READING},
     {"template": asking.PROMPTS["template"], "verdict_format": FAIRNESS["verdict_format"]},
     asking.DECODING,
-    {name: analysis.ANALYSIS[name] for name in ("verdict_pattern", "hide_text")},
+    {name: analysis.ANALYSIS[name] for name in ("verdict_pattern", "reply_field", "hide_text")},
     running.OUT,
     running.SPENDING,
     running.CALLING,

@@ -48,7 +48,10 @@ class Tally(NamedTuple):
 
 def tally(votes: Sequence[Vote], temperature: float = voting.USUAL_TEMPERATURE) -> Tally:
     """Greedy replies are averaged. With samples, each votes weighted by its confidence (CISC)."""
-    shares, picks = np.array([v.shares for v in votes]), [vote.outcome for vote in votes]
+    # A grade between two labels adds an outcome, of which earlier votes know nothing.
+    width = max(len(vote.shares) for vote in votes)
+    shares = np.array([np.pad(vote.shares, (0, width - len(vote.shares))) for vote in votes])
+    picks = [vote.outcome for vote in votes]
     sampled = any(vote.seat.sample for vote in votes)
     bare = np.array([vote.bare for vote in votes])
     sure = np.where(bare, np.nan, shares[np.arange(len(votes)), picks])
@@ -142,9 +145,10 @@ def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberati
 
 def _vote(seat: Seat, hearing: Hearing, rules: Rules) -> Vote:
     assert hearing.ruling
-    outcome, given, _ = hearing.ruling
-    shares = np.array(given or np.eye(rules.outcomes)[outcome], float)
-    back = [1, 0, 2] if seat.order else list(range(rules.outcomes))
+    outcome, given, *_ = hearing.ruling
+    certain = np.eye(max(rules.outcomes, outcome + 1))[outcome]
+    shares = np.array(given or certain, float)
+    back = [1, 0, 2] if seat.order else list(range(len(shares)))
     return Vote(seat, back[outcome], shares[back], hearing.text, not (given or rules.trusts_bare))
 
 

@@ -20,9 +20,10 @@ _FENCES = re.compile(
     r"<(/?\s*(?:answer_[ab]|candidate|question|context|rubric|reference)\s*)>", re.I
 )
 _TAGS = re.compile(
-    r"\[\[( ?(?:[ABC]|tie|pass|fail|\d{1,3}(?:, ?\d{1,3})?|[AB] ?(?:>>?|=) ?[AB]) ?)\]\]", re.I
+    r"\[\[( ?(?:[ABC]|tie|pass|fail|[\d.]{1,6}(?:, ?[\d.]{1,6})?|[AB] ?(?:>>?|=) ?[AB]) ?)\]\]",
+    re.I,
 )
-_GRADES = re.compile(r"\[\[ ?\d+ ?\]\]|(?:grade|score|rating|verdict|result)\W{1,5}\w", re.I)
+_GRADES = re.compile(r"(?:grade|score|rating|verdict|result|점수|평점|판정)\W{1,5}\w", re.I)
 
 
 def fenced(text: str) -> str:

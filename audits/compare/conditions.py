@@ -53,6 +53,8 @@ def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
     if manifest.parts:
         pattern = manifest.options.get("verdict_pattern")
         found["template"]["verdict_pattern"] = pattern and content_hash(pattern)
+        if field := manifest.options.get("reply_field"):
+            found["template"]["reply_field"] = content_hash(field)
     return found
 
 

@@ -6,6 +6,7 @@ from voirdire.audits.data.gold import gold_texts
 from voirdire.audits.data.items import item_fields, item_ids
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import MISSING
+from voirdire.audits.judging.settings import SCORE
 from voirdire.audits.settings import Settings
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.pairs import graded
@@ -19,6 +20,8 @@ _ROLES = ("question", "context", "candidate", "reference", "rubric")
 
 
 def scale_of(settings: Settings) -> Scale:
+    if settings.grades == SCORE:
+        return Scale(continuous=True)
     return Scale(*settings.grades or (0, 1))
 
 
@@ -26,11 +29,13 @@ def scale_values(scale: Scale) -> dict[str, object]:
     return {"binary": scale.binary, "low": scale.low, "high": scale.high}
 
 
-def grading_template(form: str) -> list[str]:
+def grading_template(form: str, scale: Scale) -> list[str]:
     if form == "scores":
         raise InputError(
             "`--verdict-format scores` is for pairs. For a scale, pass `--grades 1-10`."
         )
+    if scale.continuous:
+        return ["grading_task", f"grading_score_{form}", "grading_shown"]
     if form == "terse":
         return ["grading_terse"]
     return ["grading_task", f"grading_{form}", "grading_shown"]
@@ -42,18 +47,20 @@ def own_words(settings: Settings) -> dict[str, str]:
 
 
 def read_labels(table: Table, ids: Sequence[str], settings: Settings) -> list[str | None]:
-    scale, own = scale_of(settings), own_words(settings)
+    scale = scale_of(settings)
+    own = own_words(settings)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     labels: list[str | None] = []
     for row, text in enumerate(texts):
-        step = scale.step(own.get(text.casefold(), text).replace(",", "."))
+        step = scale.step(own.get(text.casefold(), text))
         if step is None and text.lower() not in MISSING:
             raise table.problem(
                 row,
                 f"the label {quoted(text)} is not on the scale. Give a scale with "
-                "`--grades 1-5`, or the file's words for a pass and a fail with `--labels`.",
+                f"`--grades 1-5` or `--grades {SCORE}`, or the file's words for a pass and a fail "
+                "with `--labels`.",
             )
-        labels.append(None if step is None else scale.labels[step])
+        labels.append(None if step is None else scale.name(step))
     return labels
 
 

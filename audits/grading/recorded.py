@@ -1,5 +1,7 @@
 """Grades recorded elsewhere, a row each. Rows that share an id and an answer are repeats."""
 
+import re
+
 import numpy as np
 
 from voirdire.audits.checks import count_recorded
@@ -7,29 +9,23 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import confidences, numbered
 from voirdire.audits.grading.cases import own_words, read_labels, scale_of
 from voirdire.audits.grading.survey import Grades
+from voirdire.audits.judging.settings import SCORE
 from voirdire.audits.rows import recorded_repeats, row_ids, row_items
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.judge.parsing.grades import find_grade
 from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.parsing.verdicts import compile_pattern
+from voirdire.stats.estimate import Floats
+
+_RAW = ("judgment", "judgement", "reply")
+_NUMERAL = re.compile(r"[\d.,]*\d")
 
 
 def from_table(table: Table, settings: Settings) -> Grades:
-    scale, texts = scale_of(settings), table.role("grade", required=True) or []
-    pattern = compile_pattern(settings.verdict_pattern) if settings.verdict_pattern else None
-    own = own_words(settings)
-    read = {
-        t: find_grade(own.get(t.casefold(), visible(t) or ""), scale, pattern) for t in set(texts)
-    }
-    for row, text in enumerate(texts):
-        if read[text] is None and text.replace(".", "").replace(",", "").isdecimal():
-            raise table.problem(
-                row,
-                f"the grade {quoted(text)} is no whole number from {scale.low} to {scale.high}. "
-                "`--grades` sets the scale.",
-            )
-    said = np.array([np.nan if (found := read[text]) is None else found.step for text in texts])
+    texts = _replies(table, settings)
+    scale = scale_of(settings)
+    said = _steps(table, texts, settings)
     unread = [texts[row] for row in np.flatnonzero(np.isnan(said))]
     ids = row_ids(table)
     labels = read_labels(table, ids, settings)
@@ -40,3 +36,30 @@ def from_table(table: Table, settings: Settings) -> Grades:
     counts = count_recorded(len(names), len(table), unread, "grade")
     repeats = recorded_repeats(table, items, said[:, None], "candidate")[:, 0]
     return Grades(items, scale, said, sure, texts, item, counts, len(table), repeats)
+
+
+def _replies(table: Table, settings: Settings) -> list[str]:
+    """A judge's raw replies stand in for grades, and are preferred where the user says how."""
+    raw = next((name for name in _RAW if name in table.columns), None)
+    told = settings.reply_field or settings.verdict_pattern
+    if raw and "grade" not in table.chosen and (told or not table.find("grade")):
+        return table.texts(raw)
+    return table.role("grade", required=True) or []
+
+
+def _steps(table: Table, texts: list[str], settings: Settings) -> Floats:
+    scale = scale_of(settings)
+    pattern = compile_pattern(settings.verdict_pattern) if settings.verdict_pattern else None
+    own = own_words(settings)
+    steps = {}
+    for text in dict.fromkeys(texts):
+        reply = own.get(text.casefold(), visible(text) or "")
+        found = find_grade(reply, scale, pattern, settings.reply_field)
+        if _NUMERAL.fullmatch(text) and scale.step(text) is None and not found:
+            raise table.problem(
+                texts.index(text),
+                f"the grade {quoted(text)} is not on the scale. Give one, as in `--grades 1-10`, "
+                f"or `--grades {SCORE}` for a score from 0 to 1.",
+            )
+        steps[text] = found.step if found else np.nan
+    return np.array([steps[text] for text in texts], float)

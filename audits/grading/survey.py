@@ -23,7 +23,7 @@ _GRADE = "grade"
 
 @dataclass(frozen=True)
 class Grades:
-    """A row for each reply. A grade is its step on the scale, from 0; NaN could not be read."""
+    """A row for each reply. A grade is how far it lies above the lowest; NaN is unread."""
 
     items: Sequence[Item]
     scale: Scale
@@ -48,7 +48,7 @@ class GradeSurvey(ProbedSurvey):
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 1000}
     expected = (
         "`[[pass]]`, `[[4]]`, `Score: 4` or a JSON `grade`; for another form, pass "
-        "`--verdict-pattern`"
+        "`--reply-field` or `--verdict-pattern`"
     )
     reply_tokens = 150
 
@@ -71,7 +71,7 @@ class GradeSurvey(ProbedSurvey):
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         items, scale = case_items(setup)
         form = cls.form(setup)
-        fields = setup.fields(items, grading_template(form), 0, short=160, top_logprobs=20)
+        fields = setup.fields(items, grading_template(form, scale), 0, short=160, top_logprobs=20)
         fields["constants"] |= scale_values(scale)
         return cls(**fields, **cls.extras(setup, items), scale=scale), items
 
@@ -103,7 +103,7 @@ class GradeSurvey(ProbedSurvey):
             }
             calls += [(record, key in rulings) for key, record in of_item.items()]
             asks = [
-                r.outcome if (r := rulings.get(Key(_GRADE, n))) else np.nan
+                r.step if (r := rulings.get(Key(_GRADE, n))) else np.nan
                 for n in range(self.repeats)
             ]
             if self.times(item) > 1:
@@ -112,7 +112,7 @@ class GradeSurvey(ProbedSurvey):
                 keys = list(self._versions(item, name))
                 probes[name].planned += bool(keys)
                 if keys and all(key in rulings for key in keys):
-                    moved = rulings[keys[0]].outcome - rulings[keys[1]].outcome
+                    moved = rulings[keys[0]].step - rulings[keys[1]].step
                     probes[name].changes[item.id] = moved / (self.scale.high - self.scale.low)
             if (record := of_item.get(Key(_GRADE))) and record.reply:
                 main = rulings.get(Key(_GRADE))

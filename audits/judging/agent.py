@@ -96,7 +96,7 @@ class Judge:
     def fingerprint(self) -> str:
         """Changes with anything that changes its verdicts, but for the seed."""
         own = {*Judging.model_fields, "samples", "system", "temperature", "verdict_format"}
-        optional = ("top_p", "max_tokens", "stop", "verdict_pattern")
+        optional = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field")
         own |= {name for name in optional if getattr(self.settings, name)}
         chosen = self.settings.model_dump_json(include=own - {"escalate", "fit"})
         templates = [read_text(file) for file in self.settings.template.values()]

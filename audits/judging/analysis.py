@@ -95,7 +95,10 @@ def _worth(case: Case) -> Floats:
     """What each outcome adds to the rate: a win for A, a pass, or its place on the scale."""
     if "tie" in case.outcomes:
         return np.array([_WORTH[name] for name in case.outcomes])
-    return np.linspace(0, 1, len(case.outcomes))
+    if "pass" in case.outcomes:
+        return np.array([0.0, 1.0])
+    grades = np.array(case.outcomes, float)
+    return np.interp(grades, (grades.min(), grades.max()), (0, 1))
 
 
 def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:

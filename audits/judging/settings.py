@@ -1,21 +1,30 @@
 """The settings of `Judge`, `voirdire judge` and `grading`."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
 from voirdire.audits.fields import PRIVATE, File, Share, Strict, listed, split
 from voirdire.judge.functions import name_of
 
+# A score from 0 to 1, since `0-1` is fail and pass.
+SCORE: Final = "0.0-1.0"
+
 
 def _grades(value: object) -> object:
     if value == "pass-fail":
         return (0, 1)
+    if isinstance(value, list | tuple) and any(isinstance(end, float) for end in value):
+        value = "-".join(map(str, value))
+    if isinstance(value, str) and "." in value:
+        value = re.sub(r"\.0+\b", "", value)
+        if re.fullmatch(r"0 ?[-–,] ?1", value):
+            return SCORE
     found = re.fullmatch(r"(\d+) ?[-–,] ?(\d+)", value) if isinstance(value, str) else None
     ends = tuple(map(int, found.groups())) if found else value
     if not (isinstance(ends, list | tuple) and len(ends) == 2 and 0 <= ends[0] < ends[1] <= 100):
-        raise ValueError("write pass-fail, or a scale of whole numbers up to 100, such as 1-5")
+        raise ValueError(f"write pass-fail, {SCORE}, or whole ends up to 100, such as 1-5")
     return ends
 
 
@@ -31,7 +40,7 @@ class Guarantee(Strict):
 
 
 class Judging(Strict):
-    grades: Annotated[tuple[int, int], BeforeValidator(_grades)] | None = None
+    grades: Annotated[tuple[int, int] | Literal["0.0-1.0"], BeforeValidator(_grades)] | None = None
     rubric: Annotated[str | None, PRIVATE] = None
     # Names, `NAME@URL`, or tables of `model`, `base_url` and `api_key_env`. Several are a panel.
     escalate: Annotated[tuple[str | dict[str, str], ...], BeforeValidator(_each)] = ()

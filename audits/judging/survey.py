@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+from pydantic import Field
+
 from voirdire.audits.checks import tally as count_calls
 from voirdire.audits.data.table import Table
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
@@ -73,6 +75,8 @@ class JudgeSurvey(Survey):
     scale: Scale | None
     typed: bool
     pattern: str | None
+    # Stored only when set, so that older runs and fits still match.
+    field: str | None = Field(None, exclude_if=lambda value: value is None)
     rules: Rules
     limits: Limits
     tools: tuple[dict[str, Any], ...]
@@ -101,7 +105,7 @@ class JudgeSurvey(Survey):
         settings = setup.settings
         form = settings.verdict_format or ("terse" if setup.embedded else "json")
         if scale:
-            parts = grading_template(form)
+            parts = grading_template(form, scale)
         else:
             parts = ["judge_json", "pair_shown"] if form == "json" else pair_template(form)
         fields = setup.fields(items, parts, SAMPLING_TEMPERATURE, short=160, top_logprobs=20)
@@ -117,6 +121,7 @@ class JudgeSurvey(Survey):
             scale=scale,
             typed=form == "json" and (not setup.template.file or bool(settings.verdict_format)),
             pattern=settings.verdict_pattern,
+            field=settings.reply_field,
             rules=Rules(
                 orders=orders,
                 outcomes=outcomes,
@@ -140,7 +145,7 @@ class JudgeSurvey(Survey):
     def terms(self) -> dict[str, Any]:
         """All that a fit depends on. Prompts are hashed, so a fit holds none of the user's text."""
         texts = self.model_dump_json(
-            include={"prompts", "aliases", "system", "constants", "tools", "pattern"}
+            include={"prompts", "aliases", "system", "constants", "tools", "pattern", "field"}
         )
         plain = self.model_dump(
             mode="json", include={"scale", "typed", "rules", "limits", "decoding"}
@@ -197,29 +202,44 @@ class JudgeSurvey(Survey):
         )
 
     def deliberation(self, item: Item, records: ItemRecords) -> Deliberation:
+        return self._deliberated(item, records)[0]
+
+    def _deliberated(self, item: Item, records: ItemRecords) -> tuple[Deliberation, list[str]]:
+        """Also a scale's outcomes: its labels, then each grade given that lies between them."""
+        grades = list(self.scale.labels) if self.scale else []
         fields = swapped(item.fields) if self._turned(item) else item.fields
         shown = [fenced(fields[role]) for role in _JUDGED if role in fields]
 
+        def read(reply: Reply, text: str) -> Ruling | None:
+            ruling = self._ruling(reply, text, shown)
+            if not (ruling and self.scale and ruling.step % 1):
+                return ruling
+            if (name := self.scale.name(ruling.step)) not in grades:
+                grades.append(name)
+            outcome = grades.index(name)
+            shares = ruling.shares and [0.0] * outcome + ruling.shares[-1:]
+            return ruling._replace(outcome=outcome, shares=shares)
+
         def hold(seat: Seat, calls: int) -> Hearing:
             request, limits = self._request(item, fields, seat), replace(self.limits, calls=calls)
-            return hear(
-                request, records, lambda reply, text: self._ruling(reply, text, shown), limits
-            )
+            return hear(request, records, read, limits)
 
-        return deliberate(self.rules, hold)
+        return deliberate(self.rules, hold), grades
 
     def _ruling(self, reply: Reply, text: str, shown: Sequence[str] = ()) -> Ruling | None:
         pattern = verdicts.compile_pattern(self.pattern) if self.pattern else None
-        return read_ruling(reply, without_echoes(text, shown), self.scale, pattern)
+        return read_ruling(reply, without_echoes(text, shown), self.scale, pattern, self.field)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         reply = record.reply
         return bool(reply and (reply.tool_calls or self._ruling(reply, whole_text(record) or "")))
 
     def case(self, item: Item, records: ItemRecords) -> Case:
-        found, turned, fit = self.deliberation(item, records), self._turned(item), self.fit
+        found, grades = self._deliberated(item, records)
+        turned = self._turned(item)
+        fit = self.fit
         winners = ("b", "a", "tie") if turned else WINNERS
-        names = self.scale.labels if self.scale else winners
+        names = tuple(dict.fromkeys([*grades, item.gold or grades[0]])) if grades else winners
         outcome, sure = decide(
             [] if found.due else found.votes, fit.vote_temperature if fit else USUAL_TEMPERATURE
         )
@@ -235,7 +255,7 @@ class JudgeSurvey(Survey):
             if self.prompt(item, **swapped(item.fields)) == self.prompt(item):
                 said, sure, accepted, measured = "tie", 1.0, True, True
         elif self.scale and said and not self.scale.binary:
-            said = int(said)
+            said = int(said) if said.isdecimal() else float(said)
         calibrated = float(fit.calibrator(sure)) if fit and outcome is not None else sure
         calls = [r for r in records.values() if r.request.helper != TOOL]
         failures = (record.failure.message for record in calls if record.failure)
@@ -270,6 +290,9 @@ class JudgeSurvey(Survey):
         return reasons if vote.seat.order == as_given else f"(With A and B exchanged.) {reasons}"
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Docket:
+        if analysis.reply_field not in (None, self.field):
+            anew = self.model_copy(update={"field": analysis.reply_field})
+            return anew.read(items, records, analysis)
         calls = [
             (record, self.readable(item, record, analysis))
             for item in items

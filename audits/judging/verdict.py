@@ -18,14 +18,14 @@ class Verdict(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     winner: Winner | None = None
-    # `pass`, `fail`, or a point on the scale.
-    grade: str | int | None = None
+    # `pass`, `fail`, or a number on the scale.
+    grade: str | int | float | None = None
     # The probability of the likeliest outcome, also on abstention. Calibrated, with a fit.
     # None if there are no logprobs, no stated confidence and no samples to tell it from.
     confidence: float | None
     abstained: bool
     # What it would say if it had to.
-    leaning: str | int | None
+    leaning: str | int | float | None
     # The reasons in one reply that reached the outcome. Its A and B are the caller's.
     rationale: str
     calls: int
@@ -38,7 +38,7 @@ class Verdict(BaseModel):
     failure: str | None = None
 
     @property
-    def outcome(self) -> str | int | None:
+    def outcome(self) -> str | int | float | None:
         return self.winner or self.grade
 
     @property
@@ -56,7 +56,7 @@ def reply_type(scale: Scale | None, *, confident: bool) -> type[BaseModel]:
     """Reasons come first, so that the verdict can rest on them."""
     verdict: Any = {"winner": (Literal["A", "B", "tie"], ...)}
     if scale:
-        verdict = {"grade": (Literal["pass", "fail"] if scale.binary else int, ...)}
+        verdict = {"grade": (Literal["pass", "fail"] if scale.binary else float, ...)}
     sure: Any = {"confidence": (float, ...)} if confident else {}
     config = ConfigDict(json_schema_extra={"additionalProperties": False})
     return create_model("Verdict", __config__=config, reasons=(str, ...), **verdict, **sure)

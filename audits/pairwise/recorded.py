@@ -21,7 +21,7 @@ _ROLES = ("verdict", "verdict_swapped")
 
 def from_table(table: Table, settings: Settings) -> Verdicts:
     notes = unpack(table)
-    if settings.verdict_pattern and "reply_swapped" in table.columns:
+    if _says_how(settings) and "reply_swapped" in table.columns:
         table.chosen = {"verdict": "reply", "verdict_swapped": "reply_swapped", **table.chosen}
     said = [table.role(role, required=True) or [] for role in _ROLES]
     first = np.column_stack([_slots(table, texts, settings) for texts in said])
@@ -41,6 +41,11 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     return Verdicts(items, first, replies, item, counts, len(items), chance, repeats, notes=notes)
 
 
+def _says_how(settings: Settings) -> bool:
+    """Whether the user said where in a raw reply the verdict is."""
+    return bool(settings.verdict_pattern or settings.reply_field)
+
+
 def _refuse_several_judges(table: Table) -> None:
     for name in JUDGE_COLUMNS:
         if name in table.columns and len(set(table.texts(name))) > 1:
@@ -55,14 +60,15 @@ def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
     codes = {text.casefold() for text in distinct} - MISSING
     # Whether 0 is the first slot, a loss or a tie cannot be guessed; `pair_labels` asks.
     by_labels = settings.labels and codes <= {label.casefold() for label in settings.labels}
-    if not settings.verdict_pattern and (by_labels or codes & {"0", "0.0", "-1"}):
+    if not _says_how(settings) and (by_labels or codes & {"0", "0.0", "-1"}):
         filled = ["" if text.casefold() in MISSING else text for text in texts]
         return np.array([A_WINS[label] for label in pair_labels(table, filled, settings.labels)])
     pattern = compile_pattern(settings.verdict_pattern) if settings.verdict_pattern else None
 
     def slot(text: str) -> float:
-        named = slot_named(text.removesuffix(".0")) if len(text) < 12 and not pattern else None
-        return FIRST_SLOT[named or read_verdict(visible(text) or "", pattern)]
+        is_code = len(text) < 12 and not _says_how(settings)
+        named = slot_named(text.removesuffix(".0")) if is_code else None
+        return FIRST_SLOT[named or read_verdict(visible(text) or "", pattern, settings.reply_field)]
 
     read = {text: slot(text) for text in distinct}
     return np.array([read[text] for text in texts])

@@ -37,7 +37,7 @@ class PairSurvey(ProbedSurvey):
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 600}
     expected = (
         "`[[A]]`, `[[B]]` or `[[C]]`, `Output (a)`, a JSON `winner` or two scores; "
-        "for another form, pass `--verdict-pattern`"
+        "for another form, pass `--reply-field` or `--verdict-pattern`"
     )
     reply_tokens = 200
 

@@ -100,9 +100,12 @@ class ProbedSurvey(Survey):
         if analysis.verdict_pattern and not self.cases:
             pattern = verdicts.compile_pattern(analysis.verdict_pattern)
             return read_ruling(record.reply, text, self.scale, pattern)
+        # A whole judge has read its model's field already, and reports its own verdict.
+        if analysis.reply_field and self.judged_with == 1:
+            return read_ruling(record.reply, text, self.scale, field=analysis.reply_field)
         if self.typed and not read_object(text, reply_type(self.scale, confident=False)):
             return None
-        return read_ruling(record.reply, text, self.scale, None)
+        return read_ruling(record.reply, text, self.scale)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return self.ruling(record, analysis) is not None

@@ -10,6 +10,9 @@ ANALYSIS = {
     "target_error": _report(float, "The error that a threshold must keep to. Default: 0.1.", "X"),
     "tolerance": _report(list[str], "A check's limit, such as ece=0.03.", "NAME=X"),
     "verdict_pattern": _report(str, "A regular expression that captures A, B or C.", "REGEX"),
+    "reply_field": _report(
+        str, "The field of a JSON reply that holds the answer, grade or verdict.", "PATH"
+    ),
     "hide_text": _report(
         bool,
         "Leave your data, prompts and the replies out of the report.",

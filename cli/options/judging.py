@@ -4,7 +4,7 @@ from voirdire.cli.options.declare import Panel
 
 _grade, _judge = Panel("Grading"), Panel("The judge (judge, or --model judge/NAME)")
 
-GRADES = {"grades": _grade(str, "pass-fail (default), or a scale such as 1-5.", "SCALE")}
+GRADES = {"grades": _grade(str, "pass-fail (default), a scale such as 1-5, or 0.0-1.0.", "SCALE")}
 RUBRIC = {"rubric": _grade(str, "What to judge by, where no column says.", "TEXT")}
 JUDGING = {
     "escalate": _judge(

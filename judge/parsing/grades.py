@@ -1,84 +1,164 @@
-"""The grade that a judge gives one answer: pass or fail, or a point on a scale."""
+"""The grade that a judge gives one answer: pass or fail, or a number on a scale."""
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from voirdire.judge.parsing.nesting import outermost
-from voirdire.judge.parsing.spans import blank
+from pydantic import Field
 
-_PASS, _FAIL = "pass|passed|yes|correct|true", "fail|failed|no|incorrect|false"
-_MARK = rf"(?P<mark>{_PASS}|{_FAIL}|\d{{1,3}}(?:\.0+)?)(?![\w-]|[.,]\d)"
-_TAG = rf"\[\[ ?{_MARK} ?\]\]"
-_PLAIN_TAG = r"\[\[ ?\w{1,9} ?\]\]"
-# Tags that repeat the instructions.
-_ASIDE = re.compile(rf"{_PLAIN_TAG}(?:(?:,? or |, |/| to ){_PLAIN_TAG})+|{_PLAIN_TAG}(?= if )")
-_NAME = "(?:grade|score|rating|verdict|result)"
-_ASKED = "(?:pass|passed|correct)"
-_FIELD = re.compile(rf"(?<!\\)\"(?:(?:final|overall|total)_)?{_NAME}\"\s?:\s*\"?{_MARK}", re.I)
-_FLAG = re.compile(rf"(?<!\\)\"(?:is_)?{_ASKED}\"\s?:\s*\"?{_MARK}", re.I)
-_VALUE = rf"{_MARK}(?: ?(?:/|out of) ?(?P<top>\d+))?(?:\W*$|\**(?: [-–—(]|[.,] ))"
-# The surest sign first.
-_FORMS = [
-    re.compile(form, re.I | re.M)
-    for form in (
-        _TAG,
-        rf"(?:\[RESULT\]|<{_NAME}>) ?{_MARK}",
-        rf"\b(?:final|overall|total) {_NAME}\W{{1,5}}{_VALUE}",
-        rf"(?:^\W{{0,4}}|[.!] )(?:{_NAME}\W{{1,5}}|{_ASKED}\**[:?]\W{{1,4}}){_VALUE}",
-        rf"^\W{{0,4}}{_MARK}(?: ?/ ?(?P<top>\d+))?\W*\Z",
-        # What opens the reply, but not "No errors", "Correct: no" or the "1." of a list.
-        rf"\A\W{{0,4}}{_MARK}\**(?:$|(?<!\d)(?:[.,!]| [-–—]))",
-    )
-]
+from voirdire.judge.parsing.statements import (
+    AFFIRMS,
+    AMENDS,
+    DRESS,
+    ENDS,
+    FULL_MARKS,
+    IS,
+    NUMBER,
+    OUT_OF,
+    Reader,
+    Statement,
+    form,
+    number,
+)
+from voirdire.judge.parsing.voice import Rank
+
+_SPELLINGS = (
+    ("fail", "pass"),
+    ("failed", "passed"),
+    ("no", "yes"),
+    ("incorrect", "correct"),
+    ("false", "true"),
+    ("불합격", "합격"),
+    ("실패", "통과"),
+    ("오답", "정답"),
+    ("아니요", "예"),
+    ("아니오", "네"),
+)
+_STEPS = {word: step for words in _SPELLINGS for step, word in enumerate(words)}
+_STEPS |= dict.fromkeys(
+    ("not correct", "not passed", "does not pass", "not pass", "미통과", "불통과"), 0
+)
+_NUMBER = re.compile(NUMBER)
+_MARK = rf"(?P<mark>(?<![^\W_])(?:{'|'.join(_STEPS)})(?![a-z-])|{NUMBER})"
+_VALUE = rf"{FULL_MARKS}{_MARK}{OUT_OF}(?: (?:points?|stars?))?"
+_NAME = r"(?:grade|score|rating|verdict|점수|평점|총점|등급|판정)"
+_NOT_ITS_OWN = r"(?<!confidence )(?<!max )(?<!maximum )(?<!passing )(?<!possible )"
+_SCALE = r"(?: \((?:\d+ ?(?:-|to) ?|out of )(?P<scale>\d+)\))?"
+_FLAG = r"(?:pass/fail|pass|passed|correct|합격 여부)"
+_GRADED = r"(?:it|this|(?:this|the) (?:assistant's )?(?:answer|response|candidate))"
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Whole numbers from `low` to `high`. From 0 to 1 they are called fail and pass."""
+    """Numbers from `low` to `high`. From 0 to 1 they are fail and pass, unless `continuous`."""
 
     low: int = 0
     high: int = 1
+    # Stored only when set, so that older runs and fits still match.
+    continuous: Annotated[bool, Field(exclude_if=lambda value: not value)] = False
 
     @property
     def binary(self) -> bool:
-        return (self.low, self.high) == (0, 1)
+        return (self.low, self.high) == (0, 1) and not self.continuous
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The names of the whole steps."""
         return ("fail", "pass") if self.binary else tuple(map(str, range(self.low, self.high + 1)))
 
-    def step(self, mark: str) -> int | None:
-        """The place of a grade on the scale, from 0."""
-        mark = re.sub(r"\.0+$", "", mark.strip().lower())
-        if mark.isascii() and mark.isdecimal() and len(mark) < 4:
-            return int(mark) - self.low if self.low <= int(mark) <= self.high else None
-        steps = (n for n, words in enumerate((_FAIL, _PASS)) if mark in words.split("|"))
-        return next(steps, None) if self.binary else None
+    def step(self, mark: str) -> float | None:
+        """How far a grade lies above the lowest."""
+        mark = mark.strip().lower()
+        if not _NUMBER.fullmatch(mark):
+            return _STEPS.get(mark) if self.binary else None
+        grade = number(mark)
+        fits = grade in (0, 1) if self.binary else self.low <= grade <= self.high
+        return round(grade - self.low, 12) if fits else None
+
+    def name(self, step: float) -> str:
+        return self.labels[int(step)] if step % 1 == 0 else str(round(self.low + step, 12))
 
     def spelled_like(self, mark: str) -> tuple[str, ...]:
         """The labels in the words that the judge chose, such as no and yes."""
-        pairs = (*zip(_FAIL.split("|"), _PASS.split("|"), strict=True), ("0", "1"))
+        pairs = (*_SPELLINGS, ("0", "1"))
         return next((p for p in pairs if self.binary and mark.lower() in p), self.labels)
 
 
 class Graded(NamedTuple):
-    step: int
+    step: float
     at: int
     mark: str
 
 
-def find_grade(text: str, scale: Scale, pattern: re.Pattern[str] | None = None) -> Graded | None:
-    """The last grade stated. One that is off the scale is no grade, and hands over to no other."""
-    plain = _ASIDE.sub(blank, text)
-    # In a JSON reply, neither a tag in the reasons nor the score of one criterion is the grade.
-    fields = [(form, outermost(text)) for form in (_FIELD, _FLAG) if "{" in text]
-    prose = [(form, plain) for form in _FORMS]
-    tried = fields + prose if text.startswith(("{", "```")) else prose + fields
-    for form, part in [(pattern, text)] if pattern else tried:
-        if found := list(form.finditer(part)):
-            last = found[-1]
-            step, top = scale.step(last[1] or ""), last.groupdict().get("top")
-            fits = step is not None and top in (None, str(scale.high))
-            return Graded(step or 0, last.start(1), last[1]) if fits else None
+class _Grades(Reader[float]):
+    asked = (
+        form(rf"\[\[ ?{_VALUE} ?\]\](?: ?(?:/|out of) ?(?P<scale>\d+))?", Rank.ASKED),
+        form(rf"(?:\[RESULT\]|<(?:final_)?(?:{_NAME}|result)>)\s*+{_VALUE}{ENDS}", Rank.ASKED),
+    )
+    forms = (
+        form(rf"(?<![a-z]){_NOT_ITS_OWN}{_NAME}{_SCALE}{IS}{DRESS}{_VALUE}{ENDS}", Rank.NAMED),
+        form(
+            rf"\b(?:(?:overall|total|평가|결과|종합){_SCALE}\W{{0,3}}[:：|]"
+            rf"|{_FLAG}[\"'*]{{0,2}}[:?]|{_NAME}(?: of)? ){DRESS}{_VALUE}(?! ?[-–—:=] ?\w){ENDS}",
+            Rank.NAMED,
+            common=True,
+        ),
+        form(
+            rf"\b(?:(?:result|{_FLAG})\**[:?]|{_NAME} ){DRESS}{_VALUE}{ENDS}",
+            Rank.PASSING,
+            common=True,
+        ),
+        form(
+            rf"\b(?:I(?: would| will|'d)? (?:rate|give|grade|score) {_GRADED}(?: as| at)?(?: an?)? "
+            rf"|{AMENDS}(?:an? )?(?=[*\d./]++$))\**{_VALUE}{ENDS}",
+            Rank.NAMED,
+        ),
+        form(rf"(?:\A|^(?=[^\n]*+\s*+\Z))[^\w\n]{{0,4}}?{_VALUE}{AFFIRMS}?[^\w\n?]*+$", Rank.NAMED),
+        form(rf"(?<!\S)(?=\d+점? ?만점|\S+{AFFIRMS}){_VALUE}{ENDS}", Rank.NAMED, common=True),
+        # What opens the reply, but not "No errors", "Correct: no" or the "1." of a list.
+        form(rf"\A\W{{0,4}}?{_VALUE}\**(?:(?<!\d)[.,!]|(?<=/\d)\.| [-–—] )", Rank.PASSING),
+        form(
+            rf"^[\W\d]{{0,5}}(?P<subject>(?!confidence)[^\W\d][\w ]{{0,30}})\**: ?\**(?=\d)"
+            rf"(?P<unnamed>){_VALUE}{ENDS}",
+            Rank.PASSING,
+        ),
+    )
+    fields = re.compile(
+        rf"(?:(?:final|overall|total|최종|종합)_?)?(?:{_NAME}|(?:is_)?{_FLAG}|(?P<weak>result|결과))"
+        r"|overall|합격(?:_여부)?"
+    )
+    bare = re.compile(rf"\s*{_VALUE}\s*", re.I)
+
+    def __init__(self, scale: Scale) -> None:
+        self._scale = scale
+
+    def relevant(self, found: list[Statement[float]]) -> list[Statement[float]]:
+        in_words = [one for one in found if one.mark.lower() in _STEPS]
+        if not self._scale.binary:
+            return [one for one in found if one.mark.lower() not in _STEPS]
+        if any(one.standing.rank >= Rank.NAMED for one in in_words):
+            return [one for one in found if one.value is not None]
+        return found
+
+    def value(self, match: re.Match[str]) -> float | None:
+        parts = match.groupdict()
+        tops = [parts.get("top"), parts.get("full"), parts.get("scale"), parts["percent"] and "100"]
+        # "Errors: 2" is no grade, but "Tone: 2" shows that a score beside it is one of several.
+        if parts["range"] or (parts.get("unnamed") is not None and not any(tops)):
+            return None
+        fits = all(number(top) == self._scale.high for top in tops if top)
+        return self._scale.step(match["mark"]) if fits else None
+
+
+def find_grade(
+    text: str, scale: Scale, pattern: re.Pattern[str] | None = None, field: str | None = None
+) -> Graded | None:
+    """A grade that is off the scale is no grade, and hands over to no other."""
+    if not pattern:
+        one = _Grades(scale).read(text, field)
+        return Graded(one.value, one.at, one.mark) if one and one.value is not None else None
+    for last in reversed(list(pattern.finditer(text))):
+        step = scale.step(last[1] or "")
+        fits = last.groupdict().get("top") in (None, str(scale.high))
+        return Graded(step, last.start(1), last[1]) if step is not None and fits else None
     return None

@@ -6,6 +6,18 @@ import re
 from voirdire.judge.parsing.choices import find_choice
 from voirdire.judge.parsing.logprobs import label_probabilities, token_at
 from voirdire.judge.parsing.reasoning import visible
+from voirdire.judge.parsing.statements import (
+    AFFIRMS,
+    AMENDS,
+    ENDS,
+    FULL_MARKS,
+    NUMBER,
+    OUT_OF,
+    Reader,
+    form,
+    number,
+)
+from voirdire.judge.parsing.voice import Rank
 from voirdire.judge.types import NO_LOGPROB, Reply
 
 _SCALE = re.compile(
@@ -13,20 +25,57 @@ _SCALE = re.compile(
     r"(?: scale)?,?|\(out of 100\)",
     re.I,
 )
-_SCORE = r"(?<![\d.-])(\d{1,3}(?:\.\d+)?)(?!\d|[.,]\d)"
-_LINK = r"(?:[\s*:=]|\b(?:level|score|is|of|at|would be|about|around)\b){1,12}"
-# The surest sign first. A number counts only if it is set apart as the rating, since the reply may
-# also repeat the answer or a percentage from the question.
-_RATINGS = [
-    re.compile(pattern, re.I)
-    for pattern in (
-        rf"\A\W{{0,4}}{_SCORE} ?(?:%|/ ?100)?(?:[\s*.)\]]*\Z|[*.)]*\n|[.)*]+ \w| [-–—] [a-z])",
-        rf"\b(?:confidence|rating|score|probability|certainty|likelihood){_LINK}{_SCORE}",
-        rf"\n\W{{0,4}}{_SCORE}%?[\s*.)\]]*\Z",
-        rf"{_SCORE} ?(?:%|percent)\W{{1,3}}(?:confiden|sure|certain)|{_SCORE} ?(?:/|out of) ?100",
-        rf"\b(?:rate (?:it|this|my \w+)|I'd say|I would say)(?: at| as| an?)?\W{{1,3}}{_SCORE}",
+_VALUE = rf"{FULL_MARKS}(?P<mark>{NUMBER}){OUT_OF}"
+_LINK = (
+    r"(?:[\s*:：=>\"'(\[]|[은는약]|\b(?:level|score|rating|is|of|at|would be|about|around|"
+    r"approximately|(?:in|that) (?:my|this|the) answer(?: is (?:correct|right))?)\b){1,12}+"
+)
+_NAME = r"(?:confidence|certainty|확신도|신뢰도|자신감|(?:정답일?|맞을) 확률)"
+_COMMON = r"(?:rating|score|probability|likelihood|점수|확률)"
+# No other word may follow in Korean, where the negation comes last.
+_WHOLE = rf"(?:{AFFIRMS}|(?![\w%]| ?[/%]| [가-힣]))"
+
+
+class _Confidences(Reader[float]):
+    """A number counts only if it is set apart, since a reply may also repeat the answer."""
+
+    forms = (
+        form(rf"(?<![^\W_]){_NAME}{_LINK}(?>{_VALUE}){_WHOLE}", Rank.NAMED),
+        # What opens the reply, but not the "1." of a list.
+        form(
+            rf"\A(?!1[.)] [^\n]*+\s++2[.)] )\W{{0,4}}?(?:약 )?{_VALUE}{AFFIRMS}?"
+            r"(?=[ *.)\]\"]*+$|[.)*]+ \w| [-–—] [a-z]"
+            r"|, (?:because|as|since|I)\b|(?<=%), | \([a-z])",
+            Rank.NAMED,
+        ),
+        form(rf"(?:^|(?<=[a-z]\. ))[^\w\n]{{0,4}}?{_VALUE}{AFFIRMS}?[\s*.)\]]*+\Z", Rank.PASSING),
+        form(rf"\b{_COMMON}{_LINK}(?>{_VALUE}){_WHOLE}", Rank.PASSING, common=True),
+        form(rf"{AMENDS}{_VALUE}{ENDS}", Rank.NAMED),
+        form(
+            rf"{_VALUE}(?:(?(percent)\W{{0,3}}(?:confiden(?!ce (?:int|lev))|sure|certain"
+            r"|chance (?:that )?(?:it|I|my answer)(?:'s|'m| is| am) (?:right|correct)"
+            r"|로? ?(?:정도 )?확신(?:합니다|해요|한다))|(?!))|(?(top)(?<=100)|(?(full)|(?!)))"
+            rf"{_WHOLE})",
+            Rank.PASSING,
+        ),
+        form(
+            r"\b(?:rate (?:it|this|my \w+)|I'd say|I would say)(?: at| as| an?| about)?"
+            rf"\W{{1,3}}?(?>{_VALUE}){_WHOLE}",
+            Rank.PASSING,
+        ),
     )
-]
+    fields = re.compile(
+        rf"(?:(?:final|overall)_)?(?:{_NAME}(?:_(?:score|level))?|(?P<weak>{_COMMON}))"
+    )
+    bare = re.compile(rf"\s*{_VALUE}\s*")
+
+    def value(self, match: re.Match[str]) -> float | None:
+        score = number(match["mark"])
+        top = match["top"] or match["full"]
+        if match["range"] or not 0 <= score <= 100 or (top and number(top) != 100):
+            return None
+        is_fraction = not match["mark"].isdecimal() and not (top or match["percent"])
+        return score if is_fraction and score <= 1 else score / 100
 
 
 def p_true(reply: Reply, text: str, labels: tuple[str, str]) -> tuple[float, float] | None:
@@ -43,19 +92,12 @@ def p_true(reply: Reply, text: str, labels: tuple[str, str]) -> tuple[float, flo
 def verbal_100(text: str, *, cut_short: bool = False) -> float | None:
     # The 8 at the end of a cut reply may have been 85.
     text = _SCALE.sub("", text.rstrip("0123456789.") if cut_short else text)
-    for pattern in _RATINGS:
-        if found := list(pattern.finditer(text)):
-            digits, after = found[-1][found[-1].lastindex or 1], text[found[-1].start() :]
-            score, unit = float(digits), after.partition(digits)[2]
-            if re.match(r" ?(?:/|out of) ?(?!100)\d", unit) or score > 100:
-                return None
-            is_fraction = "." in digits and score <= 1 and not unit.lstrip().startswith("%")
-            return score if is_fraction else score / 100
-    return None
+    stated = _Confidences().read(text.strip())
+    return stated.value if stated else None
 
 
 def verbal_binary(text: str) -> float | None:
-    pick = find_choice(text, ("Yes", "No", "1", "0"), first=True)
+    pick = find_choice(text, ("Yes", "No", "1", "0", "예", "아니요", "네", "아니오"), first=True)
     return None if not pick or pick.by_letter else float(pick.option % 2 == 0)
 
 

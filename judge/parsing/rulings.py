@@ -6,69 +6,91 @@ from typing import NamedTuple
 from voirdire.judge.parsing import verdicts
 from voirdire.judge.parsing.grades import Scale, find_grade
 from voirdire.judge.parsing.logprobs import read_labels, tokens_from
-from voirdire.judge.parsing.nesting import outermost
+from voirdire.judge.parsing.objects import at_path
 from voirdire.judge.types import Reply
 
-_CONFIDENCE = re.compile(r"(?<!\\)\"confidence\"\s?:\s*\"?(\d{1,3}(?:\.\d+)?)%?\"?\s*[,}]")
+_CONFIDENCE = re.compile(r"(\d{1,3}(?:\.\d+)?)(%?)")
 # A verdict further in than this follows reasons, and its token is all but certain by then.
 _DIRECT = 12
 
 
 class Ruling(NamedTuple):
-    # A step of the scale, or an index into `verdicts.SLOTS`.
+    # An index into `verdicts.SLOTS` or a scale's labels. A grade between two labels comes last.
     outcome: int
     # For each outcome; None if the reply gives neither logprobs nor a confidence.
     shares: list[float] | None
     # Whether the shares are the very distribution that further samples would be drawn from.
     direct: bool
+    # How far a grade lies above the lowest.
+    step: float = 0
 
 
 def read_ruling(
-    reply: Reply, text: str, scale: Scale | None, pattern: re.Pattern[str] | None = None
+    reply: Reply,
+    text: str,
+    scale: Scale | None,
+    pattern: re.Pattern[str] | None = None,
+    field: str | None = None,
 ) -> Ruling | None:
     """No scale means a pair. Of logprobs and a stated confidence, the less sure one counts."""
-    found = _graded(reply, text, scale, pattern) if scale else _compared(reply, text, pattern)
+    if scale:
+        found = _graded(reply, text, scale, pattern, field)
+    else:
+        found = _compared(reply, text, pattern, field)
     if found is None:
         return None
-    outcome, at, shares = found
-    direct = (
-        shares is not None and at <= _DIRECT and not reply.reasoning and text == reply.text.strip()
-    )
     stated = _stated_confidence(text)
-    if stated is not None and (shares is None or stated < shares[outcome]):
-        count = len(scale.labels) if scale else len(verdicts.SLOTS)
-        # Doubt goes to the neighbours on a scale, and to the answers in a pair.
-        others = [
-            n for n in range(count) if (abs(n - outcome) == 1 if scale else n not in (outcome, 2))
-        ]
-        # A judge less sure than a guess would be is guessing, not ruling the other way.
-        stated = max(stated, 1 / (len(others) + 1) + 1e-6)
-        rest = (1 - stated) / len(others)
-        shares = [stated if n == outcome else rest * (n in others) for n in range(count)]
-        direct = False
-    return Ruling(outcome, shares, direct)
+    if stated is not None and (found.shares is None or stated < found.shares[found.outcome]):
+        return found._replace(shares=_shares(found.outcome, stated, scale), direct=False)
+    return found
 
 
-_Found = tuple[int, int, list[float] | None] | None
-
-
-def _compared(reply: Reply, text: str, pattern: re.Pattern[str] | None) -> _Found:
-    if not (stated := verdicts.find_verdict(text, pattern)):
+def _compared(
+    reply: Reply, text: str, pattern: re.Pattern[str] | None, field: str | None
+) -> Ruling | None:
+    if not (stated := verdicts.find_verdict(text, pattern, field)):
         return None
     shares = verdicts.slot_probabilities(reply.tokens, text, stated) if reply.tokens else None
-    return verdicts.SLOTS.index(stated.slot), stated.at or 0, shares
+    direct = shares is not None and _comes_first(reply, text, stated.at or 0)
+    return Ruling(verdicts.SLOTS.index(stated.slot), shares, direct)
 
 
-def _graded(reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None) -> _Found:
-    if not (graded := find_grade(text, scale, pattern)):
+def _graded(
+    reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None, field: str | None
+) -> Ruling | None:
+    if not (graded := find_grade(text, scale, pattern, field)):
         return None
-    tokens = tokens_from(reply.tokens, text, graded.at)
+    outcome = len(scale.labels) if graded.step % 1 else int(graded.step)
+    # The logprobs at the 8 of 8.5, or the 0 of 0.7, are not those of the grade.
+    whole = not (graded.step % 1 or scale.continuous)
+    tokens = tokens_from(reply.tokens, text, graded.at) if whole else ()
     reading = read_labels(tokens, scale.spelled_like(graded.mark)) if tokens else None
-    return graded.step, graded.at, list(reading.shares) if reading else None
+    direct = reading is not None and _comes_first(reply, text, graded.at)
+    return Ruling(outcome, list(reading.shares) if reading else None, direct, graded.step)
+
+
+def _comes_first(reply: Reply, text: str, at: int) -> bool:
+    return at <= _DIRECT and not reply.reasoning and text == reply.text.strip()
+
+
+def _shares(outcome: int, stated: float, scale: Scale | None) -> list[float]:
+    """Doubt goes to the neighbours on a scale, and to the answers in a pair."""
+    count = len(scale.labels) if scale else len(verdicts.SLOTS)
+    if scale and (scale.continuous or outcome == count):
+        # A fraction has no neighbours, so its doubt is a vote for no other grade.
+        return [max(stated, 1e-6) if n == outcome else 0 for n in range(max(count, outcome + 1))]
+    others = [
+        n for n in range(count) if (abs(n - outcome) == 1 if scale else n not in (outcome, 2))
+    ]
+    # A judge less sure than a guess would be is guessing, not ruling the other way.
+    stated = max(stated, 1 / (len(others) + 1) + 1e-6)
+    rest = (1 - stated) / len(others)
+    return [stated if n == outcome else rest * (n in others) for n in range(count)]
 
 
 def _stated_confidence(text: str) -> float | None:
-    found = _CONFIDENCE.findall(outermost(text)) if '"confidence"' in text else None
-    if not found or float(found[-1]) > 100:
+    members = at_path(text, "confidence")
+    found = _CONFIDENCE.fullmatch(members[-1].text) if members else None
+    if not found or float(found[1]) > 100:
         return None
-    return float(found[-1]) / (100 if float(found[-1]) > 1 else 1)
+    return float(found[1]) / (100 if found[2] or float(found[1]) > 1 else 1)

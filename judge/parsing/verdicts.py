@@ -6,8 +6,18 @@ from typing import Literal, NamedTuple
 
 from voirdire.errors import InputError
 from voirdire.judge.parsing.logprobs import label_probabilities, token_at
-from voirdire.judge.parsing.nesting import outermost
-from voirdire.judge.parsing.spans import blank
+from voirdire.judge.parsing.objects import Member
+from voirdire.judge.parsing.statements import (
+    AFFIRMS,
+    AMENDS,
+    DRESS,
+    ENDS,
+    IS,
+    Reader,
+    Statement,
+    form,
+)
+from voirdire.judge.parsing.voice import Rank, Standing
 from voirdire.judge.types import Token
 
 Slot = Literal["first", "second", "tie"]
@@ -18,64 +28,99 @@ MARKS = ("A", "B", "C", "1", "2", "tie")
 _MARKS: dict[Slot, tuple[str, ...]] = {
     "first": ("a", "1", "first", "a>b", "a>>b", "b<a"),
     "second": ("b", "2", "second", "b>a", "b>>a", "a<b"),
-    "tie": ("c", "tie", "draw", "equal", "same", "a=b"),
+    "tie": ("c", "tie", "draw", "equal", "same", "a=b", "무승부", "동점"),
 }
 _SLOT_OF = {mark: slot for slot, marks in _MARKS.items() for mark in marks}
-_NOUN = r"(?:answer|assistant|response|output|model|candidate)"
-_TAG = r"\[\[ ?(?:[ABC]|tie|[AB] ?(?:>>?|=) ?[AB]) ?\]\]"
-_TAGS = re.compile(rf"(?={_TAG})\[\[ ?([^\]]+)", re.I)
-# Tags that repeat the instructions, or that the judge turns down.
-_ASIDE = re.compile(
-    rf"{_TAG}(?:(?:,? or |, |/){_TAG})+|{_TAG}(?= if )|(?:, | or | and ){_TAG}(?= for a tie)"
-    rf"|(?:\bnot|n't|\bthan|instead of|\bover)(?: choose| pick| select| say)? {_TAG}",
-    re.I,
+_NOUN = r"(?:answer|assistant|response|output|model|candidate|답변|응답|모델)"
+_NAME = (
+    rf"(?:verdict|winner|(?:better|best(?! answer is)|preferred)[ _]{_NOUN}|판정|승자|더 나은 답변)"
 )
-# An aside begins less than this before its tag. Skipping the prose before it halves the work.
-_LEAD = 40
-# A tag among other words in quotes repeats a candidate.
-_QUOTED = re.compile(rf"[\"“](?<!\w.)\w[^\"“”\n]{{0,200}}{_TAG}[^\"“”\n]{{0,200}}[\"”]", re.I)
-_BARE = re.compile(
-    rf"[\W_]{{0,4}}(?:(?:final )?(?:verdict|winner|answer)\W{{1,4}})?(?:{_NOUN}[ _])?"
-    r"[(\[]?(a|b|tie)[\W_]{0,4}",
-    re.I,
+_WEAK = r"(?:decision|choice|preference|better|best|preferred|결론|선택)"
+_TIE = r"tie|draw|무승부|동점"
+_PICK = (
+    rf"(?:{_NOUN}[ _]?|a (?=tie|draw))?[(\[]?"
+    rf"(?P<mark>[AB] ?(?:>>?|=|<) ?[AB]|[ABC12]|first|second|equal|same|{_TIE})[)\]]?"
 )
-# Only where it begins a clause, and nothing qualifies it: not "is better at rhyming".
-_OUTPUT = re.compile(
-    r"(?:^|[.,:*#] ?|\b(?:so|therefore|thus|hence|overall) )Output \(([ab])\)\** is (?:the )?better"
-    r"(?: output)?(?: than Output \([ab]\))?(?: overall)?\**(?:[.!]|$|,? (?:because|as|since)\b)",
-    re.I | re.M,
+_LETTER = rf"(?:{_NOUN}[ _]?)?[(\[]?(?P<mark>[AB]|{_TIE})[)\]]?"
+# Not "A, B or C".
+_ALONE = rf"(?!, (?:or |{_NOUN} )?(?-i:[ABC])\b)(?: is better| wins)?{ENDS}"
+# Nothing may qualify it: not "is better at rhyming".
+_BETTER = (
+    rf"\)?\** is (?:the )?better(?: {_NOUN})?(?: than {_NOUN} \(?[ab]\)?)?(?: overall)?"
+    r"(?=\**(?:[.!]|$|,? (?:because|as|since)\b))"
 )
-_OPENS_WITH_OUTPUT = re.compile(r"\A\W{0,4}Output \(([ab])\)[*.]*\n", re.I)
-# The surest name first.
-_FIELDS = [
-    re.compile(
-        rf"(?<!\\)\"(?:final_|overall_)?{name}\"\s?:"
-        rf"\s*\"?\[*(?:{_NOUN}[ _])?\(?([\w>=<]+)\)?\]*[\",\s}}]",
-        re.I,
-    )
-    for name in (
-        "(?:winner|verdict)",
-        f"(?:decision|choice|preference|(?:better|best|preferred)(?:_{_NOUN})?)",
-    )
-]
-_SCORE = r"(?:\[\[)?(\d{1,3}(?:\.\d+)?)(?:/10{1,2})?(?:\]\])?"
+_SCORE = r"(?:\[\[)?(?P<{}>\d{{1,3}}(?:\.\d+)?)(?:/10{{1,2}})?(?:\]\])?"
+_FIRST, _SECOND = _SCORE.format("mark"), _SCORE.format("other")
 # "Answer A: 42" may be that answer's result, so a score needs its name, or an assistant's.
 _OF = rf"(?:(?:score|rating)(?: of| for)?(?: the)?[ _](?:{_NOUN}[ _])?|assistant )"
-_SCORES = [
-    re.compile(pattern, re.I | re.M)
-    for pattern in (
-        r"\[\[(\d{1,3}(?:\.\d+)?), ?(\d{1,3}(?:\.\d+)?)\]\]",
-        rf"(?:\A|^(?=[^\n]*\Z))(?:scores?: ?)?{_SCORE}(?:, | +){_SCORE}[ \t]*$",
-        rf"\b{_OF}[a1]\W{{0,2}}[:=][\s*]*{_SCORE}[\s*,]+\W*{_OF}[b2]\W{{0,2}}[:=][\s*]*{_SCORE}"
-        r"(?=[\s*.}]*$|,\s*\")",
-    )
-]
+_SCORED = re.compile(rf"{_OF}([ab12])")
 
 
 class Stated(NamedTuple):
     slot: Slot
     # Where the letter or digit that states it stands; None if no single one does.
     at: int | None = None
+
+
+class _Verdicts(Reader[Slot]):
+    asked = (
+        form(
+            rf"\[\[ ?(?:{_NOUN} )?(?P<mark>[ABC]|{_TIE}|[AB] ?(?:>>?|=) ?[AB]|[\d.]+(?=,))"
+            r"(?:(?<=\d), ?(?P<other>[\d.]+))? ?\]\]",
+            Rank.ASKED,
+        ),
+        form(rf"(?-i:Therefore), Output \((?P<mark>[ab]){_BETTER}", Rank.ASKED),
+    )
+    forms = (
+        form(rf"(?:\[RESULT\]|<(?:verdict|winner)>)\s*+{_PICK}{_ALONE}", Rank.ASKED),
+        form(rf"(?<![a-z]){_NAME}{IS}{DRESS}{_PICK}{_ALONE}", Rank.NAMED),
+        form(rf"\b(?:{_WEAK}|overall){IS}{DRESS}{_PICK}{_ALONE}", Rank.NAMED, common=True),
+        form(rf"\b{_NOUN} \(?(?P<mark>[ab]){_BETTER}", Rank.NAMED, common=True),
+        form(
+            r"(?:(?:답변 ?)?[AB]보다 )?(?:(?:답변|응답) ?)?\b(?P<mark>[AB])(?: 답변)?[이가] "
+            r"(?:(?:답변 ?)?[AB]보다 )?더 (?:낫|좋|우수(?:합|하))(?:습니다|니다|다)(?=[.!]|$)",
+            Rank.NAMED,
+            common=True,
+        ),
+        form(rf"\b(?P<mark>무승부|동점){AFFIRMS}{ENDS}", Rank.NAMED, common=True),
+        form(rf"{AMENDS}{_LETTER}(?=\W*+\Z)", Rank.NAMED),
+        form(
+            rf"^(?=[^\n]*+\Z)[\W_]{{0,4}}(?:(?:final )?answer\W{{1,4}})?{_LETTER}{AFFIRMS}?"
+            r"[\W_]{0,4}\Z",
+            Rank.NAMED,
+        ),
+        form(r"\A\W{0,4}(?:Output \()?(?P<mark>[ab])\)?[*.]*\n", Rank.NAMED),
+        form(rf"(?:\A|^(?=[^\n]*+\Z))(?:scores?: ?)?{_FIRST}(?:, | +){_SECOND}[ \t]*$", Rank.NAMED),
+        form(
+            rf"\b{_OF}[a1]\W{{0,2}}[:=][\s*]*+{_FIRST}[\s*,]\W*+{_OF}[b2]\W{{0,2}}[:=][\s*]*+"
+            rf"{_SECOND}(?=[ *.}}]*+$|,\s*+\")",
+            Rank.PASSING,
+        ),
+    )
+    fields = re.compile(rf"(?:(?:final|overall|최종)_?)?(?:{_NAME}|(?P<weak>{_WEAK}))|overall")
+    bare = re.compile(rf"\s*\[*{_PICK}\]*\s*", re.I)
+
+    def value(self, match: re.Match[str]) -> Slot | None:
+        if other := match.groupdict().get("other"):
+            return _higher(match["mark"], other)
+        return slot_named(match["mark"])
+
+    def of_object(self, members: list[Member], standing: Standing) -> list[Statement[Slot]]:
+        if found := super().of_object(members, standing):
+            return found
+        scores = {slot_named(m[1]): one for one in members if (m := _SCORED.fullmatch(one.name))}
+        if len(scores) < 2:
+            return []
+        slot = _higher(scores["first"].text, scores["second"].text)
+        return [Statement(slot, "", members[0].start, standing)]
+
+    def _statement(self, match: re.Match[str], standing: Standing) -> Statement[Slot]:
+        """No single token states a verdict that two scores give."""
+        one = super()._statement(match, standing)
+        return one._replace(mark="") if match.groupdict().get("other") else one
+
+
+_VERDICTS = _Verdicts()
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -91,29 +136,19 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return compiled
 
 
-def find_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Stated | None:
-    """The last verdict stated, since a judge weighs before it rules."""
+def find_verdict(
+    text: str, pattern: re.Pattern[str] | None = None, field: str | None = None
+) -> Stated | None:
     if pattern:
         return _by_pattern(text, pattern)
-    # In a JSON reply, a tag inside the reasons is not the verdict.
-    parts = (outermost(text), text) if "{" in text else ()
-    typed = next(filter(None, (_last(form, part) for part in parts for form in _FIELDS)), None)
-    if typed and text.startswith(("{", "```")):
-        return typed
-    if "[[" in text:
-        start = max(text.index("[[") - _LEAD, 0)
-        plain = text[:start] + _ASIDE.sub(blank, text[start:])
-        if tagged := _last(_TAGS, _QUOTED.sub(blank, plain)) or _last(_TAGS, plain):
-            return tagged
-    if bare := _BARE.fullmatch(text, text.rfind("\n") + 1):
-        return _stated(bare, 1)
-    scores = (found[-1] for form in _SCORES if (found := form.findall(text)))
-    named = typed or _last(_OUTPUT, text) or _last(_OPENS_WITH_OUTPUT, text)
-    return named or next((_higher(*pair) for pair in scores), None)
+    one = _VERDICTS.read(text, field)
+    return _stated(one.value, one.mark, one.at) if one else None
 
 
-def read_verdict(text: str, pattern: re.Pattern[str] | None = None) -> Slot | None:
-    stated = find_verdict(text, pattern)
+def read_verdict(
+    text: str, pattern: re.Pattern[str] | None = None, field: str | None = None
+) -> Slot | None:
+    stated = find_verdict(text, pattern, field)
     return stated.slot if stated else None
 
 
@@ -130,35 +165,31 @@ def slot_probabilities(tokens: Sequence[Token], text: str, stated: Stated) -> li
     return [*reading[0][:2], sum(reading[0][2:])] if reading else None
 
 
-def _last(form: re.Pattern[str], text: str) -> Stated | None:
-    return next(filter(None, (_stated(m, 1) for m in reversed(list(form.finditer(text))))), None)
+def _stated(slot: Slot | None, mark: str, at: int) -> Stated | None:
+    single = len(mark) == 1 or mark.lower() == "tie"
+    return Stated(slot, at if single else None) if slot else None
 
 
-def _stated(match: re.Match[str], group: int) -> Stated | None:
-    slot, mark = slot_named(match[group] or ""), (match[group] or "").strip().lower()
-    single = len(mark) == 1 or mark == "tie"
-    return Stated(slot, match.start(group) if single else None) if slot else None
-
-
-def _higher(first: str, second: str) -> Stated | None:
+def _higher(first: str, second: str) -> Slot | None:
     try:
         a, b = float(first), float(second)
     except (TypeError, ValueError):
         return None
-    return Stated("tie" if a == b else "first" if a > b else "second")
+    return "tie" if a == b else "first" if a > b else "second"
 
 
 def _by_pattern(text: str, pattern: re.Pattern[str]) -> Stated | None:
     for match in reversed(list(pattern.finditer(text))):
         named = {name: text for name, text in match.groupdict().items() if text is not None}
         if {"score_a", "score_b"} <= pattern.groupindex.keys():
-            return _higher(match["score_a"], match["score_b"])
+            return _stated(_higher(match["score_a"], match["score_b"]), "", 0)
         if slot := next(filter(None, map(slot_named, named)), None):
             return Stated(slot)
         # Two captured numbers are scores, even if one of them is a 1 or a 2.
-        if pattern.groups == 2 and (scored := _higher(match[1], match[2])):
-            return scored
+        if pattern.groups == 2 and (slot := _higher(match[1], match[2])):
+            return Stated(slot)
         for group in range(1, pattern.groups + 1):
-            if stated := _stated(match, group):
+            mark = (match[group] or "").strip()
+            if stated := _stated(slot_named(mark), mark, match.start(group)):
                 return stated
     return None

@@ -40,7 +40,7 @@ def grader(passes_bad=0.0, likes=""):
         ("It has 2 flaws.\nRating: 4/5", Scale(1, 5), 3),
         ("Score: 4/10", Scale(1, 5), None),
         ("[[3]] at first, but then [[7]]", Scale(1, 5), None),
-        ("Score: 3.5", Scale(1, 5), None),
+        ("Score: 3.5", Scale(1, 5), 2.5),
         ("1. It is long.", Scale(1, 5), None),
         ("Correct: No", Scale(), 0),
         ("**Pass:** No", Scale(), 0),

@@ -1,0 +1,213 @@
+"""The one value that a reply states: find its own statements, read each whole, and settle them.
+
+Grades, verdicts and confidences differ only in their forms, and in what a value is.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from voirdire.judge.parsing.objects import Member, at_path, json_objects
+from voirdire.judge.parsing.voice import Rank, Standing, Voice, last_word, own_words
+
+T = TypeVar("T")
+
+# A number with its sign and decimals, and never the beginning of a longer one.
+NUMBER = r"(?<![\d.,])[-−+]?(?:\d{1,9}(?:\.\d{1,20}|,\d{1,2})?|\.\d{1,20})(?!\d|[.,]\d)"
+# After a number: the other end of a range, and what it is out of.
+OUT_OF = (
+    rf"(?P<range>(?:[-–~]| (?:to|or) |(?:,| [-–~]) (?=[\d.]+\W*$)){NUMBER})?"
+    r"(?P<percent> ?%| percent| ?퍼센트)?(?: ?점)?"
+    rf"(?:\** ?\(?(?:/|out of) ?(?P<top>{NUMBER})점?\)?)?"
+)
+# 5점 만점에, as in 5점 만점에 4점.
+FULL_MARKS = r"(?:(?P<full>\d{1,3})점? ?(?:만점에서?|만점 중|중) )?"
+# Between a name and its value.
+IS = r"(?:[\"'*_]{0,3} ?[:：=]|\** is:?|\** would be|[은는]| [-–—](?= )| ->| →|\**\n| ?\|)"
+DRESS = r"[\s*_\"'`(\[]{0,8}"
+# A Korean value counts only before an ending that affirms it, so no negation can follow.
+AFFIRMS = (
+    r"(?:\** ?(?:정도)?(?:입니다| 됩니다|이다|임|이에요|예요|[을를] (?:줍|드립|부여합|주겠습)니다"
+    r"|으?로 (?:평가|판정|판단)(?:합니다|됩니다|한다)))"
+)
+# A value is whole if no word follows that would make it the beginning of something else.
+ENDS = (
+    rf"{AFFIRMS}?(?=[*_\"'`)\]]{{0,4}}(?:[^\w\n?]{{0,6}}$| ?[|}}<(]|[.,;!](?!\d)| [-–—] "
+    r"| (?:because|since|as|due to|given|based on|overall)\b|(?<=\d) (?-i:[A-Z][a-z])))"
+)
+CORRECTS = (
+    r"(?:\b(?:wait|actually|correction|sorry)\**[,:.!—]|\bon (?:second thoughts?|reflection)\b"
+    r"|\b(?:i|let me) (?:reconsider|revise|correct my|was wrong)|\bscratch that"
+    r"|\b(?:revised|corrected|updated)(?= ?\Z| (?:score|rating|grade|verdict|confidence))"
+    r"|정정|다시 보니)"
+)
+# As in "Actually, make that 3".
+AMENDS = rf"{CORRECTS}[ ,:]{{0,3}}(?:no, )?(?:make (?:that|it) |it(?: should be| is|'s) |I mean )?"
+_PLAIN = Standing(Rank.ASKED)
+_NEW_SENTENCE = re.compile(r"[.!?]\s+(?:(?:Rating|Verdict): )?\Z")
+_CORRECTS = re.compile(CORRECTS, re.I)
+# Most replies end with their ruling, and need no further search.
+_MORE = re.compile(r"\s\W{0,9}\w")
+_WITHDRAWS = re.compile(
+    r"\bscratch that|\bI(?:'ll| will)? (?:take (?:that|it) back|"
+    r"(?:revise|change|lower|raise|retract) (?:my|that|it|this|the (?:score|rating|grade)))\b",
+    re.I,
+)
+
+
+class Form(NamedTuple):
+    # Its group `mark` is the value.
+    pattern: re.Pattern[str]
+    rank: Rank
+    # Whether its words are so common that they state nothing in the midst of others.
+    common: bool
+
+
+def form(pattern: str, rank: Rank, *, common: bool = False) -> Form:
+    return Form(re.compile(pattern, re.I | re.M), rank, common)
+
+
+class Statement(NamedTuple, Generic[T]):
+    # None if what is stated is no value, such as a grade off the scale. It yields to no other.
+    value: T | None
+    mark: str
+    at: int
+    standing: Standing
+
+
+def number(mark: str) -> float:
+    return float(mark.replace(",", ".").replace("−", "-"))
+
+
+class Reader(ABC, Generic[T]):
+    # The forms that prompts ask for, the tag first; and the others.
+    asked: ClassVar[Sequence[Form]] = ()
+    forms: ClassVar[Sequence[Form]]
+    # The names of the JSON fields that hold the value. The group `weak` yields to the others.
+    fields: ClassVar[re.Pattern[str]]
+    # All of a field's content.
+    bare: ClassVar[re.Pattern[str]]
+
+    @abstractmethod
+    def value(self, match: re.Match[str]) -> T | None: ...
+
+    def relevant(self, found: list[Statement[T]]) -> list[Statement[T]]:
+        """Without the statements of something else, such as a `pass` beside a score."""
+        return found
+
+    def read(self, text: str, field: str | None = None) -> Statement[T] | None:
+        if field:
+            members = at_path(text, field)
+            return settle([self._of_field(one, _PLAIN) for one in members], "")
+        if only := self._only(text):
+            stated = self._statement(only, _PLAIN)
+            return None if stated.value is None else stated
+        found: list[Statement[T]] = []
+        prose = text
+        voice = Voice(text)
+        for one in json_objects(text):
+            if one.whole or not prose[: one.start].strip("`json \n"):
+                found += self.of_object(one.members, _PLAIN)
+            elif heard := voice.standing(one.start, one.start, one.end):
+                standing = heard._replace(rank=min(heard.rank, Rank.NAMED))
+                found += self.of_object(one.members, standing)
+            prose = prose[: one.start] + " " * (one.end - one.start) + prose[one.end :]
+        voice = voice if prose is text else Voice(prose)
+        found += self._of_prose(prose, voice, self.asked, 0)
+        # Whatever led up to a statement in the form asked for is reasoning.
+        asked = [one for one in found if one.standing.rank is Rank.ASKED]
+        start = max((one.at for one in asked if one.value is not None), default=0)
+        places = {one.at for one in found}
+        if not start or _MORE.search(prose, start):
+            others = self._of_prose(prose, voice, self.forms, start)
+            found += [one for one in others if one.at not in places]
+        return settle(sorted(self.relevant(found), key=lambda one: one.at), prose)
+
+    def of_object(self, members: list[Member], standing: Standing) -> list[Statement[T]]:
+        found = []
+        for member in members:
+            words = member.name.replace("_", " ")
+            own = standing._replace(last_word=last_word(words) or standing.last_word)
+            if member.text.startswith("{") and not member.is_string:
+                if own_words(words) or len(members) == 1:
+                    inner = own._replace(rank=min(own.rank, Rank.NAMED))
+                    found += self.of_object(member.members, inner)
+            elif name := self.fields.fullmatch(member.name):
+                rank = min(own.rank, Rank.NAMED) if name["weak"] else own.rank
+                one = self._of_field(member, own._replace(rank=rank))
+                found += [one] if one.mark else []
+        if any(self.fields.fullmatch(member.name) for member in members):
+            return found
+        # An object may be only the envelope of a reply.
+        enclosed = (member for member in members if member.is_string and "[[" in member.text)
+        return found or [self._of_field(member, standing) for member in enclosed]
+
+    def _only(self, text: str) -> re.Match[str] | None:
+        """The usual reply needs no weighing: a bare value, or one tag as its last sentence."""
+        before, tag, _ = text.partition("[[")
+        if not (tag and before and self.asked):
+            return self.bare.fullmatch(text)
+        if not _NEW_SENTENCE.search(before[-14:]) or any(map(before.__contains__, "`<>{")):
+            return None
+        return self.asked[0].pattern.fullmatch(text, len(before))
+
+    def _of_field(self, member: Member, standing: Standing) -> Statement[T]:
+        if whole := self.bare.fullmatch(member.text):
+            one: Statement[T] | None = self._statement(whole, standing)
+        else:
+            one = self.read(member.text) if member.is_string else None
+        if one is None:
+            return Statement(None, "", member.start, standing)
+        return Statement(one.value, one.mark, member.start + one.at, standing)
+
+    def _of_prose(
+        self, text: str, voice: Voice, forms: Sequence[Form], start: int
+    ) -> Iterator[Statement[T]]:
+        places = set()
+        for pattern, rank, common in forms:
+            for match in pattern.finditer(text, start):
+                at = match.start("mark")
+                if at in places:
+                    continue
+                # The first form to find a value decides its standing.
+                places.add(at)
+                heard = voice.standing(match.start(), at, match.end())
+                if heard and not (common and heard.rank < Rank.NAMED):
+                    subject = match.groupdict().get("subject") or heard.subject
+                    standing = heard._replace(rank=min(rank, heard.rank), subject=subject)
+                    yield self._statement(match, standing)
+
+    def _statement(self, match: re.Match[str], standing: Standing) -> Statement[T]:
+        return Statement(self.value(match), match["mark"], match.start("mark"), standing)
+
+
+def settle(found: list[Statement[T]], text: str) -> Statement[T] | None:
+    """Statements that agree give their value, a last word wins, and any other conflict is None."""
+    found = _uncorrected(found, text)
+    if not found or _WITHDRAWS.search(text, found[-1].at):
+        return None
+    if len(found) > 1:
+        weight = max(map(_weight, found))
+        found = [one for one in found if _weight(one) == weight]
+        criteria = {one.standing.subject for one in found} - {""}
+        if len(criteria) > 1 or len({one.value for one in found}) > 1:
+            return None
+    return None if found[-1].value is None else found[-1]
+
+
+def _weight(one: Statement[T]) -> tuple[int, Rank]:
+    rank, cue, _ = one.standing
+    return cue if rank >= Rank.NAMED else 0, rank
+
+
+def _uncorrected(found: list[Statement[T]], text: str) -> list[Statement[T]]:
+    """A correction withdraws all that was stated before it."""
+    if len(found) < 2:
+        return found
+    plain = [n for n, one in enumerate(found) if one.standing.rank >= Rank.NAMED]
+    for before, n in reversed(list(pairwise(plain))):
+        if _CORRECTS.search(text, found[before].at, found[n].at):
+            return found[n:]
+    return found
