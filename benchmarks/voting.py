@@ -1,14 +1,18 @@
 """What confidence-weighted voting saves on paths with a planted WQD.
 
-python benchmarks/voting.py
+python -m benchmarks.voting
 """
 
+from collections import Counter
 from statistics import NormalDist
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import voirdire
+from benchmarks.gallery.cisc import solver
+from voirdire.audits.cisc.analysis import analyze
+from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import shown
 from voirdire.stats.estimate import Estimate
 
@@ -44,5 +48,16 @@ def cisc_saving() -> None:
             print(f"| {name} | {cells} |")
 
 
+def advice(trials: int = 20) -> None:
+    print("\n| WQD, at 1,200 questions of 5 paths | Weight | Majority | Undecided |")
+    print("|---" * 4 + "|")
+    random = np.random.default_rng(0)
+    for wqd in (0.62, 0.55, 0.5):
+        results = (analyze(solver(random, wqd), Analysis()) for _ in range(trials))
+        given = Counter(result.facts["weighting_advice"] for result in results)
+        print(f"| {wqd} | {given['weight']} | {given['majority']} | {given['undecided']} |")
+
+
 if __name__ == "__main__":
     cisc_saving()
+    advice()

@@ -68,8 +68,8 @@ def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
         check = _with_parts(check, flaws, result.checks[1:])
         result.findings[:1] = [check, *_standing(result, check, analysis, event=event)]
         add_loss(result, evidence, source, analysis)
-        parts = [(names, index[rows]) for _, _, (names, index) in splits]
-        remedies.add_remedies(result, evidence, data, parts, analysis)
+        parts = [split for _, _, split in splits]
+        remedies.add_remedies(result, evidence, source, parts, analysis)
     result.findings += evidence.warnings
     return result
 
@@ -165,7 +165,8 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
     """An average does not clear its parts."""
     flaw = max(flaws, key=lambda flaw: flaw.sure, default=None)
     # Every message opens with a sentence that gives the verdict.
-    rest = f"Taking all items together: {check.message.partition('. ')[2]}"
+    figures = check.message.partition(". ")[2]
+    rest = f"Over all items, {figures[0].lower()}{figures[1:]}"
     if flaw and flaw.sure:
         message = f"Its confidence does not hold everywhere: {flaw.told}. {rest}"
         return replace(check, message=message, status="fail", advice=findings.RECALIBRATE)

@@ -104,9 +104,10 @@ def calibration(
         sentences.append(f"When it says {claim(cited, event=event)}.")
     if ruling.status == "pass":
         sentences += _untested(bins, found.untested)
+    rare = ", or less where the event is rare" if event else ""
     sentences.append(
         f"The average gap between confidence and outcome (ECE) is {shown(error, 'score')}; the "
-        f"limit is {tolerance:g}, and at most {100 * range_gap:g} points in any range."
+        f"limit is {tolerance:g}, and {100 * range_gap:g} points in any one range{rare}."
     )
     if floor.value is not None:
         noise = number(floor.value, "score")

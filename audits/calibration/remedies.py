@@ -25,36 +25,35 @@ _REFIT = "Fit a new calibrator: analyze these rows again without `--calibrator`.
 
 
 def add_remedies(
-    result: Result,
-    evidence: Confidences,
-    data: Forecasts,
-    parts: Sequence[Split],
-    analysis: Analysis,
+    result: Result, evidence: Confidences, source: str, parts: Sequence[Split], analysis: Analysis
 ) -> None:
     """One threshold is told, on the scale that the advice leaves the user with."""
     target, event = analysis.target_error, evidence.event
-    found = search(data, target, event=event)
+    # Whatever has a confidence could be accepted, even if its outcome is unknown.
+    rows = np.flatnonzero(~np.isnan(evidence.sources[source]))
+    stated = evidence.forecasts(source, rows)
+    known = evidence.forecasts(source, evidence.usable(source))
+    found = search(stated, target, event=event)
     result.facts |= {
         "target_error": target,
         "threshold": found.chosen.threshold if found.chosen else None,
         "calibrated_threshold": None,
     }
     scale = "after the calibrator that was given" if evidence.mapped else "as the model states it"
-    told, rows = data, np.ones(len(data), bool)
-    if data.items >= FEWEST_TO_FIT and np.ptp(data.outcome) > 0:
+    if known.items >= FEWEST_TO_FIT and np.ptp(known.outcome) > 0:
         advice = _REFIT if evidence.mapped else _USE
-        best, helps = _add_recalibration(result, data, advice, analysis.binning == "equal-mass")
+        best, helps = _add_recalibration(result, known, advice, analysis.binning == "equal-mass")
         # A map of confidences that were mapped already would be misused on stated ones.
         if not evidence.mapped:
-            maps, tested = _fit(data, event=event)
-            versions = {name: _mapped(data, tested, mapping) for name, mapping in maps.items()}
-            searches = {name: search(one, target, event=event) for name, one in versions.items()}
-            cuts = {
-                name: float(cut) if (cut := one.cut) else None for name, one in searches.items()
+            maps, tested = _fit(stated, event=event)
+            searches = {
+                name: search(_mapped(stated, tested, mapping), target, event=event)
+                for name, mapping in maps.items()
             }
+            cuts = {name: float(one.cut) if one.cut else None for name, one in searches.items()}
             saved = SavedCalibrators(
-                confidence=next(iter(evidence.sources)),
-                items=data.items,
+                confidence=source,
+                items=known.items,
                 best=best,
                 methods={name: mapping.fit for name, mapping in maps.items()},
                 tie_break=_TIE_BREAK,
@@ -66,12 +65,10 @@ def add_remedies(
             result.files[CALIBRATOR_FILE] = saved.model_dump()
             result.facts["calibrated_threshold"] = cuts[best]
             if helps:
-                found, told, rows = searches[best], versions[best], tested
+                found = searches[best]
+                rows = rows[tested]
                 scale = f"after `{CALIBRATOR_FILE}`"
     parts = [(names, index[rows]) for names, index in parts]
-    if event:
-        sides = ["calls against the event", "calls for the event"]
-        parts = [*parts, (sides, (told.confidence >= 0.5).astype(np.intp))]
     add_threshold(result, found, target, scale, parts, event=event)
 
 
@@ -81,8 +78,13 @@ def _fit(data: Forecasts, *, event: bool) -> tuple[dict[str, Recalibrator], np.n
     A calibrator keeps the order of the answers, so a threshold means the same on either scale. It
     can change which side of an event is the likelier, so there the test needs rows of its own.
     """
-    tested = data.blocks(2) == 0 if event else np.ones(len(data), bool)
-    fits = fit_calibrators(data.where(~tested) if event else data)
+    fitted = ~np.isnan(data.outcome)
+    tested = np.ones(len(data), bool)
+    if event:
+        half = data.item[fitted][data.where(fitted).blocks(2) == 1]
+        tested = ~np.isin(data.item, half)
+        fitted &= ~tested
+    fits = fit_calibrators(data.where(fitted))
     return {name: Recalibrator(fit, _TIE_BREAK, event) for name, fit in fits.items()}, tested
 
 

@@ -51,7 +51,8 @@ class Recalibrator:
         values = np.asarray(confidence, float)
         if ((values < 0) | (values > 1)).any():
             raise InputError("A calibrator takes confidences from 0 to 1.")
-        return (1 - self.tie_break) * self.fit(values) + self.tie_break * values
+        mapped: Floats = (1 - self.tie_break) * self.fit(values) + self.tie_break * values
+        return mapped
 
     def accepts(self, confidence: ArrayLike) -> np.ndarray:
         """Whether each confidence, as the model states it, clears the threshold."""

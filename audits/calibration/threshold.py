@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.calibration.saved import likelier_side
 from voirdire.audits.groups import Split
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.wording import quoted, shown
+from voirdire.audits.wording import counted, quoted, shown
 from voirdire.stats import selection
 from voirdire.stats.estimate import pooled_mean, undefined
 from voirdire.stats.forecasts import Forecasts
@@ -20,6 +20,7 @@ from voirdire.stats.norms import simultaneous_z
 class Search:
     """The search for a threshold on one scale."""
 
+    data: Forecasts
     # How sure each answer is, and whether it is right.
     calls: Forecasts
     chosen: selection.Selection | None
@@ -32,11 +33,14 @@ class Search:
 
 
 def search(data: Forecasts, target: float, *, event: bool) -> Search:
+    """A row whose outcome is NaN counts as wrong: the guarantee must survive it."""
+    sure, right = data.confidence, data.outcome == 1
     if event:  # The decision is the likelier side, and the confidence is that side's probability.
-        right = (data.confidence >= 0.5) == (data.outcome > 0.5)
-        data = Forecasts(likelier_side(data.confidence), right * 1.0, data.item)
-    chosen, bound = selection.guaranteed(data, target) or (None, 1.0)
-    return Search(data, chosen, bound)
+        sure = likelier_side(data.confidence)
+        right = data.outcome == (data.confidence >= 0.5)
+    calls = Forecasts(sure, right * 1.0, data.item)
+    chosen, bound = selection.guaranteed(calls, target) or (None, 1.0)
+    return Search(data=data, calls=calls, chosen=chosen, bound=bound)
 
 
 def add_threshold(
@@ -45,6 +49,14 @@ def add_threshold(
     """`scale` says which confidence the threshold is for. `parts` split the rows searched."""
     what = "calls" if event else "answers"
     score = "the likelier side" if event else "confidence"
+    if event:  # Calls on a rare event can be mostly right, and yet miss every event.
+        said = (found.data.confidence >= 0.5).astype(np.intp)
+        happened = np.nan_to_num(found.data.outcome, nan=-1).astype(np.intp)
+        parts = [
+            *parts,
+            (["calls of no", "calls of yes"], said),
+            (["non-events", "events"], happened),
+        ]
     kept = error = undefined("no threshold qualifies", found.calls.items)
     if found.chosen:
         kept, error = found.chosen.coverage, found.chosen.error
@@ -67,6 +79,8 @@ def add_threshold(
             "Accept nothing on confidence alone. More items, or a looser `--target-error`, "
             "may find one."
         )
+    if unknown := int(np.isnan(found.data.outcome).sum()):
+        message += f" This counts as wrong {counted(unknown, 'row')} with no known outcome."
     result.metrics |= {
         "threshold_coverage": Metric(f"Share accepted at {100 * target:g}% error", kept),
         "threshold_error": Metric("Error among the accepted", error),

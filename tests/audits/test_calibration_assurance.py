@@ -173,3 +173,14 @@ def test_noise_never_clears_a_failed_model(seed, share, column):
         for row, value in zip(rows, noise, strict=True)
     ]
     assert statuses(audited(noisy)) != {"pass"}
+
+
+def test_rows_without_an_outcome_could_break_the_guarantee():
+    rows = [{"confidence": 0.95, "correct": n % 20 > 0} for n in range(2000)]
+    assert audited(rows).facts["threshold"] == 0.95
+    assert audited(rows + [{"confidence": 0.95, "correct": None}] * 180).facts["threshold"] is None
+
+
+def test_a_guarantee_on_a_rare_event_says_that_it_misses_the_events():
+    result = audited([{"probability": 0.03, "outcome": n < 60} for n in range(2000)])
+    assert "does not hold for `events`: 100%" in finding(result, "threshold").message
