@@ -192,7 +192,8 @@ def _table(settings: Settings) -> Table | None:
         if settings.level:
             raise InputError("`--level` is for the starter suites, not for `--data`.")
         return skipping.read_sources([settings.data], settings)
-    for name in ("column", "gold", "gold_as", "labels", "skip_bad_rows"):
+    of_any_file = () if settings.edits_file else ("encoding", "skip_bad_rows")
+    for name in ("column", "gold", "gold_as", "labels", *of_any_file):
         if getattr(settings, name):
             raise InputError(
                 f"`--{name.replace('_', '-')}` describes a file, so it needs `--data`."

@@ -128,7 +128,7 @@ class Table:
             raise self.unclear(row, cause)
 
     def _blame(self, row: int, message: str) -> None:
-        self.faults.setdefault(int(row), message)
+        self.faults.setdefault(row, message)
         if self.whole:
             table, groups = self.whole
             for one in groups[row]:

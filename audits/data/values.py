@@ -76,7 +76,7 @@ def _probabilities(table: Table, column: str, scale: float | None, *, alone: boo
     if len(outside) > 1 and not table.lenient:
         others = ", ".join(str(table.lines[row]) for row in outside[1:6])
         more = f" ({len(outside):,} rows are; next {table.unit}s {others})"
-    for row in outside:
+    for row in outside.tolist():
         table.reject(
             row,
             f"{quoted(column)} is {numbers[row]:g}, outside 0 to {100 if percent[row] else scale:g}"
@@ -105,7 +105,7 @@ def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:
     fractions = np.flatnonzero((bare > 0) & (bare < 1))
     # Among whole percentages, 0.85 was probably meant as 85.
     if len(fractions) and (bare[bare >= 1] % 1 == 0).mean() > 0.9:
-        for row in fractions:
+        for row in fractions.tolist():
             table.reject(
                 row,
                 f"{quoted(column)} is {bare[row]:g}, while other rows run to 100. "
