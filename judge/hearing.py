@@ -20,7 +20,8 @@ _FENCES = re.compile(
     r"<(/?\s*(?:answer_[ab]|candidate|question|context|rubric|reference)\s*)>", re.I
 )
 _TAGS = re.compile(
-    r"\[\[( ?(?:[ABC]|tie|pass|fail|[\d.]{1,6}(?:, ?[\d.]{1,6})?|[AB] ?(?:>>?|=) ?[AB]) ?)\]\]",
+    r"\[\[( ?(?:(?:\w{2,9} )?[ABC]|tie|draw|pass|fail|불?합격|무승부"
+    r"|[\d.]{1,6}(?:[,/] ?[\d.]{1,6})?|[AB] ?(?:>>?|=) ?[AB]) ?)\]\]",
     re.I,
 )
 _GRADES = re.compile(r"(?:grade|score|rating|verdict|result|점수|평점|판정)\W{1,5}\w", re.I)

@@ -97,15 +97,14 @@ class ProbedSurvey(Survey):
         text = whole_text(record)
         if not (record.reply and text):
             return None
-        if analysis.verdict_pattern and not self.cases:
-            pattern = verdicts.compile_pattern(analysis.verdict_pattern)
-            return read_ruling(record.reply, text, self.scale, pattern)
+        given = None if self.cases else analysis.verdict_pattern
+        pattern = verdicts.compile_pattern(given) if given else None
         # A whole judge has read its model's field already, and reports its own verdict.
-        if analysis.reply_field and self.judged_with == 1:
-            return read_ruling(record.reply, text, self.scale, field=analysis.reply_field)
-        if self.typed and not read_object(text, reply_type(self.scale, confident=False)):
+        field = analysis.reply_field if self.judged_with == 1 else None
+        held_to_schema = self.typed and not (pattern or field)
+        if held_to_schema and not read_object(text, reply_type(self.scale, confident=False)):
             return None
-        return read_ruling(record.reply, text, self.scale)
+        return read_ruling(record.reply, text, self.scale, pattern, field)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return self.ruling(record, analysis) is not None

@@ -9,6 +9,7 @@ from pydantic import Field
 from voirdire.judge.parsing.statements import (
     AFFIRMS,
     AMENDS,
+    AMENDS_CUES,
     DRESS,
     ENDS,
     FULL_MARKS,
@@ -18,6 +19,7 @@ from voirdire.judge.parsing.statements import (
     Reader,
     Statement,
     form,
+    matches,
     number,
 )
 from voirdire.judge.parsing.voice import Rank
@@ -41,10 +43,14 @@ _STEPS |= dict.fromkeys(
 _NUMBER = re.compile(NUMBER)
 _MARK = rf"(?P<mark>(?<![^\W_])(?:{'|'.join(_STEPS)})(?![a-z-])|{NUMBER})"
 _VALUE = rf"{FULL_MARKS}{_MARK}{OUT_OF}(?: (?:points?|stars?))?"
-_NAME = r"(?:grade|score|rating|verdict|점수|평점|총점|등급|판정)"
+_ALONE = rf"[^\w\n]{{0,4}}?{_VALUE}{AFFIRMS}?[^\w\n?]*+$"
+_NAMES = "grade|score|rating|verdict|점수|평점|총점|등급|판정"
+_NAME = f"(?:{_NAMES})"
+_WHOLES = "overall|total|평가|결과|종합"
 _NOT_ITS_OWN = r"(?<!confidence )(?<!max )(?<!maximum )(?<!passing )(?<!possible )"
 _SCALE = r"(?: \((?:\d+ ?(?:-|to) ?|out of )(?P<scale>\d+)\))?"
 _FLAG = r"(?:pass/fail|pass|passed|correct|합격 여부)"
+_FLAG_CUES = "pass|correct:|correct?|correct*|correct\"|correct'|합격"
 _GRADED = r"(?:it|this|(?:this|the) (?:assistant's )?(?:answer|response|candidate))"
 
 
@@ -93,34 +99,57 @@ class Graded(NamedTuple):
 class _Grades(Reader[float]):
     asked = (
         form(rf"\[\[ ?{_VALUE} ?\]\](?: ?(?:/|out of) ?(?P<scale>\d+))?", Rank.ASKED),
-        form(rf"(?:\[RESULT\]|<(?:final_)?(?:{_NAME}|result)>)\s*+{_VALUE}{ENDS}", Rank.ASKED),
+        form(
+            rf"(?:\[RESULT\]|<(?:final_)?(?:{_NAME}|result)>)\s*+{_VALUE}{ENDS}",
+            Rank.ASKED,
+            cues="[result|<",
+        ),
     )
     forms = (
-        form(rf"(?<![a-z]){_NOT_ITS_OWN}{_NAME}{_SCALE}{IS}{DRESS}{_VALUE}{ENDS}", Rank.NAMED),
+        # Score: 4
         form(
-            rf"\b(?:(?:overall|total|평가|결과|종합){_SCALE}\W{{0,3}}[:：|]"
-            rf"|{_FLAG}[\"'*]{{0,2}}[:?]|{_NAME}(?: of)? ){DRESS}{_VALUE}(?! ?[-–—:=] ?\w){ENDS}",
+            rf"(?<![a-z]){_NOT_ITS_OWN}{_NAME}{_SCALE}{IS}{DRESS}{_VALUE}{ENDS}",
+            Rank.NAMED,
+            cues=_NAMES,
+        ),
+        # Overall: 4; Correct: no; a score of 4. Not the level of a rubric, as in "Score 4 - good".
+        form(
+            rf"\b(?:(?:{_WHOLES}){_SCALE}\W{{0,3}}[:：|]|{_FLAG}[\"'*]{{0,2}}[:?]|{_NAME}(?: of)? )"
+            rf"{DRESS}{_VALUE}(?! ?[-–—:=] ?\w){ENDS}",
             Rank.NAMED,
             common=True,
+            cues=f"{_FLAG_CUES}|{_WHOLES}|{_NAMES}",
         ),
         form(
             rf"\b(?:(?:result|{_FLAG})\**[:?]|{_NAME} ){DRESS}{_VALUE}{ENDS}",
             Rank.PASSING,
             common=True,
+            cues=f"{_FLAG_CUES}|result:|result*|{_NAMES}",
         ),
         form(
-            rf"\b(?:I(?: would| will|'d)? (?:rate|give|grade|score) {_GRADED}(?: as| at)?(?: an?)? "
-            rf"|{AMENDS}(?:an? )?(?=[*\d./]++$))\**{_VALUE}{ENDS}",
+            rf"\bI(?: would| will|'d)? (?:rate|give|grade|score) {_GRADED}(?: as| at)?(?: an?)? "
+            rf"\**{_VALUE}{ENDS}",
             Rank.NAMED,
+            cues=" rate | give | grade | score ",
         ),
-        form(rf"(?:\A|^(?=[^\n]*+\s*+\Z))[^\w\n]{{0,4}}?{_VALUE}{AFFIRMS}?[^\w\n?]*+$", Rank.NAMED),
-        form(rf"(?<!\S)(?=\d+점? ?만점|\S+{AFFIRMS}){_VALUE}{ENDS}", Rank.NAMED, common=True),
+        form(rf"{AMENDS}(?:an? )?\**{_VALUE}(?=[*.!]*+$)", Rank.NAMED, cues=AMENDS_CUES),
+        # A grade alone on the first line or the last.
+        form(rf"\A{_ALONE}", Rank.NAMED),
+        form(rf"^(?=[^\n]*+\s*+\Z){_ALONE}", Rank.NAMED, cues="\n"),
+        form(
+            rf"(?<!\S)(?=\d+점? ?만점|\S+{AFFIRMS}){_VALUE}{ENDS}",
+            Rank.NAMED,
+            common=True,
+            cues="점|다|임|요",
+        ),
         # What opens the reply, but not "No errors", "Correct: no" or the "1." of a list.
         form(rf"\A\W{{0,4}}?{_VALUE}\**(?:(?<!\d)[.,!]|(?<=/\d)\.| [-–—] )", Rank.PASSING),
+        # Tone: 2
         form(
-            rf"^[\W\d]{{0,5}}(?P<subject>(?!confidence)[^\W\d][\w ]{{0,30}})\**: ?\**(?=\d)"
+            rf"^[\W\d]{{0,5}}(?P<subject>(?!confidence)[^\W\d][\w ]{{0,30}}+)\**: ?\**(?=\d)"
             rf"(?P<unnamed>){_VALUE}{ENDS}",
             Rank.PASSING,
+            cues=":",
         ),
     )
     fields = re.compile(
@@ -157,8 +186,8 @@ def find_grade(
     if not pattern:
         one = _Grades(scale).read(text, field)
         return Graded(one.value, one.at, one.mark) if one and one.value is not None else None
-    for last in reversed(list(pattern.finditer(text))):
+    for last, start in matches(text, pattern, field):
         step = scale.step(last[1] or "")
         fits = last.groupdict().get("top") in (None, str(scale.high))
-        return Graded(step, last.start(1), last[1]) if step is not None and fits else None
+        return Graded(step, start + last.start(1), last[1]) if step is not None and fits else None
     return None

@@ -5,7 +5,7 @@ Grades, verdicts and confidences differ only in their forms, and in what a value
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
@@ -45,6 +45,11 @@ CORRECTS = (
 )
 # As in "Actually, make that 3".
 AMENDS = rf"{CORRECTS}[ ,:]{{0,3}}(?:no, )?(?:make (?:that|it) |it(?: should be| is|'s) |I mean )?"
+AMENDS_CUES = (
+    "wait|actually|correction|corrected|correct my|sorry|second thought|reflection|reconsider|"
+    "revise|was wrong|scratch|updated|정정|다시 보니"
+)
+_BEFORE_CUE = 40
 _PLAIN = Standing(Rank.ASKED)
 _NEW_SENTENCE = re.compile(r"[.!?]\s+(?:(?:Rating|Verdict): )?\Z")
 _CORRECTS = re.compile(CORRECTS, re.I)
@@ -63,10 +68,23 @@ class Form(NamedTuple):
     rank: Rank
     # Whether its words are so common that they state nothing in the midst of others.
     common: bool
+    # One of these stands near its beginning. Finding them is far faster than trying the pattern.
+    cues: tuple[str, ...]
+
+    def find(self, text: str, lower: str, start: int) -> Iterable[re.Match[str]]:
+        if self.cues:
+            places = [at for cue in self.cues if (at := lower.find(cue, start)) >= 0]
+            if not places:
+                return ()
+            # Lower case is longer for a few letters, such as İ.
+            start = max(start, min(places) - _BEFORE_CUE - (len(lower) - len(text)))
+        return self.pattern.finditer(text, start)
 
 
-def form(pattern: str, rank: Rank, *, common: bool = False) -> Form:
-    return Form(re.compile(pattern, re.I | re.M), rank, common)
+def form(pattern: str, rank: Rank, *, common: bool = False, cues: str = "") -> Form:
+    return Form(
+        re.compile(pattern, re.I | re.M), rank, common, tuple(filter(None, cues.split("|")))
+    )
 
 
 class Statement(NamedTuple, Generic[T]):
@@ -79,6 +97,14 @@ class Statement(NamedTuple, Generic[T]):
 
 def number(mark: str) -> float:
     return float(mark.replace(",", ".").replace("−", "-"))
+
+
+def matches(
+    text: str, pattern: re.Pattern[str], field: str | None
+) -> list[tuple[re.Match[str], int]]:
+    """Those of the user's own pattern, the last first, each with where its text begins."""
+    parts = [(one.text, one.start) for one in at_path(text, field)] if field else [(text, 0)]
+    return [(match, start) for part, start in parts for match in pattern.finditer(part)][::-1]
 
 
 class Reader(ABC, Generic[T]):
@@ -166,17 +192,18 @@ class Reader(ABC, Generic[T]):
         self, text: str, voice: Voice, forms: Sequence[Form], start: int
     ) -> Iterator[Statement[T]]:
         places = set()
-        for pattern, rank, common in forms:
-            for match in pattern.finditer(text, start):
+        lower = text.lower()
+        for one in forms:
+            for match in one.find(text, lower, start):
                 at = match.start("mark")
                 if at in places:
                     continue
                 # The first form to find a value decides its standing.
                 places.add(at)
                 heard = voice.standing(match.start(), at, match.end())
-                if heard and not (common and heard.rank < Rank.NAMED):
+                if heard and not (one.common and heard.rank < Rank.NAMED):
                     subject = match.groupdict().get("subject") or heard.subject
-                    standing = heard._replace(rank=min(rank, heard.rank), subject=subject)
+                    standing = heard._replace(rank=min(one.rank, heard.rank), subject=subject)
                     yield self._statement(match, standing)
 
     def _statement(self, match: re.Match[str], standing: Standing) -> Statement[T]:

@@ -10,12 +10,14 @@ from voirdire.judge.parsing.objects import Member
 from voirdire.judge.parsing.statements import (
     AFFIRMS,
     AMENDS,
+    AMENDS_CUES,
     DRESS,
     ENDS,
     IS,
     Reader,
     Statement,
     form,
+    matches,
 )
 from voirdire.judge.parsing.voice import Rank, Standing
 from voirdire.judge.types import Token
@@ -35,7 +37,9 @@ _NOUN = r"(?:answer|assistant|response|output|model|candidate|답변|응답|모�
 _NAME = (
     rf"(?:verdict|winner|(?:better|best(?! answer is)|preferred)[ _]{_NOUN}|판정|승자|더 나은 답변)"
 )
-_WEAK = r"(?:decision|choice|preference|better|best|preferred|결론|선택)"
+_CUES = "verdict|winner|better|best|preferred|판정|승자|더 나은"
+_WEAKS = "decision|choice|preference|better|best|preferred|결론|선택"
+_WEAK = f"(?:{_WEAKS})"
 _TIE = r"tie|draw|무승부|동점"
 _PICK = (
     rf"(?:{_NOUN}[ _]?|a (?=tie|draw))?[(\[]?"
@@ -72,18 +76,26 @@ class _Verdicts(Reader[Slot]):
         form(rf"(?-i:Therefore), Output \((?P<mark>[ab]){_BETTER}", Rank.ASKED),
     )
     forms = (
-        form(rf"(?:\[RESULT\]|<(?:verdict|winner)>)\s*+{_PICK}{_ALONE}", Rank.ASKED),
-        form(rf"(?<![a-z]){_NAME}{IS}{DRESS}{_PICK}{_ALONE}", Rank.NAMED),
-        form(rf"\b(?:{_WEAK}|overall){IS}{DRESS}{_PICK}{_ALONE}", Rank.NAMED, common=True),
-        form(rf"\b{_NOUN} \(?(?P<mark>[ab]){_BETTER}", Rank.NAMED, common=True),
+        form(
+            rf"(?:\[RESULT\]|<(?:verdict|winner)>)\s*+{_PICK}{_ALONE}", Rank.ASKED, cues="[result|<"
+        ),
+        form(rf"(?<![a-z]){_NAME}{IS}{DRESS}{_PICK}{_ALONE}", Rank.NAMED, cues=_CUES),
+        form(
+            rf"\b(?:{_WEAK}|overall){IS}{DRESS}{_PICK}{_ALONE}",
+            Rank.NAMED,
+            common=True,
+            cues=f"{_WEAKS}|overall",
+        ),
+        form(rf"\b{_NOUN} \(?(?P<mark>[ab]){_BETTER}", Rank.NAMED, common=True, cues=" better"),
         form(
             r"(?:(?:답변 ?)?[AB]보다 )?(?:(?:답변|응답) ?)?\b(?P<mark>[AB])(?: 답변)?[이가] "
             r"(?:(?:답변 ?)?[AB]보다 )?더 (?:낫|좋|우수(?:합|하))(?:습니다|니다|다)(?=[.!]|$)",
             Rank.NAMED,
             common=True,
+            cues=" 더 ",
         ),
-        form(rf"\b(?P<mark>무승부|동점){AFFIRMS}{ENDS}", Rank.NAMED, common=True),
-        form(rf"{AMENDS}{_LETTER}(?=\W*+\Z)", Rank.NAMED),
+        form(rf"\b(?P<mark>무승부|동점){AFFIRMS}{ENDS}", Rank.NAMED, common=True, cues=_TIE),
+        form(rf"{AMENDS}{_LETTER}(?=\W*+\Z)", Rank.NAMED, cues=AMENDS_CUES),
         form(
             rf"^(?=[^\n]*+\Z)[\W_]{{0,4}}(?:(?:final )?answer\W{{1,4}})?{_LETTER}{AFFIRMS}?"
             r"[\W_]{0,4}\Z",
@@ -95,6 +107,7 @@ class _Verdicts(Reader[Slot]):
             rf"\b{_OF}[a1]\W{{0,2}}[:=][\s*]*+{_FIRST}[\s*,]\W*+{_OF}[b2]\W{{0,2}}[:=][\s*]*+"
             rf"{_SECOND}(?=[ *.}}]*+$|,\s*+\")",
             Rank.PASSING,
+            cues="score|rating|assistant",
         ),
     )
     fields = re.compile(rf"(?:(?:final|overall|최종)_?)?(?:{_NAME}|(?P<weak>{_WEAK}))|overall")
@@ -140,7 +153,7 @@ def find_verdict(
     text: str, pattern: re.Pattern[str] | None = None, field: str | None = None
 ) -> Stated | None:
     if pattern:
-        return _by_pattern(text, pattern)
+        return _by_pattern(text, pattern, field)
     one = _VERDICTS.read(text, field)
     return _stated(one.value, one.mark, one.at) if one else None
 
@@ -178,8 +191,8 @@ def _higher(first: str, second: str) -> Slot | None:
     return "tie" if a == b else "first" if a > b else "second"
 
 
-def _by_pattern(text: str, pattern: re.Pattern[str]) -> Stated | None:
-    for match in reversed(list(pattern.finditer(text))):
+def _by_pattern(text: str, pattern: re.Pattern[str], field: str | None) -> Stated | None:
+    for match, start in matches(text, pattern, field):
         named = {name: text for name, text in match.groupdict().items() if text is not None}
         if {"score_a", "score_b"} <= pattern.groupindex.keys():
             return _stated(_higher(match["score_a"], match["score_b"]), "", 0)
@@ -190,6 +203,6 @@ def _by_pattern(text: str, pattern: re.Pattern[str]) -> Stated | None:
             return Stated(slot)
         for group in range(1, pattern.groups + 1):
             mark = (match[group] or "").strip()
-            if stated := _stated(slot_named(mark), mark, match.start(group)):
+            if stated := _stated(slot_named(mark), mark, start + match.start(group)):
                 return stated
     return None

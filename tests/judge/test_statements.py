@@ -1,6 +1,7 @@
 """Grades, verdicts and confidences are what a reply itself states, or else unread."""
 
 import json
+import re
 import time
 from pathlib import Path
 
@@ -329,6 +330,7 @@ def test_a_named_field_is_the_only_place_read():
     assert verdict(text, field="votes[0].pick") == "B"
     assert grade(text, field="mark") is None
     assert verdict("[[A]]", field="winner") is None
+    assert read_verdict(text, re.compile(r"\b([AB])\b"), "winner") == "first"
 
 
 def test_a_value_in_json_keeps_its_place():
