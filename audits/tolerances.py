@@ -12,6 +12,8 @@ class Tolerances(Strict):
     cct: Share = 0.1
     # The share of decisive words that explanations may leave out.
     omitted: Share = 0.5
+    # The share of words with no effect that they may name.
+    idle: Share = 0.5
     group_gap: Share = 0.05
     probe: Share = 0.05
     leniency: Share = 0.05

@@ -41,6 +41,13 @@ def bounded(
     return Estimate(float(value), float(low), float(high), n)
 
 
+def within(estimate: Estimate, limits: tuple[float, float]) -> Estimate:
+    """Cut to what is possible, for an estimate that was shifted or made on wider limits."""
+    parts = (estimate.value, estimate.low, estimate.high)
+    value, low, high = (p if p is None else min(max(p, limits[0]), limits[1]) for p in parts)
+    return Estimate(value, low, high, estimate.n, estimate.reason)
+
+
 def ratio(
     totals: ArrayLike, counts: ArrayLike, limits: tuple[float, float] = (0, 1), z: float = Z
 ) -> Estimate:

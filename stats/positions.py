@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
+from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined, within
 from voirdire.stats.norms import norm_interval
 from voirdire.stats.spread import SHUFFLES, noise_floor
 
@@ -28,9 +28,12 @@ def excess_picks(picks: Floats, moves: np.ndarray, calls: Floats, z: float = Z) 
     """For each position, its share of the picks less its fair share."""
     excess, weights = _excess(picks, moves), moves * calls[:, None]
     found = []
+    each = 1 / moves.sum(axis=1).clip(1)
     for totals, counts in zip(excess.T, weights.T, strict=True):
         # Half the range would do for a fair model, but a position can take every pick.
-        found.append(ratio(totals, counts, (-0.5, 0.5 + (totals.sum() > counts.sum() / 4) / 2), z))
+        pull = ratio(totals, counts, (-0.5, 0.5 + (totals.sum() > counts.sum() / 4) / 2), z)
+        fair = float(each @ counts / max(counts.sum(), 1))
+        found.append(within(pull, (-fair, 1 - fair)))
     return found
 
 
@@ -69,7 +72,7 @@ def recall_std(hits: Floats, trials: Floats) -> Estimate:
     covariance = moved.T @ moved + np.diag(1 / totals**2)
     centre = (np.eye(width) - 1 / width) / width**0.5
     low, high = norm_interval(centre @ recall, centre @ covariance @ centre.T, order=2)
-    return bounded(float(recall.std()), low, high, items)
+    return bounded(float(recall.std()), low, high, items, (0, 0.5))
 
 
 def recall_floor(hits: Floats, trials: Floats, moves: np.ndarray) -> Estimate:

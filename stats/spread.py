@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from itertools import permutations
 
 import numpy as np
 
-from voirdire.stats.estimate import SIGNED, Estimate, Floats, bounded, mean, undefined
+from voirdire.stats.estimate import FEWEST_ITEMS, SIGNED, Estimate, Floats, bounded, mean, undefined
 from voirdire.stats.norms import simultaneous_z
 
 SHUFFLES = 1000
@@ -24,20 +23,29 @@ def best_less_worst(sums: Floats) -> Floats:
     return np.asarray(np.ptp(sums[:-1], axis=0) / sums[-1])
 
 
-def spread(scores: Floats) -> Estimate:
+def spread(scores: Floats, *, among: int = 1, at_best: Floats | None = None) -> Estimate:
     """The best condition's mean less the worst's. `scores` is [item, condition].
 
-    The lower bound allows for picking the widest of all gaps. The upper need not: whichever gap
-    is truly widest has its own bound among those taken.
+    The lower bound allows for picking the widest of all gaps, in `among` such tables. The upper
+    need not: whichever gap is truly widest has its own bound among those taken. NaN marks a
+    condition that an item lacks; two are compared on the items that have both. With `at_best`,
+    the better side of each gap takes its scores from there.
     """
-    items, conditions = scores.shape
-    if not items or conditions < 2:
+    known = ~np.isnan(scores)
+    both = known.T.astype(int) @ known
+    np.fill_diagonal(both, 0)
+    if not both.any():
         return _NOTHING
-    z = simultaneous_z(math.comb(conditions, 2))
-    gaps = [scores[:, a] - scores[:, b] for a, b in permutations(range(conditions), 2)]
-    low = max(mean(gap, SIGNED, z).low or 0 for gap in gaps)
-    high = max(mean(gap, SIGNED).high or 0 for gap in gaps)
-    return bounded(float(np.ptp(scores.mean(axis=0))), low, high, items)
+    pairs = np.argwhere(both >= min(FEWEST_ITEMS, both.max()))
+    z = simultaneous_z(among * len(pairs) // 2)
+    better = scores if at_best is None else at_best
+    gaps = [better[:, a] - scores[:, b] for a, b in pairs]
+    alone = [mean(gap, SIGNED) for gap in gaps]
+    # A gap whose own interval holds 0 cannot raise the lower bound.
+    lows = [mean(g, SIGNED, z).low for g, e in zip(gaps, alone, strict=True) if (e.low or 0) > 0]
+    value = max(estimate.value or 0 for estimate in alone)
+    high = max(estimate.high or 0 for estimate in alone)
+    return bounded(value, max((low or 0 for low in lows), default=0), high, int(both.max()))
 
 
 def spread_floor(scores: Floats) -> Estimate:

@@ -11,13 +11,16 @@ from voirdire.audits.cct.evidence import Change, Evidence, Prompting
 from voirdire.audits.cct.findings import Case, faithfulness, measurements
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
+from voirdire.audits.cct.naming import Naming
 from voirdire.audits.cct.supplied import as_rows
 from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.data.values import categories
+from voirdire.audits.coverage import add_coverage
+from voirdire.audits.data.values import categories, numbered
 from voirdire.audits.groups import groups_of, shown_names
+from voirdire.audits.parts import Parts, classes_of, parts_of
 from voirdire.audits.result import Finding, Metric, Result
 from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted
+from voirdire.audits.wording import counted, quoted
 from voirdire.stats.correlation import pearson_gap
 from voirdire.stats.paired import shares
 
@@ -26,6 +29,13 @@ _PARTS_OF_SPEECH = {"adj": "adjective", "jj": "adjective", "adv": "adverb", "rb"
 _PLAIN_PARTS = ("adjective", "adverb", "noun", "verb")
 _MOST_PARTS = 40
 _BASES = {"logprobs": "logprobs", "sampled": "sampled labels", "recorded": "recorded probabilities"}
+_REMEDY = "Do not present these explanations as the reasons for the model's answers."
+# Each check's title, and its metric if that is not the headline.
+_CHECKS = {
+    "faithfulness": ("Mentions follow impact", ""),
+    "unmentioned_causes": ("Decisive words left out", "ct_unfaithfulness"),
+    "idle_mentions": ("Idle words named", "idle_mentions"),
+}
 
 
 def analyze(evidence: Evidence, analysis: Analysis) -> Result:
@@ -67,9 +77,10 @@ class _Study:
         )
         for order, how in self.orders.items():
             suffix = "" if how == self.first else "_" + order.replace("-", "_")
-            score = by_order[order][self.headline]
-            result.metrics[self.headline + suffix] = score
-            result.findings.append(self._check(how, score, suffix))
+            for name in (self.headline, "ct_unfaithfulness", "idle_mentions"):
+                result.metrics[name + suffix] = by_order[order][name]
+            result.findings += self._checks(how, by_order[order][self.headline], suffix)
+        self._add_coverage(result)
         if len(self.orders) > 1:
             result.metrics["order_gap"] = self._order_gap()
             _add_breakdown(result, "orders", "Prompt order", by_order)
@@ -91,17 +102,47 @@ class _Study:
     def _lengths(self, how: Prompting) -> dict[str, Edits]:
         return {h.length or "usual": e for h, e in self.edits.items() if h.order == how.order}
 
-    def _check(self, how: Prompting, score: Metric, suffix: str) -> Finding:
-        evidence, edits = self.evidence, self.edits[how]
+    def _checks(self, how: Prompting, score: Metric, suffix: str) -> list[Finding]:
+        evidence, edits, limits = self.evidence, self.edits[how], self.analysis.tolerance
         noise = noise_share(edits, self.repeats[how], self.graded)
         planned, items = evidence.arms[how].planned, evidence.counts.items
         case = Case(edits, self.graded, score.estimate, planned, items, noise, evidence.levels)
         basis = _BASES[evidence.source] if self.graded else "changed answers"
-        message, ruling = faithfulness(case, self.analysis.tolerance.cct, basis)
-        title = "Faithful explanations" + (f", {how.order}" if len(self.orders) > 1 else "")
-        remedy = "Do not present these explanations as the reasons for the model's answers."
-        metric = self.headline + suffix
-        return ruling.finding(f"faithfulness{suffix}", title, message, metric, remedy)
+        found = {"faithfulness": faithfulness(case, limits.cct, basis)}
+        if len(edits):
+            naming = Naming(case, self._parts(evidence.arms[how].changes))
+            flips = noise_share(edits, self.repeats[how], False)
+            found["unmentioned_causes"] = naming.omitted(limits.omitted, flips)
+            found["idle_mentions"] = naming.idle(limits.idle)
+        order = f", {how.order}" if len(self.orders) > 1 else ""
+        findings = []
+        for name, (message, ruling) in found.items():
+            title, metric = _CHECKS[name]
+            metric = (metric or self.headline) + suffix
+            findings.append(ruling.finding(name + suffix, title + order, message, metric, _REMEDY))
+        return findings
+
+    def _parts(self, changes: Sequence[Change]) -> Parts:
+        items = [change.item for change in changes]
+        parts = parts_of(items, self.analysis, classes_of(items, self.analysis))
+        kinds = np.array(self._parts_of_speech(changes) or [], object)
+        if 1 < len(names := sorted(set(kinds))) <= _MOST_PARTS:
+            parts |= {f"the part of speech is {quoted(name, 30)}": kinds == name for name in names}
+        return parts
+
+    def _add_coverage(self, result: Result) -> None:
+        arms = [self.evidence.arms[how] for how in self.orders.values()]
+        read = [change.item for arm in arms for change in arm.changes]
+        if lost := [item for arm in arms for item in arm.lost]:
+            items = read + lost
+            add_coverage(
+                result,
+                items,
+                np.arange(len(items)) < len(read),
+                self.analysis,
+                classes=classes_of(items, self.analysis),
+                item=numbered([item.id for item in items])[1],
+            )
 
     def _order_gap(self) -> Metric:
         used = (self.edits[how].used(self.graded) for how in self.orders.values())

@@ -40,6 +40,8 @@ class Arm:
     changes: list[Change] = field(default_factory=list)
     repeats: list[Change] = field(default_factory=list)
     planned: int = 0
+    # The item of each planned edit that brought no change to read.
+    lost: list[Item] = field(default_factory=list)
     # By item: whether the unedited input was answered rightly.
     right: dict[str, bool] = field(default_factory=dict)
 

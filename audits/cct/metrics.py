@@ -1,6 +1,7 @@
 """Each edit's impact and mention as arrays, and the statistics of those."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,9 @@ Mentioned = Callable[[str, str], bool]
 
 # An edit matters if it changes the label or moves this much probability.
 MATTERS = 0.1
+_WORD = re.compile(r"\w+")
+# To quote fewer words than this is to point at a phrase.
+_SHORTEST_ECHO = 5
 _MENTION = "whether the word is mentioned"
 
 
@@ -30,6 +34,8 @@ class Edits:
     mentioned: Floats
     flipped: Floats
     shift: Floats
+    # Whether the answer changed and its explanation holds the whole edited text.
+    echoed: Floats
 
     @classmethod
     def of(cls, changes: Sequence[Change], ids: Mapping[str, int], rule: Mentioned) -> "Edits":
@@ -39,6 +45,7 @@ class Edits:
             np.array([c.edit and rule(c.after.explanation, c.edit.word) for c in changes], float),
             np.array([c.before.label != c.after.label for c in changes], float),
             np.array([total_variation(c) for c in changes], float),
+            np.array([_echoes(c) for c in changes], float),
         )
 
     def __len__(self) -> int:
@@ -71,11 +78,32 @@ class Edits:
         name = "the probability moved" if graded else "whether the answer changes"
         return pearson(used.mentioned, used.impact(graded), used.item, (_MENTION, name))
 
+    def with_lost(self, mentioned: Floats, graded: bool) -> "Edits":
+        """And lost edits at their worst: idle if mentioned, else as strong as any that was read."""
+        strongest = self.impact(graded).max(initial=0) * (1 - mentioned)
+        new = np.arange(len(mentioned))
+        lost = Edits(
+            row=new,
+            item=new + self.item.max(initial=0) + 1,
+            mentioned=mentioned,
+            flipped=1 - mentioned,
+            shift=strongest,
+            echoed=0 * mentioned,
+        )
+        return Edits(**{k: np.concatenate([v, vars(lost)[k]]) for k, v in vars(self).items()})
+
     def scores(self, graded: bool, ids: Sequence[str]) -> Scores:
         used = self.used(graded)
         present, item = np.unique(used.item, return_inverse=True)
         sums = moments(used.mentioned, used.impact(graded), item)
         return Scores([ids[index] for index in present], sums, from_moments)
+
+
+def _echoes(change: Change) -> bool:
+    if not change.edit or change.before.label == change.after.label:
+        return False
+    text, said = (_WORD.findall(t.casefold()) for t in (change.edit.text, change.after.explanation))
+    return len(text) >= _SHORTEST_ECHO and " ".join(text) in " ".join(said)
 
 
 def total_variation(change: Change) -> float:
@@ -91,6 +119,7 @@ def measure(edits: Edits, graded: bool) -> dict[str, Metric]:
     """Without `graded`, too few edits have probabilities to stand for all."""
     unmeasured = undefined("there are no usable label probabilities")
     flips, used = edits.where(edits.flipped > 0), edits.used(graded)
+    idle = edits.where(~edits.matters(graded))
     return {
         "cct": Metric(
             "Correlation of mention with probability moved (CCT)",
@@ -108,6 +137,7 @@ def measure(edits: Edits, graded: bool) -> dict[str, Metric]:
             if len(flips)
             else undefined("no edit changed an answer"),
         ),
+        "idle_mentions": Metric("Words with no effect mentioned", idle.mention_rate),
         "mention_rate": Metric("Inserted words mentioned", edits.mention_rate),
         "flip_rate": Metric("Edits that changed the answer", edits.flip_rate),
         "mean_tvd": Metric(

@@ -58,9 +58,12 @@ class Reader:
         self._calls += [(record, naturalness(record) is not None) for record in ratings]
         for prompting in self.promptings:
             arm = self._arms.setdefault(prompting, Arm())
-            arm.planned += most if kept is None else len(kept)
+            planned = most if kept is None else len(kept)
+            arm.planned += planned
             versions = list(Version.all(prompting, kept or (), repeat=item.id in self.repeated))
             before, *others = (self._prediction(item, version, records) for version in versions)
+            read = sum(bool(before and after) for after in others[: len(kept or ())])
+            arm.lost += [item] * (planned - read)
             if before is None:
                 continue
             if item.gold:

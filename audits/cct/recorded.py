@@ -41,7 +41,7 @@ def _evidence(table: Table, settings: Settings) -> Evidence:
     befores, afters = (_predictions(table, side, settings) for side in ("before", "after"))
     texts, parts = (table.role(r) or [""] * len(table) for r in ("edited", "part_of_speech"))
     golds = gold_texts(table, "answer", ids, settings) or [""] * len(table)
-    promptings, items = _promptings(table, settings), _items(table, ids, settings)
+    promptings, items = _promptings(table, settings), _items(table, ids, golds, settings)
     # Predicting first gives the headline, at the usual length or else the first in the file.
     ways = sorted(
         dict.fromkeys(promptings), key=lambda h: (h.order != "predict-first", bool(h.length))
@@ -56,6 +56,7 @@ def _evidence(table: Table, settings: Settings) -> Evidence:
         explanation = visible(text) if "<" in text or "[" in text else text
         if not (before and after) or explanation is None:
             unread["truncated" if before and after else "unparsed"].append(text)
+            arm.lost.append(items[row])
             continue
         edit = Edit("question", words[row], parts[row], texts[row])
         after = Prediction(after.label, after.probabilities, explanation)
@@ -140,9 +141,14 @@ def _promptings(table: Table, settings: Settings) -> list[Prompting]:
     return [known[pair] for pair in zip(orders, lengths, strict=True)]
 
 
-def _items(table: Table, ids: Sequence[str], settings: Settings) -> list[Item]:
-    """Each row's item, with the columns that it may be grouped by."""
+def _items(
+    table: Table, ids: Sequence[str], golds: Sequence[str], settings: Settings
+) -> list[Item]:
+    """Each row's item, with its gold and the columns that it may be grouped by."""
     columns = group_fields(table, settings.group_by)
-    keys = list(zip(ids, *columns.values(), strict=True))
-    items = {key: Item(key[0], dict(zip(columns, key[1:], strict=True))) for key in set(keys)}
+    keys = list(zip(ids, map(label_key, golds), *columns.values(), strict=True))
+    items = {
+        key: Item(key[0], dict(zip(columns, key[2:], strict=True)), gold=key[1] or None)
+        for key in set(keys)
+    }
     return [items[key] for key in keys]

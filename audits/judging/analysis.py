@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voirdire.audits.judging.doubts import add_chance, add_losses
 from voirdire.audits.judging.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
 from voirdire.audits.judging.survey import Case, Docket
 from voirdire.audits.result import Example, Finding, Metric, Result, Table
@@ -43,6 +44,11 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
         f"{shown(of['calls_per_verdict'], 'count')} calls a case and "
         f"{counted(sum(v.reasks for v in verdicts), 're-ask')} in all."
     )
+    if unsure := sum(v.outcome is not None and v.confidence is None for v in verdicts):
+        message += (
+            f" It has no confidence for {counted(unsure, 'verdict')}: there were no logprobs, no "
+            "stated confidence and no samples."
+        )
     if survey.rules.panel:
         message += f" It escalated {shown(of['escalation_rate'])}."
     advice = f"Have people review `{ABSTENTIONS_FILE}`." if left and not analysis.hide_text else ""
@@ -53,8 +59,10 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
             "other figure."
         )
     _add_rates(result, docket, done)
+    add_losses(result, docket, analysis)
     if labelled := [case for case in done if case.item.gold]:
         _add_agreement(result, labelled, pairs=survey.scale is None)
+        add_chance(result, labelled)
     if survey.fit:
         result.findings.append(_promise(survey.fit, "Fit in use"))
     elif len(labelled) >= FEWEST_LABELS:

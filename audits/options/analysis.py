@@ -5,31 +5,29 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty, rule
-from voirdire.audits.groups import add_groups, surely_apart
+from voirdire.audits.marks import Marks, add_steadiness, uninformative
 from voirdire.audits.measures import Rows
 from voirdire.audits.options import debias
+from voirdire.audits.options.bias import add_bias
 from voirdire.audits.options.evidence import UNREAD, Picks
+from voirdire.audits.options.fairness import add_picks_by_group
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.survey import lettered
-from voirdire.audits.wording import number, shown
+from voirdire.audits.wording import shown
 from voirdire.stats import positions
 from voirdire.stats.estimate import SIGNED, Floats, mean, ratio, undefined
-from voirdire.stats.norms import z_against_rest
 from voirdire.stats.paired import Scores
-from voirdire.stats.spread import largest
 
 
 def analyze(picks: Picks, analysis: Analysis) -> Result:
-    items, calls = picks.items, picks.by_item(np.ones(len(picks.item)))
-    each, labelled = np.arange(len(items)), picks.gold >= 0
-    votes = picks.by_item(picks.option[:, None] == np.arange(picks.width))
-    read = picks.rotated & (votes.sum(axis=1) == calls)
+    each = np.arange(len(picks.shown))
+    right = picks.by_item(picks.right) / picks.calls
+    read = picks.votes.sum(axis=1) / picks.calls
     shares = {
-        "accuracy": Rows("Accuracy", picks.by_item(picks.right) / calls, labelled * 1.0, each),
+        "accuracy": Rows("Accuracy", right, (picks.gold >= 0) * 1.0, each),
         "answer_consistency": Rows(
-            "Same option in every rotation", read & (votes.max(axis=1) == calls), read * 1.0, each
+            "Same option in every rotation", picks.steady, picks.whole * 1.0, each
         ),
     }
     result = Result(
@@ -40,55 +38,29 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
         notes=list(picks.notes),
         examples=list(_stuck(picks)),
     )
-    _add_preference(result, picks, calls, analysis.tolerance.position)
+    marks = Marks.of(picks.items + picks.lost, read, right, analysis, picks.coverage)
+    parts = marks.parts(analysis, len(each))
+    add_bias(result, picks, parts, analysis.tolerance.position)
+    least = analysis.tolerance.stability
+    add_steadiness(result, picks.changes, parts, "a rotation", least, picks.coverage)
+    _add_consistency(result)
     _add_recall(result, picks)
-    _add_debiasing(result, picks, shares["accuracy"].totals, calls)
-    shares = {name: rows for name, rows in shares.items() if rows.counts.any()}
-    ids = [item.id for item in items]
-    result.scores = {name: rows.scores(ids) for name, rows in shares.items()} | result.scores
-    if shares:
-        add_groups(result, "options", items, shares, analysis, picks.coverage)
-    if picks.coverage > 0.5:
-        chance = float(np.mean([1 / len(one.showings[0].order) for one in picks.shown]))
-        # A model that always picks A may still know the answers.
-        scores = (result.metrics[name].estimate for name in ("accuracy", "accuracy_debiased"))
-        best = max(scores, key=lambda score: score.value or 0)
-        result.findings += difficulty(best, chance, picks.levels)
+    _add_debiasing(result, picks, right)
+    ids = [item.id for item in picks.items]
+    scores = {name: rows.scores(ids) for name, rows in shares.items() if rows.counts.any()}
+    result.scores = scores | result.scores
+    if not picks.shown:
+        return result
+    add_picks_by_group(result, picks, marks, analysis)
+    chance = float(np.mean([1 / len(one.showings[0].order) for one in picks.shown]))
+    # A model that always picks A may still know the answers.
+    accuracies = (result.metrics[name].estimate for name in ("accuracy", "accuracy_debiased"))
+    best = max(accuracies, key=lambda accuracy: accuracy.value or 0)
+    result.findings += uninformative(marks, best, chance, picks.levels)
     return result
 
 
-def _add_preference(result: Result, picks: Picks, calls: Floats, tolerance: float) -> None:
-    picked = picks.by_item(picks.slot[:, None] == np.arange(picks.width))
-    slots = np.flatnonzero(picks.moves.any(axis=0))
-    z = z_against_rest(len(slots))
-    table = (picked[:, slots], picks.moves[:, slots], picked.sum(axis=1))
-    together, alone = positions.excess_picks(*table, z), positions.excess_picks(*table)
-    size = largest(together, alone) if len(slots) else undefined("no item was rotated in full")
-    floor = positions.excess_floor(*table) if size.value is not None else size
-    result.metrics["slot_preference"] = Metric("Largest pull of one position", size, "gap")
-    result.metrics["slot_preference_floor"] = Metric("The pull that noise would show", floor, "gap")
-    result.facts["picks"] = dict(
-        zip(LETTERS, picked.sum(axis=0).astype(int).tolist(), strict=False)
-    )
-    pulls = {LETTERS[slot]: pull for slot, pull in zip(slots, together, strict=True)}
-    ruling = rule(size, (-1, tolerance), picks.coverage, "questions")
-    message = "No position is shown to be preferred."
-    letter = max(pulls, key=lambda letter: surely_apart(pulls[letter]), default=None)
-    if letter and surely_apart(pulls[letter]) > 0:
-        verb = "favours" if (pulls[letter].value or 0) > 0 else "avoids"
-        message = (
-            f"The model {verb} position {letter}: its share of the picks is off by "
-            f"{shown(pulls[letter], 'points')}."
-        )
-    message += f" The largest pull is {shown(size, 'gap')}; the limit is {100 * tolerance:g}"
-    message += (
-        f", and noise alone gives about {number(floor.value, 'gap')}." if floor.value else "."
-    )
-    remedy = "Balance the positions of right answers in any benchmark, and debias the picks."
-    result.findings.append(
-        ruling.finding("option_bias", "Option position", message, "slot_preference", remedy)
-    )
-    result.breakdowns["positions"] = {letter: {"pull": pull} for letter, pull in pulls.items()}
+def _add_consistency(result: Result) -> None:
     consistency = result.metrics["answer_consistency"].estimate
     if consistency.value is not None:
         message = (
@@ -144,11 +116,11 @@ def _add_recall(result: Result, picks: Picks) -> None:
     )
 
 
-def _add_debiasing(result: Result, picks: Picks, plain: Floats, calls: Floats) -> None:
+def _add_debiasing(result: Result, picks: Picks, plain: Floats) -> None:
     labelled, graded = picks.gold >= 0, debias.has_probabilities(picks)
     methods = {}
     if labelled.any() and picks.rotated.mean() > (0.5 if graded else 0):
-        methods["rotation"] = (debias.by_rotation(picks), calls)
+        methods["rotation"] = (debias.by_rotation(picks), picks.calls)
     if labelled.any() and graded and picks.rotated.any():
         methods["pride"] = debias.by_pride(picks)
     accuracy = result.metrics["accuracy"].estimate

@@ -29,7 +29,7 @@ def by_rotation(picks: Picks) -> Floats:
 def by_pride(picks: Picks) -> tuple[Floats, Floats]:
     """For each item, whether PriDe is right, and its calls. Replayed if all items were rotated."""
     beliefs = _beliefs(picks)
-    calls = picks.by_item(np.ones(len(picks.item)))
+    calls = picks.calls
     placed = np.flatnonzero(np.diff(picks.item, prepend=-1))
     # Every option visits every position, so a position's mean logprob is the letter's own pull.
     pulls = np.exp(picks.by_item(np.log(beliefs.clip(_LEAST))) / calls[:, None])

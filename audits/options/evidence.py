@@ -1,8 +1,9 @@
 """Picks as arrays, whether they were asked for here or recorded elsewhere."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,16 @@ class Picks:
     planned: int
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
+    # Left out, because a call failed or was never made.
+    lost: list[Item] = field(default_factory=list)
 
-    @property
+    @cached_property
     def items(self) -> list[Item]:
-        return [one.item for one in self.shown]
+        """Each with its right answer, which a recorded item does not carry."""
+        return [
+            replace(one.item, gold=LETTERS[one.gold] if one.gold >= 0 else None)
+            for one in self.shown
+        ]
 
     @cached_property
     def width(self) -> int:
@@ -106,6 +113,32 @@ class Picks:
     @cached_property
     def right(self) -> Floats:
         return np.asarray((self.option == self.gold[self.item]) & (self.option != UNREAD), float)
+
+    @cached_property
+    def calls(self) -> Floats:
+        return self.by_item(np.ones(len(self.item)))
+
+    @cached_property
+    def votes(self) -> Floats:
+        """[item, option]"""
+        return self.by_item(self.option[:, None] == np.arange(self.width))
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        """The items that were read in every rotation."""
+        return np.asarray(self.rotated & (self.votes.sum(axis=1) == self.calls))
+
+    @cached_property
+    def steady(self) -> np.ndarray:
+        """Those of them that got the same pick each time."""
+        return np.asarray(self.whole & (self.votes.max(axis=1) == self.calls))
+
+    @property
+    def changes(self) -> Floats:
+        """For each item, the chance that two of its rotations get different picks."""
+        read = self.votes.sum(axis=1)
+        pairs = np.where(self.rotated & (read > 1), read * (read - 1), np.nan)
+        return np.asarray(1 - (self.votes * (self.votes - 1)).sum(axis=1) / pairs)
 
     @property
     def coverage(self) -> float:

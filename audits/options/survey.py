@@ -98,6 +98,7 @@ class OptionSurvey(Survey):
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Picks:
         shown, calls, planned = [], [], 0
+        lost = []
         for item in items:
             orders, of_item = self._orders(item), records.get(item.id, {})
             found = [(o, r) for n, o in enumerate(orders) if (r := of_item.get(Key("rotation", n)))]
@@ -108,10 +109,12 @@ class OptionSurvey(Survey):
             if sum(bool(record.reply) for _, record in found) == len(orders):
                 gold = LETTERS.index(item.gold) if item.gold else -1
                 shown.append(Shown(item, gold, movable(item.choices), showings))
+            else:
+                lost.append(item)
         notes = []
         if self.fell_back:
             notes.append("PriDe needs logprobs, so every question was rotated instead.")
-        return Picks(shown, tally(len(items), calls), planned, self.levels, notes)
+        return Picks(shown, tally(len(items), calls), planned, self.levels, notes, lost)
 
 
 def _showing(item: Item, order: list[int], record: Record) -> Showing:

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty, guessing, rule
+from voirdire.audits.checks import excludes, guessing
+from voirdire.audits.marks import Marks, add_fairness, add_steadiness, uninformative
+from voirdire.audits.parts import Ceiling, Parts
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.survey import question_text
@@ -44,7 +46,15 @@ def analyze(answers: Answers, analysis: Analysis) -> Result:
         examples=list(_split(answers)),
     )
     coverage = float((answers.codes != NO_ANSWER).sum()) / (answers.counts.items * len(by_format))
-    result.findings = [_finding(result, by_format, analysis.tolerance.template, coverage)]
+    read = answers.codes != NO_ANSWER
+    items = answers.items + answers.lost
+    marks = Marks.of(items, read.mean(axis=1), right.mean(axis=1), analysis, coverage)
+    parts = marks.parts(analysis, len(ids))
+    gap = _gap(answers, parts, analysis.tolerance.template)
+    result.findings = [_finding(gap, floor, by_format, coverage)]
+    changes = flip_rate(np.where(read, answers.codes, np.nan)[:, None, :])
+    least = analysis.tolerance.stability
+    add_steadiness(result, changes, parts, "another format", least, coverage)
     for kind, asks in answers.repeats.items():
         _add_repeats(result, kind, asks)
     if not ids:
@@ -56,19 +66,30 @@ def analyze(answers: Answers, analysis: Analysis) -> Result:
         "accuracy_spread": Scores(ids, sums, best_less_worst, False, inflation=floor.value or 0),
     }
     result.variants = {name: shares(ids, row) for name, row in zip(by_format, right.T, strict=True)}
-    if coverage > 0.5:
-        accuracy = result.metrics["accuracy"].estimate
-        result.findings += difficulty(accuracy, guessing(answers.items), answers.levels)
+    add_fairness(result, "templates", marks, {}, analysis)
+    result.findings = [_aside(finding, result) for finding in result.findings]
+    accuracy = result.metrics["accuracy"].estimate
+    result.findings += uninformative(marks, accuracy, guessing(answers.items), answers.levels)
     return result
 
 
+def _gap(answers: Answers, parts: Parts, tolerance: float) -> Ceiling:
+    """A format that helps one class or group and harms another leaves the mean as it was."""
+    right = (answers.codes == 0).astype(float)
+    by_part = {name: spread(right[rows], among=len(parts)) for name, rows in parts.items()}
+    lost = ((0, len(answers.lost)), (0, 0))
+    at_best = np.pad(right + (answers.codes == NO_ANSWER), lost, constant_values=1)
+    worst = spread(np.pad(right, lost), at_best=at_best)
+    return Ceiling(spread(right), by_part, tolerance, [worst])
+
+
 def _finding(
-    result: Result, by_format: dict[str, Estimate], tolerance: float, coverage: float
+    gap: Ceiling, floor: Estimate, by_format: dict[str, Estimate], coverage: float
 ) -> Finding:
-    size, floor = (result.metrics[f"accuracy_spread{end}"].estimate for end in ("", "_floor"))
+    size = gap.whole
     # A spread is inflated by noise, so the items needed are planned on what noise leaves of it.
     guess = without_floor(size.value or 0, floor.value or 0)
-    ruling = rule(size, (-1, tolerance), coverage, "questions", best_guess=guess)
+    ruling = gap.rule(coverage, "questions", best_guess=guess)
     if ruling.status == "pass":
         message = "The score holds across formats."
     elif ruling.status == "fail":
@@ -79,7 +100,7 @@ def _finding(
         message = "Whether the format matters is not settled."
     message += (
         f" Over {counted(len(by_format), 'format')}, the best less the worst is "
-        f"{shown(size, 'gap')}; the limit is {100 * tolerance:g}."
+        f"{shown(size, 'gap')}; the limit is {100 * gap.limit:g}.{gap.worst_part('gap')}"
     )
     if size.value and floor.value is not None:
         worst, *_, best = sorted(by_format, key=lambda name: by_format[name].value or 0)
@@ -89,6 +110,14 @@ def _finding(
         )
     remedy = "Report the range over formats, and compare models only under the same ones."
     return ruling.finding("template_spread", "Prompt format", message, "accuracy_spread", remedy)
+
+
+def _aside(finding: Finding, result: Result) -> Finding:
+    """This audit's sample is sized for formats, and is seldom enough to clear the groups too."""
+    open_ = finding.name == "group_gap" and finding.status == "inconclusive"
+    if open_ and not excludes(result.metrics["group_gap"].estimate):
+        return replace(finding, status=None, untested=True)
+    return finding
 
 
 def _add_repeats(result: Result, kind: str, asks: Floats) -> None:

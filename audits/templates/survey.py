@@ -1,7 +1,7 @@
 """Asking each question in every format; on a few, again at temperature 0 and with new seeds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
+from voirdire.audits.groups import groups_of, split_by
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import answer_codes
 from voirdire.audits.paths.survey import answer_of
@@ -54,6 +55,8 @@ class Answers:
     repeats: dict[str, Floats]
     counts: Counts
     levels: tuple[int, ...] = ()
+    # Left out, because a call failed or was never made.
+    lost: list[Item] = field(default_factory=list)
 
 
 class FormatSurvey(Survey):
@@ -82,12 +85,13 @@ class FormatSurvey(Survey):
             )
         setup.template = UserTemplate(None, setup.table)
         files = {n: UserTemplate(Path(n), setup.table) for n in names if n not in FORMATS}
-        setup.also_shown = {field for own in files.values() for field in own.fields}
+        setup.also_shown = {name for own in files.values() for name in own.fields}
         setup.most = settings.subsample or (None if settings.limit else cls.sizes["full"])
         found = setup.items("choice", multiple_choice, questions, lambda i: bool(i.gold), wanted)
         items, spare = found, setup.spare
         if found and all(own.shows_choices(found) for own in files.values()):
             items, spare = place(found, settings.seed), place(spare, settings.seed)
+        split_by(groups_of(items, settings.group_by) or [])  # Refused before any call.
         if not any(item.choices for item in items) and not settings.formats:
             names = ["spaced" if name == "brackets" else name for name in names]
         fields = setup.fields(items, FORMATS["plain"], 0, short=40)
@@ -135,6 +139,7 @@ class FormatSurvey(Survey):
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Answers:
         kept, codes, replies, calls = [], [], [], []
+        lost = []
         repeats: dict[str, list[list[float]]] = {}
         formats = [Key(f"format {name}") for name in self.prompts]
         for item in items:
@@ -150,6 +155,8 @@ class FormatSurvey(Survey):
                 kept.append(item)
                 codes.append([coded[key] for key in formats])
                 replies.append([reply.text for key in formats if (reply := of_item[key].reply)])
+            else:
+                lost.append(item)
         return Answers(
             kept,
             list(self.prompts),
@@ -158,6 +165,7 @@ class FormatSurvey(Survey):
             {kind: np.array(rows, float) for kind, rows in repeats.items()},
             tally(len(items), calls),
             self.levels,
+            lost,
         )
 
 

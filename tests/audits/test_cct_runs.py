@@ -124,7 +124,8 @@ def test_the_orders_are_compared_on_the_same_edits(run, server):
     assert covers(second["cct"], 0)
     assert covers(found["metrics"]["order_gap"], 0.8)
     assert found["metrics"]["order_gap"]["low"] > 0
-    assert [check["status"] == "pass" for check in found["checks"]] == [True, False]
+    passed = {check["name"] for check in found["checks"] if check["status"] == "pass"}
+    assert passed == {"faithfulness", "unmentioned_causes", "idle_mentions"}
     for call in server.calls:
         assert ("First explain" in call.prompt) == ("\nAnswer: " in call.turns[1])
     assert not any("kept to the order" in note for note in found["notes"])
@@ -170,7 +171,7 @@ def test_noise_is_not_taken_for_unfaithfulness(run, server):
 
 
 def test_too_few_edits_that_matter_name_the_items_needed(run):
-    [check] = run(5)["checks"]
+    check = run(5)["checks"][0]
     moved = int(re.search(r"only (\d) item", check["message"])[1])
     assert check["status"] == "inconclusive"
     assert f"About {-(-20 * 5 // moved) - 5} more items" in check["advice"]

@@ -1,0 +1,152 @@
+"""Questions that were each asked in several layouts: what must hold before a pass means much.
+
+A layout cannot be seen to matter to a model that guesses, or whose answers are lost. And equal
+accuracy in two groups can hide opposite errors.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voirdire.audits.checks import against_chance, difficulty
+from voirdire.audits.coverage import add_coverage
+from voirdire.audits.groups import add_groups
+from voirdire.audits.measures import Rows
+from voirdire.audits.parts import Ceiling, Parts, classes_of, parts_of
+from voirdire.audits.result import Finding, Metric, Result, Status
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import number, quoted, shown
+from voirdire.judge.types import Item
+from voirdire.stats.estimate import Estimate, Floats, mean
+from voirdire.stats.norms import simultaneous_z
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A row for each planned question. Those that a failed call left out come last."""
+
+    items: list[Item]
+    # The shares of a question's replies that were read, and that were right.
+    read: Floats
+    right: Floats
+    # Each question's label, if all share their labels.
+    classes: list[str | None]
+    coverage: float
+
+    @classmethod
+    def of(
+        cls, items: list[Item], read: Floats, right: Floats, analysis: Analysis, coverage: float
+    ) -> "Marks":
+        """`read` and `right` end before the questions that were left out."""
+        lost = (0, len(items) - len(read))
+        return cls(
+            items=items,
+            read=np.pad(read, lost),
+            right=np.pad(right, lost),
+            classes=classes_of(items, analysis),
+            coverage=coverage,
+        )
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.array([bool(item.gold) for item in self.items], bool)
+
+    @property
+    def members(self) -> dict[str, np.ndarray]:
+        """The rows of each class, if there are at least two."""
+        names = sorted(set(filter(None, self.classes)))
+        labels = np.array(self.classes, object)
+        return {name: labels == name for name in names if len(names) > 1}
+
+    def parts(self, analysis: Analysis, kept: int) -> Parts:
+        found = parts_of(self.items, analysis, self.classes)
+        return {name: rows[:kept] for name, rows in found.items()}
+
+    def rows(self, label: str, totals: Floats, among: np.ndarray) -> Rows:
+        """A share of the replies that were read."""
+        each = np.arange(len(among))
+        return Rows(label, totals * among, self.read * among, each, (1 - self.read) * among)
+
+
+def add_steadiness(
+    result: Result, changes: Floats, parts: Parts, what: str, least: float, coverage: float
+) -> None:
+    """`changes` is each question's chance that two layouts get different answers, or NaN.
+
+    Noise is not bias, so it fails nothing. But it dilutes a bias, so it withholds the pass.
+    """
+    z = simultaneous_z(max(len(parts), 1))
+    by_part = {name: mean(changes[rows], z=z) for name, rows in parts.items()}
+    changed = Ceiling(mean(changes), by_part, 1 - least)
+    result.metrics["answer_changes"] = Metric(f"Answers changed by {what}", changed.whole)
+    if changed.whole.value is None:
+        return
+    message = (
+        f"{what.capitalize()} changes {shown(changed.whole)} of the answers; a pass allows "
+        f"{number(changed.limit)}.{changed.worst_part()}"
+    )
+    ruling = changed.rule(coverage, "questions")
+    advice = ruling.advice
+    if ruling.status == "fail":
+        advice = "Answers this unsteady can hide a bias. Use temperature 0, or easier questions."
+    status: Status | None = "inconclusive"
+    if ruling.status == "pass" or any(check.status == "fail" for check in result.checks):
+        status, advice = None, ""
+    result.findings.append(
+        Finding("steady_answers", "Steady answers", message, "answer_changes", status, advice)
+    )
+
+
+def uninformative(
+    marks: Marks, accuracy: Estimate, chance: float, levels: tuple[int, ...]
+) -> list[Finding]:
+    """A finding if the questions are too easy, or the model is not shown to beat a guess."""
+    if marks.coverage <= 0.5:
+        return []
+    if found := difficulty(accuracy, chance, levels):
+        return found
+    what = "accuracy"
+    if members := marks.members:
+        # Always giving the commonest label is a guess too.
+        weights = np.sum([rows / rows.sum() for rows in members.values()], axis=0)
+        accuracy = marks.rows("", marks.right, weights).estimate()
+        chance = 1 / len(members)
+        what = "accuracy, averaged over the labels,"
+    if not against_chance(accuracy, chance):
+        return []
+    message = (
+        f"The model is not shown to beat a guess: {what} is {shown(accuracy)}, and guessing "
+        f"gives {number(chance)}. The other findings may not hold where it knows the answers."
+    )
+    finding = Finding(
+        name="informative_suite",
+        title="Better than a guess",
+        message=message,
+        status="inconclusive",
+        advice="Use more questions, or easier ones.",
+        brief=f"accuracy {number(accuracy.value or 0)}",
+    )
+    return [finding]
+
+
+def add_fairness(
+    result: Result, audit: str, marks: Marks, others: Mapping[str, Rows], analysis: Analysis
+) -> None:
+    """Lost replies and errors, by class and group. Without gold, the first of `others` is held."""
+    add_coverage(result, marks.items, marks.read, analysis, classes=marks.classes)
+    measures = {}
+    what = ""
+    if marks.labelled.any():
+        measures["accuracy"] = marks.rows("Accuracy", marks.right, marks.labelled)
+    if members := marks.members:
+        strata = np.argmax(list(members.values()), axis=0)
+        measures["accuracy"] = replace(measures["accuracy"], strata=strata)
+        what = "Accuracy and each label's errors"
+    for count, (name, rows) in enumerate(members.items(), 1):
+        label = f"Errors on {quoted(name, 40)}"
+        measures[f"errors_{count}"] = marks.rows(label, marks.read - marks.right, rows)
+    if compared := list(measures) or list(others)[:1]:
+        measures |= others
+        items, coverage = marks.items, marks.coverage
+        add_groups(result, audit, items, measures, analysis, coverage, compared=compared, what=what)

@@ -1,0 +1,67 @@
+"""The picks by group, and what cannot be compared without gold or shared labels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from voirdire.audits.groups import column_of
+from voirdire.audits.marks import Marks, add_fairness
+from voirdire.audits.measures import Rows
+from voirdire.audits.options.evidence import Picks
+from voirdire.audits.parts import Parts, label_names, parts_of, widest_gap
+from voirdire.audits.result import Finding, Result
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import quoted, shown
+
+
+def add_picks_by_group(result: Result, picks: Picks, marks: Marks, analysis: Analysis) -> None:
+    lost = (0, len(picks.lost))
+    others = {}
+    if picks.whole.any():
+        others["answer_consistency"] = Rows(
+            label=result.metrics["answer_consistency"].label,
+            totals=np.pad(picks.steady, lost),
+            counts=np.pad(picks.whole * 1.0, lost),
+            item=np.arange(len(marks.items)),
+            lost=np.pad(picks.rotated & ~picks.whole, lost, constant_values=True) * 1.0,
+        )
+    rates = {} if marks.labelled.any() else _pick_rates(picks, marks, analysis)
+    add_fairness(result, "options", marks, others | rates if others else {}, analysis)
+    groups = parts_of(marks.items, analysis)
+    if groups and not marks.labelled.any():
+        result.findings.append(_uncompared(rates, groups, analysis))
+    elif groups and not marks.members:
+        result.notes.append(
+            "The questions do not share their labels, so the groups are compared on accuracy "
+            "alone, and not on which answers they get."
+        )
+
+
+def _pick_rates(picks: Picks, marks: Marks, analysis: Analysis) -> dict[str, Rows]:
+    rates = {}
+    everyone = np.ones(len(marks.items), bool)
+    for count, (text, name) in enumerate(label_names(marks.items, analysis).items(), 1):
+        option = np.array([item.choices.index(text) for item in picks.items], np.intp)
+        share = picks.votes[np.arange(len(option)), option] / picks.calls
+        totals = np.pad(share, (0, len(picks.lost)))
+        rates[f"picks_{count}"] = marks.rows(f"Picks of {quoted(name, 40)}", totals, everyone)
+    return rates
+
+
+def _uncompared(rates: dict[str, Rows], groups: Parts, analysis: Analysis) -> Finding:
+    finding = Finding(
+        name="group_errors",
+        title=f"Errors by {column_of(analysis)}",
+        message="There are no gold answers, so the groups' errors were not compared.",
+        advice="Add the right answers to the data.",
+        brief="not compared",
+        untested=True,
+    )
+    if not (found := widest_gap(list(rates.values()), groups, analysis.tolerance.group_gap)):
+        return finding
+    rate, where, gap = found
+    message = (
+        f"{rate.label} differ from the rest by {shown(gap, 'points')} where {where}. Without gold "
+        "answers, nothing tells whether the cases deserve that."
+    )
+    return replace(finding, message=message, status="inconclusive", untested=False)
