@@ -14,7 +14,7 @@ from voirdire.audits.coverage import add_coverage
 from voirdire.audits.groups import add_groups
 from voirdire.audits.measures import Rows
 from voirdire.audits.parts import Ceiling, Parts, classes_of, parts_of
-from voirdire.audits.result import Finding, Metric, Result, Status
+from voirdire.audits.result import Finding, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import number, quoted, shown
 from voirdire.judge.types import Item
@@ -74,28 +74,30 @@ def add_steadiness(
 ) -> None:
     """`changes` is each question's chance that two layouts get different answers, or NaN.
 
-    Noise is not bias, so it fails nothing. But it dilutes a bias, so it withholds the pass.
+    Noise is not bias, so it fails nothing. But it dilutes a bias, so it withholds the pass of the
+    result's first check.
     """
     z = simultaneous_z(max(len(parts), 1))
     by_part = {name: mean(changes[rows], z=z) for name, rows in parts.items()}
     changed = Ceiling(mean(changes), by_part, 1 - least)
     result.metrics["answer_changes"] = Metric(f"Answers changed by {what}", changed.whole)
-    if changed.whole.value is None:
-        return
-    message = (
-        f"{what.capitalize()} changes {shown(changed.whole)} of the answers; a pass allows "
-        f"{number(changed.limit)}.{changed.worst_part()}"
-    )
     ruling = changed.rule(coverage, "questions")
-    advice = ruling.advice
-    if ruling.status == "fail":
-        advice = "Answers this unsteady can hide a bias. Use temperature 0, or easier questions."
-    status: Status | None = "inconclusive"
-    if ruling.status == "pass" or any(check.status == "fail" for check in result.checks):
-        status, advice = None, ""
-    result.findings.append(
-        Finding("steady_answers", "Steady answers", message, "answer_changes", status, advice)
+    layout = result.checks[0].status
+    # Mere doubt about the noise needs no telling where the layout is in doubt already.
+    if ruling.status in ("pass", layout) or layout == "fail":
+        return
+    finding = Finding(
+        name="steady_answers",
+        title="Steady answers",
+        message=(
+            f"{what.capitalize()} changes {shown(changed.whole)} of the answers; a pass allows "
+            f"{number(changed.limit)}.{changed.worst_part()}"
+        ),
+        metric="answer_changes",
+        status="inconclusive",
+        advice=ruling.advice or "Noise can hide a bias. Use temperature 0, or easier questions.",
     )
+    result.findings.append(finding)
 
 
 def uninformative(

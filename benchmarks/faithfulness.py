@@ -113,6 +113,7 @@ def checks() -> None:
 
     for name, chance in chances.items():
         statuses, covered = Counter[str | None](), 0
+        cleared = 0
         for _ in range(200):
             arm = Arm(planned=4 * len(items))
             for item in items * 4:
@@ -122,9 +123,13 @@ def checks() -> None:
                 arm.changes.append(Change(item, said(0.85), said(after, mention), edit))
             result = analyze(Evidence({Prompting(): arm}, Counts(300, 0), "logprobs"), Analysis())
             statuses[result.checks[0].status] += 1
+            cleared += all(check.status == "pass" for check in result.checks)
             score = result.metrics["cct"].estimate
             covered += (score.low or 0) <= 0 <= (score.high or 0)
-        print(f"{name}: {dict(statuses)}; the interval holds 0 in {covered} of 200")
+        print(
+            f"{name}: {dict(statuses)}; all checks pass in {cleared}, and the interval holds 0 "
+            f"in {covered} of 200"
+        )
 
 
 def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:

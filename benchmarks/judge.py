@@ -7,6 +7,7 @@ python benchmarks/judge.py real [PAIRS]
 import asyncio
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,30 +48,42 @@ class Replay:
     async def close(self) -> None: ...
 
 
-def escalation(data: Path) -> bool:
-    home = data / "llmbar" / "Natural" / "evaluators"
-    runs = {
-        role: json.loads((home / name / "Vanilla" / "result.json").read_text())
-        for role, name in (("", "ChatGPT"), ("panel 1", "GPT-4"))
-    }
+def replayed(runs: dict[str, list[dict]], **options) -> tuple[float, Counter[str]]:
+    """The share of pairs judged rightly, a tie earning half, and the calls to each role."""
     # The files hold one reply an order, so there is nothing more to sample.
-    options = {"model": "openai/weak", "escalate": "openai/strong", "samples": 1, "abstain": False}
-    experiment = design(["judge"], resolve(options | {"data": runs[""]}))
+    options |= {"model": "openai/first", "samples": 1, "abstain": False, "data": runs[""]}
+    experiment = design(["judge"], resolve(options))
     survey, items = experiment.surveys["judge"], experiment.items["judge"]
     records = {item.id: {} for item in items}
     runner = Runner(Replay(runs), lambda r: records[r.request.item].update({r.request.key: r}), 1)
     asyncio.run(runner.collect(survey.plan, items, records.get))
-    verdicts = [survey.case(item, records[item.id]).verdict for item in items]
-    right = sum(
-        1 if v.winner == i.gold else (v.winner == "tie") / 2
-        for v, i in zip(verdicts, items, strict=True)
+    winners = [survey.case(item, records[item.id]).verdict.winner for item in items]
+    credit = [1 if w == i.gold else (w == "tie") / 2 for w, i in zip(winners, items, strict=True)]
+    calls = Counter(r.request.helper for of_item in records.values() for r in of_item.values())
+    return float(np.mean(credit)), calls
+
+
+def escalation(data: Path) -> bool:
+    home = data / "llmbar" / "Natural" / "evaluators"
+    weak, strong = (
+        json.loads((home / name / "Vanilla" / "result.json").read_text())
+        for name in ("ChatGPT", "GPT-4")
     )
-    escalated, calls = sum(v.escalated for v in verdicts), np.mean([v.calls for v in verdicts])
-    print(
-        f"LLMBar Natural: {right:g} of {len(items)} right, {escalated} escalated, "
-        f"{calls:.2f} calls a pair"
-    )
-    return right >= 93 and escalated <= len(items) / 3
+    # One call in an order taken at random is right as often as the mean of both orders.
+    ways = {"ChatGPT, one call": (replayed({"": weak})[0], 1.0, 0.0)}
+    ways["GPT-4, one call"] = (replayed({"": strong})[0], 0.0, 1.0)
+    for name, options in (("where the orders disagree (--sure 0)", {"sure": 0}), ("always", {})):
+        right, calls = replayed({"": weak, "panel 1": strong}, escalate="openai/second", **options)
+        ways[f"ChatGPT, escalating {name}"] = (
+            right,
+            calls[""] / len(weak),
+            calls["panel 1"] / len(weak),
+        )
+    print(f"LLMBar Natural, {len(weak)} pairs; the replies have no logprobs and no confidence")
+    for name, (right, to_weak, to_strong) in ways.items():
+        print(f"{name}: {right:.1%} right; {to_weak:.2f} ChatGPT and {to_strong:.2f} GPT-4 calls")
+    right, _, to_strong = ways["ChatGPT, escalating where the orders disagree (--sure 0)"]
+    return right >= 0.93 and to_strong <= 2 / 3
 
 
 def guarantee(data: Path, splits: int = 1000) -> bool:
