@@ -9,10 +9,10 @@ import pytest
 from fake_server import Say, error
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from layout_models import cct, options, templates
 from reading import covers, statuses, value
 
 import voirdire
-from benchmarks.gallery import cct, options, templates
 from voirdire.stats.estimate import SIGNED, mean
 from voirdire.stats.spread import spread
 

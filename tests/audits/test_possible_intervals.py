@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from layout_models import planted
 
-from benchmarks import planted
 from voirdire.audits.catalog import AUDITS
 from voirdire.audits.settings import Analysis
 from voirdire.stats.corrected import corrected_mean
