@@ -109,7 +109,8 @@ class Ceiling:
     def worst_part(self, unit: Unit = "share") -> str:
         """A sentence after a space, or nothing if the whole says all."""
         for name, part in self._standing_out().items():
-            return f" Where {name}, it is {shown(part, unit)}."
+            if (part.low or 0) > (self.whole.value or 0) or (self.whole.low or 0) <= self.limit:
+                return f" Where {name}, it is {shown(part, unit)}."
         return ""
 
     def _standing_out(self) -> dict[str, Estimate]:

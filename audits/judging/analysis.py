@@ -106,7 +106,7 @@ def _worth(case: Case) -> Floats:
     if "pass" in case.outcomes:
         return np.array([0.0, 1.0])
     grades = np.array(case.outcomes, float)
-    return np.interp(grades, (grades.min(), grades.max()), (0, 1))
+    return np.asarray(np.interp(grades, (grades.min(), grades.max()), (0, 1)))
 
 
 def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:

@@ -11,7 +11,7 @@ from voirdire.audits.options.evidence import Picks
 from voirdire.audits.parts import Parts, label_names, parts_of, widest_gap
 from voirdire.audits.result import Finding, Result
 from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import quoted, shown
+from voirdire.audits.wording import point, quoted, shown
 
 
 def add_picks_by_group(result: Result, picks: Picks, marks: Marks, analysis: Analysis) -> None:
@@ -64,4 +64,5 @@ def _uncompared(rates: dict[str, Rows], groups: Parts, analysis: Analysis) -> Fi
         f"{rate.label} differ from the rest by {shown(gap, 'points')} where {where}. Without gold "
         "answers, nothing tells whether the cases deserve that."
     )
-    return replace(finding, message=message, status="inconclusive", untested=False)
+    brief = point(gap, "points")
+    return replace(finding, message=message, status="inconclusive", brief=brief, untested=False)
