@@ -53,10 +53,11 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
         return result
     add_picks_by_group(result, picks, marks, analysis)
     chance = float(np.mean([1 / len(one.showings[0].order) for one in picks.shown]))
+    plain, debiased = (result.metrics[name].estimate for name in ("accuracy", "accuracy_debiased"))
     # A model that always picks A may still know the answers.
-    accuracies = (result.metrics[name].estimate for name in ("accuracy", "accuracy_debiased"))
-    best = max(accuracies, key=lambda accuracy: accuracy.value or 0)
-    result.findings += uninformative(marks, best, chance, picks.levels)
+    if uninformative(marks, plain, chance, picks.levels):
+        best = max(plain, debiased, key=lambda accuracy: accuracy.value or 0)
+        result.findings += uninformative(marks, best, chance, picks.levels)
     return result
 
 
