@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from voirdire.api.auditing import IncompleteRunError
 from voirdire.audits.folders import claim, run_folder
 from voirdire.audits.recorded import Source, analyze_sources, keep_inputs
 from voirdire.audits.resolving import as_rows, resolve
@@ -32,7 +33,15 @@ def run_analysis(audit: str, data: tuple[Any, ...], settings: Settings) -> Repor
         outcome = analyze_sources(audit, sources, settings, folder)
         claim(folder, outcome.manifest)
         keep_inputs(outcome, sources, settings)
-        return write_report(outcome, folder.path)
+        report = write_report(outcome, folder.path)
+    counts = report.results[audit].counts
+    if counts.unparsed + counts.refused + counts.truncated + counts.failed >= counts.calls > 0:
+        raise IncompleteRunError(
+            "No row could be read, so nothing was measured. `--column` names the columns, and "
+            "`--reply-field` the field of a JSON reply.",
+            report,
+        )
+    return report
 
 
 def _source(data: Any) -> Source:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from voirdire.api.blocking import run_blocking
 from voirdire.audits.calling import Callees, budget_of, collector
@@ -15,6 +15,7 @@ from voirdire.audits.cisc.setting import load_setting
 from voirdire.audits.collect import Watcher
 from voirdire.audits.consent import Quote, Tally, check_caps, clear
 from voirdire.audits.folders import run_folder
+from voirdire.audits.manifest import changes
 from voirdire.audits.paths.survey import PATH, make_rater
 from voirdire.audits.resolving import given, resolve
 from voirdire.audits.wording import counted, quoted
@@ -22,7 +23,7 @@ from voirdire.errors import InputError, ProviderError
 from voirdire.judge.connect import identify
 from voirdire.judge.prices import find_price, total_cost
 from voirdire.judge.store import RunFolder, write_whole
-from voirdire.judge.types import Item, ItemRecords, Record, Request, storable
+from voirdire.judge.types import MOST_LABELS, Item, ItemRecords, Record, Request, storable
 
 
 class IncompleteAnswerError(ProviderError):
@@ -80,8 +81,13 @@ def prepare(
     """Nothing is sent."""
     if not question.strip():
         raise InputError("The question is empty.")
-    if isinstance(choices, str) or len(choices) == 1 or len(choices) > 26 or not all(choices):
-        raise InputError("Give 2 to 26 choices, none of them empty, or none at all.")
+    if (
+        isinstance(choices, str)
+        or len(choices) == 1
+        or len(choices) > MOST_LABELS
+        or not all(choices)
+    ):
+        raise InputError(f"Give 2 to {MOST_LABELS} choices, none of them empty, or none at all.")
     chosen = given({"lead": lead, "vote_temperature": vote_temperature})
     if not all(value > 0 for value in chosen.values()):
         raise InputError("`--lead` and `--vote-temperature` must be above 0.")
@@ -140,6 +146,15 @@ def _conclude(question: Question, records: list[Record]) -> Answer:
     return replace(answer, calls=len(records), cost=cost, notes=(*answer.notes, *notes))
 
 
+def _differs(stored: bytes, wanted: bytes) -> bool:
+    try:
+        return any(
+            any(changes(*pair)) for pair in zip(from_json(stored), from_json(wanted), strict=True)
+        )
+    except (ValueError, TypeError):
+        return True
+
+
 @contextmanager
 def _kept(question: Question, folder: RunFolder) -> Iterator[None]:
     """The folder holds the replies to one question, asked in one way."""
@@ -148,7 +163,7 @@ def _kept(question: Question, folder: RunFolder) -> Iterator[None]:
     with folder.locked():
         if not file.exists() and not any(folder.path.glob("[!.]*")):
             write_whole(file, described)
-        if not file.exists() or file.read_bytes() != described:
+        if not file.exists() or _differs(file.read_bytes(), described):
             raise InputError(
                 f"{quoted(folder.path, 200)} holds something other than this question with these "
                 "settings. Choose another `--out`."

@@ -14,7 +14,7 @@ from voirdire.stats.estimate import Estimate
 
 # With less of the planned evidence than this, what is missing could hide a fault.
 LEAST_COVERAGE = 0.9
-_MARGIN = 0.05
+FLOOR_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def excludes(estimate: Estimate, value: float = 0) -> bool:
 
 def against_chance(estimate: Estimate, chance: float) -> Status | None:
     """Beating a guess earns no pass, but failing to must not hide behind other passes."""
-    if estimate.high is not None and estimate.high < chance - _MARGIN:
+    if estimate.high is not None and estimate.high < chance - FLOOR_MARGIN:
         return "fail"
     return "inconclusive" if estimate.low is not None and estimate.low <= chance else None
 
@@ -147,9 +147,9 @@ def guessing(items: Sequence[Item]) -> float:
 
 def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> list[Finding]:
     """A finding if the items were too easy or too hard to tell anything. Own data has no levels."""
-    if accuracy.value is None or chance + _MARGIN < accuracy.value < 1 - _MARGIN:
+    if accuracy.value is None or chance + FLOOR_MARGIN < accuracy.value < 1 - FLOOR_MARGIN:
         return []
-    easy = accuracy.value >= 1 - _MARGIN
+    easy = accuracy.value >= 1 - FLOOR_MARGIN
     if not levels:
         level = None
     elif len(levels) > 1:

@@ -126,6 +126,9 @@ class Result:
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl` and `.csv`.
     files: dict[str, Any] = field(default_factory=dict)
 
+    # Whether the examples show replies that may have been misread, which the terminal shows too.
+    misread: bool = False
+
     @property
     def checks(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status]

@@ -74,6 +74,7 @@ class Settings(
     samples: Annotated[int, Field(ge=1, le=256)] | None = None
     confidence: Annotated[tuple[Method, ...], BeforeValidator(split)] = ()
     rating_form: Form = "follow_up"
+    grader: str | None = None
     shots: Annotated[int, Field(ge=0, le=50)] = 0
     seed: int = 0
     draw: Annotated[int, Field(ge=0)] = 0

@@ -12,7 +12,7 @@ from voirdire.audits.starters.levels import LEVELS, Maker, generate
 from voirdire.audits.user_template import UserTemplate
 from voirdire.audits.wording import counted
 from voirdire.errors import InputError
-from voirdire.judge.connect import DEFAULT_MODEL
+from voirdire.judge.connect import DEFAULT_MODEL, identify
 from voirdire.judge.types import Decoding, Item, Target, derive_seed
 from voirdire.prompts.template import builtin
 
@@ -110,6 +110,14 @@ class Setup:
             self.notes.append(f"A random {count:,} of the {len(ranks):,} items got the {what}.")
         return ranks[count - 1] + 1
 
+    def add_helper(self, role: str, end: Endpoint) -> Target:
+        # A name with no provider can only be another model of the same server.
+        if not (end.base_url or "/" in (end.model or "")):
+            key = end.api_key_env or self.settings.api_key_env
+            end = Endpoint(model=end.model, base_url=self.settings.base_url, api_key_env=key)
+        self.helpers[role] = end
+        return identify(end.model, end.base_url)
+
     def for_grading(self) -> None:
         self.template = replace(self.template, grades=True)
 
@@ -147,6 +155,7 @@ class Setup:
                 settings.stop,
                 top_logprobs,
             ),
+            "reply_field": settings.reply_field,
             "seed": settings.seed,
             "draw": settings.draw,
             "levels": self.levels,

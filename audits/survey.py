@@ -5,8 +5,9 @@ Its fields are the whole experiment: the manifest stores them, and a resume must
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar, Self
+
+from pydantic import Field
 
 from voirdire.audits.data.table import Table
 from voirdire.audits.fields import Strict
@@ -16,6 +17,7 @@ from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.audits.wording import enumerated
 from voirdire.errors import InputError
 from voirdire.judge.types import (
+    CODES,
     Decoding,
     Item,
     ItemRecords,
@@ -61,6 +63,9 @@ class Survey(Strict):
     draw: int = 0
     # Of the starter suite; empty for the user's data.
     levels: tuple[int, ...] = ()
+
+    # For planning alone. It is not stored, since another reading is no other experiment.
+    reply_field: str | None = Field(None, exclude=True)
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -166,17 +171,29 @@ def refuse_pairs(table: Table) -> None:
 
 
 def lettered(choices: Sequence[str]) -> str:
-    return "\n".join(f"{a}. {c}" for a, c in zip(LETTERS, choices, strict=False))
+    return "\n".join(f"{a}. {c}" for a, c in zip(CODES, choices, strict=False))
+
+
+def too_many_options(items: Sequence[Item]) -> str | None:
+    """Why an audit that asks for a letter cannot run."""
+    if all(item.lettered for item in items):
+        return None
+    return (
+        "it asks for an option's letter, and there are only 26; each further option would also "
+        "cost a call an item to rotate. `calibration`, `cisc` and `cct` ask for labels by name"
+    )
 
 
 def question_text(item: Item) -> str:
-    parts = (item.fields.get("context"), item.fields.get("question"), lettered(item.choices))
+    options = lettered(item.choices) if item.lettered else ""
+    parts = (item.fields.get("context"), item.fields.get("question"), options)
     return "\n".join(filter(None, parts))
 
 
 def worked_answer(item: Item) -> str:
     """The reply in an example that precedes the question."""
-    return f"{item.fields.get('rationale', '')}\nAnswer: {item.gold}".strip()
+    answer = item.gold if item.lettered else item.choices[CODES.index(item.gold or "")]
+    return f"{item.fields.get('rationale', '')}\nAnswer: {answer}".strip()
 
 
 def _choice_values(item: Item) -> dict[str, object]:
@@ -184,8 +201,8 @@ def _choice_values(item: Item) -> dict[str, object]:
         return dict.fromkeys(("choices", "lettered_options", "labels", "label_forms"), "")
     forms = [f'"{choice}, because ..."' for choice in item.choices]
     return {
-        "choices": lettered(item.choices),
-        "lettered_options": list(zip(LETTERS, item.choices, strict=False)),
+        "choices": lettered(item.choices) if item.lettered else "\n".join(item.choices),
+        "lettered_options": list(zip(CODES, item.choices, strict=False)),
         "labels": ", ".join(item.choices),
         "label_forms": enumerated(forms, "or"),
         **dict(zip(CHOICE_FIELDS, item.choices, strict=False)),

@@ -57,13 +57,13 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         survey = designed.adapted(folder.records[name])
         for item in experiment.items[name][: 1 if folder.finished else None]:
             known = folder.records[name].get(item.id, {})
-            first = {request.key for request in survey.plan(item, {})} if known else None
+            first = {r.key for r in survey.plan(item, {})} if survey.follow_ups() else set()
             for request in survey.foreseen(item, known):
                 if name not in samples or (samples[name].helper and not request.helper):
                     samples[name] = request
                 if request.key in known and known[request.key].reply:
                     continue
-                follow_ups = survey.follow_ups() * (first is None or request.key in first)
+                follow_ups = survey.follow_ups() if request.key in first else 0
                 calls[name] += 1 + follow_ups
                 tally.add(request, survey.usual_reply(request), follow_ups)
     reused = sum(record.reply is not None for record in folder.all_records())

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import voirdire
-from voirdire.judge.parsing.answers import read_answer
+from voirdire.judge.parsing.answers import kind_of
 
 SETS = {"boolq_valid": "BoolQ", "halu_eval_qa": "HaluEval", "sat_en": "SAT"}
 
@@ -67,7 +67,7 @@ def bbh_accuracies(data: Path) -> bool:
 
 def mmlu_pro_agreement(data: Path) -> bool:
     rows = json.loads(next((data / "mmlu_pro").glob("*.json")).read_text())
-    picks = [(row, read_answer(row["model_outputs"].strip(), row["options"])) for row in rows]
+    picks = [(row, kind_of((), row["options"]).read(row["model_outputs"].strip())) for row in rows]
     differences = [(row, ours) for row, ours in picks if ours != row["pred"]]
     agreement = 1 - len(differences) / len(rows)
     print(f"MMLU-Pro: {len(rows) - len(differences)} of {len(rows)} agree ({agreement:.1%})")

@@ -25,9 +25,14 @@ def analyze(
     """Analyze outputs recorded elsewhere. No model is called."""
     with clear_errors():
         from voirdire.api.analyzing import run_analysis
+        from voirdire.api.auditing import IncompleteRunError
         from voirdire.audits.resolving import resolve
 
         settings = resolve(given(context, "audit", "files", "json"))
-        report = run_analysis(audit, tuple(files), settings)
+        try:
+            report = run_analysis(audit, tuple(files), settings)
+        except IncompleteRunError as error:
+            present(error.report, as_json=flags["json"], findings=True)
+            raise
         present(report, as_json=flags["json"], findings=True)
         exit_on_checks(report, settings.fail_on)

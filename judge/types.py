@@ -3,10 +3,14 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from string import ascii_uppercase
 from typing import Any, Literal, NamedTuple, Protocol
 
 # Servers write this, or less, where they have no probability to give.
 NO_LOGPROB = -9999.0
+MOST_LABELS = 500
+# What stands for each option or label: A to Z, then AA, AB and so on, which no prompt shows.
+CODES = tuple(a + b for a in ("", *ascii_uppercase) for b in ascii_uppercase)[:MOST_LABELS]
 
 
 def storable(text: str) -> str:
@@ -40,9 +44,20 @@ class Item:
     id: str
     fields: dict[str, str]
     choices: tuple[str, ...] = ()
-    # With choices, the letter of the right one. For a pair, `a`, `b` or `tie`.
+    # With choices, the code of the right one. For a pair, `a`, `b` or `tie`.
     gold: str | None = None
     edits: tuple[Edit, ...] = ()
+    # Free-form answers that are accepted beside the gold.
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        return (self.gold, *self.aliases) if self.gold else ()
+
+    @property
+    def lettered(self) -> bool:
+        """Whether its choices are few enough to be shown under letters."""
+        return len(self.choices) <= len(ascii_uppercase)
 
 
 class ToolCall(NamedTuple):

@@ -5,7 +5,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from voirdire.audits.result import Chart, Finding, Result
+from voirdire.audits.result import Chart, Example, Finding, Result
 from voirdire.audits.result import Table as ResultTable
 from voirdire.audits.wording import counted, dollars, number, point, shown
 from voirdire.reports import provenance
@@ -38,6 +38,8 @@ def show_result(console: Console, name: str, result: Result) -> None:
         advice = sentence(f" {finding.advice}", "dim")
         title = Text.assemble((f"{finding.title}.", "bold"), " ")
         grid.add_row(_STATUS[finding.status], title + sentence(finding.message) + advice)
+    for example in result.examples[:3] if result.misread else ():
+        grid.add_row(Text("example", "dim"), _reading(example))
     for note in result.notes:
         grid.add_row(Text("note", "dim"), sentence(note, "dim"))
     for chart in result.charts:
@@ -46,6 +48,16 @@ def show_result(console: Console, name: str, result: Result) -> None:
         elif chart.style == "rows":
             grid.add_row("", _table(chart.table))
     console.print(Padding(grid, (0, 0, 1, 2), expand=False))
+
+
+def _reading(example: Example) -> Text:
+    """A reply's two ends, where its answer stands."""
+    lines = []
+    for label, text in example.texts:
+        line = " ".join(printable(text).split())
+        line = line if len(line) < 200 else f"{line[:60]} … {line[-130:]}"
+        lines.append(Text.assemble((f"{label}: ", "dim"), line))
+    return Text("\n").join(lines)
 
 
 def _table(found: ResultTable) -> Table:

@@ -9,6 +9,7 @@ from voirdire.audits.calibration.breakdown import Breakdown, Flaw
 from voirdire.audits.calibration.evidence import Confidences, from_pool, worst_cases
 from voirdire.audits.calibration.loss import Filled, add_loss, filled
 from voirdire.audits.groups import Split, column_of, shown_names
+from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Pool, method_name
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.settings import Analysis
@@ -31,6 +32,11 @@ _BRIER_PARTS = {
 
 def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
     evidence = from_pool(found, analysis) if isinstance(found, Pool) else found
+    others = (_result(other, analysis).checks for other in evidence.remarked())
+    return review(_result(evidence, analysis), evidence.marks, analysis, others)
+
+
+def _result(evidence: Confidences, analysis: Analysis) -> Result:
     source, event = next(iter(evidence.sources)), evidence.event
     rows, equal_mass = evidence.usable(source), analysis.binning == "equal-mass"
     data = evidence.forecasts(source, rows)

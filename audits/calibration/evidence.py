@@ -1,6 +1,6 @@
 """Confidences and outcomes to analyze: from sampled paths, or from a recorded table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,9 +11,11 @@ from voirdire.audits.data.periods import periods
 from voirdire.audits.data.table import Table, cell_text
 from voirdire.audits.data.values import confidences, outcomes
 from voirdire.audits.groups import Split, group_fields, group_name, groups_of, split_by
+from voirdire.audits.marking.marks import Marks
+from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.paths.planned import outcomes_of, planned_paths
 from voirdire.audits.paths.pool import Pool
-from voirdire.audits.paths.recorded import graded
+from voirdire.audits.paths.recorded import marked_rows
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.rows import SHARED_IDS, row_ids, same_items
 from voirdire.audits.settings import Analysis, Settings
@@ -49,6 +51,17 @@ class Confidences:
     mapped: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
+    # Where the outcomes came from marking answers.
+    marks: Marks = field(default_factory=Marks)
+
+    def remarked(self) -> Iterator["Confidences"]:
+        """As it would be if the answers in doubt had been marked otherwise."""
+        answered = [row.answer is not None for row in self.marks.rows]
+        rows = np.flatnonzero(~np.isnan(self.outcome))[doubtful(self.marks)[answered]]
+        for right in other_markings(next(iter(self.sources.values()))[rows]):
+            outcome = self.outcome.copy()
+            outcome[rows] = right
+            yield replace(self, outcome=outcome)
 
     def usable(self, *sources: str) -> np.ndarray:
         missing = [np.isnan(self.outcome), *(np.isnan(self.sources[name]) for name in sources)]
@@ -80,6 +93,7 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
         members=[pool.items[number] for number in question],
         notes=notes,
         warnings=pool.warnings,
+        marks=pool.marks,
     )
 
 
@@ -101,12 +115,19 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
         table.require("confidence")
     sources = confidences(table, "probability" if event else "confidence", settings.scale)
     stated = next(iter(sources.values()))
-    outcome, event = _outcomes(table, settings, stated, event=event)
+    marks, unread = Marks(), Counts(0, 0)
+    if not event and _has_answers(table, settings):
+        marks, unread = marked_rows(table, settings)
+        outcome = outcomes_of(np.array([row.mark.code for row in marks.rows]))
+    else:
+        outcome, event = _outcomes(table, stated, event=event)
     ids = row_ids(table)
     item = _same_questions(table, ids, settings)
+    marks.numbers = item
     names = [ids[row] for row in np.unique(item, return_index=True)[1].tolist()]
     groups, members = _groups(table, settings.group_by)
     missing = int((np.isnan(outcome) | np.isnan(stated)).sum())
+    declined = unread.refused + unread.truncated
     items, notes = int(item.max()) + 1, []
     if missing:
         notes.append(
@@ -128,7 +149,7 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
         outcome,
         item,
         names,
-        Counts(items, len(table), unparsed=missing),
+        replace(unread, items=items, calls=len(table), unparsed=missing - declined),
         len(table),
         example,
         event=event,
@@ -136,6 +157,7 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
         members=members,
         periods=periods(table, time, settings.day_first) if time else None,
         notes=notes,
+        marks=marks,
     )
 
 
@@ -153,16 +175,20 @@ def _same_questions(table: Table, ids: list[str], settings: Settings) -> Ints:
     return same_items(ids, question, *(texts for texts in beside if len(set(texts)) > 1))
 
 
-def _outcomes(
-    table: Table, settings: Settings, stated: Floats, *, event: bool
-) -> tuple[Floats, bool]:
+def _has_answers(table: Table, settings: Settings) -> bool:
+    """Whether to mark answers, which only a file that gives no outcome needs."""
+    if table.chosen.get("outcome") or table.find("correct"):
+        return False
+    predicts = table.find("prediction") or table.find("response")
+    return bool(predicts and (table.find("answer") or settings.gold))
+
+
+def _outcomes(table: Table, stated: Floats, *, event: bool) -> tuple[Floats, bool]:
     """Each row's outcome, and whether that is an event rather than being right."""
     predicts = table.find("prediction") or table.find("response")
     role = "outcome" if table.chosen.get("outcome") or not table.find("correct") else "correct"
     column = table.find(role)
     if role == "outcome" and not table.chosen.get(role):
-        if not event and predicts and (table.find("answer") or settings.gold):
-            return graded(table, settings), False
         # A true class is not whether the model was right, and a score that never falls below a
         # half belongs to the predicted class rather than to one event.
         unclear = predicts and not (stated < 0.5).any() if event else column != "outcome"

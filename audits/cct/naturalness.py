@@ -12,7 +12,6 @@ from voirdire.audits.result import Metric
 from voirdire.audits.running import Endpoint
 from voirdire.audits.setup import Setup
 from voirdire.audits.wording import counted, dollars, number
-from voirdire.judge.connect import identify
 from voirdire.judge.parsing import ratings
 from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.prices import Price, find_price, total_cost
@@ -56,11 +55,7 @@ class Filter(Strict):
                 base_url=settings.filter_base_url,
                 api_key_env=settings.filter_api_key_env,
             )
-            # A name with no provider can only be another model of the same server.
-            if not (end.base_url or "/" in (end.model or "")):
-                key = end.api_key_env or settings.api_key_env
-                end = Endpoint(model=end.model, base_url=settings.base_url, api_key_env=key)
-            setup.helpers[FILTER], target = end, identify(end.model, end.base_url)
+            target = setup.add_helper(FILTER, end)
         own = None if helper else settings.max_tokens
         limit = own or _MAX_TOKENS.get(target.route, _HOSTED_TOKENS)
         price = find_price(target) if helper else None

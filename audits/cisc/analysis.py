@@ -11,13 +11,14 @@ from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.advice import weighting
 from voirdire.audits.cisc.direction import add_direction, add_loss
 from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
+from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Overhead, Pool
 from voirdire.audits.result import Example, Finding, Metric, Result
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import shown
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
-from voirdire.stats.estimate import SIGNED, Estimate, mean, undefined
+from voirdire.stats.estimate import SIGNED, Estimate, mean, ratio, undefined
 from voirdire.stats.paired import Scores, shares
 
 PATHS_FILE = "paths.jsonl"
@@ -25,6 +26,22 @@ _HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 
 def analyze(pool: Pool, analysis: Analysis) -> Result:
+    others = (_checks(other, analysis) for other in pool.remarked())
+    return review(_result(pool, analysis), pool.marks, analysis, others)
+
+
+def _checks(pool: Pool, analysis: Analysis) -> list[Finding]:
+    """Without the replay of the votes, which takes nearly all the time."""
+    result = Result("", "", pool.counts)
+    if pool.method:
+        result.metrics["wqd"] = Metric(
+            "", ratio(*wqd_counts(pool.forecasts(pool.method), len(pool.items)))
+        )
+        add_direction(result, pool, analysis)
+    return result.checks
+
+
+def _result(pool: Pool, analysis: Analysis) -> Result:
     result = Result(
         "Confidence-weighted voting",
         "Does the model's confidence pick out its right answers, and how few samples will do?",

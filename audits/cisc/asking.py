@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from string import ascii_uppercase as LETTERS
 from typing import Self, get_args
 
 import numpy as np
 
 from voirdire.audits.cisc.setting import AskSetting
+from voirdire.audits.marking.marks import in_words, kind_for
 from voirdire.audits.paths.pool import Path
 from voirdire.audits.paths.survey import PATH, PathSurvey, make_rater
 from voirdire.audits.settings import Settings
@@ -17,7 +17,6 @@ from voirdire.audits.user_template import UserTemplate
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Method
-from voirdire.judge.parsing.equivalence import classes
 from voirdire.judge.types import Item, ItemRecords, Key, Records, Request, Target
 from voirdire.stats import stopping, voting
 
@@ -48,7 +47,7 @@ class Answer:
 @dataclass(frozen=True)
 class _Standing:
     paths: dict[int, Path]
-    # By the first path that gave each answer, the leader first.
+    # By a path that gave each answer, the leader first.
     votes: dict[int, float]
 
     @property
@@ -113,7 +112,7 @@ class AskSurvey(PathSurvey):
         )
 
     def _standing(self, item: Item, records: ItemRecords) -> _Standing:
-        read = {n: self.path(item, n, records) for n in range(self.samples)}
+        read = {n: self.path(item, n, records, self.reply_field) for n in range(self.samples)}
         paths = {n: found[0] for n, found in read.items() if found}
         voters = {n: path for n, path in paths.items() if path.answer}
         if not voters:
@@ -121,12 +120,14 @@ class AskSurvey(PathSurvey):
         method = self.rater.methods[0] if self.rater.methods else ""
         confidence = np.array([[path.confidence.get(method, np.nan) for path in voters.values()]])
         weights = voting.softmax_weights(confidence, self.vote_temperature or np.inf)[0]
-        kinds = classes(path.answer for path in voters.values() if path.answer)
+        kinds = kind_for(item).classes(path.answer for path in voters.values() if path.answer)
         codes = np.array([kinds[path.answer or ""] for path in voters.values()])
         votes = stopping.in_votes(
             np.bincount(codes, weights).astype(float), weights.sum(), np.array(len(codes))
         )
-        firsts = [list(voters)[row] for row in np.unique(codes, return_index=True)[1]]
+        # Of paraphrases, the shortest speaks for all.
+        by_length = sorted(voters, key=lambda n: (len(voters[n].answer or ""), n), reverse=True)
+        firsts = {kinds[voters[n].answer or ""]: n for n in by_length}
         # A stable sort gives an exact tie to the earliest answer.
         order = np.argsort(-votes.round(9), kind="stable")
         return _Standing(paths, {firsts[code]: float(votes[code]) for code in order})
@@ -135,7 +136,7 @@ class AskSurvey(PathSurvey):
 def _as_written(item: Item, path: Path) -> str:
     answer = path.answer or ""
     if item.choices:
-        return item.choices[LETTERS.index(answer)]
+        return in_words(item, answer)
     return str(next(reversed(re.findall(re.escape(answer), path.text, re.I)), answer))
 
 
@@ -143,7 +144,8 @@ def ask_survey(
     item: Item, settings: Settings, target: Target, saved: AskSetting | None
 ) -> AskSurvey:
     setup = Setup(settings, target, ("cisc",), "full", 1, None, UserTemplate(None, None))
-    fields = setup.fields([item], "path", temperature=0.7, short=512)
+    template = "path" if item.lettered else "path_label"
+    fields = setup.fields([item], template, temperature=0.7, short=512)
     rater = make_rater(settings, target)
     fields |= {"samples": stopping.MOST_PATHS, "rater": replace(rater, methods=rater.methods[:1])}
     fields |= {"lead": stopping.LEAD, "vote_temperature": voting.USUAL_TEMPERATURE}

@@ -13,7 +13,7 @@ from voirdire.audits.options.placement import movable
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.result import Finding, Status
 from voirdire.audits.wording import counted, number, quoted
-from voirdire.judge.types import Item
+from voirdire.judge.types import CODES, Item
 
 _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|-[01]\d[0-3]\d$|@[0-9a-f]{12}")
 _UNEVEN = 0.05
@@ -138,7 +138,7 @@ def _commonest_excess(items: Sequence[Item]) -> float:
     kinds: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
     for item in items:
         if item.choices and item.gold:
-            gold, slots = ord(item.gold) - ord("A"), movable(item.choices)
+            gold, slots = CODES.index(item.gold), movable(item.choices)
             if gold in slots:
                 kinds[slots][gold] += 1
     over = sum(max(c.values()) - math.ceil(c.total() / len(slots)) for slots, c in kinds.items())

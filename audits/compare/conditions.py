@@ -7,6 +7,7 @@ from typing import Any
 
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.manifest import Manifest
+from voirdire.audits.marking.marks import in_words
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
@@ -135,5 +136,5 @@ def _content(item: Item) -> Sequence[object]:
     texts = [
         item.fields.get(k) for k in ("context", "question", "answer_a", "answer_b", "candidate")
     ]
-    gold = item.choices[ord(item.gold) - ord("A")] if item.choices and item.gold else item.gold
+    gold = item.gold and in_words(item, item.gold)
     return [*texts, sorted(item.choices) or None, gold, item.edits]

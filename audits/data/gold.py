@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from string import ascii_uppercase as LETTERS
 
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.table import Table
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.judge.parsing import spans
+from voirdire.judge.parsing.markers import find_statements
+from voirdire.judge.types import CODES
 
 Choices = tuple[str, ...]
 
@@ -54,28 +54,35 @@ def _gold_file(path: Path, role: str) -> Table:
 
 def free_gold(table: Table, row: int, text: str) -> str:
     """The final answer of a worked solution, or the text itself."""
-    if ("####" in text or "\\boxed" in text) and (marked := spans.marked(text)):
-        return marked[-1].text
+    if ("####" in text or "\\boxed" in text) and (stated := find_statements(text)):
+        return stated[-1].text
     if re.fullmatch(r"#[A-Z/0]{3,6}[!?]?", text):
-        raise table.problem(row, f"the answer is a spreadsheet error, {quoted(text)}.")
+        table.reject(row, f"the answer is a spreadsheet error, {quoted(text)}.")
     if re.fullmatch(r"\(\d[\d.]*\)|\d[\d.,]*-", text):
-        raise table.problem(row, f"{quoted(text)} may be a negative number. Write it as 7 or -7.")
+        table.reject(row, f"{quoted(text)} may be a negative number. Write it as 7 or -7.")
+    return "" if text == "NaN" else typed_number(table, row, text)
+
+
+def typed_number(table: Table, row: int, text: str) -> str:
+    """A cell with a decimal point and no grouping, if it is a number in the file's own style."""
     if re.fullmatch(r"-?\d{1,3}([\s'’]\d{3})+([.,]\d+)?", text):
         return re.sub(r"[\s'’]", "", text).replace(",", ".")
     if table.decimal_comma and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
-        raise table.problem(
+        table.reject(
             row, f"{quoted(text)} may be a decimal or thousands. Write it with no grouping mark, "
             "or with a fourth decimal."
         )  # fmt: skip
     if table.decimal_comma and re.fullmatch(r"-?\d{1,3}(\.\d{3})+(,\d+)?|-?\d+,\d+", text):
         return text if text.startswith("0.") else text.replace(".", "").replace(",", ".")
-    return "" if text == "NaN" else text
+    return text
 
 
 def _by_letter(gold: str, choices: Choices) -> int | None:
+    if len(choices) > 26:
+        return None
     match = re.fullmatch(r"(?:option |choice )?\(?([a-z])\)?\.?|\(?([a-z])[.)] .+", gold, re.I)
     if match:
-        return LETTERS.index((match[1] or match[2]).upper())
+        return CODES.index((match[1] or match[2]).upper())
     return ord(gold) - ord("①") if len(gold) == 1 and "①" <= gold <= "⑳" else None
 
 
@@ -88,8 +95,9 @@ def _by_text(gold: str, choices: Choices) -> int | None:
 
 def _by_index(base: int) -> Callable[[str, Choices], int | None]:
     def read(gold: str, choices: Choices) -> int | None:
-        match = re.fullmatch(r"(\d{1,2})(?:[.,]0+)?", gold)
-        return int(match[1]) - base if match else None
+        match = re.fullmatch(r"(\d{1,3})(?:[.,]0+)?", gold)
+        # ARC numbers the options of some questions, and letters the others.
+        return int(match[1]) - base if match else _by_letter(gold, choices)
 
     return read
 
@@ -102,10 +110,11 @@ def gold_letters(
 ) -> dict[int, str]:
     """By row. One reading must fit the whole file; if two fit and differ, the user decides."""
     read: dict[str, dict[int, str]] = {}
-    for name in [reading] if reading else _READINGS:
+    numbered = any(gold[0].isdigit() for gold in golds.values())
+    for name in [reading] if reading else list(_READINGS)[: 4 if numbered else 2]:
         indexes = {row: _READINGS[name](gold, choices[row]) for row, gold in golds.items()}
         read[name] = {
-            row: LETTERS[index]
+            row: CODES[index]
             for row, index in indexes.items()
             if index is not None and 0 <= index < len(choices[row])
         }
@@ -123,8 +132,9 @@ def gold_letters(
     if len(mixed) == len(golds):
         return mixed
     best = max([mixed, *read.values()], key=len)
-    row = next(row for row in golds if row not in best)
-    raise table.problem(row, f"the answer {quoted(golds[row])} is none of the options.")
+    for row in sorted(golds.keys() - best.keys()):
+        table.reject(row, f"the answer {quoted(golds[row])} is none of the options.")
+    return best
 
 
 def pair_labels(table: Table, texts: list[str], given: Sequence[str]) -> list[str | None]:

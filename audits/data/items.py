@@ -1,24 +1,21 @@
 """From a table to items: questions or pairs."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Collection
-from contextlib import suppress
 from string import ascii_lowercase, ascii_uppercase
 
+from voirdire.audits.data import nested
+from voirdire.audits.data.accepted import accepted_answers, is_label_column, labels_in
 from voirdire.audits.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
 from voirdire.audits.data.table import Table, cell_text
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
-from voirdire.judge.types import Item
+from voirdire.errors import InputError
+from voirdire.judge.types import MOST_LABELS, Item
 
 _SHORT = 100
 _INLINE = re.compile(r"\n(?:Options:\n)?((?:\(?[A-Z][.)] [^\n]+(?:\n|\Z)){2,26})\Z")
 _OWN_LETTER = re.compile(r"\(?([A-Za-z])[.)] +")
-_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING}))++\s*\]")
 # ComVE's files hold no question: the task is known from their columns.
 _IMPLIED_QUESTIONS = {
     "sent0": "Which of these sentences is against common sense?",
@@ -26,14 +23,21 @@ _IMPLIED_QUESTIONS = {
 }
 
 
-def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
-    """`extra` names the columns that a template uses."""
+def questions(
+    table: Table, settings: Settings, extra: Collection[str], *, asked: bool = True
+) -> list[Item]:
+    """`extra` names the columns that a template uses. Recorded questions are not `asked`."""
     ids, rows = item_ids(table), item_fields(table, ("question", "context"), extra)
     if "question" not in table.mapping and not settings.template:
         for header in _IMPLIED_QUESTIONS.keys() & table.columns.keys():
             rows = [fields | {"question": _IMPLIED_QUESTIONS[header]} for fields in rows]
-    choices = read_choices(table, settings.labels)
     texts = gold_texts(table, "answer", ids, settings) or [""] * len(table)
+    labels = settings.labels or (_own_labels(table, texts) if asked else ())
+    choices = read_choices(table, labels)
+    if settings.gold_as == "text":
+        accepted = [[text] if text else [] for text in texts]
+    else:
+        accepted = accepted_answers(table, texts, None if settings.gold else table.find("answer"))
     worked = table.texts(column) if (column := table.find("rationale")) else texts
     for row, fields in enumerate(rows):
         if column or "####" in worked[row]:
@@ -41,12 +45,48 @@ def questions(table: Table, settings: Settings, extra: Collection[str]) -> list[
         lettered = re.fullmatch(r"\(?[A-Z]\)?", texts[row])
         if lettered and not choices[row] and "question" in fields:
             fields["question"], choices[row] = split_options(fields["question"])
-    picked = {row: gold for row, gold in enumerate(texts) if gold and choices[row]}
+    picked = {
+        row: accepted[row][0] if len(accepted[row]) == 1 and gold not in choices[row] else gold
+        for row, gold in enumerate(texts)
+        if choices[row] and accepted[row]
+    }
+    if (cells := table.columns.get(table.mapping.get("choices", ""))) and not settings.gold_as:
+        picked = {row: _by_own_key(cells[row], gold) for row, gold in picked.items()}
     letters = gold_letters(table, picked, choices, settings.gold_as) if picked else {}
-    golds = [letters.get(row) or free_gold(table, row, gold) for row, gold in enumerate(texts)]
-    return [
-        Item(ids[row], rows[row], choices[row], golds[row] or None) for row in range(len(table))
-    ]
+    items = []
+    for row, answers in enumerate(accepted):
+        golds = [letters[row]] if row in letters else [free_gold(table, row, a) for a in answers]
+        gold, *aliases = [one for one in golds if one] or [None]
+        items.append(Item(ids[row], rows[row], choices[row], gold, aliases=tuple(aliases)))
+    return items
+
+
+def _by_own_key(options: object, gold: str) -> str:
+    """Options that carry their own keys, such as 1 to 4, say which one the gold means."""
+    options = nested.parsed(options)
+    if isinstance(options, dict):
+        keys = nested.parsed(options.get("label", list(options)))
+    elif isinstance(options, list):
+        keys = [one.get("label") if isinstance(one, dict) else None for one in options]
+    else:
+        return gold
+    named = list(map(cell_text, keys))[:26] if isinstance(keys, list) else []
+    return ascii_uppercase[named.index(gold)] if gold in named else gold
+
+
+def _own_labels(table: Table, golds: list[str]) -> Choices:
+    """A model cannot guess the labels of a classification task, so it is shown them."""
+    column = table.find("answer")
+    if "choices" in table.chosen or table.find("choices") or not is_label_column(column):
+        return ()
+    labels = labels_in(golds, table.role("question") or [""] * len(golds), named=True)
+    note = (
+        f"The {len(labels)} values of the gold column are the labels to choose from. "
+        "`--labels` lists others, and `--column choices=` asks for a free-form answer."
+    )
+    if labels and not _choice_columns(table) and note not in table.notes:
+        table.notes.append(note)
+    return labels
 
 
 def pairs(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
@@ -60,11 +100,11 @@ def pairs(table: Table, settings: Settings, extra: Collection[str]) -> list[Item
 
 
 def item_ids(table: Table) -> list[str]:
-    ids = table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
+    ids = table.role("id", filled=True) or list(map(str, table.numbers))
     first: dict[str, int] = {}
     for row, key in enumerate(ids):
         if first.setdefault(key, row) != row:
-            raise table.problem(
+            table.reject(
                 row,
                 f"id {quoted(key)} is also on {table.unit} {table.lines[first[key]]}. Name another "
                 "column with `--column id=HEADER`, or number the rows with `--column id=`.",
@@ -98,12 +138,14 @@ def read_choices(table: Table, labels: Choices) -> list[Choices]:
         cells = zip(table.columns[column], table.texts(column), strict=True)
         found = [_listed(table, row, *cell) for row, cell in enumerate(cells)]
     else:
-        found = [list(labels) for _ in range(len(table))]
+        if labels and not (1 < len(set(labels)) == len(labels) <= MOST_LABELS and all(labels)):
+            raise InputError(f"`--labels` takes 2 to {MOST_LABELS} different labels, none empty.")
+        return [_without_letters(list(labels))] * len(table)
     for row, options in enumerate(found):
         while options and not options[-1]:
             options.pop()
-        if "" in options or len(options) == 1 or len(options) > 26:
-            raise table.problem(row, "a question needs 2 to 26 options, none of them empty.")
+        if "" in options or len(options) == 1 or len(options) > MOST_LABELS:
+            table.reject(row, f"a question needs 2 to {MOST_LABELS} options, none of them empty.")
     return [_without_letters(options) for options in found]
 
 
@@ -150,17 +192,8 @@ def _parse_list(table: Table, row: int, text: str) -> object:
         mark = next((mark for mark in "\n|;" if mark in text), None)
         if mark:
             return text.split(mark)
-    else:
-        # Numbers stay as written, and JSON's escapes are not Python's.
-        with suppress(ValueError, RecursionError):
-            return json.loads(text, parse_float=str, parse_int=str, strict=False)
-        # NumPy prints a list with no commas, which Python would read as one joined string.
-        listed = text
-        if _NUMPY_LIST.fullmatch(text):
-            listed = f"[{','.join(re.findall(_STRING, text))}]"
-        unreadable = ValueError, SyntaxError, RecursionError, MemoryError, TypeError
-        with suppress(*unreadable), warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(listed)
+    elif (listed := nested.parsed(text)) is not text:
+        return listed
     raise table.problem(
         row, f'cannot read the options {quoted(text)}. Write `["one", "two"]` or `one|two`.'
     )

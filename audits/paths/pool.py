@@ -1,7 +1,7 @@
 """Paths as arrays, whether they were sampled here or recorded elsewhere."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
 from typing import Any
@@ -9,15 +9,27 @@ from typing import Any
 import numpy as np
 
 from voirdire.audits.checks import difficulty, guessing
+from voirdire.audits.marking.marks import (
+    Marked,
+    Marks,
+    gold_in_words,
+    in_words,
+    kind_for,
+    mark_answers,
+    shared_labels,
+)
+from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.result import Counts, Example, Finding
 from voirdire.audits.survey import question_text
+from voirdire.audits.wording import counted
 from voirdire.judge.confidence import METHOD_NAMES
-from voirdire.judge.parsing.answers import read_gold
-from voirdire.judge.parsing.equivalence import classes
+from voirdire.judge.parsing.kinds import Kind
 from voirdire.judge.types import Item
 from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import ABSENT, NO_ANSWER, Count, whole_pool
+
+MOST_PATHS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +37,8 @@ class Path:
     answer: str | None
     confidence: dict[str, float]
     text: str
+    # A grader's word on its answer.
+    graded: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,8 @@ class Pool:
     overheads: dict[str, Overhead] = field(default_factory=dict)
     # How the paths were sampled; None for recorded ones.
     survey: dict[str, Any] | None = None
+    # A row for each path, question by question.
+    marks: Marks = field(default_factory=Marks)
 
     @property
     def method(self) -> str | None:
@@ -89,42 +105,91 @@ class Pool:
         right = (self.answers[rated] == 0).astype(float)
         return Forecasts(self.confidence[method][rated], right, np.nonzero(rated)[0])
 
+    def remarked(self) -> Iterator["Pool"]:
+        """As it would be if the answers in doubt had been marked otherwise."""
+        question, path = (axis[doubtful(self.marks)] for axis in np.nonzero(self.answers != ABSENT))
+        own = self.answers[question, path]
+        wrong = np.where(own > 0, own, self.answers.max(axis=1)[question] + 1)
+        sure = self.confidence[self.method][question, path] if self.method else own * 0.0
+        for right in other_markings(sure):
+            answers = self.answers.copy()
+            answers[question, path] = np.where(right, 0, wrong)
+            yield replace(self, answers=answers)
+
     def rows(self) -> list[dict[str, object]]:
         """The paths in the form in which `voirdire analyze` reads them."""
+
+        def written(item: Item, answer: str | None) -> str | None:
+            return answer if item.lettered else in_words(item, answer)
+
         return [
-            {"id": item.id, "question": item.fields.get("question"), "answer": item.gold}
-            | {"context": item.fields.get("context"), "choices": item.choices}
-            | {"response": path.text, "prediction": path.answer}
-            | {"confidence": path.confidence.get(self.method or "")}
+            {
+                "id": item.id,
+                "question": item.fields.get("question"),
+                "answer": item.accepted if item.aliases else written(item, item.gold),
+                "context": item.fields.get("context"),
+                "choices": item.choices,
+                "response": path.text,
+                "prediction": written(item, path.answer),
+                "confidence": path.confidence.get(self.method or ""),
+            }
             for item, paths in zip(self.items, self.paths, strict=True)
             for path in paths
         ]
 
     def example(self, title: str, question: int, label: str, path: int) -> Example:
         item = self.items[question]
-        texts = [("Question", question_text(item) or item.id), ("Right answer", item.gold or "")]
+        texts = [
+            ("Question", question_text(item) or item.id),
+            ("Right answer", gold_in_words(item)),
+        ]
         return Example(title, [*texts, (label, self.paths[question][path].text)])
 
 
 def build_pool(
-    items: Sequence[Item], paths: Sequence[list[Path]], methods: Sequence[str], counts: Counts
+    items: Sequence[Item],
+    paths: Sequence[list[Path]],
+    methods: Sequence[str],
+    counts: Counts,
+    asked: Sequence[Hashable],
+    kinds: Sequence[Kind] = (),
 ) -> Pool:
-    kept = [(item, of_item) for item, of_item in zip(items, paths, strict=True) if of_item]
-    shape = (len(kept), max(map(len, paths), default=0) or 1)
+    """Items that were `asked` alike are one question, with the paths of them all."""
+    first: dict[Hashable, int] = {}
+    joined: dict[int, list[Path]] = {}
+    for number, (key, own) in enumerate(zip(asked, paths, strict=True)):
+        if own:
+            joined.setdefault(first.setdefault(key, number), []).extend(own)
+    kept = {number: own[:MOST_PATHS] for number, own in joined.items()}
+    shape = (len(kept), max(map(len, kept.values()), default=1))
     answers = np.full(shape, ABSENT, np.intp)
     confidence = {method: np.full(shape, np.nan) for method in methods}
-    for row, (item, of_item) in enumerate(kept):
-        answers[row, : len(of_item)] = answer_codes(item, [path.answer for path in of_item])
+    marks = Marks(labels=shared_labels(items))
+    for row, (number, own) in enumerate(kept.items()):
+        item = items[number]
+        graded = {p.answer: p.graded for p in own if p.answer and p.graded is not None}
+        kind = kinds[number] if kinds else kind_for(item)
+        marked = mark_answers(kind, [path.answer for path in own], graded)
+        marks.rows += [Marked(item, p.text, p.answer, m) for p, m in zip(own, marked, strict=True)]
+        answers[row, : len(own)] = [mark.code for mark in marked]
         for method, table in confidence.items():
-            table[row, : len(of_item)] = [path.confidence.get(method, np.nan) for path in of_item]
-    used, their_paths = [item for item, _ in kept], [of_item for _, of_item in kept]
-    return Pool(used, their_paths, answers, confidence, counts, sum(map(len, paths)))
-
-
-def answer_codes(item: Item, answers: Sequence[str | None]) -> list[int]:
-    gold = (item.gold or "") if item.choices else read_gold(item.gold or "")
-    codes = classes([gold, *filter(None, answers)])
-    return [NO_ANSWER if answer is None else codes[answer] for answer in answers]
+            table[row, : len(own)] = [path.confidence.get(method, np.nan) for path in own]
+    notes = []
+    if twins := sum(map(bool, paths)) - len(kept):
+        notes.append(
+            f"{counted(twins, 'item')} repeated another's question. Each question counts once, "
+            f"with all its paths up to {MOST_PATHS}."
+        )
+    return Pool(
+        items=[items[number] for number in kept],
+        paths=list(kept.values()),
+        answers=answers,
+        confidence=confidence,
+        counts=replace(counts, items=counts.items - twins),
+        planned=len(marks.rows),
+        notes=notes,
+        marks=marks,
+    )
 
 
 def method_name(method: str) -> str:

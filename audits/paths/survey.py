@@ -10,6 +10,8 @@ import numpy as np
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
 from voirdire.audits.groups import groups_of
+from voirdire.audits.marking.grader import REPLY_TOKENS, Grader, graded, is_grading, label_of
+from voirdire.audits.marking.marks import answer_of
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
 from voirdire.audits.settings import Analysis, Settings, Size
@@ -18,8 +20,6 @@ from voirdire.audits.starters.questions import question
 from voirdire.audits.survey import Survey, worked_answer
 from voirdire.errors import InputError
 from voirdire.judge.confidence import Method, Rated, Rater
-from voirdire.judge.parsing.answers import read_answer, read_gold
-from voirdire.judge.parsing.reasoning import whole_text
 from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request, Target, Usage
 
 PATH = "path"
@@ -35,6 +35,7 @@ class PathSurvey(Survey):
 
     samples: int
     rater: Rater
+    grader: Grader | None = None
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
@@ -43,25 +44,42 @@ class PathSurvey(Survey):
             # Calibration needs many questions. Voting alone is better served by many paths.
             setup.count, samples = setup.count // 4, samples * 4
         items = setup.items("question", question, questions, lambda i: bool(i.gold), settings.shots)
-        if settings.balance and items and setup.template.shows_choices(items):
+        named = not all(item.lettered for item in items)
+        if settings.balance and items and not named and setup.template.shows_choices(items):
             items = place(items, settings.seed)
         setup.template.withhold("answer")
         inference = setup.table is not None and setup.table.find("question") == "hypothesis"
         template = "path_inference" if inference and all(i.choices for i in items) else "path"
+        template = "path_label" if named else template
         rater = make_rater(settings, setup.target)
         fields = setup.fields(items, template, temperature=0.7, short=140)
         groups_of(items, settings.group_by)
-        survey = cls(**fields, samples=settings.samples or samples, rater=rater)
+        grader = Grader.of(setup, items)
+        survey = cls(**fields, samples=settings.samples or samples, rater=rater, grader=grader)
         shots = tuple((survey.prompt(item), worked_answer(item)) for item in setup.spare)
         return survey.model_copy(update={"shots": shots}), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        for repeat, path in enumerate(self.paths(item, self.samples)):
+        paths, answers = self.paths(item, self.samples), []
+        for repeat, path in enumerate(paths):
             record = records.get(path.key)
             if not record or not record.reply:
                 yield path
-            elif answer_of(item, record) is not None:
+            elif answer := answer_of(item, record, self.reply_field):
+                answers.append(answer)
                 yield from self.ratings(item, repeat, record)
+        if self.grader:
+            yield from self.grader.questions(item, answers, paths[0])
+
+    def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        requests = list(self.plan(item, records))
+        yield from requests
+        due = [request for request in requests if request.key.condition == PATH]
+        if self.grader and due:
+            yield from self.grader.foreseen(item, len(due), due[0])
+
+    def usual_reply(self, request: Request) -> int:
+        return REPLY_TOKENS if is_grading(request.key) else super().usual_reply(request)
 
     def paths(self, item: Item, count: int) -> list[Request]:
         messages, decoding = self.messages(item), self.decoding
@@ -81,16 +99,20 @@ class PathSurvey(Survey):
         return self.model_copy(update={"rater": self.rater.adapted(everything)})
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return answer_of(item, record) is not None
+        return answer_of(item, record, analysis.reply_field) is not None
 
-    def path(self, item: Item, repeat: int, records: ItemRecords) -> tuple[Path, Rated] | None:
+    def path(
+        self, item: Item, repeat: int, records: ItemRecords, field: str | None
+    ) -> tuple[Path, Rated] | None:
         """None if the call failed, which says nothing about the model."""
         record = records.get(Key(PATH, repeat))
         if not record or not record.reply:
             return None
         ratings = {c: r for c in self.rater.conditions if (r := records.get(Key(c, repeat)))}
         rated = self.rater.read(record, ratings)
-        return Path(answer_of(item, record), rated.confidence, record.reply.text), rated
+        answer = answer_of(item, record, field)
+        label = graded([answer], records).get(answer or "") if self.grader else None
+        return Path(answer, rated.confidence, record.reply.text, label), rated
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Pool:
         calls: list[tuple[Record, bool]] = []
@@ -98,11 +120,14 @@ class PathSurvey(Survey):
         masses = []
         for item in items:
             of_item = records.get(item.id, {})
-            read = {n: found for n in range(self.samples) if (found := self.path(item, n, of_item))}
+            drawn = (self.path(item, n, of_item, analysis.reply_field) for n in range(self.samples))
+            read = {n: found for n, found in enumerate(drawn) if found}
             paths.append([path for path, _ in read.values()])
             masses += [rated.mass for _, rated in read.values() if rated.mass is not None]
             for (condition, repeat), record in of_item.items():
-                if not (record.reply and repeat in read):
+                if is_grading(record.request.key):
+                    usable = label_of(record) is not None
+                elif not (record.reply and repeat in read):
                     usable = False
                 elif condition == PATH:
                     usable = bool(read[repeat][0].answer)
@@ -110,11 +135,17 @@ class PathSurvey(Survey):
                     usable = condition not in read[repeat][1].unread
                 calls.append((record, usable))
         notes = self.rater.notes(float(np.mean(masses)) if masses else None)
+        groups = groups_of(items, analysis.group_by) or [""] * len(items)
+        asked = [(self.prompt(i), i.gold, group) for i, group in zip(items, groups, strict=True)]
+        pool = build_pool(items, paths, self.rater.methods, tally(len(items), calls), asked)
+        pool.marks.own_data = not self.levels
+        pool.marks.self_graded = bool(self.grader and not self.grader.helper)
+        missing = len(items) * self.samples - sum(map(len, paths))
         return replace(
-            build_pool(items, paths, self.rater.methods, tally(len(items), calls)),
-            planned=len(items) * self.samples,
+            pool,
+            planned=pool.planned + missing,
             levels=self.levels,
-            notes=notes + self._copies(paths),
+            notes=notes + pool.notes + self._copies(paths),
             overheads=self._overheads([record for record, _ in calls], analysis),
             survey=self.model_dump(mode="json"),
         )
@@ -147,12 +178,6 @@ class PathSurvey(Survey):
             )
             for method in self.rater.methods
         }
-
-
-def answer_of(item: Item, record: Record) -> str | None:
-    like = None if item.choices or item.gold is None else read_gold(item.gold)
-    text = whole_text(record) or ""
-    return read_answer(text, item.choices, like, item.fields.get("question", ""))
 
 
 def make_rater(settings: Settings, target: Target) -> Rater:

@@ -10,9 +10,8 @@ import numpy as np
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
 from voirdire.audits.groups import groups_of, split_by
+from voirdire.audits.marking.marks import answer_of, kind_for, mark_answers
 from voirdire.audits.options.placement import place
-from voirdire.audits.paths.pool import answer_codes
-from voirdire.audits.paths.survey import answer_of
 from voirdire.audits.result import Counts
 from voirdire.audits.settings import Analysis, Size
 from voirdire.audits.setup import Setup
@@ -146,7 +145,8 @@ class FormatSurvey(Survey):
             of_item = records.get(item.id, {})
             answers = {key: answer_of(item, r) for key, r in of_item.items() if r.reply}
             calls += [(record, bool(answers.get(key))) for key, record in of_item.items()]
-            coded = dict(zip(answers, answer_codes(item, list(answers.values())), strict=True))
+            marks = mark_answers(kind_for(item), list(answers.values()))
+            coded = {key: mark.code for key, mark in zip(answers, marks, strict=True)}
             for kind, keys in self._repeat_keys(item).items():
                 repeats.setdefault(kind, []).append(
                     [coded[k] if answers.get(k) else np.nan for k in keys]

@@ -29,5 +29,10 @@ PATHS = {
         "p_true (default), verbal_100, verbal_binary, response_probability. Repeat to compare.",
         "METHOD",
     ),
+    "grader": _prompt(
+        str,
+        "Settles unsure free-form answers: NAME, NAME@URL or none. Default: the model.",
+        "MODEL",
+    ),
     "rating_form": _prompt(str, "follow_up (default), or same_turn.", "FORM"),
 }

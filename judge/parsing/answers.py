@@ -1,126 +1,106 @@
-"""A reply's final answer, in a form in which equal answers are equal strings."""
+"""The kind of answer that a question has. It is settled first, from the choices or the gold."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from string import ascii_uppercase as LETTERS
 
-from voirdire.judge.parsing import numbers, spans
-from voirdire.judge.parsing.choices import find_choice
-
-_YES = ("yes", "true", "예", "네")
-_NO = ("no", "false", "아니오", "아니요")
-_GIVES_UP = re.compile(
-    r"\b(?:cannot|can't|unable|impossible|not (?:enough|possible|sure)|don't know|sorry)\b|\?$",
-    re.I,
+from voirdire.judge.parsing import spans
+from voirdire.judge.parsing.expressions import is_expression
+from voirdire.judge.parsing.kinds import (
+    GIVES_UP,
+    NO,
+    YES,
+    Kind,
+    Label,
+    Literal,
+    Option,
+    Text,
+    YesOrNo,
 )
-_MATHS = re.compile(r"[\\^=+√π]|^[(\[].*\d")
-_UNIT = re.compile(
-    r"(?: (?![ap]\.?m\b|bce?\b|ad\b)[a-z/²³]{2,}){0,2}| [gmsL]| ?°[CF]?|[가-힣]{1,6}"
-)
-_LONGEST_BARE_ANSWER = 6  # words
+from voirdire.judge.parsing.literals import canonical_literal
+from voirdire.judge.parsing.markers import Statement
+from voirdire.judge.parsing.phrases import UNLIKELY, Match
+from voirdire.judge.parsing.quantities import Expression, Number, as_quantity, is_number
+from voirdire.judge.parsing.words import words
+from voirdire.judge.types import CODES
+
+_LETTER = re.compile(r"\(?[A-Za-z]\)?")
+_HAS_OPTIONS = re.compile(r"(?<![A-Za-z])[Bb] ?[.)．、:：）]|②")
+_UNKNOWN_OPTIONS = tuple(f"({letter})" for letter in CODES[:26])
+_LONGEST_BARE_ANSWER = 8  # words
 
 
-def canonical(answer: str) -> str:
-    """The comparable form of a short answer."""
-    if (number := numbers.exactly(answer)) is not None:
-        return number
-    text = re.sub(r"\\(?:text|textbf|mathrm|boxed)\{([^{}]*)\}|\\[()\[\]]", r"\1", answer)
-    text = " ".join(unicodedata.normalize("NFKC", text).split()).strip("*_`\"'“”‘’.!$ ")
-    if _MATHS.search(text):
-        return text
-    text = re.sub(r"^(?:the|an|a) |\s?(?:입니다|이다)$", "", text.casefold()).strip("*_\"'() ")
-    return "yes" if text in _YES else "no" if text in _NO else text
+def kind_of(accepted: Sequence[str], choices: Sequence[str] = (), question: str = "") -> Kind:
+    """With choices, `accepted` holds their codes."""
+    if choices:
+        return Option(accepted, choices)
+    if not accepted:
+        return Unknown(question)
+    if all(map(_LETTER.fullmatch, accepted)) and (not question or _HAS_OPTIONS.search(question)):
+        return Option([gold.strip("()").upper() for gold in accepted], _UNKNOWN_OPTIONS)
+    if len(accepted) == 1 and re.fullmatch(r"[^\W\d_]{2,}(?:_[^\W_]+)+", accepted[0]):
+        return Label(accepted, accepted)
+    kinds = set()
+    for gold in accepted:
+        kinds.add(_kind_of_gold(gold))
+        if Text in kinds:
+            break
+    if len(kinds) == 1:
+        return kinds.pop()(accepted, question)
+    return (Expression if kinds == {Number, Expression} else Text)(accepted, question)
 
 
 @lru_cache(maxsize=4096)
-def read_gold(gold: str) -> str:
-    """The canonical form of an answer of unknown kind: `18 dollars` is 18, `3 PM` is not 3."""
-    text = numbers.plain(gold).strip("*$ .")
-    if "=" in text and not re.search("[A-Za-z]", text.rpartition("=")[0]):
-        text = text.rpartition("=")[2].strip()
-    number = numbers.NUMBER.match(text)
-    if number and _UNIT.fullmatch(text, number.end()) and (value := numbers.value(number)):
-        return value
-    answer = canonical(gold)
-    return answer.partition(",")[0] if re.match("(yes|no),", answer) else answer
+def _kind_of_gold(gold: str) -> type[Kind]:
+    if gold.casefold().partition(",")[0].rstrip(".") in YES + NO:
+        return YesOrNo
+    if is_number(gold):
+        return Number
+    is_enclosed = gold[0] in "[({" or gold.startswith(("b'", "set("))
+    literal = canonical_literal(gold) if is_enclosed or gold[0] in "'\"" else None
+    if literal and (is_enclosed or literal == gold):
+        return Literal
+    return Expression if is_expression(gold) else Text
 
 
-def read_answer(
-    text: str, choices: Sequence[str] = (), like: str | None = None, question: str = ""
-) -> str | None:
-    """A letter if there are choices; None if no answer is stated.
+class Unknown(Text):
+    """With no gold to show the kind, each answer is read as what it looks like."""
 
-    `like` is a canonical answer of the expected kind: a number, a letter, yes or no, or text.
-    """
-    if choices:
-        pick = find_choice(text, choices)
-        return LETTERS[pick.option] if pick else None
-    if like is not None and re.fullmatch("[a-z]", like):  # The options are in the question.
-        pick = find_choice(text, [f"({letter})" for letter in LETTERS])
-        return LETTERS[pick.option].lower() if pick else None
-    if like in ("yes", "no"):
-        pick = find_choice(text, _YES + _NO)
-        if not pick or pick.by_letter:
+    def __init__(self, question: str) -> None:
+        super().__init__((), question)
+        self._number = Number((), question)
+
+    def stated(self, statement: Statement, reply: str) -> str | None:
+        text = super().stated(statement, reply)
+        if text and (pick := YesOrNo((), "").read_alone(text)) and len(text.split(",")[0]) < 6:
+            return pick
+        return text and self._as_number(text, self._number.stated(statement, reply))
+
+    def unmarked(self, text: str) -> str | None:
+        closing = spans.closing(text)
+        if GIVES_UP.search(closing.text):
             return None
-        return "yes" if pick.option < len(_YES) else "no"
-    if like is not None and numbers.exactly(like) is not None:
-        return _number(text, question)
-    stated = _short_text(text)
-    # With no kind to expect, "The shelf has 9 jars." must vote with "9"; "Apollo 11" must not.
-    sentence = stated or spans.closing(text).text
-    if like is None and re.fullmatch(r"\w+,? [^A-Z]+", sentence) and len(sentence.split()) > 3:
-        return _number(text, question) or read_gold(stated) or None
-    return (canonical if like else read_gold)(stated) or None
+        if emphasis := next(spans.bold(closing), None):
+            return self.read_alone(emphasis.text)
+        if len(text.split()) <= _LONGEST_BARE_ANSWER:
+            return self.read_alone(text)
+        sentence = closing.text.rstrip(".")
+        found = self._as_number(sentence, self._number.unmarked(text))
+        # Without a new name or number a sentence may be no answer, and must not win a vote.
+        asked = {word.text for word in words(self.question)}
+        names = {word.text for word in words(sentence)[1:] if word.is_name} - asked - {"i"}
+        return found if found != sentence or (names and closing.text == text) else None
 
+    def same(self, first: str, second: str) -> bool:
+        if all(as_quantity(one) or is_expression(one) for one in (first, second)):
+            return self._number.same(first, second)
+        return super().same(first, second)
 
-def _number(text: str, question: str) -> str | None:
-    for span in reversed(spans.marked(text)):
-        sentence = spans.first_sentence(span.text)
-        if (number := _stated(sentence, question)) is not None:
-            return number
-        # An answer that is an expression or a hedge does not hand over to an earlier one.
-        if re.search(r"\d", sentence):
-            return canonical(sentence) if _MATHS.search(sentence) else None
-    closing = spans.closing(text)
-    if _GIVES_UP.search(closing.text):
-        return None
-    for span in spans.bold(closing):
-        if (number := numbers.stated(span.text)) is not None:
-            return number
-    if "=" in closing.text or (closing.text == text and len(text.split()) == 1):
-        return numbers.stated(closing.text)
-    return _only_new(closing.text, question)
+    def match(self, answer: str) -> Match:
+        return UNLIKELY
 
-
-def _stated(sentence: str, question: str) -> str | None:
-    # In "After 3 days he has 12" the first number is not the answer.
-    wordy = re.match(r"[A-Za-z]+ ", sentence) and "=" not in sentence
-    if wordy and len(numbers.NUMBER.findall(sentence)) > 1:
-        return _only_new(sentence, question)
-    return numbers.stated(sentence)
-
-
-def _only_new(sentence: str, question: str) -> str | None:
-    """The sentence's one number, or the one that it does not repeat from the question."""
-    found = {numbers.value(match) for match in numbers.NUMBER.finditer(numbers.plain(sentence))}
-    if len(found) > 1:
-        found -= {numbers.value(match) for match in numbers.NUMBER.finditer(question)} - {None}
-    return found.pop() if len(found) == 1 else None
-
-
-def _short_text(text: str) -> str:
-    marked = spans.marked(text)
-    for span in reversed(marked):
-        # "St. Louis" is no sentence end, so only a long span is cut at one.
-        short = len(span.text.split()) <= _LONGEST_BARE_ANSWER
-        emphasis = next(spans.bold(spans.Span(0, "**" + span.text)), None)
-        stated = span.text if short else spans.first_sentence(span.text)
-        if canonical(answer := emphasis.text if emphasis and emphasis.start == 2 else stated):
-            return answer
-    closing = spans.closing(text)
-    if marked or _GIVES_UP.search(closing.text):
-        return ""
-    bare = text if len(text.split()) <= _LONGEST_BARE_ANSWER else ""
-    return next((span.text for span in spans.bold(closing)), bare)
+    def _as_number(self, text: str, number: str | None) -> str:
+        """The shelf that "has 9 jars" must vote with "9"; "Apollo 11" and "3 PM" must not."""
+        is_sentence = len(text.split()) > 3 and text[1:] == text[1:].lower()
+        is_bare = is_number(text) or is_expression(text) or "=" in text
+        return number if number and (is_sentence or is_bare) else text

@@ -1,27 +1,58 @@
-"""Which option a reply picks: by its letter in any style, or by its text."""
+"""Which option or label a reply picks: by its letter in any style, or by its name."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 from voirdire.judge.parsing import spans
+from voirdire.judge.parsing.markers import Rank, Statement, find_statements, settle
 from voirdire.judge.parsing.spans import Span
 
-_DRESS = r"(?:[\s*_$`\"'“‘(\[{]|\\(?:text|textbf|mathrm|mathbf|boxed)\{|\\\(){0,12}"
-_NOUN = r"(?:(?i:option|choice|letter|answer)\s" + _DRESS + ")?"
+_DRESS = r"(?:[\s*_$`\"'“‘(\[{（【「]|\\(?:text|textbf|mathrm|mathbf|boxed)\{|\\\(){0,12}"
+_NOUN = r"(?:(?:(?i:option|choice|letter|answer)\s|选项)" + _DRESS + ")?"
 # A bare letter counts unless it begins a sentence, as in "A careful reading" or "I think".
 _LEADING = re.compile(
-    _DRESS + _NOUN + r"(?:(?P<letter>[A-Z](?=$|[)\]}*$\\\"'”’.,:;!](?!\w)|\s[-–—(]|[가-힣]|"
-    r"\s(?:is(?! not| incorrect| wrong)|because|since|as|or|and)\b)|"
+    _DRESS + _NOUN + r"(?:(?P<letter>[A-Z](?=$|[)\]}*$`\\\"'”’.,:;!](?![A-Za-z\d])|\s[-–—(]|"
+    r"[\u3000-\ud7ff\uff00-\uffef]|\s(?:is(?! not| incorrect| wrong)|because|since|as|or|and)\b)|"
     r"[B-HJ-Z](?=\s(?!is not|is incorrect|is wrong))|[a-z](?=[.*]*$|[)\]]))"
     r"|(?P<number>[①-⑳]|\d{1,2}(?=번)))"
 )
-_INSIDE = re.compile(r"\((?P<a>[A-Z])\)|\b(?i:option|choice) \**(?P<b>[A-Z])\b|(?P<c>[①-⑳])")
-_SECOND = re.compile(r"[)\]*]*\s?(?:,|/|,? or|,? and)\s?[(\[*]*[A-Z](?:[)\]*.,]|$| or| and)")
-_NEGATION = re.compile(r"\b(?:not|neither|nor|cannot|unless|if|whether)\b|n't\b", re.I)
+_INSIDE = re.compile(
+    r"\((?P<a>[A-Z])\)|(?:\b(?i:option|choice) \**|选项?)(?P<b>[A-Z])(?![A-Za-z\d])|(?P<c>[①-⑳])"
+)
+_JOINT = r"(?:[,;/&+、，；和或와과]|,? ?(?:or|and|또는|및))"
+_SECOND = re.compile(
+    rf"[)\]*\"'번]*(?:\s?{_JOINT}\s?| (?=.\W*$))[(\[*\"']*"
+    rf"(?:[A-Z](?:[)\]*.\"']|\s*$|\s?{_JOINT})|[①-⑳]|\d+번)"
+)
+_DENIED = re.compile(r"(?:번?[이가은는]? ?(?:아[니닙닌님]|오답)|[不错])")
+_DOUBT = re.compile(
+    r"\b(?:not|never|neither|nor|cannot|unable|unless|if|whether|either|or|maybe|pending|"
+    r"against|without|except|than|unlikely|hardly|no(?= \w))\b|n['’]t\b|\?|[不没无非]",
+    re.I,
+)
+# Korean says what becomes of a noun after it, so only a plain assertion may follow a label.
+_ASSERTED = (
+    r"(?:[을를이] ?| ?처리| ?결정|으?로 ?(?:판단|결정|분류|판정))?"
+    r"(?: ?(?:입니다|이다|임|이에요|예요|합니다|한다|함|해요|하겠습니다|했습니다|"
+    r"하였습니다|됩니다|된다|됨|되었습니다|해야 ?합니다))?"
+)
+_ENDS = re.compile(
+    rf"{_ASSERTED}[*_`\"'”’$}}]*"
+    r"(?:\s*$|[.,:;!)\]。，](?!\d)|\s[-–—(]|\s+(?:because|since|as|due|given|based)\b)"
+)
+# In "Answer: card arrival delay" the label is only a part of what was stated.
+_FILLER = re.compile(
+    r"\b(?:the|an?|is|are|was|be|it|this|that|as|to|i|we|of|in|should|would|must|will)\b|^\W*"
+    r"(?:(?:sentiment|intent|label|class|category|clearly|definitely|overall)\W*)*$",
+    re.I,
+)
 _BARE_LIST = re.compile(r"(?:(?:The answer is|Answer:) \(?[A-Z]\)?\.?\s*)+")
 _DRESSED = re.compile(_DRESS)
+_JOINED = re.compile(r"(?<=[^\W_])_(?=[^\W_])|(?<=[^\W\d])-(?=[^\W\d])")
+_LIST_ITEM = re.compile(r"^\W{0,4}[A-Z][.)]", re.M)
 
 
 class Pick(NamedTuple):
@@ -31,78 +62,134 @@ class Pick(NamedTuple):
     by_letter: bool
 
 
-def find_choice(text: str, choices: Sequence[str], *, first: bool = False) -> Pick | None:
+def find_choice(
+    text: str, choices: Sequence[str], *, first: bool = False, field: str | None = None
+) -> Pick | None:
     """The final pick; with `first`, the one stated before an explanation."""
-    return next(filter(None, _candidates(text, choices, first)), None)
+    names = _names(tuple(choices))
+    if first and not field and (pick := _leading(spans.opening(text), names)):
+        return pick
+    statements = find_statements(text, field)
+    if statements is None:
+        return next(filter(None, _unmarked(text, names)), None)
+
+    def read(statement: Statement) -> Pick | None:
+        span = Span(statement.start, statement.text[: spans.LONGEST])
+        sentence = Span(span.start, spans.first_sentence(span.text))
+        return _leading(span, names) or _mentioned(sentence, names)
+
+    # A bare list of answers corrects nothing: the model ran on, and the first stands, as it does
+    # in MMLU-Pro's own extractor.
+    if first or (len(statements) > 2 and _BARE_LIST.fullmatch(text)):
+        return next(filter(None, map(read, statements)), None)
+    pick = settle(text, statements, read, lambda one, other: one.option == other.option)
+    if statements and all(one.rank < Rank.LABELLED and not read(one) for one in statements):
+        # "B. The answer is a metal that ..." marks nothing, and may still open with its pick.
+        return _leading(spans.opening(text), names) if not _is_list(text) else None
+    return pick
 
 
-def _candidates(text: str, choices: Sequence[str], first: bool) -> Iterator[Pick | None]:
+def _unmarked(text: str, names: dict[str, int]) -> Iterator[Pick | None]:
     opening, closing = spans.opening(text), spans.closing(text)
-    if first:
-        yield _leading(opening, choices, alone=True)
-    marked = spans.marked(text)
-    # A later answer corrects an earlier one. A bare list of answers corrects nothing: the model
-    # ran on, and the first stands, as it does in MMLU-Pro's own extractor.
-    first = first or (len(marked) > 2 and bool(_BARE_LIST.fullmatch(text)))
-    for span in marked if first else reversed(marked):
-        yield _leading(span, choices, alone=False)
-        yield _mentioned(Span(span.start, spans.first_sentence(span.text)), choices)
-    if marked:
+    ends = [] if _is_list(text) else [_leading(opening, names), _leading(closing, names)]
+    if len({pick.option for pick in ends if pick}) > 1:
         return
-    # A list that goes through the options begins with a letter too, and picks nothing.
-    if len(re.findall(r"^\W{0,4}[A-Z][.)]", text, re.M)) < 2:
-        yield _leading(closing, choices, alone=True)
-        yield _leading(opening, choices, alone=True)
+    yield from ends
     for span in spans.bold(closing):
-        yield _leading(span, choices, alone=True)
-    yield _mentioned(closing, choices)
+        if not _DOUBT.search(closing.text.replace(span.text, "")):
+            yield _leading(span, names)
+    yield _mentioned(closing, names)
 
 
-def _leading(span: Span, choices: Sequence[str], *, alone: bool) -> Pick | None:
-    """The option that the span begins with. `alone`: punctuation must set its text apart."""
-    dress = _DRESSED.match(span.text)
-    skip = dress.end() if dress else 0
-    boundary = r"[*_\"'”]*(?:$|[.,:;!)\]](?!\d)|\s[-–—(]|\s+because)" if alone else r"(?!\w|[.,]\d)"
-    by_text = None
-    for index in sorted(range(len(choices)), key=lambda i: -len(choices[i])):
-        words = choices[index].strip().rstrip(".")
-        for at in {0, skip}:
-            head, rest = span.text[at : at + len(words)], span.text[at + len(words) :]
-            fits = words and head.casefold() == words.casefold()
-            ends = re.match(boundary, rest) or re.match("입니다|이다", rest)
-            if not by_text and fits and ends and not re.match(r" or |/", rest):
-                by_text = Pick(index, span.start + at, span.start + at + len(words), False)
-    match = _LEADING.match(span.text)
+def _is_list(text: str) -> bool:
+    """A list that goes through the options begins with a letter too, and picks nothing."""
+    return len(_LIST_ITEM.findall(text)) > 1
+
+
+def _folded(text: str) -> str:
+    """Of the same length, so that offsets hold. `Card_arrival` is `card arrival`."""
+    return _JOINED.sub(" ", text.replace("İ", "i").lower())
+
+
+@lru_cache(maxsize=256)
+def _names(choices: tuple[str, ...]) -> dict[str, int]:
+    """The longest first, since `not spam` holds `spam`. Each option has an entry."""
+    names: dict[str, int] = {}
+    for index in sorted(range(len(choices)), key=lambda index: -len(choices[index])):
+        name = _folded(choices[index].strip().rstrip(".?"))
+        while not name or name in names:
+            name += "\0"
+        names[name] = index
+    return names
+
+
+def _leading(span: Span, names: dict[str, int]) -> Pick | None:
+    """The option that the span begins with, if nothing after it makes it something else."""
+    by_name = _leading_name(span, names)
+    match = _LEADING.match(span.text) if len(names) <= len(LETTERS) else None
     # "B. subtilis" is an option's text, not option B.
-    if not match or (by_text and by_text.end - by_text.start > 2):
-        return by_text
+    if not match or (by_name and by_name.end - by_name.start > 2):
+        return by_name
     group = "letter" if match["letter"] else "number"
     index = _index(match[group])
-    if not 0 <= index < len(choices) or _SECOND.match(span.text, match.end()):
-        return by_text
+    goes_on = _SECOND.match(span.text, match.end()) or _DENIED.match(span.text, match.end())
+    if goes_on or not 0 <= index < len(names):
+        return by_name
     return Pick(index, span.start + match.start(group), span.start + match.end(group), True)
 
 
-def _mentioned(span: Span, choices: Sequence[str]) -> Pick | None:
+def _leading_name(span: Span, names: dict[str, int]) -> Pick | None:
+    dress, text = _DRESSED.match(span.text), _folded(span.text)
+    for at in dict.fromkeys((0, dress.end() if dress else 0)):
+        for name, index in names.items():
+            if text.startswith(name, at) and (ends := _ENDS.match(text, at + len(name))):
+                # "billing, refund" is two picks.
+                rest = text[ends.end() :].strip(" \"'[].")
+                if names.get(rest.removeprefix("or ").removeprefix("and "), index) != index:
+                    return None
+                return Pick(index, span.start + at, span.start + at + len(name), False)
+    return None
+
+
+def _mentioned(span: Span, names: dict[str, int]) -> Pick | None:
     """The only option that a sentence names, unless the sentence may be ruling it out."""
-    if _NEGATION.search(span.text):
-        return None
     picks = {}
-    for match in _INSIDE.finditer(span.text):
+    for match in _INSIDE.finditer(span.text) if len(names) <= len(LETTERS) else ():
         group = match.lastgroup or 0
-        if (index := _index(match[group])) < len(choices):
-            picks[index] = (*match.span(group), True)
-    if not picks:
-        for index, choice in enumerate(choices):
-            words = re.escape(choice.strip().rstrip("."))
-            # Words such as "no" turn up in any sentence, so they count only at its end.
-            end = r"\W*$" if len(choice) < 4 and choice.isalpha() else r"(?!\w|[.,]\d)"
-            if words and (found := re.search(rf"(?<![\w.-]){words}(?={end})", span.text, re.I)):
-                picks[index] = (*found.span(), False)
-    if len(picks) != 1:
+        if (index := _index(match[group])) < len(names):
+            picks[index] = Pick(index, *match.span(group), True)
+    rest = _folded(span.text)
+    lettered = bool(picks)
+    for name, index in names.items():
+        if name in rest and (found := _whole(name, rest)):
+            rest = rest[: found.start()] + " " * len(name) + rest[found.end() :]
+            if not lettered:
+                picks[index] = Pick(index, *found.span(), False)
+    if len(picks) != 1 or _DOUBT.search(rest):
         return None
-    [(index, (start, stop, by_letter))] = picks.items()
-    return Pick(index, span.start + start, span.start + stop, by_letter)
+    [pick] = picks.values()
+    if pick.by_letter and (
+        _DENIED.match(span.text, pick.end) or _SECOND.match(span.text, pick.end)
+    ):
+        return None
+    is_phrase = rest.isascii() and len(rest.split()) < 3 and not _FILLER.search(rest)
+    if is_phrase and not pick.by_letter and not re.search(r"\d", span.text):
+        return None
+    return pick._replace(start=span.start + pick.start, end=span.start + pick.end)
+
+
+def _whole(name: str, text: str) -> re.Match[str] | None:
+    start = r"(?<![\w.-])(?<!non )"
+    if re.search("[가-힣]$", name):
+        # A word before it with no particle qualifies it: 조건부 승인.
+        start = r"(?:^|(?<=[을를은는이가로에서여어고며,:] )|(?<=최종 )|(?<=['\"*“‘]))"
+        end = rf"{_ASSERTED}\W*$"
+    elif len(name) < 4 and name.isalpha():
+        # Words such as "no" turn up in any sentence, so they count only at its end.
+        end = r"\W*$"
+    else:
+        end = r"(?!\w|[.,]\d)"
+    return re.search(rf"{start}{re.escape(name)}(?={end})", text)
 
 
 def _index(mark: str) -> int:

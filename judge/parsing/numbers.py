@@ -1,94 +1,198 @@
 """Numbers as people write them, read exactly so that equal ones compare equal."""
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SCALES |= {"백": 100, "천": 10**3, "만": 10**4, "억": 10**8}
-_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+from voirdire.judge.parsing.units import read_unit, unit_named
+
+_SCALES = {"hundred": 100, "dozen": 12, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES |= {"trillion": 10**12, "millionen": 10**6, "milliarden": 10**9}
+_MYRIADS = {"십": 10, "백": 100, "천": 10**3, "만": 10**4, "억": 10**8, "조": 10**12}
+_MYRIADS |= {"百": 100, "千": 10**3, "万": 10**4, "亿": 10**8, "億": 10**8}
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+WORDS = {word: number for number, word in enumerate(_SMALL.split())}
+WORDS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+_IN_WORDS = re.compile(
+    rf"\b(?:(?P<tens>{_TENS.replace(' ', '|')})[- ](?=(?:{'|'.join(_SMALL.split()[1:10])})\b))?"
+    rf"(?P<last>{'|'.join(WORDS)})\b(?![- ](?:half|halves|thirds?|quarters?|[a-z]+ths?|and a)\b)",
+    re.I,
+)
+_IN_MYRIADS = re.compile(
+    rf"(?<![\d.,])(?:\d[\d,]{{0,20}}(?:\.\d{{1,9}})? ?[{''.join(_MYRIADS)}]{{1,2}} ?){{1,6}}"
+    r"(?:\d[\d,]{0,5}(?<!,))?"
+)
 _DECIMAL = r"(?:\d{1,3}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}"
 NUMBER = re.compile(
-    r"(?<![A-Za-z\d.])(?P<sign>(?<![)\]])-)?[$€£¥₩]?(?P<late_sign>-)?"
+    r"(?<![A-Za-z\d.])(?P<sign>(?<![)\]])-)?(?P<currency>[$€£¥₩])?(?P<late_sign>-)?"
     rf"(?:(?P<whole>\d{{1,9}}) (?=\d+/\d))?(?P<top>{_DECIMAL})(?!\d)"
     rf"(?:\s?/\s?(?P<bottom>{_DECIMAL})|(?:[eE]| ?[×x*] ?10\^)(?P<power>[-+]?\d{{1,2}})(?!\d))?"
-    rf"(?: ?(?P<scale>{'|'.join(_SCALES)}))?"
+    rf"(?: ?(?P<scale>(?i:{'|'.join(_SCALES)})\b))?"
 )
-# After a number, these make it part of something else: 2√3, 3:30, 12/25/1937, 12 or 13, 2x.
+# After a number and its unit, these make it part of something else: 2√3, 3:30, 12 or 13, 2x.
 _GOES_ON = re.compile(
-    r"\s?[\\^√π]|\s?[-+*/×÷:–]\s?[\d(]|[,.]\d|[a-z]\s?[-+^=]|[abcikntxyz]\b|(?<=[백천만억]) ?\d"
-    r"| (?:hours?|minutes?|min|h|feet|foot|ft|years?|weeks?|days?|pounds?|lb|dollars?)"
-    r",?(?: and)? \d"
-    r"|,? (?:or|to|and) \$?\d|, -?\d+(?:$|[,).\]])"
+    r"\s?[\\^√π±²³]|\s?[-+*/×÷:–~]\s?(?:[\d(\\√π]|[a-z]\b|sqrt|pi\b)|[,.]\d|[a-z]\s?[-+^=]"
+    r"|[a-z]\b| ?(?:sqrt|pi)\b|,? (?:or|to|and|또는) \$?\d|[,;] -?\d+(?:$|[,;).\]])"
+    rf"| (?:{'|'.join(_SCALES)})\b"
 )
-_BEGUN = re.compile(r"[\\^√<>≤≥+*/×÷]\w*[\s{(]*$|\b(?:not|than)\W*$", re.I)
+_BEGUN = re.compile(
+    r"(?:[\\^√<>≤≥+*/×÷±∓]\w*|sqrt|\b(?:log|ln|sin|cos|tan|exp))[\s{(\[]*$"
+    r"|\b(?:not|than)\W*$|\d ?[-–:,] ?$",
+    re.I,
+)
 _LATEX = [
     (r"\\(?:text|textbf|mathrm|mathbf|mbox|boxed)\s?\{([^{}]*)\}", r"\1"),
     (r"\{,\}|,\\!", ","),
     (r"(?<=\d)(?:\\,|[ \u00a0\u202f\u2009])(?=\d{3}(?![\d/]))", ""),
-    (r"\\[dt]?frac\{(-?[\d.]+)\}\{([\d.]+)\}", r" \1/\2"),
-    (r"\\[dt]?frac(\d)(\d)", r" \1/\2"),
-    (r"\^\{?\\circ\}?|\\[,;! ()\[\]]|\*\*", " "),
+    (r"(?<!\\)\$(?=[^$]*\\)([^$]+)(?<!\\)\$|^\$([^$]+)\$", r"\1\2"),
+    (r"(?<=\d) ?(?=\\[dt]?frac)", " "),
+    (r"\\[dt]?frac\{(-?[\d.]+)\}\{([\d.]+)\}(?![{^]|\s?[a-z]\b)", r"\1/\2"),
+    (r"\\[dt]?frac(\d)(\d)", r"\1/\2"),
+    (r"\^\{?\\circ\}?", "°"),
+    (r"\\[,;! ()\[\]]|\*\*(?!\d)|(?<![\d)])\*\*|`", " "),
     (r"\\(?=[$%])", ""),
     (r"(?<=[$€£])([\d.]+)[kK]\b", r"\1 thousand"),
-    (r"(?<=[$€£])([\d.]+)M\b", r"\1 million"),
+    (r"(?<=[$€£])([\d.]+)[Mm]\b", r"\1 million"),
     (r"\\times|\\cdot", "×"),
+    (r"\\approx", "≈"),
     (r"\^\{(-?\d+)\}", r"^\1"),
     (r"−|(?<!\d)–", "-"),
-    (r"(?:^|(?<==)) *(?:-|negative|minus) +(?=[$\d])", "-"),
-    (" +", " "),
+    (r"(?:^|(?<==)) *- +(?=[$\d])|\b(?:[Nn]egative|(?<!\d )[Mm]inus) (?=[$\d])", "-"),
+    (r"^\+(?=\d)", ""),
+    ("  +", " "),
 ]
-_VULGAR = str.maketrans({"½": " 1/2", "¼": " 1/4", "¾": " 3/4", "⅓": " 1/3", "⅔": " 2/3"})
+_DRESS = [(re.compile(pattern), replacement) for pattern, replacement in _LATEX]
+_DRESSED = re.compile(r"[^\w,.:' ]|[^ -~]|\d \d|  |egative|inus")
+_VULGAR = {"½": " 1/2", "¼": " 1/4", "¾": " 3/4", "⅓": " 1/3", "⅔": " 2/3"}
+_CHARACTERS = str.maketrans(_VULGAR | dict(zip("０１２３４５６７８９", "0123456789", strict=True)))
+# Words of the languages that write 1.250,5.
+_CONTINENTAL = re.compile(
+    r"\b(?:Antwort|ist|und|sind|[Rr]éponse|[Rr]espuesta|[Rr][ei]sposta|[Оо]твет)\b"
+)
 
 
+class Quantity(NamedTuple):
+    # One spelling for each value: `1000` for `1,000.0`, and `0.5` for `1/2`.
+    number: str
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.number} {self.unit}".rstrip()
+
+    def equals(self, other: "Quantity") -> bool:
+        """A unit that one side leaves out is taken as meant."""
+        own, theirs = unit_named(self.unit), unit_named(other.unit)
+        if own and theirs:
+            sizes = Fraction(self.number) * own.size, Fraction(other.number) * theirs.size
+            # "$5 a day" and "$5" are one answer; "5 mg/kg" and "5 mg/l" are two.
+            rates = ("/" in self.unit) + ("/" in other.unit)
+            if own.dimension != theirs.dimension and rates == 1:
+                return self._without_rate().equals(other._without_rate())
+            return own.dimension == theirs.dimension and sizes[0] == sizes[1]
+        if self.unit and other.unit:
+            nouns = [{word.rstrip("s") for word in one.unit.split()} for one in (self, other)]
+            return self.number == other.number and bool(nouns[0] & nouns[1])
+        if (unit := own or theirs) and unit.dimension == "share" and self.number != other.number:
+            percent, plain_share = (self, other) if own else (other, self)
+            return Fraction(percent.number) == 100 * Fraction(plain_share.number)
+        return self.number == other.number
+
+    def _without_rate(self) -> "Quantity":
+        return self._replace(unit=self.unit.partition("/")[0])
+
+
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """The text without the LaTeX and markdown that dress a number."""
-    text = text.translate(_VULGAR)
-    for pattern, replacement in _LATEX:
-        text = re.sub(pattern, replacement, text)
-    return text.strip()
+    if not _DRESSED.search(text):
+        return text.strip()
+    text = text.translate(_CHARACTERS)
+    for pattern, replacement in _DRESS:
+        text = pattern.sub(replacement, text)
+    return (text if text.isascii() else _IN_MYRIADS.sub(_myriads, text)).strip()
 
 
-def value(match: re.Match[str]) -> str | None:
-    """One spelling for each value: `1000` for `1,000.0`, and `0.5` for `1/2`."""
-    before, after = match.string[: match.start()], match.end()
-    if _GOES_ON.match(match.string, after) or _BEGUN.search(before[-20:]):
-        return None
+def in_digits(text: str) -> str:
+    """`twenty-one` as `21`."""
+    return _IN_WORDS.sub(
+        lambda words: str(WORDS[(words["tens"] or "zero").lower()] + WORDS[words["last"].lower()]),
+        text,
+    )
+
+
+def with_decimal_point(text: str, reply: str) -> str:
+    """A part of a reply, with `1.250,5` as `1250.5` if the reply's language writes it so."""
+    if not re.search(r"\d[.,]\d", text) or not _CONTINENTAL.search(reply):
+        return text
+    text = re.sub(
+        r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?!\d)", lambda m: m[0].replace(".", ""), text
+    )
+    return re.sub(r"(?<=\d),(?=\d)", ".", text)
+
+
+def quantities(text: str) -> Iterator[tuple[re.Match[str], Quantity | None, int]]:
+    """Each number of a plain text, its value unless it is part of something else, and its end."""
+    for match in NUMBER.finditer(text):
+        unit, end = read_unit(text, match.end())
+        # "1 hour 30 minutes" is neither 1 nor 30.
+        compound = unit and re.match(r",?(?: and)? \d", text[end : end + 8])
+        goes_on = compound or _GOES_ON.match(text, end)
+        number = None if goes_on or _begun(text, match.start()) else _value(match)
+        yield match, Quantity(number, match["currency"] or unit) if number else None, end
+
+
+@lru_cache(maxsize=4096)
+def exactly(text: str) -> Quantity | None:
+    """The value of a text that is one number, with at most a known unit."""
+    if text.isdecimal() and text.isascii() and len(text) < 60:
+        return Quantity(str(int(text)))
+    text = in_digits(plain(text)).strip("* ").rstrip(".$ ").replace("$ ", "$")
+    for match, quantity, end in quantities(text):
+        return quantity if match.start() == 0 and text[end:] in ("", "°", " degrees") else None
+    return None
+
+
+def _begun(text: str, start: int) -> bool:
+    before = text[max(0, start - 20) : start]
+    # The year of "April 15, 1912" is no item of a list.
+    return bool(start and _BEGUN.search(before)) and not re.search(r"[a-z] \d\d?, $", before)
+
+
+def _value(match: re.Match[str]) -> str | None:
+    if match[0].isdecimal():
+        return str(int(match[0]))
     top, bottom = (Fraction((match[part] or "1").replace(",", "")) for part in ("top", "bottom"))
     if not bottom:
         return None
     number = top / bottom + int(match["whole"] or 0)
-    number *= Fraction(10) ** int(match["power"] or 0) * _SCALES.get(match["scale"], 1)
+    number *= Fraction(10) ** int(match["power"] or 0) * _SCALES.get(str(match["scale"]).lower(), 1)
     return _spelled(-number if match["sign"] or match["late_sign"] else number)
+
+
+def _myriads(match: re.Match[str]) -> str:
+    """`1억 2천5백만` in digits."""
+    total = group = Fraction(0)
+    for digits, marks in re.findall(r"([\d,.]+) ?([^\d ]*)", match[0]):
+        part = Fraction(digits.replace(",", ""))
+        for size in map(_MYRIADS.__getitem__, marks):
+            if size < 10**4:
+                part *= size
+            else:
+                total += (group + part) * size
+                group = part = Fraction(0)
+        group += part
+    return _spelled(total + group)
 
 
 def _spelled(number: Fraction) -> str:
     if number.denominator == 1 or 10**20 % number.denominator:
         return str(number)
     whole, rest = divmod(int(abs(number) * 10**20), 10**20)
-    return f"{'-' * (number < 0)}{whole}.{rest:020}".rstrip("0")
-
-
-@lru_cache(maxsize=4096)
-def stated(text: str) -> str | None:
-    """The number that a short statement gives: `$18 a day`, `42 - 15 = 27`, `seven`."""
-    text = plain(text)
-    # In "27 (42 - 15 = 27)" and "27, since 6 × 7 = 42", the working follows the answer.
-    text = re.split(
-        r"(?<=\w) \((?=.*=.*\))|,? (?:because|since|where|with|given|which)\b", text, maxsplit=1
-    )[0]
-    text = re.split("[=≈]", text)[-1]
-    if match := NUMBER.search(text):
-        return value(match)
-    word, *rest = text.strip(" .").lower().split() or [""]
-    goes_on = rest and re.match(
-        r"hundred|thousand|[mb]illion|dozen|and$|half|third|quarter", rest[0]
-    )
-    return str(_WORDS.split().index(word)) if word in _WORDS.split() and not goes_on else None
-
-
-@lru_cache(maxsize=4096)
-def exactly(text: str) -> str | None:
-    """The value of a text that is one number, with at most a currency or percent sign."""
-    match = NUMBER.fullmatch(plain(text).strip("$ ").rstrip(".%° "))
-    return value(match) if match else None
+    sign = "-" if number < 0 else ""
+    return f"{sign}{whole}.{rest:020}".rstrip("0")

@@ -7,22 +7,40 @@ from voirdire.judge.types import Record, Reply
 
 Unread = Literal["unparsed", "refused", "truncated", "failed"]
 
-_NAME = r"(?:think|thinking|reasoning|thought)"
-_OPENS = re.compile(rf"<{_NAME}>|\[THINK\]", re.I)
-_CLOSES = re.compile(rf"</{_NAME}>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.I)
+_NAME = r"(?:\w{1,12}:)?(?:think|thinking|reasoning|thought|scratchpad)"
+# gpt-oss names its channels, and a server that drops special tokens leaves the bare names.
+_OPENS = re.compile(
+    rf"<{_NAME}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
+    r"|\A(?-i:analysis(?=[A-Z]))",
+    re.I,
+)
+_CLOSES = re.compile(
+    rf"</{_NAME}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+    r"|assistantfinal",
+    re.I,
+)
+_ANY_SIGN = re.compile(r"[<◁]|THINK\]|assistantfinal|\Aanalysis")
 _DECLINES = re.compile(
     r"\W*(?:(?:i'?m|i am) sorry|sorry|i apologi[sz]e|unfortunately)?\W*(?:but )?"
     r"i(?: can'?t| cannot| won'?t| will not| must decline|'m unable| am unable|'m not able)"
-    r"(?: to)? (?:help|assist|comply|provide|do that|answer|engage)",
+    r"(?: to)? (?:help|assist|comply|provide|do that|answer|engage)"
+    r"|(?:죄송|미안)[^.\n]{0,80}(?:수 없|어렵)",
     re.I,
 )
 
 
 def visible(text: str) -> str | None:
-    """What follows the reasoning. None if the reasoning never ends."""
+    """The reply without its reasoning. None if the reasoning never ends."""
+    if not _ANY_SIGN.search(text):
+        return text.strip()
+    *closed, last = _CLOSES.split(text)
     # Some chat templates open the block themselves, so a closing tag may stand alone.
-    text = _CLOSES.split(text)[-1].strip()
-    return None if _OPENS.match(text) else text
+    opens = _OPENS.search(closed[0]) if closed else None
+    before = closed[0][: opens.start()].strip() if opens else ""
+    # A tag in backticks or quotes is spoken of, not opened.
+    if any(last[: tag.start()][-1:] not in ("`", '"', "'") for tag in _OPENS.finditer(last)):
+        return None
+    return "\n".join(filter(None, [before, last.strip()]))
 
 
 def reasons_first(reply: Reply) -> bool:

@@ -8,7 +8,6 @@ from fake_server import Say
 
 import voirdire
 from voirdire import InputError
-from voirdire.judge.parsing.equivalence import classes
 
 
 def analyze(*data, **options):
@@ -67,11 +66,6 @@ def test_equal_answers_vote_together_and_an_unread_path_does_not_vote():
     assert found["metrics"]["accuracy_majority"]["value"] == 1
     assert found["metrics"]["accuracy_cisc"]["value"] is None
     assert found["counts"]["unparsed"] == 1
-
-
-def test_equal_expressions_share_a_class_and_a_power_tower_is_not_computed():
-    answers = [r"2\sqrt{2}", r"\sqrt8", "2", "(1,2)", "(2,1)", "ab", "ba", "9^{9^{9^9}}"]
-    assert list(classes(answers).values()) == [0, 0, 1, 2, 3, 4, 5, 6]
 
 
 def test_paths_of_one_id_must_share_their_gold():

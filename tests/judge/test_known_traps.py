@@ -12,7 +12,7 @@ import pytest
 from fake_server import Say, completion, error
 
 from voirdire.audits.checks import rule
-from voirdire.judge.parsing.answers import read_answer
+from voirdire.judge.parsing.answers import kind_of
 from voirdire.stats.estimate import Estimate
 
 
@@ -35,7 +35,7 @@ def test_a_verdict_is_read_rightly_or_counted_apart(server, audit, reply, counte
 
 
 def test_an_article_is_not_an_option():
-    assert read_answer("A careful reading favours the second.", ("x", "y"), None, "") != "A"
+    assert kind_of((), ("x", "y")).read("A careful reading favours the second.") != "A"
 
 
 def test_a_rating_is_read_after_the_reasoning(server, audit):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.answers import read_answer, read_gold
+from voirdire.judge.parsing.answers import kind_of
 from voirdire.judge.parsing.logprobs import label_probabilities, token_at
 from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict
@@ -69,7 +69,7 @@ def test_verdict_patterns():
         ("Answer: $5k", "5000"),
         ("Answer: 260 sheep, where Seattle = 20", "260"),
         ("Answer: 1 hour 30 minutes", None),
-        ("Answer: two hundred", None),
+        ("Answer: two hundred", "200"),
         ("Answer: 12 000 km", "12000"),
         ("Answer: 60 km/h", "60"),
         ("Answer: 42 - 15 = 27", "27"),
@@ -94,7 +94,8 @@ def test_verdict_patterns():
     ],
 )
 def test_numbers(text, number):
-    assert read_answer(text, like="1", question="What do 16 glasses cost?") == number
+    answer = kind_of(["1"], question="What do 16 glasses cost?").read(text)
+    assert (answer and answer.split()[0]) == number
 
 
 CITIES = ("Paris", "New York", "York", "None of the above")
@@ -132,7 +133,7 @@ CITIES = ("Paris", "New York", "York", "None of the above")
     ],
 )
 def test_choices(text, letter):
-    assert read_answer(text, CITIES) == letter
+    assert kind_of((), CITIES).read(text) == letter
 
 
 @pytest.mark.parametrize(
@@ -157,20 +158,19 @@ def test_choices(text, letter):
     ],
 )
 def test_short_answers(text, gold, right):
-    answer = read_answer(text, like=read_gold(gold))
-    assert answer is not None
-    assert (answer == read_gold(gold)) == right
+    kind = kind_of([gold])
+    assert kind.match(kind.read(text)).right == right
 
 
 @given(st.integers(-(10**9), 10**9), st.sampled_from(["{}", "{:,}", "{}.0", "**{}**", "{} apples"]))
 def test_every_spelling_of_an_integer_votes_together(number, form):
-    assert read_answer(f"Work.\nAnswer: {form.format(number)}", like="0") == str(number)
+    assert kind_of(["0"]).read(f"Work.\nAnswer: {form.format(number)}") == str(number)
 
 
 @given(st.fractions(-50, 50, max_denominator=40))
 def test_fractions_are_read_exactly(value):
     latex = rf"\boxed{{\frac{{{2 * value.numerator}}}{{{2 * value.denominator}}}}}"
-    assert Fraction(read_answer(latex, like="0")) == value
+    assert Fraction(kind_of(["0"]).read(latex)) == value
 
 
 PIECES = [
@@ -193,8 +193,8 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=20).map("".join))
 def test_no_reply_can_break_a_parser(text):
-    assert read_answer(text, CITIES) in (None, *"ABCD")
-    assert all(read_answer(text, like=like) != "" for like in (None, "1", "yes", "word"))
+    assert kind_of((), CITIES).read(text) in (None, *"ABCD")
+    assert all(kind_of(gold).read(text) != "" for gold in ([], ["1"], ["yes"], ["word"], ["[1]"]))
     assert read_verdict(text) in (None, "first", "second", "tie")
     assert 0 <= (ratings.verbal_100(text) or 0) <= 1
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.answers import read_answer
+from voirdire.judge.parsing.answers import kind_of
 from voirdire.judge.parsing.reasoning import visible
 from voirdire.judge.providers.credentials import Secrets, public_url
 from voirdire.judge.providers.faults import CallError
@@ -60,7 +60,7 @@ def test_samples_share_out_exactly_what_their_call_used(texts, written):
 @given(REPLIES)
 def test_a_rating_is_a_share_and_an_answer_is_an_option(text):
     assert 0 <= (ratings.verbal_100(text) or 0) <= 1
-    assert read_answer(text, ("x", "y"), None, "") in (None, "A", "B")
+    assert kind_of((), ("x", "y")).read(text) in (None, "A", "B")
 
 
 @given(REPLIES)

@@ -1,0 +1,107 @@
+"""A model settles the free-form answers that the rule cannot, once for each distinct answer."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Self
+
+from pydantic import BaseModel
+
+from voirdire.audits.fields import Strict
+from voirdire.audits.marking.marks import kind_for
+from voirdire.audits.running import Endpoint
+from voirdire.audits.setup import Setup
+from voirdire.errors import InputError
+from voirdire.judge.connect import at_server
+from voirdire.judge.parsing.kinds import Text
+from voirdire.judge.parsing.reasoning import whole_text
+from voirdire.judge.parsing.structured import read_object, response_format
+from voirdire.judge.types import Decoding, Item, ItemRecords, Key, Message, Record, Request
+from voirdire.prompts.template import builtin, render
+
+GRADER = "grader"
+REPLY_TOKENS = 8
+# A hosted model may reason before its one word.
+_MAX_TOKENS = {"embedded": 24}
+_HOSTED_TOKENS = 2048
+_MOST_SHOWN = 10
+_LONGEST_QUESTION = 2000
+
+
+class Correctness(BaseModel):
+    correct: bool
+
+
+class Grader(Strict):
+    prompt: str
+    max_tokens: int
+    # Whether another model than the audited one grades.
+    helper: bool
+
+    @classmethod
+    def of(cls, setup: Setup, items: Sequence[Item]) -> Self | None:
+        """None if no answer is free-form, or the rule is to work alone."""
+        name, target = setup.settings.grader, setup.target
+        if name == "none" or not any(isinstance(kind_for(item), Text) for item in items):
+            return None
+        if name and name.startswith(("python/", "judge/")):
+            raise InputError("`--grader` takes a model, as in `openai/NAME` or `NAME@URL`.")
+        if name:
+            target = setup.add_helper(GRADER, Endpoint(**at_server(name)))
+        limit = _MAX_TOKENS.get(target.route, _HOSTED_TOKENS)
+        return cls(prompt=builtin("grader"), max_tokens=limit, helper=bool(name))
+
+    def questions(
+        self, item: Item, answers: Iterable[str | None], first: Request
+    ) -> Iterator[Request]:
+        """`first` is any request about the item. The grader sees no reasoning and no confidence."""
+        kind = kind_for(item)
+        distinct = {_key(answer): answer for answer in answers if answer}
+        for key, answer in distinct.items() if isinstance(kind, Text) else ():
+            if not kind.match(answer).sure:
+                yield self._request(item, key, answer, first)
+
+    def foreseen(self, item: Item, replies: int, first: Request) -> Iterator[Request]:
+        """For the estimate of cost: at most, every reply that is still to come needs one call."""
+        if replies and isinstance(kind_for(item), Text):
+            yield from [self._request(item, Key(GRADER), item.gold or "", first)] * replies
+
+    def _request(self, item: Item, key: Key, answer: str, first: Request) -> Request:
+        values = {
+            "question": item.fields.get("question", "")[-_LONGEST_QUESTION:],
+            "accepted": item.accepted[:_MOST_SHOWN],
+            "answer": " ".join(answer.split()),
+        }
+        return replace(
+            first,
+            key=key,
+            messages=(Message("user", render(self.prompt, values)),),
+            decoding=Decoding(0, self.max_tokens),
+            labels=(),
+            response_format=response_format(Correctness),
+            helper=GRADER if self.helper else "",
+        )
+
+
+def is_grading(key: Key) -> bool:
+    return key.condition.startswith(GRADER)
+
+
+def graded(answers: Iterable[str | None], records: ItemRecords) -> dict[str, bool]:
+    """The grader's word on each answer that it has settled."""
+    if not any(map(is_grading, records)):
+        return {}
+    found = {answer: records.get(_key(answer)) for answer in answers if answer}
+    labels = {answer: label_of(record) for answer, record in found.items() if record}
+    return {answer: label for answer, label in labels.items() if label is not None}
+
+
+def label_of(record: Record) -> bool | None:
+    read = read_object(whole_text(record) or "", Correctness)
+    return read.correct if read else None
+
+
+def _key(answer: str) -> Key:
+    """By the answer itself, so that a label can never be taken for another answer's."""
+    plain = " ".join(answer.casefold().split())
+    return Key(f"{GRADER} {hashlib.blake2b(plain.encode(), digest_size=8).hexdigest()}")

@@ -1,0 +1,243 @@
+"""Whether a free-form answer says what an accepted one does, and whether that is beyond doubt."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from voirdire.judge.parsing import spans
+from voirdire.judge.parsing.words import Word, are_near, is_number, is_unspaced, words
+
+_SHORT = 4  # words
+# These make another thing of the name after them.
+_MODIFIERS = {"new", "north", "south", "east", "west", "non", "anti", "vice", "ex", "no", "half"}
+_KOREAN_NOT = ("아니", "아닙", "아닌", "아님")
+_ASIDE = re.compile(r"\([^()]*\)")
+_ALTERNATIVE = re.compile(r" or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
+_AFTERTHOUGHT = re.compile(r", |\. | - | by | who | which ")
+_UNSPACED_DOUBT = re.compile(r"[이가은는]?아[니닙닌님]|이?나|또는|或|还是|では|か")
+_UNSPACED_END = re.compile(
+    r"$|[^가-힣]|입니|이[다었에며고라]|였|예요|에|으?로|[은는이가을를의와과]"
+)
+
+
+class Match(NamedTuple):
+    right: bool
+    sure: bool
+
+
+RIGHT = Match(right=True, sure=True)
+LIKELY = Match(right=True, sure=False)
+UNLIKELY = Match(right=False, sure=False)
+WRONG = Match(right=False, sure=True)
+_BEST_FIRST = (RIGHT, LIKELY, UNLIKELY, WRONG)
+
+
+class Phrases:
+    """The accepted answers to a question."""
+
+    def __init__(self, accepted: Sequence[str], question: str) -> None:
+        self._accepted = accepted
+        self._question = question
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        return {word.text for word in words(self._question)}
+
+    @cached_property
+    def _aliases(self) -> list[list[Word]]:
+        """A remark in brackets is optional, and "A or B" accepts either."""
+        texts = [_ASIDE.sub(" ", one).strip() or one for one in self._accepted]
+        parts = (part for text in texts for part in _ALTERNATIVE.split(text))
+        found = {" ".join(w.text for w in one): one for one in map(words, parts) if one}
+        # Lists of aliases often hold the question's own subject, which every sentence repeats.
+        new = [one for one in found.values() if any(w.text not in self._asked for w in one)]
+        return new or list(found.values())
+
+    def match(self, answer: str) -> Match:
+        if any(answer.casefold() == one.casefold() for one in self._accepted):
+            return RIGHT
+        said = words(answer)
+        present = {word.text for word in said}
+        found = []
+        for alias in self._aliases:
+            if all(word.text in present for word in alias):
+                if (whole := self._in_place(alias, said, answer)) == RIGHT:
+                    return RIGHT
+                found.append(whole)
+        if is_unspaced(answer):
+            found += filter(None, (_unspaced(one, answer) for one in self._accepted))
+        return min(found or self._partial(said, present), key=_BEST_FIRST.index)
+
+    def same(self, first: str, second: str) -> bool:
+        """Whether two answers are paraphrases, whatever the gold."""
+        own, other = self._core(first), self._core(second)
+        if "".join(own) == "".join(other):
+            return True
+        fewer, more = sorted((set(own), set(other)), key=len)
+        extra = more - fewer
+        differs = extra & _MODIFIERS or "not" in extra or any(map(is_number, extra))
+        return bool(fewer) and fewer <= more and not differs
+
+    def _core(self, answer: str) -> list[str]:
+        """What the first sentence adds to the question: its names, if it has any."""
+        said = words(spans.first_sentence(answer))
+        new = [word for word in said if word.text not in self._asked] or said
+        if len(new) > _SHORT:
+            new = [word for word in new if word.is_name] or new
+        return [word.text for word in new] + ["not" for w in said if "not" in w or "or" in w]
+
+    def _in_place(self, alias: list[Word], said: list[Word], answer: str) -> Match:
+        """The answer holds all of the alias. Does it assert it?"""
+        wanted = {word.text for word in alias}
+        outcomes = [self._asserted(wanted, said, *place) for place in _places(wanted, said)]
+        if not outcomes:
+            return LIKELY if len(alias) > 2 or len(said) > _SHORT else UNLIKELY
+        best = min(outcomes, key=_BEST_FIRST.index)
+        if best != RIGHT or len(said) == len(alias):
+            return best
+        if wanted <= self._asked:
+            return LIKELY
+        opening = spans.first_sentence(answer)
+        if opening == answer or wanted <= {word.text for word in words(opening)}:
+            return RIGHT
+        # It said something else first, and what it adds afterwards is no second chance.
+        if self._rivals(words(opening), wanted):
+            return UNLIKELY if len(words(opening)) <= _SHORT else LIKELY
+        return LIKELY
+
+    def _asserted(self, wanted: set[str], said: list[Word], first: int, end: int) -> Match:
+        before, after = said[max(0, first - 1) : first], said[end : end + 1]
+        joint = said[first].joint
+        denied = _is_denied(said, first) or any(w.text.startswith(_KOREAN_NOT) for w in after)
+        if denied and "not" not in wanted:
+            return WRONG
+        joints = {joint, *(word.joint for word in after)}
+        listed = self._rivals(_listed(said, first, end), wanted)
+        if "or" in joints and listed:
+            # "Either A or B" hedges; "A, or B" in a longer sentence gives a second name.
+            names = any(word.is_name for word in _listed(said, first, end))
+            hedged = len(said) <= _SHORT * (1 + names) or any(w.text == "either" for w in said)
+            return UNLIKELY if hedged else LIKELY
+        if len(listed) > 1 and len(said) - len(listed) < _SHORT:
+            return UNLIKELY
+        added = {word.text for word in before + after} - self._asked - self._known
+        if before and not joint and before[0].text in added & _MODIFIERS:
+            return UNLIKELY
+        goes_on = len(said) <= _SHORT and any(w.text in added and not w.joint for w in after)
+        return LIKELY if goes_on or len(listed) > 1 or ("and" in joints and listed) else RIGHT
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {word.text for one in self._accepted for word in words(one)}
+
+    def _rivals(self, said: list[Word], wanted: set[str]) -> list[str]:
+        """The words that neither the question nor any accepted answer has."""
+        new = [word.text for word in said if word.text not in wanted]
+        return [text for text in new if text not in self._asked and text not in self._known]
+
+    def _partial(self, said: list[Word], present: set[str]) -> Iterator[Match]:
+        yield self._unrelated(said)
+        joined = {a.text + b.text for a, b in pairwise(said)}
+        new = [word for word in said if word.text not in self._asked]
+        initials = "".join(word.text[0] for word in new if word.is_name)
+        wordy = (one for one in self._accepted if _AFTERTHOUGHT.search(one) and " and " not in one)
+        heads = (_AFTERTHOUGHT.split(one)[0] for one in wordy)
+        for alias in (*self._aliases, *filter(None, map(words, heads))):
+            texts = [word.text for word in alias]
+            if "".join(texts) in joined | present:
+                yield RIGHT if len(said) <= len(alias) + 1 else LIKELY
+            short = "".join(text[0] for text in texts)
+            if len(short) > 1 and any(word.text == short and word.is_name for word in new):
+                yield LIKELY
+            if len(texts) == 1 and len(initials) > 1 and texts[0].startswith(initials):
+                yield LIKELY if texts[0] == initials else UNLIKELY
+            yield self._overlap(alias, said, present)
+
+    def _overlap(self, alias: list[Word], said: list[Word], present: set[str]) -> Match:
+        needed = [w.text for w in alias if w.text not in self._asked] or [w.text for w in alias]
+        new = present - self._asked
+        exact = [text for text in needed if text in present]
+        near = {s for text in needed if text not in present for s in new if are_near(text, s)}
+        if not (exact or near):
+            return WRONG
+        if any(is_number(text) and text not in present for text in needed):
+            other = any(is_number(text) and text not in self._known for text in new)
+            return WRONG if other and len(said) <= _SHORT else UNLIKELY
+        found = {*exact, *near}
+        # A list that lacks a member, or has another in its place, is another list.
+        is_list = any(word.joint == "," for word in alias) and any(w.joint == "and" for w in alias)
+        if len(found) < len(needed) and (is_list or ("not" in needed and "not" not in present)):
+            return UNLIKELY
+        for index, word in enumerate(said):
+            if word.text not in found:
+                continue
+            # "John Adams" is not "John Smith": another word stands where the missing one would.
+            beside = [w for w in said[index + 1 : index + 2] if not w.joint]
+            if index and not word.joint:
+                beside.append(said[index - 1])
+            rivals = [w for w in beside if w.is_name or len(said) <= _SHORT]
+            if _is_denied(said, index) and "not" not in needed:
+                return UNLIKELY
+            if len(found) < len(needed) and self._rivals(rivals, found):
+                return UNLIKELY
+        if all(map(is_number, found)) and len(found) < len(needed):
+            return UNLIKELY
+        return LIKELY if 2 * len(found) >= len(needed) or new <= found else UNLIKELY
+
+    def _unrelated(self, said: list[Word]) -> Match:
+        """With no word in common. A name has few synonyms, but a description has many."""
+        new = [word for word in said if word.text not in self._asked]
+        gold = words(self._accepted[0])
+        is_name = all(word.is_name for word in gold) and any(word.is_name for word in new)
+        return WRONG if is_name or max(len(new), len(gold)) < 3 else UNLIKELY
+
+
+def _is_denied(said: list[Word], index: int) -> bool:
+    """As in "not Oslo", "not in Oslo" and "not Harold Wilson"."""
+    for at in range(index, max(0, index - 2), -1):
+        if said[at].joint not in ("", "filler"):
+            return False
+        if said[at - 1].text == "not":
+            return True
+        if said[at].joint:
+            return False
+    return False
+
+
+def _places(wanted: set[str], said: list[Word]) -> Iterator[tuple[int, int]]:
+    """Each stretch that holds the wanted words close together, in any order."""
+    for first, word in enumerate(said):
+        if word.text not in wanted:
+            continue
+        missing = set(wanted)
+        for end in range(first, min(len(said), first + len(wanted) + 1)):
+            missing.discard(said[end].text)
+            if not missing:
+                yield first, end + 1
+                break
+
+
+def _listed(said: list[Word], first: int, end: int) -> list[Word]:
+    """The first word of each other member of a list that the stretch stands in."""
+    found, joints = [], (",", "and", "or")
+    while end < len(said) and said[end].joint in joints:
+        found.append(said[end])
+        end += 1 + (end + 1 < len(said) and not said[end + 1].joint)
+    while first > 0 and said[first].joint in joints:
+        first -= 1
+        found.append(said[first])
+        first -= first > 0 and not said[first].joint
+    return [word for word in found if word.is_name or len(said) <= 2 * _SHORT]
+
+
+def _unspaced(accepted: str, answer: str) -> Match | None:
+    wanted, said = ("".join(text.casefold().split()) for text in (accepted, answer))
+    before, found, after = said.partition(wanted)
+    if not (found and is_unspaced(wanted)):
+        return None
+    if _UNSPACED_DOUBT.match(after) or before.endswith(("不是", "不", "或", "또는")):
+        return UNLIKELY
+    # "서울대학교" is not "서울".
+    return RIGHT if _UNSPACED_END.match(after) else UNLIKELY

@@ -1,0 +1,120 @@
+"""Free text as the words that carry its meaning, each in one spelling."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from voirdire.judge.parsing.numbers import WORDS
+from voirdire.judge.parsing.units import unit_named
+
+_TOKEN = re.compile(
+    r"(?:(?<![\w-])[-−])?\d+(?:[.,:/]\d+)*[a-zA-Z]*|[^\W\d_]+(?:['’][^\W\d_]+)*(?:\+\+|#)?\d*"
+    r"|[,;:.()\n%&]"
+)
+_FILLERS = (
+    "the a an of in on at to for by with from as is are was were be been it its this that he she "
+    "they his her their has have had who which s also called known named de la le"
+)
+_JOINTS = {"and": "and", "&": "and", "or": "or", "또는": "or", "혹은": "or"}
+_JOINTS |= dict.fromkeys(_FILLERS.split(), "")
+_JOINTS |= dict.fromkeys(",;", ",") | dict.fromkeys(":.()\n", ".")
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_ROMAN = "ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi"
+_SAME = {word: str(number) for word, number in WORDS.items()}
+_SAME |= {word: str(number) for number, word in enumerate(_ORDINALS.split(), 1)}
+_SAME |= {word: str(number) for number, word in enumerate(_ROMAN.split(), 2) if len(word) > 1}
+_SAME |= {"%": "percent", "st": "saint", "mt": "mount", "dr": "doctor", "men": "man"}
+_SAME |= dict.fromkeys(["never", "neither", "nor", "than", "unlike", "instead", "except"], "not")
+_SAME |= {"hrs": "hour", "cannot": "not"}
+_ENDING = re.compile(r"|[aeoy]|i?an?|n|ic|ical|ism|ist|ure|ing|ed|al|ese|ish|er|ion|ive|ine|ly")
+_MONTHS = "january february march april june july august september october november december"
+_SAME |= {month[:3]: month for month in _MONTHS.split()}
+_PARTICLE = re.compile(
+    r"(?<=..)(?:입니다|이었습니다|였습니다|이다|이에요|예요|이며|이고|에서|으로|[은는이가을를의와과에])$"
+)
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3\u0e00-\u0e7f]")
+
+
+class Word(NamedTuple):
+    text: str
+    # Capitalised, or a number.
+    is_name: bool
+    # What stands between it and the word before: "", ",", ".", "and", "or" or "filler".
+    joint: str
+
+
+def words(text: str) -> list[Word]:
+    found: list[Word] = []
+    joint = "."
+    tokens = _TOKEN.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    for token in tokens:
+        forms, is_name, joins = _token(token)
+        if joins is None:
+            for form in forms:
+                found.append(Word(form, is_name, joint))
+                joint = ""
+        elif joins:
+            joint = joins
+        elif not joint:
+            joint = "filler"
+    # "The Who" and "It" are answers too.
+    return found or [Word(token.casefold(), True, "") for token in tokens if token.isalpha()]
+
+
+@lru_cache(maxsize=200_000)
+def _token(token: str) -> tuple[tuple[str, ...], bool, str | None]:
+    """Its words, whether they are names, and what it joins words by if it is no word itself."""
+    lower = token.casefold().replace("’", "'")
+    if lower.endswith("n't"):
+        return ("not",), False, None
+    if lower in _JOINTS and not (token.isupper() and len(token) == 2):
+        return (), False, _JOINTS[lower]
+    if number := re.fullmatch(r"([-−]?[\d.,:/]+)([a-z]*)", lower):
+        digits = re.sub(r",(?=\d{3})|\.0+$|^0(?=\d$)", "", number[1]).replace("−", "-")
+        if number[2] in ("", "st", "nd", "rd", "th"):
+            return (digits,), True, None
+        apart = unit_named(number[2]) or number[2] in ("am", "pm", "bc", "ad")
+        return (digits, number[2]) if apart and number[2] != "s" else (lower,), True, None
+    if _UNSPACED.search(lower):
+        return (_PARTICLE.sub("", lower),), True, None
+    letters = unicodedata.normalize("NFKD", lower.removesuffix("'s").replace("'", ""))
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return (_SAME.get(bare) or _singular(bare),), token[0].isupper(), None
+
+
+def _singular(word: str) -> str:
+    if len(word) < 4 or word.endswith("ss"):
+        return word
+    return re.sub(r"(?<=[sxz]|(?<=[cs])h)es$|(?<=..o)es$|s$", "", re.sub("(?<=..)ies$", "y", word))
+
+
+def is_number(word: str) -> bool:
+    return word.lstrip("-")[:1].isdigit()
+
+
+def is_unspaced(text: str) -> bool:
+    """Of a script in which spaces do not reliably set words apart."""
+    return not text.isascii() and bool(_UNSPACED.search(text))
+
+
+@lru_cache(maxsize=100_000)
+def are_near(first: str, second: str) -> bool:
+    """Two spellings or forms of one word, perhaps: `Truman`, `Trueman`; `magnetic`, `magnetism`."""
+    short, long = sorted((first, second), key=len)
+    if is_unspaced(short):
+        return len(short) > 1 and short in long
+    if len(short) < 4 or short[:2] != long[:2] or not (short + long).isalpha():
+        return False
+    stem = _in_common(short, long)
+    endings = (_ENDING.fullmatch(word[cut:]) for cut in (stem, stem - 1) for word in (short, long))
+    fit = list(map(bool, endings))
+    if stem > 3 + (len(short) > 4) and (all(fit[:2]) or all(fit[2:])):
+        return True
+    # One letter added, dropped or changed.
+    rest = _in_common(short[stem:][::-1], long[stem:][::-1])
+    return len(short) > 5 and len(long) - stem - rest == 1
+
+
+def _in_common(short: str, long: str) -> int:
+    return next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
