@@ -10,6 +10,7 @@ from voirdire.audits.calling import Collector
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.cct.korean import NoAnalyserError
 from voirdire.audits.data import skipping
+from voirdire.audits.data.nested import steps_of
 from voirdire.audits.data.roles import header_key
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.unused import unused_notes
@@ -191,7 +192,12 @@ def _table(settings: Settings) -> Table | None:
     if settings.data is not None:
         if settings.level:
             raise InputError("`--level` is for the starter suites, not for `--data`.")
-        return skipping.read_sources([settings.data], settings)
+        table = skipping.read_sources([settings.data], settings)
+        # Items keep the columns that there are, so a nested field to group by must be one.
+        for name in settings.group_by:
+            if steps_of(name, table.columns):
+                table.column(name)
+        return table
     of_any_file = () if settings.edits_file else ("encoding", "skip_bad_rows")
     for name in ("column", "gold", "gold_as", "labels", *of_any_file):
         if getattr(settings, name):

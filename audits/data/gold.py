@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from voirdire.audits.data.files import read_table
+from voirdire.audits.data.skipping import reading_notes
 from voirdire.audits.data.table import Table
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
@@ -26,22 +27,28 @@ def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Settings) 
     """The role's column, or that of `--gold`, joined by id."""
     if settings.gold is None:
         return table.role(role)
-    second = _gold_file(settings.gold, role)
+    second = _gold_file(settings.gold, role, settings)
     known: dict[str, str] = {}
+    disputed = set()
     pairs = zip(second.role("id", required=True) or [], second.role(role) or [], strict=False)
     for row, (key, gold) in enumerate(pairs):
         if known.setdefault(key, gold) != gold:
-            raise second.problem(row, f"id {quoted(key)} has two different answers.")
+            second.reject(row, f"id {quoted(key)} has two different answers.")
+            disputed.add(key)
     for row, key in enumerate(ids):
         if key not in known:
-            raise table.problem(row, f"id {quoted(key)} is not in {quoted(second.name)}.")
+            table.reject(row, f"id {quoted(key)} is not in {quoted(second.name)}.")
+        elif key in disputed:
+            table.reject(row, f"id {quoted(key)} has two answers in {quoted(second.name)}.")
+    table.notes += reading_notes(second)
     table.mapping[role] = second.name
-    return [known[key] for key in ids]
+    return [known.get(key, "") for key in ids]
 
 
-def _gold_file(path: Path, role: str) -> Table:
+def _gold_file(path: Path, role: str, settings: Settings) -> Table:
     """Read by its headers if it has the usual ones, and else as an id and then an answer."""
-    by_position = read_table(path, {"id": "1", role: "2"})
+    places = {"id": "1", role: "2"}
+    by_position = read_table(path, places, None, settings.encoding, lenient=settings.skip_bad_rows)
     by_header = replace(by_position, chosen={})
     if by_header.find("id") and by_header.find(role):
         return by_header
@@ -148,11 +155,11 @@ def pair_labels(table: Table, texts: list[str], given: Sequence[str]) -> list[st
         meaning = dict(zip(words, _PAIR_LABELS, strict=False))
     elif "2" in keys and "0" not in keys:
         meaning |= {"1": "a", "2": "b"}
-    unknown = [row for row, key in enumerate(keys) if key and key not in meaning]
-    if unknown:
-        raise table.problem(
-            unknown[0],
-            f"the label {quoted(texts[unknown[0]])} is not a, b or tie. Give the file's words for "
-            "those three, in that order, as in `--labels 0,1` or `--labels 1,2,0`.",
-        )
+    for row, key in enumerate(keys):
+        if key and key not in meaning:
+            table.reject(
+                row,
+                f"the label {quoted(texts[row])} is not a, b or tie. Give the file's words for "
+                "those three, in that order, as in `--labels 0,1` or `--labels 1,2,0`.",
+            )
     return [meaning.get(key) for key in keys]

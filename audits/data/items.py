@@ -16,6 +16,20 @@ from voirdire.judge.types import MOST_LABELS, Item
 _SHORT = 100
 _INLINE = re.compile(r"\n(?:Options:\n)?((?:\(?[A-Z][.)] [^\n]+(?:\n|\Z)){2,26})\Z")
 _OWN_LETTER = re.compile(r"\(?([A-Za-z])[.)] +")
+_CHOICE_PREFIXES = (
+    "option_",
+    "option",
+    "choice_",
+    "choice",
+    "q_op",
+    "sent",
+    "보기",
+    "보기_",
+    "선택지",
+    "선택지_",
+    "선지",
+    "",
+)
 # ComVE's files hold no question: the task is known from their columns.
 _IMPLIED_QUESTIONS = {
     "sent0": "Which of these sentences is against common sense?",
@@ -165,7 +179,7 @@ def _choice_columns(table: Table) -> list[str]:
         return [table.column(header) for header in chosen.split(",")]
     if "choices" in table.chosen or table.find("choices"):
         return []
-    for prefix in ("option_", "option", "choice_", "choice", "q_op", "sent", ""):
+    for prefix in _CHOICE_PREFIXES:
         numbers = [[str(n) for n in range(start, 27)] for start in (0, 1)] if prefix else []
         for marks in (list(ascii_lowercase), *numbers):
             names = [prefix + mark for mark in marks]
@@ -181,7 +195,8 @@ def _listed(table: Table, row: int, cell: object, text: str) -> list[str]:
     if isinstance(cell, dict):
         cell = cell.get("text", list(cell.values()))
     if not hasattr(cell, "__iter__"):
-        raise table.problem(row, "the options are not a list.")
+        table.reject(row, "the options are not a list.")
+        return []
     return [cell_text(one.get("text", one) if isinstance(one, dict) else one) for one in cell]
 
 
@@ -194,9 +209,10 @@ def _parse_list(table: Table, row: int, text: str) -> object:
             return text.split(mark)
     elif (listed := nested.parsed(text)) is not text:
         return listed
-    raise table.problem(
+    table.reject(
         row, f'cannot read the options {quoted(text)}. Write `["one", "two"]` or `one|two`.'
     )
+    return []
 
 
 def _without_letters(options: list[str]) -> Choices:

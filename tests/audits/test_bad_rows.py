@@ -97,3 +97,35 @@ def test_hidden_text_is_not_in_the_causes():
     assert "Skipped line 22" in shown
     assert "secret" not in shown
     assert "private" not in shown
+
+
+def planned(audit, data, **options):
+    experiment = voirdire.dry_run(
+        audit, model="openai/any", data=data, **SKIP, **options
+    ).experiment
+    [items] = experiment.items.values()
+    return items, " ".join(experiment.manifest.notes)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"question": ""}, {"choices": "x"}, {"choices": 7}, {"choices": ["x"]}, {"answer": "Z"}],
+)
+def test_bad_questions_are_found_in_one_pass_and_the_rest_keep_their_numbers(fault, monkeypatch):
+    passes = []
+    monkeypatch.setattr(skipping, "_refuse_most", passes.append)
+    items, notes = planned("cisc", [SOUND | (fault if n % 3 == 2 else {}) for n in range(1, 31)])
+    assert [item.id for item in items] == [str(n) for n in range(1, 31) if n % 3 != 2]
+    assert "Skipped 10 of the 30 rows" in notes
+    assert len(passes) == 2
+
+
+def test_gold_stays_with_its_row_when_either_file_has_bad_lines():
+    write("data.csv", ["question,group", "a,x", "b,x,extra", *(f"{q},x" for q in "cdefg")])
+    write(
+        "gold.csv", ["id,answer", "1,11", "2,22", "3,33", "4,44,x", "5,55", "5,56", "6,66", "7,77"]
+    )
+    items, notes = planned("cisc", "data.csv", gold="gold.csv")
+    found = [(item.fields["question"], item.gold) for item in items]
+    assert found == [("a", "11"), ("c", "33"), ("f", "66"), ("g", "77")]
+    assert "Skipped line 5 of `gold.csv`" in notes

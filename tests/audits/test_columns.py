@@ -218,3 +218,18 @@ def test_a_template_may_not_show_the_object_that_holds_the_gold():
     Path("own.txt").write_text("{question} {answers}")
     with pytest.raises(InputError, match="shows the model the gold answer"):
         planned([{"question": ASKED, "answers": {"text": ["sea"]}}], template="own.txt")
+
+
+def test_korean_options_may_have_a_column_each():
+    item = first_item([{"문제": "어디?", "보기1": "하늘", "보기2": "바다", "정답": "②"}])
+    assert (item.choices, item.gold) == (("하늘", "바다"), "B")
+
+
+def test_a_nested_field_can_be_grouped_by():
+    row = {"question": ASKED, "answer": "sea", "meta": {"user": {"land": "KR"}}}
+    assert first_item([row], group_by="meta.user.land").fields["meta_user_land"] == "KR"
+
+
+def test_accepted_answers_reach_the_item():
+    item = first_item([{"question": ASKED, "answer": "sea", "aliases": ["water"]}])
+    assert (item.gold, item.aliases) == ("sea", ("water",))

@@ -46,6 +46,15 @@ def test_valid_utf8_is_never_read_as_anything_else(start, text):
     assert read_text(Path("data.txt")) == start + text
 
 
+def test_a_named_encoding_serves_the_gold_and_the_next_report():
+    Path("said.csv").write_bytes("id,prediction,confidence\n1,да,0.9\n2,нет,0.8\n".encode("cp866"))
+    Path("gold.csv").write_bytes("id,answer\n1,да\n2,да\n".encode("cp866"))
+    first = voirdire.analyze("calibration", "said.csv", gold="gold.csv", encoding="cp866")
+    assert first.results["calibration"].metrics["accuracy"].estimate.value == 0.5
+    assert "`gold.csv` was read as cp866" in first.path.read_text("utf-8")
+    assert voirdire.report(first.folder).summary["audits"] == first.summary["audits"]
+
+
 def test_the_encoding_is_named_before_any_call(cli):
     Path("data.csv").write_bytes("question,answer\n中国的首都是哪里？,北京\n".encode("gbk"))
     shown = cli("audit", "cisc", "--model", "openai/any", "--data", "data.csv", "--dry-run").output
