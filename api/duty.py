@@ -7,13 +7,14 @@ from typing import Any
 
 from voirdire.api.auditing import carry_out
 from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.collect import Watcher
+from voirdire.audits.collect import Pacing, Watcher
 from voirdire.audits.experiment import Experiment, design
 from voirdire.audits.folders import claim
 from voirdire.audits.manifest import Manifest, load_manifest, shareable_options
 from voirdire.audits.nightly import conclusion, history
 from voirdire.audits.nightly.history import Accepted, Entry, History
-from voirdire.audits.nightly.night import Night, Reference, failed_share, watch
+from voirdire.audits.nightly.night import Night, repeats_of
+from voirdire.audits.nightly.reference import Reference, failed_share
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import number
@@ -32,6 +33,7 @@ _DEFAULTS = {"repeats": 1, "probes": ("none",), "noise_floor": False}
 _SAME_NIGHT = timedelta(hours=12)
 # A baseline may be gathered under a cap, over a few nights.
 _SAME_BASELINE = timedelta(days=7)
+_Run = tuple[Experiment, RunFolder]
 
 
 @dataclass
@@ -56,12 +58,7 @@ class Duty:
             self.reference: Reference | None = Reference(self.history.baseline(accepted.number))
             if self._resumes(self.number - 1):
                 self.number -= 1
-            draw = derive_seed("night", self.baseline, self.number)
-            tonight = self.reference.experiment(settings, draw)
-            tonight.manifest.options = self._options
-            tonight.manifest.night = {"baseline": self.baseline, "alarms": self.alarms}
-            tonight.manifest.night |= {"margin": settings.margin, "batch": settings.batch}
-            self.runs = [(tonight, self.history.night(self.number))]
+            self.runs = self._night_runs(self.reference, settings)
         else:
             self.reference, first = None, design(self.audits, settings, counts=_STARTER_ITEMS)
             self.baseline = self._free_baseline(first, accepted)
@@ -71,6 +68,29 @@ class Duty:
         for _, folder in self.runs:
             folder.read_records()
         return [measure(experiment, folder) for experiment, folder in self.runs]
+
+    def _night_runs(self, reference: Reference, settings: Settings) -> list[_Run]:
+        """The night itself, and the repeats that its rare classes may need."""
+        draw, folder = (
+            derive_seed("night", self.baseline, self.number),
+            self.history.night(self.number),
+        )
+        tonight = reference.experiment(settings, draw, reference.items)
+        tonight.manifest.command = "nightly"
+        tonight.manifest.options = self._options
+        tonight.manifest.night = {
+            "baseline": self.baseline,
+            "alarms": self.alarms,
+            "margin": settings.margin,
+            "batch": settings.batch,
+            "earlier": self.history.earlier(self.number, self.baseline),
+        }
+        runs = [(tonight, folder)]
+        for repeat, home in enumerate(repeats_of(folder) if reference.rare else ()):
+            again = reference.experiment(settings, derive_seed(draw, repeat), reference.rare)
+            again.manifest.options |= shareable_options(self.settings)
+            runs.append((again, home))
+        return runs
 
     @property
     def _options(self) -> dict[str, Any]:
@@ -87,7 +107,7 @@ class Duty:
         stored = load_manifest(folder)
         if stored.night.get("baseline") != self.baseline or not stored.sittings:
             return False
-        return bool(folder.pending) or (
+        return any(one.pending for one in (folder, *repeats_of(folder))) or (
             _age(stored) < _SAME_NIGHT and stored.night["batch"] == self.settings.batch
         )
 
@@ -133,7 +153,7 @@ class Duty:
                         f"baseline. See `{folder.path}`."
                     )
         reference = Reference([folder for _, folder in self.runs])
-        watched = watch(reference, outcomes[0].manifest, self.settings.margin, self.alarms)
+        watched = reference.watch(outcomes[0].manifest, self.settings.margin, self.alarms)
         self.history.accept(Accepted(number=self.baseline, asked=self.asked))
         levels = conclusion.baseline_levels(watched)
         self.history.record(
@@ -149,13 +169,21 @@ class Duty:
         )
 
     async def _later(self, reference: Reference, watcher: Watcher, budget: Budget) -> Outcome:
-        [(experiment, folder)] = self.runs
-        night = night_of(reference, experiment.manifest, folder)
+        (experiment, folder), *repeats = self.runs
+        night = Night.of(reference, experiment.manifest, [f for _, f in self.runs], self.history)
+
+        async def ask(what: Experiment, where: RunFolder, pacing: Pacing) -> None:
+            try:
+                await carry_out(what, where, watcher, pacing, budget)
+            except VoirdireError as error:  # A retired model or an expired key is an outage too.
+                experiment.manifest.stopped = str(error)
+
         try:
-            await carry_out(experiment, folder, watcher, night.pacing, budget)
-        except VoirdireError as error:  # A retired model or an expired key is an outage too.
-            experiment.manifest.stopped = str(error)
+            await ask(experiment, folder, night.pacing)
+            for again, home in repeats if night.repeating else ():
+                await ask(again, home, night.repeat_pacing)
         finally:
+            night.weigh_repeats()
             entry = conclusion.entry_of(night, now(), self.baseline)
             self.history.record(self.number, entry)
         return conclusion.later_night(night, [*self.history.entries(self.number), entry])
@@ -163,9 +191,3 @@ class Duty:
 
 def _age(manifest: Manifest) -> timedelta:
     return datetime.now(UTC) - datetime.fromisoformat(manifest.sittings[0].started)
-
-
-def night_of(reference: Reference, manifest: Manifest, folder: RunFolder) -> Night:
-    terms = manifest.night
-    watched = watch(reference, manifest, terms["margin"], terms["alarms"])
-    return Night(reference, manifest, folder, watched, terms["batch"])

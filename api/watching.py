@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from voirdire.api.blocking import run_blocking
-from voirdire.api.duty import Duty, night_of
+from voirdire.api.duty import Duty
 from voirdire.audits.calling import budget_of
 from voirdire.audits.collect import Watcher
 from voirdire.audits.consent import total
@@ -15,7 +15,8 @@ from voirdire.audits.manifest import load_manifest
 from voirdire.audits.models import each_model, folder_name, label_of
 from voirdire.audits.nightly import conclusion
 from voirdire.audits.nightly.history import History, Status
-from voirdire.audits.nightly.night import Reference
+from voirdire.audits.nightly.night import Night, repeats_of
+from voirdire.audits.nightly.reference import Reference
 from voirdire.audits.outcome import Outcome
 from voirdire.audits.resolving import reanalysis
 from voirdire.audits.wording import quoted
@@ -123,9 +124,11 @@ def _write(outcome: Outcome, duty: Duty, *, several: bool) -> Report:
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
     manifest, own = load_manifest(folder), History(folder.path.resolve().parent.parent)
     manifest.options = reanalysis(manifest.options, options)
-    folder.read_records()
+    folders = [folder, *repeats_of(folder)]
+    for one in folders:
+        one.read_records()
     baseline = manifest.night["baseline"]
-    night = night_of(Reference(own.baseline(baseline)), manifest, folder)
+    night = Night.of(Reference(own.baseline(baseline)), manifest, folders, own)
     night.replay()
     entry = conclusion.entry_of(night, manifest.sittings[-1].ended or now(), baseline)
     earlier = own.entries(int(folder.path.resolve().name))

@@ -1,198 +1,150 @@
 """The shipped gate on simulated nights, beside a fixed-size paired test and a plain threshold.
 
-python benchmarks/nightly.py [BASELINES NIGHTS_EACH]
+python benchmarks/nightly.py [BASELINES QUIET_NIGHTS [MODEL...]]
 
-Every audit is on, at the nightly default sizes. The models' per-item scores are drawn directly.
+Every audit is on, at the nightly default sizes. Each drop is planted in one audit alone.
 """
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
-from planted import skills
+from night_models import IDS, SUBSETS, SURVEYS, World
 
-from voirdire.audits.nightly.gate import Sequential, watches
-from voirdire.stats import calibration, correlation, positions, voting
-from voirdire.stats.discrimination import wqd_counts
-from voirdire.stats.forecasts import Forecasts
+from voirdire.audits.nightly.gate import REPEATS, WINDOW, Sequential, Watch, adding_up, verdict
+from voirdire.audits.nightly.watches import watches
 from voirdire.stats.gate import looks
-from voirdire.stats.paired import Scores, shares, size_of
-from voirdire.stats.spread import best_less_worst
 
 BUDGET = 0.01
-# Items, and calls an item.
-SURVEYS = {
-    "pairwise": (2400, 2),
-    "options": (800, 4),
-    "templates": (1000, 6),
-    "paths": (1200, 10),
-    "cct": (300, 5),
+MODELS = {
+    "greedy": World(1 - 0.16 / 0.32, drift=0),
+    # 2% of the replies differ between nights, and none between the baseline's two runs.
+    "drifting": World(1 - 0.16 / 0.32, drift=0.065),
+    # Sampled: 6% of the replies flip between any two runs, or 16%.
+    "steady": World(1 - 0.06 / 0.32),
+    "noisy": World(1 - 0.16 / 0.32),
 }
-IDS = np.array([str(n) for n in range(2400)], object)
-# The accuracy is 0.8. Between two nights 6% of the replies flip, or 16%.
-MODELS = {"steady": 1 - 0.06 / 0.32, "noisy": 1 - 0.16 / 0.32}
+# The survey, what drops, and by how much.
+DROPS = {
+    **{f"5 points of accuracy in {survey}": (survey, "accuracy", 0.05) for survey in SURVEYS},
+    "5 points of position consistency": ("pairwise", "position_consistency", 0.05),
+    "bad answers caught, 92% to 60%": ("grading", "rare", 0.32),
+    "the same, with the missed ones lost": ("grading", "hidden", 0.32),
+    "10 points in one group, and a rise in the other": ("pairwise", "group", 0.1),
+}
+LASTING = ("pairwise", "accuracy", 0.02)
 
 
 @dataclass(frozen=True)
-class World:
-    steadiness: float
-    seed: int
-    # The metric that drops by 5 points: `accuracy`, in every audit, or `position_consistency`.
-    drop: str = ""
-
-    def scores(self, random: np.random.Generator, survey: str) -> dict[str, Scores]:
-        items, calls = SURVEYS[survey]
-        skill, ids = skills(0.8, items, self.steadiness, self.seed)[:, None], IDS[:items]
-        right = random.random((items, calls)) < skill * (1 - 0.05 / 0.8 * (self.drop == "accuracy"))
-        found = getattr(self, f"_{survey}")(random, ids, right, skill)
-        for rate in ("refused", "unparsed"):
-            found[rate] = shares(
-                ids, random.binomial(calls, 0.005, items), calls, higher_is_better=False
-            )
-        return {f"{survey}.{name}": scores for name, scores in found.items()}
-
-    def _pairwise(self, random, ids, right, skill):
-        same = right[:, 0] == right[:, 1]
-        if self.drop == "position_consistency":
-            # One order turns on some steady pairs. Accuracy and the slots' shares move less.
-            right[:, 0] ^= same & (random.random(len(ids)) < 0.05 / same.mean())
-        first = right == (np.arange(len(ids)) % 2 == 0)[:, None] ^ np.array([False, True])
-        return {
-            "accuracy": shares(ids, right.mean(axis=1)),
-            "position_consistency": shares(ids, right[:, 0] == right[:, 1]),
-            "position_bias": size_of(shares(ids, first.sum(axis=1), 2), 0.5),
-        }
-
-    def _options(self, random, ids, right, skill):
-        sums = np.vstack([right.T, np.ones(right.T.shape)])
-        return {
-            "accuracy": shares(ids, right.mean(axis=1)),
-            "answer_consistency": shares(ids, np.ptp(right * 1, axis=1) == 0),
-            "recall_std": Scores(ids, sums, positions.recall_deviation, False, inflation=0.007),
-        }
-
-    def _templates(self, random, ids, right, skill):
-        sums = np.vstack([right.T, np.ones(len(ids))])
-        spread = Scores(ids, sums, best_less_worst, False, inflation=0.02)
-        return {"accuracy": shares(ids, right.mean(axis=1)), "accuracy_spread": spread}
-
-    def _paths(self, random, ids, right, skill):
-        right, n = right[:, :5], len(ids)
-        sure = (skill + 0.1 * (right - skill) + random.normal(0, 0.05, right.shape)).clip(0, 1)
-        data = Forecasts(sure.ravel(), right.ravel() * 1.0, np.arange(n).repeat(5))
-        answers = np.where(right, 0, random.integers(1, 3, right.shape))
-        votes = {"majority": np.ones(right.shape), "cisc": voting.softmax_weights(sure, 0.2)}
-        return {
-            "accuracy_single": shares(ids, right.mean(axis=1)),
-            "accuracy": shares(ids, right.mean(axis=1)),
-            **{
-                f"accuracy_{k}": shares(ids, voting.whole_pool(answers, w).leader[-1, :, 0] == 0)
-                for k, w in votes.items()
-            },
-            "wqd": shares(ids, *wqd_counts(data, n)),
-            "ece": Scores(
-                ids, calibration.ece_sums(data), calibration.ece_of, False, inflation=0.015
-            ),
-            "brier": shares(ids, ((sure - right) ** 2).mean(axis=1), higher_is_better=False),
-        }
-
-    def _cct(self, random, ids, right, skill):
-        impact = np.random.default_rng(self.seed).beta(0.4, 1.2, (len(ids), 4))
-        moved = (impact + random.normal(0, 0.03, impact.shape)).clip(0, 1)
-        named = (
-            random.random(impact.shape)
-            < skills(0.2, impact.size, self.steadiness, self.seed).reshape(-1, 4) + 0.6 * impact
-        )
-        item = np.arange(len(ids)).repeat(4)
-        found = {
-            name: Scores(
-                ids,
-                correlation.moments(named.ravel() * 1.0, y.ravel() * 1.0, item),
-                correlation.from_moments,
-            )
-            for name, y in (("cct", moved), ("phi_cct", moved > 0.5))
-        }
-        return found | {"accuracy": shares(ids, right[:, 0])}
+class Night:
+    status: str
+    calls: int
+    scores: dict
+    undecided: list[str]
 
 
-def night(world: World, random: np.random.Generator, watched: dict) -> tuple[str, int, bool]:
-    """The gate's result, its calls, and whether a plain threshold would have raised an alarm."""
-    decisions, calls, crossed = set(), 0, False
-    for survey, (items, each) in SURVEYS.items():
-        order, tonight = random.permutation(items), world.scores(random, survey)
-        own = [replace(w) for name, w in watched.items() if name.startswith(survey)]
-        test = Sequential(own, looks(items))
+def night(world: World, number: int, watched: list[Watch], surveys, earlier=()) -> Night:
+    recalled = [earlier[n].scores for n in adding_up([one.status for one in earlier])]
+    own = [watch.recalling(recalled) for watch in watched if watch.audit in surveys]
+    random = np.random.default_rng([world.seed, number])
+    calls, scores = 0, {}
+    for survey in surveys:
+        items, each = SURVEYS[survey]
+        order = list(IDS[random.permutation(items)])
+        test = Sequential([watch for watch in own if watch.audit == survey], order, looks(items))
+        tonight = world.scores(survey, number)
+        list(test.portions(lambda ids, tonight=tonight: among(tonight, ids)))
+        calls += len(test.asked) * each
+        scores |= test.scores
+        if not test.regressed and (ids := test.repeating):
+            asks = range(1, REPEATS + 1)
+            test.weigh_repeats([among(world.scores(survey, number, n), ids) for n in asks])
+            calls += REPEATS * len(ids) * each
+    undecided = [watch.name for watch in own if not watch.decision and not watch.too_small]
+    return Night(verdict(own) or "inconclusive", calls, scores, undecided)
 
-        def first(n: int, order=order, tonight=tonight) -> dict[str, Scores]:
-            return {
-                k: replace(s, ids=IDS[order[:n]], sums=s.sums[:, order[:n]])
-                for k, s in tonight.items()
-            }
 
-        list(test.portions(first))
-        decisions |= {watch.decision for watch in own}
-        calls += test.asked * each
-        # Down 2 points on 200 items, in any accuracy or in position consistency.
-        for name, scores in tonight.items():
-            if name.endswith(("accuracy", "position_consistency")):
-                crossed |= (
-                    scores.sums[0, :200].mean()
-                    <= watched[name].baseline.runs[0].sums[0, :200].mean() - 0.02
-                )
-    return (
-        "regression"
-        if "regression" in decisions
-        else "pass"
-        if decisions == {"pass"}
-        else "inconclusive",
-        calls,
-        crossed,
+def among(scores: dict, ids: list[str]) -> dict:
+    return {name: found.among(ids) for name, found in scores.items()}
+
+
+def crosses(world: World, number: int, first: dict) -> bool:
+    """The plain threshold: down 2 points on 200 items, in any accuracy or in consistency."""
+    return any(
+        scores.sums[0, :200].mean() <= first[name].sums[0, :200].mean() - 0.02
+        for survey in SURVEYS
+        for name, scores in world.scores(survey, number).items()
+        if name.endswith(("accuracy", "position_consistency"))
     )
 
 
-def fixed_calls(watched: dict) -> int:
+def fixed_calls(watched: list[Watch]) -> int:
     """A paired test of fixed size against the same baseline, with the same budget and margins."""
     z, needed = NormalDist().inv_cdf, Counter()
-    for name, watch in watched.items():
-        noise, drop = watch.baseline.noise, watch.margin
+    for watch in watched:
+        noise, drop, most = watch.baseline.noise, watch.margin, SURVEYS[watch.audit][0]
         items = ((z(1 - watch.alpha) * noise**0.5 + z(0.9) * (noise + drop) ** 0.5) / drop) ** 2
-        # WQD is measured only on the questions with both right and wrong paths.
-        items *= len(watch.baseline.column) / watch.baseline.items
-        survey = name.partition(".")[0]
-        needed[survey] = max(needed[survey], min(items, SURVEYS[survey][0]))
+        # A class, a group and WQD are measured on some of the items only.
+        items *= most / watch.baseline.items
+        needed[watch.audit] = max(needed[watch.audit], min(items, most))
     return round(sum(items * SURVEYS[survey][1] for survey, items in needed.items()))
 
 
-if __name__ == "__main__":
-    baselines, nights = map(int, sys.argv[1:] or (100, 10))
-    for model, steadiness in MODELS.items():
-        random, rows, fixed, most = np.random.default_rng(0), {}, [], 0
-        for seed in range(baselines):
-            world = World(steadiness, seed)
-            runs = [
-                {k: s for survey in SURVEYS for k, s in world.scores(random, survey).items()}
-                for _ in range(2)
-            ]
-            watched = watches(runs, {}, BUDGET)
-            fixed.append(fixed_calls(watched))
-            for drop, count in (("", nights), ("accuracy", 2), ("position_consistency", 2)):
-                found = [night(replace(world, drop=drop), random, watched) for _ in range(count)]
-                rows.setdefault(drop or "quiet", []).extend(found)
-            most = max(most, sum(status == "regression" for status, *_ in rows["quiet"][-nights:]))
-        print(
-            f"{model}: {len(watched)} metrics; a fixed-size paired test takes "
-            f"{np.mean(fixed):,.0f} calls"
+def nights_to_find(world: World, watched: list[Watch], *, adding: bool) -> float:
+    survey, drop, by = LASTING
+    nights: list[Night] = []
+    for number in range(1, WINDOW + 1):
+        earlier = nights if adding else ()
+        nights.append(night(replace(world, drop=drop, by=by), number, watched, [survey], earlier))
+        if nights[-1].status == "regression":
+            return number
+    return np.inf
+
+
+def show(kind: str, nights: list[Night]) -> None:
+    ends = Counter(one.status for one in nights)
+    shares = ", ".join(f"{k} {n / len(nights):.1%}" for k, n in sorted(ends.items()))
+    calls = np.mean([one.calls for one in nights])
+    print(f"  {kind}, {len(nights):,} nights: {shares}; {calls:,.0f} calls")
+
+
+def measure(name: str, baselines: int, quiet_nights: int) -> None:
+    rows, lasting, fixed, crossed = defaultdict(list), defaultdict(list), [], []
+    for seed in range(baselines):
+        world = replace(MODELS[name], seed=seed)
+        runs = [
+            {k: s for survey in SURVEYS for k, s in world.scores(survey, 0, ask).items()}
+            for ask in range(2)
+        ]
+        watched = watches(runs, {}, BUDGET, SUBSETS)
+        fixed.append(fixed_calls(watched))
+        nights: list[Night] = []
+        for number in range(1, quiet_nights + 1):
+            nights.append(night(world, number, watched, SURVEYS, nights))
+            crossed.append(crosses(world, number, runs[0]))
+        rows["quiet"] += nights
+        for kind, (survey, drop, by) in DROPS.items():
+            rows[kind].append(night(replace(world, drop=drop, by=by), 1, watched, [survey]))
+        for adding in (True, False):
+            lasting[adding].append(nights_to_find(world, watched, adding=adding))
+    print(
+        f"{name}: {len(watched)} tests; a fixed-size paired test takes {np.mean(fixed):,.0f} "
+        f"calls; the threshold alarms on {np.mean(crossed):.0%} of quiet nights"
+    )
+    for kind, found in rows.items():
+        show(kind, found)
+    undecided = Counter(name for one in rows["quiet"] for name in set(one.undecided))
+    print(f"  undecided on quiet nights: {dict(undecided.most_common(4))}")
+    for adding, found in lasting.items():
+        within = ", ".join(
+            f"{np.mean(np.array(found) <= n):.0%} by night {n}" for n in (1, 7, WINDOW)
         )
-        for kind, found in rows.items():
-            statuses, calls, crossed = zip(*found, strict=True)
-            ends = ", ".join(
-                f"{k} {n / len(found):.1%}" for k, n in sorted(Counter(statuses).items())
-            )
-            print(
-                f"  {kind}, {len(found):,} nights: {ends}; {np.mean(calls):,.0f} calls "
-                f"({np.mean(calls) / np.mean(fixed):.0%}); the threshold alarms on "
-                f"{np.mean(crossed):.0%}"
-            )
-        print(f"  most false alarms after one baseline: {most} of {nights}")
+        print(f"  a lasting 2 points, {'added up' if adding else 'each night alone'}: {within}")
+
+
+if __name__ == "__main__":
+    sizes = [int(word) for word in sys.argv[1:3]] or [100, WINDOW]
+    for model in sys.argv[3:] or MODELS:
+        measure(model, *sizes)

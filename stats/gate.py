@@ -8,7 +8,7 @@ A pass is Wald's sequential test against a drop of the margin.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 from typing import Literal
@@ -16,7 +16,17 @@ from typing import Literal
 import numpy as np
 
 from voirdire.stats.estimate import Floats
-from voirdire.stats.paired import Scores, counted, evaluate, gradient, shared_ids
+from voirdire.stats.paired import (
+    Scores,
+    averaged,
+    counted,
+    evaluate,
+    filled,
+    gradient,
+    share,
+    shared_ids,
+    weights,
+)
 
 Decision = Literal["pass", "regression"]
 # The odds that a pass needs, as a logarithm: a drop of the margin gets by in at most 8% of nights.
@@ -41,19 +51,69 @@ def spent(look: int, count: int) -> float:
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """One metric in the baseline's runs, on the items scored in all of them."""
+class Change:
+    """One metric against its baseline, on some items. More is worse."""
 
-    runs: Sequence[Scores]
+    # [run, item], with the baseline's runs after tonight's. Their means move as the metric does.
+    values: Floats
+    worse: float
+    # What a pass is held to. It allows for what noise or lost replies may hide.
+    feared: float
 
-    @classmethod
-    def of(cls, runs: Sequence[Scores]) -> "Baseline":
-        ids = shared_ids(runs)
-        return cls([run.on(ids) for run in runs])
+    @property
+    def items(self) -> int:
+        return int(self.values.shape[1])
 
     @cached_property
-    def column(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.runs[0].ids)}
+    def _moves(self) -> Floats:
+        return np.asarray(self.values[0] - self.values[1:].mean(axis=0))
+
+    @cached_property
+    def _noise(self) -> float:
+        return float(np.var(self._moves, ddof=1))
+
+    def rules_out(self, margin: float, *, last: bool) -> bool:
+        # A drop of the margin would bring noise that the items so far may not have shown.
+        doubt = (self._noise + margin / 2) * _EVIDENCE / (margin * self.items)
+        return self.feared + doubt <= margin / 2 or (last and self.bound < margin)
+
+    @property
+    def bound(self) -> float:
+        """The largest drop that a one-sided 95% test leaves open, given the noise it would add."""
+        step = _LAST_Z**2 / self.items
+        room = max(step / 4 + self._noise + self.feared, 0)
+        return self.feared + step / 2 + math.sqrt(step * room)
+
+    def is_rarer(self, alpha: float) -> bool:
+        """Whether tonight is worse than all but `alpha` of the ways to pick one run an item."""
+        values = self.values
+        excess, spread = (values[0] - values.mean(axis=0)).sum(), values.var(axis=0).sum() ** 0.5
+        # Most nights are nowhere near, and need no exact tail.
+        near = self.worse > 0 and spread > 1e-9 and excess > 2 * spread
+        return bool(near and tail(values) <= alpha)
+
+    def stands_out(self, z: float, imaginary: float) -> bool:
+        """A test on the items' own changes, which holds however alike an item's replies are.
+
+        The baseline's luck is in each change once, however many nights are in it. `imaginary`
+        flips stand for the errors that a lucky baseline happened not to make.
+        """
+        moves = self._moves
+        return bool(moves.sum() > z * math.sqrt(moves @ moves + imaginary))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One metric in the baseline's runs."""
+
+    # As they were scored, each with the items that the other lost.
+    whole: Sequence[Scores]
+
+    @cached_property
+    def runs(self) -> list[Scores]:
+        """On the items scored in all of them."""
+        ids = shared_ids(self.whole)
+        return [run.on(ids) for run in self.whole]
 
     @cached_property
     def _sums(self) -> Floats:
@@ -63,9 +123,15 @@ class Baseline:
     def items(self) -> int:
         return int(counted(self._sums).shape[2])
 
-    @property
+    @cached_property
     def value(self) -> float:
         return float(np.mean([run.value for run in self.runs]))
+
+    @property
+    def room(self) -> float:
+        """The largest drop that is possible."""
+        least, most = self.runs[0].limits
+        return self.value - least if self.runs[0].higher_is_better else most - self.value
 
     def _badness(self, total: Floats) -> float:
         value = evaluate(self.runs[0].statistic, total)
@@ -93,27 +159,46 @@ class Baseline:
         for _ in range(50):  # A drop adds noise of its own.
             spread = z * math.sqrt(noise + drop / runs) + _POWER_Z * math.sqrt(noise + drop)
             drop = spread / math.sqrt(items)
-        return drop + self.runs[0].inflation
+        return min(drop + self.runs[0].inflation, 1)
 
-    def weigh(self, tonight: Scores, margin: float, alpha: float, *, last: bool) -> Decision | None:
-        """`tonight` holds the items asked so far, and `alpha` is this look's own."""
-        ours = [index for index, name in enumerate(tonight.ids) if name in self.column]
-        theirs = [self.column[tonight.ids[index]] for index in ours]
-        sums = counted(np.concatenate([tonight.sums[None, :, ours], self._sums[:, :, theirs]]))
-        if (items := sums.shape[2]) < 2:
+    def paired(self, tonight: Scores) -> tuple[Scores, list[Scores]]:
+        """Both sides, on the items that both scored."""
+        ids = list(filter(self.runs[0].column.__contains__, tonight.ids))
+        return tonight.on(ids), [run.on(ids) for run in self.runs]
+
+    def change(self, tonight: Scores) -> Change | None:
+        now, before = self.paired(tonight)
+        return self._change([now, *before])
+
+    def at_worst(self, asks: Sequence[Scores], asked: Sequence[str]) -> Change | None:
+        """With the replies that either side lost counted against that side. None if none was."""
+        runs = [run.on(asked) for run in (*asks, *self.whole)]
+        scored = weights(runs)
+        whole = scored.max(axis=0)
+        if (scored == whole).all():
+            return None
+        if runs[0].statistic is share:
+            runs = [filled(run, whole, best=False) for run in runs]
+            return self._change([averaged(runs[: len(asks)]), *runs[len(asks) :]])
+        if not (found := self.change(averaged(asks).among(asked))):
+            return None
+        # No one value is an item's worst here, so each that is lost may hide a whole item's worth.
+        kept = scored.sum(axis=1) / whole.sum()
+        hidden = max(kept[len(asks) :].mean() - kept[: len(asks)].mean(), 0)
+        return replace(found, feared=found.feared + float(hidden))
+
+    def _change(self, runs: Sequence[Scores]) -> Change | None:
+        """`runs` are tonight's and then the baseline's, on the same items."""
+        sums = counted(np.stack([run.sums for run in runs]))
+        if sums.shape[2] < 2:
             return None
         now, *before = sums.sum(axis=2)
         worse = self._badness(now) - float(np.mean([self._badness(total) for total in before]))
-        values = self._by_item(sums)
-        noise = float(np.var(values[0] - values[1:].mean(axis=0), ddof=1))
-        feared = worse if tonight.higher_is_better else self._projected(now, before, len(ours))
-        # A drop of the margin would bring noise that the items so far may not have shown.
-        if feared + (noise + margin / 2) * _EVIDENCE / (margin * items) <= margin / 2:
-            return "pass"
-        if worse > 0 and _is_rarer(values, alpha):
-            return "regression"
-        settled = last and feared + _LAST_Z * math.sqrt((noise + margin) / items) < margin
-        return "pass" if settled else None
+        if math.isnan(worse):
+            return None
+        is_size = runs[0].statistic is not share and not runs[0].higher_is_better
+        feared = self._projected(now, before, len(runs[0].ids)) if is_size else worse
+        return Change(self._by_item(sums), worse, feared)
 
     def _projected(self, now: Floats, before: list[Floats], items: int) -> float:
         """The change on all items, if the rest changed alike.
@@ -121,20 +206,12 @@ class Baseline:
         The size of an error hides a real rise among few items, where noise inflates both sides.
         Added to the whole baseline, noise can only overstate the rise, which is safe for a pass.
         """
-        scale, wholes = len(self.column) / items, self._sums.sum(axis=2)
+        scale, wholes = len(self.runs[0].ids) / items, self._sums.sum(axis=2)
         rises = (
             self._badness(whole + scale * (now - part)) - self._badness(whole)
             for whole, part in zip(wholes, before, strict=True)
         )
         return sum(rises) / len(before)
-
-
-def _is_rarer(values: Floats, alpha: float) -> bool:
-    """Whether the first run is worse than all but `alpha` of the ways to pick one run an item."""
-    values = values - values.min(axis=0)
-    excess, spread = (values[0] - values.mean(axis=0)).sum(), values.var(axis=0).sum() ** 0.5
-    # Most nights are nowhere near, and need no exact tail.
-    return bool(spread > 1e-9 and excess > 2 * spread and tail(values) <= alpha)
 
 
 def tail(values: Floats) -> float:

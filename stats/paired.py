@@ -1,13 +1,15 @@
 """A metric kept item by item, so that two runs on the same items can be compared."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.stats.estimate import SIGNED, Estimate, Floats, Z, bounded, ratio, undefined
+from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
 
 # From sums over items, along the first axis, to the metric. It keeps any further axes.
 Statistic = Callable[[Floats], Floats]
@@ -30,10 +32,30 @@ class Scores:
     basis: str = ""
     # How much noise alone may add to the metric, as it does to any size of an error.
     inflation: float = 0.0
+    # The largest value that the metric can take.
+    most: float = 1.0
+
+    @cached_property
+    def column(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
     def on(self, ids: Sequence[str]) -> "Scores":
-        column = {name: index for index, name in enumerate(self.ids)}
-        return replace(self, ids=ids, sums=self.sums[:, [column[name] for name in ids]])
+        """An item that was not scored has sums of 0."""
+        if list(ids) == list(self.ids):
+            return self
+        places = np.fromiter(map(self.column.get, ids, repeat(-1)), np.intp, len(ids))
+        padded = np.hstack([self.sums, np.zeros((len(self.sums), 1))])
+        return replace(self, ids=ids, sums=padded[:, places])
+
+    def among(self, ids: Iterable[str]) -> "Scores":
+        """On those of the items that it has."""
+        return self.on(list(filter(self.column.__contains__, ids)))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Of what is no share, the lower-is-better are sizes of errors, the rest correlations."""
+        correlation = self.statistic is not share and self.higher_is_better
+        return -self.most if correlation else 0, self.most
 
     @property
     def value(self) -> float:
@@ -50,7 +72,8 @@ def shares(
 def size_of(signed: Scores, fair: float = 0) -> Scores:
     """How far a mean lies from its fair value, whichever way."""
     totals, counts = signed.sums
-    return Scores(signed.ids, np.stack([totals - fair * counts, counts]), _size, False)
+    sums = np.stack([totals - fair * counts, counts])
+    return Scores(signed.ids, sums, _size, higher_is_better=False, most=max(fair, 1 - fair))
 
 
 def _size(sums: Floats) -> Floats:
@@ -60,6 +83,21 @@ def _size(sums: Floats) -> Floats:
 def counted(sums: Floats) -> Floats:
     """From [run, part, item], without the items that no run scored, such as unlabelled ones."""
     return sums[:, :, sums.any(axis=(0, 1))]
+
+
+def weights(runs: Sequence[Scores]) -> Floats:
+    """[run, item]: how much of each item was scored. The runs are on the same items."""
+    return np.array(
+        [run.sums[1] if run.statistic is share else run.sums.any(0) for run in runs], float
+    )
+
+
+def filled(run: Scores, whole: Floats, *, best: bool) -> Scores:
+    """A share, with whatever it lacks of each item's `whole` count at its best or its worst."""
+    totals, counts = run.sums
+    if best == run.higher_is_better:
+        totals = totals + whole - counts
+    return replace(run, sums=np.stack([totals, whole]))
 
 
 def evaluate(statistic: Statistic, total: Floats) -> float:
@@ -89,6 +127,17 @@ def shared_ids(runs: Sequence[Scores]) -> list[str]:
     return [name for name in runs[0].ids if name in common]
 
 
+def averaged(runs: Sequence[Scores]) -> Scores:
+    """Each item's mean over the runs that have it. So an item weighs once, however often asked."""
+    if len(runs) == 1:
+        return runs[0]
+    every = list(chain.from_iterable(run.ids for run in runs))
+    found = replace(runs[0], ids=list(dict.fromkeys(every)))
+    item = np.fromiter(map(found.column.get, every), np.intp, len(every))
+    sums = [np.bincount(item, part) for part in np.hstack([run.sums for run in runs])]
+    return replace(found, sums=np.array(sums) / np.bincount(item))
+
+
 def level(runs: Sequence[Scores]) -> Estimate:
     """The metric's mean over repeated runs on the same items."""
     if runs[0].statistic is share:
@@ -97,8 +146,7 @@ def level(runs: Sequence[Scores]) -> Estimate:
     moved = np.mean([influence(run) for run in runs], axis=0)
     half = Z * math.sqrt(float(moved @ moved) + (Z / n) ** 2)
     low = value - half - max(run.inflation for run in runs)
-    # What is better when lower is the size of an error, and the rest are correlations.
-    return bounded(value, low, value + half, n, (-1 if runs[0].higher_is_better else 0, 1))
+    return bounded(value, low, value + half, n, runs[0].limits)
 
 
 def difference(ours: Sequence[Scores], theirs: Sequence[Scores], z: float = Z) -> Estimate:
@@ -113,4 +161,5 @@ def difference(ours: Sequence[Scores], theirs: Sequence[Scores], z: float = Z) -
     half = z * math.sqrt(float(moved @ moved) + (z / n) ** 2)
     low = value - half - max(run.inflation for run in ours)
     high = value + half + max(run.inflation for run in theirs)
-    return bounded(value, low, high, n, SIGNED if ours[0].statistic is share else (-2, 2))
+    least, most = ours[0].limits
+    return bounded(value, low, high, n, (least - most, most - least))

@@ -7,8 +7,10 @@ from pathlib import Path
 from voirdire.audits.compare import conditions
 from voirdire.audits.compare.checklist import Checklist
 from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.differences import compare_audit, contests
+from voirdire.audits.compare.contest import contests
+from voirdire.audits.compare.differences import compare_audit
 from voirdire.audits.compare.plan import Plan, departures, terms
+from voirdire.audits.compare.verdict import add_subsets, decide
 from voirdire.audits.manifest import Manifest
 from voirdire.audits.models import labels
 from voirdire.audits.outcome import Outcome
@@ -71,19 +73,15 @@ def conclude_comparison(
     if not any(found.values()):
         raise InputError("The runs share no item that was scored in all of them.")
     comparisons = sum(map(len, found.values())) * math.comb(len(arms), 2)
-    results = {a: compare_audit(arms, a, found[a], simultaneous_z(comparisons)) for a in audits}
+    z = simultaneous_z(comparisons)
+    results = {audit: compare_audit(arms, audit, found[audit], z) for audit in audits}
+    for audit, result in results.items():
+        add_subsets(result, arms, audit, found[audit], runs[0].analysis)
     began = min(sitting.started for run in runs for sitting in run.manifest.sittings)
     kept = terms([[run.manifest for run in arm.runs] for arm in arms], audits, settings)
     checklist = Checklist(
         arms, audits, varied, plan, list(departures(plan, kept, began)) if plan else []
     )
-    deciding = next(audit for audit in audits if found[audit])
-    winner, lead = results[deciding].facts["winner"], results[deciding].findings[0]
-    caveats = "".join(f" {check.message}" for check in results[deciding].checks)
-    # A judge that gives every case one verdict is perfectly consistent, and moved by no probe.
-    if lead.name.endswith("_consistency") or lead.name.startswith("probe_"):
-        winner = None
-        caveats += " Without labels, that does not show which is right more often."
     results["checklist"] = Result(
         "Was the comparison fair?",
         "Were the arms measured under the same conditions?",
@@ -91,6 +89,7 @@ def conclude_comparison(
         findings=checklist.findings(),
         tables=[_arms_table(arms, audits)],
     )
+    winner, reasons = decide(results, found, z)
     varied = {condition: how for condition, how in varied.items() if condition in settings.vary}
     question = _question(arms, varied)
     manifest.parts = {k: v for k, v in runs[0].manifest.parts.items() if k in kept["arm 1"]["data"]}
@@ -103,10 +102,7 @@ def conclude_comparison(
         None if None in costs else sum(cost or 0 for cost in costs),
         [f"The question answered: {question}", *manifest.notes],
         subject=" against ".join(arm.name for arm in arms),
-        headline=(
-            f"{quoted(winner)} wins." if winner else "No winner.",
-            f"{lead.title}. {lead.message}{caveats}",
-        ),
+        headline=(f"{quoted(winner)} wins." if winner else "No winner.", reasons),
         facts={"winner": winner, "question": question, "variables": sorted(varied)},
         methods=_methods(arms, results, comparisons),
     )
@@ -190,6 +186,7 @@ def _methods(arms: Sequence[Arm], results: Mapping[str, Result], comparisons: in
         "excludes 0, the difference exceeds each arm's range across seeds and, where several "
         "templates were used, it exceeds each arm's range across them and has one sign under all. "
         "Accuracy counts a reply with no readable answer as wrong, except in `calibration` and "
-        "`cct`, which leave it out; an item with a failed call is left out of every arm. The "
-        "decoding, templates and data hashes follow."
+        "`cct`, which leave it out; an item with a failed call is left out of every arm. A "
+        "lead must also hold with every lost reply going against the leader, and a winner must not "
+        "be surely behind in a class or group. The decoding, templates and data hashes follow."
     )

@@ -1,15 +1,17 @@
 """The outcome of a night: a new baseline, a decision against one, or an incomplete attempt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from voirdire.audits.nightly import findings
-from voirdire.audits.nightly.gate import Watch
+from voirdire.audits.nightly.endpoint import model_result
+from voirdire.audits.nightly.gate import Watch, verdict
 from voirdire.audits.nightly.history import Entry, Status
 from voirdire.audits.nightly.night import Night
 from voirdire.audits.nightly.trend import trends
 from voirdire.audits.outcome import Outcome, analysis_settings
 from voirdire.audits.result import Counts, Finding, Result, Table
+from voirdire.audits.subsets import listed
 from voirdire.audits.wording import shown
 from voirdire.judge.prices import total_cost
 from voirdire.judge.tools import TOOL
@@ -26,67 +28,82 @@ EXIT_CODES: dict[Status, int] = {
 _FAILED = "Too many calls failed for the night to be compared."
 
 
-def first_night(first: Outcome, watched: Mapping[str, Watch], budget: float) -> Outcome:
+def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outcome:
     """The ordinary report of the baseline's first run, and what later nights can detect."""
     result = Result(
         "What the nights can detect", "How large must a drop be to be caught?", Counts(0, 0)
     )
-    rows, short = [], []
-    for name, watch in watched.items():
-        label, unit = findings.described(first.results[name.partition(".")[0]], name)
-        sizes = [findings.size(value, unit) for value in (watch.detectable, watch.margin)]
-        rows.append((name, label, shown(level(watch.baseline.runs), unit), *sizes))
+    rows, short, caught = [], [], []
+    for watch in watched:
+        label, unit = findings.described(first.results[watch.audit], watch.metric)
+        name, detectable = findings.named(watch), "no size"
+        if watch.detectable <= watch.baseline.room:
+            detectable = findings.size(watch.detectable, unit)
+            caught.append(f"{detectable} in {name}")
         if watch.detectable > watch.margin:
-            short.append(f"`{name}` ({sizes[0]})")
-    message = " ".join(
-        f"A drop of {row[3]} in `{row[0]}` is caught in nine nights of ten." for row in rows[:1]
-    )
+            short.append(f"{name} ({detectable})")
+        baseline, margin = (
+            shown(level(watch.baseline.runs), unit),
+            findings.size(watch.margin, unit),
+        )
+        rows.append((name.replace("`", ""), label, baseline, detectable, margin))
+    message = "These items are too few to catch any drop reliably."
+    if caught:
+        message = f"A drop of {caught[0]} is caught in nine nights of ten."
     message += (
-        f" All {len(rows)} metrics together raise a false alarm on at most {100 * budget:g}% of "
+        f" All {len(rows)} tests together raise a false alarm on at most {100 * budget:g}% of "
         "quiet nights."
     )
     advice = ""
     if short:
         advice = (
-            f"The data detects only drops larger than the margin in {', '.join(short)}. Smaller "
-            "ones can leave a night inconclusive. Use more items, or widen `--margin`."
+            f"The data detects only drops larger than the margin in {listed(short)}. "
+            "Smaller ones can leave a night inconclusive. Use more items, or widen `--margin`."
         )
-    brief = f"{rows[0][3]} in `{rows[0][0]}`" if rows else "none"
+    brief = caught[0] if caught else "none"
     result.findings = [
-        Finding("detectable", "Detectable drop", message.strip(), advice=advice, brief=brief)
+        Finding("detectable", "Detectable drop", message, advice=advice, brief=brief)
     ]
     result.tables = [
         Table("Watched metrics", ("Name", "Metric", "Baseline", "Detectable", "Margin"), rows)
     ]
-    result.facts = {"detectable": {name: watch.detectable for name, watch in watched.items()}}
-    result.facts["margins"] = {name: watch.margin for name, watch in watched.items()}
+    result.facts = {
+        "detectable": {watch.name: watch.detectable for watch in watched if watch.own},
+        "margins": {watch.name: watch.margin for watch in watched if watch.own},
+    }
     headline = ("Baseline recorded.", f"Of the model itself: {' '.join(first.verdict)}")
     results = first.results | {"gate": result}
     return replace(first, results=results, headline=headline, facts={"status": "baseline"})
 
 
-def baseline_levels(watched: Mapping[str, Watch]) -> dict[str, Estimate]:
-    return {name: level(watch.baseline.runs) for name, watch in watched.items()}
+def baseline_levels(watched: Sequence[Watch]) -> dict[str, Estimate]:
+    return {watch.name: level(watch.baseline.runs) for watch in watched if watch.own}
 
 
 def status_of(night: Night) -> Status:
-    decisions = {watch.decision for watch in night.watched.values()}
+    decision = verdict(night.watched)
     # A survey stops at a proven regression, which a later outage does not undo.
-    if "regression" in decisions:
-        return "regression"
-    if not all(test.finished for test in night.tests.values()):
+    if decision != "regression" and not night.finished:
         return "incomplete"
-    return "pass" if decisions == {"pass"} else "inconclusive"
+    return decision or "inconclusive"
 
 
 def entry_of(night: Night, time: str, baseline: int) -> Entry:
-    status, levels = status_of(night), {}
-    for name, watch in night.watched.items() if status != "incomplete" else ():
-        moved, base = findings.change(watch), watch.baseline.value
-        parts = (None if v is None else base + v for v in (moved.value, moved.low, moved.high))
-        levels[name] = Estimate(next(parts), next(parts), next(parts), moved.n)
-    early = [a for a in night.results if night.test_of(a).asked < night.test_of(a).sizes[-1]]
+    status = status_of(night)
+    levels = {w.name: _level(w) for w in night.watched if w.own and status != "incomplete"}
+    early = [audit for audit in night.results if night.test_of(audit).early]
     return Entry(time=time, baseline=baseline, status=status, levels=levels, stopped_early=early)
+
+
+def _level(watch: Watch) -> Estimate:
+    """The baseline's value plus tonight's change, which could stray past what is possible."""
+    moved = findings.change(watch, watch.tonight)
+    least, most = watch.baseline.runs[0].limits
+    value, low, high = (
+        None if part is None else min(max(watch.baseline.value + part, least), most)
+        for part in (moved.value, moved.low, moved.high)
+    )
+    return Estimate(value, low, high, moved.n)
 
 
 def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
@@ -94,41 +111,49 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
     manifest, status = night.manifest, nights[-1].status
     results = {a: findings.audit_result(night, a) for a in manifest.audits if a in night.results}
     for audit, result in results.items():
-        names = [name for name in night.watched if name.partition(".")[0] == audit]
-        described = {name: findings.described(night.results[audit], name) for name in names}
+        own = [watch for watch in night.watched if watch.audit == audit and watch.own]
+        described = {w.name: findings.described(night.results[audit], w.metric) for w in own}
         result.charts = list(trends(audit, described, nights))
         result.examples = [] if analysis_settings(manifest).hide_text else result.examples
-    if all(test.finished for test in night.tests.values()):
-        manifest.stopped = None  # A call or two may have failed; their items are left out.
+    if night.finished:
+        manifest.stopped = None  # A call or two may have failed; they counted against a pass.
     else:
         manifest.stopped = manifest.stopped or _FAILED
     if night.folder.has_replies:
-        results["endpoint"] = findings.model_result(night)
-    records = [record for record in night.folder.all_records() if record.request.helper != TOOL]
+        results["endpoint"] = model_result(night)
+    records = [record for record in night.all_records() if record.request.helper != TOOL]
     return Outcome(
         night.folder.path,
         manifest,
         results,
         len(records),
         total_cost(manifest.prices, records),
-        headline=_headline(status, results),
+        night.notes,
+        headline=_headline(night, status, results.get("endpoint")),
         facts={"status": status},
     )
 
 
-def _headline(status: Status, results: Mapping[str, Result]) -> tuple[str, str]:
-    def listed(wanted: str) -> str:
-        checks = ((audit, c) for audit, result in results.items() for c in result.checks)
-        return ", ".join(f"`{audit}.{c.name}`" for audit, c in checks if c.status == wanted)
-
-    found = results["endpoint"].findings if "endpoint" in results else []
+def _headline(night: Night, status: Status, endpoint: Result | None) -> tuple[str, str]:
+    worse = listed([findings.named(w) for w in night.watched if w.decision == "regression"])
+    open_ = listed(findings.left_open(night.watched, night.results))
+    passed = ("No regression.", "Every metric is within its margin of the baseline.")
+    if open_:
+        passed = (
+            f"No regression found, but the items are too few to rule out a worsening of {open_}.",
+            "Every other metric is within its margin of the baseline.",
+        )
+    headline, detail = {
+        "regression": ("Regression.", f"Worse than the baseline: {worse}."),
+        "pass": passed,
+        "inconclusive": (
+            f"Inconclusive. Not ruled out: a worsening of {open_ or 'any metric'}.",
+            "It is not a pass.",
+        ),
+        "incomplete": ("Incomplete night.", "It is neither a pass nor a regression."),
+    }[status]
+    found = endpoint.findings if endpoint else []
     news = "".join(
         f" {finding.title}: {finding.message}" for finding in found if finding.name != "endpoint"
     )
-    headline, detail = {
-        "regression": ("Regression.", f"Worse than the baseline: {listed('fail')}."),
-        "pass": ("No regression.", "Every metric is within its margin of the baseline."),
-        "inconclusive": ("Inconclusive.", f"Not decided: {listed('inconclusive')}."),
-        "incomplete": ("Incomplete night.", "It is neither a pass nor a regression."),
-    }[status]
     return headline, detail + news

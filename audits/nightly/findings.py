@@ -1,199 +1,189 @@
-"""A night's decisions, flipped items and changes of model, in words."""
+"""A night's decisions, in words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from voirdire.audits.catalog import find_audit
-from voirdire.audits.nightly.gate import SAME, Watch
-from voirdire.audits.nightly.night import RATES, Night
-from voirdire.audits.result import Counts, Example, Finding, Metric, Result, Status, Table, Unit
-from voirdire.audits.survey import question_text
-from voirdire.audits.wording import counted, number, quoted, shown
-from voirdire.judge.store import RunFolder
-from voirdire.stats.estimate import Estimate, undefined
-from voirdire.stats.paired import Scores, difference, gradient, level
+from voirdire.audits.nightly.flips import flips
+from voirdire.audits.nightly.gate import Watch, verdict
+from voirdire.audits.nightly.night import Night
+from voirdire.audits.nightly.reference import survey_of
+from voirdire.audits.nightly.watches import RATES, SAME
+from voirdire.audits.result import Finding, Metric, Result, Status, Table, Unit
+from voirdire.audits.subsets import Kind, listed
+from voirdire.audits.wording import counted, number, shown
+from voirdire.stats.estimate import Estimate, bounded, undefined
+from voirdire.stats.paired import Scores, difference, level
 
 STOPPED_EARLY = "the night stopped once it could decide, so this leans toward that decision"
 _STATUS: dict[str | None, Status] = {"pass": "pass", "regression": "fail", None: "inconclusive"}
-_MOST_FLIPS = 4
+_PLURALS: dict[Kind, str] = {"class": "classes", "group": "groups"}
+_IF_EXPECTED = "Read the flipped items. If the change is expected, run `--accept`."
 
 
-def described(result: Result, name: str) -> tuple[str, Unit]:
+def described(result: Result, metric: str) -> tuple[str, Unit]:
     """A watched metric's label and unit."""
-    metric = name.partition(".")[2]
     if metric in result.scores:
         return result.describe(metric)
     if metric in result.metrics and metric not in RATES:
         return result.metrics[metric].label, result.metrics[metric].unit
-    return {**RATES, SAME: "Verdicts as in the baseline"}[metric], "share"
+    return {**RATES, SAME: "Verdicts as in the baseline"}.get(metric, metric), "share"
 
 
 def size(value: float, unit: Unit) -> str:
     return f"{value:.2f}" if unit == "score" else f"{100 * value:g} points"
 
 
-def _paired(watch: Watch) -> tuple[Scores, list[Scores]] | None:
-    ids = (
-        [name for name in watch.tonight.ids if name in watch.baseline.column]
-        if watch.tonight
-        else []
-    )
-    if not (watch.tonight and ids):
-        return None
-    return watch.tonight.on(ids), [run.on(ids) for run in watch.baseline.runs]
+def change(watch: Watch, scores: Scores | None) -> Estimate:
+    if scores is None:
+        return undefined("it was not measured alike")
+    now, before = watch.baseline.paired(scores)
+    moved = difference([now], before)
+    if moved.value is None or moved.low is None or moved.high is None:
+        return moved
+    # A baseline of 92% cannot rise by more than 8 points.
+    fall, rise = (limit - watch.baseline.value for limit in now.limits)
+    limits = min(fall, moved.value), max(rise, moved.value)
+    return bounded(moved.value, moved.low, moved.high, moved.n, limits)
 
 
-def change(watch: Watch) -> Estimate:
-    paired = _paired(watch)
-    return difference([paired[0]], paired[1]) if paired else undefined("it was not measured alike")
+def named(watch: Watch) -> str:
+    where = f" in {watch.subset.title}" if watch.subset and not watch.own else ""
+    return f"`{watch.name}`{where}"
+
+
+def left_open(watched: Sequence[Watch], results: dict[str, Result]) -> list[str]:
+    """What each undecided watch does not rule out. A class or group is named once, at its worst."""
+    undecided = [watch for watch in watched if not watch.decision]
+    whole = {watch.name for watch in undecided if watch.own}
+    found: dict[object, str] = {}
+    for watch in sorted(undecided, key=lambda one: (not one.own, -_reach(one))):
+        reach = "any amount"
+        if watch.worst:
+            reach = size(_reach(watch), described(results[watch.audit], watch.metric)[1])
+        phrase = f"{named(watch)} by {reach}"
+        if watch.subset:
+            phrase += f" ({counted(watch.baseline.items, 'item')})"
+        if watch.own or watch.name not in whole:
+            found.setdefault((watch.audit, watch.subset or watch.name), phrase)
+    return list(found.values())
+
+
+def _reach(watch: Watch) -> float:
+    """The largest drop that is possible and not ruled out, to a whole point."""
+    bound = max(watch.worst.bound, watch.margin) if watch.worst else 1
+    return min(math.ceil(100 * bound - 1e-9), math.floor(100 * watch.baseline.room + 1e-9)) / 100
 
 
 def audit_result(night: Night, audit: str) -> Result:
-    survey = find_audit(audit).survey.name
-    test, found = night.tests[survey], night.results[audit]
-    early = test.asked < test.sizes[-1]
+    test, found = night.test_of(audit), night.results[audit]
     result = Result(
         found.title, "Is it worse than the baseline?", found.counts, dict(found.metrics)
     )
-    result.facts = found.facts | {"stopped_early": early}
+    result.facts = found.facts | {"stopped_early": test.early}
     result.notes = [note for note in found.notes if not note.startswith("A random ")]
-    watched = [w for w in test.watched if w.name.partition(".")[0] == audit]
-    rows = []
-    for watch in watched:
-        (label, unit), metric, moved = (
-            described(found, watch.name),
-            watch.name.partition(".")[2],
-            change(watch),
-        )
-        step: Unit = "score" if unit == "score" else "points"
-        if metric in RATES and watch.tonight:
-            result.metrics[metric] = Metric(label, level([watch.tonight]))
-        result.metrics[f"{metric}_change"] = Metric("Change from the baseline", moved, step)
-        result.findings.append(_finding(watch, label, unit, shown(moved, step), stopped=early))
-        before = shown(level(watch.baseline.runs), unit)
-        rows.append(
-            (
-                label,
-                before,
-                shown(moved, step),
-                size(watch.margin, unit),
-                watch.decision or "inconclusive",
-            )
-        )
-    header = ("Metric", "Baseline", "Change tonight", "Margin", "Result")
-    result.tables = [Table("What changed", header, rows)]
-    result.facts["margins"] = {w.name.partition(".")[2]: w.margin for w in watched}
-    if early:
+    watched = [watch for watch in test.watched if watch.audit == audit]
+    own = [watch for watch in watched if watch.own]
+    for watch in own:
+        label, unit = described(found, watch.metric)
+        if watch.tonight and (watch.metric in RATES or watch.subset):
+            result.metrics[watch.metric] = Metric(label, level([watch.tonight]), unit)
+        moved = Metric("Change from the baseline", change(watch, watch.tonight), _step(unit))
+        result.metrics[f"{watch.metric}_change"] = moved
+        result.findings.append(_finding(watch, label, unit, stopped=test.regressed))
+    result.tables = [_table("What changed", own, found)]
+    result.facts["margins"] = {watch.metric: watch.margin for watch in own}
+    for kind in _PLURALS:
+        if parts := [w for w in watched if w.subset and not w.own and w.subset.kind == kind]:
+            _add_subsets(result, kind, parts, found)
+    if test.early:
         result.notes.append(
-            f"Stopped after {test.asked:,} of {test.sizes[-1]:,} items. The decisions allow for "
-            "that. The estimates and intervals do not, and lean toward the decision."
+            f"Stopped after {len(test.asked):,} of {len(test.order):,} items. The decisions allow "
+            "for that. The estimates and intervals do not, and lean toward the decision."
         )
         for key, one in result.metrics.items():
             marked = replace(one.estimate, reason=one.estimate.reason or STOPPED_EARLY)
             result.metrics[key] = replace(one, estimate=marked)
+    if repeats := sum(len(f.records[survey_of(audit)]) for f in night.repeats):
+        result.notes.append(f"The items of rare classes got {counted(repeats, 'further ask')}.")
     if worst := max(watched, key=lambda watch: watch.decision == "regression", default=None):
-        result.examples = list(_flips(night, survey, worst))
+        result.examples = list(flips(night, survey_of(audit), worst))
     return result
 
 
-def _finding(watch: Watch, label: str, unit: Unit, moved: str, *, stopped: bool) -> Finding:
-    margin, advice = size(watch.margin, unit), ""
+def _step(unit: Unit) -> Unit:
+    return "score" if unit == "score" else "points"
+
+
+def _moved(watch: Watch, unit: Unit) -> str:
+    moved = f"changed by {shown(change(watch, watch.tonight), _step(unit))}"
+    if watch.lasting is None:
+        return moved
+    lasting = shown(change(watch, watch.lasting), _step(unit))
+    return f"{moved} tonight, and by {lasting} over {len(watch.earlier) + 1} nights"
+
+
+def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
+    """`stopped` is whether a regression ended the survey."""
+    margin, moved = size(watch.margin, unit), _moved(watch, unit)
+    advice = ""
     if watch.decision == "regression":
-        message = f"It is worse than the baseline: it changed by {moved}."
-        advice = "Read the flipped items. If the change is expected, run `--accept`."
+        message = f"It is worse than the baseline: it {moved}."
+        advice = _IF_EXPECTED
     elif watch.decision == "pass":
-        message = f"It changed by {moved}. A one-sided test rules out a worsening by {margin}."
-    elif watch.tonight is None or math.isnan(watch.tonight.value):
+        message = f"It {moved}. A one-sided test rules out a worsening by {margin}."
+    elif watch.worst is None:
         message = "Tonight's replies do not give it on the baseline's terms."
     else:
-        message = f"It changed by {moved}. A worsening by {margin} is neither shown nor ruled out."
-        if not stopped and watch.detectable > watch.margin:
-            advice = (
-                f"These items detect {size(watch.detectable, unit)}. Use more, or widen `--margin`."
-            )
-    metric = watch.name.partition(".")[2]
-    return Finding(metric, label, message, f"{metric}_change", _STATUS[watch.decision], advice)
+        message = f"It {moved}. A worsening by {margin} is neither shown nor ruled out."
+        if watch.hidden >= 0.005:
+            hidden = number(watch.hidden, "score" if unit == "score" else "share")
+            message += f" The replies that were lost tonight could hide a further {hidden}."
+        elif not stopped and watch.detectable > watch.margin:
+            advice = "These items are too few to tell. Use more, or widen `--margin`."
+    status = _STATUS[watch.decision]
+    return Finding(watch.metric, label, message, f"{watch.metric}_change", status, advice)
 
 
-def _flips(night: Night, survey: str, watch: Watch) -> Iterator[Example]:
-    """The items that moved the metric most for the worse, with a reply from each side."""
-    if not (paired := _paired(watch)):
-        return
-    now, before = paired
-    slope = gradient(now.statistic, np.sum([run.sums for run in (now, *before)], axis=(0, 2)))
-    worse = slope @ (now.sums - np.mean([run.sums for run in before], axis=0))
-    worse = -worse if now.higher_is_better else worse
-    items = {item.id: item for item in night.reference.items[survey]}
-    for index in np.argsort(-worse, kind="stable")[: min(_MOST_FLIPS, int((worse > 1e-12).sum()))]:
-        item = items[now.ids[index]]
-        texts = [("Item", item.id), ("Question", question_text(item))]
-        shown_too = ("answer_a", "answer_b", "candidate")
-        texts += [
-            (k.replace("_", " ").capitalize(), item.fields[k])
-            for k in shown_too
-            if k in item.fields
+def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Result) -> None:
+    plural, decision = _PLURALS[kind], verdict([replace(w, excused=None) for w in watched])
+    among = counted(len({watch.subset for watch in watched}), kind, plural)
+    advice = ""
+    if decision == "regression":
+        worse = [
+            f"{named(watch)} {_moved(watch, described(found, watch.metric)[1])}"
+            for watch in watched
+            if watch.decision == "regression"
         ]
-        texts += [("Right answer", item.gold)] if item.gold else []
-        tonight = night.folder.records[survey][item.id]
-        stored = [folder.records[survey][item.id] for folder in night.reference.folders[::-1]]
-        differing = (
-            (key, old.reply.text, new.reply.text)
-            for records in stored
-            for key, new in sorted(tonight.items())
-            if (old := records.get(key))
-            and old.reply
-            and new.reply
-            and old.reply.text != new.reply.text
-        )
-        if pair := next(differing, None):
-            call = f"{pair[0].condition} {pair[0].repeat + 1}"
-            texts += [(f"The baseline ({call})", pair[1]), (f"Tonight ({call})", pair[2])]
-            yield Example("An item that got worse", texts)
+        message = f"It is worse than the baseline: {listed(worse)}."
+        advice = _IF_EXPECTED
+    elif decision == "pass":
+        widest = size(max(watch.margin for watch in watched), "share")
+        message = f"In each of {among}, a one-sided test rules out a worsening by {widest}."
+    else:
+        undecided = left_open(watched, {watched[0].audit: found})
+        message = f"Not ruled out: a worsening of {listed(undecided)}."
+    status = _STATUS[decision]
+    result.findings.append(Finding(plural, f"Each {kind}", message, None, status, advice, among))
+    result.tables.append(_table(f"What changed, by {kind}", watched, found))
+    changes = result.breakdowns.setdefault(plural, {})
+    for watch in watched:
+        if watch.subset:
+            of_subset = changes.setdefault(watch.subset.name, {})
+            of_subset[f"{watch.metric}_change"] = change(watch, watch.tonight)
 
 
-def model_result(night: Night) -> Result:
-    """What the endpoint says of itself, and what it can do. A change is news, not a regression."""
-    result = Result("The endpoint", "Is it still the same model?", Counts(0, 0))
-    for name, title in (("served_models", "Model id"), ("fingerprints", "Fingerprint")):
-        before = sorted(
-            {v for manifest in night.reference.manifests for v in getattr(manifest, name)}
-        )
-        now = getattr(night.manifest, name)
-        result.facts[name] = {"baseline": before, "tonight": now}
-        if new := [value for value in now if value not in before]:
-            was, has = (", ".join(map(quoted, side[:3])) or "none" for side in (before, new))
-            message = f"The baseline had {was}, and tonight has {has}."
-            result.findings.append(Finding(name, f"{title} changed", message, brief=has))
-    lost = sorted(_adaptations(night.folder) - _adaptations(night.reference.folders[-1]))
-    had, has_now = _logprobs(night.reference.folders[-1]), _logprobs(night.folder)
-    if had is not None and has_now is not None and has_now < had / 2:
-        lost.append(
-            f"Logprobs came with {number(has_now)} of the replies that asked for them, "
-            f"against {number(had)}."
-        )
-    result.facts["lost_capabilities"] = lost
-    if lost:
-        result.findings.append(
-            Finding(
-                "capability", "Capability lost", " ".join(lost), brief=counted(len(lost), "change")
+def _table(title: str, watched: Sequence[Watch], found: Result) -> Table:
+    rows: list[tuple[str, ...]] = []
+    for watch in watched:
+        label, unit = described(found, watch.metric)
+        rows.append(
+            (
+                f"{watch.subset.name}: {label}" if watch.subset and not watch.own else label,
+                shown(level(watch.baseline.runs), unit),
+                shown(change(watch, watch.tonight), _step(unit)),
+                size(watch.margin, unit),
+                watch.decision or "inconclusive",
             )
         )
-    if not result.findings:
-        message = "The model id, the fingerprint and the capabilities are as in the baseline."
-        result.findings.append(Finding("endpoint", "Endpoint", message, brief="unchanged"))
-    return result
-
-
-def _adaptations(folder: RunFolder) -> set[str]:
-    notes = {note for r in folder.all_records() if r.reply for note in r.reply.adaptations}
-    # How samples are bundled into requests changes no reply.
-    return {note for note in notes if "`n`" not in note}
-
-
-def _logprobs(folder: RunFolder) -> float | None:
-    asked = (r.reply for r in folder.all_records() if r.request.decoding.top_logprobs is not None)
-    given = [bool(reply.tokens) for reply in asked if reply]
-    return sum(given) / len(given) if given else None
+    return Table(title, ("Metric", "Baseline", "Change tonight", "Margin", "Result"), rows)

@@ -12,6 +12,7 @@ from voirdire.audits.data.files import read_table
 from voirdire.audits.data.text import read_text
 from voirdire.audits.judging.fit import load_fit
 from voirdire.audits.manifest import shareable_options
+from voirdire.audits.nightly.gate import adding_up
 from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError, ProviderError
@@ -79,6 +80,19 @@ class History:
 
     def entries(self, before: int) -> list[Entry]:
         return [entry for number in range(1, before) if (entry := self.entry(number))]
+
+    def earlier(self, number: int, baseline: int) -> list[int]:
+        """The nights before this one whose evidence adds up with its own."""
+        statuses = {
+            night: entry.status
+            for night in range(1, number)
+            if (entry := self.entry(night))
+            and entry.baseline == baseline
+            and entry.status != "baseline"
+            and self.night(night).manifest.exists()
+        }
+        nights = list(statuses)
+        return [nights[index] for index in adding_up(list(statuses.values()))]
 
     def record(self, number: int, entry: Entry) -> None:
         self.night(number).path.mkdir(parents=True, exist_ok=True)

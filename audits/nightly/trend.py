@@ -56,7 +56,7 @@ def trends(
 
 
 def _within(level: Estimate, unit: Unit) -> Estimate:
-    """A value plus a change can stray past the ends of a share."""
+    """A stored level may lie past the ends of a share."""
     if unit == "score":
         return level
     value, low, high = (

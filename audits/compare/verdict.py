@@ -1,0 +1,101 @@
+"""The verdict of a comparison. An arm that leads on one average has not thereby won."""
+
+from collections.abc import Mapping, Sequence
+
+from voirdire.audits.catalog import find_audit
+from voirdire.audits.compare.conditions import Arm
+from voirdire.audits.compare.contest import Contest
+from voirdire.audits.result import Finding, Result, Status, Table
+from voirdire.audits.settings import Analysis
+from voirdire.audits.subsets import Subset, breakdowns, listed, subsets_of
+from voirdire.audits.wording import counted, enumerated, quoted, shown
+from voirdire.stats.estimate import Estimate
+from voirdire.stats.norms import simultaneous_z
+
+
+def add_subsets(
+    result: Result, arms: Sequence[Arm], audit: str, found: dict[str, Contest], analysis: Analysis
+) -> None:
+    """Whether the audit's winner is behind in a class or a group. If it surely is, it is none."""
+    winner = result.facts["winner"]
+    items = arms[0].runs[0].items.get(find_audit(audit).survey.name, ())
+    if not isinstance(winner, str) or not items:
+        return
+    # One metric keeps the comparisons few: the first that can be split.
+    scores = {name: contest.scores[winner][0] for name, contest in found.items()}
+    metrics: dict[Subset, str] = {}
+    for name, subset in breakdowns(scores, subsets_of(items, analysis)):
+        metrics.setdefault(subset, name)
+    if not metrics:
+        return
+    rivals = [arm.name for arm in arms if arm.name != winner]
+    z, limit = simultaneous_z(len(metrics) * len(rivals)), analysis.tolerance.group_gap
+    rows: list[tuple[str, ...]] = []
+    worse: list[str] = []
+    perhaps: list[str] = []
+    for subset, name in metrics.items():
+        for rival in rivals:
+            contest = found[name]
+            lead = contest.within(subset).lead(winner, rival, z)
+            gap = shown(lead, contest.change_unit)
+            rows.append((f"{subset.kind} {subset.name}", contest.label, rival, gap))
+            phrase = f"{subset.title}, by {gap} of `{name}` against {quoted(rival)}"
+            if _is_behind(lead, limit):
+                worse.append(phrase)
+            elif _is_behind(contest.at_worst(winner).within(subset).lead(winner, rival, z), limit):
+                worse.append(f"{subset.title}, if the lost items went against it")
+            elif (lead.value or 0) < -limit:
+                perhaps.append(phrase)
+    header = ("Part", "Metric", "Against", "Lead of the leader")
+    result.tables.append(Table("The leader in each class and group", header, rows))
+    message = f"{quoted(winner)} is not shown to be behind in any of the {len(metrics)} parts."
+    if worse:
+        message = f"{quoted(winner)} is better on average, but worse in {listed(worse)}."
+        result.facts["winner"] = None
+    elif perhaps:
+        message = f"{quoted(winner)} may be worse in {listed(perhaps)}."
+    status: Status | None = "inconclusive" if worse or perhaps else None
+    brief = counted(len(worse or perhaps), "part") + " behind" if status else "none behind"
+    title = "Each class and group"
+    result.findings.append(Finding("parts", title, message, status=status, brief=brief))
+
+
+def _is_behind(lead: Estimate, limit: float) -> bool:
+    return (
+        lead.value is not None and lead.high is not None and lead.value < -limit and lead.high < 0
+    )
+
+
+def decide(
+    results: Mapping[str, Result], found: Mapping[str, dict[str, Contest]], z: float
+) -> tuple[str | None, str]:
+    """The winner, if any, and the sentences that say why and with what reservations."""
+    deciding = next(audit for audit in found if found[audit])
+    result = results[deciding]
+    leader, lead = result.facts["winner"], result.findings[0]
+    winner = leader if isinstance(leader, str) else None
+    said = [f"{lead.title}.", lead.message, *(check.message for check in result.checks)]
+    # A judge that gives every case one verdict is perfectly consistent, and moved by no probe.
+    if lead.name.endswith("_consistency") or lead.name.startswith("probe_"):
+        winner = None
+        said.append("Without labels, that does not show which is right more often.")
+    if winner:
+        lost = {
+            f"{audit}.{name}": arm
+            for audit, contests in found.items()
+            for name, contest in contests.items()
+            for arm in reversed(contest.ranked)
+            if arm != winner and not contest.doubt(arm, winner, z)
+        }
+        for arm in dict.fromkeys(lost.values()):
+            metrics = enumerated([f"`{name}`" for name in lost if lost[name] == arm], "and")
+            said.append(f"But {quoted(arm)} is better on {metrics}.")
+        # A model that is always wrong, and says so, is perfectly calibrated.
+        if f"{deciding}.accuracy" in lost:
+            winner = None
+    unfair = [
+        check.title.lower() for check in results["checklist"].checks if check.status == "fail"
+    ]
+    if winner and unfair:
+        said.append(f"The comparison fails its checklist on {enumerated(unfair, 'and')}.")
+    return winner, " ".join(said)

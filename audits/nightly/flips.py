@@ -1,0 +1,49 @@
+"""The items behind a change, with a reply from the baseline and one from tonight."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voirdire.audits.nightly.gate import Watch
+from voirdire.audits.nightly.night import Night
+from voirdire.audits.result import Example
+from voirdire.audits.survey import question_text
+from voirdire.stats.paired import gradient
+
+_MOST_FLIPS = 4
+
+
+def flips(night: Night, survey: str, watch: Watch) -> Iterator[Example]:
+    """The items that moved the metric most for the worse, with a reply from each side."""
+    if not watch.tonight:
+        return
+    now, before = watch.baseline.paired(watch.tonight)
+    slope = gradient(now.statistic, np.sum([run.sums for run in (now, *before)], axis=(0, 2)))
+    worse = slope @ (now.sums - np.mean([run.sums for run in before], axis=0))
+    worse = -worse if now.higher_is_better else worse
+    items = {item.id: item for item in night.reference.items[survey]}
+    for index in np.argsort(-worse, kind="stable")[: min(_MOST_FLIPS, int((worse > 1e-12).sum()))]:
+        item = items[now.ids[index]]
+        texts = [("Item", item.id), ("Question", question_text(item))]
+        shown_too = ("answer_a", "answer_b", "candidate")
+        texts += [
+            (k.replace("_", " ").capitalize(), item.fields[k])
+            for k in shown_too
+            if k in item.fields
+        ]
+        texts += [("Right answer", item.gold)] if item.gold else []
+        tonight = night.folder.records[survey][item.id]
+        stored = [folder.records[survey][item.id] for folder in night.reference.folders[::-1]]
+        differing = (
+            (key, old.reply.text, new.reply.text)
+            for records in stored
+            for key, new in sorted(tonight.items())
+            if (old := records.get(key))
+            and old.reply
+            and new.reply
+            and old.reply.text != new.reply.text
+        )
+        if pair := next(differing, None):
+            call = f"{pair[0].condition} {pair[0].repeat + 1}"
+            texts += [(f"The baseline ({call})", pair[1]), (f"Tonight ({call})", pair[2])]
+            yield Example("An item that got worse", texts)

@@ -1,0 +1,151 @@
+"""A stored baseline, and the scores of any run on its terms."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voirdire.audits.catalog import find_audit
+from voirdire.audits.experiment import Experiment
+from voirdire.audits.manifest import Manifest, load_manifest
+from voirdire.audits.nightly.gate import Named, Watch
+from voirdire.audits.nightly.watches import RATES, SAME, watches
+from voirdire.audits.outcome import analysis_settings, analyze_survey, stored_survey
+from voirdire.audits.result import Result
+from voirdire.audits.settings import Settings
+from voirdire.audits.subjects import subject_of
+from voirdire.audits.subsets import classes_of, subsets_of
+from voirdire.audits.survey import Survey
+from voirdire.judge.parsing.reasoning import why_unread
+from voirdire.judge.store import RunFolder
+from voirdire.judge.types import Item, Records
+from voirdire.stats.paired import Scores, shares
+
+# By audit and item, the verdicts of the baseline's first run. They stand in for missing labels.
+Anchors = dict[str, dict[str, float]]
+
+
+@dataclass
+class Reference:
+    """A stored baseline. It is read anew each night, by the same parsers as the night itself."""
+
+    folders: Sequence[RunFolder]
+
+    def __post_init__(self) -> None:
+        for folder in self.folders:
+            folder.records.clear()
+            folder.read_records()
+        self.anchors: Anchors = {}
+        self.manifests = [load_manifest(folder) for folder in self.folders]
+
+    @cached_property
+    def items(self) -> dict[str, list[Item]]:
+        # The last run faced only what the first came to face.
+        return self.folders[-1].read_items()
+
+    @cached_property
+    def rare(self) -> dict[str, list[Item]]:
+        """By survey, the items of its rare classes, if it has any."""
+        found = {}
+        for name, items in self.items.items():
+            if ids := {key for one in classes_of(items) if one.rare for key in one.ids}:
+                found[name] = [item for item in items if item.id in ids]
+        return found
+
+    def experiment(self, settings: Settings, draw: int, items: dict[str, list[Item]]) -> Experiment:
+        """With the baseline's own prompts and fallbacks, whatever today's built-in ones are."""
+        old, records, subject = self.manifests[-1], self.folders[-1].records, subject_of(settings)
+        parts = {name: part for name, part in old.parts.items() if name in items}
+        manifest = Manifest(
+            audits=[audit for audit in old.audits if survey_of(audit) in parts],
+            model=subject.named,
+            price=subject.price,
+            helpers=subject.described(subject.helpers),
+            options={},
+            parts=parts,
+        )
+        surveys = {name: stored_survey(old, name).adapted(records[name]) for name in parts}
+        whole = Experiment(settings, subject, manifest, surveys, self.items, subject.helpers)
+        return whole.facing(surveys, items).drawn(draw)
+
+    def watch(
+        self, manifest: Manifest, margins: Mapping[str, float], budget: float, *, split: bool = True
+    ) -> list[Watch]:
+        """`manifest` is tonight's: its settings for reading replies apply to the baseline too."""
+        self.anchors = {}
+        runs = []
+        for folder in self.folders:
+            results, scores = self.read(folder, manifest)
+            runs.append(scores)
+            self.anchors = {a: r.verdicts for a, r in results.items()} | self.anchors
+        analysis = analysis_settings(manifest)
+        subsets = {name: subsets_of(items, analysis) for name, items in self.items.items()}
+        by_audit = {audit: subsets[survey_of(audit)] for audit in manifest.audits if split}
+        return watches(runs, margins, budget, by_audit)
+
+    def read(self, folder: RunFolder, tonight: Manifest) -> tuple[dict[str, Result], Named]:
+        """Whatever a run has answered, whose records are loaded, as tonight's replies are read."""
+        manifest = load_manifest(folder).model_copy(update={"options": tonight.options})
+        results: dict[str, Result] = {}
+        scores: dict[str, Scores] = {}
+        for name, planned in folder.read_items().items():
+            records = folder.records[name]
+            if items := answered(manifest, name, planned, records):
+                found = scores_of(manifest, name, items, records, self.anchors)
+                results |= found[0]
+                scores |= found[1]
+        return results, scores
+
+
+def scores_of(
+    manifest: Manifest, name: str, items: Sequence[Item], records: Records, anchors: Anchors
+) -> tuple[dict[str, Result], dict[str, Scores]]:
+    """The results of one survey's audits, and their metrics by `audit.metric`."""
+    records = {item.id: records[item.id] for item in items}
+    results = analyze_survey(manifest, name, items, records)
+    found = {
+        f"{a}.{k}": scores for a, result in results.items() for k, scores in result.scores.items()
+    }
+    for audit, result in results.items():
+        if result.verdicts and audit in anchors:
+            ids = [key for key in result.verdicts if key in anchors[audit]]
+            same = [1 - abs(result.verdicts[key] - anchors[audit][key]) for key in ids]
+            found[f"{audit}.{SAME}"] = shares(ids, same)
+    rates = _rates(stored_survey(manifest, name).adapted(records), manifest, items, records)
+    return results, found | {f"{next(iter(results))}.{k}": scores for k, scores in rates.items()}
+
+
+def _rates(survey: Survey, manifest: Manifest, items: Sequence[Item], records: Records) -> Named:
+    """Of the first requests alone, since how many follow-ups there are depends on the replies."""
+    analysis, rows = analysis_settings(manifest), []
+    for item in items:
+        known = records.get(item.id, {})
+        replies = [r for q in survey.plan(item, {}) if (r := known.get(q.key)) and r.reply]
+        causes = [why_unread(r) for r in replies if not survey.readable(item, r, analysis)]
+        rows.append((causes.count("refused"), len(causes) - causes.count("refused"), len(replies)))
+    *totals, counts = np.array(rows, float).T
+    ids = [item.id for item in items]
+    return {
+        k: shares(ids, t, counts, higher_is_better=False)
+        for k, t in zip(RATES, totals, strict=True)
+    }
+
+
+def survey_of(audit: str) -> str:
+    return find_audit(audit).survey.name
+
+
+def answered(manifest: Manifest, name: str, items: Sequence[Item], records: Records) -> list[Item]:
+    """The items for which every call was made."""
+    survey = stored_survey(manifest, name).adapted(records)
+    return [
+        item
+        for item in items
+        if (known := records.get(item.id)) and all(r.key in known for r in survey.plan(item, known))
+    ]
+
+
+def failed_share(records: Records, items: Sequence[Item]) -> float:
+    calls = [record for item in items for record in records.get(item.id, {}).values()]
+    return sum(record.reply is None for record in calls) / max(len(calls), 1)

@@ -1,0 +1,78 @@
+"""The classes and groups of any audit's items. An average does not clear its parts."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from voirdire.audits.groups import groups_of, split_by
+from voirdire.audits.settings import Analysis
+from voirdire.audits.wording import quoted
+from voirdire.judge.types import Item
+from voirdire.stats.paired import Scores, share
+
+Kind = Literal["class", "group"]
+# Gold answers are classes where a few of them recur, as labels do and the results of sums do not.
+_MOST_CLASSES, _ITEMS_A_CLASS = 26, 10
+_RARE_SHARE, _RARE_ITEMS = 0.2, 200
+_MOST_NAMED = 4
+# How much of an item these score depends on its answers, so less of it is no sign of a loss.
+UNEVEN = ("wqd",)
+
+
+@dataclass(frozen=True)
+class Subset:
+    kind: Kind
+    # The user's own text, or a number if that is hidden.
+    name: str
+    ids: frozenset[str] = field(compare=False)
+    rare: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} {quoted(self.name, 40)}"
+
+
+def classes_of(items: Sequence[Item], *, hide: bool = False) -> list[Subset]:
+    members = defaultdict(set)
+    for item in items:
+        if item.gold:
+            # Options may be shuffled, so a class goes by its text.
+            gold = item.choices[ord(item.gold) - ord("A")] if item.choices else item.gold
+            members[gold].add(item.id)
+    labelled = sum(map(len, members.values()))
+    if not 2 <= len(members) <= min(_MOST_CLASSES, labelled / _ITEMS_A_CLASS):
+        return []
+    few = min(_RARE_SHARE * len(items), _RARE_ITEMS)
+    return [
+        Subset("class", str(number) if hide else name, frozenset(ids), rare=len(ids) <= few)
+        for number, (name, ids) in enumerate(sorted(members.items()), 1)
+    ]
+
+
+def subsets_of(items: Sequence[Item], analysis: Analysis) -> list[Subset]:
+    found = classes_of(items, hide=analysis.hide_text)
+    names, index = split_by(groups_of(items, analysis.group_by) or [])
+    if len(names) > 1:
+        for number, name in enumerate(names):
+            ids = frozenset(item.id for item, n in zip(items, index, strict=True) if n == number)
+            found.append(Subset("group", str(number + 1) if analysis.hide_text else name, ids))
+    return found
+
+
+def breakdowns(
+    scores: Mapping[str, Scores], subsets: Sequence[Subset]
+) -> Iterator[tuple[str, Subset]]:
+    """Which of an audit's metrics to take in which subset.
+
+    In a class, its first share. In a group, all but the sizes of errors, which noise inflates.
+    """
+    split = [name for name, s in scores.items() if s.higher_is_better or s.statistic is share]
+    first = [n for n in split if scores[n].higher_is_better and scores[n].statistic is share][:1]
+    for subset in subsets:
+        yield from ((name, subset) for name in (first if subset.kind == "class" else split))
+
+
+def listed(phrases: Sequence[str]) -> str:
+    more = len(phrases) - _MOST_NAMED
+    return "; ".join([*phrases[:_MOST_NAMED], *([f"and {more:,} more"] if more > 0 else [])])
