@@ -1,4 +1,4 @@
-"""The classes and groups of any audit's items. An average does not clear its parts."""
+"""Classes and groups by their items' ids, for the `Scores` of any audit over several runs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from voirdire.audits.groups import groups_of, split_by
+from voirdire.audits.parts import classes_of
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import quoted
 from voirdire.judge.types import Item
 from voirdire.stats.paired import Scores, share
 
 Kind = Literal["class", "group"]
-# Gold answers are classes where a few of them recur, as labels do and the results of sums do not.
-_MOST_CLASSES, _ITEMS_A_CLASS = 26, 10
+# A class is rare up to this share of the items, and this many.
 _RARE_SHARE, _RARE_ITEMS = 0.2, 200
 _MOST_NAMED = 4
 # How much of an item these score depends on its answers, so less of it is no sign of a loss.
@@ -33,25 +33,21 @@ class Subset:
         return f"{self.kind} {quoted(self.name, 40)}"
 
 
-def classes_of(items: Sequence[Item], *, hide: bool = False) -> list[Subset]:
+def class_subsets(items: Sequence[Item], analysis: Analysis) -> list[Subset]:
     members = defaultdict(set)
-    for item in items:
-        if item.gold:
-            # Options may be shuffled, so a class goes by its text.
-            gold = item.choices[ord(item.gold) - ord("A")] if item.choices else item.gold
-            members[gold].add(item.id)
-    labelled = sum(map(len, members.values()))
-    if not 2 <= len(members) <= min(_MOST_CLASSES, labelled / _ITEMS_A_CLASS):
-        return []
+    for item, name in zip(items, classes_of(items, analysis), strict=True):
+        if name:
+            members[name].add(item.id)
     few = min(_RARE_SHARE * len(items), _RARE_ITEMS)
     return [
-        Subset("class", str(number) if hide else name, frozenset(ids), rare=len(ids) <= few)
-        for number, (name, ids) in enumerate(sorted(members.items()), 1)
+        Subset("class", name, frozenset(ids), rare=len(ids) <= few)
+        for name, ids in sorted(members.items())
+        if len(members) > 1
     ]
 
 
 def subsets_of(items: Sequence[Item], analysis: Analysis) -> list[Subset]:
-    found = classes_of(items, hide=analysis.hide_text)
+    found = class_subsets(items, analysis)
     names, index = split_by(groups_of(items, analysis.group_by) or [])
     if len(names) > 1:
         for number, name in enumerate(names):
@@ -73,6 +69,6 @@ def breakdowns(
         yield from ((name, subset) for name in (first if subset.kind == "class" else split))
 
 
-def listed(phrases: Sequence[str]) -> str:
+def first_few(phrases: Sequence[str]) -> str:
     more = len(phrases) - _MOST_NAMED
     return "; ".join([*phrases[:_MOST_NAMED], *([f"and {more:,} more"] if more > 0 else [])])

@@ -51,7 +51,7 @@ def spent(look: int, count: int) -> float:
 
 
 @dataclass(frozen=True)
-class Change:
+class Worsening:
     """One metric against its baseline, on some items. More is worse."""
 
     # [run, item], with the baseline's runs after tonight's. Their means move as the metric does.
@@ -166,11 +166,11 @@ class Baseline:
         ids = list(filter(self.runs[0].column.__contains__, tonight.ids))
         return tonight.on(ids), [run.on(ids) for run in self.runs]
 
-    def change(self, tonight: Scores) -> Change | None:
+    def change(self, tonight: Scores) -> Worsening | None:
         now, before = self.paired(tonight)
         return self._change([now, *before])
 
-    def at_worst(self, asks: Sequence[Scores], asked: Sequence[str]) -> Change | None:
+    def at_worst(self, asks: Sequence[Scores], asked: Sequence[str]) -> Worsening | None:
         """With the replies that either side lost counted against that side. None if none was."""
         runs = [run.on(asked) for run in (*asks, *self.whole)]
         scored = weights(runs)
@@ -187,7 +187,7 @@ class Baseline:
         hidden = max(kept[len(asks) :].mean() - kept[: len(asks)].mean(), 0)
         return replace(found, feared=found.feared + float(hidden))
 
-    def _change(self, runs: Sequence[Scores]) -> Change | None:
+    def _change(self, runs: Sequence[Scores]) -> Worsening | None:
         """`runs` are tonight's and then the baseline's, on the same items."""
         sums = counted(np.stack([run.sums for run in runs]))
         if sums.shape[2] < 2:
@@ -198,7 +198,7 @@ class Baseline:
             return None
         is_size = runs[0].statistic is not share and not runs[0].higher_is_better
         feared = self._projected(now, before, len(runs[0].ids)) if is_size else worse
-        return Change(self._by_item(sums), worse, feared)
+        return Worsening(self._by_item(sums), worse, feared)
 
     def _projected(self, now: Floats, before: list[Floats], items: int) -> float:
         """The change on all items, if the rest changed alike.

@@ -7,7 +7,7 @@ from voirdire.audits.compare.conditions import Arm
 from voirdire.audits.compare.contest import Contest
 from voirdire.audits.result import Finding, Result, Status, Table
 from voirdire.audits.settings import Analysis
-from voirdire.audits.subsets import Subset, breakdowns, listed, subsets_of
+from voirdire.audits.subsets import Subset, breakdowns, first_few, subsets_of
 from voirdire.audits.wording import counted, enumerated, quoted, shown
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
@@ -50,10 +50,10 @@ def add_subsets(
     result.tables.append(Table("The leader in each class and group", header, rows))
     message = f"{quoted(winner)} is not shown to be behind in any of the {len(metrics)} parts."
     if worse:
-        message = f"{quoted(winner)} is better on average, but worse in {listed(worse)}."
+        message = f"{quoted(winner)} is better on average, but worse in {first_few(worse)}."
         result.facts["winner"] = None
     elif perhaps:
-        message = f"{quoted(winner)} may be worse in {listed(perhaps)}."
+        message = f"{quoted(winner)} may be worse in {first_few(perhaps)}."
     status: Status | None = "inconclusive" if worse or perhaps else None
     brief = counted(len(worse or perhaps), "part") + " behind" if status else "none behind"
     title = "Each class and group"

@@ -11,7 +11,7 @@ from voirdire.audits.nightly.night import Night
 from voirdire.audits.nightly.trend import trends
 from voirdire.audits.outcome import Outcome, analysis_settings
 from voirdire.audits.result import Counts, Finding, Result, Table
-from voirdire.audits.subsets import listed
+from voirdire.audits.subsets import first_few
 from voirdire.audits.wording import shown
 from voirdire.judge.prices import total_cost
 from voirdire.judge.tools import TOOL
@@ -57,7 +57,7 @@ def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outc
     advice = ""
     if short:
         advice = (
-            f"The data detects only drops larger than the margin in {listed(short)}. "
+            f"The data detects only drops larger than the margin in {first_few(short)}. "
             "Smaller ones can leave a night inconclusive. Use more items, or widen `--margin`."
         )
     brief = caught[0] if caught else "none"
@@ -135,8 +135,8 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
 
 
 def _headline(night: Night, status: Status, endpoint: Result | None) -> tuple[str, str]:
-    worse = listed([findings.named(w) for w in night.watched if w.decision == "regression"])
-    open_ = listed(findings.left_open(night.watched, night.results))
+    worse = first_few([findings.named(w) for w in night.watched if w.decision == "regression"])
+    open_ = first_few(findings.left_open(night.watched, night.results))
     passed = ("No regression.", "Every metric is within its margin of the baseline.")
     if open_:
         passed = (

@@ -10,7 +10,7 @@ from voirdire.audits.nightly.night import Night
 from voirdire.audits.nightly.reference import survey_of
 from voirdire.audits.nightly.watches import RATES, SAME
 from voirdire.audits.result import Finding, Metric, Result, Status, Table, Unit
-from voirdire.audits.subsets import Kind, listed
+from voirdire.audits.subsets import Kind, first_few
 from voirdire.audits.wording import counted, number, shown
 from voirdire.stats.estimate import Estimate, bounded, undefined
 from voirdire.stats.paired import Scores, difference, level
@@ -155,14 +155,14 @@ def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Re
             for watch in watched
             if watch.decision == "regression"
         ]
-        message = f"It is worse than the baseline: {listed(worse)}."
+        message = f"It is worse than the baseline: {first_few(worse)}."
         advice = _IF_EXPECTED
     elif decision == "pass":
         widest = size(max(watch.margin for watch in watched), "share")
         message = f"In each of {among}, a one-sided test rules out a worsening by {widest}."
     else:
         undecided = left_open(watched, {watched[0].audit: found})
-        message = f"Not ruled out: a worsening of {listed(undecided)}."
+        message = f"Not ruled out: a worsening of {first_few(undecided)}."
     status = _STATUS[decision]
     result.findings.append(Finding(plural, f"Each {kind}", message, None, status, advice, among))
     result.tables.append(_table(f"What changed, by {kind}", watched, found))

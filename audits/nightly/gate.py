@@ -55,7 +55,7 @@ class Watch:
     # As of the last look. None if tonight's replies do not give the metric on the same basis.
     tonight: Scores | None = None
     # Tonight's change, with the lost replies at their worst, and how much those add to it.
-    worst: gate.Change | None = None
+    worst: gate.Worsening | None = None
     hidden: float = 0
     # The nights together, where it is they that show the regression.
     lasting: Scores | None = None
@@ -126,13 +126,13 @@ class Watch:
         elif suspect or self.worst.feared >= self.margin:
             self.decision = None
 
-    def _suspect(self, nights: Scores) -> gate.Change | None:
+    def _suspect(self, nights: Scores) -> gate.Worsening | None:
         found = self.baseline.change(nights) if self.earlier else None
         if found and found.worse >= _LEAST_LASTING * self.margin and found.stands_out(_SUSPECT, 1):
             return found
         return None
 
-    def _has_lasted(self, nights: gate.Change, tonight: gate.Change) -> bool:
+    def _has_lasted(self, nights: gate.Worsening, tonight: gate.Worsening) -> bool:
         """Tonight must show it too, or a model that was mended would fail for its past."""
         tests = 2 if self.rare else 1
         z = NormalDist().inv_cdf(1 - self.alpha * _LASTING / tests)

@@ -13,9 +13,9 @@ from voirdire.audits.nightly.gate import Named, Watch
 from voirdire.audits.nightly.watches import RATES, SAME, watches
 from voirdire.audits.outcome import analysis_settings, analyze_survey, stored_survey
 from voirdire.audits.result import Result
-from voirdire.audits.settings import Settings
+from voirdire.audits.settings import Analysis, Settings
 from voirdire.audits.subjects import subject_of
-from voirdire.audits.subsets import classes_of, subsets_of
+from voirdire.audits.subsets import class_subsets, subsets_of
 from voirdire.audits.survey import Survey
 from voirdire.judge.parsing.reasoning import why_unread
 from voirdire.judge.store import RunFolder
@@ -49,7 +49,9 @@ class Reference:
         """By survey, the items of its rare classes, if it has any."""
         found = {}
         for name, items in self.items.items():
-            if ids := {key for one in classes_of(items) if one.rare for key in one.ids}:
+            if ids := {
+                key for one in class_subsets(items, Analysis()) if one.rare for key in one.ids
+            }:
                 found[name] = [item for item in items if item.id in ids]
         return found
 
