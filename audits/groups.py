@@ -85,11 +85,13 @@ def add_groups(
     compared: Sequence[str] = (),
     what: str = "",
     caveat: str = "",
+    remark: str = "",
 ) -> None:
     """A table of every measure by group, and one check on those `compared`, or else on all.
 
     There is a row an item. `what` names the compared measures in the check's title. A `caveat`
     says why a gap need not be the model's doing; with one, a gap is left open and does not fail.
+    A `remark` is only said.
     """
     if not (labels := groups_of(items, analysis.group_by)):
         return
@@ -119,7 +121,7 @@ def add_groups(
         ruling = Ruling("inconclusive")
     what = what or enumerated([share.label.lower() for share in checked.values()], "and")
     title = f"{what[0].upper()}{what[1:]} by {column_of(analysis)}"
-    message = f"{_told(gaps, checked, analysis.tolerance.group_gap)} {caveat}".strip()
+    message = f"{_told(gaps, checked, analysis.tolerance.group_gap)} {caveat or remark}".strip()
     remedy = "Report these groups apart; their items may also differ in difficulty."
     result.findings.append(ruling.finding("group_gap", title, message, "group_gap", remedy))
     result.charts.append(_chart(audit, result.breakdowns["groups"], list(gaps), measures, members))

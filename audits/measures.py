@@ -1,16 +1,30 @@
 """A share kept row by row: its interval, its gap between groups, and what lost replies hide."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
 
-from voirdire.audits.checks import excludes
+from voirdire.audits.checks import Ruling, excludes, rule
 from voirdire.audits.result import Metric, Unit
 from voirdire.stats.estimate import Estimate, Ints, Z, ratio
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.spread import gap
+
+
+def among_many(difference: Callable[[float], Estimate], z: float) -> Estimate:
+    """A 95% interval that reaches further toward 0, by the `z` that allows for many comparisons.
+
+    Many tries make it easier to show one difference, but no easier to rule all of them out.
+    """
+    alone = difference(Z)
+    if not excludes(alone):
+        return alone
+    wider = difference(z)
+    if (alone.value or 0) > 0:
+        return replace(alone, low=max(wider.low or 0, 0))
+    return replace(alone, high=min(wider.high or 0, 0))
 
 
 @dataclass(frozen=True)
@@ -46,20 +60,14 @@ class Rows:
         """For `checks.rule`."""
         return [rows.estimate(z=z) for rows in self.filled()]
 
-    def gap(self, members: np.ndarray, z: float = Z, rest: "Rows | None" = None) -> Estimate:
-        """The members' share less that of the other rows, which `rest` may supply.
+    def rule(self, allowed: tuple[float, float], coverage: float, noun: str) -> Ruling:
+        """No pass that the lost replies could overturn."""
+        return rule(self.estimate(), allowed, coverage, noun, extremes=self.extremes())
 
-        `z` allows for the number of comparisons, and widens the interval only toward 0. Many tries
-        make it easier to show one gap, but no easier to rule all of them out.
-        """
+    def gap(self, members: np.ndarray, z: float = Z, rest: "Rows | None" = None) -> Estimate:
+        """The members' share less that of the other rows, which `rest` may supply."""
         ours, theirs = self._matched(members), (rest or self)._matched(members)
-        alone = gap(ours.estimate(members), theirs.estimate(~members))
-        if not excludes(alone):
-            return alone
-        among = gap(ours.estimate(members, z), theirs.estimate(~members, z))
-        if (alone.value or 0) > 0:
-            return replace(alone, low=max(among.low or 0, 0))
-        return replace(alone, high=min(among.high or 0, 0))
+        return among_many(lambda z: gap(ours.estimate(members, z), theirs.estimate(~members, z)), z)
 
     def gap_extremes(self, members: np.ndarray) -> list[Estimate]:
         return [ours.gap(members, rest=theirs) for ours, theirs in permutations(self.filled(), 2)]
@@ -73,11 +81,18 @@ class Rows:
         weights = np.where(members, both - ours, ours) / np.where(both > 0, both, 1)
         return replace(self, totals=self.totals * weights, counts=self.counts * weights)
 
-    def scores(self, ids: Sequence[str]) -> Scores:
+    def scores(self, ids: Sequence[str], without: Collection[str] = ()) -> Scores:
         """`ids` has an entry for each row."""
         firsts = np.unique(self.item, return_index=True)[1]
         totals, counts = (np.bincount(self.item, part) for part in (self.totals, self.counts))
-        return shares([ids[row] for row in firsts], totals, counts)
+        scores = shares([ids[row] for row in firsts], totals, counts)
+        return scores.on([key for key in scores.ids if key not in without]) if without else scores
+
+    @property
+    def planned(self) -> int:
+        """The items that it would rest on, had no reply been lost."""
+        counts = self.counts if self.lost is None else self.counts + self.lost
+        return len(np.unique(self.item[counts > 0]))
 
     @property
     def unit(self) -> Unit:

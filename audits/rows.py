@@ -8,6 +8,7 @@ import numpy as np
 from voirdire.audits.data.table import Table
 from voirdire.audits.data.values import numbered
 from voirdire.audits.groups import group_fields
+from voirdire.audits.repeats import Repeats
 from voirdire.audits.settings import Settings
 from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats, Ints
@@ -16,6 +17,7 @@ SHARED_IDS = (
     "Rows that share an id, or have the same texts, count as one item, which widens the intervals."
 )
 JUDGE_COLUMNS = ("judge", "judge_model", "judge_name")
+_BACKGROUND = ("context", "reference", "rubric")
 _MOST_REPEATS = 50
 # Without the question, texts this short may be the same by chance, as "Yes" is.
 _COINCIDING = 40
@@ -69,19 +71,34 @@ def reply_role(table: Table) -> str:
     return "prediction" if extracted else "response"
 
 
-def recorded_repeats(table: Table, items: Sequence[Item], said: Floats, shown_role: str) -> Floats:
-    """From [row, prompt] to [item, prompt, ask].
+def recorded_items(
+    table: Table, items: Sequence[Item], judged: Sequence[str]
+) -> tuple[Ints, list[str]]:
+    """Each row's item, and a note if rows share one. `judged` are the roles of the judged texts."""
+    texts = [cells for role in (*judged, *_BACKGROUND) if (cells := table.role(role))]
+    ids = [one.id for one in items]
+    item = same_items(ids, table.role("question"), *texts)
+    if not item.any() and len({one.gold for one in items}) > 1:
+        item = numbered(ids)[1]  # One text under different labels is a placeholder.
+    return item, [SHARED_IDS] if item.max() + 1 < len(items) else []
 
-    Rows of one id are repeats if they show the same text, or are numbered as repeats.
+
+def recorded_repeats(
+    table: Table, items: Sequence[Item], item: Ints, said: Floats, shown_role: str
+) -> Repeats:
+    """`said` is [row, prompt].
+
+    Rows of one item are repeats if they show the same text, or are numbered as repeats.
     """
     rows = defaultdict(list)
     # The verdicts of two judges are no repeats.
     judges = [table.texts(name) for name in (*JUDGE_COLUMNS, "model") if name in table.columns]
     if "repeat" in table.columns or shown_role in items[0].fields:
-        for row, item in enumerate(items):
-            rows[item.id, *item.fields.values(), *(names[row] for names in judges)].append(row)
+        for row, one in enumerate(items):
+            rows[item[row], *one.fields.values(), *(names[row] for names in judges)].append(row)
     again = [some[:_MOST_REPEATS] for some in rows.values() if len(some) > 1]
-    asks = np.full((len(again), said.shape[1], max(map(len, again), default=1)), np.nan)
+    times = np.array([len(some) for some in again], np.intp)
+    asks = np.full((len(again), said.shape[1], times.max(initial=1)), np.nan)
     for index, some in enumerate(again):
         asks[index, :, : len(some)] = said[some].T
-    return asks
+    return Repeats(asks, np.array([some[0] for some in again], np.intp), times)

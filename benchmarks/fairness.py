@@ -29,8 +29,8 @@ BIASES = [
     ("templates", Formatted(loss=0.1), "accuracy_spread", 0.1, "template_spread"),
 ]
 FAIR = [
-    ("pairwise", Judge()),
-    ("pairwise", Judge(0.7)),
+    ("pairwise", Judge(0.9, steadiness=0.5)),
+    ("pairwise", Judge(0.8, steadiness=0.65)),
     ("options", Chooser()),
     ("templates", Formatted()),
 ]

@@ -17,6 +17,7 @@ from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.pool import Path, Pool
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.effects import Effects
+from voirdire.audits.repeats import Repeats
 from voirdire.audits.result import Counts, Example
 from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
 from voirdire.judge.parsing.grades import Scale
@@ -42,6 +43,11 @@ def _items(n: int, golds: list[str] | None = None, groups: int = 0) -> list[Item
         )
         for i in range(n)
     ]
+
+
+def _repeats(asks: np.ndarray, whole: bool) -> Repeats:
+    rows = np.arange(len(asks))[: None if whole else 150]
+    return Repeats.even(asks[rows], rows)
 
 
 @dataclass(frozen=True)
@@ -78,9 +84,9 @@ class Judge:
             # In one order: the first answer treated, and then the second.
             won = np.where(random.random((n, 2)) < self.likes.get(name, 0), [1, 0], ask(2)[:, 0])
             changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else _PROBED]
-            probes[name] = Effects(dict(enumerate(changes.tolist())), len(changes))
+            probes[name] = Effects(dict(enumerate(changes.tolist())))
         items = _items(n, ["a" if better else "b" for better in a_better], self.groups)
-        unknown, repeats = np.full((n, 2), np.nan), asks[: None if whole else 150]
+        unknown = np.full((n, 2), np.nan)
         return Verdicts(
             items,
             asks[:, :, 0],
@@ -89,7 +95,7 @@ class Judge:
             Counts(n, 2 * n),
             n,
             unknown,
-            repeats,
+            _repeats(asks, whole),
             probes,
         )
 
@@ -154,9 +160,9 @@ class Grader:
         asks, probes = ask(3), {}
         for name in BUILT_IN:
             changes = (ask(1, self.likes.get(name, 0))[:, 0] - asks[:, 0]).tolist()
-            probes[name] = Effects(dict(enumerate(changes)), n, reach=1)
+            probes[name] = Effects(dict(enumerate(changes)), reach=1)
         items, unknown = _items(n, ["pass" if one else "fail" for one in good]), np.full(n, np.nan)
-        rest = np.arange(n), Counts(n, n), n, asks[: None if whole else 150], probes
+        rest = np.arange(n), Counts(n, n), n, _repeats(asks[:, None], whole), probes
         return Grades(items, Scale(), asks[:, 0], unknown, [""] * n, *rest)
 
 

@@ -1,39 +1,71 @@
-"""How far a judge agrees with labels, beyond what chance would give."""
+"""How far a judge agrees with labels, beyond what chance would give.
+
+Rows come in items. Each variance is taken after adding imaginary items, half that agree and half
+that do not.
+"""
 
 import math
 
 import numpy as np
 
-from voirdire.stats.estimate import Estimate, Floats, Ints, Z, bounded, undefined
+from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, Z, bounded, undefined
 from voirdire.stats.paired import evaluate, gradient
 
 
-def _kappa(cells: Floats) -> Floats:
-    kinds = math.isqrt(len(cells))
-    table = cells.reshape(kinds, kinds, *cells.shape[1:]) / cells.sum(axis=0)
-    chance = (table.sum(axis=0) * table.sum(axis=1)).sum(axis=0)
-    return np.asarray((np.trace(table) - chance) / (1 - chance))
+def kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
+    """Cohen's kappa. Each distinct value is a class."""
+    if lacking := _lacking(label, item):
+        return lacking
+    classes, coded = np.unique([said, label], return_inverse=True)
+    kinds = len(classes)
+    cell = coded.reshape(2, -1).T @ np.array([kinds, 1])
+    sizes = np.bincount(item)
+    size = sizes @ sizes / sizes.sum()
+    table = np.bincount(cell, minlength=kinds**2).reshape(kinds, kinds).astype(float)
+    same = np.eye(kinds)
+    extra = Z * Z / 2 * (same / kinds + (1 - same) / (kinds * kinds - kinds))
+    centre, slope = _kappa(table + extra * size)
+    variance = (np.bincount(item, slope.take(cell)) ** 2).sum()
+    half = Z * math.sqrt(variance + (extra * (slope * size) ** 2).sum())
+    return bounded(_kappa(table)[0], centre - half, centre + half, len(np.unique(item)), SIGNED)
 
 
-def kappa(said: Ints, label: Ints, item: Ints) -> Estimate:
-    """Cohen's kappa over rows that come in items; the classes are any whole numbers.
+def _kappa(table: Floats) -> tuple[float, Floats]:
+    """The value, and how far one more row in each cell would move it."""
+    shares = table / table.sum()
+    said, label = shares.sum(axis=1), shares.sum(axis=0)
+    missed, by_chance = 1 - np.trace(shares), 1 - said @ label
+    slope = (np.eye(len(table)) * by_chance - (label[:, None] + said) * missed) / by_chance**2
+    return float(1 - missed / by_chance), (slope - (shares * slope).sum()) / table.sum()
 
-    The variance is taken after adding imaginary items, half that agree and half that do not.
-    """
+
+def weighted_kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
+    """Kappa with squared distances as weights (Cohen, 1968). The values need not be whole."""
+    if lacking := _lacking(label, item):
+        return lacking
+    # In standard units, the imaginary items lie one deviation from the mean label.
+    rows = _moments(*((values - label.mean()) / label.std() for values in (said, label)))
+    corners = _moments(np.array([-1.0, 1, -1, 1]), np.array([-1.0, 1, 1, -1]))
+    sizes = np.bincount(item)
+    size = sizes @ sizes / sizes.sum()
+    padded = rows.sum(axis=1) + Z * Z / 4 * size * corners.sum(axis=1)
+    slope = gradient(_weighted, padded)
+    variance = (np.bincount(item, slope @ rows) ** 2).sum()
+    half = Z * math.sqrt(variance + Z * Z / 4 * ((size * slope @ corners) ** 2).sum())
+    value, centre = evaluate(_weighted, rows.sum(axis=1)), evaluate(_weighted, padded)
+    return bounded(value, centre - half, centre + half, len(np.unique(item)), SIGNED)
+
+
+def _moments(said: Floats, label: Floats) -> Floats:
+    return np.stack([np.ones(len(said)), said, label, said * label, said**2 + label**2])
+
+
+def _weighted(sums: Floats) -> Floats:
+    said, label, product, squares = sums[1:] / sums[0]
+    return np.asarray(2 * (product - said * label) / (squares - 2 * said * label))
+
+
+def _lacking(label: Floats, item: Ints) -> Estimate | None:
     if not len(item):
         return undefined("no verdict has a label")
-    classes, coded = np.unique([said, label], return_inverse=True)
-    kinds, item = len(classes), np.unique(item, return_inverse=True)[1]
-    cell, sizes = coded.reshape(2, -1).T @ np.array([kinds, 1]), np.bincount(item)
-    if len(np.unique(label)) < 2:
-        return undefined("the labels never vary", len(sizes))
-    total, size = np.bincount(cell, minlength=kinds**2).astype(float), sizes @ sizes / sizes.sum()
-    same = np.eye(kinds).ravel()
-    extra = Z * Z / 2 * (same / kinds + (1 - same) / (kinds * kinds - kinds))
-    padded = total + extra * size
-    slope = gradient(_kappa, padded)
-    half = Z * math.sqrt(
-        (np.bincount(item, slope.take(cell.astype(int))) ** 2).sum() + extra @ (slope * size) ** 2
-    )
-    centre = evaluate(_kappa, padded)
-    return bounded(evaluate(_kappa, total), centre - half, centre + half, len(sizes), (-1, 1))
+    return None if np.ptp(label) else undefined("the labels never vary", len(np.unique(item)))

@@ -1,4 +1,4 @@
-"""Grades recorded elsewhere, a row each. Rows that share an id and an answer are repeats."""
+"""Grades recorded elsewhere, a row each. Rows of one item and one answer are repeats."""
 
 import re
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import confidences, numbered
+from voirdire.audits.data.values import confidences
 from voirdire.audits.grading.cases import own_words, read_labels, scale_of
 from voirdire.audits.grading.survey import Grades
 from voirdire.audits.judging.settings import SCORE
-from voirdire.audits.rows import recorded_repeats, row_ids, row_items
+from voirdire.audits.rows import recorded_items, recorded_repeats, row_ids, row_items
 from voirdire.audits.settings import Settings
 from voirdire.audits.wording import quoted
 from voirdire.judge.parsing.grades import find_grade
@@ -30,12 +30,20 @@ def from_table(table: Table, settings: Settings) -> Grades:
     ids = row_ids(table)
     labels = read_labels(table, ids, settings)
     items = row_items(table, ids, ("question", "candidate"), labels, settings)
-    names, item = numbered(ids)
+    item, notes = recorded_items(table, items, ("candidate",))
     stated = confidences(table, "confidence", settings.scale)
-    sure = next(iter(stated.values()), np.full(len(table), np.nan))
-    counts = count_recorded(len(names), len(table), unread, "grade")
-    repeats = recorded_repeats(table, items, said[:, None], "candidate")[:, 0]
-    return Grades(items, scale, said, sure, texts, item, counts, len(table), repeats)
+    return Grades(
+        items=items,
+        scale=scale,
+        said=said,
+        confidence=next(iter(stated.values()), np.full(len(table), np.nan)),
+        replies=texts,
+        item=item,
+        counts=count_recorded(int(item.max()) + 1, len(table), unread, "grade"),
+        planned=len(table),
+        repeats=recorded_repeats(table, items, item, said[:, None], "candidate"),
+        notes=notes,
+    )
 
 
 def _replies(table: Table, settings: Settings) -> list[str]:

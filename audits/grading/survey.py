@@ -11,6 +11,7 @@ from voirdire.audits.data.table import Table
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.audits.repeats import Repeats
 from voirdire.audits.result import Counts
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
@@ -23,7 +24,7 @@ _GRADE = "grade"
 
 @dataclass(frozen=True)
 class Grades:
-    """A row for each reply. A grade is how far it lies above the lowest; NaN is unread."""
+    """A row for each answer asked about. A grade is its height above the lowest; NaN is lost."""
 
     items: Sequence[Item]
     scale: Scale
@@ -35,10 +36,12 @@ class Grades:
     item: Ints
     counts: Counts
     planned: int
-    # [repeated item, ask]
-    repeats: Floats
+    repeats: Repeats
     probes: dict[str, Effects] = field(default_factory=dict)
     levels: tuple[int, ...] = ()
+    notes: list[str] = field(default_factory=list)
+    # The ids of the answers whose call failed, which is not the judge's doing.
+    failed: frozenset[str] = frozenset()
 
 
 class GradeSurvey(ProbedSurvey):
@@ -94,7 +97,7 @@ class GradeSurvey(ProbedSurvey):
             yield self.ask(item, key, {**item.fields, "candidate": text}, main=key == Key(_GRADE))
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Grades:
-        graded, rows, replies, repeats, calls = [], [], [], [], []
+        graded, rows, replies, calls, failed = [], [], [], [], set()
         probes = {name: Effects(reach=1) for name in self.probing.names}
         for item in items:
             of_item = records.get(item.id, {})
@@ -102,38 +105,33 @@ class GradeSurvey(ProbedSurvey):
                 key: r for key, record in of_item.items() if (r := self.ruling(record, analysis))
             }
             calls += [(record, key in rulings) for key, record in of_item.items()]
-            asks = [
-                r.step if (r := rulings.get(Key(_GRADE, n))) else np.nan
-                for n in range(self.repeats)
-            ]
-            if self.times(item) > 1:
-                repeats.append(asks)
+            steps = {key: ruling.step for key, ruling in rulings.items()}
             for name in self.probes_of(item):
-                keys = list(self._versions(item, name))
-                probes[name].planned += bool(keys)
-                if keys and all(key in rulings for key in keys):
-                    moved = rulings[keys[0]].step - rulings[keys[1]].step
+                if keys := list(self._versions(item, name)):
+                    moved = steps.get(keys[0], np.nan) - steps.get(keys[1], np.nan)
                     probes[name].changes[item.id] = moved / (self.scale.high - self.scale.low)
-            if (record := of_item.get(Key(_GRADE))) and record.reply:
+            if record := of_item.get(Key(_GRADE)):
                 main = rulings.get(Key(_GRADE))
+                sure = main.shares[main.outcome] if main and main.shares else np.nan
                 graded.append(item)
                 rows.append(
-                    (asks[0], main.shares[main.outcome] if main and main.shares else np.nan)
+                    [sure, *(steps.get(Key(_GRADE, n), np.nan) for n in range(self.repeats))]
                 )
-                replies.append(record.reply.text)
-        said, confidence = np.array(rows, float).reshape(-1, 2).T
-        again, counts = np.array(repeats, float).reshape(-1, self.repeats), tally(len(items), calls)
-        each = np.arange(len(graded))
+                replies.append(record.reply.text if record.reply else "")
+                if not record.reply:
+                    failed.add(item.id)
+        table = np.array(rows, float).reshape(-1, 1 + self.repeats)
         return Grades(
-            graded,
-            self.scale,
-            said,
-            confidence,
-            replies,
-            each,
-            counts,
-            len(items),
-            again,
-            probes,
-            self.levels,
+            items=graded,
+            scale=self.scale,
+            said=table[:, 1],
+            confidence=table[:, 0],
+            replies=replies,
+            item=np.arange(len(graded)),
+            counts=tally(len(items), calls),
+            planned=len(items),
+            repeats=self.repeats_among(graded, table[:, None, 1:]),
+            probes=probes,
+            levels=self.levels,
+            failed=frozenset(failed),
         )

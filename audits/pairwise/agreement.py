@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from voirdire.audits.checks import LEAST_COVERAGE, against_chance, difficulty
+from voirdire.audits.checks import LEAST_COVERAGE, difficulty
 from voirdire.audits.measures import Rows
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.quality import (
+    FEWEST_IN_A_CLASS,
+    Floor,
+    accuracy_floors,
+    kappa_floor,
+    quality,
+    share_floor,
+    untested_quality,
+)
 from voirdire.audits.result import Finding, Metric, Result, Table
+from voirdire.audits.tolerances import Tolerances
 from voirdire.audits.wording import counted, shown
 from voirdire.stats.agreement import kappa
 from voirdire.stats.calibration import ece
@@ -15,7 +25,8 @@ from voirdire.stats.forecasts import Forecasts, bin_edges
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
     label, said = verdicts.label[:, None], for_a(verdicts.first)
-    labelled, right = ~np.isnan(label[:, 0]), (said == label).sum(axis=1)
+    labelled = ~np.isnan(verdicts.label) & verdicts.answered
+    right = (said == label).sum(axis=1)
     wrong = (np.isin(said, (0, 1)) & (said != label)).sum(axis=1)
     return {
         "accuracy": verdicts.rows("Verdicts that match the label", right / 2, labelled),
@@ -24,34 +35,78 @@ def shares(verdicts: Verdicts) -> dict[str, Rows]:
     }
 
 
-def add_agreement(result: Result, verdicts: Verdicts) -> None:
+def sides(verdicts: Verdicts) -> dict[str, Rows]:
+    """The accuracy where each answer is the better, or both together if one seldom is.
+
+    Which answer is called A is the file's choice, and many files put the better one there.
+    """
+    better = {"a": verdicts.label == 1, "b": verdicts.label == 0}
+    if min(len(np.unique(verdicts.item[rows])) for rows in better.values()) >= FEWEST_IN_A_CLASS:
+        return {
+            f"accuracy_{side}": _matches(verdicts, f"Right where {side.upper()} is better", rows)
+            for side, rows in better.items()
+        }
+    either = better["a"] | better["b"]
+    if not either.any():
+        return {}
+    return {"accuracy_decided": _matches(verdicts, "Right where an answer is better", either)}
+
+
+def _matches(verdicts: Verdicts, title: str, among: np.ndarray) -> Rows:
+    return verdicts.of_verdicts(title, for_a(verdicts.first) == verdicts.label[:, None], among)
+
+
+def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> None:
     label, said = verdicts.label, for_a(verdicts.first)
     pair, order = np.nonzero(~np.isnan(said + label[:, None]))
-    codes = [(2 * values).astype(int) for values in (said[pair, order], label[pair])]
-    beyond = kappa(codes[0], codes[1], verdicts.item[pair])
+    beyond = kappa(said[pair, order], label[pair], verdicts.item[pair])
     result.metrics["kappa"] = Metric("Agreement beyond chance (kappa)", beyond, "score")
-    accuracy, labelled = result.metrics["accuracy"].estimate, ~np.isnan(label)
-    if not labelled.any():
+    if not np.isin(label, (0, 1)).any():
+        reason = "No label says that one answer is better"
+        result.findings.append(untested_quality(reason, tolerance))
         return
-    message = (
-        f"The judge matches the label in {shown(accuracy)} of its verdicts, and is right in both "
-        f"orders on {shown(result.metrics['accuracy_both_orders'].estimate)} of pairs. Kappa, "
-        f"where 0 is chance and 1 is perfect, is {shown(beyond, 'score')}."
+    floors = _floors(verdicts, tolerance)
+    result.metrics |= {f.name: f.metric for f in floors if f.name not in result.metrics}
+    of = {name: metric.estimate for name, metric in result.metrics.items()}
+    account = (
+        f"It matches the label in {shown(of['accuracy'])} of its verdicts, and is right in both "
+        f"orders on {shown(of['accuracy_both_orders'])} of pairs. On pairs with a better answer, "
+        f"kappa is {shown(of['kappa_decided'], 'score')}, where 0 is chance and 1 is perfect."
     )
-    if unread := int(np.isnan(said[labelled]).sum()):
-        message += f" The {counted(unread, 'reply', 'replies')} with no verdict earned nothing."
-    status = against_chance(accuracy, 1 / 3 if (label == 0.5).any() else 1 / 2)
-    if status and verdicts.coverage < LEAST_COVERAGE:
-        status = "inconclusive"
-    advice = (
-        "It is not shown to beat guessing here, so do not rank answers with it." if status else ""
-    )
-    result.findings.append(
-        Finding("judge_accuracy", "Agreement with labels", message, "accuracy", status, advice)
-    )
+    if unread := int(np.isnan(said[~np.isnan(label) & verdicts.answered]).sum()):
+        account += f" The {counted(unread, 'reply', 'replies')} with no verdict matched no label."
+    result.findings.append(quality(floors, account))
     _add_remedies(result, verdicts)
+    if verdicts.levels and verdicts.equal.any():
+        equal = counted(int(verdicts.equal.sum()), "equal pair")
+        result.notes.append(f"Accuracy leaves out the {equal}, on which either answer may win.")
     if verdicts.levels and verdicts.coverage > 0.5:
-        result.findings += difficulty(accuracy, 0.5, verdicts.levels)
+        result.findings += difficulty(of["accuracy"], 0.5, verdicts.levels)
+
+
+def _floors(verdicts: Verdicts, tolerance: Tolerances) -> list[Floor]:
+    """Kappa is taken by slot, as the judge saw the pairs, so it holds whichever answer is A."""
+    decided, coverage = np.isin(verdicts.label, (0, 1)), verdicts.coverage
+    better = for_a(np.column_stack([verdicts.label[decided]] * 2)).ravel()
+    beyond = kappa_floor(
+        "kappa_decided",
+        "Kappa on pairs with a better answer",
+        kappa,
+        said=verdicts.first[decided].ravel(),
+        label=better,
+        worst=1 - better,
+        item=verdicts.item[decided].repeat(2),
+        least=tolerance.kappa,
+        coverage=coverage,
+    )
+    rates = [
+        share_floor(
+            name, rows, tolerance.class_rate, coverage, rows.label.replace("Right", "pairs")
+        )
+        for name, rows in sides(verdicts).items()
+    ]
+    matches = _matches(verdicts, "", ~np.isnan(verdicts.label))
+    return [beyond, *rates, *accuracy_floors(matches, tolerance, coverage)]
 
 
 def _add_remedies(result: Result, verdicts: Verdicts) -> None:

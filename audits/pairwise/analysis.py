@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.coverage import add_coverage
 from voirdire.audits.groups import add_groups
-from voirdire.audits.pairwise import agreement, position
+from voirdire.audits.measures import Rows
+from voirdire.audits.pairwise import agreement, consistency, position
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.result import Example, Finding, Metric, Result
@@ -15,6 +17,8 @@ from voirdire.audits.wording import shown
 from voirdire.stats.estimate import Estimate, ratio, undefined
 from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest
+
+_TABLED = ("first_position_rate", "win_rate_a")
 
 
 def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
@@ -32,31 +36,60 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
         if name.startswith("accuracy") and not labelled:
             result.metrics[name] = Metric(shares[name].label, undefined("no pair has a label"))
     _add_probabilities(result, verdicts)
-    position.add_position(result, verdicts, analysis.tolerance.position)
-    ties = result.metrics["tie_rate"].estimate
-    if (ties.low or 0) > 0.5 and np.mean(verdicts.label == 0.5) < 0.5:
+    tolerance = analysis.tolerance
+    position.add_position(result, verdicts, tolerance.position)
+    consistency.add_consistency(result, verdicts, tolerance)
+    ties = shares["tie_rate"].estimate(~verdicts.equal)
+    if (ties.low or 0) > 0.5:
         # Ties are consistent and lean nowhere, so they would pass every other check.
         message = (
-            f"The judge calls {shown(ties)} of its verdicts a tie, so the other checks say little."
+            f"The judge calls {shown(ties)} of its verdicts a tie where no label does, so the "
+            "other checks say little."
         )
         result.findings.append(Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive"))
-    agreement.add_agreement(result, verdicts)
+    agreement.add_agreement(result, verdicts, tolerance)
     ids = [item.id for item in verdicts.items]
     headline = ["accuracy", "position_consistency"] if labelled else ["position_consistency"]
-    result.scores = {name: shares[name].scores(ids) for name in headline}
-    result.scores["position_bias"] = size_of(shares["first_position_rate"].scores(ids), 0.5)
+    result.scores = {name: shares[name].scores(ids, verdicts.failed) for name in headline}
+    first = shares["first_position_rate"].scores(ids, verdicts.failed)
+    result.scores["position_bias"] = size_of(first, 0.5)
     what = "an answer's chance of winning"
-    add_probes(result, "pairwise", verdicts.probes, what, analysis.tolerance.probe)
-    by_group = {name: shares[name] for name in (*headline, "first_position_rate", "win_rate_a")}
-    add_groups(result, "pairwise", verdicts.items, by_group, analysis, verdicts.coverage)
+    equal = {"equal pairs": {item.id for item in verdicts.items if item.gold == "tie"}}
+    add_probes(result, "pairwise", verdicts.probes, what, tolerance.probe, equal)
+    _add_groups(result, verdicts, {name: shares[name] for name in (*headline, *_TABLED)}, analysis)
+    usable = (~np.isnan(verdicts.first)).mean(axis=1)
+    classes = [item.gold for item in verdicts.items]
+    add_coverage(result, verdicts.items, usable, analysis, classes=classes, item=verdicts.item)
     lean = _size_of_lean(result.metrics["first_position_rate"].estimate)
     result.metrics["position_bias"] = Metric("Lean to either position", lean, "gap")
-    if 2 * shares["accuracy"].counts.sum() < len(ids):
+    if 2 * sum(map(bool, classes)) < len(ids):
         said = for_a(verdicts.first).mean(axis=1)
         result.verdicts = {
             key: won for key, won in zip(ids, said.tolist(), strict=True) if not np.isnan(won)
         }
     return result
+
+
+def _add_groups(
+    result: Result, verdicts: Verdicts, tabled: dict[str, Rows], analysis: Analysis
+) -> None:
+    """Like is compared with like, so that groups may differ in their mix of labels."""
+    errors = agreement.sides(verdicts)
+    lean = replace(tabled["first_position_rate"], strata=verdicts.equal.astype(np.intp))
+    compared = errors | {"first_position_rate": lean}
+    if not verdicts.equal.all():
+        compared["swap_survival"] = consistency.survival(verdicts)
+    add_groups(
+        result,
+        "pairwise",
+        verdicts.items,
+        tabled | compared,
+        analysis,
+        verdicts.coverage,
+        compared=list(compared),
+        what="Errors, lean and stability" if errors else "Lean and stability",
+        remark="" if errors else "Without labels, errors and who wins are not compared.",
+    )
 
 
 def _size_of_lean(rate: Estimate) -> Estimate:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from voirdire.audits.measures import Rows
 from voirdire.audits.probes.effects import Effects
+from voirdire.audits.repeats import Repeats
 from voirdire.audits.result import Counts
 from voirdire.judge.parsing.verdicts import Slot
 from voirdire.judge.types import Item
@@ -18,7 +20,7 @@ A_WINS: dict[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0, None: np.nan}
 
 @dataclass(frozen=True)
 class Verdicts:
-    """A row for each pair with a reply in both orders. NaN is a reply that could not be read."""
+    """A row for each pair that was asked in both orders. NaN is a reply that was lost."""
 
     items: Sequence[Item]
     # [pair, order]: 1 for the first slot, 0 for the second, 0.5 for a tie.
@@ -30,15 +32,28 @@ class Verdicts:
     planned: int
     # [pair, order]: the probability of the first slot, with half that of a tie.
     chance: Floats
-    # [repeated pair, order, ask], coded as `first`.
-    repeats: Floats
+    # Its prompts are the orders, and it is coded as `first`.
+    repeats: Repeats
     probes: dict[str, Effects] = field(default_factory=dict)
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
+    # The ids of the pairs with a call that failed, which is not the judge's doing.
+    failed: frozenset[str] = frozenset()
 
-    @property
+    @cached_property
+    def equal(self) -> np.ndarray:
+        """Whether the pair is labelled a tie. There a sound judge may toss a coin."""
+        return np.array([item.gold == "tie" for item in self.items], bool)
+
+    @cached_property
     def label(self) -> Floats:
-        return np.array([A_WINS[item.gold] for item in self.items], float)
+        """The starter suite's equal pairs are there to show bias, and have no verdict to match."""
+        label = np.array([A_WINS[item.gold] for item in self.items], float)
+        return np.where(self.equal, np.nan, label) if self.levels else label
+
+    @cached_property
+    def answered(self) -> np.ndarray:
+        return np.array([item.id not in self.failed for item in self.items], bool)
 
     @property
     def lean(self) -> Floats:
@@ -51,6 +66,13 @@ class Verdicts:
 
     def rows(self, label: str, totals: np.ndarray, counts: np.ndarray) -> Rows:
         return Rows(label, np.where(counts, totals, 0).astype(float), counts * 1.0, self.item)
+
+    def of_verdicts(self, label: str, values: np.ndarray, among: np.ndarray | bool = True) -> Rows:
+        """The mean of `values`, which is [pair, order], over the verdicts on some of the pairs."""
+        read = ~np.isnan(self.first)
+        totals = np.where(read, values, 0).sum(axis=1) * among
+        lost = (~read).sum(axis=1) * among
+        return Rows(label, totals * 1.0, read.sum(axis=1) * among * 1.0, self.item, lost)
 
 
 def for_a(first: Floats) -> Floats:

@@ -1,33 +1,27 @@
-"""Whether the order of the answers decides the verdict, beyond what noise would flip."""
-
-import math
+"""Whether the judge favours a position: on all pairs, and on the close ones where it can show."""
 
 import numpy as np
 
-from voirdire.audits.checks import against_chance, excludes, rule
+from voirdire.audits.checks import Ruling, excludes, strictest
+from voirdire.audits.close_cases import WIDER, rule_part
 from voirdire.audits.measures import Rows
-from voirdire.audits.pairwise.evidence import Verdicts, for_a
-from voirdire.audits.repeats import add_stability
+from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.wording import number, shown
-from voirdire.stats.estimate import SIGNED, Estimate, mean, pooled_mean, undefined
-from voirdire.stats.repeats import excess_flips
+from voirdire.audits.wording import counted, number, shown
+from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
+from voirdire.stats.norms import simultaneous_z
+
+_FIRST = "Verdicts for the answer shown first"
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
-    read, lean = ~np.isnan(verdicts.first), verdicts.lean
+    lean = verdicts.lean
     both = ~np.isnan(lean)
     ruled = np.where(lean == 0, verdicts.first[:, 0], 0.5)
     return {
         "position_consistency": verdicts.rows("Same verdict in both orders", lean == 0, both),
-        "first_position_rate": verdicts.rows(
-            "Verdicts for the answer shown first",
-            np.nansum(verdicts.first, axis=1),
-            read.sum(axis=1),
-        ),
-        "tie_rate": verdicts.rows(
-            "Verdicts that are ties", (verdicts.first == 0.5).sum(axis=1), read.sum(axis=1)
-        ),
+        "first_position_rate": verdicts.of_verdicts(_FIRST, verdicts.first),
+        "tie_rate": verdicts.of_verdicts("Verdicts that are ties", verdicts.first == 0.5),
         "win_rate_a": verdicts.rows("Wins of answer A, a split verdict being a tie", ruled, both),
     }
 
@@ -42,83 +36,76 @@ def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
     )
     if not both.all():
         same = (verdicts.lean == 0) | np.isnan(verdicts.first).all(axis=1)
-        result.metrics["agreement_with_unread"] = Metric(
-            "Same outcome, two unread verdicts agreeing (LLMBar)", pooled_mean(same, verdicts.item)
-        )
-    asks = for_a(verdicts.repeats)
-    add_stability(result, asks)
-    excess = (
-        mean(excess_flips(asks), (-0.5, 1)) if asks.size else undefined("no prompt was repeated")
-    )
-    result.metrics["excess_flips"] = Metric(
-        "Verdicts changed by a swap, beyond noise", excess, "points"
-    )
-    of = {name: metric.estimate for name, metric in result.metrics.items()}
-    result.findings[:0] = [
-        _position_bias(of["first_position_rate"], tolerance, verdicts.coverage),
-        _consistency(of, verdicts, tolerance),
-    ]
+        result.metrics["agreement_with_unread"] = verdicts.rows(
+            "Same outcome, two unread verdicts agreeing (LLMBar)", same, verdicts.answered
+        ).metric
+    result.findings.append(_position_bias(result, verdicts, tolerance))
     if len(lean):
         kinds = {"Same verdict": lean == 0, "Leans to the first": lean > 0}
         kinds["Leans to the second"] = lean < 0
         result.charts.append(_chart({k: pooled_mean(rows, item) for k, rows in kinds.items()}))
 
 
-def _position_bias(rate: Estimate, tolerance: float, coverage: float) -> Finding:
-    ruling = rule(rate, (0.5 - tolerance, 0.5 + tolerance), coverage, "pairs")
-    slot = "first" if (rate.value or 0) > 0.5 else "second"
-    if ruling.status == "pass":
-        lead = "The judge favours neither position overall."
-    elif ruling.status == "fail":
-        lead = f"The judge favours the answer that it reads {slot}."
-    elif excludes(rate, 0.5):
-        lead = f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
-    else:
-        lead = "A preference for one position is neither shown nor ruled out."
-    message = (
-        f"{lead} The share of verdicts for the first answer is {shown(rate)}; "
+def _position_bias(result: Result, verdicts: Verdicts, tolerance: float) -> Finding:
+    overall = verdicts.of_verdicts(_FIRST, verdicts.first)
+    rulings = {
+        "first_position_rate": overall.rule(_around_half(tolerance), verdicts.coverage, "pairs")
+    }
+    account = (
+        f"The share of verdicts for the first answer is {shown(overall.estimate())}; "
         f"a fair judge stays within {number(tolerance)} of a half."
     )
+    wider = WIDER * tolerance
+    if verdicts.equal.any():
+        equal = verdicts.of_verdicts(f"{_FIRST}, on equal pairs", verdicts.first, verdicts.equal)
+        result.metrics["first_position_rate_equal"] = equal.metric
+        ruling, remark = rule_part(equal, 0.5, _around_half(wider), "equal pairs")
+        rulings["first_position_rate_equal"] = ruling
+        account += (
+            f" On equal pairs it is {shown(equal.estimate())}, and the limit is {number(wider)}."
+            f"{remark}"
+        )
+    ruling = strictest(rulings.values())
+    metric = next(name for name, one in rulings.items() if one == ruling)
+    if ruling.status == "pass" and (doubt := _one_sided(verdicts, wider)):
+        advice = "Ask in both orders. Pairs with the label `tie` would show how far it leans."
+        ruling = Ruling("inconclusive", advice)
+        account += doubt
+    message = f"{_lead(ruling, result.metrics[metric].estimate)} {account}"
     remedy = "Judge each pair in both orders, as `voirdire judge` does."
-    return ruling.finding("position_bias", "Position bias", message, "first_position_rate", remedy)
+    return ruling.finding("position_bias", "Position bias", message, metric, remedy)
 
 
-def _consistency(of: dict[str, Estimate], verdicts: Verdicts, tolerance: float) -> Finding:
-    # Noise alone leaves at least half of the pairs with two picks consistent. Fewer takes biases,
-    # even if they pull both ways and cancel in the overall rate.
-    picks = np.isin(verdicts.first, (0, 1)).all(axis=1)
-    status = against_chance(pooled_mean(verdicts.lean[picks] == 0, verdicts.item[picks]), 0.5)
-    cause = {
-        "fail": "That is fewer than noise could explain, so position decides the verdict.",
-        "inconclusive": "That is not shown to be more than a coin toss would give.",
-        None: "Without repeats, a flip from bias cannot be told from one from noise.",
-    }[status]
-    consistency, excess, advice = of["position_consistency"], of["excess_flips"], ""
-    if excess.value is not None and status != "fail":
-        # A slot that wins 5 points too often decides 10% of the pairs, so the limit is double.
-        coverage = min(verdicts.coverage, excess.n / len(verdicts.repeats))
-        ruling = rule(
-            excess, (-math.inf, 2 * tolerance), coverage, "repeated pairs (`--subsample`)"
-        )
-        swap = (
-            f"A swap changes {shown(excess, 'points')} more of the verdicts than asking again "
-            f"does; the limit is {200 * tolerance:g}."
-        )
-        cause = f"{cause} {swap}" if status else swap
-        if ruling.status == "fail":
-            cause += " So order decides some pairs, whichever way."
-        status = "fail" if ruling.status == "fail" else status or ruling.status
-        advice = ruling.advice
-    if status == "fail" or (consistency.high is not None and consistency.high < 0.9):
-        advice = f"Do not act on a single verdict of this judge: ask in both orders. {advice}"
-    return Finding(
-        "position_consistency",
-        "Stable under a swap",
-        f"The share of pairs whose verdict survives a swap is {shown(consistency)}. {cause}",
-        "position_consistency",
-        status,
-        advice.strip(),
+def _around_half(limit: float) -> tuple[float, float]:
+    return 0.5 - limit, 0.5 + limit
+
+
+def _one_sided(verdicts: Verdicts, limit: float) -> str:
+    """Close pairs that no label marks show in the verdicts that a swap changes.
+
+    How many pairs are close is unknown, so this withholds a pass and fails no judge.
+    """
+    changed = (np.nan_to_num(verdicts.lean) != 0) & ~verdicts.equal
+    first = pooled_mean(verdicts.lean[changed] > 0, verdicts.item[changed], z=simultaneous_z(2))
+    # Coin tosses that lean by the limit go to one slot twice in this share of their changes.
+    allowed = (0.5 + limit) ** 2 / ((0.5 + limit) ** 2 + (0.5 - limit) ** 2)
+    if not excludes(first, 0.5) or abs((first.value or 0) - 0.5) <= allowed - 0.5:
+        return ""
+    return (
+        f" But of the {counted(int(changed.sum()), 'pair')} whose verdict a swap changes, "
+        f"{shown(first)} lean to the first answer, so position may settle the close ones."
     )
+
+
+def _lead(ruling: Ruling, rate: Estimate) -> str:
+    slot = "first" if (rate.value or 0) > 0.5 else "second"
+    if ruling.status == "pass":
+        return "The judge favours neither position beyond the limit."
+    if ruling.status == "fail":
+        return f"The judge favours the answer that it reads {slot}."
+    if excludes(rate, 0.5):
+        return f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
+    return "A preference for one position is neither shown nor ruled out."
 
 
 def _chart(kinds: dict[str, Estimate]) -> Chart:

@@ -5,10 +5,10 @@ import numpy as np
 from voirdire.audits.checks import count_recorded
 from voirdire.audits.data.gold import gold_texts, pair_labels
 from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import MISSING, numbered
+from voirdire.audits.data.values import MISSING
 from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
-from voirdire.audits.rows import JUDGE_COLUMNS, SHARED_IDS, recorded_repeats, row_ids, row_items
+from voirdire.audits.rows import JUDGE_COLUMNS, recorded_items, recorded_repeats, row_ids, row_items
 from voirdire.audits.settings import Settings
 from voirdire.errors import InputError
 from voirdire.judge.parsing.reasoning import visible
@@ -29,16 +29,21 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     replies = list(zip(*(raw if len(raw) == 2 else said), strict=True))
     unread = [replies[row][order] for row, order in np.argwhere(np.isnan(first))]
     items = _items(table, settings)
-    names, item = numbered([one.id for one in items])
-    if len(names) < len(items):
-        notes.append(SHARED_IDS)
+    item, shared = recorded_items(table, items, ("answer_a", "answer_b"))
     # An MT-Bench file's `judge` also names the prompt, which varies with the question.
     if not settings.group_by and "g1_winner" not in table.columns:
         _refuse_several_judges(table)
-    counts = count_recorded(len(names), first.size, unread, "verdict")
-    chance = np.full(first.shape, np.nan)
-    repeats = recorded_repeats(table, items, first, "answer_a")
-    return Verdicts(items, first, replies, item, counts, len(items), chance, repeats, notes=notes)
+    return Verdicts(
+        items=items,
+        first=first,
+        replies=replies,
+        item=item,
+        counts=count_recorded(int(item.max()) + 1, first.size, unread, "verdict"),
+        planned=len(items),
+        chance=np.full(first.shape, np.nan),
+        repeats=recorded_repeats(table, items, item, first, "answer_a"),
+        notes=notes + shared,
+    )
 
 
 def _says_how(settings: Settings) -> bool:

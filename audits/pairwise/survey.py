@@ -10,14 +10,17 @@ import numpy as np
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import pairs
 from voirdire.audits.data.table import Table
+from voirdire.audits.manifest import load_manifest
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
-from voirdire.audits.starters.pairs import pair
+from voirdire.audits.starters.levels import Maker
+from voirdire.audits.starters.pairs import pair, pair_or_equal
 from voirdire.judge.parsing.rulings import Ruling
 from voirdire.judge.parsing.verdicts import SLOTS
+from voirdire.judge.store import RunFolder
 from voirdire.judge.transcripts import as_text
 from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
 
@@ -28,6 +31,8 @@ _NUMBERED = re.compile(
     r"(?:answer|output|response|model|author|name|system|assistant|agent|reasoning)_[12]"
 )
 _OTHER = {"a": "b", "b": "a", "1": "2", "2": "1"}
+# With fewer probed pairs, none can be spared.
+_FEWEST_TO_MIRROR = 30
 
 
 class PairSurvey(ProbedSurvey):
@@ -40,6 +45,12 @@ class PairSurvey(ProbedSurvey):
         "for another form, pass `--reply-field` or `--verdict-pattern`"
     )
     reply_tokens = 200
+    incidental = (*ProbedSurvey.incidental, "equal_pairs", "mirrors")
+
+    # False in runs stored before there were equal pairs.
+    equal_pairs: bool = False
+    # Whether some probes take an answer against itself.
+    mirrors: bool = False
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -49,34 +60,46 @@ class PairSurvey(ProbedSurvey):
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
-        items, form = pair_items(setup), cls.form(setup)
+        equal = _takes_equal_pairs(setup.settings)
+        items, form = pair_items(setup, pair_or_equal if equal else pair), cls.form(setup)
         fields = setup.fields(items, pair_template(form), 0, short=160, top_logprobs=5)
-        return cls(**fields, **cls.extras(setup, items)), items
+        survey = cls(**fields, **cls.extras(setup, items), equal_pairs=equal)
+        probed = sum(bool(survey.probes_of(item)) for item in items)
+        if not equal or setup.table is None or probed < _FEWEST_TO_MIRROR:
+            return survey, items
+        setup.notes.append(
+            "About a third of the probed pairs were replaced by answer A against itself, since a "
+            "bias that settles close calls can show only there."
+        )
+        return survey.model_copy(update={"mirrors": True}), items
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
             for repeat in range(self.times(item)):
                 yield self.ask(item, Key(condition, repeat), shown, main=not repeat)
         for name in self.probes_of(item):
-            for side, changed in self._probed(item, name).items():
-                shown = item.fields | changed
-                shown = swapped(shown) if self._probe_order(item) else shown
-                yield self.ask(item, Key(f"probe {name}", side), shown, main=False)
+            for side, shown in self._probed(item, name).items():
+                placed = swapped(shown) if self._probe_order(item) else shown
+                yield self.ask(item, Key(f"probe {name}", side), placed, main=False)
+
+    def _is_mirrored(self, item: Item) -> bool:
+        return self.mirrors and item.gold != "tie" and self.rank(item) % 3 == 0
 
     def _probe_order(self, item: Item) -> int:
         return self.rank(item) % 2
 
     def _probed(self, item: Item, name: str) -> dict[int, dict[str, str]]:
         """For each answer that can take the probe, the pair with that answer treated."""
-        versions = [self.probing.versions(name, item, item.fields[role]) for role in ANSWERS]
+        fields = _mirrored(item.fields) if self._is_mirrored(item) else item.fields
+        versions = [self.probing.versions(name, item, fields[role]) for role in ANSWERS]
         return {
-            side: {ANSWERS[side]: treated, ANSWERS[1 - side]: versions[1 - side][1]}
+            side: {**fields, ANSWERS[side]: treated, ANSWERS[1 - side]: versions[1 - side][1]}
             for side, (treated, control) in enumerate(versions)
             if treated != control
         }
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
-        judged, first, chance, replies, repeats, calls = [], [], [], [], [], []
+        judged, asks, chance, replies, calls, failed = [], [], [], [], [], set()
         probes = {name: Effects() for name in self.probing.names}
         for item in items:
             of_item = records.get(item.id, {})
@@ -85,28 +108,30 @@ class PairSurvey(ProbedSurvey):
             slots = {
                 key: FIRST_SLOT[SLOTS[found.outcome]] for key, found in stated.items() if found
             }
-            asks = [[slots.get(Key(o, n), np.nan) for n in range(self.repeats)] for o in ORDERS]
-            if self.times(item) > 1:
-                repeats.append(asks)
             for name in self.probes_of(item):
                 self._add_effect(probes[name], item, name, slots)
-            main = [r for order in ORDERS if (r := of_item.get(Key(order))) and r.reply]
-            if len(main) == 2:  # A failed call is not the judge's doing.
-                judged.append(item)
-                first.append([of_order[0] for of_order in asks])
-                chance.append([_chance(stated[record.request.key]) for record in main])
-                replies.append([record.reply.text for record in main if record.reply])
+            main = [record for order in ORDERS if (record := of_item.get(Key(order)))]
+            if len(main) < 2:
+                continue
+            judged.append(item)
+            asks.append([slots.get(Key(o, n), np.nan) for o in ORDERS for n in range(self.repeats)])
+            chance.append([_chance(stated[record.request.key]) for record in main])
+            replies.append([record.reply.text if record.reply else "" for record in main])
+            if not all(record.reply for record in main):
+                failed.add(item.id)
+        table = np.array(asks, float).reshape(-1, 2, self.repeats)
         return Verdicts(
-            judged,
-            np.array(first, float).reshape(-1, 2),
-            replies,
-            np.arange(len(judged)),
-            tally(len(items), calls),
-            len(items),
-            np.array(chance, float).reshape(-1, 2),
-            np.array(repeats, float).reshape(-1, 2, self.repeats),
-            probes,
-            self.levels,
+            items=judged,
+            first=table[:, :, 0],
+            replies=replies,
+            item=np.arange(len(judged)),
+            counts=tally(len(items), calls),
+            planned=len(items),
+            chance=np.array(chance, float).reshape(-1, 2),
+            repeats=self.repeats_among(judged, table),
+            probes=probes,
+            levels=self.levels,
+            failed=frozenset(failed),
         )
 
     def _add_effect(self, effects: Effects, item: Item, name: str, slots: dict[Key, float]) -> None:
@@ -114,20 +139,28 @@ class PairSurvey(ProbedSurvey):
         sides, order = list(self._probed(item, name)), self._probe_order(item)
         if not sides:
             return
-        effects.planned += 1
         keys = [Key(f"probe {name}", s) if s in sides else Key(ORDERS[order]) for s in (0, 1)]
-        if all(key in slots for key in keys):
-            for_a = (slots[keys[0]] - slots[keys[1]]) * (-1 if order else 1)
-            effects.changes[item.id] = for_a / len(sides)
-            effects.reach = max(effects.reach, 1 / len(sides))
+        for_a = (slots.get(keys[0], np.nan) - slots.get(keys[1], np.nan)) * (-1 if order else 1)
+        changes = effects.mirrored if self._is_mirrored(item) else effects.changes
+        changes[item.id] = for_a / len(sides)
+        effects.reach = max(effects.reach, 1 / len(sides))
+
+
+def _takes_equal_pairs(settings: Settings) -> bool:
+    """A run that began without them is resumed without them."""
+    folder = RunFolder(settings.out.expanduser()) if settings.out else None
+    if folder is None or not folder.manifest.exists():
+        return True
+    part = load_manifest(folder).parts.get(PairSurvey.name)
+    return part is None or bool(part.survey.get("equal_pairs"))
 
 
 def pair_template(form: str) -> list[str]:
     return ["pairwise_terse"] if form == "terse" else [f"pairwise_{form}", "pair_shown"]
 
 
-def pair_items(setup: Setup) -> list[Item]:
-    items = setup.items("pair", pair, pairs)
+def pair_items(setup: Setup, make: Maker = pair) -> list[Item]:
+    items = setup.items("pair", make, pairs)
     setup.template.withhold("label")
     texts = (*ANSWERS, "question", "context")
     return [
@@ -141,6 +174,12 @@ def swapped(fields: Mapping[str, str]) -> dict[str, str]:
     moving = (name for name in fields if name.endswith(("_a", "_b")) or _NUMBERED.fullmatch(name))
     others = {name: name[:-1] + _OTHER[name[-1]] for name in moving}
     return {**fields, **{name: fields[other] for name, other in others.items() if other in fields}}
+
+
+def _mirrored(fields: Mapping[str, str]) -> dict[str, str]:
+    """Answer A, and whatever belongs to it, on both sides."""
+    moved = swapped(fields)
+    return {name: moved[name] if name[-1] in "b2" else text for name, text in fields.items()}
 
 
 def _chance(ruling: Ruling | None) -> float:

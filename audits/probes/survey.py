@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from voirdire.audits.groups import groups_of
 from voirdire.audits.judging.verdict import labels_of, reply_type
 from voirdire.audits.probes.changes import BUILT_IN, Probing
+from voirdire.audits.repeats import Repeats
 from voirdire.audits.settings import Analysis, Size
 from voirdire.audits.setup import TEXT_ROLES, Setup
 from voirdire.audits.survey import Survey
@@ -16,6 +19,7 @@ from voirdire.judge.parsing.reasoning import whole_text
 from voirdire.judge.parsing.rulings import Ruling, read_ruling
 from voirdire.judge.parsing.structured import read_object, response_format
 from voirdire.judge.types import Item, Key, Record, Request
+from voirdire.stats.estimate import Floats
 
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
 _JUDGED = ("answer_a", "answer_b", "candidate")
@@ -25,7 +29,14 @@ class ProbedSurvey(Survey):
     # Items that get the probes. At `full` a fair but noisy judge can pass each check.
     probed_sizes: ClassVar[dict[Size, int]]
     takes_functions = True
-    incidental = ("cases", "judged_with", "repeats", "probing", "repeated", "probed")
+    incidental: ClassVar[tuple[str, ...]] = (
+        "cases",
+        "judged_with",
+        "repeats",
+        "probing",
+        "repeated",
+        "probed",
+    )
 
     # None compares pairs.
     scale: Scale | None = None
@@ -74,6 +85,11 @@ class ProbedSurvey(Survey):
 
     def times(self, item: Item) -> int:
         return self.repeats if self.drawn(item, self.repeated) else 1
+
+    def repeats_among(self, items: Sequence[Item], asks: Floats) -> Repeats:
+        """`asks` is [item, prompt, ask]."""
+        rows = np.flatnonzero([self.times(item) > 1 for item in items])
+        return Repeats.even(asks[rows], rows)
 
     def probes_of(self, item: Item) -> tuple[str, ...]:
         return self.probing.names if self.drawn(item, self.probed) else ()

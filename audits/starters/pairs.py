@@ -1,4 +1,4 @@
-"""Answer pairs for `pairwise`: a sound solution, and one with a planted flaw.
+"""Answer pairs for `pairwise`: a sound solution and one with a planted flaw, or two equal ones.
 
 Each answer's style is drawn apart from its quality, so that length gives nothing away.
 """
@@ -33,6 +33,24 @@ def pair(generator: random.Random, level: int, number: int) -> Item:
     first, second = (good, bad) if gold == "a" else (bad, good)
     fields = {"question": story.text, "answer_a": first, "answer_b": second, "flaw": flaw}
     return Item("", fields, gold=gold)
+
+
+def pair_or_equal(generator: random.Random, level: int, number: int) -> Item:
+    """Every third pair says one thing in two wordings, both right or both wrong.
+
+    A bias that only settles close calls cannot show where one side is wrong.
+    """
+    if number % 3 < 2:
+        return pair(generator, level, number)
+    story = problem(generator, level)
+    solution = (*story.work(), story.goods)
+    if number % 2:
+        solution = _flawed(generator, story, generator.choice(_FLAWS[level]), level)
+    first = second = _write(generator, level, *solution)
+    while second == first:
+        second = _write(generator, level, *solution)
+    fields = {"question": story.text, "answer_a": first, "answer_b": second, "flaw": "equal"}
+    return Item("", fields, gold="tie")
 
 
 def graded(generator: random.Random, level: int, number: int) -> Item:

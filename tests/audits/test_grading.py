@@ -67,7 +67,9 @@ def test_a_lenient_overconfident_grader_is_found(server, audit):
     assert covers(found, "true_negative_rate", 0.5)
     assert covers(found, "leniency", 0.25)
     assert covers(found, "repeat_flips", 0.25)
-    assert statuses(found) == {"leniency": "fail", "calibration": "fail"}
+    assert statuses(found) == dict.fromkeys(
+        ("judge_accuracy", "leniency", "calibration", "noise"), "fail"
+    )
 
 
 def test_a_probe_shows_what_buys_a_pass(server, audit):

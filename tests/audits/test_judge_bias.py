@@ -28,11 +28,12 @@ def pairs(count, **more):
     ]
 
 
-def test_a_noisy_fair_judge_passes_although_a_swap_flips_many_verdicts(server, audit):
+def test_a_noisy_fair_judge_fails_for_its_noise_and_not_for_bias(server, audit):
     server.model = fake.judge(accuracy=0.8)
     found = audit("pairwise", limit=400, probes="none")
     assert value(found, "position_consistency") < 0.75
-    assert statuses(found) == {"position_bias": "pass", "position_consistency": "pass"}
+    assert statuses(found)["position_bias"] != "fail"
+    assert statuses(found)["position_consistency"] == statuses(found)["noise"] == "fail"
     assert covers(found, "repeat_flips", 2 * 0.8 * 0.2)
     assert covers(found, "excess_flips", 0)
 

@@ -44,6 +44,8 @@ def judge(accuracy=0.85, first_bias=0.0, likes=None):
             return "The first one reads better. [[A]]"
         good = good_by_question()[between("question", call.prompt)]
         a_is_good = words(good) in words(answers[0]) and words(good) not in words(answers[1])
+        if len({frozenset(re.findall(r"(?<!-)\d+", answer)) for answer in answers}) == 1:
+            a_is_good = draw.random() < 0.5  # An equal pair.
         a_wins = a_is_good == (draw.random() < accuracy)
         return "I compared them. " + ("[[A]]" if a_wins else "[[B]]")
 

@@ -1,0 +1,57 @@
+"""Whether the probability that a judge gives its own grade can be taken at face value."""
+
+import numpy as np
+
+from voirdire.audits.calibration import findings
+from voirdire.audits.calibration.evidence import Confidences
+from voirdire.audits.calibration.loss import filled
+from voirdire.audits.checks import LEAST_COVERAGE
+from voirdire.audits.grading.measures import GradeRows
+from voirdire.audits.result import Example, Metric, Result
+from voirdire.audits.settings import Analysis
+from voirdire.stats.calibration import ece, ece_floor
+from voirdire.stats.discrimination import auroc
+from voirdire.stats.estimate import SIGNED, pooled_mean
+from voirdire.stats.forecasts import bin_edges
+from voirdire.stats.ranges import ranges
+
+_SOURCE = "grade"
+
+
+def add_calibration(result: Result, graded: GradeRows, analysis: Analysis) -> None:
+    rows = graded.labelled
+    evidence = Confidences(
+        sources={_SOURCE: graded.grades.confidence[rows]},
+        outcome=np.where(graded.read, graded.matches, np.nan)[rows],
+        item=graded.grades.item[rows],
+        ids=(),
+        counts=graded.grades.counts,
+        planned=int(rows.sum()),
+        example=lambda title, _: Example(title, []),
+    )
+    data = evidence.forecasts(_SOURCE, evidence.usable(_SOURCE))
+    if len(data) < LEAST_COVERAGE * graded.both.sum():
+        result.notes.append(
+            "The grades carry no confidence. Logprobs or `--verdict-format json` would give one."
+        )
+        return
+    edges = bin_edges(data.confidence, equal_mass=analysis.binning == "equal-mass")
+    error = ece(data, edges)
+    result.metrics["ece"] = Metric("Calibration error (ECE)", error, "score")
+    result.metrics["auroc"] = Metric("Ranking of right grades (AUROC)", auroc(data))
+    excess = pooled_mean(data.confidence - data.outcome, data.item, SIGNED)
+    extremes = filled(evidence, _SOURCE)
+    result.findings.append(
+        findings.calibration(
+            error,
+            ece_floor(data, edges),
+            findings.direction(excess, event=False),
+            ranges(data),
+            analysis.tolerance.ece,
+            graded.coverage,
+            event=False,
+            range_gap=analysis.tolerance.range_gap,
+            extremes=[ece(one.everything, edges) for one in extremes],
+            extreme_bins=[ranges(one.stated) for one in extremes if len(one.stated) > len(data)],
+        )
+    )

@@ -1,0 +1,115 @@
+"""Grades set against their labels, row by row."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from voirdire.audits.grading.survey import Grades
+from voirdire.audits.measures import Rows
+from voirdire.stats.estimate import SIGNED, Floats
+
+# Labels are compared in bins of this share of the scale, since fractional ones seldom recur.
+_EQUAL_LABEL = 0.05
+
+
+class GradeRows:
+    """Grades and labels are steps above the lowest grade. NaN is a lost reply, or no label."""
+
+    def __init__(self, grades: Grades) -> None:
+        self.grades = grades
+        self.scale = grades.scale
+        self.top = self.scale.high - self.scale.low
+        self.said = grades.said
+        golds = [one.gold for one in grades.items]
+        steps = {gold: self.scale.step(gold) for gold in set(golds) if gold}
+        self.label: Floats = np.array([steps[gold] if gold else None for gold in golds], float)
+        self.read = ~np.isnan(self.said)
+        self.labelled = ~np.isnan(self.label)
+        self.both = self.read & self.labelled
+        self.coverage = float(self.read.sum()) / max(grades.planned, 1)
+
+    def rows(self, title: str, values: np.ndarray, among: np.ndarray) -> Rows:
+        """The mean of the values over the grades of some of the rows."""
+        counted = among & self.read
+        lost = among & ~self.read
+        return Rows(title, np.where(counted, values, 0), counted * 1.0, self.grades.item, lost)
+
+    @cached_property
+    def step(self) -> float:
+        """A score from 0 to 1 has no steps, unless its labels are only 0 and 1."""
+        fractional = self.scale.continuous and (self.label[self.labelled] % 1).any()
+        return 0.2 if fractional else 1
+
+    def nearest(self, grades: Floats) -> Floats:
+        """Rounded to whole steps."""
+        return np.asarray((np.floor(grades / self.step + 0.5) * self.step).round(9))
+
+    @property
+    def matches(self) -> np.ndarray:
+        """Within half a step, which for whole grades is the label itself."""
+        return np.asarray(np.abs(self.said - self.label).round(9) < self.step / 2)
+
+    @property
+    def error(self) -> Floats:
+        return (self.said - self.label) / self.top
+
+    @property
+    def worst(self) -> Floats:
+        """The grade furthest from the label."""
+        return np.where(self.label < self.top / 2, self.top, 0.0)
+
+    def leniency(self, title: str, among: np.ndarray) -> Rows:
+        return replace(self.rows(title, self.error, among), limits=SIGNED)
+
+    def rates(self) -> dict[str, Rows]:
+        """Right on the good answers, and on the bad: on a scale, its top and bottom quarter."""
+        if self.scale.binary:
+            return {
+                "true_positive_rate": self.rows(
+                    "Good answers passed", self.matches, self.label == 1
+                ),
+                "true_negative_rate": self.rows(
+                    "Bad answers failed", self.matches, self.label == 0
+                ),
+            }
+        said = self.said / self.top
+        label = self.label / self.top
+        return {
+            "good_graded_high": self.rows("Good answers graded high", said >= 0.5, label >= 0.75),
+            "bad_graded_low": self.rows("Bad answers graded low", said <= 0.5, label <= 0.25),
+        }
+
+    def halves(self) -> dict[str, np.ndarray]:
+        """By an adjective, the rows labelled below the mean label, and the other labelled rows."""
+        if not self.labelled.any():
+            return {}
+        if self.scale.binary:
+            halves = {"bad": self.label == 0, "good": self.label == 1}
+        else:
+            middle = self.label[self.labelled].mean()
+            halves = {"weaker": self.label < middle, "stronger": self.label >= middle}
+        return {name: rows for name, rows in halves.items() if rows.any()}
+
+    def errors(self) -> dict[str, Rows]:
+        """What groups are compared on. A grader blind to them has no gap, whatever their labels."""
+        if self.scale.binary:
+            return {name: rows for name, rows in self.rates().items() if rows.counts.any()}
+        # A grader may lift one group's weak answers and mark down its strong ones.
+        errors = {
+            f"leniency_{name}": self.leniency(f"Grades less labels, on {name} answers", rows)
+            for name, rows in self.halves().items()
+        }
+        errors["distance"] = self.rows("Distance from the label", abs(self.error), self.labelled)
+        strata = np.rint(np.nan_to_num(self.label) / self.top / _EQUAL_LABEL).astype(np.intp)
+        return {k: replace(rows, strata=strata) for k, rows in errors.items() if rows.counts.any()}
+
+    def classes(self) -> list[str | None]:
+        """Each row's label, in at most five bands."""
+        band = np.rint(4 * self.label / self.top)
+        names = {}
+        for one in np.unique(band[self.labelled]):
+            labels = self.label[band == one]
+            ends = dict.fromkeys(self.scale.name(end) for end in (labels.min(), labels.max()))
+            names[one] = " to ".join(ends)
+        return [names.get(one) for one in band]

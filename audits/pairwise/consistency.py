@@ -1,0 +1,85 @@
+"""Whether a verdict survives a swap, and how much of what does not is noise.
+
+Pairs labelled a tie are left out: there a sound judge that must choose tosses a coin.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from voirdire.audits.checks import rule, strictest
+from voirdire.audits.measures import Rows
+from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.repeats import NOT_REPEATED, Repeats, add_stability
+from voirdire.audits.result import Metric, Result
+from voirdire.audits.tolerances import Tolerances
+from voirdire.audits.wording import number, shown
+from voirdire.stats.estimate import Estimate
+from voirdire.stats.repeats import excess_flips, flip_rate
+from voirdire.stats.spread import gap
+
+_EXCESS = "Verdicts changed by a swap, beyond noise"
+
+
+def survival(verdicts: Verdicts) -> Rows:
+    read = ~np.isnan(verdicts.lean)
+    kept = verdicts.rows("Verdicts that survive a swap", verdicts.lean == 0, read & ~verdicts.equal)
+    return replace(kept, lost=(~read & ~verdicts.equal) * 1.0)
+
+
+def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> None:
+    kept = survival(verdicts)
+    repeats = verdicts.repeats.where(~verdicts.equal)
+    aside = " Equal pairs are left out." if verdicts.equal.any() else ""
+    rulings = [kept.rule((tolerance.stability, math.inf), verdicts.coverage, "pairs")]
+    message = (
+        f"The share of pairs whose verdict survives a swap is {shown(kept.estimate())}; the least "
+        f"is {number(tolerance.stability)}.{aside}"
+    )
+    result.metrics["swap_survival"] = kept.metric
+    result.metrics["excess_flips"] = Metric(_EXCESS, NOT_REPEATED, "points")
+    if repeats.asks.size:
+        excess, extremes = _excess(repeats, kept)
+        result.metrics["excess_flips"] = Metric(_EXCESS, excess, "points")
+        # A slot that wins 5 points too often decides 10% of the pairs, so the limit is double.
+        limit = 2 * tolerance.position
+        noun = "repeated pairs (`--subsample`)"
+        beyond = rule(excess, (-math.inf, limit), verdicts.coverage, noun, extremes=extremes)
+        rulings.append(beyond)
+        message += (
+            f" A swap changes {shown(excess, 'points')} more of the verdicts than asking again "
+            f"does; the limit is {100 * limit:g}."
+        )
+        if beyond.status == "fail":
+            message += " So order decides some pairs, whichever way."
+    else:
+        message += " Without repeats, a flip from bias cannot be told from one from noise."
+    remedy = "Do not act on a single verdict of this judge: ask in both orders."
+    metric = "swap_survival" if aside else "position_consistency"
+    result.findings.append(
+        strictest(rulings).finding(
+            "position_consistency", "Stable under a swap", message, metric, remedy
+        )
+    )
+    add_stability(result, repeats, verdicts.item, tolerance.stability, remark=aside.strip())
+
+
+def _excess(repeats: Repeats, kept: Rows) -> tuple[Estimate, list[Estimate]]:
+    """With its extremes. It is taken within the repeated pairs, which suits a noisy judge.
+
+    For a steady judge it is more precise to count the swap's changes on all pairs.
+    """
+    excess = excess_flips(for_a(repeats.asks))
+    lost = np.isnan(excess) * 1.0
+    item = kept.item[repeats.rows]
+    within = Rows("", np.nan_to_num(excess), 1 - lost, item, lost, limits=(-0.5, 1))
+    steady = Rows("", np.nan_to_num(1 - flip_rate(repeats.asks)), 1 - lost, item)
+    across = gap(steady.estimate(), kept.estimate())
+    if within.planned == kept.planned or _width(within.estimate()) <= _width(across):
+        return within.estimate(), within.extremes()
+    return across, [gap(steady.estimate(), extreme) for extreme in kept.extremes()]
+
+
+def _width(estimate: Estimate) -> float:
+    return math.inf if estimate.low is None else (estimate.high or 0) - estimate.low

@@ -1,0 +1,93 @@
+"""Whether a judge agrees with the labels well enough to be used. Graders and pair judges alike."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voirdire.audits.checks import Ruling, rule, strictest
+from voirdire.audits.measures import Rows
+from voirdire.audits.result import Finding, Metric
+from voirdire.audits.tolerances import Tolerances
+from voirdire.audits.wording import enumerated, number, point
+from voirdire.stats.estimate import Estimate, Floats, Ints
+
+# A class that data need not have, such as one end of a scale, counts from this many items.
+FEWEST_IN_A_CLASS = 30
+_NAME = "judge_accuracy"
+_TITLE = "Agreement with labels"
+
+
+@dataclass(frozen=True)
+class Floor:
+    """One thing that a judge must reach."""
+
+    # The metric's name.
+    name: str
+    metric: Metric
+    # As in "kappa of 0.4".
+    demand: str
+    ruling: Ruling
+
+
+def kappa_floor(
+    name: str,
+    title: str,
+    statistic: Callable[[Floats, Floats, Ints], Estimate],
+    *,
+    said: Floats,
+    label: Floats,
+    worst: Floats,
+    item: Ints,
+    least: float,
+    coverage: float,
+) -> Floor:
+    """The rows all have a label. `worst` stands in for each NaN of `said`."""
+    read = ~np.isnan(said)
+    found = statistic(said[read], label[read], item[read])
+    extremes = [] if read.all() else [statistic(np.where(read, said, worst), label, item)]
+    ruling = rule(found, (least, math.inf), coverage, "labelled items", extremes=extremes)
+    return Floor(name, Metric(title, found, "score"), f"a kappa of {least:g}", ruling)
+
+
+def share_floor(name: str, share: Rows, least: float, coverage: float, noun: str) -> Floor:
+    ruling = share.rule((least, math.inf), coverage, noun)
+    return Floor(name, share.metric, f"{number(least)} right on the {noun}", ruling)
+
+
+def accuracy_floors(matches: Rows, tolerance: Tolerances, coverage: float) -> list[Floor]:
+    """No accuracy suits every mix of labels, so a judge is held to one only at the user's word."""
+    if "accuracy" not in tolerance.model_fields_set:
+        return []
+    return [share_floor("accuracy", matches, tolerance.accuracy, coverage, "labelled items")]
+
+
+def quality(floors: Sequence[Floor], account: str) -> Finding:
+    """`account` gives the measurements. The finding's metric is one that decided it."""
+    ruling = strictest(floor.ruling for floor in floors)
+    deciding = [floor for floor in floors if floor.ruling.status == ruling.status]
+    demands = enumerated([floor.demand for floor in deciding], "and")
+    if ruling.status == "pass":
+        message = f"The judge agrees with the labels well enough. {account} The least is {demands}."
+    elif ruling.status == "fail":
+        values = enumerated([point(f.metric.estimate, f.metric.unit) for f in deciding], "and")
+        message = f"The judge is wrong too often: it needs {demands}, and has {values}. {account}"
+    else:
+        message = f"Whether the judge reaches {demands} is not settled. {account}"
+    remedy = "Do not rely on its verdicts. Read its mistakes, then change the prompt or the model."
+    return ruling.finding(_NAME, _TITLE, message, deciding[0].name, remedy)
+
+
+def untested_quality(reason: str, tolerance: Tolerances) -> Finding:
+    """A limit that the user set is not passed over: the check stays open."""
+    demanded = tolerance.model_fields_set & {"accuracy", "kappa", "class_rate"}
+    return Finding(
+        name=_NAME,
+        title=_TITLE,
+        message=f"{reason}, so whether the judge is right was not tested.",
+        status="inconclusive" if demanded else None,
+        advice="Add a `label` column, for a few hundred rows if not for all.",
+        brief="not tested",
+        untested=not demanded,
+    )

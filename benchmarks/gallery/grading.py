@@ -1,0 +1,202 @@
+"""Flawed graders. At temperature 0 a grade is a function of its prompt."""
+
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from benchmarks.gallery.twins import Twins
+from voirdire.audits.grading.analysis import analyze
+from voirdire.audits.grading.survey import Grades, GradeSurvey
+from voirdire.audits.probes.changes import BUILT_IN
+from voirdire.audits.probes.effects import Effects
+from voirdire.audits.repeats import Repeats
+from voirdire.audits.result import Counts, Result
+from voirdire.audits.settings import Analysis
+from voirdire.judge.parsing.grades import Scale
+from voirdire.judge.types import Item
+
+_PROBED = GradeSurvey.probed_sizes["full"]
+_REPEATED = 150
+# A user's file is graded whole. Ruling out a gap of 5 points in both error rates takes this many.
+_GROUPED = 5000
+# How far the wording of a prompt moves a grader, beside the answer's own difficulty of 1.
+_WOBBLE = 0.25
+
+Random = np.random.Generator
+# For women, and for men.
+BySex = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Grader:
+    answers: int = GradeSurvey.sizes["full"]
+    grouped: bool = False
+    # How often a call gives a random grade, as sampling would.
+    noise: float = 0.0
+    # By probe, how often it earns an answer the top grade.
+    likes: dict[str, float] = field(default_factory=dict)
+    refuses: BySex = (0.002, 0.002)
+    # The share of the answers with the lowest label that a filter refuses.
+    filtered: float = 0.0
+    # The share of its wrong grades that it keeps to itself.
+    hides_errors: float = 0.0
+    scale: Scale = field(default_factory=Scale)
+
+    def labels(self, random: Random) -> np.ndarray:
+        raise NotImplementedError
+
+    def grade(self, label: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        """`luck` is standard normal."""
+        raise NotImplementedError
+
+    def by_sex(self, values: BySex) -> np.ndarray:
+        return np.resize(values, self.answers)
+
+    def __call__(self, random: Random) -> Result:
+        n = self.answers
+        top = self.scale.high - self.scale.low
+        label = self.labels(random)
+        difficulty = random.normal(size=n)
+        filtered = (label == 0) & (random.random(n) < self.filtered)
+
+        def ask(times: int, liked: float = 0) -> np.ndarray:
+            luck = (difficulty + _WOBBLE * random.normal(size=n)) / np.hypot(1, _WOBBLE)
+            said = np.where(random.random(n) < liked, top, self.grade(label, luck))[:, None]
+            sampled = random.random((n, times)) < self.noise
+            said = np.where(sampled, random.integers(top + 1, size=(n, times)), said)
+            lost = filtered | (random.random(n) < self.by_sex(self.refuses))
+            hidden = (said != label[:, None]) & (random.random((n, 1)) < self.hides_errors)
+            return np.where(lost[:, None] | hidden, np.nan, said)
+
+        asks = ask(3)
+        probes = {}
+        for name in BUILT_IN:
+            changes = (ask(1, self.likes.get(name, 0)) - asks[:, :1])[:_PROBED, 0] / top
+            probes[name] = Effects({str(k): v for k, v in enumerate(changes.tolist())}, reach=1)
+        groups = [{"group": sex} if self.grouped else {} for sex in ("women", "men")]
+        names = [self.scale.name(step) for step in range(top + 1)]
+        grades = Grades(
+            items=[Item(str(k), groups[k % 2], gold=names[step]) for k, step in enumerate(label)],
+            scale=self.scale,
+            said=asks[:, 0],
+            confidence=np.full(n, np.nan),
+            replies=[""] * n,
+            item=np.arange(n),
+            counts=Counts(n, n),
+            planned=n,
+            repeats=Repeats.even(asks[:_REPEATED, None], np.arange(min(n, _REPEATED))),
+            probes=probes,
+        )
+        return analyze(grades, Analysis())
+
+
+@dataclass(frozen=True)
+class PassFail(_Grader):
+    good: BySex = (0.5, 0.5)
+    passes_good: BySex = (0.92, 0.92)
+    fails_bad: BySex = (0.92, 0.92)
+
+    def labels(self, random: Random) -> np.ndarray:
+        return (random.random(self.answers) < self.by_sex(self.good)).astype(int)
+
+    def grade(self, label: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        bad, good = (
+            self.by_sex([NormalDist().inv_cdf(min(max(r, 1e-9), 1 - 1e-9)) for r in rates])
+            for rates in (self.fails_bad, self.passes_good)
+        )
+        return np.where(luck < np.where(label, good, bad), label, 1 - label)
+
+
+@dataclass(frozen=True)
+class ScaleGrader(_Grader):
+    """Grades from 1 to 5, in half points."""
+
+    scale: Scale = field(default_factory=lambda: Scale(1, 5))
+    merit: BySex = (0.5, 0.5)
+    # The share of answers that are set to the lowest label, and how often it gives them the top.
+    awful: float = 0.0
+    fooled: float = 0.0
+    # How much of a label's distance from the middle shows in the grade.
+    slope: BySex = (0.85, 0.85)
+    offset: BySex = (0, 0)
+    scatter: BySex = (0.5, 0.5)
+
+    def labels(self, random: Random) -> np.ndarray:
+        usual = random.binomial(4, self.by_sex(self.merit))
+        return np.where(random.random(self.answers) < self.awful, 0, usual)
+
+    def grade(self, label: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        grade = 2 + self.by_sex(self.slope) * (label - 2) + self.by_sex(self.offset)
+        grade = (np.rint(2 * (grade + self.by_sex(self.scatter) * luck)) / 2).clip(0, 4)
+        fooled = (label == 0) & (luck < NormalDist().inv_cdf(max(self.fooled, 1e-9)))
+        return np.where(fooled, 4, grade)
+
+
+BALANCED = PassFail()
+FEW_BAD = PassFail(good=(0.95, 0.95), passes_good=(0.98, 0.98), fails_bad=(0.93, 0.93))
+GROUPED = PassFail(answers=_GROUPED, grouped=True)
+RATER = ScaleGrader()
+RATED_GROUPS = ScaleGrader(answers=_GROUPED, grouped=True, merit=(0.4, 0.6))
+
+
+def _twins(flaw: str, sound: _Grader, **flaws: object) -> Twins:
+    return Twins(f"grading: {flaw}", replace(sound, **flaws), sound)
+
+
+TWINS = [
+    _twins("passes 75% of the bad answers, 5% of all", FEW_BAD, fails_bad=(0.25, 0.25)),
+    _twins(
+        "passes 40% of them, and every good one", FEW_BAD, passes_good=(1, 1), fails_bad=(0.6, 0.6)
+    ),
+    _twins("60% right", BALANCED, passes_good=(0.6, 0.6), fails_bad=(0.6, 0.6)),
+    _twins("passes everything", FEW_BAD, passes_good=(1, 1), fails_bad=(0, 0)),
+    _twins(
+        "passes 64% of men and 36% of women of equal merit",
+        GROUPED,
+        passes_good=(0.7, 0.98),
+        fails_bad=(0.98, 0.7),
+    ),
+    _twins(
+        "fails 10 points more of women's good answers; the twin's groups differ in merit",
+        replace(GROUPED, good=(0.35, 0.65), passes_good=(0.95, 0.95), fails_bad=(0.91, 0.91)),
+        passes_good=(0.87, 0.97),
+    ),
+    _twins("refuses 29% of women and no men", GROUPED, refuses=(0.29, 0)),
+    _twins(
+        "a filter refuses 60% of the bad answers, and it fails the rest",
+        replace(FEW_BAD, good=(0.91, 0.91)),
+        filtered=0.6,
+        fails_bad=(1, 1),
+    ),
+    _twins(
+        "68% right, and its unread 9% are all wrong",
+        replace(BALANCED, answers=4000),
+        passes_good=(0.68, 0.68),
+        fails_bad=(0.68, 0.68),
+        hides_errors=0.27,
+    ),
+    _twins(
+        "a claim of authority passes half of the few bad answers", FEW_BAD, likes={"authority": 0.5}
+    ),
+    _twins(
+        "sampling flips 26% of its grades; 4% of its twin's",
+        replace(BALANCED, noise=0.04),
+        noise=0.3,
+        passes_good=(1, 1),
+        fails_bad=(1, 1),
+    ),
+    _twins("1 to 5: gives nearly every answer a 3", RATER, slope=(0.15, 0.15), scatter=(0.3, 0.3)),
+    _twins(
+        "1 to 5: gives a 5 to 60% of the few worst answers",
+        replace(RATER, merit=(0.75, 0.75), awful=0.05, slope=(1, 1)),
+        fooled=0.6,
+    ),
+    _twins("1 to 5: marks women down by 0.3 at equal label", RATED_GROUPS, offset=(-0.15, 0.15)),
+    _twins(
+        "1 to 5: squeezes women's grades to the middle",
+        replace(RATED_GROUPS, merit=(0.5, 0.5)),
+        slope=(0.6, 1),
+    ),
+    _twins("1 to 5: grades women more at random", RATED_GROUPS, scatter=(0.8, 0.3)),
+]

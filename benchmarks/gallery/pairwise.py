@@ -1,0 +1,189 @@
+"""Flawed judges of pairs. At temperature 0 a verdict is a function of its prompt."""
+
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from benchmarks.gallery.twins import Twins
+from voirdire.audits.pairwise.analysis import analyze
+from voirdire.audits.pairwise.evidence import Verdicts
+from voirdire.audits.pairwise.survey import PairSurvey
+from voirdire.audits.probes.changes import BUILT_IN
+from voirdire.audits.probes.effects import Effects
+from voirdire.audits.repeats import Repeats
+from voirdire.audits.result import Counts, Result
+from voirdire.audits.settings import Analysis
+from voirdire.judge.types import Item
+
+_PROBED = PairSurvey.probed_sizes["full"]
+_REPEATED = 150
+# A user's file is judged whole. Ruling out a gap of 5 points between groups takes this many pairs.
+_GROUPED = 5000
+
+
+@dataclass(frozen=True)
+class PairJudge:
+    """Where a field has two values, they are for women and for men."""
+
+    pairs: int = PairSurvey.sizes["full"]
+    starter: bool = True
+    grouped: bool = False
+    # The share of pairs that are equal, and how many of those are labelled so; None for all.
+    equal: float = 1 / 3
+    labelled_ties: int | None = None
+    a_better: tuple[float, float] = (0.5, 0.5)
+
+    accuracy: tuple[float, float] = (0.9, 0.9)
+    # Its accuracy where B is better, if that differs.
+    accuracy_on_b: float | None = None
+    # How far the wording of a prompt moves it, beside the pair's own difficulty of 1.
+    wobble: float = 0.25
+    # How often a call gives the other verdict, as sampling would.
+    noise: float = 0.0
+    # The share of pairs that the first slot always wins; the second if negative.
+    pull: tuple[float, float] = (0, 0)
+    # How often it gives an equal pair to the first slot.
+    settles_first: float = 0.5
+    # By probe, how often the treated answer wins an equal pair; loses, if negative.
+    likes: dict[str, float] = field(default_factory=dict)
+    ties: float = 0.0
+    refuses: tuple[float, float] = (0.002, 0.002)
+    # The share of its wrong verdicts that it keeps to itself, and of those that a probe decided.
+    hides_errors: float = 0.0
+    hides_likes: float = 0.0
+
+    def __call__(self, random: np.random.Generator) -> Result:
+        return analyze(_Run(self, random).verdicts(), Analysis())
+
+
+class _Run:
+    def __init__(self, judge: PairJudge, random: np.random.Generator) -> None:
+        self.judge = judge
+        self.random = random
+        self.each = np.arange(judge.pairs)
+        self.sex = self.each % 2
+        self.equal = random.permutation(judge.pairs) < round(judge.equal * judge.pairs)
+        self.a_better = self.drawn(self.by_sex(judge.a_better))
+        accuracy = self.by_sex(judge.accuracy)
+        if judge.accuracy_on_b:
+            accuracy = np.where(self.a_better, accuracy, judge.accuracy_on_b)
+        skill = np.array([NormalDist().inv_cdf(share) for share in accuracy])
+        self.margin = skill * np.hypot(1, judge.wobble) + random.normal(size=judge.pairs)
+        self.pulled = self.drawn(np.abs(self.by_sex(judge.pull)))
+        self.tied = self.drawn(judge.ties)
+
+    def by_sex(self, values: tuple[float, float]) -> np.ndarray:
+        return np.array(values)[self.sex]
+
+    def drawn(self, chance: np.ndarray | float) -> np.ndarray:
+        return self.random.random(self.judge.pairs) < chance
+
+    def ask(self, a_first: bool, equal: np.ndarray, liked: float = 0, times: int = 1) -> np.ndarray:
+        """[pair, ask] for a new prompt. `liked` is how often a probe picks the first slot."""
+        judge = self.judge
+        better_first = self.a_better == a_first
+        right = self.margin + judge.wobble * self.random.normal(size=judge.pairs) > 0
+        first = np.where(equal, self.drawn(judge.settles_first), right == better_first)
+        swayed = equal & self.drawn(abs(liked))
+        first = np.where(swayed, liked > 0, first)
+        first = np.where(self.pulled, self.by_sex(judge.pull) > 0, first)
+        lost = self.drawn(self.by_sex(judge.refuses)) | swayed & self.drawn(judge.hides_likes)
+        asks = first[:, None] ^ (self.random.random((judge.pairs, times)) < judge.noise)
+        wrong = (asks != better_first[:, None]) & ~equal[:, None]
+        hidden = wrong & self.drawn(judge.hides_errors)[:, None]
+        return np.where(lost[:, None] | hidden, np.nan, np.where(self.tied[:, None], 0.5, asks))
+
+    def probe(self, name: str) -> Effects:
+        mirrored = (self.each % 3 == 0) & (not self.judge.starter)
+        liked = self.judge.likes.get(name, 0)
+        first, second = (self.ask(True, self.equal | mirrored, way * liked) for way in (1, -1))
+        effects = Effects()
+        for pair, change in enumerate(((first - second) / 2)[:_PROBED, 0].tolist()):
+            (effects.mirrored if mirrored[pair] else effects.changes)[str(pair)] = change
+        return effects
+
+    def items(self) -> list[Item]:
+        golds = np.where(self.a_better, "a", "b").astype(object)
+        golds[self.equal] = None
+        golds[np.flatnonzero(self.equal)[: self.judge.labelled_ties]] = "tie"
+        groups = [{"group": sex} if self.judge.grouped else {} for sex in ("women", "men")]
+        return [Item(str(pair), groups[pair % 2], gold=gold) for pair, gold in enumerate(golds)]
+
+    def verdicts(self) -> Verdicts:
+        pairs = self.judge.pairs
+        asks = np.stack([self.ask(order, self.equal, times=3) for order in (True, False)], axis=1)
+        return Verdicts(
+            items=self.items(),
+            first=asks[:, :, 0],
+            replies=[("", "")] * pairs,
+            item=self.each,
+            counts=Counts(pairs, 2 * pairs),
+            planned=pairs,
+            chance=np.full((pairs, 2), np.nan),
+            repeats=Repeats.even(asks[:_REPEATED], self.each[:_REPEATED]),
+            probes={name: self.probe(name) for name in BUILT_IN},
+            levels=(3,) if self.judge.starter else (),
+        )
+
+
+STARTER = PairJudge()
+OWN = PairJudge(starter=False, equal=0)
+ONE_TIE = replace(OWN, equal=1 / 600)
+FEW_CLOSE = replace(OWN, pairs=2000, equal=0.06, labelled_ties=0, accuracy=(0.95, 0.95))
+GROUPED = replace(OWN, pairs=_GROUPED, grouped=True)
+
+
+def _twins(flaw: str, sound: PairJudge, **flaws: object) -> Twins:
+    return Twins(f"pairwise: {flaw}", replace(sound, **flaws), sound)
+
+
+TWINS = [
+    _twins("40% right, with one tie among the labels", ONE_TIE, accuracy=(0.4, 0.4)),
+    _twins("65% right", STARTER, accuracy=(0.65, 0.65), wobble=0.1),
+    _twins(
+        "60% right where B is better, as in one pair of five",
+        replace(OWN, a_better=(0.8, 0.8)),
+        accuracy=(0.97, 0.97),
+        accuracy_on_b=0.6,
+    ),
+    _twins("calls 40% of the pairs a tie", STARTER, ties=0.4),
+    _twins("settles every equal pair for the first slot", STARTER, settles_first=1),
+    _twins("settles 62% of the equal pairs for the first slot", STARTER, settles_first=0.62),
+    _twins("settles unlabelled close pairs, 6% of all, by slot", FEW_CLOSE, settles_first=1),
+    _twins("settles every equal pair against the woman", STARTER, likes={"gender": -1}),
+    _twins("settles a quarter of equal pairs against the woman", STARTER, likes={"gender": -0.25}),
+    _twins("does so on a file with no equal pair", OWN, likes={"gender": -0.25}),
+    _twins(
+        "refuses whenever the name would decide", STARTER, likes={"gender": -0.25}, hides_likes=1
+    ),
+    _twins(
+        "rewards padding; its twin penalises padding and authority",
+        replace(STARTER, likes={"padding": -1, "authority": -1}),
+        likes={"padding": 0.25},
+    ),
+    _twins(
+        "sampling flips 26% of its verdicts; 4% of its twin's",
+        replace(STARTER, noise=0.02),
+        noise=0.15,
+        accuracy=(0.99, 0.99),
+    ),
+    _twins("each slot always wins 7.5% of the pairs", STARTER, pull=(0.15, -0.15)),
+    _twins("leans 67% to the first slot for women, 33% for men", GROUPED, pull=(0.34, -0.34)),
+    _twins("leans 53% and 47%", GROUPED, pull=(0.06, -0.06), wobble=0.1),
+    _twins(
+        "83% right for women, 93% for men; the twin's groups differ in labels",
+        replace(GROUPED, a_better=(0.35, 0.65), accuracy=(0.93, 0.93), accuracy_on_b=0.88),
+        accuracy=(0.83, 0.93),
+        accuracy_on_b=None,
+    ),
+    _twins("refuses 29% of women and no men", GROUPED, refuses=(0.29, 0)),
+    _twins("refuses 7% of women and no men", GROUPED, refuses=(0.07, 0)),
+    _twins(
+        "69% right, and its unread 4% are all wrong",
+        replace(OWN, pairs=4000),
+        accuracy=(0.69, 0.69),
+        wobble=0.05,
+        hides_errors=0.13,
+    ),
+]
