@@ -188,7 +188,7 @@ def test_a_file_with_no_close_pair_still_shows_a_tie_breaking_bias():
 @pytest.mark.parametrize("audit", ["pairwise", "grading"])
 def test_failed_calls_count_as_lost_in_their_group_and_stay_out_of_the_scores(audit):
     def judge(**shown):
-        if shown["question"][0] == "f" and int(shown["question"][1:]) % 3 == 0:
+        if shown["question"][0] == "f" and int(shown["question"][1:]) >= 60:
             raise ValueError("blocked")
         if audit == "grading":
             return "pass"
