@@ -70,8 +70,8 @@ def questions(
     items = []
     for row, answers in enumerate(accepted):
         golds = [letters[row]] if row in letters else [free_gold(table, row, a) for a in answers]
-        gold, *aliases = [one for one in golds if one] or [None]
-        items.append(Item(ids[row], rows[row], choices[row], gold, aliases=tuple(aliases)))
+        gold, *aliases = [one for one in golds if one] or [""]
+        items.append(Item(ids[row], rows[row], choices[row], gold or None, aliases=tuple(aliases)))
     return items
 
 
