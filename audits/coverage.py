@@ -3,6 +3,7 @@
 A reply is lost if it was refused, cut off or unreadable, or if its call failed.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from voirdire.audits.result import Finding, Metric, Result, Status, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import enumerated, number, quoted, shown
 from voirdire.judge.types import Item
-from voirdire.stats.estimate import Estimate, Ints
+from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Ints
 from voirdire.stats.norms import simultaneous_z
 
 
@@ -71,7 +72,9 @@ def _splits(
 ) -> dict[str, Mapping[str, np.ndarray]]:
     """By what the rows are split, the rows of each part."""
     labels = np.array(classes, object)
-    splits = {"label": {name: labels == name for name in sorted(set(filter(None, classes)))}}
+    # A label on a handful of rows is no class: one stray loss would decide its share.
+    common = [name for name, rows in Counter(classes).items() if name and rows >= FEWEST_ITEMS]
+    splits = {"label": {name: labels == name for name in sorted(common)}}
     if groups := groups_of(items, analysis.group_by):
         names, index = split_by(groups)
         named = enumerate(shown_names(names, analysis))
