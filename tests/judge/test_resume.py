@@ -70,7 +70,7 @@ def test_failed_calls_are_left_out_and_retried_on_resume(server, audit):
     with pytest.raises(IncompleteRunError) as stop:
         audit("pairwise", limit=25, out="run")
     partial = stop.value.report.summary["audits"]["pairwise"]
-    assert (partial["counts"]["failed"], partial["metrics"]["accuracy"]["n"]) == (1, 24)
+    assert (partial["counts"]["failed"], partial["metrics"]["position_consistency"]["n"]) == (1, 24)
     server.model = judge
     server.calls.clear()
     assert audit("pairwise", limit=25, out="run") == clean

@@ -29,7 +29,7 @@ def test_report_rebuilds_everything_from_a_moved_folder_with_no_model(server):
     rebuilt = voirdire.report("moved")
     assert (rebuilt.summary, rebuilt.path.read_text()) == (first.summary, text)
     assert len(server.calls) == calls
-    assert text.splitlines()[2].startswith("**1 problem found.** Failed: position bias.")
+    assert text.splitlines()[2].startswith("**3 problems found.** Failed: position bias; stable")
     figures = re.findall(r"\]\((figures/.*?)\)", text)
     assert len(figures) >= 3
     assert all(Path("moved", figure).read_bytes().startswith(b"\x89PNG") for figure in figures)
