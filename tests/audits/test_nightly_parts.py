@@ -126,3 +126,25 @@ def test_no_level_in_a_history_is_past_what_is_possible(night):
     night(grader(6), data)
     entry = json.loads(Path(night(grader(6), data).folder, "night.json").read_text())
     assert all(0 <= level["low"] <= level["high"] <= 1 for level in entry["levels"].values())
+
+
+def test_the_rare_label_of_questions_is_repeated_in_every_survey(server):
+    data = [{"question": f"answer {n}", "answer": "spam" if n < 4 else "ham"} for n in range(30)]
+
+    def model(call):
+        if len(call.turns) > 1:
+            return Say("Yes", {"Yes": 0.99, "No": 0.01})
+        return f"Answer: {'spam' if number_in(call) < 4 else 'ham'}"
+
+    server.model = model
+    where = {"model": "m", "base_url": server.url, "history": "h"}
+    for _ in range(2):
+        nights = voirdire.nightly(
+            "options", "cisc", data=data, labels="ham,spam", samples=2, **where
+        )
+    report = nights.reports["m"]
+    for audit in ("options", "cisc"):
+        assert "rare classes got 8 further asks" in " ".join(
+            report.summary["audits"][audit]["notes"]
+        )
+    assert voirdire.report(report.folder).summary == report.summary
