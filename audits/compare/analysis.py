@@ -188,5 +188,5 @@ def _methods(arms: Sequence[Arm], results: Mapping[str, Result], comparisons: in
         "Accuracy counts a reply with no readable answer as wrong, except in `calibration` and "
         "`cct`, which leave it out; an item with a failed call is left out of every arm. A "
         "lead must also hold with every lost reply going against the leader, and a winner must not "
-        "be surely behind in a class or group. The decoding, templates and data hashes follow."
+        "be clearly behind in a class or group. The decoding, templates and data hashes follow."
     )

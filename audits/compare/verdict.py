@@ -1,6 +1,8 @@
 """The verdict of a comparison. An arm that leads on one average has not thereby won."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
+from statistics import NormalDist
 
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.compare.conditions import Arm
@@ -8,15 +10,18 @@ from voirdire.audits.compare.contest import Contest
 from voirdire.audits.result import Finding, Result, Status, Table
 from voirdire.audits.settings import Analysis
 from voirdire.audits.subsets import Subset, breakdowns, first_few, subsets_of
-from voirdire.audits.wording import counted, enumerated, quoted, shown
+from voirdire.audits.wording import enumerated, quoted, shown
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
+
+# How often noise in its parts may cost a leader the win. To withhold one takes less than proof.
+_WITHHELD = 0.1
 
 
 def add_subsets(
     result: Result, arms: Sequence[Arm], audit: str, found: dict[str, Contest], analysis: Analysis
 ) -> None:
-    """Whether the audit's winner is behind in a class or a group. If it surely is, it is none."""
+    """Whether the audit's winner is behind in a class or a group. If it likely is, it is none."""
     winner = result.facts["winner"]
     items = arms[0].runs[0].items.get(find_audit(audit).survey.name, ())
     if not isinstance(winner, str) or not items:
@@ -29,33 +34,36 @@ def add_subsets(
     if not metrics:
         return
     rivals = [arm.name for arm in arms if arm.name != winner]
-    z, limit = simultaneous_z(len(metrics) * len(rivals)), analysis.tolerance.group_gap
+    tests, limit = len(metrics) * len(rivals), analysis.tolerance.group_gap
+    z, wary = simultaneous_z(tests), NormalDist().inv_cdf(1 - _WITHHELD / tests)
     rows: list[tuple[str, ...]] = []
     worse: list[str] = []
     perhaps: list[str] = []
-    for subset, name in metrics.items():
-        for rival in rivals:
-            contest = found[name]
-            lead = contest.within(subset).lead(winner, rival, z)
-            gap = shown(lead, contest.change_unit)
-            rows.append((f"{subset.kind} {subset.name}", contest.label, rival, gap))
-            phrase = f"{subset.title}, by {gap} of `{name}` against {quoted(rival)}"
-            if _is_behind(lead, limit):
-                worse.append(phrase)
-            elif _is_behind(contest.at_worst(winner).within(subset).lead(winner, rival, z), limit):
-                worse.append(f"{subset.title}, if the lost items went against it")
-            elif (lead.value or 0) < -limit:
-                perhaps.append(phrase)
+    for (subset, name), rival in product(metrics.items(), rivals):
+        contest = found[name]
+        lead = contest.within(subset).lead(winner, rival, z)
+        gap = shown(lead, contest.change_unit)
+        rows.append((f"{subset.kind} {subset.name}", contest.label, rival, gap))
+        phrase = f"{subset.title}, where its lead over {quoted(rival)} in `{name}` is {gap}"
+        worst = contest.at_worst(winner).within(subset).lead(winner, rival, wary)
+        if _is_behind(lead, limit) or _is_behind(worst, limit):
+            result.facts["winner"] = None
+        if _is_behind(lead, limit):
+            worse.append(phrase)
+        elif (lead.value or 0) < -limit:
+            perhaps.append(phrase)
+        elif _is_behind(worst, limit):
+            perhaps.append(f"{subset.title}, given the items lost there")
     header = ("Part", "Metric", "Against", "Lead of the leader")
     result.tables.append(Table("The leader in each class and group", header, rows))
-    message = f"{quoted(winner)} is not shown to be behind in any of the {len(metrics)} parts."
-    if worse:
-        message = f"{quoted(winner)} is better on average, but worse in {first_few(worse)}."
-        result.facts["winner"] = None
-    elif perhaps:
-        message = f"{quoted(winner)} may be worse in {first_few(perhaps)}."
-    status: Status | None = "inconclusive" if worse or perhaps else None
-    brief = counted(len(worse or perhaps), "part") + " behind" if status else "none behind"
+    message = f"{quoted(winner)} is not shown to be behind in any class or group."
+    brief = "none behind"
+    status: Status | None = None
+    if behind := worse or perhaps:
+        how = "worse" if worse else "may be worse"
+        message = f"{quoted(winner)} is better on average, but {how} in {first_few(behind)}."
+        brief = f"behind in {len(behind):,}"
+        status = "inconclusive"
     title = "Each class and group"
     result.findings.append(Finding("parts", title, message, status=status, brief=brief))
 
