@@ -9,7 +9,7 @@ from layout_models import planted
 from voirdire.audits.catalog import AUDITS
 from voirdire.audits.settings import Analysis
 from voirdire.stats.corrected import corrected_mean
-from voirdire.stats.paired import level
+from voirdire.stats.paired import difference, level
 
 # From two numbers between 0 and 1.
 MODELS = {
@@ -29,7 +29,7 @@ BY_UNIT = {
     "count": (0, np.inf),
 }
 BY_NAME = {"slot_preference": (0, 0.75), "recall_std": (0, 0.5), "log_loss": (0, np.inf)}
-IN_PARTS = {"pull": (-0.25, 0.75)}
+IN_PARTS = {"pull": (-0.25, 0.75), "difference": (-2, 2)}
 SHARES = st.sampled_from([0.001, 0.999]) | st.floats(0.001, 0.999)
 
 
@@ -70,6 +70,7 @@ def test_metrics_and_their_differences_stay_within_what_is_possible(audit, a, b,
         if list(ours.ids) == list(theirs.ids) and not np.isnan(ours.value):
             least = -1 if "cct" in name else 0
             assert_within(level([ours]), (least, 1), name)
+            assert_within(difference([ours], [theirs]), (least - 1, 1 - least), name)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.booleans() | st.none()), min_size=1, max_size=40))
