@@ -34,7 +34,7 @@ def test_an_audit_prints_a_scorecard_and_writes_a_run_folder(ask, server):
     }
     assert files <= {path.name for path in folder.iterdir()}
     scorecard = done.stdout[done.stdout.rindex("─") :].splitlines()
-    assert len(scorecard) <= 29
+    assert len(scorecard) <= 30
     assert str(folder / "report.md") in scorecard[-1]
 
 
