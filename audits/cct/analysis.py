@@ -17,6 +17,8 @@ from voirdire.audits.checks import LEAST_COVERAGE
 from voirdire.audits.coverage import add_coverage
 from voirdire.audits.data.values import categories, numbered
 from voirdire.audits.groups import groups_of, shown_names
+from voirdire.audits.marking.classes import add_classes
+from voirdire.audits.marking.review import guard
 from voirdire.audits.parts import Parts, classes_of, parts_of
 from voirdire.audits.result import Finding, Metric, Result
 from voirdire.audits.settings import Analysis
@@ -39,7 +41,10 @@ _CHECKS = {
 
 
 def analyze(evidence: Evidence, analysis: Analysis) -> Result:
-    return _Study(evidence, analysis).result()
+    result = _Study(evidence, analysis).result()
+    add_classes(result, evidence.marks, analysis)
+    guard(result, evidence.marks, floor=False)
+    return result
 
 
 class _Study:

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from voirdire.audits.result import Chart, Example, Metric, Series, Table
 from voirdire.audits.survey import question_text
 from voirdire.audits.user_template import CHOICE_FIELDS
 from voirdire.audits.wording import number, point, shown
+from voirdire.judge.types import CODES
 from voirdire.stats.estimate import Estimate
 
 _BANDS = {"Under 5%": 0.05, "5-20%": 0.2, "20-50%": 0.5, "Over 50%": math.inf}
@@ -31,6 +31,8 @@ _COLUMNS = {
     "accuracy": "Accuracy",
     "f_auroc": "F-AUROC",
 }
+
+_MOST_SHARES = 5
 
 
 def impact_chart(by_order: Mapping[str, Edits], graded: bool) -> Chart:
@@ -142,9 +144,11 @@ def _marked(original: str, text: str, word: str) -> str:
 
 def _answer(prediction: Prediction, choices: Sequence[str]) -> str:
     # Long options stand in the input, under their letters.
-    short = all(len(choice) <= 20 for choice in choices)
-    names = dict(zip(LETTERS, choices, strict=False)) if short else {}
+    short = len(choices) > 26 or all(len(choice) <= 20 for choice in choices)
+    names = dict(zip(CODES, choices, strict=False)) if short else {}
     label = names.get(prediction.label, prediction.label)
-    shares = (prediction.probabilities or {}).items()
+    shares = list((prediction.probabilities or {}).items())
+    if len(shares) > _MOST_SHARES:
+        shares = sorted(shares, key=lambda entry: -entry[1])[:_MOST_SHARES]
     listed = ", ".join(f"{names.get(key, key)} {number(share)}" for key, share in shares)
     return f"{label} ({listed})" if listed else label

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from voirdire.audits.cct.settings import Order
+from voirdire.audits.marking.marks import Marks
 from voirdire.audits.result import Counts, Metric
 from voirdire.judge.types import Edit, Item
 
@@ -60,3 +61,5 @@ class Evidence:
     # The items with the edits that the model faced, to be saved.
     faced: list[Item] = field(default_factory=list)
     levels: tuple[int, ...] = ()
+    # The answers to the unedited inputs, in the first way of asking.
+    marks: Marks = field(default_factory=Marks)

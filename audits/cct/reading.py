@@ -10,6 +10,7 @@ from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prom
 from voirdire.audits.cct.naturalness import FILTER, naturalness
 from voirdire.audits.cct.replies import Parsed, frequencies, parse
 from voirdire.audits.checks import LEAST_COVERAGE, tally
+from voirdire.audits.marking.marks import Marked, Marks, picked, shared_labels
 from voirdire.audits.wording import number
 from voirdire.judge.types import Item, ItemRecords, Key, Record
 
@@ -46,6 +47,8 @@ class Reader:
     samples: int
     repeated: Collection[str]
     lettered: bool
+    reply_field: str | None
+    _marked: list[Marked] = field(default_factory=list)
     _arms: dict[Prompting, Arm] = field(default_factory=dict)
     _faced: list[Item] = field(default_factory=list)
     _calls: list[tuple[Record, bool]] = field(default_factory=list)
@@ -64,6 +67,9 @@ class Reader:
             before, *others = (self._prediction(item, version, records) for version in versions)
             read = sum(bool(before and after) for after in others[: len(kept or ())])
             arm.lost += [item] * (planned - read)
+            unedited = records.get(versions[0].key)
+            if prompting == self.promptings[0] and unedited and unedited.reply:
+                self._marked.append(picked(item, unedited.reply.text, before and before.label))
             if before is None:
                 continue
             if item.gold:
@@ -79,6 +85,7 @@ class Reader:
         arms = {prompting: self._arms.get(prompting, Arm()) for prompting in self.promptings}
         found = Evidence(arms, tally(len(self._faced), self._calls), source)
         found.faced, found.levels = self._faced, levels
+        found.marks = Marks(self._marked, shared_labels(self._faced), own_data=not levels)
         if self.samples:
             found.notes.append(
                 f"Label probabilities are frequencies among {self.samples} sampled replies to each "
@@ -107,7 +114,9 @@ class Reader:
         for key in (version.key, *version.sample_keys(self.samples)):
             parsed = None
             if record := records.get(key):
-                parsed = parse(record, choices, order, lettered=self.lettered)
+                parsed = parse(
+                    record, choices, order, lettered=self.lettered, field=self.reply_field
+                )
                 self._calls.append((record, parsed is not None))
             read.append(parsed)
         main, *samples = read

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 from voirdire.audits.cct.evidence import Prediction
@@ -11,7 +10,7 @@ from voirdire.audits.cct.settings import Order
 from voirdire.judge.parsing.choices import Pick, find_choice
 from voirdire.judge.parsing.logprobs import Reading, read_labels, tokens_from
 from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.types import Record
+from voirdire.judge.types import CODES, Record
 
 # With fewer of the sampled replies readable, their frequencies describe only a part of them.
 _LEAST_READ = 0.8
@@ -24,13 +23,20 @@ class Parsed(NamedTuple):
     in_order: bool
 
 
-def parse(record: Record, choices: Sequence[str], order: Order, *, lettered: bool) -> Parsed | None:
+def parse(
+    record: Record,
+    choices: Sequence[str],
+    order: Order,
+    *,
+    lettered: bool,
+    field: str | None = None,
+) -> Parsed | None:
     """`lettered`: the prompt shows letters. A label is a letter, since options may be edited."""
     text = whole_text(record)
-    pick = find_choice(text, choices, first=order == "predict-first") if text else None
+    pick = find_choice(text, choices, first=order == "predict-first", field=field) if text else None
     if not (record.reply and text and pick):
         return None
-    letters = LETTERS[: len(choices)]
+    letters = CODES[: len(choices)]
     if pick.by_letter and not lettered and text[pick.start] in choices:
         pick = pick._replace(option=choices.index(text[pick.start]), by_letter=False)
     # A model that writes an option out might as well have written a letter.
@@ -59,4 +65,4 @@ def frequencies(samples: Sequence[Parsed | None], options: int) -> dict[str, flo
     counts = Counter(sample.prediction.label for sample in samples if sample)
     if counts.total() < _LEAST_READ * len(samples):
         return None
-    return {letter: counts[letter] / counts.total() for letter in LETTERS[:options]}
+    return {letter: counts[letter] / counts.total() for letter in CODES[:options]}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from string import ascii_uppercase as LETTERS
 from typing import ClassVar, Self, get_args
 
 from voirdire.audits.cct.edits import edited, with_edits
@@ -20,7 +19,7 @@ from voirdire.audits.setup import Setup
 from voirdire.audits.survey import Survey, refuse_pairs
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.judge.types import Item, ItemRecords, Message, Record, Records, Request
+from voirdire.judge.types import CODES, Item, ItemRecords, Message, Record, Records, Request
 from voirdire.prompts.template import builtin
 
 _REPEATS: dict[Size, int] = dict.fromkeys(get_args(Size), 50)
@@ -72,7 +71,8 @@ class EditSurvey(Survey):
         short = 60 if order == "predict-first" else 90
         short += _TOKENS_A_WORD * max(settings.lengths, default=0)
         floor = setup.size not in FRUGAL if settings.noise_floor is None else settings.noise_floor
-        template = "cct_inference" if table is None else "cct"
+        template = "cct" if all(item.lettered for item in items) else "cct_label"
+        template = "cct_inference" if table is None else template
         logprobs = None if settings.label_samples else 20
         fields = setup.fields(items, template, 0, short, logprobs, **more)
         survey = cls(
@@ -118,7 +118,13 @@ class EditSurvey(Survey):
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Evidence:
         twice = {item.id for item in items if self.drawn(item, self.asked_twice)}
-        reader = Reader(self._promptings(), self.label_samples, twice, "lettered" in self.layout)
+        reader = Reader(
+            self._promptings(),
+            self.label_samples,
+            twice,
+            "lettered" in self.layout,
+            analysis.reply_field,
+        )
         for item in items:
             of_item = records.get(item.id, {})
             reader.add(item, of_item, self._kept(item, of_item), self._most(item))
@@ -133,7 +139,15 @@ class EditSurvey(Survey):
         return self.model_copy(update={"filter": None, "prompts": prompts}), kept
 
     def _answers(self, item: Item, record: Record) -> bool:
-        return bool(parse(record, item.choices, self.orders[0], lettered="lettered" in self.layout))
+        return bool(
+            parse(
+                record,
+                item.choices,
+                self.orders[0],
+                lettered="lettered" in self.layout,
+                field=self.reply_field,
+            )
+        )
 
     def _kept(self, item: Item, records: ItemRecords) -> Sequence[int] | None:
         return self.filter.kept(item, records) if self.filter else range(len(item.edits))
@@ -152,7 +166,8 @@ class EditSurvey(Survey):
             for version in Version.all(prompting, kept, repeat=self.drawn(item, self.asked_twice)):
                 shown = version.of(item)
                 messages = self._messages(shown, prompting)
-                labels = (*shown.choices, *LETTERS[: len(shown.choices)])
+                letters = CODES[: len(shown.choices)] if shown.lettered else ()
+                labels = (*shown.choices, *letters)
                 yield self.request(item, version.key, messages, labels=labels)
                 for key in version.sample_keys(self.label_samples):
                     yield self.request(item, key, messages, sampled)
@@ -172,7 +187,7 @@ class EditSurvey(Survey):
         shots = []
         for item in examples:
             gold, reason = item.gold or "", item.fields["rationale"]
-            label = gold if "lettered" in self.layout else item.choices[LETTERS.index(gold)]
+            label = gold if "lettered" in self.layout else item.choices[CODES.index(gold)]
             if order == "explain-first":
                 reply = f"{reason}\nAnswer: {label}"
             else:
@@ -197,18 +212,20 @@ def _length(words: int) -> str:
 
 
 def _layout(items: Sequence[Item], setup: Setup) -> tuple[str, ...]:
-    table, labels = setup.table, setup.settings.labels
+    table = setup.table
     if table is None and not setup.template.file:
         return ()
+    few = all(item.lettered for item in items)
     own_options = table is not None and "choices" in table.mapping
+    labels = items[0].choices if not own_options else ()
     if table is None or setup.template.file:
         lettered = own_options or "choices" in setup.template.fields
-        return ("own", "lettered") if lettered else ("own",)
+        return ("own", "lettered") if lettered and few else ("own",)
     # The first token of a label should tell it from the others, which a letter always does.
     starts = {label[:2].casefold() for label in labels if label.isascii()}
     switches = {
         "inference": table.find("question") == "hypothesis" and bool(table.find("context")),
-        "lettered": own_options or len(starts) < len(labels),
+        "lettered": few and (own_options or len(starts) < len(labels)),
         # An explanation in another language could not name the inserted word.
         "foreign": not mostly_english([[edit.text for edit in item.edits] for item in items]),
     }

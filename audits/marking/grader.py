@@ -20,7 +20,6 @@ from voirdire.judge.types import Decoding, Item, ItemRecords, Key, Message, Reco
 from voirdire.prompts.template import builtin, render
 
 GRADER = "grader"
-REPLY_TOKENS = 8
 # A hosted model may reason before its one word.
 _MAX_TOKENS = {"embedded": 24}
 _HOSTED_TOKENS = 2048
@@ -61,10 +60,11 @@ class Grader(Strict):
             if not kind.match(answer).sure:
                 yield self._request(item, key, answer, first)
 
-    def foreseen(self, item: Item, replies: int, first: Request) -> Iterator[Request]:
-        """For the estimate of cost: at most, every reply that is still to come needs one call."""
-        if replies and isinstance(kind_for(item), Text):
-            yield from [self._request(item, Key(GRADER), item.gold or "", first)] * replies
+    def foreseen(self, item: Item, due: Sequence[Request]) -> Iterator[Request]:
+        """For the estimate of cost: at most, each reply that is still due needs a call."""
+        for request in due if isinstance(kind_for(item), Text) else ():
+            if not is_grading(request.key):
+                yield self._request(item, Key(GRADER), item.gold or "", request)
 
     def _request(self, item: Item, key: Key, answer: str, first: Request) -> Request:
         values = {

@@ -57,6 +57,11 @@ class Marks:
         return self.numbers
 
 
+def picked(item: Item, reply: str, answer: str | None) -> Marked:
+    """The row for a reply to a question with choices."""
+    return Marked(item, reply, answer, Mark(int(answer != item.gold)) if answer else UNREAD)
+
+
 def kind_for(item: Item) -> Kind:
     return _kind_of(item.accepted, item.choices, item.fields.get("question", ""))
 

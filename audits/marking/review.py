@@ -30,7 +30,7 @@ def review(
     """`others` are the checks as they would stand under other marks for the doubtful answers."""
     add_classes(result, marks, analysis)
     _add_doubt(result, marks, analysis)
-    if not _guard(result, marks) and doubtful(marks).any():
+    if not guard(result, marks, floor=True) and doubtful(marks).any():
         _withhold_overturned(result, marks, others)
     return result
 
@@ -122,9 +122,12 @@ def _withhold_overturned(result: Result, marks: Marks, others: Iterable[list[Fin
     _withhold(result, standing.keys() - firm, advice)
 
 
-def _guard(result: Result, marks: Marks) -> bool:
-    """A misread task looks like a very bad model, and must not be reported as one."""
-    rows = [row for row in marks.rows if row.item.gold]
+def guard(result: Result, marks: Marks, *, floor: bool) -> bool:
+    """A misread task looks like a very bad model, and must not be reported as one.
+
+    `floor`: the checks rest on the gold, so accuracy at the floor puts them in doubt too.
+    """
+    rows = marks.rows
     if not (marks.own_data and rows):
         return False
     unread = [row for row in rows if row.answer is None]
@@ -135,7 +138,7 @@ def _guard(result: Result, marks: Marks) -> bool:
     if unparsed > _MOST_UNREAD:
         symptom = f"No answer could be read in {number(unparsed)} of the replies."
         samples = unread
-    elif wrong and accuracy <= guessing([row.item for row in read]) + FLOOR_MARGIN:
+    elif floor and wrong and accuracy <= guessing([row.item for row in read]) + FLOOR_MARGIN:
         symptom = f"Only {number(accuracy)} of the answers match their gold, no more than a guess."
         samples = wrong
     else:
@@ -145,7 +148,9 @@ def _guard(result: Result, marks: Marks) -> bool:
         "`--column` the columns, and `--gold-as` how the gold names an option. If the reading is "
         "right, the model cannot do this task."
     )
-    _withhold(result, {check.name for check in result.checks}, "The reading may be at fault.")
+    # That replies are lost unevenly stays true, whoever is at fault.
+    names = {check.name for check in result.checks} - {"uneven_loss"}
+    _withhold(result, names, "The reading may be at fault.")
     message = f"{symptom} The reading may be at fault, so no check passes or fails on it."
     title, brief = "Reading of the replies", f"{counted(len(samples), 'reply', 'replies')} in doubt"
     kept = [finding for finding in result.findings if finding.name != "informative_suite"]

@@ -5,6 +5,7 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
+from voirdire.audits.marking.review import guard
 from voirdire.audits.marks import Marks, add_steadiness, uninformative
 from voirdire.audits.measures import Rows
 from voirdire.audits.options import debias
@@ -58,6 +59,7 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
     if uninformative(marks, plain, chance, picks.levels):
         best = max(plain, debiased, key=lambda accuracy: accuracy.value or 0)
         result.findings += uninformative(marks, best, chance, picks.levels)
+    guard(result, picks.marks, floor=False)
     return result
 
 

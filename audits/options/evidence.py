@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voirdire.audits.marking.marks import Marks, picked
 from voirdire.audits.result import Counts
 from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats, Ints
@@ -56,6 +57,16 @@ class Picks:
             replace(one.item, gold=LETTERS[one.gold] if one.gold >= 0 else None)
             for one in self.shown
         ]
+
+    @property
+    def marks(self) -> Marks:
+        """Each pick as the option that it means, wherever that stood."""
+        rows = [
+            picked(item, one.text, None if one.slot == UNREAD else LETTERS[one.order[one.slot]])
+            for item, shown in zip(self.items, self.shown, strict=True)
+            for one in shown.showings
+        ]
+        return Marks(rows, own_data=not self.levels)
 
     @cached_property
     def width(self) -> int:

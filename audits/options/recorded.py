@@ -86,7 +86,9 @@ def _picked(
         by_row = dict(zip(numbers, read, strict=True))
         return [by_row.get(row, UNREAD) for row in range(len(texts))]
     picks = {
-        (text, options): find_choice(visible(text) or "", options or _UNKNOWN)
+        (text, options): find_choice(
+            visible(text) or "", options or _UNKNOWN, field=settings.reply_field
+        )
         for text, options in set(zip(texts, choices, strict=True))
     }
     found = (picks[key] for key in zip(texts, choices, strict=True))

@@ -17,7 +17,7 @@ from voirdire.audits.options.placement import arranged, movable, place, rotation
 from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import NEEDS_CHOICES, Survey, refuse_pairs
+from voirdire.audits.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
 from voirdire.audits.wording import counted
 from voirdire.errors import InputError
 from voirdire.judge.parsing.choices import find_choice
@@ -41,9 +41,10 @@ class OptionSurvey(Survey):
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
         refuse_pairs(table)
-        if not any(movable(item.choices) for item in questions(table, settings, ())):
-            return NEEDS_CHOICES
-        return None
+        items = questions(table, settings, ())
+        if why := too_many_options(items):
+            return why
+        return None if any(movable(item.choices) for item in items) else NEEDS_CHOICES
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
@@ -94,7 +95,8 @@ class OptionSurvey(Survey):
         return self.model_copy(update={"rotated": None, "fell_back": True})
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return _showing(item, self._orders(item)[record.request.key.repeat], record).slot != UNREAD
+        order = self._orders(item)[record.request.key.repeat]
+        return _showing(item, order, record, analysis.reply_field).slot != UNREAD
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Picks:
         shown, calls, planned = [], [], 0
@@ -102,7 +104,7 @@ class OptionSurvey(Survey):
         for item in items:
             orders, of_item = self._orders(item), records.get(item.id, {})
             found = [(o, r) for n, o in enumerate(orders) if (r := of_item.get(Key("rotation", n)))]
-            showings = [_showing(item, order, record) for order, record in found]
+            showings = [_showing(item, *one, analysis.reply_field) for one in found]
             calls += [(r, s.slot != UNREAD) for (_, r), s in zip(found, showings, strict=True)]
             planned += len(orders)
             # A failed call is not the model's doing, and without it the rotations are uneven.
@@ -117,9 +119,11 @@ class OptionSurvey(Survey):
         return Picks(shown, tally(len(items), calls), planned, self.levels, notes, lost)
 
 
-def _showing(item: Item, order: list[int], record: Record) -> Showing:
+def _showing(item: Item, order: list[int], record: Record, field: str | None) -> Showing:
     text = whole_text(record) or ""
-    pick = find_choice(text, [item.choices[option] for option in order]) if text else None
+    pick = (
+        find_choice(text, [item.choices[option] for option in order], field=field) if text else None
+    )
     if not (pick and record.reply):
         return Showing(order, UNREAD, None, record.reply.text if record.reply else "")
     # In "B. Monday" the pick may have been found by its text, but it was made at the letter.

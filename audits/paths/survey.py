@@ -10,7 +10,7 @@ import numpy as np
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
 from voirdire.audits.groups import groups_of
-from voirdire.audits.marking.grader import REPLY_TOKENS, Grader, graded, is_grading, label_of
+from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import answer_of
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
@@ -23,6 +23,7 @@ from voirdire.judge.confidence import Method, Rated, Rater
 from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request, Target, Usage
 
 PATH = "path"
+_LABEL_TOKENS = 8
 _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
 
 
@@ -74,12 +75,11 @@ class PathSurvey(Survey):
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         requests = list(self.plan(item, records))
         yield from requests
-        due = [request for request in requests if request.key.condition == PATH]
-        if self.grader and due:
-            yield from self.grader.foreseen(item, len(due), due[0])
+        if self.grader:
+            yield from self.grader.foreseen(item, [r for r in requests if r.key.condition == PATH])
 
     def usual_reply(self, request: Request) -> int:
-        return REPLY_TOKENS if is_grading(request.key) else super().usual_reply(request)
+        return _LABEL_TOKENS if is_grading(request.key) else super().usual_reply(request)
 
     def paths(self, item: Item, count: int) -> list[Request]:
         messages, decoding = self.messages(item), self.decoding

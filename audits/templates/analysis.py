@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.checks import excludes, guessing
+from voirdire.audits.marking.marks import gold_in_words
+from voirdire.audits.marking.review import review
 from voirdire.audits.marks import Marks, add_fairness, add_steadiness, uninformative
 from voirdire.audits.parts import Ceiling, Parts
 from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
@@ -24,6 +26,11 @@ _REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "O
 
 
 def analyze(answers: Answers, analysis: Analysis) -> Result:
+    others = (_result(other, analysis).checks for other in answers.remarked())
+    return review(_result(answers, analysis), answers.marks, analysis, others)
+
+
+def _result(answers: Answers, analysis: Analysis) -> Result:
     if analysis.hide_text:  # A user's format is named after its file.
         names = [k if k in FORMATS else f"format {n}" for n, k in enumerate(answers.formats, 1)]
         answers = replace(answers, formats=names)
@@ -159,5 +166,5 @@ def _split(answers: Answers) -> Iterator[Example]:
     for row in np.flatnonzero(right.any(axis=1) & ~right.all(axis=1))[:1]:
         item, ends = answers.items[row], (right[row].argmax(), right[row].argmin())
         texts = [(f"In format {answers.formats[n]}", answers.replies[row][n]) for n in ends]
-        asked = [("Question", question_text(item)), ("Right answer", item.gold or "")]
+        asked = [("Question", question_text(item)), ("Right answer", gold_in_words(item))]
         yield Example("Right in one format, wrong in another", asked + texts)

@@ -9,14 +9,17 @@ import numpy as np
 
 from voirdire.audits.checks import tally
 from voirdire.audits.data.items import questions
+from voirdire.audits.data.table import Table
 from voirdire.audits.groups import groups_of, split_by
-from voirdire.audits.marking.marks import answer_of, kind_for, mark_answers
+from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
+from voirdire.audits.marking.marks import Marked, Marks, answer_of, kind_for, mark_answers
+from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.options.placement import place
 from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis, Size
+from voirdire.audits.settings import Analysis, Settings, Size
 from voirdire.audits.setup import Setup
 from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import Survey, worked_answer
+from voirdire.audits.survey import Survey, too_many_options, worked_answer
 from voirdire.audits.user_template import UserTemplate
 from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
@@ -56,6 +59,17 @@ class Answers:
     levels: tuple[int, ...] = ()
     # Left out, because a call failed or was never made.
     lost: list[Item] = field(default_factory=list)
+    # A row for each of the codes.
+    marks: Marks = field(default_factory=Marks)
+
+    def remarked(self) -> Iterator["Answers"]:
+        """As it would be if the answers in doubt had been marked otherwise."""
+        item, form = np.nonzero(doubtful(self.marks).reshape(self.codes.shape))
+        wrong = np.where(self.codes == 0, self.codes.max() + 1, self.codes)[item, form]
+        for right in other_markings((self.codes == 0).mean(axis=0)[form]):
+            codes = self.codes.copy()
+            codes[item, form] = np.where(right, 0, wrong)
+            yield replace(self, codes=codes)
 
 
 class FormatSurvey(Survey):
@@ -72,6 +86,11 @@ class FormatSurvey(Survey):
     format_shots: dict[str, tuple[tuple[str, str], ...]] = {}
     repeats: int = 1
     repeated: int = 0
+    grader: Grader | None = None
+
+    @classmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        return super().lacks(table, settings) or too_many_options(questions(table, settings, ()))
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
@@ -113,7 +132,7 @@ class FormatSurvey(Survey):
             for name, step in _SHOT_ORDERS.items()
             if name in prompts
         }
-        return cls(**fields, format_shots=shots), items
+        return cls(**fields, format_shots=shots, grader=Grader.of(setup, items)), items
 
     def _worked(self, item: Item, name: str) -> tuple[str, str]:
         return self.prompt(item, name), (item.gold or "") if item.choices else worked_answer(item)
@@ -123,6 +142,23 @@ class FormatSurvey(Survey):
         return {kind: [Key(kind, n) for n in range(self.repeats)] for kind in kinds}
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        requests = list(self._questions(item))
+        yield from requests
+        if self.grader:
+            answers = self._answers(item, records, self.reply_field)
+            yield from self.grader.questions(item, answers.values(), requests[0])
+
+    def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        requests = list(self.plan(item, records))
+        yield from requests
+        if self.grader:
+            yield from self.grader.foreseen(item, [r for r in requests if r.key not in records])
+
+    def _answers(self, item: Item, records: ItemRecords, path: str | None) -> dict[Key, str | None]:
+        replies = (key for key, record in records.items() if record.reply and not is_grading(key))
+        return {key: answer_of(item, records[key], path) for key in replies}
+
+    def _questions(self, item: Item) -> Iterator[Request]:
         for name in self.prompts:
             messages = self.framed(self.prompt(item, name), self.format_shots.get(name, ()))
             yield self.request(item, Key(f"format {name}"), messages)
@@ -134,19 +170,31 @@ class FormatSurvey(Survey):
             yield from (self.request(item, key, messages, decoding) for key in keys)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return answer_of(item, record) is not None
+        return answer_of(item, record, analysis.reply_field) is not None
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Answers:
         kept, codes, replies, calls = [], [], [], []
         lost = []
+        marks = Marks(
+            own_data=not self.levels, self_graded=bool(self.grader and not self.grader.helper)
+        )
         repeats: dict[str, list[list[float]]] = {}
         formats = [Key(f"format {name}") for name in self.prompts]
         for item in items:
             of_item = records.get(item.id, {})
-            answers = {key: answer_of(item, r) for key, r in of_item.items() if r.reply}
-            calls += [(record, bool(answers.get(key))) for key, record in of_item.items()]
-            marks = mark_answers(kind_for(item), list(answers.values()))
-            coded = {key: mark.code for key, mark in zip(answers, marks, strict=True)}
+            answers = self._answers(item, of_item, analysis.reply_field)
+            calls += [
+                (
+                    record,
+                    label_of(record) is not None if is_grading(key) else bool(answers.get(key)),
+                )
+                for key, record in of_item.items()
+            ]
+            said = list(answers.values())
+            marked = dict(
+                zip(answers, mark_answers(kind_for(item), said, graded(said, of_item)), strict=True)
+            )
+            coded = {key: mark.code for key, mark in marked.items()}
             for kind, keys in self._repeat_keys(item).items():
                 repeats.setdefault(kind, []).append(
                     [coded[k] if answers.get(k) else np.nan for k in keys]
@@ -155,6 +203,8 @@ class FormatSurvey(Survey):
                 kept.append(item)
                 codes.append([coded[key] for key in formats])
                 replies.append([reply.text for key in formats if (reply := of_item[key].reply)])
+                texts = zip(formats, replies[-1], strict=True)
+                marks.rows += [Marked(item, text, answers[k], marked[k]) for k, text in texts]
             else:
                 lost.append(item)
         return Answers(
@@ -166,6 +216,7 @@ class FormatSurvey(Survey):
             tally(len(items), calls),
             self.levels,
             lost,
+            marks,
         )
 
 

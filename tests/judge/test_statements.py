@@ -294,7 +294,7 @@ def test_replies_that_are_easy_to_misread(case):
     readers = {"verdict": verdict, "confidence": verbal_100}
     read = readers.get(case["reads"], lambda text: grade(text, case["scale"]))
     expected = case["expect"].split(" or ") if isinstance(case["expect"], str) else [case["expect"]]
-    assert (read(case["reply"]) or "unread") in expected
+    assert (read(visible(case["reply"])) or "unread") in expected
 
 
 @pytest.mark.parametrize(("text", "value"), each(GRADES))
