@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from voirdire.audits.data.text import read_text
 from voirdire.audits.fields import assignments, split
-from voirdire.audits.settings import Analysis, Settings, Tolerances, by_audit
+from voirdire.audits.settings import Analysis, Settings, by_audit
+from voirdire.audits.tolerances import Tolerances
 from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.judge.functions import name_of

@@ -7,7 +7,7 @@ import numpy as np
 from voirdire.audits.calibration import findings, remedies
 from voirdire.audits.calibration.breakdown import Breakdown, Flaw
 from voirdire.audits.calibration.evidence import Confidences, from_pool, worst_cases
-from voirdire.audits.calibration.loss import Filled, add_loss, filled
+from voirdire.audits.calibration.loss import Filled, add_lost_rows, filled
 from voirdire.audits.groups import Split, column_of, shown_names
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Pool, method_name
@@ -73,7 +73,7 @@ def _result(evidence: Confidences, analysis: Analysis) -> Result:
         flaws = [flaw for split in splits for flaw in breakdown.add(result, *split)]
         check = _with_parts(check, flaws, result.checks[1:])
         result.findings[:1] = [check, *_standing(result, check, analysis, event=event)]
-        add_loss(result, evidence, source, analysis)
+        add_lost_rows(result, evidence, source, analysis)
         parts = [split for _, _, split in splits]
         remedies.add_remedies(result, evidence, source, parts, analysis)
     result.findings += evidence.warnings

@@ -13,7 +13,7 @@ from voirdire.audits.data.values import confidences, outcomes
 from voirdire.audits.groups import Split, group_fields, group_name, groups_of, split_by
 from voirdire.audits.marking.marks import Marks
 from voirdire.audits.marking.review import doubtful, other_markings
-from voirdire.audits.paths.planned import outcomes_of, planned_paths
+from voirdire.audits.paths.planned import outcomes_of
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.paths.recorded import marked_rows
 from voirdire.audits.result import Counts, Example, Finding
@@ -51,6 +51,8 @@ class Confidences:
     mapped: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
+    # The item of each planned row that never came.
+    failed: Sequence[Item] = ()
     # Where the outcomes came from marking answers.
     marks: Marks = field(default_factory=Marks)
 
@@ -72,7 +74,7 @@ class Confidences:
 
 
 def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
-    question, path = planned_paths(pool)
+    question, path = pool.cells
     groups = split_by(labels) if (labels := groups_of(pool.items, analysis.group_by)) else None
 
     def example(title: str, row: int) -> Example:
@@ -93,6 +95,7 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
         members=[pool.items[number] for number in question],
         notes=notes,
         warnings=pool.warnings,
+        failed=pool.failed,
         marks=pool.marks,
     )
 

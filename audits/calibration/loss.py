@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.audits.calibration.evidence import Confidences
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.paths.planned import loss_classes
+from voirdire.audits.paths.planned import add_loss
 from voirdire.audits.result import Result
 from voirdire.audits.settings import Analysis
 from voirdire.stats.forecasts import Forecasts
@@ -42,10 +41,14 @@ def filled(evidence: Confidences, source: str) -> list[Filled]:
     return found
 
 
-def add_loss(result: Result, evidence: Confidences, source: str, analysis: Analysis) -> None:
-    usable = evidence.usable(source)
-    if usable.all():
-        return
-    names = ("no event", "event") if evidence.event else ("wrong", "right")
-    classes = loss_classes(evidence.members, evidence.outcome, usable, names)
-    add_coverage(result, evidence.members, usable, analysis, classes=classes, item=evidence.item)
+def add_lost_rows(result: Result, evidence: Confidences, source: str, analysis: Analysis) -> None:
+    add_loss(
+        result,
+        analysis,
+        items=evidence.members,
+        item=evidence.item,
+        outcome=evidence.outcome,
+        usable=evidence.usable(source),
+        failed=evidence.failed,
+        names=("no event", "event") if evidence.event else ("wrong", "right"),
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.advice import weighting
-from voirdire.audits.cisc.direction import add_direction, add_loss
+from voirdire.audits.cisc.direction import add_direction, add_lost_paths
 from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Overhead, Pool
@@ -79,7 +79,7 @@ def _result(pool: Pool, analysis: Analysis) -> Result:
                 label = f"{metric.label}, by `{method}`"
                 result.metrics[f"{name}.{method}"] = Metric(label, metric.estimate, metric.unit)
     add_adaptive(result, pool, majority, cisc)
-    add_loss(result, pool, analysis)
+    add_lost_paths(result, pool, analysis)
     result.findings += pool.warnings
     result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
     result.scores = _scores(pool)

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.coverage import add_coverage
 from voirdire.audits.groups import column_of, groups_of, shown_names, split_by
-from voirdire.audits.paths.planned import loss_classes, outcomes_of, planned_paths
+from voirdire.audits.paths.planned import add_loss, outcomes_of
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.result import Result
 from voirdire.audits.settings import Analysis
@@ -53,12 +52,12 @@ def _at_worst(pool: Pool) -> tuple[Floats, Floats]:
     One without an answer counts as wrong. The questions that got no reply at all come last.
     """
     assert pool.method
-    question, path = planned_paths(pool)
+    question, path = pool.cells
     answers, stated = pool.answers[question, path], pool.confidence[pool.method][question, path]
     stated = np.where(np.isnan(stated) | (answers < 0), np.where(answers == 0, -1, 2), stated)
     wins, pairs = wqd_counts(Forecasts(stated, (answers == 0) * 1.0, question), len(pool.items))
     width = pool.answers.shape[1]
-    unseen = max(pool.planned - len(question), 0) // width
+    unseen = math.ceil(max(pool.planned - len(question), 0) / width)
     return np.append(wins, np.zeros(unseen)), np.append(pairs, np.full(unseen, width**2 // 4))
 
 
@@ -71,7 +70,7 @@ def _add_groups(
         return
     wins, pairs = wqd_counts(pool.forecasts(pool.method), len(pool.items))
     rated = pool.rated(pool.method).sum(axis=1)
-    planned = np.bincount(planned_paths(pool)[0])
+    planned = np.bincount(pool.cells[0])
     least, z = 0.5 - analysis.tolerance.wqd, simultaneous_z(len(names))
     found: dict[str, Estimate] = {}
     rulings: dict[str, Ruling] = {}
@@ -103,12 +102,14 @@ def _add_groups(
     result.breakdowns["groups"] = {group: {"wqd": within} for group, within in found.items()}
 
 
-def add_loss(result: Result, pool: Pool, analysis: Analysis) -> None:
-    question, path = planned_paths(pool)
-    usable = (pool.rated(pool.method) if pool.method else pool.answers >= 0)[question, path]
-    if usable.all():
-        return
-    items = [pool.items[n] for n in question]
-    outcome = outcomes_of(pool.answers[question, path])
-    classes = loss_classes(items, outcome, usable, ("wrong", "right"))
-    add_coverage(result, items, usable, analysis, classes=classes, item=question)
+def add_lost_paths(result: Result, pool: Pool, analysis: Analysis) -> None:
+    question, path = pool.cells
+    add_loss(
+        result,
+        analysis,
+        items=[pool.items[number] for number in question],
+        item=question,
+        outcome=outcomes_of(pool.answers[question, path]),
+        usable=(pool.rated(pool.method) if pool.method else pool.answers >= 0)[question, path],
+        failed=pool.failed,
+    )

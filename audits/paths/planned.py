@@ -1,20 +1,15 @@
-"""The paths that were asked for, whether or not they came, and where the lost ones fall."""
+"""Where the lost paths fall: those that came and could not be used, and those that never came."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from voirdire.audits.paths.pool import Pool
+from voirdire.audits.coverage import add_coverage
+from voirdire.audits.data.values import numbered
+from voirdire.audits.result import Result
+from voirdire.audits.settings import Analysis
 from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats, Ints
-from voirdire.stats.voting import ABSENT
-
-
-def planned_paths(pool: Pool) -> tuple[Ints, Ints]:
-    """Each one's question and number. In recorded paths a short row is no loss."""
-    present = pool.answers != ABSENT
-    question, path = np.nonzero(present | (pool.planned > present.sum()))
-    return question, path
 
 
 def outcomes_of(answers: Ints) -> Floats:
@@ -22,11 +17,29 @@ def outcomes_of(answers: Ints) -> Floats:
     return np.where(answers >= 0, answers == 0, np.nan)
 
 
-def loss_classes(
-    items: Sequence[Item], outcome: Floats, usable: np.ndarray, names: tuple[str, str]
-) -> list[str | None]:
-    """The outcome, by `names`, if a lost row has one. Else the right option, if there is one."""
+def add_loss(
+    result: Result,
+    analysis: Analysis,
+    *,
+    items: Sequence[Item],
+    item: Ints,
+    outcome: Floats,
+    usable: np.ndarray,
+    failed: Sequence[Item],
+    names: tuple[str, str] = ("wrong", "right"),
+) -> None:
+    """The arrays have a row for each path that came, and `failed` one for each that did not.
+
+    The classes are the outcomes, by `names`, if a lost row has one, and else the right options.
+    """
+    if usable.all() and not failed:
+        return
     known = ~np.isnan(outcome)
+    everyone = [*items, *failed]
+    classes = [one.gold if one.choices and one.lettered else None for one in everyone]
     if (known & ~usable).any():
-        return list(np.array([*names, None])[np.where(known, outcome, 2).astype(int)])
-    return [item.gold if item.choices else None for item in items]
+        classes = list(np.array([*names, None])[np.where(known, outcome, 2).astype(int)])
+        classes += [None] * len(failed)
+    apart = item.max(initial=-1) + 1 + numbered([one.id for one in failed])[1]
+    kept = np.append(usable, np.zeros(len(failed)))
+    add_coverage(result, everyone, kept, analysis, classes=classes, item=np.append(item, apart))

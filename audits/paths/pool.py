@@ -65,12 +65,20 @@ class Pool:
     overheads: dict[str, Overhead] = field(default_factory=dict)
     # How the paths were sampled; None for recorded ones.
     survey: dict[str, Any] | None = None
+    # The item of each planned path whose call failed, or was never made.
+    failed: list[Item] = field(default_factory=list)
     # A row for each path, question by question.
     marks: Marks = field(default_factory=Marks)
 
     @property
     def method(self) -> str | None:
         return next(iter(self.confidence), None)
+
+    @property
+    def cells(self) -> tuple[Ints, Ints]:
+        """Each path's question, and its number there."""
+        question, path = np.nonzero(self.answers != ABSENT)
+        return question, path
 
     @cached_property
     def majority(self) -> Count:
@@ -107,7 +115,7 @@ class Pool:
 
     def remarked(self) -> Iterator["Pool"]:
         """As it would be if the answers in doubt had been marked otherwise."""
-        question, path = (axis[doubtful(self.marks)] for axis in np.nonzero(self.answers != ABSENT))
+        question, path = (axis[doubtful(self.marks)] for axis in self.cells)
         own = self.answers[question, path]
         wrong = np.where(own > 0, own, self.answers.max(axis=1)[question] + 1)
         sure = self.confidence[self.method][question, path] if self.method else own * 0.0

@@ -140,10 +140,13 @@ class PathSurvey(Survey):
         pool = build_pool(items, paths, self.rater.methods, tally(len(items), calls), asked)
         pool.marks.own_data = not self.levels
         pool.marks.self_graded = bool(self.grader and not self.grader.helper)
-        missing = len(items) * self.samples - sum(map(len, paths))
+        failed = [
+            i for i, own in zip(items, paths, strict=True) for _ in range(len(own), self.samples)
+        ]
         return replace(
             pool,
-            planned=pool.planned + missing,
+            planned=pool.planned + len(failed),
+            failed=failed,
             levels=self.levels,
             notes=notes + pool.notes + self._copies(paths),
             overheads=self._overheads([record for record, _ in calls], analysis),
