@@ -151,6 +151,8 @@ class Comparison:
     async def run(self, watcher: Watcher) -> Report:
         claim(self.folder, Manifest(audits=[], model=None, options={}))
         workloads = self.workloads()
+        for note in workloads[0].experiment.manifest.notes:
+            watcher.waiting(note)
         watcher.quoted(total(workload.quote for workload in workloads))
         agree(workloads, self.budget, watcher.consents)
         designed, notes = self.design(await self._abilities(watcher))

@@ -157,8 +157,7 @@ def _design(
         )
     if table is not None:
         remark = [skipping.remark(table)] if table.skipped else []
-        read = [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
-        notes += map(skipping.without_quotations, read) if settings.hide_text else read
+        notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
@@ -171,6 +170,7 @@ def _design(
         options=options,
         parts=parts,
         notes=notes,
+        skipped_rows=skipping.as_records(table.skipped) if table and not settings.hide_text else [],
     )
     return Experiment(settings, subject, manifest, surveys, items, helpers)
 

@@ -69,6 +69,8 @@ class Manifest(BaseModel):
     # For recorded outputs: where in the folder each input was copied.
     inputs: dict[str, str] = {}
     notes: list[str] = []
+    # The rows of the data that `--skip-bad-rows` left out: file, unit, line and cause.
+    skipped_rows: list[dict[str, Any]] = []
     sittings: list[Sitting] = []
     # How many were stored when the last sitting ended.
     records: int = 0

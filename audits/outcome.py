@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.audits.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.audits.manifest import Manifest
 from voirdire.audits.result import Finding, Result
 from voirdire.audits.settings import Analysis
@@ -116,6 +117,13 @@ def finished(results: dict[str, Result], manifest: Manifest) -> dict[str, Result
     return results
 
 
+def shown_notes(manifest: Manifest) -> list[str]:
+    """They may name the user's files and columns."""
+    if analysis_settings(manifest).hide_text:
+        return [without_quotations(note, keep=AUDITS) for note in manifest.notes]
+    return list(manifest.notes)
+
+
 def conclude(
     folder: RunFolder,
     manifest: Manifest,
@@ -128,7 +136,9 @@ def conclude(
     for name in manifest.parts.keys() - done:
         results |= analyze_survey(manifest, name, items[name], folder.records[name])
     records = [record for record in folder.all_records() if record.request.helper != TOOL]
-    notes = list(manifest.notes)
+    notes = shown_notes(manifest)
+    if manifest.skipped_rows and not analysis_settings(manifest).hide_text:
+        results[manifest.audits[0]].files[SKIPPED_FILE] = manifest.skipped_rows
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")
     ordered = {name: results[name] for name in manifest.audits}

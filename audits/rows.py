@@ -24,7 +24,7 @@ _COINCIDING = 40
 
 
 def row_ids(table: Table) -> list[str]:
-    return table.role("id", filled=True) or [str(row) for row in range(1, len(table) + 1)]
+    return table.role("id", filled=True) or list(map(str, table.numbers))
 
 
 def same_items(ids: Sequence[str], question: Sequence[str] | None, *texts: Sequence[str]) -> Ints:

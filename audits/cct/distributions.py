@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from voirdire.audits.data.table import ROLES, Table, cell_text
+from voirdire.audits.data.roles import ROLES
+from voirdire.audits.data.table import Table, cell_text
 from voirdire.audits.data.values import MISSING
 from voirdire.audits.wording import quoted
 from voirdire.judge.parsing.logprobs import LEAST_MASS
@@ -43,18 +44,19 @@ def distributions(table: Table, role: str, labels: Sequence[str]) -> list[Shares
         try:
             found.append(_numbers(cell, labels))
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, OverflowError):
-            raise table.problem(
+            found.append({})
+            table.reject(
                 row,
                 f"cannot read {quoted(cell_text(cell))} as `{role}`. Write probabilities, not "
                 'their logarithms, as in `{"yes": 0.8, "no": 0.2}`; a list needs one for each of '
                 "`--labels`.",
-            ) from None
+            )
     masses = [sum(numbers.values()) for numbers in found]
     # One stray row never changes how the others are read.
     scale = 100 if 2 * sum(mass > 50 for mass in masses) > sum(map(bool, found)) else 1
     for row, mass in enumerate(masses):
         if mass > _MOST_MASS * scale or (scale > 1 and 0 < mass <= _MOST_MASS):
-            raise table.problem(row, f"`{role}` sums to {mass:g}, where {scale} is all.")
+            table.reject(row, f"`{role}` sums to {mass:g}, where {scale} is all.")
     return [
         _scaled(numbers, mass) if mass >= LEAST_MASS * scale else None
         for numbers, mass in zip(found, masses, strict=True)

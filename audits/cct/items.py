@@ -78,7 +78,7 @@ def choose(setup: Setup) -> Chosen:
     def load(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
         items = _load(table, settings, extra)
         if settings.edits_file:
-            items = edits_from_file(items, settings, strict=True)
+            items = edits_from_file(items, settings, setup.notes, strict=True)
         asked = [item for item in items if item.choices]
         if automatic:
             fields.extend(_named_fields(table, settings, extra) or _usual_fields(asked, extra))
@@ -95,7 +95,8 @@ def choose(setup: Setup) -> Chosen:
     items = setup.items("inference", inference, load, usable, spare)
     if table is None:
         chosen.shots = setup.spare
-        items = edits_from_file(items, settings, strict=False) if settings.edits_file else items
+        if settings.edits_file:
+            items = edits_from_file(items, settings, setup.notes, strict=False)
     elif chosen.shots:
         setup.notes.append(
             f"{counted(settings.shots, 'row')} served as examples and went unscored."

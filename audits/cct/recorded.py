@@ -82,7 +82,7 @@ def _predictions(table: Table, side: str, settings: Settings) -> list[Prediction
         shares = found[row] if found else None
         label = label_key(stated[row]) if stated else ""
         if shares and label and label not in shares:
-            raise table.problem(
+            table.reject(
                 row,
                 f"the label {quoted(label)} is none of those with a probability: "
                 f"{quoted(', '.join(shares))}. For lists, name the labels with `--labels`.",
@@ -107,7 +107,7 @@ def _check_labels(
         own = (found and found.probabilities) or {}
         names = own.keys() if len(own) > 1 else after
         if names and before.isdisjoint(names):
-            raise table.problem(
+            table.reject(
                 row,
                 f"the labels before ({quoted(', '.join(sorted(before)))}) and after "
                 f"({quoted(', '.join(sorted(names)))}) have none in common. Spell them alike, "
@@ -125,19 +125,23 @@ def _promptings(table: Table, settings: Settings) -> list[Prompting]:
     )
     names = {length: length for length in lengths}
     if len(names) > _MOST_LENGTHS:
-        raise table.problem(
+        raise table.unclear(
             lengths.index(list(names)[_MOST_LENGTHS]),
             f"there are over {_MOST_LENGTHS} length instructions. If the column holds something "
             "else, pass `--column length_instruction=`.",
         )
     if settings.hide_text:
         names = {length: length and f"length {n}" for n, length in enumerate(names, 1)}
-    known = {}
-    for order, length in dict.fromkeys(zip(orders, lengths, strict=True)):
+    for row, order in enumerate(orders):
         if variable_name(order) not in _ORDERS:
-            message = f"the order {quoted(order)} is not `predict-first` or `explain-first`."
-            raise table.problem(orders.index(order), message)
-        known[order, length] = Prompting(_ORDERS[variable_name(order)], names[length])
+            table.reject(
+                row, f"the order {quoted(order)} is not `predict-first` or `explain-first`."
+            )
+    table.raise_faults()
+    known = {
+        (order, length): Prompting(_ORDERS[variable_name(order)], names[length])
+        for order, length in dict.fromkeys(zip(orders, lengths, strict=True))
+    }
     return [known[pair] for pair in zip(orders, lengths, strict=True)]
 
 

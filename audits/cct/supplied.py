@@ -9,6 +9,7 @@ from voirdire.audits.cct.edits import TEXT_FIELDS, texts
 from voirdire.audits.cct.mentions import fold, mentions
 from voirdire.audits.data.files import read_table
 from voirdire.audits.data.items import questions, read_choices
+from voirdire.audits.data.skipping import from_sound_rows, reading_notes, without_quotations
 from voirdire.audits.data.table import Table
 from voirdire.audits.settings import Settings
 from voirdire.audits.user_template import CHOICE_FIELDS
@@ -54,20 +55,31 @@ def own_edits(table: Table, settings: Settings, extra: Collection[str]) -> list[
     groups: defaultdict[object, list[int]] = defaultdict(list)
     for row, key in enumerate(inputs):
         groups[key].append(row)
-    items = questions(table.take([rows[0] for rows in groups.values()]), settings, extra)
+    items = questions(table.firsts(list(groups.values())), settings, extra)
     of_row = {row: item for item, rows in zip(items, groups.values(), strict=True) for row in rows}
     return _attach(items, table, of_row)
 
 
-def edits_from_file(items: list[Item], settings: Settings, *, strict: bool) -> list[Item]:
-    """Unless `strict`, the file may also hold edits of other items."""
+def edits_from_file(
+    items: list[Item], settings: Settings, notes: list[str], *, strict: bool
+) -> list[Item]:
+    """Unless `strict`, the file may also hold edits of other items. `notes` learns how it read."""
     assert settings.edits_file
-    table, by_id = read_table(settings.edits_file, {}), {item.id: item for item in items}
-    ids = table.role("id", required=True, filled=True) or []
-    for row, key in enumerate(ids):
-        if strict and key not in by_id:
-            raise table.problem(row, f"id {quoted(key)} is not in the data.")
-    return _attach(items, table, {row: by_id[key] for row, key in enumerate(ids) if key in by_id})
+    by_id = {item.id: item for item in items}
+
+    def attached(table: Table) -> list[Item]:
+        ids = table.role("id", required=True, filled=True) or []
+        for row, key in enumerate(ids):
+            if strict and key not in by_id:
+                table.reject(row, f"id {quoted(key)} is not in the data.")
+        return _attach(items, table, {r: by_id[key] for r, key in enumerate(ids) if key in by_id})
+
+    file = read_table(
+        settings.edits_file, {}, None, settings.encoding, lenient=settings.skip_bad_rows
+    )
+    edited, file = from_sound_rows(file, attached)
+    notes += (f"In the edits: {without_quotations(note)}" for note in reading_notes(file))
+    return edited
 
 
 def _attach(items: list[Item], table: Table, of_row: Mapping[int, Item]) -> list[Item]:
@@ -81,7 +93,7 @@ def _attach(items: list[Item], table: Table, of_row: Mapping[int, Item]) -> list
         if "\xa0" not in texts(item).get(edit.field, ""):
             edit = replace(edit, text=edit.text.replace("\xa0", " "))
         if problem := _problem(item, edit):
-            raise table.problem(row, problem)
+            table.reject(row, problem)
         found[item.id][edit] = None
     return [replace(item, edits=tuple(found[item.id])) for item in items]
 

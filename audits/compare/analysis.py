@@ -61,6 +61,11 @@ def shared_audits(runs: Sequence[Outcome]) -> list[str]:
     return audits
 
 
+def _shared_notes(runs: Sequence[Outcome]) -> list[str]:
+    """Such as the rows of the data that were skipped."""
+    return list(dict.fromkeys(note for run in runs for note in run.notes))
+
+
 def conclude_comparison(
     arms: Sequence[Arm], manifest: Manifest, folder: Path, settings: Settings, plan: Plan | None
 ) -> Outcome:
@@ -100,7 +105,7 @@ def conclude_comparison(
         results,
         sum(run.calls for run in runs),
         None if None in costs else sum(cost or 0 for cost in costs),
-        [f"The question answered: {question}", *manifest.notes],
+        [f"The question answered: {question}", *manifest.notes, *_shared_notes(runs)],
         subject=" against ".join(arm.name for arm in arms),
         headline=(f"{quoted(winner)} wins." if winner else "No winner.", reasons),
         facts={"winner": winner, "question": question, "variables": sorted(varied)},

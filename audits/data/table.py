@@ -9,8 +9,7 @@ from functools import cached_property
 from voirdire.audits.data import nested, roles
 from voirdire.audits.data.nested import DEEPEST, Steps
 from voirdire.audits.data.passages import as_passages
-from voirdire.audits.data.roles import ROLES as ROLES
-from voirdire.audits.data.roles import header_key
+from voirdire.audits.data.roles import ROLES, header_key
 from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.judge.store import plain
@@ -107,11 +106,6 @@ class Table:
     def unclear(self, row: int, message: str) -> InputError:
         """A fault of the whole file, shown at one row. Skipping that row would not mend it."""
         return InputError(str(self.bad_row(row, message)))
-
-    def problem(self, row: int, message: str) -> InputError:
-        """A fault of this row, after which the reading cannot go on."""
-        self._blame(row, message)
-        return self.unclear(row, message)
 
     def reject(self, row: int, message: str) -> None:
         """A fault of this row. Under `--skip-bad-rows` it returns, so one pass finds them all.

@@ -54,7 +54,7 @@ def read_labels(table: Table, ids: Sequence[str], settings: Settings) -> list[st
     for row, text in enumerate(texts):
         step = scale.step(own.get(text.casefold(), text))
         if step is None and text.lower() not in MISSING:
-            raise table.problem(
+            table.reject(
                 row,
                 f"the label {quoted(text)} is not on the scale. Give a scale with "
                 f"`--grades 1-5` or `--grades {SCORE}`, or the file's words for a pass and a fail "

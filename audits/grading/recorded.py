@@ -60,14 +60,18 @@ def _steps(table: Table, texts: list[str], settings: Settings) -> Floats:
     pattern = compile_pattern(settings.verdict_pattern) if settings.verdict_pattern else None
     own = own_words(settings)
     steps = {}
+    off_scale = set()
     for text in dict.fromkeys(texts):
         reply = own.get(text.casefold(), visible(text) or "")
         found = find_grade(reply, scale, pattern, settings.reply_field)
         if _NUMERAL.fullmatch(text) and scale.step(text) is None and not found:
-            raise table.problem(
-                texts.index(text),
+            off_scale.add(text)
+        steps[text] = found.step if found else np.nan
+    for row, text in enumerate(texts):
+        if text in off_scale:
+            table.reject(
+                row,
                 f"the grade {quoted(text)} is not on the scale. Give one, as in `--grades 1-10`, "
                 f"or `--grades {SCORE}` for a score from 0 to 1.",
             )
-        steps[text] = found.step if found else np.nan
     return np.array([steps[text] for text in texts], float)

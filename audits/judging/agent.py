@@ -9,7 +9,9 @@ from typing import Any, Self
 
 from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.consent import Tally, clear
-from voirdire.audits.data.files import read_table
+from voirdire.audits.data.passages import as_passages
+from voirdire.audits.data.skipping import read_sources
+from voirdire.audits.data.table import Table
 from voirdire.audits.data.text import read_text
 from voirdire.audits.grading.cases import scale_of
 from voirdire.audits.judging.analysis import fit_on
@@ -112,8 +114,7 @@ class Judge:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _setup(self, settings: Settings, rows: Any) -> Setup:
-        table = read_table(rows, settings.column, settings.header)
+    def _setup(self, settings: Settings, table: Table) -> Setup:
         own = "pairwise" if table.find("answer_a") else "grading"
         file = next(filter(None, map(settings.template.get, ("judge", own, ""))), None)
         template = UserTemplate(file, table)
@@ -125,7 +126,8 @@ class Judge:
             raise InputError(
                 "A case needs two answers to compare, or a candidate to grade. None is no text."
             )
-        setup = self._setup(self.settings.model_copy(update={"column": {}}), [case])
+        plain = self.settings.model_copy(update={"column": {}, "skip_bad_rows": False})
+        setup = self._setup(plain, read_sources([[case]], plain))
         scale = None if "answer_a" in case else scale_of(self.settings)
         if scale:
             setup.for_grading()
@@ -133,6 +135,7 @@ class Judge:
         return survey.fitted(self._fit) if self._fit else survey
 
     async def _rule(self, fields: dict[str, Any]) -> Verdict:
+        fields = {k: as_passages(v) if k == "context" else v for k, v in fields.items()}
         texts = {k: storable(as_text(v)) for k, v in fields.items() if v is not None}
         docket = await self._hear(self.survey_for(texts), [Item("", texts)])
         verdict = docket.cases[0].verdict
@@ -142,8 +145,10 @@ class Judge:
 
     async def _learn(self, data: Any, options: dict[str, Any]) -> Fit:
         chosen = amended(self.settings, options)
-        setup = self._setup(chosen, Path(data) if isinstance(data, str | Path) else as_rows(data))
-        survey, items = JudgeSurvey.prepare(setup)
+        if chosen.skip_bad_rows:
+            raise InputError("A fit has no report to list skipped rows in. Use `voirdire judge`.")
+        source = Path(data) if isinstance(data, str | Path) else as_rows(data)
+        survey, items = JudgeSurvey.prepare(self._setup(chosen, read_sources([source], chosen)))
         if not (labelled := [item for item in items if item.gold]):
             raise InputError("No row of the data has a `label`.")
         docket = await self._hear(survey, labelled)

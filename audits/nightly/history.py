@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from voirdire.audits.data.files import read_table
+from voirdire.audits.data.skipping import read_sources
 from voirdire.audits.data.text import read_text
 from voirdire.audits.judging.fit import load_fit
 from voirdire.audits.manifest import shareable_options
@@ -116,7 +116,7 @@ def asked(audits: list[str], settings: Settings) -> dict[str, Any]:
     }
     for name in found:
         if name == "data" and settings.data is not None:
-            table = read_table(settings.data, settings.column, settings.header)
+            table = read_sources([settings.data], settings)
             cells = {
                 column: table.texts(column) for column in table.columns.keys() - table.repeated
             }

@@ -99,7 +99,8 @@ def _order(
     table: Table, choices: list[tuple[str, ...]], first: int, row: int, turns: int, count: int
 ) -> list[int]:
     if sorted(choices[row]) != sorted(choices[first]):
-        raise table.problem(row, "the options differ from those of this id's first row.")
+        table.reject(row, "the options differ from those of this id's first row.")
+        return list(range(count))
     if len(set(choices[first])) < count:
         return rotation(count, range(count), turns)
     return [choices[first].index(option) for option in choices[row]]

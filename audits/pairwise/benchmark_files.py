@@ -44,7 +44,8 @@ def _add(table: Table, kind: str, read: Callable[..., Row], *columns: str) -> No
         try:
             rows.append(read(*cells))
         except (TypeError, KeyError, IndexError, ValueError, AttributeError):
-            raise table.problem(row, f"this is not a {kind} judgment in both orders.") from None
+            table.reject(row, f"this is not a {kind} judgment in both orders.")
+    table.raise_faults()
     for name, cells in zip(_ADDED, zip(*rows, strict=True), strict=True):
         table.columns[name] = list(cells)
 
