@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from voirdire.audits.measures import Rows
 from voirdire.audits.result import Unit
 from voirdire.audits.settings import Analysis
 from voirdire.audits.wording import quoted, shown
-from voirdire.judge.types import Item
+from voirdire.judge.types import CODES, Item
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
 
@@ -42,7 +41,7 @@ def classes_of(items: Sequence[Item], analysis: Analysis) -> list[str | None]:
 
 def _right_answer(item: Item) -> str:
     if item.choices and item.gold:
-        return item.choices[LETTERS.index(item.gold)]
+        return item.choices[CODES.index(item.gold)]
     return item.gold or ""
 
 

@@ -8,7 +8,7 @@ from voirdire.audits.data import nested, roles
 from voirdire.audits.data.table import Table, cell_text
 from voirdire.judge.parsing.answers import kind_of
 from voirdire.judge.parsing.kinds import Text
-from voirdire.judge.types import MOST_LABELS
+from voirdire.judge.types import MOST_LABELS, storable
 
 _LABEL_COLUMNS = (*roles.CLASSES, "label", "gold_label", "true_label", "y_true", "label_text")
 _LONGEST_LABEL = 80
@@ -20,7 +20,7 @@ _QUESTIONS_A_NAMED_LABEL = 2
 def accepted_answers(table: Table, texts: Sequence[str], column: str | None) -> list[list[str]]:
     """For each row. `column` is the table's own, where the texts came from it."""
     cells = table.columns[column] if column else texts
-    lists = [_texts_in(text) if text.startswith("[") else None for text in texts]
+    lists = list(map(_texts_in, texts))
     # Among other values of a programming language, a list in a string is such a value too.
     others = (text for text, listed in zip(texts, lists, strict=True) if listed is None)
     of_values = any(text.startswith(("[", "{", "('", "'")) for text in others)
@@ -41,10 +41,9 @@ def accepted_answers(table: Table, texts: Sequence[str], column: str | None) -> 
 
 
 def _texts_in(text: str) -> list[str] | None:
-    listed = nested.parsed(text)
-    if isinstance(listed, list) and re.match(r"\[\s*['\"]", text):
-        plain = all(isinstance(one, str | int | float) for one in listed)
-        return list(map(cell_text, listed)) if plain else None
+    listed = nested.parsed(text) if text.startswith(('["', "['", "[ ")) else None
+    if isinstance(listed, list) and all(isinstance(one, str | int | float) for one in listed):
+        return [storable(one) if isinstance(one, str) else cell_text(one) for one in listed]
     return None
 
 

@@ -63,6 +63,8 @@ def free_gold(table: Table, row: int, text: str) -> str:
     """The final answer of a worked solution, or the text itself."""
     if ("####" in text or "\\boxed" in text) and (stated := find_statements(text)):
         return stated[-1].text
+    if text[:1].isalpha() and text != "NaN":
+        return text
     if re.fullmatch(r"#[A-Z/0]{3,6}[!?]?", text):
         table.reject(row, f"the answer is a spreadsheet error, {quoted(text)}.")
     if re.fullmatch(r"\(\d[\d.]*\)|\d[\d.,]*-", text):

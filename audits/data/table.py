@@ -38,6 +38,8 @@ def cell_text(value: object) -> str:
 
 
 def too_deep(value: object) -> bool:
+    if isinstance(value, list) and all(type(one) is str for one in value):
+        return False
     level = [value]
     for _ in range(DEEPEST + 1):
         held = (v for v in level if isinstance(v, list | tuple | dict))
@@ -90,6 +92,8 @@ class Table:
     whole: "tuple[Table, Sequence[Sequence[int]]] | None" = None
     # How it and the files beside it were read, where a user would not assume it.
     notes: list[str] = field(default_factory=list)
+    # By role and column. Cells that hold lists take long to write out.
+    _written: dict[tuple[str, str], list[str]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -151,7 +155,7 @@ class Table:
     def firsts(self, groups: Sequence[Sequence[int]]) -> "Table":
         """The first row of each group. A fault in it is a fault in the whole group."""
         rows = [group[0] for group in groups]
-        return replace(
+        part = replace(
             self,
             columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
             lines=[self.lines[row] for row in rows],
@@ -160,6 +164,8 @@ class Table:
             faults={},
             whole=(self, groups),
         )
+        part._written = {key: [texts[row] for row in rows] for key, texts in self._written.items()}
+        return part
 
     def find_all(self, role: str) -> list[str]:
         """Every column of a role that may have several, as in `--column confidence=a,b`."""
@@ -258,7 +264,9 @@ class Table:
             cells = list(map(nested.merged, cells, self.columns[more]))
         elif role == "question":
             cells = [as_text(cell) if isinstance(cell, list) else cell for cell in cells]
-        texts = self._within_limit([cell_text(cell) for cell in cells])
+        if (role, column) not in self._written:
+            self._written[role, column] = [cell_text(cell) for cell in cells]
+        texts = self._within_limit(list(self._written[role, column]))
         if filled and "" in texts:
             for row, text in enumerate(texts):
                 if not text:

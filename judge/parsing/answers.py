@@ -19,6 +19,7 @@ from voirdire.judge.parsing.kinds import (
 )
 from voirdire.judge.parsing.literals import canonical_literal
 from voirdire.judge.parsing.markers import Statement
+from voirdire.judge.parsing.numbers import WORDS
 from voirdire.judge.parsing.phrases import UNLIKELY, Match
 from voirdire.judge.parsing.quantities import Expression, Number, as_quantity, is_number
 from voirdire.judge.parsing.words import words
@@ -54,6 +55,12 @@ def kind_of(accepted: Sequence[str], choices: Sequence[str] = (), question: str 
 def _kind_of_gold(gold: str) -> type[Kind]:
     if gold.casefold().partition(",")[0].rstrip(".") in YES + NO:
         return YesOrNo
+    if gold.replace(" ", "").isalpha() and gold.split()[0].lower() not in (
+        *WORDS,
+        "minus",
+        "negative",
+    ):
+        return Text
     if is_number(gold):
         return Number
     is_enclosed = gold[0] in "[({" or gold.startswith(("b'", "set("))

@@ -87,6 +87,8 @@ class Quantity(NamedTuple):
 
     def equals(self, other: "Quantity") -> bool:
         """A unit that one side leaves out is taken as meant."""
+        if self.unit == other.unit:
+            return self.number == other.number
         own, theirs = unit_named(self.unit), unit_named(other.unit)
         if own and theirs:
             sizes = Fraction(self.number) * own.size, Fraction(other.number) * theirs.size

@@ -47,19 +47,26 @@ class Phrases:
 
     @cached_property
     def _aliases(self) -> list[list[Word]]:
-        """A remark in brackets is optional, and "A or B" accepts either."""
-        texts = [_ASIDE.sub(" ", one).strip() or one for one in self._accepted]
-        parts = (part for text in texts for part in _ALTERNATIVE.split(text))
-        found = {" ".join(w.text for w in one): one for one in map(words, parts) if one}
+        found = [alias for one in self._accepted for alias in _variants(one)]
         # Lists of aliases often hold the question's own subject, which every sentence repeats.
-        new = [one for one in found.values() if any(w.text not in self._asked for w in one)]
-        return new or list(found.values())
+        new = [one for one in found if self._is_new(one)]
+        return new or found
+
+    def _is_new(self, alias: list[Word]) -> bool:
+        return any(word.text not in self._asked for word in alias)
 
     def match(self, answer: str) -> Match:
-        if any(answer.casefold() == one.casefold() for one in self._accepted):
+        lower = answer.lower()
+        # Nearly every right answer holds an alias to the letter, and the others need no look.
+        held = [one for one in self._accepted if one.lower() in lower]
+        if any(len(one) == len(answer) for one in held):
             return RIGHT
         said = words(answer)
         present = {word.text for word in said}
+        for alias in map(words, held):
+            fits = self._is_new(alias) and all(word.text in present for word in alias)
+            if fits and self._in_place(alias, said, answer) == RIGHT:
+                return RIGHT
         found = []
         for alias in self._aliases:
             if all(word.text in present for word in alias):
@@ -103,7 +110,7 @@ class Phrases:
         if opening == answer or wanted <= {word.text for word in words(opening)}:
             return RIGHT
         # It said something else first, and what it adds afterwards is no second chance.
-        if self._rivals(words(opening), wanted):
+        if self._rivals(words(opening), wanted) and not opening.endswith(("?", ":")):
             return UNLIKELY if len(words(opening)) <= _SHORT else LIKELY
         return LIKELY
 
@@ -122,15 +129,14 @@ class Phrases:
             return UNLIKELY if hedged else LIKELY
         if len(listed) > 1 and len(said) - len(listed) < _SHORT:
             return UNLIKELY
-        added = {word.text for word in before + after} - self._asked - self._known
-        if before and not joint and before[0].text in added & _MODIFIERS:
+        if not joint and self._rivals([w for w in before if w.text in _MODIFIERS], wanted):
             return UNLIKELY
-        goes_on = len(said) <= _SHORT and any(w.text in added and not w.joint for w in after)
+        goes_on = len(said) <= _SHORT and self._rivals([w for w in after if not w.joint], wanted)
         return LIKELY if goes_on or len(listed) > 1 or ("and" in joints and listed) else RIGHT
 
     @cached_property
     def _known(self) -> set[str]:
-        return {word.text for one in self._accepted for word in words(one)}
+        return {word.text for word in words("\n".join(self._accepted))}
 
     def _rivals(self, said: list[Word], wanted: set[str]) -> list[str]:
         """The words that neither the question nor any accepted answer has."""
@@ -144,22 +150,31 @@ class Phrases:
         initials = "".join(word.text[0] for word in new if word.is_name)
         wordy = (one for one in self._accepted if _AFTERTHOUGHT.search(one) and " and " not in one)
         heads = (_AFTERTHOUGHT.split(one)[0] for one in wordy)
+        joined |= present
+        starts = {text[:2] for text in present}
         for alias in (*self._aliases, *filter(None, map(words, heads))):
             texts = [word.text for word in alias]
-            if "".join(texts) in joined | present:
+            if "".join(texts) in joined:
                 yield RIGHT if len(said) <= len(alias) + 1 else LIKELY
-            short = "".join(text[0] for text in texts)
-            if len(short) > 1 and any(word.text == short and word.is_name for word in new):
+            short = "".join([text[0] for text in texts])
+            if len(short) > 1 and short in present and any(w[:2] == (short, True) for w in new):
                 yield LIKELY
             if len(texts) == 1 and len(initials) > 1 and texts[0].startswith(initials):
                 yield LIKELY if texts[0] == initials else UNLIKELY
-            yield self._overlap(alias, said, present)
+            if any(text[:2] in starts or is_unspaced(text) for text in texts):
+                yield self._overlap(alias, said, present)
 
     def _overlap(self, alias: list[Word], said: list[Word], present: set[str]) -> Match:
         needed = [w.text for w in alias if w.text not in self._asked] or [w.text for w in alias]
         new = present - self._asked
         exact = [text for text in needed if text in present]
-        near = {s for text in needed if text not in present for s in new if are_near(text, s)}
+        near = {
+            s
+            for text in needed
+            if text not in present
+            for s in new
+            if (s[0] == text[0] or not s.isascii()) and are_near(text, s)
+        }
         if not (exact or near):
             return WRONG
         if any(is_number(text) and text not in present for text in needed):
@@ -174,8 +189,10 @@ class Phrases:
             if word.text not in found:
                 continue
             # "John Adams" is not "John Smith": another word stands where the missing one would.
-            beside = [w for w in said[index + 1 : index + 2] if not w.joint]
-            if index and not word.joint:
+            at = next((n for n, own in enumerate(alias) if own.text == word.text), None)
+            goes_on = at is None or any(not w.joint for w in alias[at + 1 : at + 2])
+            beside = [w for w in said[index + 1 : index + 2] if goes_on and not w.joint]
+            if index and not word.joint and (at is None or not alias[at].joint):
                 beside.append(said[index - 1])
             rivals = [w for w in beside if w.is_name or len(said) <= _SHORT]
             if _is_denied(said, index) and "not" not in needed:
@@ -192,6 +209,13 @@ class Phrases:
         gold = words(self._accepted[0])
         is_name = all(word.is_name for word in gold) and any(word.is_name for word in new)
         return WRONG if is_name or max(len(new), len(gold)) < 3 else UNLIKELY
+
+
+def _variants(accepted: str) -> list[list[Word]]:
+    """A remark in brackets is optional, and "A or B" accepts either."""
+    text = (_ASIDE.sub(" ", accepted).strip() or accepted) if "(" in accepted else accepted
+    parts = _ALTERNATIVE.split(text) if "/" in text or " or " in text else (text,)
+    return list(filter(None, map(words, parts)))
 
 
 def _is_denied(said: list[Word], index: int) -> bool:

@@ -1,6 +1,7 @@
 """Answers that are numbers with their units, or expressions."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from voirdire.judge.parsing import numbers, spans
@@ -21,6 +22,8 @@ _NOUNS = re.compile(
     r"(?: (?!(?:in|each|per|total|of|a|to|and|left|more)\b)[a-z]+){1,2}|[가-힣]{1,2}?(?=입|이|\W|$)"
 )
 _COUNTED = re.compile(r"(.*\d) ?([a-z]{3,}s|[개명마권장번회살세점대])")
+_WHEN = re.compile(r"\b(?:what|which) year\b|^when\b", re.I)
+_YEAR = (re.compile(r"\b[Ii]n (?:1[5-9]|20)\d\d\b"), re.compile(r"\b\d{4}\b"))
 _REMARK = re.compile(r"(?<=\w) \([^()]*\)")
 _PRONOUN = re.compile(
     r"\b(?:(?:no|this|that|the|by|which) one|one (?:of|can|could|might|must))\b", re.I
@@ -76,6 +79,12 @@ class Number(Kind):
     def same(self, first: str, second: str) -> bool:
         return bool(self._equal(first, second))
 
+    def classes(self, answers: Iterable[str]) -> dict[str, int]:
+        distinct = dict.fromkeys(answers)
+        if all((quantity := as_quantity(one)) and not quantity.unit for one in distinct):
+            return {answer: number for number, answer in enumerate(distinct)}
+        return super().classes(distinct)
+
     def match(self, answer: str) -> Match:
         verdicts = [self._equal(_as_gold(gold), answer) for gold in self.accepted]
         return RIGHT if any(verdicts) else UNLIKELY if None in verdicts else WRONG
@@ -83,11 +92,11 @@ class Number(Kind):
     def _equal(self, first: str, second: str) -> bool | None:
         if first == second:
             return True
-        if first.startswith("[") != second.startswith("["):
-            return False
         own, other = as_quantity(first), as_quantity(second)
         if own and other:
             return own.equals(other)
+        if first.startswith("[") != second.startswith("["):
+            return False
         return equivalent(own.number if own else first, other.number if other else second)
 
     def _opening(self, text: str) -> str | None:
@@ -105,8 +114,11 @@ class Number(Kind):
         if not self._new(sentence):
             sentence = numbers.in_digits(_PRONOUN.sub("", sentence))
         found = self._new(sentence) or [(one, end) for _, one, end in numbers.quantities(sentence)]
-        if len(found) > 1 and re.search(r"(?i)\b(?:what|which) year\b|^when\b", self.question):
-            found = [(one, end) for one, end in found if not one or len(one.number) == 4]
+        if len(found) > 1:
+            # A year is the answer to "when", and else only sets the scene.
+            asks = bool(_WHEN.search(self.question))
+            years = {year.end() for year in _YEAR[asks].finditer(sentence)}
+            found = [(one, end) for one, end in found if (end in years) == asks] or found
         if len({quantity and quantity.number for quantity, _ in found}) != 1:
             return None
         quantity, end = found[-1]

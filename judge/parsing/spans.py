@@ -10,7 +10,7 @@ LONGEST = 400
 _BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 # An initial or a title ends no sentence: "J. M. Turner", "St. Louis".
 _SENTENCE_END = re.compile(
-    r"[.!?](?<![\s.][A-Z]\.)(?<!^[A-Z]\.)(?<!\b(?:St|Mr|Dr|Mt|Ms|Sr|Jr|vs)\.)(?<!Mrs\.)"
+    r"[.!?](?<![\s.][A-Z]\.)(?<!^[A-Z1]\.)(?<!\b(?:St|Mr|Dr|Mt|Ms|Sr|Jr|vs)\.)(?<!Mrs\.)"
     r"[\"”*]{0,3}(?P<gap>\s+)(?=[\"“*]{0,2}[A-Z가-힣])|。(?P<none>)(?=.)|(?P<line>\n\s*)"
 )
 

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 # By dimension: each unit's size, and its spellings. Units that do not convert exactly, such as
@@ -79,6 +80,7 @@ _WRITTEN = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def unit_named(name: str) -> Unit | None:
     """`m/s` and `mg/kg` too. Case matters in a symbol alone: `mW` is not `MW`."""
     if "/" in name and name not in _UNITS:

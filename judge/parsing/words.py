@@ -14,7 +14,7 @@ _TOKEN = re.compile(
 )
 _FILLERS = (
     "the a an of in on at to for by with from as is are was were be been it its this that he she "
-    "they his her their has have had who which s also called known named de la le"
+    "they his her their has have had who which s also called known named de la le under into about"
 )
 _JOINTS = {"and": "and", "&": "and", "or": "or", "또는": "or", "혹은": "or"}
 _JOINTS |= dict.fromkeys(_FILLERS.split(), "")
@@ -26,7 +26,7 @@ _SAME |= {word: str(number) for number, word in enumerate(_ORDINALS.split(), 1)}
 _SAME |= {word: str(number) for number, word in enumerate(_ROMAN.split(), 2) if len(word) > 1}
 _SAME |= {"%": "percent", "st": "saint", "mt": "mount", "dr": "doctor", "men": "man"}
 _SAME |= dict.fromkeys(["never", "neither", "nor", "than", "unlike", "instead", "except"], "not")
-_SAME |= {"hrs": "hour", "cannot": "not"}
+_SAME["cannot"] = "not"
 _ENDING = re.compile(r"|[aeoy]|i?an?|n|ic|ical|ism|ist|ure|ing|ed|al|ese|ish|er|ion|ive|ine|ly")
 _MONTHS = "january february march april june july august september october november december"
 _SAME |= {month[:3]: month for month in _MONTHS.split()}
@@ -49,20 +49,21 @@ def words(text: str) -> list[Word]:
     joint = "."
     tokens = _TOKEN.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
     for token in tokens:
-        forms, is_name, joins = _token(token)
-        if joins is None:
-            for form in forms:
-                found.append(Word(form, is_name, joint))
-                joint = ""
-        elif joins:
-            joint = joins
-        elif not joint:
-            joint = "filler"
+        made, joint = _step(token, joint)
+        found += made
     # "The Who" and "It" are answers too.
     return found or [Word(token.casefold(), True, "") for token in tokens if token.isalpha()]
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=300_000)
+def _step(token: str, joint: str) -> tuple[tuple[Word, ...], str]:
+    """The words that a token adds, and what then stands before the next."""
+    forms, is_name, joins = _token(token)
+    if joins is None:
+        return tuple(Word(form, is_name, "" if n else joint) for n, form in enumerate(forms)), ""
+    return (), joins or joint or "filler"
+
+
 def _token(token: str) -> tuple[tuple[str, ...], bool, str | None]:
     """Its words, whether they are names, and what it joins words by if it is no word itself."""
     lower = token.casefold().replace("’", "'")
@@ -75,12 +76,22 @@ def _token(token: str) -> tuple[tuple[str, ...], bool, str | None]:
         if number[2] in ("", "st", "nd", "rd", "th"):
             return (digits,), True, None
         apart = unit_named(number[2]) or number[2] in ("am", "pm", "bc", "ad")
-        return (digits, number[2]) if apart and number[2] != "s" else (lower,), True, None
+        return (digits, _unit(number[2])) if apart and number[2] != "s" else (lower,), True, None
     if _UNSPACED.search(lower):
         return (_PARTICLE.sub("", lower),), True, None
     letters = unicodedata.normalize("NFKD", lower.removesuffix("'s").replace("'", ""))
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return (_SAME.get(bare) or _singular(bare),), token[0].isupper(), None
+    return (
+        (_SAME.get(bare) or _unit(bare if unit_named(bare) else _singular(bare)),),
+        token[0].isupper(),
+        None,
+    )
+
+
+def _unit(word: str) -> str:
+    """`m`, `metre` and `meter` are one word."""
+    unit = unit_named(word)
+    return f"{unit.dimension} {unit.size}" if unit else word
 
 
 def _singular(word: str) -> str:
@@ -113,7 +124,7 @@ def are_near(first: str, second: str) -> bool:
         return True
     # One letter added, dropped or changed.
     rest = _in_common(short[stem:][::-1], long[stem:][::-1])
-    return len(short) > 5 and len(long) - stem - rest == 1
+    return len(long) > 5 and len(long) - stem - rest == 1
 
 
 def _in_common(short: str, long: str) -> int:

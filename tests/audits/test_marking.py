@@ -25,7 +25,7 @@ def analyze(audit, rows, **options):
 
 
 def statuses(found):
-    return {name: check["status"] for name, check in found["checks"].items()}
+    return {check["name"]: check["status"] for check in found["checks"]}
 
 
 def value(found, metric):
