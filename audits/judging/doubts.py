@@ -48,7 +48,7 @@ def add_losses(result: Result, docket: Docket, analysis: Analysis) -> None:
 def add_chance(result: Result, labelled: Sequence[Case]) -> None:
     """High accuracy is easy where one label is common, so chance is taken from the labels."""
     said = [str(case.verdict.leaning) for case in labelled]
-    codes = categories(said + [case.item.gold or "" for case in labelled])[1]
+    codes = categories(said + [case.item.gold or "" for case in labelled])[1].astype(float)
     agreed = kappa(codes[: len(said)], codes[len(said) :], np.arange(len(said)))
     result.metrics["kappa"] = Metric("Agreement beyond chance (kappa)", agreed, "score")
     if status := against_chance(agreed, 0):
