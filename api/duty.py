@@ -26,7 +26,7 @@ from voirdire.judge.store import RunFolder
 from voirdire.judge.types import derive_seed
 
 # A drop of 5 points in a noisy model needs more items than a first audit does.
-_STARTER_ITEMS = {"pairwise": 2400, "options": 800}
+_STARTER_ITEMS = {"pairwise": 2400, "options": 800, "cct": 600}
 # No probe or repeat has a headline metric; the baseline's two runs measure the noise.
 _DEFAULTS = {"repeats": 1, "probes": ("none",), "noise_floor": False}
 # An unfinished night older than this is another night's, and its replies are not fresh.

@@ -18,7 +18,7 @@ SURVEYS = {
     "options": (800, 4),
     "templates": (1000, 6),
     "paths": (1200, 10),
-    "cct": (300, 5),
+    "cct": (600, 5),
     "grading": (1000, 1),
 }
 IDS = np.array([str(n) for n in range(2400)], object)

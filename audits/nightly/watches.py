@@ -104,7 +104,7 @@ def _measured(
     for name, baseline in whole.items():
         audit, _, metric = name.partition(".")
         run = baseline.runs[0]
-        scored = {run.ids[index] for index in np.flatnonzero(run.sums.any(axis=0))}
+        scored = {run.ids[index] for index in np.flatnonzero(run.sums.any(axis=0)).tolist()}
         classes = (one for one in subsets.get(audit, ()) if one.kind == "class")
         homes[name] = next((one for one in classes if scored <= one.ids), None)
         yield _Measured(name, baseline, homes[name], own=True)
