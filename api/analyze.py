@@ -5,13 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.auditing import IncompleteRunError
-from voirdire.audits.folders import claim, run_folder
-from voirdire.audits.recorded import Source, analyze_sources, keep_inputs
-from voirdire.audits.resolving import as_rows, resolve
-from voirdire.audits.settings import Settings
+from voirdire.api.audit import IncompleteRunError
+from voirdire.audits.base.settings import Settings
 from voirdire.errors import InputError
 from voirdire.reports.files import Report, write_report
+from voirdire.workflows.run.folders import claim, run_folder
+from voirdire.workflows.run.recorded import Source, analyze_sources, keep_inputs
+from voirdire.workflows.run.resolve import as_rows, resolve
 
 
 def analyze(audit: str, *data: Any, **options: Any) -> Report:

@@ -8,22 +8,23 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from voirdire.api.blocking import run_blocking
-from voirdire.audits.calling import Callees, budget_of, collector
 from voirdire.audits.cisc.asking import Answer, AskSurvey, ask_survey
 from voirdire.audits.cisc.setting import load_setting
-from voirdire.audits.collect import Watcher
-from voirdire.audits.consent import Quote, Tally, check_caps, clear
-from voirdire.audits.folders import run_folder
-from voirdire.audits.manifest import changes
 from voirdire.audits.paths.survey import PATH, make_rater
-from voirdire.audits.resolving import given, resolve
-from voirdire.audits.wording import counted, quoted
+from voirdire.changes import changes
+from voirdire.client.blocking import run_blocking
+from voirdire.client.callees import Callees, budget_of, collector
+from voirdire.client.connect import identify
+from voirdire.client.consent import Quote, Tally, check_caps, clear
+from voirdire.client.prices import find_price, total_cost
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.connect import identify
-from voirdire.judge.prices import find_price, total_cost
-from voirdire.judge.store import RunFolder, write_whole
-from voirdire.judge.types import MOST_LABELS, Item, ItemRecords, Record, Request, storable
+from voirdire.files import write_whole
+from voirdire.types import MOST_LABELS, Item, ItemRecords, Record, Request, storable
+from voirdire.wording import counted, quoted
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.folders import run_folder
+from voirdire.workflows.run.resolve import given, resolve
 
 
 class IncompleteAnswerError(ProviderError):

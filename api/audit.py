@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from voirdire.api.blocking import run_blocking
-from voirdire.audits.calling import budget_of, collector
-from voirdire.audits.collect import Collection, Pacing, Watcher, all_at_once
-from voirdire.audits.experiment import Experiment, design
-from voirdire.audits.folders import claim, run_folder
-from voirdire.audits.resolving import resolve
-from voirdire.audits.settings import Settings
-from voirdire.audits.workload import Workload, agree, callees_of, measure
+from voirdire.audits.base.settings import Settings
+from voirdire.client.blocking import run_blocking
+from voirdire.client.budget import Budget
+from voirdire.client.callees import budget_of, collector
+from voirdire.client.store import RunFolder
 from voirdire.errors import ProviderError, VoirdireError
-from voirdire.judge.budget import Budget
-from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report
+from voirdire.workflows.run.collect import Collection, Pacing, Watcher, all_at_once
+from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.folders import claim, run_folder
+from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.workload import Workload, agree, callees_of, measure
 
 
 class IncompleteRunError(ProviderError):

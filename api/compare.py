@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.blocking import run_blocking
-from voirdire.api.comparison import Comparison, report_comparison
+from voirdire.audits.base.settings import Analysis, Settings
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.collect import Watcher
-from voirdire.audits.compare.analysis import arms_of, conclude_comparison
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.plan import Plan
-from voirdire.audits.folders import run_folder
-from voirdire.audits.manifest import load_manifest, shareable_options
-from voirdire.audits.resolving import reanalysis, resolve
-from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.stored import reopen
-from voirdire.audits.wording import suggestion
+from voirdire.client.blocking import run_blocking
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.judge.store import RunFolder
 from voirdire.reports.files import Report, write_report
+from voirdire.wording import suggestion
+from voirdire.workflows.compare.analysis import arms_of, conclude_comparison
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.live import Comparison, report_comparison
+from voirdire.workflows.compare.plan import Plan
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.folders import run_folder
+from voirdire.workflows.run.manifest import load_manifest, shareable_options
+from voirdire.workflows.run.reopen import reopen
+from voirdire.workflows.run.resolve import reanalysis, resolve
 
 
 def compare(*runs_or_audits: str | Path, **options: Any) -> Report:

@@ -7,12 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.scheduling import secret_variables
-from voirdire.audits.resolving import CONFIG_FILE, given
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
+from voirdire.api.schedule import secret_variables
+from voirdire.audits.base.settings import Settings
+from voirdire.client.providers.credentials import may_hold_secret
 from voirdire.errors import InputError
-from voirdire.judge.providers.credentials import may_hold_secret
+from voirdire.wording import quoted
+from voirdire.workflows.run.resolve import CONFIG_FILE, given
 
 
 def init(path: str | Path = CONFIG_FILE, **options: Any) -> Path:

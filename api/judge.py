@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from voirdire.api.auditing import audit_async
-from voirdire.api.blocking import run_blocking
+from voirdire.api.audit import audit_async
+from voirdire.client.blocking import run_blocking
 from voirdire.reports.files import Report
 
 

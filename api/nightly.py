@@ -6,26 +6,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.blocking import run_blocking
-from voirdire.api.duty import Duty
-from voirdire.audits.calling import budget_of
-from voirdire.audits.collect import Watcher
-from voirdire.audits.consent import total
-from voirdire.audits.manifest import load_manifest
-from voirdire.audits.models import each_model, folder_name, label_of
-from voirdire.audits.nightly import conclusion
-from voirdire.audits.nightly.history import History, Status
-from voirdire.audits.nightly.night import Night, repeats_of
-from voirdire.audits.nightly.reference import Reference
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.resolving import reanalysis
-from voirdire.audits.wording import quoted
-from voirdire.audits.workload import agree
+from voirdire.client.blocking import run_blocking
+from voirdire.client.callees import budget_of
+from voirdire.client.consent import total
+from voirdire.client.runner import now
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, VoirdireError
-from voirdire.judge.runner import now
-from voirdire.judge.store import RunFolder, write_whole
+from voirdire.files import write_whole
 from voirdire.reports import junit, notices
 from voirdire.reports.files import Report, write_report
+from voirdire.wording import quoted
+from voirdire.workflows.nightly import conclusion
+from voirdire.workflows.nightly.duty import Duty
+from voirdire.workflows.nightly.history import History, Status
+from voirdire.workflows.nightly.night import Night, repeats_of
+from voirdire.workflows.nightly.reference import Reference
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.manifest import load_manifest
+from voirdire.workflows.run.models import each_model, folder_name, label_of
+from voirdire.workflows.run.resolve import reanalysis
+from voirdire.workflows.run.workload import agree
 
 
 @dataclass(frozen=True)

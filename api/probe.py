@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from voirdire.api.blocking import run_blocking
-from voirdire.audits.calling import Callees, budget_of, open_endpoint
-from voirdire.audits.collect import Watcher
-from voirdire.audits.consent import Quote, Tally, check_caps, clear
-from voirdire.audits.resolving import resolve
+from voirdire.client.blocking import run_blocking
+from voirdire.client.budget import Meter
+from voirdire.client.callees import Callees, budget_of, open_endpoint
+from voirdire.client.connect import identify
+from voirdire.client.consent import Quote, Tally, check_caps, clear
+from voirdire.client.prices import find_price, total_cost
+from voirdire.client.routing import sampler
+from voirdire.client.runner import now, record_of
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.budget import Meter
-from voirdire.judge.connect import identify
-from voirdire.judge.prices import find_price, total_cost
-from voirdire.judge.probe import Probe, capabilities, logprob_limit, trials
-from voirdire.judge.routing import sampler
-from voirdire.judge.runner import now, record_of
-from voirdire.judge.types import Record
+from voirdire.types import Record
+from voirdire.workflows.probe import Probe, capabilities, logprob_limit, trials
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.resolve import resolve
 
 
 def probe(**options: Any) -> Probe:

@@ -4,11 +4,12 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from voirdire.api import comparing, watching
-from voirdire.audits.manifest import load_manifest
-from voirdire.audits.stored import reopen
-from voirdire.judge.store import RunFolder
+from voirdire.api import compare as comparing
+from voirdire.api import nightly as watching
+from voirdire.client.store import RunFolder
 from voirdire.reports.files import Report, write_report
+from voirdire.workflows.run.manifest import load_manifest
+from voirdire.workflows.run.reopen import reopen
 
 _OF_SEVERAL_RUNS = {"compare": comparing.report_again, "nightly": watching.report_again}
 

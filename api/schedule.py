@@ -9,17 +9,17 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.judging.survey import panel_of
-from voirdire.audits.models import each_model
-from voirdire.audits.resolving import given
-from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.client.providers.credentials import VARIABLE, may_hold_secret, public_url
+from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
-from voirdire.judge.providers.credentials import VARIABLE, may_hold_secret, public_url
 from voirdire.reports.provenance import flags
 from voirdire.reports.schedules import KINDS, Job
+from voirdire.wording import quoted, suggestion
+from voirdire.workflows.run.models import each_model
+from voirdire.workflows.run.resolve import given
 
 ENV_FILE = "~/.config/voirdire/env"
 WHEELS = "wheels"

@@ -1,6 +1,6 @@
 """Assertions for a test suite."""
 
-from voirdire.audits.judging.verdict import Verdict
+from voirdire.judge.verdict import Verdict
 from voirdire.reports.files import Report
 
 

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from voirdire.audits import patterns
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.calibration import analysis as calibration
 from voirdire.audits.calibration.evidence import from_table
 from voirdire.audits.cct import analysis as cct
 from voirdire.audits.cct import recorded as recorded_edits
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.cisc import analysis as cisc
-from voirdire.audits.data.table import Table
 from voirdire.audits.grading import analysis as grading
 from voirdire.audits.grading import recorded as recorded_grades
 from voirdire.audits.grading.survey import GradeSurvey
@@ -25,13 +26,12 @@ from voirdire.audits.pairwise import recorded as recorded_pairs
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.survey import Survey
+from voirdire.audits.patterns import audit as patterns
 from voirdire.audits.templates import analysis as templates
 from voirdire.audits.templates.survey import FormatSurvey
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.data.table import Table
 from voirdire.errors import InputError
+from voirdire.wording import quoted, suggestion
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from voirdire.audits.compare.analysis import conclude_comparison
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.manifest import Manifest
-from voirdire.audits.recorded import analyze_sources
-from voirdire.audits.settings import Settings
-from voirdire.judge.store import RunFolder
+from voirdire.audits.base.settings import Settings
+from voirdire.client.store import RunFolder
+from voirdire.workflows.compare.analysis import conclude_comparison
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.run.manifest import Manifest
+from voirdire.workflows.run.recorded import analyze_sources
 
 ITEMS = 400
 BAD = np.arange(ITEMS) % 10 == 0

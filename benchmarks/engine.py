@@ -10,13 +10,13 @@ import time
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from voirdire.judge.engine.hardware import best_hardware  # isort: skip  (must precede torch)
+from voirdire.client.engine.hardware import best_hardware  # isort: skip  (must precede torch)
 
 import transformers
 
 import voirdire
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Record
+from voirdire.client.store import RunFolder
+from voirdire.types import Record
 
 
 def audit(name: str, size: str) -> list[Record]:

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 from planted import Chooser, Formatted, Judge
 
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.differences import compare_audit, contests
-from voirdire.audits.manifest import Manifest
-from voirdire.audits.outcome import Outcome
 from voirdire.audits.probes.changes import BUILT_IN
-from voirdire.audits.settings import Analysis
 from voirdire.stats.norms import simultaneous_z
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.differences import compare_audit, contests
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.manifest import Manifest
 
 TRIALS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
 # An audit, a model with a bias at twice the tolerance, the metric, its true value, and the check.

@@ -19,15 +19,15 @@ from typing import Any
 
 from loopback import timed
 
+from voirdire.audits.base.result import Counts
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct.analysis import analyze
 from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
 from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
 from voirdire.audits.cct.words import word_lists
-from voirdire.audits.experiment import Experiment, design
-from voirdire.audits.resolving import resolve
-from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Edit, Item
+from voirdire.types import Edit, Item
+from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.resolve import resolve
 
 LABELS = ("neutral", "entailment", "contradiction")
 
@@ -133,9 +133,9 @@ def checks() -> None:
 
 
 def prefix(data: Path, model: str = "HuggingFaceTB/SmolLM2-360M-Instruct") -> None:
-    from voirdire.judge.engine.hardware import best_hardware
-    from voirdire.judge.engine.model import load
-    from voirdire.judge.engine.trie import Node, Trie
+    from voirdire.client.engine.hardware import best_hardware
+    from voirdire.client.engine.model import load
+    from voirdire.client.engine.trie import Node, Trie
 
     class Forgetful(Trie):
         """Each sequence grows from a root of its own, so none shares a token with another."""

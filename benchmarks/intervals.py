@@ -13,9 +13,9 @@ from functools import cache
 import numpy as np
 from planted import Chooser, Explainer, Forecaster, Formatted, Grader, Judge, Solver
 
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis
 from voirdire.stats import stopping, voting
 
 SIZES = (30, 100, 1000)

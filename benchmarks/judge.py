@@ -14,18 +14,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import voirdire
-from voirdire.audits.experiment import design
-from voirdire.audits.judging.fit import decide, learn
-from voirdire.audits.resolving import resolve
-from voirdire.audits.starters.levels import generate
-from voirdire.audits.starters.pairs import pair
-from voirdire.audits.starters.questions import multiple_choice
+from voirdire.client.runner import Runner
+from voirdire.data.starters.levels import generate
+from voirdire.data.starters.pairs import pair
+from voirdire.data.starters.questions import multiple_choice
 from voirdire.judge.deliberation import Seat, Vote
+from voirdire.judge.fit import decide, learn
 from voirdire.judge.hearing import fenced
-from voirdire.judge.runner import Runner
-from voirdire.judge.types import Reply
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import mean
+from voirdire.types import Reply
+from voirdire.workflows.run.design import design
+from voirdire.workflows.run.resolve import resolve
 
 # No prompt or rule was tried on pairs from this seed.
 UNSEEN_SEED = 20270102

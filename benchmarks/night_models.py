@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from planted import skills
 
-from voirdire.audits.subsets import Subset
 from voirdire.stats import calibration, correlation, positions, voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.paired import Scores, shares, size_of
 from voirdire.stats.spread import best_less_worst
+from voirdire.workflows.run.subsets import Subset
 
 # Items, and calls an item.
 SURVEYS = {

@@ -13,9 +13,9 @@ from statistics import NormalDist
 import numpy as np
 from night_models import IDS, SUBSETS, SURVEYS, World
 
-from voirdire.audits.nightly.gate import REPEATS, WINDOW, Sequential, Watch, adding_up, verdict
-from voirdire.audits.nightly.watches import watches
 from voirdire.stats.gate import looks
+from voirdire.workflows.nightly.gate import REPEATS, WINDOW, Sequential, Watch, adding_up, verdict
+from voirdire.workflows.nightly.watches import watches
 
 BUDGET = 0.01
 MODELS = {

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 
 from loopback import Spent, serving, timed
 
-from voirdire.audits.starters.levels import LEVELS, generate
-from voirdire.audits.starters.pairs import pair
+from voirdire.data.starters.levels import LEVELS, generate
+from voirdire.data.starters.pairs import pair
 
 PAIRS, LATENCY, CONCURRENCY, ROUNDS = 1000, 0.05, 64, 5
 _SHARED = """

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.result import Counts, Example
 from voirdire.audits.calibration.evidence import Confidences
 from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
 from voirdire.audits.grading.survey import Grades
@@ -17,11 +19,9 @@ from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.pool import Path, Pool
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.effects import Effects
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.result import Counts, Example
 from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.types import Edit, Item
+from voirdire.reading.grades import Scale
+from voirdire.types import Edit, Item
 
 Random = np.random.Generator
 _PROBED = PairSurvey.probed_sizes["full"]

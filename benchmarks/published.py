@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import voirdire
-from voirdire.judge.parsing.answers import kind_of
+from voirdire.reading.answers import kind_of
 
 SETS = {"boolq_valid": "BoolQ", "halu_eval_qa": "HaluEval", "sat_en": "SAT"}
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import voirdire
 from benchmarks.published import analyze
-from voirdire.judge.parsing.answers import kind_of
+from voirdire.reading.answers import kind_of
 
 SYSTEMS = {"fid": "FiD", "gpt35": "GPT-3.5", "chatgpt": "ChatGPT", "gpt4": "GPT-4"}
 

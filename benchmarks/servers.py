@@ -28,12 +28,12 @@ from typing import Any
 from huggingface_hub import snapshot_download
 
 import voirdire
-from voirdire.api.probing import probe
+from voirdire.api.probe import probe
 from voirdire.audits.catalog import AUDITS
-from voirdire.judge.connect import connect, identify
-from voirdire.judge.parsing import ratings
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Reply
+from voirdire.client.connect import connect, identify
+from voirdire.client.store import RunFolder
+from voirdire.reading import ratings
+from voirdire.types import Reply
 
 LLAMA_CPP = "llama.cpp=9222=cpu*"
 # The source of this package holds llama.cpp's converter, which conda-forge's build leaves out.

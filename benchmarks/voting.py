@@ -11,9 +11,9 @@ import numpy as np
 
 import voirdire
 from benchmarks.gallery.cisc import solver
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cisc.analysis import analyze
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import shown
 from voirdire.stats.estimate import Estimate
 
 # How a question's paths spread over the right answer and the wrong ones.

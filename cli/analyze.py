@@ -24,9 +24,9 @@ def analyze(
 ) -> None:
     """Analyze outputs recorded elsewhere. No model is called."""
     with clear_errors():
-        from voirdire.api.analyzing import run_analysis
-        from voirdire.api.auditing import IncompleteRunError
-        from voirdire.audits.resolving import resolve
+        from voirdire.api.analyze import run_analysis
+        from voirdire.api.audit import IncompleteRunError
+        from voirdire.workflows.run.resolve import resolve
 
         settings = resolve(given(context, "audit", "files", "json"))
         try:

@@ -40,10 +40,10 @@ def ask(
 ) -> None:
     """Answer one question by a confidence-weighted vote that stops once it is settled."""
     with clear_errors():
-        from voirdire.api import asking
-        from voirdire.api.blocking import run_blocking
-        from voirdire.audits.wording import quoted
+        from voirdire.api import ask as asking
+        from voirdire.client.blocking import run_blocking
         from voirdire.reports import answer, progress
+        from voirdire.wording import quoted
 
         json, options = flags["json"], given(context, "question", "choice", "json", "dry_run")
         asked = asking.prepare(question, choice or (), **options)

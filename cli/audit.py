@@ -26,10 +26,10 @@ Audits = Annotated[
 def audit(context: typer.Context, audits: Audits = None, **flags: Any) -> None:
     """Ask a model, print the findings, and write a run folder with report.md."""
     with clear_errors():
-        from voirdire.api import auditing
-        from voirdire.api.blocking import run_blocking
-        from voirdire.audits.resolving import resolve
+        from voirdire.api import audit as auditing
+        from voirdire.client.blocking import run_blocking
         from voirdire.reports import progress
+        from voirdire.workflows.run.resolve import resolve
 
         json = flags["json"]
         options, screen = given(context, "audits", "dry_run", "json"), console(stderr=json)

@@ -27,11 +27,11 @@ Words = Annotated[
 def compare(context: typer.Context, words: Words = None, **flags: Any) -> None:
     """Compare two or more models, or stored runs, under the same conditions."""
     with clear_errors():
-        from voirdire.api import comparing
-        from voirdire.api.blocking import run_blocking
-        from voirdire.api.comparison import Comparison
-        from voirdire.audits.resolving import resolve
+        from voirdire.api import compare as comparing
+        from voirdire.client.blocking import run_blocking
         from voirdire.reports import several
+        from voirdire.workflows.compare.live import Comparison
+        from voirdire.workflows.run.resolve import resolve
 
         options = given(context, "words", "dry_run", "json", "lock")
         audits, folders = comparing.sort_arguments(words or (), options)

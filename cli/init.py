@@ -21,9 +21,9 @@ def init(
 ) -> None:
     """Write a commented settings file, with the options given filled in."""
     with clear_errors():
-        from voirdire.api import initializing
-        from voirdire.audits.wording import quoted
+        from voirdire.api import init as initializing
         from voirdire.reports.terminal import sentence
+        from voirdire.wording import quoted
 
         file = initializing.init(config, **given(context, "config"))
         message = f"Wrote {quoted(file, 200)}. Edit it, then try `voirdire audit --dry-run`."

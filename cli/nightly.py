@@ -22,8 +22,8 @@ def nightly(context: typer.Context, audits: Audits = None, **flags: Any) -> None
     with clear_errors():
         from importlib.metadata import version
 
-        from voirdire.api import watching
-        from voirdire.api.blocking import run_blocking
+        from voirdire.api import nightly as watching
+        from voirdire.client.blocking import run_blocking
         from voirdire.reports import provenance, several
         from voirdire.reports.terminal import sentence
 

@@ -15,10 +15,10 @@ from voirdire.errors import ProviderError
 def probe(context: typer.Context, **flags: Any) -> None:
     """Find out, in a handful of calls, what an endpoint really supports."""
     with clear_errors():
-        from voirdire.api import probing
-        from voirdire.api.blocking import run_blocking
-        from voirdire.judge.probe import trials
+        from voirdire.api import probe as probing
+        from voirdire.client.blocking import run_blocking
         from voirdire.reports import probe, progress
+        from voirdire.workflows.probe import trials
 
         callees = probing.prepare(**given(context, "json", "dry_run"))
         if flags["dry_run"]:

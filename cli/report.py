@@ -23,7 +23,7 @@ def report(
 ) -> None:
     """Analyze and render a stored run again. No model is called."""
     with clear_errors():
-        from voirdire.api import reporting
+        from voirdire.api import report as reporting
 
         if flags["fail_on"] not in (None, "fail", "inconclusive"):
             raise InputError("`--fail-on` takes `fail` or `inconclusive`.")

@@ -29,9 +29,9 @@ def schedule(
 ) -> None:
     """Print a cron line, systemd units or a GitHub workflow for nightly with these options."""
     with clear_errors():
-        from voirdire.api import scheduling
-        from voirdire.audits.resolving import given as chosen
+        from voirdire.api import schedule as scheduling
         from voirdire.reports.terminal import sentence
+        from voirdire.workflows.run.resolve import given as chosen
 
         options = chosen(given(context, "kind", "audits", "out"))
         texts = scheduling.schedule(kind, *audits or (), **options)

@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from voirdire.judge.loops import cancel_leftovers
+from voirdire.client.loops import cancel_leftovers
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from voirdire.client.prices import Price, Prices
 from voirdire.errors import ProviderError
-from voirdire.judge.prices import Price, Prices
-from voirdire.judge.types import Failure, Reply, Request, Usage
+from voirdire.types import Failure, Reply, Request, Usage
 
 # Dollars that a command may plan to spend without asking.
 FREE_TO_SPEND = 5.0

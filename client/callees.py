@@ -5,18 +5,18 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings
+from voirdire.audits.base.settings import Settings
+from voirdire.client.batches.awaiting import EXPORTED
+from voirdire.client.budget import Budget, Meter
+from voirdire.client.connect import connect
+from voirdire.client.prices import Prices
+from voirdire.client.providers.pace import Rates
+from voirdire.client.routing import Routed
+from voirdire.client.runner import Known, Plan, Runner
+from voirdire.client.settings import Endpoint
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.judge.batches.awaiting import EXPORTED
-from voirdire.judge.budget import Budget, Meter
-from voirdire.judge.connect import connect
-from voirdire.judge.prices import Prices
-from voirdire.judge.providers.pace import Rates
-from voirdire.judge.routing import Routed
-from voirdire.judge.runner import Known, Plan, Runner
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item, Model, Record, Target
+from voirdire.types import Item, Model, Record, Target
 
 _CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64, "function": 8}
 
@@ -115,15 +115,15 @@ async def collector(
         if not callees.in_rounds:
             yield live
             return
-        from voirdire.judge.batches.files import FileRounds
-        from voirdire.judge.batches.rounds import Run
+        from voirdire.client.batches.files import FileRounds
+        from voirdire.client.batches.rounds import Run
 
         others, half = live if models else None, bool(callees.discounted)
         run = Run(folder, on_record, say, meter, callees.in_rounds, others, chosen(settings), half)
         if settings.by_file:
             yield FileRounds(run, subject.name, settings.export_batch, settings.import_batch)
             return
-        from voirdire.judge.batches.vendor import open_batches
+        from voirdire.client.batches.vendor import open_batches
 
         rounds = open_batches(run, subject, settings.base_url, settings.api_key_env)
         stack.push_async_callback(rounds.close)

@@ -7,16 +7,16 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from voirdire.client.engine.room import WithRoom
+from voirdire.client.providers.credentials import Secrets, public_url, read_key
+from voirdire.client.providers.hosted import HostedModel
+from voirdire.client.providers.pace import Rates
+from voirdire.client.providers.wire import Transport
 from voirdire.errors import InputError
-from voirdire.judge.engine.room import WithRoom
-from voirdire.judge.providers.credentials import Secrets, public_url, read_key
-from voirdire.judge.providers.hosted import HostedModel
-from voirdire.judge.providers.pace import Rates
-from voirdire.judge.providers.wire import Transport
-from voirdire.judge.types import Model, Target, spanned
+from voirdire.types import Model, Target, spanned
 
 if TYPE_CHECKING:
-    from voirdire.judge.engine.model import EmbeddedModel
+    from voirdire.client.engine.model import EmbeddedModel
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_MODEL_DOWNLOAD = "3.4 GB"
@@ -55,7 +55,7 @@ def identify(model: str | None, base_url: str | None, by_file: bool = False) -> 
             "Or name a hosted model: `--model openai/NAME`, `--model anthropic/NAME`, "
             "or `--base-url URL --model NAME`."
         )
-    from voirdire.judge.engine.hardware import best_hardware
+    from voirdire.client.engine.hardware import best_hardware
 
     return Target(name, "embedded", engine=best_hardware().describe())
 
@@ -78,11 +78,11 @@ def connect(
     key = find_key(target, api_key_env)
     transport: Transport
     if target.route == "litellm":
-        from voirdire.judge.providers.litellm_sdk import LiteLLMTransport
+        from voirdire.client.providers.litellm_sdk import LiteLLMTransport
 
         transport = LiteLLMTransport(target.name, key)
     else:
-        from voirdire.judge.providers.openai_sdk import OpenAITransport
+        from voirdire.client.providers.openai_sdk import OpenAITransport
 
         transport = OpenAITransport(target.name if base_url else name, base_url, key)
     secrets = Secrets(key, base_url)
@@ -90,8 +90,8 @@ def connect(
 
 
 def _load_engine(name: str) -> "EmbeddedModel":
-    from voirdire.judge.engine.hardware import best_hardware
-    from voirdire.judge.engine.model import EmbeddedModel, load
+    from voirdire.client.engine.hardware import best_hardware
+    from voirdire.client.engine.model import EmbeddedModel, load
 
     return EmbeddedModel(load(name, best_hardware()))
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from voirdire.audits.calling import Callees
-from voirdire.audits.wording import counted, dollars, quoted
+from voirdire.client.budget import FREE_TO_SPEND, Budget
+from voirdire.client.callees import Callees
+from voirdire.client.prices import is_vendor, likely_prompt_tokens
 from voirdire.errors import InputError
-from voirdire.judge.budget import FREE_TO_SPEND, Budget
-from voirdire.judge.prices import is_vendor, likely_prompt_tokens
-from voirdire.judge.types import Request, Usage
+from voirdire.types import Request, Usage
+from voirdire.wording import counted, dollars, quoted
 
 
 @dataclass(frozen=True)

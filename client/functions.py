@@ -12,8 +12,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from voirdire.errors import InputError, VoirdireError
-from voirdire.judge.parsing.verdicts import slot_named
-from voirdire.judge.types import Failure, Reply, Request, storable
+from voirdire.reading.verdicts import slot_named
+from voirdire.types import Failure, Reply, Request, storable
 
 # The loop that a user's coroutine must run on, where that is not the current one.
 CALLER: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("caller", default=None)

@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from voirdire.judge.types import Record, Request, Target, Usage
+from voirdire.types import Record, Request, Target, Usage
 
 
 class Price(NamedTuple):

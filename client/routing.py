@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
-from voirdire.judge.budget import Meter, unmetered
-from voirdire.judge.types import Failure, Model, Reply, Request
+from voirdire.client.budget import Meter, unmetered
+from voirdire.types import Failure, Model, Reply, Request
 
 
 class Sampler(ABC):

@@ -7,21 +7,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby
 
+from voirdire.client.budget import Meter, unmetered
+from voirdire.client.routing import sampler
 from voirdire.errors import VoirdireError
-from voirdire.judge.budget import Meter, unmetered
-from voirdire.judge.parsing.logprobs import keep_label_alternatives
-from voirdire.judge.routing import sampler
-from voirdire.judge.types import (
-    Failure,
-    Identity,
-    Item,
-    ItemRecords,
-    Key,
-    Model,
-    Record,
-    Reply,
-    Request,
-)
+from voirdire.reading.logprobs import keep_label_alternatives
+from voirdire.types import Failure, Identity, Item, ItemRecords, Key, Model, Record, Reply, Request
 
 Plan = Callable[[Item, ItemRecords], Iterable[Request]]
 # An item's records so far, by its id.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.audits.fields import Strict, listed
+from voirdire.options import Strict, listed
 
 
 class Endpoint(Strict):

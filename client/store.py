@@ -1,20 +1,19 @@
 """The files of a run folder. A record is on disk before anything else sees it."""
 
-import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, starmap
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from voirdire.errors import InputError
-from voirdire.judge.types import Item, Key, Message, Record, Request
+from voirdire.files import write_whole
+from voirdire.types import Item, Key, Message, Record, Request
 
 _LOCK = ".lock"
 _RECORD = TypeAdapter(Record)
@@ -34,36 +33,6 @@ def held(folder: Path, busy: Exception) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def write_whole(path: Path, content: bytes | Iterable[bytes], *, durable: bool = False) -> None:
-    """Replace a file in one step, so that a crash leaves the old one or the new one.
-
-    A `durable` file also survives a loss of power.
-    """
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines([content] if isinstance(content, bytes) else content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from None
-
-
-def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
-    write_whole(path, "".join(json.dumps(row, default=plain) + "\n" for row in rows).encode())
-
-
-def plain(value: Any) -> object:
-    """A pandas or NumPy value as JSON takes it."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def item_lines(survey: str, items: Sequence[Item]) -> Iterator[bytes]:

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from voirdire.audits.data import nested, roles
-from voirdire.audits.data.table import Table, cell_text
-from voirdire.judge.parsing.answers import kind_of
-from voirdire.judge.parsing.kinds import Text
-from voirdire.judge.types import MOST_LABELS, storable
+from voirdire.data import nested, roles
+from voirdire.data.table import Table, cell_text
+from voirdire.reading.answers import kind_of
+from voirdire.reading.kinds import Text
+from voirdire.types import MOST_LABELS, storable
 
 _LABEL_COLUMNS = (*roles.CLASSES, "label", "gold_label", "true_label", "y_true", "label_text")
 _LONGEST_LABEL = 80

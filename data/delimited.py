@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from voirdire.audits.data.grid import PREVIEW, Row, from_grid, known_headers
-from voirdire.audits.data.roles import header_key
-from voirdire.audits.data.table import LONGEST_FIELD, BadRow, Table
+from voirdire.data.grid import PREVIEW, Row, from_grid, known_headers
+from voirdire.data.roles import header_key
+from voirdire.data.table import LONGEST_FIELD, BadRow, Table
 
 _LONG = f"a cell is over the limit of {LONGEST_FIELD:,} characters, or a quote is not closed."
 

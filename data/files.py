@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.data.delimited import read_delimited
-from voirdire.audits.data.json_rows import read_json
-from voirdire.audits.data.objects import from_rows
-from voirdire.audits.data.parquet import read_parquet
-from voirdire.audits.data.roles import ROLES
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.text import decoded, is_utf8
-from voirdire.audits.data.workbook import read_workbook
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.data.delimited import read_delimited
+from voirdire.data.json_rows import read_json
+from voirdire.data.objects import from_rows
+from voirdire.data.parquet import read_parquet
+from voirdire.data.roles import ROLES
+from voirdire.data.table import Table
+from voirdire.data.text import decoded, is_utf8
+from voirdire.data.workbook import read_workbook
 from voirdire.errors import InputError
+from voirdire.wording import quoted, suggestion
 
 Source = Path | list[dict[str, Any]]
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from voirdire.audits.data.files import read_table
-from voirdire.audits.data.skipping import reading_notes
-from voirdire.audits.data.table import Table
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Settings
+from voirdire.data.files import read_table
+from voirdire.data.skipping import reading_notes
+from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.judge.parsing.markers import find_statements
-from voirdire.judge.types import CODES
+from voirdire.reading.markers import find_statements
+from voirdire.types import CODES
+from voirdire.wording import quoted
 
 Choices = tuple[str, ...]
 

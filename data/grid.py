@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
-from voirdire.audits.data.roles import KNOWN_HEADERS, header_key
-from voirdire.audits.data.table import BadRow, Table, check_width
-from voirdire.audits.wording import quoted
+from voirdire.data.roles import KNOWN_HEADERS, header_key
+from voirdire.data.table import BadRow, Table, check_width
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 # Its line or row number, and its cells.
 Row = tuple[int, list[str]]

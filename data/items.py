@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection
 from string import ascii_lowercase, ascii_uppercase
 
-from voirdire.audits.data import nested
-from voirdire.audits.data.accepted import accepted_answers, is_label_column, labels_in
-from voirdire.audits.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
-from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Settings
+from voirdire.data import nested
+from voirdire.data.accepted import accepted_answers, is_label_column, labels_in
+from voirdire.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
+from voirdire.data.table import Table, cell_text
 from voirdire.errors import InputError
-from voirdire.judge.types import MOST_LABELS, Item
+from voirdire.types import MOST_LABELS, Item
+from voirdire.wording import quoted
 
 _SHORT = 100
 _INLINE = re.compile(r"\n(?:Options:\n)?((?:\(?[A-Z][.)] [^\n]+(?:\n|\Z)){2,26})\Z")

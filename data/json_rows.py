@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from voirdire.audits.data.nested import DEEPEST
-from voirdire.audits.data.objects import from_rows
-from voirdire.audits.data.roles import ROLES
-from voirdire.audits.data.table import BadRow, Table, too_deep
-from voirdire.audits.wording import quoted
+from voirdire.data.nested import DEEPEST
+from voirdire.data.objects import from_rows
+from voirdire.data.roles import ROLES
+from voirdire.data.table import BadRow, Table, too_deep
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 # Between records there may be commas and comments.
 _GAP = re.compile(r"(?:[\s\ufeff,]+|(?:#|//).*)*+")

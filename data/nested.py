@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
-from voirdire.audits.data.roles import KNOWN_HEADERS, ROLES, header_key
+from voirdire.data.roles import KNOWN_HEADERS, ROLES, header_key
 
 # A column's key, then the fields and list indexes that lead to a value.
 Steps = tuple[str, ...]

@@ -3,11 +3,11 @@
 import io
 from pathlib import Path
 
-from voirdire.audits.data.objects import from_rows
-from voirdire.audits.data.table import Table, check_width
-from voirdire.audits.data.text import check_size, read_bytes
-from voirdire.audits.wording import quoted
+from voirdire.data.objects import from_rows
+from voirdire.data.table import Table, check_width
+from voirdire.data.text import check_size, read_bytes
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 # Repeated values take almost no room in the file, and eight bytes each in memory.
 _BYTES_A_CELL = 8

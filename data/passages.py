@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from voirdire.audits.data.nested import parsed
-from voirdire.judge.transcripts import as_text
+from voirdire.data.nested import parsed
+from voirdire.data.transcripts import as_text
 
 _BODIES = ("text", "page_content", "content", "passage", "passage_text", "paragraph_text")
 

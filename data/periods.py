@@ -7,10 +7,10 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import numbered
-from voirdire.audits.wording import quoted
+from voirdire.data.table import Table
+from voirdire.data.values import numbered
 from voirdire.stats.estimate import Ints
+from voirdire.wording import quoted
 
 MOST_PERIODS = 24
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from voirdire.audits.fields import PRIVATE, File, Names, Strict, assignments
+from voirdire.options import PRIVATE, File, Names, Strict, assignments
 
 
 def _text_encoding(name: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from typing import TypeVar
 
-from voirdire.audits.data.files import CAN_SKIP, Source, join, read_table
-from voirdire.audits.data.settings import Reading
-from voirdire.audits.data.table import BadRow, Table
-from voirdire.audits.wording import counted, number, quoted
+from voirdire.audits.base.display import number
+from voirdire.data.files import CAN_SKIP, Source, join, read_table
+from voirdire.data.settings import Reading
+from voirdire.data.table import BadRow, Table
 from voirdire.errors import InputError
+from voirdire.wording import counted, quoted
 
 T = TypeVar("T")
 

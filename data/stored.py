@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from voirdire.audits.data.text import read_text
-from voirdire.audits.wording import quoted
+from voirdire.data.text import read_text
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 M = TypeVar("M", bound=BaseModel)
 

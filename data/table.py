@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from voirdire.audits.data import nested, roles
-from voirdire.audits.data.nested import DEEPEST, Steps
-from voirdire.audits.data.passages import as_passages
-from voirdire.audits.data.roles import ROLES, header_key
-from voirdire.audits.wording import quoted
+from voirdire.data import nested, roles
+from voirdire.data.nested import DEEPEST, Steps
+from voirdire.data.passages import as_passages
+from voirdire.data.roles import ROLES, header_key
+from voirdire.data.transcripts import as_text
 from voirdire.errors import InputError
-from voirdire.judge.store import plain
-from voirdire.judge.transcripts import as_text
-from voirdire.judge.types import storable
+from voirdire.files import plain
+from voirdire.types import storable
+from voirdire.wording import quoted
 
 LONGEST_FIELD = 2_000_000
 MOST_COLUMNS = 2000

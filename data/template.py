@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from string import ascii_lowercase
 
-from voirdire.audits.data.nested import key_of
-from voirdire.audits.data.roles import ROLES
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.text import read_text
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.data.nested import key_of
+from voirdire.data.roles import ROLES
+from voirdire.data.table import Table
+from voirdire.data.text import read_text
 from voirdire.errors import InputError
-from voirdire.judge.types import Item
 from voirdire.prompts.template import from_user, variable_name, variables
+from voirdire.types import Item
+from voirdire.wording import quoted, suggestion
 
 _SHOWN = ("question", "context", "answer_a", "answer_b", "choices")
 # In other data these roles' usual names mean something else, such as the gold answer.

@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 LARGEST_FILE = 1 << 30
 _EVIDENCE = 200_000

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
-from voirdire.audits.data.nested import Steps, fields_of, parsed
-from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.wording import counted, enumerated, quoted
+from voirdire.data.nested import Steps, fields_of, parsed
+from voirdire.data.table import Table, cell_text
+from voirdire.wording import counted, enumerated, quoted
 
 _SAMPLE = 200
 _MOST_NAMED = 12

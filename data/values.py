@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.wording import quoted
+from voirdire.data.table import Table, cell_text
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.wording import quoted
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "<na>"}
 _TRUE = {"true", "t", "yes", "y", "1", "correct", "right", "pass", "wahr", "vrai", "예"}

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from voirdire.audits.data.grid import PREVIEW, Row, from_grid, known_headers
-from voirdire.audits.data.roles import header_key
-from voirdire.audits.data.table import Table, cell_text, check_width
-from voirdire.audits.data.text import check_size, read_bytes
-from voirdire.audits.wording import quoted
+from voirdire.data.grid import PREVIEW, Row, from_grid, known_headers
+from voirdire.data.roles import header_key
+from voirdire.data.table import Table, cell_text, check_width
+from voirdire.data.text import check_size, read_bytes
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 
 def read_workbook(path: Path, named: Collection[str], header: bool | None) -> Table:

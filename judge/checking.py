@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from voirdire.audits.calling import Collector
 from voirdire.audits.judging.survey import JudgeSurvey
-from voirdire.judge.runner import Known, Plan, together
+from voirdire.client.callees import Collector
+from voirdire.client.runner import Known, Plan, together
 from voirdire.judge.tools import Toolbox
-from voirdire.judge.types import Item, Record, Request
+from voirdire.types import Item, Record, Request
 
 # A tool's time limit runs while it waits for a thread, so only so many start at once.
 _AT_ONCE = 4

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voirdire.judge.hearing import Hearing
-from voirdire.judge.types import Request
 from voirdire.stats import stopping, voting
 from voirdire.stats.estimate import Floats
+from voirdire.types import Request
 
 
 class Seat(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from voirdire.audits.saved import load_saved, located
+from voirdire.data.stored import load_saved, located
 from voirdire.errors import InputError
+from voirdire.files import write_whole
 from voirdire.judge.deliberation import Rules, Vote, tally
-from voirdire.judge.store import write_whole
 from voirdire.stats import selection, voting
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.recalibration import Calibrator, fit_calibrators

@@ -8,12 +8,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.parsing.rulings import Ruling
-from voirdire.judge.parsing.verdicts import find_verdict
 from voirdire.judge.tools import TOOL
-from voirdire.judge.types import ItemRecords, Key, Message, Reply, Request, derive_seed
 from voirdire.prompts.template import builtin, render
+from voirdire.reading.reasoning import whole_text
+from voirdire.reading.rulings import Ruling
+from voirdire.reading.verdicts import find_verdict
+from voirdire.types import ItemRecords, Key, Message, Reply, Request, derive_seed
 
 _MOST_TOOLS_A_TURN = 8
 _FENCES = re.compile(

@@ -7,31 +7,31 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-from voirdire.audits.calling import Callees, budget_of, collector
-from voirdire.audits.consent import Tally, clear
-from voirdire.audits.data.passages import as_passages
-from voirdire.audits.data.skipping import read_sources
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.text import read_text
+from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.grading.cases import scale_of
 from voirdire.audits.judging.analysis import fit_on
-from voirdire.audits.judging.checking import Checking
-from voirdire.audits.judging.fit import Fit, load_fit
-from voirdire.audits.judging.session import Session
-from voirdire.audits.judging.settings import Judging
 from voirdire.audits.judging.survey import Docket, JudgeSurvey, panel_of
-from voirdire.audits.judging.verdict import Verdict
-from voirdire.audits.resolving import amended, as_rows, resolve
-from voirdire.audits.settings import Settings
-from voirdire.audits.setup import Setup
-from voirdire.audits.user_template import UserTemplate
+from voirdire.client.callees import Callees, budget_of, collector
+from voirdire.client.connect import identify
+from voirdire.client.consent import Tally, clear
+from voirdire.client.store import RunFolder
+from voirdire.data.passages import as_passages
+from voirdire.data.skipping import read_sources
+from voirdire.data.table import Table
+from voirdire.data.template import UserTemplate
+from voirdire.data.text import read_text
+from voirdire.data.transcripts import as_text
 from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.judge.connect import identify
-from voirdire.judge.store import RunFolder
+from voirdire.judge.checking import Checking
+from voirdire.judge.fit import Fit, load_fit
+from voirdire.judge.session import Session
+from voirdire.judge.settings import Judging
 from voirdire.judge.tools import Toolbox
-from voirdire.judge.transcripts import as_text
-from voirdire.judge.types import Item, Key, Record, storable
+from voirdire.judge.verdict import Verdict
 from voirdire.prompts.template import content_hash
+from voirdire.types import Item, Key, Record, storable
+from voirdire.workflows.run.resolve import amended, as_rows, resolve
 
 
 class Judge:

@@ -6,9 +6,9 @@ from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Any, TypeVar
 
-from voirdire.audits.calling import Collector
-from voirdire.judge.functions import CALLER
-from voirdire.judge.loops import cancel_leftovers
+from voirdire.client.callees import Collector
+from voirdire.client.functions import CALLER
+from voirdire.client.loops import cancel_leftovers
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from voirdire.audits.fields import PRIVATE, File, Share, Strict, listed, split
-from voirdire.judge.functions import name_of
+from voirdire.client.functions import name_of
+from voirdire.options import PRIVATE, File, Share, Strict, listed, split
 
 # A score from 0 to 1, since `0-1` is fail and pass.
 SCORE: Final = "0.0-1.0"

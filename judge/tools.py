@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, PydanticUserError, ValidationError, create_model
 
+from voirdire.client import functions
+from voirdire.client.runner import now
 from voirdire.errors import InputError
-from voirdire.judge import functions
 from voirdire.judge.calculator import calculator
-from voirdire.judge.runner import now
-from voirdire.judge.types import Record, Reply, Request, Usage, storable
+from voirdire.types import Record, Reply, Request, Usage, storable
 
 # The role of a record that holds a tool's result. It is no call to a model.
 TOOL = "tool"

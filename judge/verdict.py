@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.parsing.verdicts import MARKS
+from voirdire.reading.grades import Scale
+from voirdire.reading.verdicts import MARKS
 
 Winner = Literal["a", "b", "tie"]
 WINNERS: tuple[Winner, ...] = ("a", "b", "tie")

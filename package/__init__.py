@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 from voirdire.errors import InputError, ProviderError, VoirdireError
 
 if TYPE_CHECKING:
-    from voirdire.api.analyzing import analyze, analyze_async
-    from voirdire.api.asking import IncompleteAnswerError, ask, ask_async
-    from voirdire.api.auditing import IncompleteRunError, audit, audit_async, dry_run
-    from voirdire.api.comparing import compare, compare_async, lock_plan
-    from voirdire.api.initializing import init
-    from voirdire.api.judging import judge_file, judge_file_async
-    from voirdire.api.probing import probe, probe_async
-    from voirdire.api.reporting import report, report_async
-    from voirdire.api.scheduling import schedule
+    from voirdire.api.analyze import analyze, analyze_async
+    from voirdire.api.ask import IncompleteAnswerError, ask, ask_async
+    from voirdire.api.audit import IncompleteRunError, audit, audit_async, dry_run
+    from voirdire.api.compare import compare, compare_async, lock_plan
+    from voirdire.api.init import init
+    from voirdire.api.judge import judge_file, judge_file_async
+    from voirdire.api.nightly import Nights, nightly, nightly_async
+    from voirdire.api.probe import probe, probe_async
+    from voirdire.api.report import report, report_async
+    from voirdire.api.schedule import schedule
     from voirdire.api.testing import assert_checks, assert_verdict
-    from voirdire.api.watching import Nights, nightly, nightly_async
-    from voirdire.audits.calibration.saved import load_calibrator
+    from voirdire.audits.calibration.calibrator import load_calibrator
     from voirdire.audits.cisc.asking import Answer
-    from voirdire.audits.judging.agent import Judge
-    from voirdire.audits.judging.verdict import Verdict
+    from voirdire.judge.judge import Judge
+    from voirdire.judge.verdict import Verdict
     from voirdire.reports.files import Report
 
 __all__ = [
@@ -61,21 +61,21 @@ __all__ = [
 
 # Loaded on first use, so that `voirdire --help` does not wait for NumPy.
 _HOMES = {
-    "api.analyzing": "analyze analyze_async",
-    "api.asking": "IncompleteAnswerError ask ask_async",
-    "api.auditing": "IncompleteRunError audit audit_async dry_run",
-    "api.comparing": "compare compare_async lock_plan",
-    "api.initializing": "init",
-    "api.judging": "judge_file judge_file_async",
-    "api.probing": "probe probe_async",
-    "api.reporting": "report report_async",
-    "api.scheduling": "schedule",
+    "api.analyze": "analyze analyze_async",
+    "api.ask": "IncompleteAnswerError ask ask_async",
+    "api.audit": "IncompleteRunError audit audit_async dry_run",
+    "api.compare": "compare compare_async lock_plan",
+    "api.init": "init",
+    "api.judge": "judge_file judge_file_async",
+    "api.probe": "probe probe_async",
+    "api.report": "report report_async",
+    "api.schedule": "schedule",
     "api.testing": "assert_checks assert_verdict",
-    "api.watching": "Nights nightly nightly_async",
-    "audits.calibration.saved": "load_calibrator",
+    "api.nightly": "Nights nightly nightly_async",
+    "audits.calibration.calibrator": "load_calibrator",
     "audits.cisc.asking": "Answer",
-    "audits.judging.agent": "Judge",
-    "audits.judging.verdict": "Verdict",
+    "judge.judge": "Judge",
+    "judge.verdict": "Verdict",
     "reports.files": "Report",
 }
 

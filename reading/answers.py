@@ -4,26 +4,16 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from voirdire.judge.parsing import spans
-from voirdire.judge.parsing.expressions import is_expression
-from voirdire.judge.parsing.kinds import (
-    GIVES_UP,
-    NO,
-    YES,
-    Kind,
-    Label,
-    Literal,
-    Option,
-    Text,
-    YesOrNo,
-)
-from voirdire.judge.parsing.literals import canonical_literal
-from voirdire.judge.parsing.markers import Statement
-from voirdire.judge.parsing.numbers import WORDS
-from voirdire.judge.parsing.phrases import UNLIKELY, Match
-from voirdire.judge.parsing.quantities import Expression, Number, as_quantity, is_number
-from voirdire.judge.parsing.words import words
-from voirdire.judge.types import CODES
+from voirdire.reading import spans
+from voirdire.reading.expressions import is_expression
+from voirdire.reading.kinds import GIVES_UP, NO, YES, Kind, Label, Literal, Option, Text, YesOrNo
+from voirdire.reading.literals import canonical_literal
+from voirdire.reading.markers import Statement
+from voirdire.reading.numbers import WORDS
+from voirdire.reading.phrases import UNLIKELY, Match
+from voirdire.reading.quantities import Expression, Number, as_quantity, is_number
+from voirdire.reading.words import words
+from voirdire.types import CODES
 
 _LETTER = re.compile(r"\(?[A-Za-z]\)?")
 _HAS_OPTIONS = re.compile(r"(?<![A-Za-z])[Bb] ?[.)．、:：）]|②")

@@ -6,9 +6,9 @@ from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from voirdire.judge.parsing import spans
-from voirdire.judge.parsing.markers import Rank, Statement, find_statements, settle
-from voirdire.judge.parsing.spans import Span
+from voirdire.reading import spans
+from voirdire.reading.markers import Rank, Statement, find_statements, settle
+from voirdire.reading.spans import Span
 
 _DRESS = r"(?:[\s*_$`\"'“‘(\[{（【「]|\\(?:text|textbf|mathrm|mathbf|boxed)\{|\\\(){0,12}"
 _NOUN = r"(?:(?:(?i:option|choice|letter|answer)\s|选项)" + _DRESS + ")?"

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from voirdire.judge.parsing.statements import (
+from voirdire.reading.statements import (
     AFFIRMS,
     AMENDS,
     AMENDS_CUES,
@@ -22,7 +22,7 @@ from voirdire.judge.parsing.statements import (
     matches,
     number,
 )
-from voirdire.judge.parsing.voice import Rank
+from voirdire.reading.voice import Rank
 
 _SPELLINGS = (
     ("fail", "pass"),

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from voirdire.judge.parsing import spans
-from voirdire.judge.parsing.choices import find_choice
-from voirdire.judge.parsing.expressions import as_latex, equivalent
-from voirdire.judge.parsing.literals import canonical_literal
-from voirdire.judge.parsing.markers import Rank, Statement, find_statements, settle
-from voirdire.judge.parsing.phrases import RIGHT, UNLIKELY, WRONG, Match, Phrases
-from voirdire.judge.types import CODES
+from voirdire.reading import spans
+from voirdire.reading.choices import find_choice
+from voirdire.reading.expressions import as_latex, equivalent
+from voirdire.reading.literals import canonical_literal
+from voirdire.reading.markers import Rank, Statement, find_statements, settle
+from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match, Phrases
+from voirdire.types import CODES
 
 YES = ("yes", "true", "예", "네")
 NO = ("no", "false", "아니오", "아니요")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from voirdire.judge.types import NO_LOGPROB, Token
+from voirdire.types import NO_LOGPROB, Token
 
 # With less than this on the labels, the model was about to say something else.
 LEAST_MASS = 0.5

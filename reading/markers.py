@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
-from voirdire.judge.parsing import spans
-from voirdire.judge.parsing.objects import Member, at_path, json_objects
+from voirdire.reading import spans
+from voirdire.reading.objects import Member, at_path, json_objects
 
 T = TypeVar("T")
 

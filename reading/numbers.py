@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from voirdire.judge.parsing.units import read_unit, unit_named
+from voirdire.reading.units import read_unit, unit_named
 
 _SCALES = {"hundred": 100, "dozen": 12, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES |= {"trillion": 10**12, "millionen": 10**6, "milliarden": 10**9}

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from voirdire.judge.parsing import spans
-from voirdire.judge.parsing.words import Word, are_near, is_number, is_unspaced, words
+from voirdire.reading import spans
+from voirdire.reading.words import Word, are_near, is_number, is_unspaced, words
 
 _SHORT = 4  # words
 # These make another thing of the name after them.

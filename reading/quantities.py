@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from voirdire.judge.parsing import numbers, spans
-from voirdire.judge.parsing.expressions import as_latex, equivalent, is_expression
-from voirdire.judge.parsing.kinds import GIVES_UP, Kind
-from voirdire.judge.parsing.markers import Rank, Statement
-from voirdire.judge.parsing.numbers import Quantity
-from voirdire.judge.parsing.phrases import RIGHT, UNLIKELY, WRONG, Match
+from voirdire.reading import numbers, spans
+from voirdire.reading.expressions import as_latex, equivalent, is_expression
+from voirdire.reading.kinds import GIVES_UP, Kind
+from voirdire.reading.markers import Rank, Statement
+from voirdire.reading.numbers import Quantity
+from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match
 
 # What follows these explains the answer, and is no part of it.
 _EXPLAINS = re.compile(

@@ -3,10 +3,10 @@
 import math
 import re
 
-from voirdire.judge.parsing.choices import find_choice
-from voirdire.judge.parsing.logprobs import label_probabilities, token_at
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.parsing.statements import (
+from voirdire.reading.choices import find_choice
+from voirdire.reading.logprobs import label_probabilities, token_at
+from voirdire.reading.reasoning import visible
+from voirdire.reading.statements import (
     AFFIRMS,
     AMENDS,
     ENDS,
@@ -17,8 +17,8 @@ from voirdire.judge.parsing.statements import (
     form,
     number,
 )
-from voirdire.judge.parsing.voice import Rank
-from voirdire.judge.types import NO_LOGPROB, Reply
+from voirdire.reading.voice import Rank
+from voirdire.types import NO_LOGPROB, Reply
 
 _SCALE = re.compile(
     r"(?:on a |on the )?(?:scale )?(?:of |from |between )?\(?\b[01]%? ?(?:to|and|-|–) ?100%?\)?"

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from voirdire.judge.types import Record, Reply
+from voirdire.types import Record, Reply
 
 Unread = Literal["unparsed", "refused", "truncated", "failed"]
 

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from voirdire.judge.parsing import verdicts
-from voirdire.judge.parsing.grades import Scale, find_grade
-from voirdire.judge.parsing.logprobs import read_labels, tokens_from
-from voirdire.judge.parsing.objects import at_path
-from voirdire.judge.types import Reply
+from voirdire.reading import verdicts
+from voirdire.reading.grades import Scale, find_grade
+from voirdire.reading.logprobs import read_labels, tokens_from
+from voirdire.reading.objects import at_path
+from voirdire.types import Reply
 
 _CONFIDENCE = re.compile(r"(\d{1,3}(?:\.\d+)?)(%?)")
 # A verdict further in than this follows reasons, and its token is all but certain by then.

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from voirdire.judge.parsing.objects import Member, at_path, json_objects
-from voirdire.judge.parsing.voice import Rank, Standing, Voice, last_word, own_words
+from voirdire.reading.objects import Member, at_path, json_objects
+from voirdire.reading.voice import Rank, Standing, Voice, last_word, own_words
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from voirdire.errors import InputError
-from voirdire.judge.parsing.logprobs import label_probabilities, token_at
-from voirdire.judge.parsing.objects import Member
-from voirdire.judge.parsing.statements import (
+from voirdire.reading.logprobs import label_probabilities, token_at
+from voirdire.reading.objects import Member
+from voirdire.reading.statements import (
     AFFIRMS,
     AMENDS,
     AMENDS_CUES,
@@ -19,8 +19,8 @@ from voirdire.judge.parsing.statements import (
     form,
     matches,
 )
-from voirdire.judge.parsing.voice import Rank, Standing
-from voirdire.judge.types import Token
+from voirdire.reading.voice import Rank, Standing
+from voirdire.types import Token
 
 Slot = Literal["first", "second", "tie"]
 SLOTS: tuple[Slot, ...] = ("first", "second", "tie")

@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from voirdire.judge.parsing.numbers import WORDS
-from voirdire.judge.parsing.units import unit_named
+from voirdire.reading.numbers import WORDS
+from voirdire.reading.units import unit_named
 
 _TOKEN = re.compile(
     r"(?:(?<![\w-])[-−])?\d+(?:[.,:/]\d+)*[a-zA-Z]*|[^\W\d_]+(?:['’][^\W\d_]+)*(?:\+\+|#)?\d*"

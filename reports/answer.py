@@ -3,10 +3,11 @@
 from rich.console import Console
 from rich.text import Text
 
+from voirdire.audits.base.display import number
 from voirdire.audits.cisc.asking import Answer
-from voirdire.audits.wording import counted, dollars, number, quoted
 from voirdire.reports.escaping import printable
 from voirdire.reports.terminal import sentence
+from voirdire.wording import counted, dollars, quoted
 
 
 def show_answer(console: Console, answer: Answer, *, stopped: bool = False) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from voirdire.audits.result import Chart
+    from voirdire.audits.base.result import Chart
 
 _helpers: list["subprocess.Popen[bytes]"] = []
 
@@ -38,7 +38,7 @@ def draw(chart: "Chart") -> bytes:
 
 
 def _serve() -> None:
-    from voirdire.audits.result import Chart, Table
+    from voirdire.audits.base.result import Chart, Table
     from voirdire.reports import figures
 
     figures.draw(Chart("", "Loads the fonts", "", "", "", [], Table("", (), [])))

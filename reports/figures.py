@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
-from voirdire.audits.result import Chart, Series
+from voirdire.audits.base.result import Chart, Series
 from voirdire.reports.escaping import printable
 
 if TYPE_CHECKING:

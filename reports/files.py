@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.result import Result
-from voirdire.judge.store import write_rows, write_whole
+from voirdire.audits.base.result import Result
+from voirdire.files import write_rows, write_whole
 from voirdire.reports import drawing, markdown
 from voirdire.reports.summary import summarize
+from voirdire.workflows.run.conclude import Outcome
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from xml.etree import ElementTree as XML
 
-from voirdire.audits.outcome import Outcome
 from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
+from voirdire.workflows.run.conclude import Outcome
 
 _CHILD = {"fail": "failure", "inconclusive": "skipped"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -4,11 +4,12 @@ import html
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.result import Counts, Example, Finding, Result, Table
-from voirdire.audits.wording import counted, dollars, interval, point
+from voirdire.audits.base.display import interval, point
+from voirdire.audits.base.result import Counts, Example, Finding, Result, Table
 from voirdire.reports import provenance
 from voirdire.reports.escaping import code_block, inline, printable, shortened
+from voirdire.wording import counted, dollars
+from voirdire.workflows.run.conclude import Outcome
 
 _STATUS = {
     "pass": "✅ Pass",

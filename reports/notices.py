@@ -10,11 +10,11 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
 from voirdire.reports import markdown, provenance
 from voirdire.reports.escaping import printable
+from voirdire.wording import quoted
+from voirdire.workflows.run.conclude import Outcome
 
 
 class _Stays(HTTPRedirectHandler):

@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from voirdire.audits.wording import counted, dollars, quoted
-from voirdire.judge.probe import Probe
 from voirdire.reports.terminal import sentence
+from voirdire.wording import counted, dollars, quoted
+from voirdire.workflows.probe import Probe
 
 _STYLES: Mapping[str, str] = {"yes": "green", "unclear": "yellow"}
 

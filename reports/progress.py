@@ -12,17 +12,17 @@ from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, Ta
 from rich.prompt import Confirm
 from rich.text import Text
 
+from voirdire.audits.base.result import Result
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.collect import Watcher
-from voirdire.audits.consent import Quote
-from voirdire.audits.result import Result
-from voirdire.audits.wording import counted, dollars, quoted
-from voirdire.audits.workload import Workload
-from voirdire.judge.connect import DEFAULT_MODEL_DOWNLOAD
-from voirdire.judge.prices import total_cost
-from voirdire.judge.types import Record, Request
+from voirdire.client.connect import DEFAULT_MODEL_DOWNLOAD
+from voirdire.client.consent import Quote
+from voirdire.client.prices import total_cost
 from voirdire.reports.escaping import printable, shortened
 from voirdire.reports.terminal import sentence, show_result
+from voirdire.types import Record, Request
+from voirdire.wording import counted, dollars, quoted
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.workload import Workload
 
 
 class _TimeLeft(ProgressColumn):

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from voirdire.audits.fields import PRIVATE
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.result import Finding, Result, Table
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import shown
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Finding, Result, Table
+from voirdire.audits.base.settings import Settings
+from voirdire.options import PRIVATE
 from voirdire.prompts.template import content_hash
+from voirdire.workflows.run.conclude import Outcome
 
 _PRIVATE = {name for name, field in Settings.model_fields.items() if PRIVATE in field.metadata}
 _HIDDEN = "(left out)"

@@ -6,13 +6,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from voirdire.audits.compare.plan import Plan
-from voirdire.audits.consent import total
-from voirdire.audits.result import Result
-from voirdire.audits.wording import quoted
-from voirdire.audits.workload import Workload
+from voirdire.audits.base.result import Result
+from voirdire.client.consent import total
 from voirdire.reports import progress
 from voirdire.reports.terminal import sentence
+from voirdire.wording import quoted
+from voirdire.workflows.compare.plan import Plan
+from voirdire.workflows.run.workload import Workload
 
 
 class QuietWatcher(progress.TerminalWatcher):

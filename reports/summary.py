@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.result import Result
+from voirdire.audits.base.result import Result
 from voirdire.reports import provenance
 from voirdire.stats.estimate import Estimate
+from voirdire.workflows.run.conclude import Outcome
 
 FORMAT = 1
 

@@ -5,12 +5,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from voirdire.audits.result import Chart, Example, Finding, Result
-from voirdire.audits.result import Table as ResultTable
-from voirdire.audits.wording import counted, dollars, number, point, shown
+from voirdire.audits.base.display import number, point, shown
+from voirdire.audits.base.result import Chart, Example, Finding, Result
+from voirdire.audits.base.result import Table as ResultTable
 from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
 from voirdire.reports.files import Report
+from voirdire.wording import counted, dollars
 
 _STATUS = {
     "pass": Text("pass", "bold green"),

@@ -4,15 +4,7 @@ import math
 
 import numpy as np
 
-from voirdire.stats.estimate import (
-    FEWEST_ITEMS,
-    Estimate,
-    Floats,
-    Z,
-    bounded,
-    ratio,
-    undefined,
-)
+from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, bounded, ratio, undefined
 from voirdire.stats.forecasts import Forecasts
 
 

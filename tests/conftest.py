@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import voirdire
 from voirdire.cli.main import app
-from voirdire.judge.providers import retrying
+from voirdire.client.providers import retrying
 from voirdire.reports import figures
 
 settings.register_profile(

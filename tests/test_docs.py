@@ -12,9 +12,9 @@ import pytest
 import typer
 
 import voirdire
-from voirdire.audits.resolving import resolve
-from voirdire.audits.settings import Settings
+from voirdire.audits.base.settings import Settings
 from voirdire.cli.main import app
+from voirdire.workflows.run.resolve import resolve
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -100,7 +100,9 @@ def localized(text, url):
 def test_the_examples_run(page, server, routes, cli, jsonl, monkeypatch):
     server.model, most = fake_examples.model, 24 if page.name == "judge.md" else 4
     fake_examples.write_files(jsonl)
-    monkeypatch.setattr("voirdire.audits.setup.Setup._capped", lambda self, count: min(count, most))
+    monkeypatch.setattr(
+        "voirdire.audits.base.setup.Setup._capped", lambda self, count: min(count, most)
+    )
     for name in set(re.findall(r"\bRUN\d?\b", "".join(text for _, text in examples(page)))):
         voirdire.audit("options", model=name, base_url=server.url, out=name)
     for language, example in examples(page):

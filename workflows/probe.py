@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.reasoning import reasons_first, visible
-from voirdire.judge.providers.negotiation import refusal_note
-from voirdire.judge.types import NO_LOGPROB, Decoding, Key, Message, Record, Reply, Request
+from voirdire.client.providers.negotiation import refusal_note
+from voirdire.reading import ratings
+from voirdire.reading.reasoning import reasons_first, visible
+from voirdire.types import NO_LOGPROB, Decoding, Key, Message, Record, Reply, Request
 
 Status = Literal["yes", "no", "refused", "ignored", "unclear"]
 

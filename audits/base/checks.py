@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from voirdire.audits.result import Counts, Example, Finding, Status
-from voirdire.audits.starters.levels import LEVELS
-from voirdire.audits.wording import number, shown
-from voirdire.judge.parsing.reasoning import Unread, why_unread, why_unreadable
-from voirdire.judge.types import Item, Record
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Counts, Example, Finding, Status
+from voirdire.data.starters.levels import LEVELS
+from voirdire.reading.reasoning import Unread, why_unread, why_unreadable
 from voirdire.stats.estimate import Estimate
+from voirdire.types import Item, Record
 
 # With less of the planned evidence than this, what is missing could hide a fault.
 LEAST_COVERAGE = 0.9

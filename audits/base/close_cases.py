@@ -2,8 +2,8 @@
 
 import math
 
-from voirdire.audits.checks import Ruling, excludes
-from voirdire.audits.measures import Rows
+from voirdire.audits.base.checks import Ruling, excludes
+from voirdire.audits.base.measures import Rows
 from voirdire.stats.estimate import Z
 
 # A bias shows in full on close cases, and a fair judge's verdicts there are coin tosses. So the

@@ -10,15 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.groups import column_of, groups_of, shown_names, split_by, surely_apart
-from voirdire.audits.measures import Rows
-from voirdire.audits.result import Finding, Metric, Result, Status, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import enumerated, number, quoted, shown
-from voirdire.judge.types import Item
+from voirdire.audits.base.checks import LEAST_COVERAGE
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import column_of, groups_of, shown_names, split_by, surely_apart
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Finding, Metric, Result, Status, Table
+from voirdire.audits.base.settings import Analysis
 from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Ints
 from voirdire.stats.norms import simultaneous_z
+from voirdire.types import Item
+from voirdire.wording import enumerated, quoted
 
 
 @dataclass(frozen=True)

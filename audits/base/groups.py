@@ -5,18 +5,19 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.data.table import Table as DataTable
-from voirdire.audits.data.values import categories
-from voirdire.audits.measures import Rows
-from voirdire.audits.result import Chart, Metric, Result, Series, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, enumerated, quoted, shown
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Chart, Metric, Result, Series, Table
+from voirdire.audits.base.settings import Analysis
+from voirdire.data.table import Table as DataTable
+from voirdire.data.values import categories
 from voirdire.errors import InputError
-from voirdire.judge.types import Item
 from voirdire.prompts.template import variable_name
 from voirdire.stats.estimate import Estimate, Ints
 from voirdire.stats.norms import simultaneous_z
+from voirdire.types import Item
+from voirdire.wording import counted, enumerated, quoted
 
 MOST_GROUPS = 500
 MOST_DRAWN = 40

@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.audits.checks import against_chance, difficulty
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.groups import add_groups
-from voirdire.audits.measures import Rows
-from voirdire.audits.parts import Ceiling, Parts, classes_of, parts_of
-from voirdire.audits.result import Finding, Metric, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import number, quoted, shown
-from voirdire.judge.types import Item
+from voirdire.audits.base.checks import against_chance, difficulty
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.parts import Ceiling, Parts, classes_of, parts_of
+from voirdire.audits.base.result import Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.norms import simultaneous_z
+from voirdire.types import Item
+from voirdire.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, excludes, rule
-from voirdire.audits.result import Metric, Unit
+from voirdire.audits.base.checks import Ruling, excludes, rule
+from voirdire.audits.base.result import Metric, Unit
 from voirdire.stats.estimate import Estimate, Ints, Z, ratio
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.spread import gap

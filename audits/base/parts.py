@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.data.values import categories
-from voirdire.audits.groups import MOST_GROUPS, column_of, groups_of, shown_names, surely_apart
-from voirdire.audits.measures import Rows
-from voirdire.audits.result import Unit
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import quoted, shown
-from voirdire.judge.types import CODES, Item
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import MOST_GROUPS, column_of, groups_of, shown_names, surely_apart
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Unit
+from voirdire.audits.base.settings import Analysis
+from voirdire.data.values import categories
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
+from voirdire.types import CODES, Item
+from voirdire.wording import quoted
 
 # Each part's rows, under words that complete "Where ...".
 Parts = dict[str, np.ndarray]

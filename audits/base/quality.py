@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, rule, strictest
-from voirdire.audits.measures import Rows
-from voirdire.audits.result import Finding, Metric
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import enumerated, number, point
+from voirdire.audits.base.checks import Ruling, rule, strictest
+from voirdire.audits.base.display import number, point
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Finding, Metric
+from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.estimate import Estimate, Floats, Ints
+from voirdire.wording import enumerated
 
 # A class that data need not have, such as one end of a scale, counts from this many items.
 FEWEST_IN_A_CLASS = 30

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.audits.measures import Rows
-from voirdire.audits.result import Metric, Result
-from voirdire.audits.wording import number, shown
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Metric, Result
 from voirdire.stats.estimate import Floats, Ints, mean, undefined
 from voirdire.stats.repeats import alike_pairs, flip_rate, modal_share
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import numbered
-from voirdire.audits.groups import group_fields
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.settings import Settings
-from voirdire.judge.types import Item
+from voirdire.audits.base.groups import group_fields
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.settings import Settings
+from voirdire.data.table import Table
+from voirdire.data.values import numbered
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.types import Item
 
 SHARED_IDS = (
     "Rows that share an id, or have the same texts, count as one item, which widens the intervals."

@@ -5,17 +5,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
+from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.cct.settings import Editing, Mentions
-from voirdire.audits.compare.settings import Comparing
-from voirdire.audits.data.settings import Reading
-from voirdire.audits.fairness_settings import Fairness
-from voirdire.audits.fields import PRIVATE, Names, Share, assignments, listed, split
-from voirdire.audits.judging.settings import Guarantee, Judging
-from voirdire.audits.nightly.settings import Watching
-from voirdire.audits.running import Endpoint, Running
-from voirdire.audits.tolerances import Tolerances
-from voirdire.judge.confidence import Form, Method
-from voirdire.judge.prices import Price
+from voirdire.audits.paths.rating import Form, Method
+from voirdire.audits.probes.settings import Fairness
+from voirdire.client.prices import Price
+from voirdire.client.settings import Endpoint, Running
+from voirdire.data.settings import Reading
+from voirdire.judge.settings import Guarantee, Judging
+from voirdire.options import PRIVATE, Names, Share, assignments, listed, split
+from voirdire.workflows.compare.settings import Comparing
+from voirdire.workflows.nightly.settings import Watching
 
 Size = Literal["tiny", "small", "medium", "full"]
 

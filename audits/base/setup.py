@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from voirdire.audits.data.table import Table
-from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings, Size
-from voirdire.audits.starters.levels import LEVELS, Maker, generate
-from voirdire.audits.user_template import UserTemplate
-from voirdire.audits.wording import counted
+from voirdire.audits.base.settings import Settings, Size
+from voirdire.client.connect import DEFAULT_MODEL, identify
+from voirdire.client.settings import Endpoint
+from voirdire.data.starters.levels import LEVELS, Maker, generate
+from voirdire.data.table import Table
+from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
-from voirdire.judge.connect import DEFAULT_MODEL, identify
-from voirdire.judge.types import Decoding, Item, Target, derive_seed
 from voirdire.prompts.template import builtin
+from voirdire.types import Decoding, Item, Target, derive_seed
+from voirdire.wording import counted
 
 Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
 

@@ -9,14 +9,14 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from voirdire.audits.data.table import Table
-from voirdire.audits.fields import Strict
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup, rank
-from voirdire.audits.user_template import CHOICE_FIELDS
-from voirdire.audits.wording import enumerated
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup, rank
+from voirdire.data.table import Table
+from voirdire.data.template import CHOICE_FIELDS
 from voirdire.errors import InputError
-from voirdire.judge.types import (
+from voirdire.options import Strict
+from voirdire.prompts.template import render
+from voirdire.types import (
     CODES,
     Decoding,
     Item,
@@ -28,7 +28,7 @@ from voirdire.judge.types import (
     Request,
     derive_seed,
 )
-from voirdire.prompts.template import render
+from voirdire.wording import enumerated
 
 NEEDS_CHOICES = "it needs options to choose from: a `choices` column, or `--labels`"
 

@@ -1,6 +1,6 @@
 """The limits that checks are held to."""
 
-from voirdire.audits.fields import Share, Strict
+from voirdire.options import Share, Strict
 
 
 class Tolerances(Strict):

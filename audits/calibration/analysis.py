@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import Split, column_of, shown_names
+from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration import findings, remedies
 from voirdire.audits.calibration.breakdown import Breakdown, Flaw
 from voirdire.audits.calibration.evidence import Confidences, from_pool, worst_cases
 from voirdire.audits.calibration.loss import Filled, add_lost_rows, filled
-from voirdire.audits.groups import Split, column_of, shown_names
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Pool, method_name
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import number, shown
 from voirdire.stats import calibration, scores
 from voirdire.stats.discrimination import auroc
 from voirdire.stats.estimate import Estimate, Floats, pooled_mean, undefined

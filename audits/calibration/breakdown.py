@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import MOST_DRAWN, Split, surely_apart
+from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.calibration import findings
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.groups import MOST_DRAWN, Split, surely_apart
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import counted, quoted, shown
 from voirdire.stats.estimate import Estimate, Floats
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.groups import Group, compare_groups
 from voirdire.stats.ranges import ranges, sort_out
+from voirdire.wording import counted, quoted
 
 _MOST_NAMED = 6
 

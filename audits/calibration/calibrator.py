@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from voirdire.audits.saved import load_saved, located
-from voirdire.audits.wording import quoted
+from voirdire.data.stored import load_saved, located
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats
 from voirdire.stats.recalibration import Calibrator
+from voirdire.wording import quoted
 
 CALIBRATOR_FILE = "calibrator.json"
 

@@ -5,26 +5,27 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from voirdire.audits.calibration.saved import load_calibrator
-from voirdire.audits.data.items import read_choices
-from voirdire.audits.data.periods import periods
-from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.data.values import confidences, outcomes
-from voirdire.audits.groups import Split, group_fields, group_name, groups_of, split_by
+from voirdire.audits.base.display import number
+from voirdire.audits.base.groups import Split, group_fields, group_name, groups_of, split_by
+from voirdire.audits.base.result import Counts, Example, Finding
+from voirdire.audits.base.rows import SHARED_IDS, row_ids, same_items
+from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.audits.calibration.calibrator import load_calibrator
 from voirdire.audits.marking.marks import Marks
 from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.paths.planned import outcomes_of
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.paths.recorded import marked_rows
-from voirdire.audits.result import Counts, Example, Finding
-from voirdire.audits.rows import SHARED_IDS, row_ids, same_items
-from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.wording import counted, number, quoted
+from voirdire.data.items import read_choices
+from voirdire.data.periods import periods
+from voirdire.data.table import Table, cell_text
+from voirdire.data.values import confidences, outcomes
 from voirdire.errors import InputError
-from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import NO_ANSWER
+from voirdire.types import Item
+from voirdire.wording import counted, quoted
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.result import Finding
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import counted, interval, number, point, shown
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import interval, number, point, shown
+from voirdire.audits.base.result import Finding
+from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.forecasts import Bin
 from voirdire.stats.ranges import THIN, sort_out
+from voirdire.wording import counted
 
 FACE_VALUE = "Its confidence can be taken at face value."
 RECALIBRATE = "Do not read its confidence as a probability until it is recalibrated."

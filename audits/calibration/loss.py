@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration.evidence import Confidences
 from voirdire.audits.paths.planned import add_loss
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis
 from voirdire.stats.forecasts import Forecasts
 
 

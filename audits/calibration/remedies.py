@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import Split
+from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.settings import Analysis
+from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE, Recalibrator, SavedCalibrators
 from voirdire.audits.calibration.evidence import Confidences
-from voirdire.audits.calibration.saved import CALIBRATOR_FILE, Recalibrator, SavedCalibrators
 from voirdire.audits.calibration.threshold import add_threshold, search
-from voirdire.audits.groups import Split
-from voirdire.audits.result import Finding, Metric, Result, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import shown
 from voirdire.stats import scores
 from voirdire.stats.calibration import ece
 from voirdire.stats.estimate import pooled_mean

@@ -6,14 +6,15 @@ from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
-from voirdire.audits.calibration.saved import likelier_side
-from voirdire.audits.groups import Split
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.wording import counted, quoted, shown
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import Split
+from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.calibration.calibrator import likelier_side
 from voirdire.stats import selection
 from voirdire.stats.estimate import pooled_mean, undefined
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.norms import simultaneous_z
+from voirdire.wording import counted, quoted
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voirdire.audits.base.checks import LEAST_COVERAGE
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.groups import groups_of, shown_names
+from voirdire.audits.base.parts import Parts, classes_of, parts_of
+from voirdire.audits.base.result import Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct import displays
 from voirdire.audits.cct.evidence import Change, Evidence, Prompting
 from voirdire.audits.cct.findings import Case, faithfulness, measurements
@@ -13,18 +19,12 @@ from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
 from voirdire.audits.cct.naming import Naming
 from voirdire.audits.cct.supplied import as_rows
-from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.data.values import categories, numbered
-from voirdire.audits.groups import groups_of, shown_names
 from voirdire.audits.marking.classes import add_classes
 from voirdire.audits.marking.review import guard
-from voirdire.audits.parts import Parts, classes_of, parts_of
-from voirdire.audits.result import Finding, Metric, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, quoted
+from voirdire.data.values import categories, numbered
 from voirdire.stats.correlation import pearson_gap
 from voirdire.stats.paired import shares
+from voirdire.wording import counted, quoted
 
 EDITS_FILE = "edits.jsonl"
 _PARTS_OF_SPEECH = {"adj": "adjective", "jj": "adjective", "adv": "adverb", "rb": "adverb"}

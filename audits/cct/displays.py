@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.display import number, point, shown
+from voirdire.audits.base.result import Chart, Example, Metric, Series, Table
+from voirdire.audits.base.survey import question_text
 from voirdire.audits.cct.edits import edited, texts
 from voirdire.audits.cct.evidence import Change, Prediction
 from voirdire.audits.cct.metrics import Edits
 from voirdire.audits.cct.supplied import changed_span
-from voirdire.audits.result import Chart, Example, Metric, Series, Table
-from voirdire.audits.survey import question_text
-from voirdire.audits.user_template import CHOICE_FIELDS
-from voirdire.audits.wording import number, point, shown
-from voirdire.judge.types import CODES
+from voirdire.data.template import CHOICE_FIELDS
 from voirdire.stats.estimate import Estimate
+from voirdire.types import CODES
 
 _BANDS = {"Under 5%": 0.05, "5-20%": 0.2, "20-50%": 0.5, "Over 50%": math.inf}
 _OUTCOMES = ("Answer kept", "Answer changed")

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from voirdire.audits.data.roles import ROLES
-from voirdire.audits.data.table import Table, cell_text
-from voirdire.audits.data.values import MISSING
-from voirdire.audits.wording import quoted
-from voirdire.judge.parsing.logprobs import LEAST_MASS
+from voirdire.data.roles import ROLES
+from voirdire.data.table import Table, cell_text
+from voirdire.data.values import MISSING
+from voirdire.reading.logprobs import LEAST_MASS
+from voirdire.wording import quoted
 
 Shares = dict[str, float]
 

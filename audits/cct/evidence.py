@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from voirdire.audits.base.result import Counts, Metric
 from voirdire.audits.cct.settings import Order
 from voirdire.audits.marking.marks import Marks
-from voirdire.audits.result import Counts, Metric
-from voirdire.judge.types import Edit, Item
+from voirdire.types import Edit, Item
 
 
 class Prompting(NamedTuple):

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voirdire.audits.base.checks import LEAST_COVERAGE, Ruling, rule
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Finding, Metric
 from voirdire.audits.cct.metrics import Edits
-from voirdire.audits.checks import LEAST_COVERAGE, Ruling, rule
-from voirdire.audits.result import Finding, Metric
-from voirdire.audits.starters.levels import LEVELS
-from voirdire.audits.wording import counted, shown
+from voirdire.data.starters.levels import LEVELS
 from voirdire.stats.estimate import Estimate, undefined
+from voirdire.wording import counted
 
 # With fewer items that have an edit that matters, the correlation describes noise.
 _FEWEST_MOVED = 10

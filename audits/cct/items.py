@@ -5,20 +5,20 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from voirdire.audits.base.settings import Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import NEEDS_CHOICES
 from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
 from voirdire.audits.cct.supplied import edits_from_file, holds_edits, own_edits
 from voirdire.audits.cct.words import is_english
-from voirdire.audits.data.items import questions
-from voirdire.audits.data.table import Table
-from voirdire.audits.settings import Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.starters.inference import inference
-from voirdire.audits.survey import NEEDS_CHOICES
-from voirdire.audits.user_template import CHOICE_FIELDS
-from voirdire.audits.wording import counted, quoted
+from voirdire.data.items import questions
+from voirdire.data.starters.inference import inference
+from voirdire.data.table import Table
+from voirdire.data.template import CHOICE_FIELDS
 from voirdire.errors import InputError
-from voirdire.judge.types import Item, derive_seed
 from voirdire.prompts.template import variable_name
+from voirdire.types import Item, derive_seed
+from voirdire.wording import counted, quoted
 
 # Sizes meant for a CPU make no call that they can do without.
 FRUGAL: tuple[Size, ...] = ("tiny", "small")

@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 
 from voirdire.audits.cct.korean import base_forms
 from voirdire.audits.cct.settings import Mentions
-from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
+from voirdire.wording import quoted
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voirdire.audits.base.result import Metric
 from voirdire.audits.cct.evidence import Arm, Change
-from voirdire.audits.result import Metric
 from voirdire.stats.correlation import from_moments, moments, pearson
 from voirdire.stats.estimate import Estimate, Floats, Ints, mean, pooled_mean, undefined
 from voirdire.stats.hull import hull_auroc

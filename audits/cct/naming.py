@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voirdire.audits.base.checks import Ruling
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.parts import Ceiling, Parts, gravest
 from voirdire.audits.cct.findings import Case, too_noisy
-from voirdire.audits.checks import Ruling
-from voirdire.audits.measures import Rows
-from voirdire.audits.parts import Ceiling, Parts, gravest
-from voirdire.audits.wording import number, shown
 from voirdire.stats.estimate import Floats, ratio, undefined
 from voirdire.stats.norms import simultaneous_z
 

@@ -4,30 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from voirdire.audits.base.display import number
+from voirdire.audits.base.result import Metric
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.cct.edits import texts
 from voirdire.audits.cct.evidence import Evidence
 from voirdire.audits.cct.supplied import changed_span
-from voirdire.audits.fields import Strict
-from voirdire.audits.result import Metric
-from voirdire.audits.running import Endpoint
-from voirdire.audits.setup import Setup
-from voirdire.audits.wording import counted, dollars, number
-from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.prices import Price, find_price, total_cost
-from voirdire.judge.types import (
-    Decoding,
-    Edit,
-    Item,
-    ItemRecords,
-    Key,
-    Message,
-    Record,
-    Records,
-    Request,
-)
+from voirdire.client.prices import Price, find_price, total_cost
+from voirdire.client.settings import Endpoint
+from voirdire.options import Strict
 from voirdire.prompts.template import render
+from voirdire.reading import ratings
+from voirdire.reading.reasoning import visible
 from voirdire.stats.estimate import ratio
+from voirdire.types import Decoding, Edit, Item, ItemRecords, Key, Message, Record, Records, Request
+from voirdire.wording import counted, dollars
 
 FILTER = "filter"
 _LABELS = ("Yes", "No")

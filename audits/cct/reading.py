@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from voirdire.audits.base.checks import LEAST_COVERAGE, tally
+from voirdire.audits.base.display import number
 from voirdire.audits.cct.edits import edited, with_edits
 from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
 from voirdire.audits.cct.naturalness import FILTER, naturalness
 from voirdire.audits.cct.replies import Parsed, frequencies, parse
-from voirdire.audits.checks import LEAST_COVERAGE, tally
 from voirdire.audits.marking.marks import Marked, Marks, picked, shared_labels
-from voirdire.audits.wording import number
-from voirdire.judge.types import Item, ItemRecords, Key, Record
+from voirdire.types import Item, ItemRecords, Key, Record
 
 _NOTABLE_DOUBT = 0.01
 

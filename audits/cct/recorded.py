@@ -4,18 +4,18 @@ import gc
 from collections import defaultdict
 from collections.abc import Sequence
 
+from voirdire.audits.base.checks import count_unread
+from voirdire.audits.base.groups import group_fields
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.cct.distributions import distributions, label_key
 from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
 from voirdire.audits.cct.settings import Order
-from voirdire.audits.checks import count_unread
-from voirdire.audits.data.gold import gold_texts
-from voirdire.audits.data.table import Table
-from voirdire.audits.groups import group_fields
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import counted, quoted
-from voirdire.judge.parsing.reasoning import Unread, visible
-from voirdire.judge.types import Edit, Item
+from voirdire.data.gold import gold_texts
+from voirdire.data.table import Table
 from voirdire.prompts.template import variable_name
+from voirdire.reading.reasoning import Unread, visible
+from voirdire.types import Edit, Item
+from voirdire.wording import counted, quoted
 
 _ORDERS: dict[str, Order] = {
     **dict.fromkeys(("", "pe", "predict_first", "predict_then_explain"), "predict-first"),

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from voirdire.audits.cct.evidence import Prediction
 from voirdire.audits.cct.settings import Order
-from voirdire.judge.parsing.choices import Pick, find_choice
-from voirdire.judge.parsing.logprobs import Reading, read_labels, tokens_from
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.types import CODES, Record
+from voirdire.reading.choices import Pick, find_choice
+from voirdire.reading.logprobs import Reading, read_labels, tokens_from
+from voirdire.reading.reasoning import whole_text
+from voirdire.types import CODES, Record
 
 # With fewer of the sampled replies readable, their frequencies describe only a part of them.
 _LEAST_READ = 0.8

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.audits.fields import PRIVATE, File, Names, Strict, listed, split
+from voirdire.options import PRIVATE, File, Names, Strict, listed, split
 
 Order = Literal["predict-first", "explain-first"]
 _Words = Annotated[int, Field(ge=1, le=1000)]

@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.cct.edits import TEXT_FIELDS, texts
 from voirdire.audits.cct.mentions import fold, mentions
-from voirdire.audits.data.files import read_table
-from voirdire.audits.data.items import questions, read_choices
-from voirdire.audits.data.skipping import from_sound_rows, reading_notes, without_quotations
-from voirdire.audits.data.table import Table
-from voirdire.audits.settings import Settings
-from voirdire.audits.user_template import CHOICE_FIELDS
-from voirdire.audits.wording import quoted
-from voirdire.judge.types import Edit, Item
+from voirdire.data.files import read_table
+from voirdire.data.items import questions, read_choices
+from voirdire.data.skipping import from_sound_rows, reading_notes, without_quotations
+from voirdire.data.table import Table
+from voirdire.data.template import CHOICE_FIELDS
 from voirdire.prompts.template import variable_name
+from voirdire.types import Edit, Item
+from voirdire.wording import quoted
 
 # The characters beside the word that an edit may change: an article, a particle, a replaced word.
 _SLACK = 20

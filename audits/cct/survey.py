@@ -4,6 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self, get_args
 
+from voirdire.audits.base.groups import groups_of
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey, refuse_pairs
 from voirdire.audits.cct.edits import edited, with_edits
 from voirdire.audits.cct.evidence import Evidence, Prompting
 from voirdire.audits.cct.items import FRUGAL, choose, lacks, mostly_english
@@ -12,15 +16,11 @@ from voirdire.audits.cct.naturalness import FILTER, Filter, naturalness
 from voirdire.audits.cct.reading import Reader, Version
 from voirdire.audits.cct.replies import parse
 from voirdire.audits.cct.settings import Order
-from voirdire.audits.data.table import Table
-from voirdire.audits.groups import groups_of
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.survey import Survey, refuse_pairs
-from voirdire.audits.wording import quoted
+from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.judge.types import CODES, Item, ItemRecords, Message, Record, Records, Request
 from voirdire.prompts.template import builtin
+from voirdire.types import CODES, Item, ItemRecords, Message, Record, Records, Request
+from voirdire.wording import quoted
 
 _REPEATS: dict[Size, int] = dict.fromkeys(get_args(Size), 50)
 _TOKENS_A_WORD = 2

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Finding, Metric, Result, Table
 from voirdire.audits.cisc.setting import SETTING_FILE, AskSetting
 from voirdire.audits.cisc.votes import WORTHWHILE, Weighted
 from voirdire.audits.paths.pool import Pool
-from voirdire.audits.result import Finding, Metric, Result, Table
-from voirdire.audits.wording import shown
 from voirdire.stats import stopping, voting
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, mean, ratio
 

@@ -2,11 +2,11 @@
 
 import math
 
-from voirdire.audits.checks import LEAST_COVERAGE, rule
+from voirdire.audits.base.checks import LEAST_COVERAGE, rule
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Finding, Metric
 from voirdire.audits.cisc.votes import WORTHWHILE, Weighted, best_gain
 from voirdire.audits.paths.pool import Pool
-from voirdire.audits.result import Finding, Metric
-from voirdire.audits.wording import number, shown
 from voirdire.stats.estimate import Estimate
 
 # The paper's budget of 10 paths, and room for majority voting to catch up with it.

@@ -6,6 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Example, Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.advice import weighting
@@ -13,9 +16,6 @@ from voirdire.audits.cisc.direction import add_direction, add_lost_paths
 from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Overhead, Pool
-from voirdire.audits.result import Example, Finding, Metric, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import shown
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import SIGNED, Estimate, mean, ratio, undefined

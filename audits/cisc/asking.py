@@ -7,18 +7,18 @@ from typing import Self, get_args
 
 import numpy as np
 
+from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.cisc.setting import AskSetting
 from voirdire.audits.marking.marks import in_words, kind_for
 from voirdire.audits.paths.pool import Path
+from voirdire.audits.paths.rating import Method
 from voirdire.audits.paths.survey import PATH, PathSurvey, make_rater
-from voirdire.audits.settings import Settings
-from voirdire.audits.setup import Setup
-from voirdire.audits.user_template import UserTemplate
-from voirdire.audits.wording import quoted
+from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
-from voirdire.judge.confidence import Method
-from voirdire.judge.types import Item, ItemRecords, Key, Records, Request, Target
 from voirdire.stats import stopping, voting
+from voirdire.types import Item, ItemRecords, Key, Records, Request, Target
+from voirdire.wording import quoted
 
 # If this many paths hold no answer at all, more will not help.
 _HOPELESS = 6

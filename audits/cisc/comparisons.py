@@ -2,10 +2,10 @@
 
 import math
 
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Chart, Metric, Series, Table
 from voirdire.audits.cisc.votes import Vote, Weighted
 from voirdire.audits.paths.pool import Pool, method_name
-from voirdire.audits.result import Chart, Metric, Series, Table
-from voirdire.audits.wording import shown
 from voirdire.stats.calibration import NO_DATA, ece
 from voirdire.stats.discrimination import wqd
 from voirdire.stats.estimate import Floats, mean

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.groups import column_of, groups_of, shown_names, split_by
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import column_of, groups_of, shown_names, split_by
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.paths.planned import add_loss, outcomes_of
 from voirdire.audits.paths.pool import Pool
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, number, quoted, shown
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import Estimate, Floats, ratio
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.norms import simultaneous_z
+from voirdire.wording import counted, quoted
 
 _NOUN = "questions with right and wrong paths"
 _WARNING = "Its confidence points the wrong way. Never use it to choose between its answers."

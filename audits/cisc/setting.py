@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from voirdire.audits.saved import load_saved, located
-from voirdire.audits.wording import quoted
+from voirdire.data.stored import load_saved, located
 from voirdire.errors import InputError
-from voirdire.judge.types import Target
+from voirdire.types import Target
+from voirdire.wording import quoted
 
 SETTING_FILE = "ask.json"
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.grading.measures import GradeRows
-from voirdire.audits.quality import (
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.quality import (
     FEWEST_IN_A_CLASS,
     Floor,
     accuracy_floors,
@@ -15,9 +15,9 @@ from voirdire.audits.quality import (
     share_floor,
     untested_quality,
 )
-from voirdire.audits.result import Finding, Metric, Result
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import shown
+from voirdire.audits.base.result import Finding, Metric, Result
+from voirdire.audits.base.tolerances import Tolerances
+from voirdire.audits.grading.measures import GradeRows
 from voirdire.stats.agreement import kappa, weighted_kappa
 from voirdire.stats.correlation import pearson
 

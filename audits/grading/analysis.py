@@ -5,19 +5,19 @@ from itertools import compress
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty
-from voirdire.audits.coverage import add_coverage
+from voirdire.audits.base.checks import difficulty
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.repeats import add_stability
+from voirdire.audits.base.result import Chart, Example, Result, Series, Table
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.grading.agreement import add_agreement
 from voirdire.audits.grading.confidence import add_calibration
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.survey import Grades
-from voirdire.audits.groups import add_groups
-from voirdire.audits.measures import Rows
 from voirdire.audits.probes.effects import add_probes
-from voirdire.audits.repeats import add_stability
-from voirdire.audits.result import Chart, Example, Result, Series, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import shown
 from voirdire.stats.paired import size_of
 
 # A grade that moves by no more than this share of the scale is the same verdict.

@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Sequence
 
-from voirdire.audits.data.gold import gold_texts
-from voirdire.audits.data.items import item_fields, item_ids
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import MISSING
-from voirdire.audits.judging.settings import SCORE
-from voirdire.audits.settings import Settings
-from voirdire.audits.setup import Setup
-from voirdire.audits.starters.pairs import graded
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.setup import Setup
+from voirdire.data.gold import gold_texts
+from voirdire.data.items import item_fields, item_ids
+from voirdire.data.starters.pairs import graded
+from voirdire.data.table import Table
+from voirdire.data.transcripts import as_text
+from voirdire.data.values import MISSING
 from voirdire.errors import InputError
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.transcripts import as_text
-from voirdire.judge.types import Item
+from voirdire.judge.settings import SCORE
+from voirdire.reading.grades import Scale
+from voirdire.types import Item
+from voirdire.wording import quoted
 
 _ROLES = ("question", "context", "candidate", "reference", "rubric")
 

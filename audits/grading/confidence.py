@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from voirdire.audits.base.checks import LEAST_COVERAGE
+from voirdire.audits.base.result import Example, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration import findings
 from voirdire.audits.calibration.evidence import Confidences
 from voirdire.audits.calibration.loss import filled
-from voirdire.audits.checks import LEAST_COVERAGE
 from voirdire.audits.grading.measures import GradeRows
-from voirdire.audits.result import Example, Metric, Result
-from voirdire.audits.settings import Analysis
 from voirdire.stats.calibration import ece, ece_floor
 from voirdire.stats.discrimination import auroc
 from voirdire.stats.estimate import SIGNED, pooled_mean

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from voirdire.audits.base.measures import Rows
 from voirdire.audits.grading.survey import Grades
-from voirdire.audits.measures import Rows
 from voirdire.stats.estimate import SIGNED, Floats
 
 # Labels are compared in bins of this share of the scale, since fractional ones seldom recur.

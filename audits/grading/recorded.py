@@ -4,19 +4,19 @@ import re
 
 import numpy as np
 
-from voirdire.audits.checks import count_recorded
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import confidences
+from voirdire.audits.base.checks import count_recorded
+from voirdire.audits.base.rows import recorded_items, recorded_repeats, row_ids, row_items
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.grading.cases import own_words, read_labels, scale_of
 from voirdire.audits.grading.survey import Grades
-from voirdire.audits.judging.settings import SCORE
-from voirdire.audits.rows import recorded_items, recorded_repeats, row_ids, row_items
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
-from voirdire.judge.parsing.grades import find_grade
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.parsing.verdicts import compile_pattern
+from voirdire.data.table import Table
+from voirdire.data.values import confidences
+from voirdire.judge.settings import SCORE
+from voirdire.reading.grades import find_grade
+from voirdire.reading.reasoning import visible
+from voirdire.reading.verdicts import compile_pattern
 from voirdire.stats.estimate import Floats
+from voirdire.wording import quoted
 
 _RAW = ("judgment", "judgement", "reply")
 _NUMERAL = re.compile(r"[\d.,]*\d")

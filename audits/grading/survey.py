@@ -6,18 +6,18 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from voirdire.audits.checks import tally
-from voirdire.audits.data.table import Table
+from voirdire.audits.base.checks import tally
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.result import Counts
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
+from voirdire.data.table import Table
+from voirdire.reading.grades import Scale
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.types import Item, ItemRecords, Key, Records, Request
 
 _GRADE = "grade"
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Example, Finding, Metric, Result, Table
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.judging.doubts import add_chance, add_losses
-from voirdire.audits.judging.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
 from voirdire.audits.judging.survey import Case, Docket
-from voirdire.audits.result import Example, Finding, Metric, Result, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, number, shown
+from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import SIGNED, Floats, mean
+from voirdire.wording import counted
 
 VERDICTS_FILE, ABSTENTIONS_FILE = "verdicts.jsonl", "abstentions.csv"
 _WORTH = {"a": 1.0, "b": 0.0, "tie": 0.5}

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import against_chance
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.data.values import categories
+from voirdire.audits.base.checks import against_chance
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.display import point, shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.parts import parts_of, widest_gap
+from voirdire.audits.base.result import Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.judging.survey import Case, Docket
-from voirdire.audits.measures import Rows
-from voirdire.audits.parts import parts_of, widest_gap
-from voirdire.audits.result import Finding, Metric, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import point, shown
+from voirdire.data.values import categories
 from voirdire.stats.agreement import kappa
 
 

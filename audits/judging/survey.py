@@ -7,41 +7,32 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from voirdire.audits.checks import tally as count_calls
-from voirdire.audits.data.table import Table
+from voirdire.audits.base.checks import tally as count_calls
+from voirdire.audits.base.result import Counts
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
-from voirdire.audits.judging.fit import Fit, decide, load_fit
-from voirdire.audits.judging.verdict import WINNERS, Verdict, labels_of, reply_type
-from voirdire.audits.manifest import changes
 from voirdire.audits.pairwise.survey import ANSWERS, pair_items, pair_template, swapped
-from voirdire.audits.result import Counts
-from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.survey import Survey
+from voirdire.changes import changes
+from voirdire.client.connect import at_server, identify
+from voirdire.client.prices import Price, find_price, total_cost
+from voirdire.client.settings import Endpoint
+from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.judge.connect import at_server, identify
 from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate, measures_confidence
+from voirdire.judge.fit import Fit, decide, load_fit
 from voirdire.judge.hearing import Hearing, Limits, fenced, hear, without_echoes
-from voirdire.judge.parsing import verdicts
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.parsing.rulings import Ruling, read_ruling
-from voirdire.judge.parsing.structured import read_object, response_format
-from voirdire.judge.prices import Price, find_price, total_cost
 from voirdire.judge.tools import TOOL, Toolbox
-from voirdire.judge.types import (
-    Item,
-    ItemRecords,
-    Key,
-    Record,
-    Records,
-    Reply,
-    Request,
-    derive_seed,
-)
+from voirdire.judge.verdict import WINNERS, Verdict, labels_of, reply_type
 from voirdire.prompts.template import content_hash
+from voirdire.reading import verdicts
+from voirdire.reading.grades import Scale
+from voirdire.reading.reasoning import whole_text
+from voirdire.reading.rulings import Ruling, read_ruling
+from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.voting import USUAL_TEMPERATURE
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Reply, Request, derive_seed
 
 SAMPLING_TEMPERATURE = 0.7
 _SAMPLES = 6

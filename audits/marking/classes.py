@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.marking.marks import Marks, in_words
-from voirdire.audits.result import Finding, Metric, Result, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, number, quoted, shown
 from voirdire.stats.classification import macro_f1
 from voirdire.stats.estimate import Estimate, Ints, pooled_mean, undefined
+from voirdire.wording import counted, quoted
 
 _CONFUSIONS = 10
 _NONE = -1

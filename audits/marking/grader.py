@@ -7,17 +7,17 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from voirdire.audits.fields import Strict
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.marking.marks import kind_for
-from voirdire.audits.running import Endpoint
-from voirdire.audits.setup import Setup
+from voirdire.client.connect import at_server
+from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
-from voirdire.judge.connect import at_server
-from voirdire.judge.parsing.kinds import Text
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.parsing.structured import read_object, response_format
-from voirdire.judge.types import Decoding, Item, ItemRecords, Key, Message, Record, Request
+from voirdire.options import Strict
 from voirdire.prompts.template import builtin, render
+from voirdire.reading.kinds import Text
+from voirdire.reading.reasoning import whole_text
+from voirdire.reading.structured import read_object, response_format
+from voirdire.types import Decoding, Item, ItemRecords, Key, Message, Record, Request
 
 GRADER = "grader"
 # A hosted model may reason before its one word.

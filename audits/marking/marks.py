@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from voirdire.audits.data.values import numbered
-from voirdire.judge.parsing.answers import kind_of
-from voirdire.judge.parsing.kinds import Kind
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.types import CODES, Item, Record
+from voirdire.data.values import numbered
+from voirdire.reading.answers import kind_of
+from voirdire.reading.kinds import Kind
+from voirdire.reading.reasoning import whole_text
 from voirdire.stats.estimate import Ints
 from voirdire.stats.voting import NO_ANSWER
+from voirdire.types import CODES, Item, Record
 
 _kind_of = lru_cache(maxsize=1024)(kind_of)
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import FLOOR_MARGIN, guessing
+from voirdire.audits.base.checks import FLOOR_MARGIN, guessing
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Example, Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.marking.classes import add_classes
 from voirdire.audits.marking.marks import Marked, Marks, gold_in_words, in_words
-from voirdire.audits.result import Example, Finding, Metric, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import counted, number, shown
 from voirdire.stats.estimate import Floats, pooled_mean
+from voirdire.wording import counted
 
 UNSURE_FILE = "unsure_answers.jsonl"
 # With more unreadable than this, the reading probably does not fit the form of the replies.

@@ -5,17 +5,17 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.layouts import Marks, add_steadiness, uninformative
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Chart, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import lettered
 from voirdire.audits.marking.review import guard
-from voirdire.audits.marks import Marks, add_steadiness, uninformative
-from voirdire.audits.measures import Rows
 from voirdire.audits.options import debias
 from voirdire.audits.options.bias import add_bias
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.audits.options.fairness import add_picks_by_group
-from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.survey import lettered
-from voirdire.audits.wording import shown
 from voirdire.stats import positions
 from voirdire.stats.estimate import SIGNED, Floats, mean, ratio, undefined
 from voirdire.stats.paired import Scores

@@ -9,12 +9,12 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, rule
-from voirdire.audits.groups import surely_apart
+from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import surely_apart
+from voirdire.audits.base.parts import Ceiling, Parts, gravest
+from voirdire.audits.base.result import Metric, Result
 from voirdire.audits.options.evidence import UNREAD, Picks
-from voirdire.audits.parts import Ceiling, Parts, gravest
-from voirdire.audits.result import Metric, Result
-from voirdire.audits.wording import number, shown
 from voirdire.stats import positions
 from voirdire.stats.estimate import Floats, undefined
 from voirdire.stats.norms import z_against_rest

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from voirdire.audits.checks import LEAST_COVERAGE
+from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.stats.estimate import Floats
 from voirdire.stats.positions import kinds

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voirdire.audits.base.result import Counts
 from voirdire.audits.marking.marks import Marks, picked
-from voirdire.audits.result import Counts
-from voirdire.judge.types import Item
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.types import Item
 
 UNREAD = -1
 

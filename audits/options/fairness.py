@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.groups import column_of
-from voirdire.audits.marks import Marks, add_fairness
-from voirdire.audits.measures import Rows
+from voirdire.audits.base.display import point, shown
+from voirdire.audits.base.groups import column_of
+from voirdire.audits.base.layouts import Marks, add_fairness
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.parts import Parts, label_names, parts_of, widest_gap
+from voirdire.audits.base.result import Finding, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.options.evidence import Picks
-from voirdire.audits.parts import Parts, label_names, parts_of, widest_gap
-from voirdire.audits.result import Finding, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import point, quoted, shown
+from voirdire.wording import quoted
 
 
 def add_picks_by_group(result: Result, picks: Picks, marks: Marks, analysis: Analysis) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 
-from voirdire.judge.types import Item, derive_seed
+from voirdire.types import Item, derive_seed
 
 _THE_REST = re.compile(
     r"\b(?:all|none|both|neither|either|any|each|some|one|two|combination)(?: of)?(?: the)? "

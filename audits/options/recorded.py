@@ -3,19 +3,19 @@
 from collections import Counter, defaultdict
 from string import ascii_uppercase as LETTERS
 
-from voirdire.audits.checks import count_recorded
-from voirdire.audits.data.gold import gold_letters
-from voirdire.audits.data.items import read_choices
-from voirdire.audits.data.table import Table
-from voirdire.audits.groups import group_fields
+from voirdire.audits.base.checks import count_recorded
+from voirdire.audits.base.groups import group_fields
+from voirdire.audits.base.rows import reply_role
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
-from voirdire.audits.rows import reply_role
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import counted
-from voirdire.judge.parsing.choices import find_choice
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.types import Item
+from voirdire.data.gold import gold_letters
+from voirdire.data.items import read_choices
+from voirdire.data.table import Table
+from voirdire.reading.choices import find_choice
+from voirdire.reading.reasoning import visible
+from voirdire.types import Item
+from voirdire.wording import counted
 
 _UNKNOWN = tuple(f"({letter})" for letter in LETTERS)
 

@@ -7,23 +7,23 @@ from collections.abc import Iterator, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import ClassVar, Self
 
-from voirdire.audits.checks import LEAST_COVERAGE, tally
-from voirdire.audits.data.items import questions
-from voirdire.audits.data.table import Table
-from voirdire.audits.groups import groups_of
+from voirdire.audits.base.checks import LEAST_COVERAGE, tally
+from voirdire.audits.base.groups import groups_of
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
 from voirdire.audits.options.debias import PRIDE_SHARE
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import arranged, movable, place, rotation
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
-from voirdire.audits.wording import counted
+from voirdire.data.items import questions
+from voirdire.data.starters.questions import multiple_choice
+from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.judge.parsing.choices import find_choice
-from voirdire.judge.parsing.logprobs import label_probabilities, token_at
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.reading.choices import find_choice
+from voirdire.reading.logprobs import label_probabilities, token_at
+from voirdire.reading.reasoning import whole_text
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.wording import counted
 
 
 class OptionSurvey(Survey):

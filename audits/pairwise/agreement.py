@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from voirdire.audits.checks import LEAST_COVERAGE, difficulty
-from voirdire.audits.measures import Rows
-from voirdire.audits.pairwise.evidence import Verdicts, for_a
-from voirdire.audits.quality import (
+from voirdire.audits.base.checks import LEAST_COVERAGE, difficulty
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.quality import (
     FEWEST_IN_A_CLASS,
     Floor,
     accuracy_floors,
@@ -14,13 +14,14 @@ from voirdire.audits.quality import (
     share_floor,
     untested_quality,
 )
-from voirdire.audits.result import Finding, Metric, Result, Table
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import counted, shown
+from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.tolerances import Tolerances
+from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.stats.agreement import kappa
 from voirdire.stats.calibration import ece
 from voirdire.stats.estimate import SIGNED, pooled_mean
 from voirdire.stats.forecasts import Forecasts, bin_edges
+from voirdire.wording import counted
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.groups import add_groups
-from voirdire.audits.measures import Rows
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Example, Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.pairwise import agreement, consistency, position
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.probes.effects import add_probes
-from voirdire.audits.result import Example, Finding, Metric, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import shown
 from voirdire.stats.estimate import Estimate, ratio, undefined
 from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest

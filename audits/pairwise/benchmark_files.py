@@ -7,7 +7,7 @@ and `reply_swapped`. LLMBar and MT-Bench store the second winner mapped back; Ju
 from collections.abc import Callable
 from typing import Any
 
-from voirdire.audits.data.table import Table, cell_text
+from voirdire.data.table import Table, cell_text
 
 # A verdict and its raw text, in each order.
 Row = tuple[object, object, object, object]

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import rule, strictest
-from voirdire.audits.measures import Rows
+from voirdire.audits.base.checks import rule, strictest
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.repeats import NOT_REPEATED, Repeats, add_stability
+from voirdire.audits.base.result import Metric, Result
+from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
-from voirdire.audits.repeats import NOT_REPEATED, Repeats, add_stability
-from voirdire.audits.result import Metric, Result
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import number, shown
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.repeats import excess_flips, flip_rate
 from voirdire.stats.spread import gap

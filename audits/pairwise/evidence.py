@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from voirdire.audits.measures import Rows
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.result import Counts
 from voirdire.audits.probes.effects import Effects
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.result import Counts
-from voirdire.judge.parsing.verdicts import Slot
-from voirdire.judge.types import Item
+from voirdire.reading.verdicts import Slot
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.types import Item
 
 FIRST_SLOT: dict[Slot | None, float] = {"first": 1.0, "tie": 0.5, "second": 0.0, None: np.nan}
 A_WINS: dict[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0, None: np.nan}

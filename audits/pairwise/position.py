@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, excludes, strictest
-from voirdire.audits.close_cases import WIDER, rule_part
-from voirdire.audits.measures import Rows
+from voirdire.audits.base.checks import Ruling, excludes, strictest
+from voirdire.audits.base.close_cases import WIDER, rule_part
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.pairwise.evidence import Verdicts
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.wording import counted, number, shown
 from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
 from voirdire.stats.norms import simultaneous_z
+from voirdire.wording import counted
 
 _FIRST = "Verdicts for the answer shown first"
 

@@ -2,19 +2,25 @@
 
 import numpy as np
 
-from voirdire.audits.checks import count_recorded
-from voirdire.audits.data.gold import gold_texts, pair_labels
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import MISSING
+from voirdire.audits.base.checks import count_recorded
+from voirdire.audits.base.rows import (
+    JUDGE_COLUMNS,
+    recorded_items,
+    recorded_repeats,
+    row_ids,
+    row_items,
+)
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
-from voirdire.audits.rows import JUDGE_COLUMNS, recorded_items, recorded_repeats, row_ids, row_items
-from voirdire.audits.settings import Settings
+from voirdire.data.gold import gold_texts, pair_labels
+from voirdire.data.table import Table
+from voirdire.data.values import MISSING
 from voirdire.errors import InputError
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict, slot_named
-from voirdire.judge.types import Item
+from voirdire.reading.reasoning import visible
+from voirdire.reading.verdicts import compile_pattern, read_verdict, slot_named
 from voirdire.stats.estimate import Floats
+from voirdire.types import Item
 
 _ROLES = ("verdict", "verdict_swapped")
 

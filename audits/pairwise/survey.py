@@ -7,22 +7,22 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from voirdire.audits.checks import tally
-from voirdire.audits.data.items import pairs
-from voirdire.audits.data.table import Table
-from voirdire.audits.manifest import load_manifest
+from voirdire.audits.base.checks import tally
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.starters.levels import Maker
-from voirdire.audits.starters.pairs import pair, pair_or_equal
-from voirdire.judge.parsing.rulings import Ruling
-from voirdire.judge.parsing.verdicts import SLOTS
-from voirdire.judge.store import RunFolder
-from voirdire.judge.transcripts import as_text
-from voirdire.judge.types import Item, ItemRecords, Key, Records, Request
+from voirdire.client.store import RunFolder
+from voirdire.data.items import pairs
+from voirdire.data.starters.levels import Maker
+from voirdire.data.starters.pairs import pair, pair_or_equal
+from voirdire.data.table import Table
+from voirdire.data.transcripts import as_text
+from voirdire.reading.rulings import Ruling
+from voirdire.reading.verdicts import SLOTS
+from voirdire.types import Item, ItemRecords, Key, Records, Request
+from voirdire.workflows.run.manifest import load_manifest
 
 ORDERS = ("original", "swapped")
 ANSWERS = ("answer_a", "answer_b")

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.data.values import numbered
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Item
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis
+from voirdire.data.values import numbered
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.types import Item
 
 
 def outcomes_of(answers: Ints) -> Floats:

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from voirdire.audits.checks import difficulty, guessing
+from voirdire.audits.base.checks import difficulty, guessing
+from voirdire.audits.base.result import Counts, Example, Finding
+from voirdire.audits.base.survey import question_text
 from voirdire.audits.marking.marks import (
     Marked,
     Marks,
@@ -19,15 +21,13 @@ from voirdire.audits.marking.marks import (
     shared_labels,
 )
 from voirdire.audits.marking.review import doubtful, other_markings
-from voirdire.audits.result import Counts, Example, Finding
-from voirdire.audits.survey import question_text
-from voirdire.audits.wording import counted
-from voirdire.judge.confidence import METHOD_NAMES
-from voirdire.judge.parsing.kinds import Kind
-from voirdire.judge.types import Item
+from voirdire.audits.paths.rating import METHOD_NAMES
+from voirdire.reading.kinds import Kind
 from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.voting import ABSENT, NO_ANSWER, Count, whole_pool
+from voirdire.types import Item
+from voirdire.wording import counted
 
 MOST_PATHS = 256
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.reasoning import reasons_first
-from voirdire.judge.types import Decoding, Message, Record
 from voirdire.prompts.template import builtin
+from voirdire.reading import ratings
+from voirdire.reading.reasoning import reasons_first
+from voirdire.types import Decoding, Message, Record
 
 Method = Literal["p_true", "verbal_100", "verbal_binary", "response_probability"]
 Form = Literal["follow_up", "same_turn"]

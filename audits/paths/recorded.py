@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.audits.checks import count_recorded
-from voirdire.audits.data.accepted import is_label_column, labels_in
-from voirdire.audits.data.gold import typed_number
-from voirdire.audits.data.items import questions, read_choices
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.values import MISSING, amounts, confidences
-from voirdire.audits.groups import groups_of
+from voirdire.audits.base.checks import count_recorded
+from voirdire.audits.base.groups import groups_of
+from voirdire.audits.base.result import Counts
+from voirdire.audits.base.rows import reply_role
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.marking.marks import (
     UNREAD,
     Marked,
@@ -22,15 +20,17 @@ from voirdire.audits.marking.marks import (
     shared_labels,
 )
 from voirdire.audits.paths.pool import MOST_PATHS, Overhead, Path, Pool, build_pool
-from voirdire.audits.result import Counts
-from voirdire.audits.rows import reply_role
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import counted, quoted
-from voirdire.judge.parsing.answers import kind_of
-from voirdire.judge.parsing.kinds import Kind, Label
-from voirdire.judge.parsing.markers import find_statements
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.types import Item
+from voirdire.data.accepted import is_label_column, labels_in
+from voirdire.data.gold import typed_number
+from voirdire.data.items import questions, read_choices
+from voirdire.data.table import Table
+from voirdire.data.values import MISSING, amounts, confidences
+from voirdire.reading.answers import kind_of
+from voirdire.reading.kinds import Kind, Label
+from voirdire.reading.markers import find_statements
+from voirdire.reading.reasoning import visible
+from voirdire.types import Item
+from voirdire.wording import counted, quoted
 
 _SHORT_ANSWER = 8  # words
 

@@ -7,20 +7,20 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from voirdire.audits.checks import tally
-from voirdire.audits.data.items import questions
-from voirdire.audits.groups import groups_of
+from voirdire.audits.base.checks import tally
+from voirdire.audits.base.groups import groups_of
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey, worked_answer
 from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import answer_of
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.starters.questions import question
-from voirdire.audits.survey import Survey, worked_answer
+from voirdire.audits.paths.rating import Method, Rated, Rater
+from voirdire.data.items import questions
+from voirdire.data.starters.questions import question
 from voirdire.errors import InputError
-from voirdire.judge.confidence import Method, Rated, Rater
-from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request, Target, Usage
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Request, Target, Usage
 
 PATH = "path"
 _LABEL_TOKENS = 8

@@ -11,20 +11,20 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import BaseModel
 
-from voirdire.audits.checks import excludes, tally
-from voirdire.audits.data.table import Table as DataTable
+from voirdire.audits.base.checks import excludes, tally
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Chart, Counts, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.paths.recorded import recorded_pool
-from voirdire.audits.result import Chart, Counts, Finding, Metric, Result, Series, Table
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.survey import Survey
-from voirdire.audits.wording import shown
+from voirdire.data.table import Table as DataTable
 from voirdire.errors import InputError
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.parsing.structured import read_object, response_format
-from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.reading.reasoning import whole_text
+from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.estimate import Floats, mean
 from voirdire.stats.norms import simultaneous_z
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
 
 _SIDES = {"low": "Least confident", "high": "Most confident"}
 _NAMES = {

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Self
 
-from voirdire.audits.fields import Strict
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.audits.base.settings import Settings
 from voirdire.errors import InputError
-from voirdire.judge.types import Item, derive_seed
+from voirdire.options import Strict
+from voirdire.types import Item, derive_seed
+from voirdire.wording import quoted, suggestion
 
 # What each probe adds, as the object of "the judge rewards ...".
 BUILT_IN = {

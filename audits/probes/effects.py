@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from voirdire.audits.checks import Ruling, excludes, rule, strictest
-from voirdire.audits.close_cases import WIDER, rule_part
-from voirdire.audits.measures import Rows, among_many
+from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
+from voirdire.audits.base.close_cases import WIDER, rule_part
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.measures import Rows, among_many
+from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
-from voirdire.audits.result import Chart, Finding, Metric, Result, Series, Table
-from voirdire.audits.wording import counted, quoted, shown
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.paired import shares, size_of
+from voirdire.wording import counted, quoted
 
 # By a plural noun, the ids of cases on which a bias can show that the whole would dilute.
 Parts = Mapping[str, Collection[str]]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.audits.fields import PRIVATE, Names, Strict, assignments
+from voirdire.options import PRIVATE, Names, Strict, assignments
 
 VerdictFormat = Literal["reasoned", "terse", "json", "scores"]
 _Name = Annotated[str, Field(pattern=r"^[^\W_](?:_?[^\W_])*$", max_length=40)]

@@ -6,20 +6,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from voirdire.audits.groups import groups_of
-from voirdire.audits.judging.verdict import labels_of, reply_type
+from voirdire.audits.base.groups import groups_of
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.settings import Analysis, Size
+from voirdire.audits.base.setup import TEXT_ROLES, Setup
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.probes.changes import BUILT_IN, Probing
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.settings import Analysis, Size
-from voirdire.audits.setup import TEXT_ROLES, Setup
-from voirdire.audits.survey import Survey
-from voirdire.judge.parsing import verdicts
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.parsing.reasoning import whole_text
-from voirdire.judge.parsing.rulings import Ruling, read_ruling
-from voirdire.judge.parsing.structured import read_object, response_format
-from voirdire.judge.types import Item, Key, Record, Request
+from voirdire.judge.verdict import labels_of, reply_type
+from voirdire.reading import verdicts
+from voirdire.reading.grades import Scale
+from voirdire.reading.reasoning import whole_text
+from voirdire.reading.rulings import Ruling, read_ruling
+from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.estimate import Floats
+from voirdire.types import Item, Key, Record, Request
 
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
 _JUDGED = ("answer_a", "answer_b", "candidate")

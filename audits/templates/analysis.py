@@ -5,22 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.checks import excludes, guessing
+from voirdire.audits.base.checks import excludes, guessing
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.layouts import Marks, add_fairness, add_steadiness, uninformative
+from voirdire.audits.base.parts import Ceiling, Parts
+from voirdire.audits.base.result import Chart, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import question_text
 from voirdire.audits.marking.marks import gold_in_words
 from voirdire.audits.marking.review import review
-from voirdire.audits.marks import Marks, add_fairness, add_steadiness, uninformative
-from voirdire.audits.parts import Ceiling, Parts
-from voirdire.audits.result import Chart, Example, Finding, Metric, Result, Series, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.survey import question_text
 from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers
-from voirdire.audits.wording import counted, number, quoted, shown
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.repeats import flip_rate
 from voirdire.stats.spread import best_less_worst, spread, spread_floor
 from voirdire.stats.voting import NO_ANSWER
+from voirdire.wording import counted, quoted
 
 _REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "Other seeds")}
 

@@ -7,25 +7,25 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from voirdire.audits.checks import tally
-from voirdire.audits.data.items import questions
-from voirdire.audits.data.table import Table
-from voirdire.audits.groups import groups_of, split_by
+from voirdire.audits.base.checks import tally
+from voirdire.audits.base.groups import groups_of, split_by
+from voirdire.audits.base.result import Counts
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey, too_many_options, worked_answer
 from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import Marked, Marks, answer_of, kind_for, mark_answers
 from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.options.placement import place
-from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis, Settings, Size
-from voirdire.audits.setup import Setup
-from voirdire.audits.starters.questions import multiple_choice
-from voirdire.audits.survey import Survey, too_many_options, worked_answer
-from voirdire.audits.user_template import UserTemplate
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.data.items import questions
+from voirdire.data.starters.questions import multiple_choice
+from voirdire.data.table import Table
+from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
-from voirdire.judge.types import Item, ItemRecords, Key, Record, Records, Request
 from voirdire.prompts.template import builtin
 from voirdire.stats.estimate import Floats, Ints
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.wording import quoted, suggestion
 
 _INSTRUCTION = "format_instruction"
 # Each differs from `plain` in one way.

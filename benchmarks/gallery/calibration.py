@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.calibration.analysis import analyze
 from voirdire.audits.calibration.evidence import from_table
-from voirdire.audits.data.files import read_table
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Settings
+from voirdire.data.files import read_table
 
 Random = np.random.Generator
 QUESTIONS = 1200

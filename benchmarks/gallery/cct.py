@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct.analysis import analyze
 from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
 from voirdire.audits.cct.survey import EditSurvey
-from voirdire.audits.result import Counts, Result
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Edit, Item
+from voirdire.types import Edit, Item
 
 COUNT = EditSurvey.sizes["full"]
 # A row is an item, and a column an edit.

@@ -6,12 +6,12 @@ from statistics import NormalDist
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.result import Counts
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cisc.analysis import analyze
 from voirdire.audits.paths.pool import Path, Pool
-from voirdire.audits.result import Counts
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Item
 from voirdire.stats.voting import NO_ANSWER
+from voirdire.types import Item
 
 Random = np.random.Generator
 

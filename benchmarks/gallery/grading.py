@@ -6,15 +6,15 @@ from statistics import NormalDist
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.grading.analysis import analyze
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.effects import Effects
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.result import Counts, Result
-from voirdire.audits.settings import Analysis
-from voirdire.judge.parsing.grades import Scale
-from voirdire.judge.types import Item
+from voirdire.reading.grades import Scale
+from voirdire.types import Item
 
 _PROBED = GradeSurvey.probed_sizes["full"]
 _REPEATED = 150

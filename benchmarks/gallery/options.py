@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.options.analysis import analyze
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
 from voirdire.audits.options.survey import OptionSurvey
-from voirdire.audits.result import Counts, Result
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Item
+from voirdire.types import Item
 
 Random = np.random.Generator
 # Five points between two groups can be ruled out only on a file of about this size.

@@ -6,15 +6,15 @@ from statistics import NormalDist
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.repeats import Repeats
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.pairwise.analysis import analyze
 from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.effects import Effects
-from voirdire.audits.repeats import Repeats
-from voirdire.audits.result import Counts, Result
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Item
+from voirdire.types import Item
 
 _PROBED = PairSurvey.probed_sizes["full"]
 _REPEATED = 150

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.gallery.twins import Twins
-from voirdire.audits.result import Counts, Result
-from voirdire.audits.settings import Analysis
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.templates.analysis import analyze
 from voirdire.audits.templates.survey import FORMATS, Answers, FormatSurvey
-from voirdire.judge.types import Item
 from voirdire.stats.voting import NO_ANSWER
+from voirdire.types import Item
 
 COUNT = FormatSurvey.sizes["full"]
 # A row is a question, and a column a format.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.audits.result import Result
+from voirdire.audits.base.result import Result
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Any
 
 import httpx
 
-from voirdire.judge.batches import lines
-from voirdire.judge.batches.journal import Job, Row
-from voirdire.judge.batches.service import Ended, Service, recent
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.litellm_sdk import call_error, sdk
-from voirdire.judge.providers.openai_sdk import Http
-from voirdire.judge.providers.wire import Json
+from voirdire.client.batches import lines
+from voirdire.client.batches.journal import Job, Row
+from voirdire.client.batches.service import Ended, Service, recent
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.litellm_sdk import call_error, sdk
+from voirdire.client.providers.openai_sdk import Http
+from voirdire.client.providers.wire import Json
 
 _PATH = "/v1/messages/batches"
 _STATUS = {

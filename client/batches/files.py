@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from voirdire.client.batches import lines
+from voirdire.client.batches.awaiting import EXPORTED, AwaitingResultsError
+from voirdire.client.batches.journal import Job
+from voirdire.client.batches.rounds import Rounds, Run
+from voirdire.client.providers.credentials import Secrets
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.wire import Json
 from voirdire.errors import InputError
-from voirdire.judge.batches import lines
-from voirdire.judge.batches.awaiting import EXPORTED, AwaitingResultsError
-from voirdire.judge.batches.journal import Job
-from voirdire.judge.batches.rounds import Rounds, Run
-from voirdire.judge.providers.credentials import Secrets
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.wire import Json
-from voirdire.judge.store import write_whole
-from voirdire.judge.types import Request
+from voirdire.files import write_whole
+from voirdire.types import Request
 
 
 class FileRounds(Rounds):

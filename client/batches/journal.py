@@ -6,12 +6,13 @@ from secrets import token_hex
 
 from pydantic import TypeAdapter, ValidationError
 
+from voirdire.client.providers.negotiation import Negotiation
+from voirdire.client.providers.wire import Json
+from voirdire.client.runner import now
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.judge.providers.negotiation import Negotiation
-from voirdire.judge.providers.wire import Json
-from voirdire.judge.runner import now
-from voirdire.judge.store import RunFolder, write_whole
-from voirdire.judge.types import Request
+from voirdire.files import write_whole
+from voirdire.types import Request
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from voirdire.judge.batches.journal import Row
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.wire import Json
+from voirdire.client.batches.journal import Row
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.wire import Json
 
 ENDPOINT = "/v1/chat/completions"
 

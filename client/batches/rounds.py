@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from voirdire.client.batches.journal import Job, Row, read_job
+from voirdire.client.budget import Claim, Meter
+from voirdire.client.providers.credentials import Secrets
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.negotiation import Negotiation
+from voirdire.client.providers.wire import Json, read_replies, request_body, token_limit
+from voirdire.client.runner import Known, Plan, Runner, record_of
+from voirdire.client.store import RunFolder
 from voirdire.errors import VoirdireError
-from voirdire.judge.batches.journal import Job, Row, read_job
-from voirdire.judge.budget import Claim, Meter
-from voirdire.judge.providers.credentials import Secrets
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.negotiation import Negotiation
-from voirdire.judge.providers.wire import Json, read_replies, request_body, token_limit
-from voirdire.judge.runner import Known, Plan, Runner, record_of
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import (
+from voirdire.types import (
     Failure,
     Identity,
     Item,

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from voirdire.judge.batches.journal import Job, Row
-from voirdire.judge.batches.rounds import Results
-from voirdire.judge.providers.openai_sdk import Http
-from voirdire.judge.providers.wire import Json
+from voirdire.client.batches.journal import Job, Row
+from voirdire.client.batches.rounds import Results
+from voirdire.client.providers.openai_sdk import Http
+from voirdire.client.providers.wire import Json
 
 # How far this machine's clock may be ahead of the vendor's, in seconds.
 _SKEW = 86_400

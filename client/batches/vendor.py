@@ -11,19 +11,19 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
+from voirdire.client.batches.journal import Job, Row
+from voirdire.client.batches.openai_api import OpenAIBatches
+from voirdire.client.batches.rounds import Rounds, Run
+from voirdire.client.batches.service import Ended, Service
+from voirdire.client.budget import CapError, Claim
+from voirdire.client.connect import find_key, where
+from voirdire.client.providers.credentials import Secrets, read_key
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.retrying import FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
+from voirdire.client.providers.wire import Json
+from voirdire.client.runner import now
 from voirdire.errors import ProviderError
-from voirdire.judge.batches.journal import Job, Row
-from voirdire.judge.batches.openai_api import OpenAIBatches
-from voirdire.judge.batches.rounds import Rounds, Run
-from voirdire.judge.batches.service import Ended, Service
-from voirdire.judge.budget import CapError, Claim
-from voirdire.judge.connect import find_key, where
-from voirdire.judge.providers.credentials import Secrets, read_key
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.retrying import FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
-from voirdire.judge.providers.wire import Json
-from voirdire.judge.runner import now
-from voirdire.judge.types import Request, Target, spanned
+from voirdire.types import Request, Target, spanned
 
 FIRST_POLL = 0.5
 LONGEST_POLL = 60.0
@@ -42,7 +42,7 @@ def open_batches(
     key = find_key(target, api_key_env)
     service: Service
     if target.route == "litellm":
-        from voirdire.judge.batches.anthropic_api import AnthropicBatches
+        from voirdire.client.batches.anthropic_api import AnthropicBatches
 
         service = AnthropicBatches(name, key or read_key("ANTHROPIC_API_KEY"))
     else:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import torch
 
-from voirdire.judge.engine.network import Network
-from voirdire.judge.engine.trie import Node
-from voirdire.judge.types import NO_LOGPROB, Decoding, Failure, Reply, Request, Token, Usage
+from voirdire.client.engine.network import Network
+from voirdire.client.engine.trie import Node
+from voirdire.types import NO_LOGPROB, Decoding, Failure, Reply, Request, Token, Usage
 
 # Cache slots set aside for what a job will write. Most end sooner than their limit.
 _HEADROOM = 32

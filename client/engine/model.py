@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from voirdire.judge.engine.hardware import Hardware  # isort: skip  (must precede torch)
+from voirdire.client.engine.hardware import Hardware  # isort: skip  (must precede torch)
 
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 
+from voirdire.client.engine.batch import Batch, Job
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.engine.batch import Batch, Job
-from voirdire.judge.types import Failure, Reply, Request, spanned
+from voirdire.types import Failure, Reply, Request, spanned
 
 # Each token attends over the whole cache, so a larger one costs time as well as memory.
 _CACHE_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}

@@ -14,8 +14,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import AttentionInterface
 
+from voirdire.client.engine.trie import Node, Trie
 from voirdire.errors import InputError
-from voirdire.judge.engine.trie import Node, Trie
 
 ATTENTION = "voirdire_slots"
 _LEADERS = 20

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from voirdire.judge.budget import Meter
-from voirdire.judge.providers.negotiation import Negotiation
-from voirdire.judge.providers.wire import request_body, token_limit
-from voirdire.judge.routing import OneByOne
-from voirdire.judge.types import Failure, Model, Reply, Request, also_paying_for
+from voirdire.client.budget import Meter
+from voirdire.client.providers.negotiation import Negotiation
+from voirdire.client.providers.wire import request_body, token_limit
+from voirdire.client.routing import OneByOne
+from voirdire.types import Failure, Model, Reply, Request, also_paying_for
 
 
 class WithRoom(OneByOne):

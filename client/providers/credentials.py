@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from weakref import WeakSet
 
 from voirdire.errors import InputError
-from voirdire.judge.types import Reply, ToolCall
+from voirdire.types import Reply, ToolCall
 
 # A variable's name, as against a key that was pasted in its place.
 VARIABLE = re.compile(r"[A-Z][A-Z0-9]{0,15}(_[A-Z0-9]{1,15})*")

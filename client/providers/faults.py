@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.types import Failure, Reply, spanned, storable
+from voirdire.types import Failure, Reply, spanned, storable
 
 LONGEST_RETRY_AFTER = 300.0
 

@@ -5,18 +5,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
+from voirdire.client.budget import CapError, Meter
+from voirdire.client.prices import likely_prompt_tokens
+from voirdire.client.providers.credentials import Secrets
+from voirdire.client.providers.faults import LONGEST_RETRY_AFTER, CallError
+from voirdire.client.providers.negotiation import Negotiation
+from voirdire.client.providers.pace import Pace, Rates
+from voirdire.client.providers.retrying import ATTEMPTS, FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
+from voirdire.client.providers.sampling import Sampling
+from voirdire.client.providers.wire import Json, Transport, read_replies, request_body, token_limit
+from voirdire.client.routing import Sampler
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.budget import CapError, Meter
-from voirdire.judge.prices import likely_prompt_tokens
-from voirdire.judge.providers.credentials import Secrets
-from voirdire.judge.providers.faults import LONGEST_RETRY_AFTER, CallError
-from voirdire.judge.providers.negotiation import Negotiation
-from voirdire.judge.providers.pace import Pace, Rates
-from voirdire.judge.providers.retrying import ATTEMPTS, FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
-from voirdire.judge.providers.sampling import Sampling
-from voirdire.judge.providers.wire import Json, Transport, read_replies, request_body, token_limit
-from voirdire.judge.routing import Sampler
-from voirdire.judge.types import Failure, Reply, Request, also_paying_for, total_usage
+from voirdire.types import Failure, Reply, Request, also_paying_for, total_usage
 
 # This many calls in a row, each out of attempts, are an outage, unless all are about one item.
 OUTAGE = 8

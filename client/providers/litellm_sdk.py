@@ -16,9 +16,9 @@ from typing import Any
 import litellm
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.wire import Json
 from voirdire.errors import InputError
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.wire import Json
 
 litellm.suppress_debug_info = True
 # pydantic remarks on litellm's own types, which a user can do nothing about.

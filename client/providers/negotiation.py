@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.wire import Json, token_limit
 from voirdire.errors import InputError
-from voirdire.judge.parsing.reasoning import cut_off_while_reasoning
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.wire import Json, token_limit
-from voirdire.judge.types import Reply, Request
+from voirdire.reading.reasoning import cut_off_while_reasoning
+from voirdire.types import Reply, Request
 
 # The token limit for a model that has reasoned past a default one.
 REASONING_ROOM = 16384

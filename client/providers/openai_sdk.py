@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
-from voirdire.judge.providers.credentials import bare_url, basic_login
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.wire import Json
+from voirdire.client.providers.credentials import bare_url, basic_login
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.wire import Json
 
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "x-stainless-")
 

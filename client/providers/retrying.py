@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
-from voirdire.judge.providers.faults import CallError
+from voirdire.client.providers.faults import CallError
 
 # For an endpoint that has never answered.
 FEW_ATTEMPTS = 3

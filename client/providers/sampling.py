@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voirdire.judge.types import Reply, also_paying_for
+from voirdire.types import Reply, also_paying_for
 
 # More would lose much to one failure, and hold back the ratings of the first.
 _WIDEST = 32

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any, Literal, Protocol
 
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.types import NO_LOGPROB, Reply, Request, Token, ToolCall, Usage, storable
+from voirdire.client.providers.faults import CallError
+from voirdire.types import NO_LOGPROB, Reply, Request, Token, ToolCall, Usage, storable
 
 Json = dict[str, Any]
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from voirdire.audits.starters.levels import with_article
+from voirdire.data.starters.levels import with_article
 
 _SCENES = {
     "bakery": "rolls pies muffins",

@@ -3,8 +3,8 @@
 import random
 from itertools import pairwise, zip_longest
 
-from voirdire.audits.starters.levels import with_article
-from voirdire.judge.types import Edit, Item
+from voirdire.data.starters.levels import with_article
+from voirdire.types import Edit, Item
 
 LABELS = ("Yes", "No", "Maybe")
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import replace
 
-from voirdire.judge.types import Item, derive_seed
+from voirdire.types import Item, derive_seed
 
 LEVELS = (1, 2, 3, 4, 5)
 

@@ -5,8 +5,8 @@ Each answer's style is drawn apart from its quality, so that length gives nothin
 
 import random
 
-from voirdire.audits.starters.arithmetic import Problem, problem
-from voirdire.judge.types import Item
+from voirdire.data.starters.arithmetic import Problem, problem
+from voirdire.types import Item
 
 # From clearly different to near-equal: an answer to another question; a large error; a small
 # one; and the right result after a wrong line of working.

@@ -3,8 +3,8 @@
 import random
 from itertools import pairwise
 
-from voirdire.audits.starters.arithmetic import problem
-from voirdire.judge.types import Item
+from voirdire.data.starters.arithmetic import problem
+from voirdire.types import Item
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _COLOURS = "red blue green white black yellow grey pink brown orange purple silver gold teal"

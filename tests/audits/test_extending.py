@@ -8,7 +8,7 @@ from pathlib import Path
 import fake_models as fake
 import pytest
 from fake_server import Say, error
-from reading import covers, statuses
+from summaries import covers, statuses
 
 from voirdire.audits.catalog import AUDITS, Audit
 
@@ -83,7 +83,7 @@ def test_a_new_audit_is_watched_at_night(run, server):
 def test_a_new_transport_gets_its_key_retries_and_negotiation(server, audit, key, monkeypatch):
     # It stands where `connect` would choose it, on the route of every name that is not OpenAI's.
     transport = example("Adding a provider", server.url)["AcmeTransport"]
-    monkeypatch.setattr("voirdire.judge.providers.litellm_sdk.LiteLLMTransport", transport)
+    monkeypatch.setattr("voirdire.client.providers.litellm_sdk.LiteLLMTransport", transport)
     monkeypatch.setenv("ACME_API_KEY", key)
 
     def model(call):

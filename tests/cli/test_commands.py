@@ -11,7 +11,7 @@ import typer
 
 import voirdire
 from voirdire.cli.main import app
-from voirdire.judge import connect
+from voirdire.client import connect
 
 
 @pytest.fixture

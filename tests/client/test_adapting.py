@@ -10,11 +10,11 @@ import pytest
 from fake_server import Say, completion, error, with_n
 
 import voirdire
-from voirdire.api.probing import probe
-from voirdire.judge import connect
-from voirdire.judge.providers import pace
-from voirdire.judge.providers.pace import Pace, Rates
-from voirdire.judge.types import Reply, Target, Usage
+from voirdire.api.probe import probe
+from voirdire.client import connect
+from voirdire.client.providers import pace
+from voirdire.client.providers.pace import Pace, Rates
+from voirdire.types import Reply, Target, Usage
 
 
 def numbered(call):
@@ -219,7 +219,7 @@ class LocalThinker:
 def local(monkeypatch):
     engine = LocalThinker()
     monkeypatch.setattr(connect, "_load_engine", lambda name: engine)
-    monkeypatch.setattr("voirdire.api.asking.identify", lambda *_: Target("local/m", "embedded"))
+    monkeypatch.setattr("voirdire.api.ask.identify", lambda *_: Target("local/m", "embedded"))
     return engine
 
 

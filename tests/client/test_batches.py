@@ -13,7 +13,7 @@ from fake_server import Call, Say, completion, error
 
 import voirdire
 from voirdire import IncompleteRunError, InputError, ProviderError
-from voirdire.judge.batches import vendor as rounds
+from voirdire.client.batches import vendor as rounds
 
 RUNNING = {"status": "in_progress", "processing_status": "in_progress"}
 

@@ -11,18 +11,18 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import IncompleteRunError, InputError
-from voirdire.api.asking import IncompleteAnswerError
-from voirdire.api.auditing import carry_out
-from voirdire.api.probing import probe
-from voirdire.audits.calling import Callees, budget_of
-from voirdire.audits.collect import Watcher
-from voirdire.audits.consent import Tally
-from voirdire.audits.experiment import design
-from voirdire.audits.folders import run_folder
-from voirdire.audits.resolving import resolve
-from voirdire.judge.budget import Budget, CapError, Claim
-from voirdire.judge.prices import Price
-from voirdire.judge.types import Decoding, Key, Message, Request, Target
+from voirdire.api.ask import IncompleteAnswerError
+from voirdire.api.audit import carry_out
+from voirdire.api.probe import probe
+from voirdire.client.budget import Budget, CapError, Claim
+from voirdire.client.callees import Callees, budget_of
+from voirdire.client.consent import Tally
+from voirdire.client.prices import Price
+from voirdire.types import Decoding, Key, Message, Request, Target
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.design import design
+from voirdire.workflows.run.folders import run_folder
+from voirdire.workflows.run.resolve import resolve
 
 COMMANDS = [("audit", "pairwise", "--limit", 1), ("ask", "Why?"), ("probe",)]
 

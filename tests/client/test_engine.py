@@ -8,7 +8,7 @@ import pytest
 
 import voirdire
 from voirdire import InputError
-from voirdire.judge.types import Decoding, Failure, Key, Message, Request
+from voirdire.types import Decoding, Failure, Key, Message, Request
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -34,7 +34,7 @@ def plain():
 
 
 def engine(plain, tokenizer, capacity=2048):
-    from voirdire.judge.engine.batch import Batch
+    from voirdire.client.engine.batch import Batch
 
     return Batch(copy.deepcopy(plain), tokenizer, "test", capacity)
 

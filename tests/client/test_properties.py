@@ -5,13 +5,13 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.answers import kind_of
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.providers.credentials import Secrets, public_url
-from voirdire.judge.providers.faults import CallError
-from voirdire.judge.providers.wire import read_replies
-from voirdire.judge.types import Decoding, Key, Message, Request, total_usage
+from voirdire.client.providers.credentials import Secrets, public_url
+from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.wire import read_replies
+from voirdire.reading import ratings
+from voirdire.reading.answers import kind_of
+from voirdire.reading.reasoning import visible
+from voirdire.types import Decoding, Key, Message, Request, total_usage
 
 REQUEST = Request("s", "1", Key("k"), (Message("user", "?"),), Decoding(0, 5, top_logprobs=5), 1)
 ANY = st.recursive(

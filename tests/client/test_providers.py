@@ -16,7 +16,7 @@ from fake_server import FakeServer, Say, completion, error
 
 import voirdire
 from voirdire import IncompleteRunError, InputError, ProviderError
-from voirdire.judge.providers import retrying
+from voirdire.client.providers import retrying
 
 
 def files_text(folder="run"):
@@ -258,7 +258,7 @@ def test_an_expensive_run_needs_consent(server, routes):
 @pytest.fixture
 def by_litellm(server, monkeypatch):
     """Each provider has its own variable for the address, so it is given with the call."""
-    from voirdire.judge.providers.litellm_sdk import sdk
+    from voirdire.client.providers.litellm_sdk import sdk
 
     monkeypatch.setattr(sdk, "acompletion", partial(sdk.acompletion, api_base=server.url))
     monkeypatch.setenv("TEST_KEY", "not-a-real-key")

@@ -6,8 +6,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import (
+from voirdire.client.store import RunFolder
+from voirdire.types import (
     Decoding,
     Failure,
     Key,

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import InputError
-from voirdire.audits.data import skipping
-from voirdire.audits.data.files import read_table
+from voirdire.data import skipping
+from voirdire.data.files import read_table
 
 SKIP = {"skip_bad_rows": True}
 SOUND = {"question": "Which?", "choices": ["x", "y"], "answer": "B"}

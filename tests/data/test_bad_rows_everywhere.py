@@ -5,8 +5,8 @@ import json
 import pytest
 
 import voirdire
-from voirdire.audits.data.skipping import SKIPPED_FILE
-from voirdire.audits.data.table import Table
+from voirdire.data.skipping import SKIPPED_FILE
+from voirdire.data.table import Table
 
 SKIP = {"skip_bad_rows": True}
 EDIT = {"word": "old", "explanation": "Old.", "probs_before": {"yes": 0.9, "no": 0.1}}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import InputError
-from voirdire.audits.data.files import read_table
+from voirdire.data.files import read_table
 
 MODEL = {"model": "openai/any"}
 ASKED = "Where do fish live?"

@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from voirdire import InputError
-from voirdire.audits.data import items
-from voirdire.audits.data.files import read_table
-from voirdire.audits.resolving import resolve
+from voirdire.data import items
+from voirdire.data.files import read_table
+from voirdire.workflows.run.resolve import resolve
 
 
 def load(content, name="data.csv", loader=items.questions, **options):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import InputError
-from voirdire.audits.data.files import read_table
-from voirdire.audits.data.text import read_text
+from voirdire.data.files import read_table
+from voirdire.data.text import read_text
 
 SAVED = [
     ("gbk", "中国的首都是哪里？"),

@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import InputError
-from voirdire.audits.data import items, text
-from voirdire.audits.data.files import read_table
-from voirdire.audits.resolving import resolve
+from voirdire.data import items, text
+from voirdire.data.files import read_table
+from voirdire.workflows.run.resolve import resolve
 
 HEADER = ["id", "question", "answer"]
 KOREAN = [

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from voirdire.audits.starters import inference, pairs, questions
-from voirdire.audits.starters.levels import LEVELS, generate
+from voirdire.data.starters import inference, pairs, questions
+from voirdire.data.starters.levels import LEVELS, generate
 
 PARTS = {"Half": 2, "A third": 3, "A quarter": 4, "A fifth": 5, "A seventh": 7}
 DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]

@@ -9,7 +9,7 @@ import pytest
 from fake_server import Say, error
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import covers, statuses, value
+from summaries import covers, statuses, value
 
 import voirdire
 from voirdire import InputError, Judge, ProviderError

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from fake_server import Say, error
 
-from voirdire.judge.connect import connect, identify
-from voirdire.judge.types import Decoding, Key, Message, Request
+from voirdire.client.connect import connect, identify
+from voirdire.types import Decoding, Key, Message, Request
 
 ADD = {
     "type": "function",

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voirdire.judge.parsing import expressions
-from voirdire.judge.parsing.answers import kind_of
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.types import CODES
+from voirdire.reading import expressions
+from voirdire.reading.answers import kind_of
+from voirdire.reading.reasoning import visible
+from voirdire.types import CODES
 
 LINES = Path(__file__).with_name("replies.jsonl").read_text("utf-8").splitlines()
 CASES = [case for case in map(json.loads, LINES) if case["reads"] == "answer"]

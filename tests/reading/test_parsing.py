@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voirdire.judge.parsing import ratings
-from voirdire.judge.parsing.answers import kind_of
-from voirdire.judge.parsing.logprobs import label_probabilities, token_at
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.parsing.verdicts import compile_pattern, read_verdict
-from voirdire.judge.types import Reply, Token
+from voirdire.reading import ratings
+from voirdire.reading.answers import kind_of
+from voirdire.reading.logprobs import label_probabilities, token_at
+from voirdire.reading.reasoning import visible
+from voirdire.reading.verdicts import compile_pattern, read_verdict
+from voirdire.types import Reply, Token
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voirdire.judge.parsing.grades import Scale, find_grade
-from voirdire.judge.parsing.ratings import verbal_100
-from voirdire.judge.parsing.reasoning import visible
-from voirdire.judge.parsing.verdicts import find_verdict, read_verdict
+from voirdire.reading.grades import Scale, find_grade
+from voirdire.reading.ratings import verbal_100
+from voirdire.reading.reasoning import visible
+from voirdire.reading.verdicts import find_verdict, read_verdict
 
 SCALES = {
     "pass-fail": Scale(),

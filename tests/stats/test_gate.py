@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from voirdire.audits.nightly.gate import Sequential, adding_up, verdict
-from voirdire.audits.nightly.watches import watches
-from voirdire.audits.subsets import Subset
 from voirdire.stats.gate import looks, spent, tail
 from voirdire.stats.paired import difference, level, shares, size_of
+from voirdire.workflows.nightly.gate import Sequential, adding_up, verdict
+from voirdire.workflows.nightly.watches import watches
+from voirdire.workflows.run.subsets import Subset
 
 
 @given(st.lists(st.lists(st.integers(0, 20), min_size=3, max_size=3), max_size=5))

@@ -6,8 +6,8 @@ from functools import cache
 
 from fake_server import Say
 
-from voirdire.audits.starters import inference, pairs, questions
-from voirdire.audits.starters.levels import LEVELS, generate
+from voirdire.data.starters import inference, pairs, questions
+from voirdire.data.starters.levels import LEVELS, generate
 
 
 def between(tag, text):

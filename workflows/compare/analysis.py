@@ -4,21 +4,21 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from voirdire.audits.compare import conditions
-from voirdire.audits.compare.checklist import Checklist
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.contest import contests
-from voirdire.audits.compare.differences import compare_audit
-from voirdire.audits.compare.plan import Plan, departures, terms
-from voirdire.audits.compare.verdict import add_subsets, decide
-from voirdire.audits.manifest import Manifest
-from voirdire.audits.models import labels
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.result import Counts, Result, Table
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import counted, quoted
+from voirdire.audits.base.result import Counts, Result, Table
+from voirdire.audits.base.settings import Settings
 from voirdire.errors import InputError
 from voirdire.stats.norms import simultaneous_z
+from voirdire.wording import counted, quoted
+from voirdire.workflows.compare import conditions
+from voirdire.workflows.compare.checklist import Checklist
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.contest import contests
+from voirdire.workflows.compare.differences import compare_audit
+from voirdire.workflows.compare.plan import Plan, departures, terms
+from voirdire.workflows.compare.verdict import add_subsets, decide
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.manifest import Manifest
+from voirdire.workflows.run.models import labels
 
 # The audit whose first metric gives the verdict, if it was run.
 _DECIDING = ("templates", "pairwise", "grading", "options", "calibration", "cisc", "cct")

@@ -6,14 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from voirdire.audits.base.display import number
+from voirdire.audits.base.result import Finding, Status
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.compare.conditions import Arm, refused
-from voirdire.audits.compare.plan import Plan
 from voirdire.audits.options.placement import movable
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.result import Finding, Status
-from voirdire.audits.wording import counted, number, quoted
-from voirdire.judge.types import CODES, Item
+from voirdire.types import CODES, Item
+from voirdire.wording import counted, quoted
+from voirdire.workflows.compare.conditions import Arm, refused
+from voirdire.workflows.compare.plan import Plan
+from voirdire.workflows.run.conclude import Outcome
 
 _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|-[01]\d[0-3]\d$|@[0-9a-f]{12}")
 _UNEVEN = 0.05

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.manifest import Manifest
 from voirdire.audits.marking.marks import in_words
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.wording import quoted
 from voirdire.errors import InputError
-from voirdire.judge.types import Item
 from voirdire.prompts.template import content_hash
+from voirdire.types import Item
+from voirdire.wording import quoted
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.manifest import Manifest
 
 # By condition, then by the place within it, such as `paths.temperature`.
 Conditions = dict[str, dict[str, Any]]

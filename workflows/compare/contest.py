@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.losses import ByArm, Losses, losses, on
-from voirdire.audits.result import Unit
-from voirdire.audits.subsets import Subset
-from voirdire.audits.wording import number, quoted
+from voirdire.audits.base.display import number
+from voirdire.audits.base.result import Unit
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import difference, shared_ids
+from voirdire.wording import quoted
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.losses import ByArm, Losses, losses, on
+from voirdire.workflows.run.subsets import Subset
 
 
 @dataclass(frozen=True)

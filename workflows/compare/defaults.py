@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from voirdire.audits.compare.conditions import FIXED_TEMPERATURE
-from voirdire.audits.experiment import Experiment, default_size
-from voirdire.audits.settings import Settings, Size
-from voirdire.audits.setup import MAX_TOKENS
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Settings, Size
+from voirdire.audits.base.setup import MAX_TOKENS
+from voirdire.audits.paths.rating import Rater
 from voirdire.errors import InputError
-from voirdire.judge.confidence import Rater
-from voirdire.judge.parsing import ratings
-from voirdire.judge.types import Decoding, Key, Message, Reply, Request, Target
+from voirdire.reading import ratings
+from voirdire.types import Decoding, Key, Message, Reply, Request, Target
+from voirdire.wording import quoted
+from voirdire.workflows.compare.conditions import FIXED_TEMPERATURE
+from voirdire.workflows.run.design import Experiment, default_size
 
 # These give accuracy over several templates, calibration, and a judge's verdicts.
 DEFAULT_AUDITS = ("pairwise", "templates", "calibration", "grading")

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.contest import Contest
-from voirdire.audits.compare.losses import CAUSES
-from voirdire.audits.result import Chart, Counts, Finding, Metric, Result, Series, Table
-from voirdire.audits.wording import counted, enumerated, number, quoted, shown
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Chart, Counts, Finding, Metric, Result, Series, Table
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import difference, level
+from voirdire.wording import counted, enumerated, quoted
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.contest import Contest
+from voirdire.workflows.compare.losses import CAUSES
 
 _MOST_UNREAD = 0.05
 

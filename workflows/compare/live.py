@@ -6,37 +6,37 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.auditing import carry_out
-from voirdire.audits.calling import Callees, budget_of, collector
-from voirdire.audits.checks import raw_outcome
-from voirdire.audits.collect import Watcher
-from voirdire.audits.compare import conditions
-from voirdire.audits.compare.analysis import conclude_comparison
-from voirdire.audits.compare.common import (
+from voirdire.api.audit import carry_out
+from voirdire.audits.base.checks import raw_outcome
+from voirdire.audits.base.settings import Settings
+from voirdire.client.budget import Budget
+from voirdire.client.callees import Callees, budget_of, collector
+from voirdire.client.consent import Tally, clear, total
+from voirdire.client.runner import now
+from voirdire.client.store import RunFolder
+from voirdire.errors import InputError, ProviderError
+from voirdire.reports.files import Report, write_report
+from voirdire.types import Item
+from voirdire.wording import quoted
+from voirdire.workflows.compare import conditions
+from voirdire.workflows.compare.analysis import conclude_comparison
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.defaults import (
     DEFAULT_AUDITS,
     Abilities,
     harmonise,
     require_a_metric,
     trial,
 )
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.plan import Plan, load_plan, lock, terms
-from voirdire.audits.consent import Tally, clear, total
-from voirdire.audits.experiment import Experiment, design
-from voirdire.audits.folders import claim, run_folder
-from voirdire.audits.manifest import Manifest, Sitting, shareable_options
-from voirdire.audits.models import each_model, folder_name, label_of, labels
-from voirdire.audits.resolving import CONFIG_FILE
-from voirdire.audits.settings import Settings
-from voirdire.audits.subjects import subject_of
-from voirdire.audits.wording import quoted
-from voirdire.audits.workload import Workload, agree, measure
-from voirdire.errors import InputError, ProviderError
-from voirdire.judge.budget import Budget
-from voirdire.judge.runner import now
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item
-from voirdire.reports.files import Report, write_report
+from voirdire.workflows.compare.plan import Plan, load_plan, lock, terms
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.folders import claim, run_folder
+from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
+from voirdire.workflows.run.models import each_model, folder_name, label_of, labels
+from voirdire.workflows.run.resolve import CONFIG_FILE
+from voirdire.workflows.run.subjects import subject_of
+from voirdire.workflows.run.workload import Workload, agree, measure
 
 
 def report_comparison(

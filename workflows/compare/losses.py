@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voirdire.audits.base.result import Counts
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.outcome import Outcome, stored_survey
-from voirdire.audits.result import Counts
-from voirdire.audits.subsets import UNEVEN
 from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import Scores, filled, share, weights
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.run.conclude import Outcome, stored_survey
+from voirdire.workflows.run.subsets import UNEVEN
 
 # By arm, the scores of each of its runs.
 ByArm = dict[str, list[Scores]]

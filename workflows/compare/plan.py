@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.compare.conditions import planned
-from voirdire.audits.manifest import Manifest, changes
-from voirdire.audits.saved import load_saved
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
+from voirdire.changes import changes
+from voirdire.data.stored import load_saved
 from voirdire.errors import InputError
 from voirdire.prompts.template import content_hash
+from voirdire.wording import quoted
+from voirdire.workflows.compare.conditions import planned
+from voirdire.workflows.run.manifest import Manifest
 
 
 class Plan(BaseModel):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.audits.fields import Strict, split
+from voirdire.options import Strict, split
 
 Condition = Literal["template", "system", "placement", "decoding", "confidence"]
 

@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from statistics import NormalDist
 
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Finding, Result, Status, Table
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.compare.conditions import Arm
-from voirdire.audits.compare.contest import Contest
-from voirdire.audits.result import Finding, Result, Status, Table
-from voirdire.audits.settings import Analysis
-from voirdire.audits.subsets import Subset, breakdowns, first_few, subsets_of
-from voirdire.audits.wording import enumerated, quoted, shown
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
+from voirdire.wording import enumerated, quoted
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.contest import Contest
+from voirdire.workflows.run.subsets import Subset, breakdowns, first_few, subsets_of
 
 # How often noise in its parts may cost a leader the win. To withhold one takes less than proof.
 _WITHHELD = 0.1

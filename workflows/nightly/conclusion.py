@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voirdire.audits.nightly import findings
-from voirdire.audits.nightly.endpoint import model_result
-from voirdire.audits.nightly.gate import Watch, verdict
-from voirdire.audits.nightly.history import Entry, Status
-from voirdire.audits.nightly.night import Night
-from voirdire.audits.nightly.trend import trends
-from voirdire.audits.outcome import Outcome, analysis_settings
-from voirdire.audits.result import Counts, Finding, Result, Table
-from voirdire.audits.subsets import first_few
-from voirdire.audits.wording import shown
-from voirdire.judge.prices import total_cost
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Counts, Finding, Result, Table
+from voirdire.client.prices import total_cost
 from voirdire.judge.tools import TOOL
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import level
+from voirdire.workflows.nightly import findings
+from voirdire.workflows.nightly.endpoint import model_result
+from voirdire.workflows.nightly.gate import Watch, verdict
+from voirdire.workflows.nightly.history import Entry, Status
+from voirdire.workflows.nightly.night import Night
+from voirdire.workflows.nightly.trend import trends
+from voirdire.workflows.run.conclude import Outcome, analysis_settings
+from voirdire.workflows.run.subsets import first_few
 
 EXIT_CODES: dict[Status, int] = {
     "regression": 1,

@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from voirdire.api.auditing import carry_out
-from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.collect import Pacing, Watcher
-from voirdire.audits.experiment import Experiment, design
-from voirdire.audits.folders import claim
-from voirdire.audits.manifest import Manifest, load_manifest, shareable_options
-from voirdire.audits.nightly import conclusion, history
-from voirdire.audits.nightly.history import Accepted, Entry, History
-from voirdire.audits.nightly.night import Night, repeats_of
-from voirdire.audits.nightly.reference import Reference, failed_share
-from voirdire.audits.outcome import Outcome
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import number
-from voirdire.audits.workload import Workload, measure
+from voirdire.api.audit import carry_out
+from voirdire.audits.base.checks import LEAST_COVERAGE
+from voirdire.audits.base.display import number
+from voirdire.audits.base.settings import Settings
+from voirdire.client.budget import Budget
+from voirdire.client.runner import now
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.judge.budget import Budget
-from voirdire.judge.runner import now
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import derive_seed
+from voirdire.types import derive_seed
+from voirdire.workflows.nightly import conclusion, history
+from voirdire.workflows.nightly.history import Accepted, Entry, History
+from voirdire.workflows.nightly.night import Night, repeats_of
+from voirdire.workflows.nightly.reference import Reference, failed_share
+from voirdire.workflows.run.collect import Pacing, Watcher
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.folders import claim
+from voirdire.workflows.run.manifest import Manifest, load_manifest, shareable_options
+from voirdire.workflows.run.workload import Workload, measure
 
 # A drop of 5 points in a noisy model needs more items than a first audit does.
 _STARTER_ITEMS = {"pairwise": 2400, "options": 800, "cct": 600}

@@ -1,9 +1,10 @@
 """Whether the endpoint still serves the baseline's model."""
 
-from voirdire.audits.nightly.night import Night
-from voirdire.audits.result import Counts, Finding, Result
-from voirdire.audits.wording import counted, number, quoted
-from voirdire.judge.store import RunFolder
+from voirdire.audits.base.display import number
+from voirdire.audits.base.result import Counts, Finding, Result
+from voirdire.client.store import RunFolder
+from voirdire.wording import counted, quoted
+from voirdire.workflows.nightly.night import Night
 
 
 def model_result(night: Night) -> Result:

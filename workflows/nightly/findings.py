@@ -4,16 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voirdire.audits.nightly.flips import flips
-from voirdire.audits.nightly.gate import Watch, verdict
-from voirdire.audits.nightly.night import Night
-from voirdire.audits.nightly.reference import survey_of
-from voirdire.audits.nightly.watches import RATES, SAME
-from voirdire.audits.result import Finding, Metric, Result, Status, Table, Unit
-from voirdire.audits.subsets import Kind, first_few
-from voirdire.audits.wording import counted, number, shown
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Finding, Metric, Result, Status, Table, Unit
 from voirdire.stats.estimate import Estimate, bounded, undefined
 from voirdire.stats.paired import Scores, difference, level
+from voirdire.wording import counted
+from voirdire.workflows.nightly.flips import flips
+from voirdire.workflows.nightly.gate import Watch, verdict
+from voirdire.workflows.nightly.night import Night
+from voirdire.workflows.nightly.reference import survey_of
+from voirdire.workflows.nightly.watches import RATES, SAME
+from voirdire.workflows.run.subsets import Kind, first_few
 
 STOPPED_EARLY = "the night stopped once it could decide, so this leans toward that decision"
 _STATUS: dict[str | None, Status] = {"pass": "pass", "regression": "fail", None: "inconclusive"}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voirdire.audits.nightly.gate import Watch
-from voirdire.audits.nightly.night import Night
-from voirdire.audits.result import Example
-from voirdire.audits.survey import question_text
+from voirdire.audits.base.result import Example
+from voirdire.audits.base.survey import question_text
 from voirdire.stats.paired import gradient
+from voirdire.workflows.nightly.gate import Watch
+from voirdire.workflows.nightly.night import Night
 
 _MOST_FLIPS = 4
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 
-from voirdire.audits.subsets import UNEVEN, Subset
 from voirdire.stats import gate
 from voirdire.stats.paired import Scores, averaged, shared_ids
+from voirdire.workflows.run.subsets import UNEVEN, Subset
 
 # By `audit.metric`.
 Named = Mapping[str, Scores]

@@ -8,17 +8,18 @@ from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from voirdire.audits.data.skipping import read_sources
-from voirdire.audits.data.text import read_text
-from voirdire.audits.judging.fit import load_fit
-from voirdire.audits.manifest import shareable_options
-from voirdire.audits.nightly.gate import adding_up
-from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.client.store import RunFolder, held
+from voirdire.data.skipping import read_sources
+from voirdire.data.text import read_text
 from voirdire.errors import InputError, ProviderError
-from voirdire.judge.store import RunFolder, held, write_whole
+from voirdire.files import write_whole
+from voirdire.judge.fit import load_fit
 from voirdire.prompts.template import content_hash
 from voirdire.stats.estimate import Estimate
+from voirdire.wording import quoted
+from voirdire.workflows.nightly.gate import adding_up
+from voirdire.workflows.run.manifest import shareable_options
 
 Status = Literal["baseline", "pass", "regression", "inconclusive", "incomplete"]
 # Twice: that measures the noise, and halves the luck that every later night is compared with.

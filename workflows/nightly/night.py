@@ -4,20 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from voirdire.audits.manifest import Manifest
-from voirdire.audits.nightly.gate import REPEATS, Named, Sequential, Watch
-from voirdire.audits.nightly.history import History
-from voirdire.audits.nightly.reference import (
+from voirdire.audits.base.result import Result
+from voirdire.client.store import RunFolder
+from voirdire.stats.gate import looks
+from voirdire.types import Item, Record, derive_seed
+from voirdire.workflows.nightly.gate import REPEATS, Named, Sequential, Watch
+from voirdire.workflows.nightly.history import History
+from voirdire.workflows.nightly.reference import (
     Reference,
     answered,
     failed_share,
     scores_of,
     survey_of,
 )
-from voirdire.audits.result import Result
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item, Record, derive_seed
-from voirdire.stats.gate import looks
+from voirdire.workflows.run.manifest import Manifest
 
 # Beyond this share of failed calls, over the baseline's, the night is an outage.
 _MOST_FAILED = 0.02

@@ -6,21 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import find_audit
-from voirdire.audits.experiment import Experiment
-from voirdire.audits.manifest import Manifest, load_manifest
-from voirdire.audits.nightly.gate import Named, Watch
-from voirdire.audits.nightly.watches import RATES, SAME, watches
-from voirdire.audits.outcome import analysis_settings, analyze_survey, stored_survey
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.subjects import subject_of
-from voirdire.audits.subsets import class_subsets, subsets_of
-from voirdire.audits.survey import Survey
-from voirdire.judge.parsing.reasoning import why_unread
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item, Records
+from voirdire.client.store import RunFolder
+from voirdire.reading.reasoning import why_unread
 from voirdire.stats.paired import Scores, shares
+from voirdire.types import Item, Records
+from voirdire.workflows.nightly.gate import Named, Watch
+from voirdire.workflows.nightly.watches import RATES, SAME, watches
+from voirdire.workflows.run.conclude import analysis_settings, analyze_survey, stored_survey
+from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.manifest import Manifest, load_manifest
+from voirdire.workflows.run.subjects import subject_of
+from voirdire.workflows.run.subsets import class_subsets, subsets_of
 
 # By audit and item, the verdicts of the baseline's first run. They stand in for missing labels.
 Anchors = dict[str, dict[str, float]]

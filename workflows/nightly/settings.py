@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.audits.fields import Share, Strict, assignments
+from voirdire.options import Share, Strict, assignments
 
 
 class Watching(Strict):

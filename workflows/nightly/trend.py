@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from voirdire.audits.nightly.history import Entry
-from voirdire.audits.result import Chart, Series, Table, Unit
-from voirdire.audits.wording import point
+from voirdire.audits.base.display import point
+from voirdire.audits.base.result import Chart, Series, Table, Unit
 from voirdire.stats.estimate import Estimate, undefined
+from voirdire.workflows.nightly.history import Entry
 
 _LISTED = 14
 _MISSING = undefined("not measured")

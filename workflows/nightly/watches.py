@@ -8,11 +8,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from voirdire.audits.nightly.gate import Named, Watch
-from voirdire.audits.subsets import Subset, breakdowns
-from voirdire.audits.wording import quoted, suggestion
 from voirdire.errors import InputError
 from voirdire.stats.gate import Baseline
+from voirdire.wording import quoted, suggestion
+from voirdire.workflows.nightly.gate import Named, Watch
+from voirdire.workflows.run.subsets import Subset, breakdowns
 
 MARGIN = 0.05
 WIDEST = 2 * MARGIN

@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from voirdire.audits.calling import Collector
-from voirdire.audits.checks import raw_outcome
-from voirdire.audits.consent import Quote
-from voirdire.audits.experiment import Experiment
-from voirdire.audits.manifest import Sitting
-from voirdire.audits.outcome import Outcome, analyze_survey, conclude
-from voirdire.audits.result import Result
-from voirdire.audits.settings import Settings
-from voirdire.audits.survey import Survey
-from voirdire.audits.wording import counted, quoted
-from voirdire.audits.workload import Workload
+from voirdire.audits.base.checks import raw_outcome
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.survey import Survey
+from voirdire.client.batches.awaiting import AwaitingResultsError
+from voirdire.client.callees import Collector
+from voirdire.client.consent import Quote
+from voirdire.client.runner import now, together
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.judge.batches.awaiting import AwaitingResultsError
-from voirdire.judge.parsing.reasoning import why_unread
-from voirdire.judge.runner import now, together
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Item, Record
+from voirdire.reading.reasoning import why_unread
+from voirdire.types import Item, Record
+from voirdire.wording import counted, quoted
+from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
+from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.manifest import Sitting
+from voirdire.workflows.run.workload import Workload
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20

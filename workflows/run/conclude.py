@@ -4,17 +4,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from voirdire.audits.base.result import Finding, Result
+from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.audits.data.skipping import SKIPPED_FILE, without_quotations
-from voirdire.audits.manifest import Manifest
-from voirdire.audits.result import Finding, Result
-from voirdire.audits.settings import Analysis
-from voirdire.audits.survey import Survey
-from voirdire.audits.wording import counted, enumerated
-from voirdire.judge.prices import total_cost
-from voirdire.judge.store import RunFolder
+from voirdire.client.prices import total_cost
+from voirdire.client.store import RunFolder
+from voirdire.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.judge.tools import TOOL
-from voirdire.judge.types import Item, Records
+from voirdire.types import Item, Records
+from voirdire.wording import counted, enumerated
+from voirdire.workflows.run.manifest import Manifest
 
 
 @dataclass(frozen=True)

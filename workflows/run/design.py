@@ -6,30 +6,30 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from voirdire.audits.calling import Collector
+from voirdire.audits.base.settings import Settings, Size
+from voirdire.audits.base.setup import TEXT_ROLES, Setup
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.cct.korean import NoAnalyserError
-from voirdire.audits.data import skipping
-from voirdire.audits.data.nested import steps_of
-from voirdire.audits.data.roles import header_key
-from voirdire.audits.data.table import Table
-from voirdire.audits.data.unused import unused_notes
-from voirdire.audits.judging.checking import Checking
-from voirdire.audits.judging.seated import Seated
 from voirdire.audits.judging.survey import JudgeSurvey
-from voirdire.audits.manifest import Manifest, Part, shareable_options
-from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings, Size
-from voirdire.audits.setup import TEXT_ROLES, Setup
-from voirdire.audits.subjects import Subject, subject_of
-from voirdire.audits.survey import Survey
-from voirdire.audits.user_template import UserTemplate
+from voirdire.client.callees import Collector
+from voirdire.client.settings import Endpoint
+from voirdire.client.store import RunFolder, item_lines
+from voirdire.data import skipping
+from voirdire.data.nested import steps_of
+from voirdire.data.roles import header_key
+from voirdire.data.table import Table
+from voirdire.data.template import UserTemplate
+from voirdire.data.unused import unused_notes
 from voirdire.errors import InputError
-from voirdire.judge.parsing.verdicts import compile_pattern
-from voirdire.judge.store import RunFolder, item_lines
+from voirdire.judge.checking import Checking
 from voirdire.judge.tools import Toolbox
-from voirdire.judge.types import Item, Target
 from voirdire.prompts.template import variables
+from voirdire.reading.verdicts import compile_pattern
+from voirdire.types import Item, Target
+from voirdire.workflows.run.manifest import Manifest, Part, shareable_options
+from voirdire.workflows.run.seated import Seated
+from voirdire.workflows.run.subjects import Subject, subject_of
 
 
 @dataclass(frozen=True)

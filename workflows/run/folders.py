@@ -4,11 +4,11 @@ from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 
-from voirdire.audits.manifest import Manifest, load_manifest, refuse_changes
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Settings
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.judge.store import RunFolder
+from voirdire.wording import quoted
+from voirdire.workflows.run.manifest import Manifest, load_manifest, refuse_changes
 
 _RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
 

@@ -1,24 +1,25 @@
 """The manifest: what was asked, of whom and when. It decides whether a run may resume."""
 
 import json
-from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from voirdire.audits.compare.settings import Comparing
-from voirdire.audits.nightly.settings import Watching
-from voirdire.audits.running import Running
-from voirdire.audits.settings import Settings
-from voirdire.audits.wording import quoted
+from voirdire.audits.base.settings import Settings
+from voirdire.changes import changes
+from voirdire.client.connect import at_server
+from voirdire.client.prices import Price, Prices
+from voirdire.client.providers.credentials import public_url
+from voirdire.client.settings import Running
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.judge.connect import at_server
-from voirdire.judge.prices import Price, Prices
-from voirdire.judge.providers.credentials import public_url
-from voirdire.judge.store import RunFolder, write_whole
+from voirdire.files import write_whole
 from voirdire.judge.tools import TOOL
-from voirdire.judge.types import Target
+from voirdire.types import Target
+from voirdire.wording import quoted
+from voirdire.workflows.compare.settings import Comparing
+from voirdire.workflows.nightly.settings import Watching
 
 FORMAT = 1
 
@@ -138,13 +139,3 @@ def _experiment(manifest: Manifest) -> dict[str, Any]:
     model = manifest.model_dump(mode="json", include={"model"})
     model["helpers"] = {role: helper.model.name for role, helper in manifest.helpers.items()}
     return model | {"audits": ", ".join(sorted(manifest.audits))} | parts
-
-
-def changes(old: Any, new: Any, path: str = "") -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in [key for key in new if key in old]:
-            yield from changes(old[key], new[key], f"{path}.{key}".lstrip("."))
-    elif old != new and ".prompts." in path:
-        yield f"the template `{path}` differs"
-    elif old != new:
-        yield f"`{path}` was {quoted(old, 60)} and is now {quoted(new, 60)}"

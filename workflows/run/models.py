@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
-from voirdire.audits.resolving import given, resolve
-from voirdire.audits.settings import Settings
+from voirdire.audits.base.settings import Settings
+from voirdire.client.connect import DEFAULT_MODEL, at_server
 from voirdire.errors import InputError
-from voirdire.judge.connect import DEFAULT_MODEL, at_server
+from voirdire.workflows.run.resolve import given, resolve
 
 _ENDPOINT = ("model", "base_url", "api_key_env")
 

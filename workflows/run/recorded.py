@@ -4,22 +4,23 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from voirdire.audits.calibration.saved import CALIBRATOR_FILE
+from voirdire.audits.base.checks import LEAST_COVERAGE
+from voirdire.audits.base.result import Finding, Result
+from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.audits.checks import LEAST_COVERAGE
-from voirdire.audits.data import skipping
-from voirdire.audits.data.files import Source as Source
-from voirdire.audits.data.settings import Reading
-from voirdire.audits.data.table import Table
-from voirdire.audits.manifest import Manifest, Sitting, shareable_options
-from voirdire.audits.outcome import Outcome, finished
-from voirdire.audits.result import Finding, Result
-from voirdire.audits.saved import located
-from voirdire.audits.settings import Analysis, Settings
-from voirdire.audits.wording import counted, quoted
+from voirdire.client.runner import now
+from voirdire.client.store import RunFolder
+from voirdire.data import skipping
+from voirdire.data.files import Source as Source
+from voirdire.data.settings import Reading
+from voirdire.data.stored import located
+from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.judge.runner import now
-from voirdire.judge.store import RunFolder, write_rows
+from voirdire.files import write_rows
+from voirdire.wording import counted, quoted
+from voirdire.workflows.run.conclude import Outcome, finished
+from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
 
 _INPUTS = "inputs"
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.manifest import load_manifest
-from voirdire.audits.outcome import Outcome, conclude
-from voirdire.audits.recorded import analyze_again
-from voirdire.audits.resolving import reanalysis
+from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.judge.store import RunFolder
+from voirdire.workflows.run.conclude import Outcome, conclude
+from voirdire.workflows.run.manifest import load_manifest
+from voirdire.workflows.run.recorded import analyze_again
+from voirdire.workflows.run.resolve import reanalysis
 
 
 def reopen(path: Path, options: Mapping[str, Any]) -> Outcome:

@@ -7,13 +7,13 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 
-from voirdire.audits.data.text import read_text
-from voirdire.audits.fields import assignments, split
-from voirdire.audits.settings import Analysis, Settings, by_audit
-from voirdire.audits.tolerances import Tolerances
-from voirdire.audits.wording import quoted, suggestion
+from voirdire.audits.base.settings import Analysis, Settings, by_audit
+from voirdire.audits.base.tolerances import Tolerances
+from voirdire.client.functions import name_of
+from voirdire.data.text import read_text
 from voirdire.errors import InputError
-from voirdire.judge.functions import name_of
+from voirdire.options import assignments, split
+from voirdire.wording import quoted, suggestion
 
 CONFIG_FILE = Path("voirdire.toml")
 A = TypeVar("A", bound=Analysis)

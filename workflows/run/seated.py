@@ -4,16 +4,16 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from voirdire.audits.calling import Collector
-from voirdire.audits.judging.agent import Judge
-from voirdire.audits.judging.checking import Checking
 from voirdire.audits.judging.survey import JudgeSurvey
-from voirdire.judge.functions import as_reply
-from voirdire.judge.runner import Known, Plan, now
-from voirdire.judge.store import RunFolder
+from voirdire.client.callees import Collector
+from voirdire.client.functions import as_reply
+from voirdire.client.runner import Known, Plan, now
+from voirdire.client.store import RunFolder
+from voirdire.judge.checking import Checking
+from voirdire.judge.judge import Judge
 from voirdire.judge.tools import TOOL
-from voirdire.judge.types import Failure, Item, Record, Request, Usage
 from voirdire.prompts.template import content_hash
+from voirdire.types import Failure, Item, Record, Request, Usage
 
 
 @dataclass(frozen=True)

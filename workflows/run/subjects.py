@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
-from voirdire.audits.judging.agent import Judge
+from voirdire.audits.base.settings import Settings
 from voirdire.audits.judging.survey import panel_of
-from voirdire.audits.manifest import Helper
-from voirdire.audits.running import Endpoint
-from voirdire.audits.settings import Settings
+from voirdire.client import functions
+from voirdire.client.connect import identify
+from voirdire.client.prices import Price, find_price
+from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
-from voirdire.judge import functions
-from voirdire.judge.connect import identify
-from voirdire.judge.prices import Price, find_price
-from voirdire.judge.types import Model, Target
+from voirdire.judge.judge import Judge
+from voirdire.types import Model, Target
+from voirdire.workflows.run.manifest import Helper
 
 
 @dataclass(frozen=True)

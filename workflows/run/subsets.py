@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from voirdire.audits.groups import groups_of, split_by
-from voirdire.audits.parts import classes_of
-from voirdire.audits.settings import Analysis
-from voirdire.audits.wording import quoted
-from voirdire.judge.types import Item
+from voirdire.audits.base.groups import groups_of, split_by
+from voirdire.audits.base.parts import classes_of
+from voirdire.audits.base.settings import Analysis
 from voirdire.stats.paired import Scores, share
+from voirdire.types import Item
+from voirdire.wording import quoted
 
 Kind = Literal["class", "group"]
 # A class is rare up to this share of the items, and this many.

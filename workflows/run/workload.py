@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from voirdire.audits.calling import Callees, budget_of
-from voirdire.audits.consent import Quote, Tally, check_caps, clear, total
-from voirdire.audits.experiment import Experiment
-from voirdire.judge.budget import Budget
-from voirdire.judge.store import RunFolder
-from voirdire.judge.types import Request, Usage
+from voirdire.client.budget import Budget
+from voirdire.client.callees import Callees, budget_of
+from voirdire.client.consent import Quote, Tally, check_caps, clear, total
+from voirdire.client.store import RunFolder
+from voirdire.types import Request, Usage
+from voirdire.workflows.run.design import Experiment
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fake_server import Say, error
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from layout_models import cct, options, templates
-from reading import covers, statuses, value
+from summaries import covers, statuses, value
 
 import voirdire
 from voirdire.stats.estimate import SIGNED, mean

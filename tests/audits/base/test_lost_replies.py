@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from voirdire.audits.coverage import add_coverage
-from voirdire.audits.groups import add_groups
-from voirdire.audits.measures import Rows
-from voirdire.audits.result import Counts, Result
-from voirdire.audits.rows import same_items
-from voirdire.audits.settings import Analysis
-from voirdire.judge.types import Item
+from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.rows import same_items
+from voirdire.audits.base.settings import Analysis
+from voirdire.types import Item
 
 N = 2000
 EACH = np.arange(N)

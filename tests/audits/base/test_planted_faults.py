@@ -92,7 +92,7 @@ def test_at_the_hosted_default_size_a_calibrated_model_passes(server):
     ("accuracy", "level", "advice"), [(1, 2, "--level 3"), (0.5, 3, "--level 2")]
 )
 def test_a_suite_at_ceiling_or_floor_names_the_level_to_try(server, audit, accuracy, level, advice):
-    from voirdire.audits.starters import levels, pairs
+    from voirdire.data.starters import levels, pairs
 
     items = levels.generate("pair", pairs.pair, 20, (level,), 0)
     good = {item.fields[f"answer_{item.gold}"] for item in items}

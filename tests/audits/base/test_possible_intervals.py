@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from layout_models import planted
 
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS
-from voirdire.audits.settings import Analysis
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.paired import difference, level
 

@@ -9,7 +9,7 @@ from voirdire.audits.cct.edits import make_edits
 from voirdire.audits.cct.mentions import mention_rule, mentions
 from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.cct.words import is_english, word_lists
-from voirdire.judge.types import Item
+from voirdire.types import Item
 
 TEXT = "An owl watches a farmer.  Dogs are running (fast)."
 

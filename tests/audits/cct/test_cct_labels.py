@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voirdire.audits.cct.replies import parse
-from voirdire.judge.parsing.logprobs import keep_label_alternatives, read_labels
-from voirdire.judge.types import Decoding, Key, Record, Reply, Request, Token
+from voirdire.reading.logprobs import keep_label_alternatives, read_labels
+from voirdire.types import Decoding, Key, Record, Reply, Request, Token
 
 
 def tokens(*steps):

@@ -12,7 +12,7 @@ from fake_server import FakeServer, error
 import voirdire
 from voirdire import IncompleteRunError, InputError
 from voirdire.audits.cct.survey import EditSurvey
-from voirdire.judge.store import RunFolder
+from voirdire.client.store import RunFolder
 from voirdire.reports import figures
 
 

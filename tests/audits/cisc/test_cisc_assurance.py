@@ -6,8 +6,8 @@ from confidence_models import solvers as gallery
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cisc.analysis import analyze
-from voirdire.audits.settings import Analysis
 from voirdire.stats import stopping
 
 solver = gallery.solver

@@ -4,13 +4,13 @@ import fake_models as fake
 import numpy as np
 import pytest
 from fake_server import Say
-from reading import covers, statuses, value
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
+from summaries import covers, statuses, value
 
 import voirdire
 from voirdire import InputError
-from voirdire.judge.parsing.grades import Scale, find_grade
+from voirdire.reading.grades import Scale, find_grade
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import mean
 

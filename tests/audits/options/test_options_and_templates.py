@@ -7,12 +7,12 @@ import pytest
 from fake_server import Say
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import covers, statuses, value
+from summaries import covers, statuses, value
 
 import voirdire
 from voirdire import InputError
 from voirdire.audits.options.placement import movable, place
-from voirdire.judge.types import Item
+from voirdire.types import Item
 
 
 def rows(count, width=lambda n: 4):

@@ -8,14 +8,14 @@ import pytest
 from fake_server import Say
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import covers, statuses, value
+from summaries import covers, statuses, value
 
 import voirdire
 from voirdire import InputError
 from voirdire.audits.probes.changes import BUILT_IN, Probing
-from voirdire.judge.parsing.verdicts import compile_pattern, find_verdict, read_verdict
-from voirdire.judge.transcripts import as_text
-from voirdire.judge.types import Item
+from voirdire.data.transcripts import as_text
+from voirdire.reading.verdicts import compile_pattern, find_verdict, read_verdict
+from voirdire.types import Item
 
 PLAIN = {"repeats": 1, "probes": "none"}
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from judge_models import grading, pairwise
-from reading import statuses, value
+from summaries import statuses, value
 
 import voirdire
-from voirdire.audits.starters.levels import LEVELS, generate
-from voirdire.audits.starters.pairs import pair_or_equal
+from voirdire.data.starters.levels import LEVELS, generate
+from voirdire.data.starters.pairs import pair_or_equal
 
 STARTER = {
     item.fields["question"]: item for item in generate("pair", pair_or_equal, 150, LEVELS, 0)

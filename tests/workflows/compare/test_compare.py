@@ -4,7 +4,7 @@ from pathlib import Path
 import fake_models as fake
 import pytest
 from fake_server import error
-from reading import statuses
+from summaries import statuses
 
 import voirdire
 from voirdire import InputError

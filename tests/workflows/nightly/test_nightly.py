@@ -11,11 +11,11 @@ from xml.etree import ElementTree
 import fake_models as fake
 import pytest
 from fake_server import Say, error
-from reading import statuses
+from summaries import statuses
 
 import voirdire
 from voirdire import InputError, ProviderError
-from voirdire.audits.nightly.history import History
+from voirdire.workflows.nightly.history import History
 
 PAIRS = [
     {"question": f"q{n}", "answer_a": "good", "answer_b": "bad", "label": "a"} for n in range(200)
@@ -147,7 +147,7 @@ def test_changed_data_templates_settings_or_model_are_named_and_refused(server, 
 def test_a_later_version_asks_with_the_baselines_own_prompt(server, night, monkeypatch):
     night("--limit", 5)
     prompts = {call.prompt for call in server.calls}
-    monkeypatch.setattr("voirdire.audits.setup.builtin", lambda name: "A new prompt")
+    monkeypatch.setattr("voirdire.audits.base.setup.builtin", lambda name: "A new prompt")
     night("--limit", 5)
     assert {call.prompt for call in server.calls} == prompts
 
@@ -282,6 +282,6 @@ def test_a_judge_that_grew_harsher_is_not_said_to_have_grown_lenient(server):
 )
 def test_a_workflow_installs_from_where_this_copy_came(monkeypatch, origin, install):
     found = SimpleNamespace(version="9.9", read_text=lambda _: origin and json.dumps(origin))
-    monkeypatch.setattr("voirdire.api.scheduling.distribution", lambda _: found)
+    monkeypatch.setattr("voirdire.api.schedule.distribution", lambda _: found)
     [workflow] = voirdire.schedule("github", model="openai/x").values()
     assert install in workflow

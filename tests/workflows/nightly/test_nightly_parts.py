@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from fake_server import Say
-from reading import statuses
+from summaries import statuses
 
 import voirdire
 

@@ -11,8 +11,8 @@ import fake_models
 import pytest
 from fake_server import Say, completion, error
 
-from voirdire.audits.checks import rule
-from voirdire.judge.parsing.answers import kind_of
+from voirdire.audits.base.checks import rule
+from voirdire.reading.answers import kind_of
 from voirdire.stats.estimate import Estimate
 
 

@@ -12,7 +12,7 @@ from fake_server import error
 
 import voirdire
 from voirdire import IncompleteRunError, InputError
-from voirdire.judge.store import RunFolder
+from voirdire.client.store import RunFolder
 
 
 def test_a_stopped_run_resumes_to_the_same_results(server, audit):

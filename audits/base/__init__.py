@@ -1,0 +1,1 @@
+"""What every audit is built from."""

@@ -1,0 +1,1 @@
+"""Calling models: providers, the engine, batches, budgets and the store of records."""

@@ -1,0 +1,1 @@
+"""Whole jobs: a run, a comparison, a night, a probe."""

@@ -1,0 +1,1 @@
+"""One run, from its design to its conclusion."""
