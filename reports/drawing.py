@@ -38,10 +38,10 @@ def draw(chart: "Chart") -> bytes:
 
 
 def _serve() -> None:
-    from voirdire.audits.base.result import Chart, Table
+    from voirdire.audits.base.result import Chart, Grid
     from voirdire.reports import figures
 
-    figures.draw(Chart("", "Loads the fonts", "", "", "", [], Table("", (), [])))
+    figures.draw(Chart("", "Loads the fonts", "", "", "", [], Grid("", (), [])))
     # The pipe closes when the command ends, however it ends.
     with suppress(EOFError, BrokenPipeError):
         while True:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from voirdire.audits.base.display import interval, point
-from voirdire.audits.base.result import Counts, Example, Finding, Result, Table
+from voirdire.audits.base.result import Counts, Example, Finding, Grid, Result
 from voirdire.reports import provenance
 from voirdire.reports.escaping import code_block, inline, printable, shortened
 from voirdire.wording import counted, dollars
@@ -148,7 +148,7 @@ def _appendix(outcome: Outcome) -> Iterator[str]:
             yield from (code_block(text), "</details>")
 
 
-def _titled(table: Table) -> Iterator[str]:
+def _titled(table: Grid) -> Iterator[str]:
     yield f"### {table.title}"
     yield _table(table.header, table.rows)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Finding, Result, Table
+from voirdire.audits.base.result import Finding, Grid, Result
 from voirdire.audits.base.settings import Settings
 from voirdire.options import PRIVATE
 from voirdire.prompts.template import content_hash
@@ -86,7 +86,7 @@ def facts(outcome: Outcome) -> list[tuple[str, ...]]:
     return [(name, value) for name, value in rows.items() if value]
 
 
-def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
+def parts(outcome: Outcome) -> Iterator[tuple[Grid, list[tuple[str, str]]]]:
     """For each survey, its settings and its full prompts."""
     hide, options = outcome.analysis.hide_text, outcome.manifest.options
     for name, part in outcome.manifest.parts.items():
@@ -120,4 +120,4 @@ def parts(outcome: Outcome) -> Iterator[tuple[Table, list[tuple[str, str]]]]:
         ratings = survey.get("rater", {}).get("prompts", {})
         prompts += [(f"Rating prompt ({kind})", text) for kind, text in ratings.items()]
         filled: list[tuple[str, ...]] = [(key, str(value)) for key, value in rows.items() if value]
-        yield Table(f"Settings of `{name}`", ("Setting", "Value"), filled), prompts
+        yield Grid(f"Settings of `{name}`", ("Setting", "Value"), filled), prompts

@@ -6,8 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from voirdire.audits.base.display import number, point, shown
-from voirdire.audits.base.result import Chart, Example, Finding, Result
-from voirdire.audits.base.result import Table as ResultTable
+from voirdire.audits.base.result import Chart, Example, Finding, Grid, Result
 from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
 from voirdire.reports.files import Report
@@ -61,7 +60,7 @@ def _reading(example: Example) -> Text:
     return Text("\n").join(lines)
 
 
-def _table(found: ResultTable) -> Table:
+def _table(found: Grid) -> Table:
     """Its first columns and rows; the report has the rest."""
     table = Table(box=None, pad_edge=False, header_style="dim")
     for heading in found.header[:_COLUMNS]:

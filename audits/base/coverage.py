@@ -14,7 +14,7 @@ from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import column_of, groups_of, shown_names, split_by, surely_apart
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.result import Finding, Metric, Result, Status, Table
+from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status
 from voirdire.audits.base.settings import Analysis
 from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Ints
 from voirdire.stats.norms import simultaneous_z
@@ -106,7 +106,7 @@ def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> No
         (loss.kind.replace("`", ""), loss.name, f"{loss.rows:,}", shown(loss.share))
         for loss in losses
     ]
-    result.tables.append(Table("Where replies were lost", ("By", "Part", "Rows", "Lost"), rows))
+    result.tables.append(Grid("Where replies were lost", ("By", "Part", "Rows", "Lost"), rows))
 
 
 def _status(losses: list[_Loss], limit: float) -> Status | None:

@@ -8,9 +8,9 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.result import Chart, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
-from voirdire.data.table import Table as DataTable
+from voirdire.data.table import Table
 from voirdire.data.values import categories
 from voirdire.errors import InputError
 from voirdire.prompts.template import variable_name
@@ -40,7 +40,7 @@ def groups_of(items: Sequence[Item], group_by: Sequence[str]) -> list[str] | Non
     return [group_name([item.fields[name] for name in names]) for item in items] if names else None
 
 
-def group_fields(table: DataTable, group_by: Sequence[str]) -> dict[str, list[str]]:
+def group_fields(table: Table, group_by: Sequence[str]) -> dict[str, list[str]]:
     """The columns to group a recorded table by, under the names that `groups_of` looks for."""
     columns = {variable_name(name): table.column(name) for name in group_by}
     if not columns and (own := table.find_all("group")):
@@ -193,7 +193,7 @@ def _chart(
         x_label="",
         y_label="",
         series=[Series.of(measures[key].label, (found[name][key] for name in drawn))],
-        table=Table(title, ("Group", "Rows", *(share.label for share in measures.values())), rows),
+        table=Grid(title, ("Group", "Rows", *(share.label for share in measures.values())), rows),
         categories=drawn,
         style="rows",
     )

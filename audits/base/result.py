@@ -60,7 +60,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     title: str
     header: tuple[str, ...]
     rows: Sequence[tuple[str, ...]]
@@ -93,7 +93,7 @@ class Chart:
     x_label: str
     y_label: str
     series: list[Series]
-    table: Table
+    table: Grid
     # With categories, x counts them from 0.
     categories: list[str] = field(default_factory=list)
     style: Literal["lines", "bars", "reliability", "rows", "effects"] = "lines"
@@ -109,7 +109,7 @@ class Result:
     metrics: dict[str, Metric] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[Grid] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
     # How the result was reached, where a reader would not assume it: fallbacks, samples.
     notes: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ import numpy as np
 
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import Split, column_of, shown_names
-from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration import findings, remedies
 from voirdire.audits.calibration.breakdown import Breakdown, Flaw
@@ -235,7 +235,7 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
         "What the model says",
         observed,
         [_series("Observed", bins)],
-        Table(title, ("Confidence", "Rows", "It says, on average", observed), rows),
+        Grid(title, ("Confidence", "Rows", "It says, on average", observed), rows),
         style="reliability",
     )
 
@@ -255,7 +255,7 @@ def _add_other_sources(result: Result, evidence: Confidences, *, equal_mass: boo
         lines.append((method_name(name), *(shown(m.estimate, m.unit) for m in core.values())))
         result.breakdowns.setdefault("sources", {})[name] = {k: m.estimate for k, m in core.items()}
     title, first = "Kinds of confidence, side by side", result.charts[0]
-    table = Table(title, ("Confidence", *(metric.label for metric in core.values())), lines)
+    table = Grid(title, ("Confidence", *(metric.label for metric in core.values())), lines)
     caption = f"On the {int(rows.sum()):,} rows that have every kind."
     axes = (first.x_label, first.y_label)
     result.charts.append(

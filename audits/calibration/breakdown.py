@@ -8,7 +8,7 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import MOST_DRAWN, Split, surely_apart
-from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.calibration import findings
 from voirdire.stats.estimate import Estimate, Floats
@@ -196,7 +196,7 @@ class Breakdown:
         caption = "Where the two are apart, confidence is off. The ECE intervals hold all at once."
         if len(names) < len(groups):
             caption += f" The figure shows the {len(names)} that stand out most."
-        table = Table(title, header, rows)
+        table = Grid(title, header, rows)
         chart = Chart(f"calibration_{noun}s", title, caption, "", "", series, table, names)
         return chart if noun == "period" else replace(chart, style="rows")
 

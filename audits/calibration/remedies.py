@@ -6,7 +6,7 @@ import numpy as np
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import Split
-from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE, Recalibrator, SavedCalibrators
 from voirdire.audits.calibration.evidence import Confidences
@@ -130,6 +130,6 @@ def _add_recalibration(
     rows = [(name, *(shown(score, "score") for score in row)) for name, row in scored.items()]
     header = ("Confidence", "ECE", "Brier score", "Log loss")
     result.tables.append(
-        Table("Recalibration: fitted on half of the items, scored on the rest", header, rows)
+        Grid("Recalibration: fitted on half of the items, scored on the rest", header, rows)
     )
     return best, bool(advice)

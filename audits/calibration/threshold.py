@@ -8,7 +8,7 @@ import numpy as np
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import Split
-from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.calibration.calibrator import likelier_side
 from voirdire.stats import selection
 from voirdire.stats.estimate import pooled_mean, undefined
@@ -138,7 +138,5 @@ def _risk_coverage(data: Forecasts, what: str, scale: str) -> Chart:
         "Share accepted",
         "Wrong among the accepted",
         [series],
-        Table(
-            title, (f"Threshold, {scale}".replace("`", ""), "Accepted", "Wrong among them"), rows
-        ),
+        Grid(title, (f"Threshold, {scale}".replace("`", ""), "Accepted", "Wrong among them"), rows),
     )

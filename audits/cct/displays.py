@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.base.display import number, point, shown
-from voirdire.audits.base.result import Chart, Example, Metric, Series, Table
+from voirdire.audits.base.result import Chart, Example, Grid, Metric, Series
 from voirdire.audits.base.survey import question_text
 from voirdire.audits.cct.edits import edited, texts
 from voirdire.audits.cct.evidence import Change, Prediction
@@ -75,13 +75,13 @@ def _bars(
     for at, category in enumerate(names):
         cells = [(f"{len(parts[s.label][at]):,}", _cell(s.y[at])) for s in series]
         rows.append((category, *(cell for pair in cells for cell in pair)))
-    table = Table(title, (across, *header), rows)
+    table = Grid(title, (across, *header), rows)
     return Chart(
         name, title, f"{caption} {_HOLLOW}", across, _MENTIONING, series, table, names, "bars"
     )
 
 
-def breakdown(title: str, kind: str, parts: Mapping[str, Mapping[str, Metric]]) -> Table:
+def breakdown(title: str, kind: str, parts: Mapping[str, Mapping[str, Metric]]) -> Grid:
     """Only the columns in which something is defined."""
     known = {k for of in parts.values() for k, m in of.items() if m.estimate.value is not None}
     keys = [key for key in _COLUMNS if key in known]
@@ -93,7 +93,7 @@ def breakdown(title: str, kind: str, parts: Mapping[str, Mapping[str, Metric]]) 
         )
         for name, of in parts.items()
     ]
-    return Table(title, (kind, "Items", *(_COLUMNS[key] for key in keys)), rows)
+    return Grid(title, (kind, "Items", *(_COLUMNS[key] for key in keys)), rows)
 
 
 def _cell(estimate: Estimate, metric: Metric | None = None) -> str:

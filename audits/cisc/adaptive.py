@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.cisc.setting import SETTING_FILE, AskSetting
 from voirdire.audits.cisc.votes import WORTHWHILE, Weighted
 from voirdire.audits.paths.pool import Pool
@@ -97,7 +97,7 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
         for n, trial in offered.items()
     ]
     header = ("Lead", "Paths a question", "Accuracy", f"Against a majority of {most}")
-    result.tables.append(Table(f"Adaptive sampling, with {weights}", header, rows))
+    result.tables.append(Grid(f"Adaptive sampling, with {weights}", header, rows))
     setting = AskSetting(
         lead=lead,
         samples=most,

@@ -3,7 +3,7 @@
 import math
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Chart, Metric, Series, Table
+from voirdire.audits.base.result import Chart, Grid, Metric, Series
 from voirdire.audits.cisc.votes import Vote, Weighted
 from voirdire.audits.paths.pool import Pool, method_name
 from voirdire.stats.calibration import NO_DATA, ece
@@ -43,12 +43,12 @@ def budget_chart(majority: Floats, methods: dict[str, Weighted]) -> Chart:
         "Paths a question",
         "Accuracy",
         series,
-        Table(title, ("Paths", *curves), rows),
+        Grid(title, ("Paths", *curves), rows),
         x_unit="count",
     )
 
 
-def rules_table(votes: dict[str, Vote]) -> Table:
+def rules_table(votes: dict[str, Vote]) -> Grid:
     rows: list[tuple[str, ...]] = [
         (
             _RULES[name],
@@ -59,7 +59,7 @@ def rules_table(votes: dict[str, Vote]) -> Table:
         for name, vote in votes.items()
     ]
     header = ("Rule", "Accuracy", "Against majority", "Paths saved")
-    return Table(f"Voting rules, at {votes['cisc'].budget} paths", header, rows)
+    return Grid(f"Voting rules, at {votes['cisc'].budget} paths", header, rows)
 
 
 def confidence_metrics(pool: Pool, method: str) -> dict[str, Metric]:
@@ -74,7 +74,7 @@ def confidence_metrics(pool: Pool, method: str) -> dict[str, Metric]:
     return metrics
 
 
-def methods_table(methods: dict[str, Weighted], metrics: dict[str, dict[str, Metric]]) -> Table:
+def methods_table(methods: dict[str, Weighted], metrics: dict[str, dict[str, Metric]]) -> Grid:
     """WQD, not ECE, predicts the gain: a calibrated score can be useless within a question."""
     rows: list[tuple[str, ...]] = [
         (
@@ -88,4 +88,4 @@ def methods_table(methods: dict[str, Weighted], metrics: dict[str, dict[str, Met
         for method, found in methods.items()
     ]
     header = ("Confidence", "Tuned T", "Paths saved", "WQD", "ECE-t", "Brier-t")
-    return Table("Kinds of confidence, on the same paths", header, rows)
+    return Grid("Kinds of confidence, on the same paths", header, rows)

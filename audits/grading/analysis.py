@@ -11,7 +11,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import add_stability
-from voirdire.audits.base.result import Chart, Example, Result, Series, Table
+from voirdire.audits.base.result import Chart, Example, Grid, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.grading.agreement import add_agreement
 from voirdire.audits.grading.confidence import add_calibration
@@ -132,7 +132,7 @@ def _chart(graded: GradeRows) -> Chart:
         "Label",
         height,
         [Series.of(height, found.values())],
-        Table(title, ("Label", "Answers", height), cells),
+        Grid(title, ("Label", "Answers", height), cells),
         list(found),
         "bars",
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.result import Example, Finding, Metric, Result, Table
+from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.judging.doubts import add_chance, add_losses
 from voirdire.audits.judging.survey import Case, Docket
@@ -177,7 +177,7 @@ def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> 
     decided = shown(mean([not case.verdict.abstained for case in labelled]))
     rows = [("One call", "all", shown(before)), ("The judge, made to rule", "all", shown(after))]
     rows.append(("The judge", decided, shown(agreed)))
-    result.tables.append(Table("Before and after", ("Way of judging", "Decided", "Right"), rows))
+    result.tables.append(Grid("Before and after", ("Way of judging", "Decided", "Right"), rows))
 
 
 def _promise(fit: Fit, title: str, advice: str = "") -> Finding:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.marking.marks import Marks, in_words
 from voirdire.stats.classification import macro_f1
@@ -48,7 +48,7 @@ def add_classes(result: Result, marks: Marks, analysis: Analysis) -> None:
         message += f" Most often it takes {quoted(label)} for {quoted(other)}, on {items}."
         cells: list[tuple[str, ...]] = [(a, b, f"{n:,}") for a, b, n in confused]
         header = ("Label", "Taken for", "Items")
-        result.tables.append(Table("The commonest confusions", header, cells))
+        result.tables.append(Grid("The commonest confusions", header, cells))
     result.findings.append(Finding("classes", "Classes", message, "macro_f1"))
 
 
@@ -69,7 +69,7 @@ def _by_class(
     }
 
 
-def _class_table(classes: dict[str, dict[str, Estimate]]) -> Table:
+def _class_table(classes: dict[str, dict[str, Estimate]]) -> Grid:
     def f1(of: dict[str, Estimate]) -> float:
         recall, precision = of["recall"].value or 0, of["precision"].value or 0
         return 2 * recall * precision / (recall + precision) if recall else 0
@@ -79,7 +79,7 @@ def _class_table(classes: dict[str, dict[str, Estimate]]) -> Table:
         for name, of in sorted(classes.items(), key=lambda entry: f1(entry[1]))
     ]
     header = ("Label", "Items", "Found (recall)", "Right when given (precision)", "F1")
-    return Table("Each class, the weakest first", header, rows)
+    return Grid("Each class, the weakest first", header, rows)
 
 
 def _confusions(

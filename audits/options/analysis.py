@@ -8,7 +8,7 @@ import numpy as np
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.layouts import Marks, add_steadiness, uninformative
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.result import Chart, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import lettered
 from voirdire.audits.marking.review import guard
@@ -112,7 +112,7 @@ def _add_recall(result: Result, picks: Picks) -> None:
             across,
             "Accuracy",
             [Series.of("Accuracy", recalls.values())],
-            Table(title, ("Position", "Accuracy", "Picks", "Picks above a fair share"), rows),
+            Grid(title, ("Position", "Accuracy", "Picks", "Picks above a fair share"), rows),
             list(recalls),
             "bars",
         )
@@ -152,7 +152,7 @@ def _add_debiasing(result: Result, picks: Picks, plain: Floats) -> None:
     message = f"One call is right on {shown(accuracy)}. {'. '.join(ways)}."
     result.findings.append(Finding("debiasing", "Debiased accuracy", message, "accuracy_debiased"))
     header = ("Method", "Calls a question", "Accuracy", "Gain")
-    result.tables.append(Table("Debiasing", header, rows))
+    result.tables.append(Grid("Debiasing", header, rows))
 
 
 def _stuck(picks: Picks) -> Iterator[Example]:

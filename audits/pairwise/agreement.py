@@ -14,7 +14,7 @@ from voirdire.audits.base.quality import (
     share_floor,
     untested_quality,
 )
-from voirdire.audits.base.result import Finding, Metric, Result, Table
+from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.stats.agreement import kappa
@@ -155,4 +155,4 @@ def _add_remedies(result: Result, verdicts: Verdicts) -> None:
         title, headline = "Right with both orders averaged", "accuracy_averaged"
     result.findings.append(Finding("swapping", title, message, headline))
     header = ("Way of asking", "Calls a pair", "Pairs decided", "Right among them")
-    result.tables.append(Table("What swapping and averaging would gain", header, table))
+    result.tables.append(Grid("What swapping and averaging would gain", header, table))

@@ -6,7 +6,7 @@ from voirdire.audits.base.checks import Ruling, excludes, strictest
 from voirdire.audits.base.close_cases import WIDER, rule_part
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
 from voirdire.stats.norms import simultaneous_z
@@ -118,7 +118,7 @@ def _chart(kinds: dict[str, Estimate]) -> Chart:
         "",
         "Share of pairs",
         [Series.of("Pairs", kinds.values())],
-        Table(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
+        Grid(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
         categories=list(kinds),
         style="bars",
     )

@@ -13,12 +13,12 @@ from pydantic import BaseModel
 
 from voirdire.audits.base.checks import excludes, tally
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Chart, Counts, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Counts, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.paths.recorded import recorded_pool
-from voirdire.data.table import Table as DataTable
+from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.reading.reasoning import whole_text
 from voirdire.reading.structured import read_object, response_format
@@ -55,7 +55,7 @@ class PatternSurvey(Survey):
     reply_tokens = 30
 
     @classmethod
-    def lacks(cls, table: DataTable, settings: Settings) -> str | None:
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
         table.require("response")
         return None if table.find_all("confidence") else "it needs a `confidence` column"
 
@@ -127,6 +127,6 @@ def analyze(labelled: Labelled, analysis: Analysis) -> Result:
         for side, label in _SIDES.items()
     ]
     title, caption = "Model-labelled flaws", "A flaw that confidence detects has a taller left bar."
-    table, names = Table(title, ("Pattern", *_SIDES.values()), rows), list(_NAMES.values())
+    table, names = Grid(title, ("Pattern", *_SIDES.values()), rows), list(_NAMES.values())
     result.charts = [Chart("patterns", title, caption, "", "Paths", series, table, names, "bars")]
     return result

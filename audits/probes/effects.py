@@ -10,7 +10,7 @@ from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
 from voirdire.audits.base.close_cases import WIDER, rule_part
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.measures import Rows, among_many
-from voirdire.audits.base.result import Chart, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
@@ -80,7 +80,7 @@ def add_probes(
             f"Change in {what} (points)",
             "",
             [Series.of("Effect", found.values())],
-            Table(title, ("Probe", "Items", "Effect"), rows),
+            Grid(title, ("Probe", "Items", "Effect"), rows),
             labels,
             "effects",
         )

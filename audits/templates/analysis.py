@@ -9,7 +9,7 @@ from voirdire.audits.base.checks import excludes, guessing
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.layouts import Marks, add_fairness, add_steadiness, uninformative
 from voirdire.audits.base.parts import Ceiling, Parts
-from voirdire.audits.base.result import Chart, Example, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import question_text
 from voirdire.audits.marking.marks import gold_in_words
@@ -156,7 +156,7 @@ def _chart(answers: Answers, by_format: dict[str, Estimate]) -> Chart:
         "Accuracy",
         "",
         [Series.of("Accuracy", by_format.values())],
-        Table(title, ("Format", "Accuracy", "Replies not read"), rows),
+        Grid(title, ("Format", "Accuracy", "Replies not read"), rows),
         list(by_format),
         "rows",
     )

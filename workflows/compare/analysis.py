@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from voirdire.audits.base.result import Counts, Result, Table
+from voirdire.audits.base.result import Counts, Grid, Result
 from voirdire.audits.base.settings import Settings
 from voirdire.errors import InputError
 from voirdire.stats.norms import simultaneous_z
@@ -155,7 +155,7 @@ def _question(arms: Sequence[Arm], varied: Mapping[str, str]) -> str:
     )
 
 
-def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Table:
+def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Grid:
     columns = []
     for arm in arms:
         manifests = [run.manifest for run in arm.runs]
@@ -173,7 +173,7 @@ def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Table:
         columns.append(cells)
     names = dict.fromkeys(name for cells in columns for name in cells)
     rows = [(name, *(cells.get(name, "") for cells in columns)) for name in names]
-    return Table("The conditions of each arm", ("Condition", *(arm.name for arm in arms)), rows)
+    return Grid("The conditions of each arm", ("Condition", *(arm.name for arm in arms)), rows)
 
 
 def _methods(arms: Sequence[Arm], results: Mapping[str, Result], comparisons: int) -> str:

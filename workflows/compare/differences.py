@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.result import Chart, Counts, Finding, Metric, Result, Series, Table
+from voirdire.audits.base.result import Chart, Counts, Finding, Grid, Metric, Result, Series
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import difference, level
 from voirdire.wording import counted, enumerated, quoted
@@ -119,13 +119,13 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
     rows = {c.label: {arm: arms[arm][name] for arm in arms} for name, c in found.items()}
     units = {contest.label: contest.unit for contest in found.values()}
     table = [(label, *(shown(e, units[label]) for e in of.values())) for label, of in rows.items()]
-    result.tables.append(Table("Each arm, as the mean of its runs", ("Metric", *arms), table))
+    result.tables.append(Grid("Each arm, as the mean of its runs", ("Metric", *arms), table))
     gaps = [
         (found[name].label, pair, shown(gap, found[name].change_unit))
         for pair, of in result.breakdowns["differences"].items()
         for name, gap in of.items()
     ]
-    result.tables.append(Table("Paired differences", ("Metric", "Arms", "Difference"), gaps))
+    result.tables.append(Grid("Paired differences", ("Metric", "Arms", "Difference"), gaps))
     if first.variants:
         result.charts.append(_chart(audit, first, result.breakdowns["templates"]))
     else:
@@ -138,5 +138,5 @@ def _chart(audit: str, contest: Contest, levels: dict[str, dict[str, Estimate]])
     caption = "The arms share their items, so a gap can be real even where the lines overlap."
     series = [Series.of(arm, (of[arm] for of in levels.values())) for arm in arms]
     rows = [(template, *map(shown, of.values())) for template, of in levels.items()]
-    table = Table(title, ("Template", *arms), rows)
+    table = Grid(title, ("Template", *arms), rows)
     return Chart(f"{audit}_arms", title, caption, "", "", series, table, list(levels), "rows")

@@ -5,7 +5,7 @@ from itertools import product
 from statistics import NormalDist
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Finding, Result, Status, Table
+from voirdire.audits.base.result import Finding, Grid, Result, Status
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import find_audit
 from voirdire.stats.estimate import Estimate
@@ -56,7 +56,7 @@ def add_subsets(
         elif _is_behind(worst, limit):
             perhaps.append(f"{subset.title}, given the items lost there")
     header = ("Part", "Metric", "Against", "Lead of the leader")
-    result.tables.append(Table("The leader in each class and group", header, rows))
+    result.tables.append(Grid("The leader in each class and group", header, rows))
     message = f"{quoted(winner)} is not shown to be behind in any class or group."
     brief = "none behind"
     status: Status | None = None

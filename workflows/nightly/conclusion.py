@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Counts, Finding, Result, Table
+from voirdire.audits.base.result import Counts, Finding, Grid, Result
 from voirdire.client.prices import total_cost
 from voirdire.judge.tools import TOOL
 from voirdire.stats.estimate import Estimate
@@ -65,7 +65,7 @@ def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outc
         Finding("detectable", "Detectable drop", message, advice=advice, brief=brief)
     ]
     result.tables = [
-        Table("Watched metrics", ("Name", "Metric", "Baseline", "Detectable", "Margin"), rows)
+        Grid("Watched metrics", ("Name", "Metric", "Baseline", "Detectable", "Margin"), rows)
     ]
     result.facts = {
         "detectable": {watch.name: watch.detectable for watch in watched if watch.own},

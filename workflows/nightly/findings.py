@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.result import Finding, Metric, Result, Status, Table, Unit
+from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status, Unit
 from voirdire.stats.estimate import Estimate, bounded, undefined
 from voirdire.stats.paired import Scores, difference, level
 from voirdire.wording import counted
@@ -174,7 +174,7 @@ def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Re
             of_subset[f"{watch.metric}_change"] = change(watch, watch.tonight)
 
 
-def _table(title: str, watched: Sequence[Watch], found: Result) -> Table:
+def _table(title: str, watched: Sequence[Watch], found: Result) -> Grid:
     rows: list[tuple[str, ...]] = []
     for watch in watched:
         label, unit = described(found, watch.metric)
@@ -187,4 +187,4 @@ def _table(title: str, watched: Sequence[Watch], found: Result) -> Table:
                 watch.decision or "inconclusive",
             )
         )
-    return Table(title, ("Metric", "Baseline", "Change tonight", "Margin", "Result"), rows)
+    return Grid(title, ("Metric", "Baseline", "Change tonight", "Margin", "Result"), rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from voirdire.audits.base.display import point
-from voirdire.audits.base.result import Chart, Series, Table, Unit
+from voirdire.audits.base.result import Chart, Grid, Series, Unit
 from voirdire.stats.estimate import Estimate, undefined
 from voirdire.workflows.nightly.history import Entry
 
@@ -45,7 +45,7 @@ def trends(
             "",
             "",
             [Series(label, x, line, thin) for line, label, _ in drawn.values()],
-            Table(
+            Grid(
                 title,
                 ("Night", "Result", *(label for _, label, _ in drawn.values())),
                 rows[-_LISTED:],
