@@ -10,7 +10,7 @@ from voirdire.data.files import read_table
 from voirdire.data.skipping import reading_notes
 from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.reading.markers import find_statements
+from voirdire.reading.markers import find_excerpts
 from voirdire.types import CODES
 from voirdire.wording import quoted
 
@@ -61,7 +61,7 @@ def _gold_file(path: Path, role: str, settings: Settings) -> Table:
 
 def free_gold(table: Table, row: int, text: str) -> str:
     """The final answer of a worked solution, or the text itself."""
-    if ("####" in text or "\\boxed" in text) and (stated := find_statements(text)):
+    if ("####" in text or "\\boxed" in text) and (stated := find_excerpts(text)):
         return stated[-1].text
     if text[:1].isalpha() and text != "NaN":
         return text

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from voirdire.judge.tools import TOOL
 from voirdire.prompts.template import builtin, render
 from voirdire.reading.reasoning import whole_text
-from voirdire.reading.rulings import Ruling
+from voirdire.reading.rulings import Judgment
 from voirdire.reading.verdicts import find_verdict
 from voirdire.types import ItemRecords, Key, Message, Reply, Request, derive_seed
 
@@ -49,7 +49,7 @@ def without_echoes(reply: str, shown: Sequence[str]) -> str:
 class Hearing:
     # What must come before it can go on. A request for `TOOL` is to be run, not sent.
     due: list[Request] = field(default_factory=list)
-    ruling: Ruling | None = None
+    ruling: Judgment | None = None
     text: str = ""
     calls: int = 0
     reasks: int = 0
@@ -66,7 +66,7 @@ class Limits:
 def hear(
     first: Request,
     records: ItemRecords,
-    read: Callable[[Reply, str], Ruling | None],
+    read: Callable[[Reply, str], Judgment | None],
     limits: Limits,
 ) -> Hearing:
     hearing, messages, checks, rounds = Hearing(), first.messages, list[str](), 0

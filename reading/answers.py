@@ -8,7 +8,7 @@ from voirdire.reading import spans
 from voirdire.reading.expressions import is_expression
 from voirdire.reading.kinds import GIVES_UP, NO, YES, Kind, Label, Literal, Option, Text, YesOrNo
 from voirdire.reading.literals import canonical_literal
-from voirdire.reading.markers import Statement
+from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import WORDS
 from voirdire.reading.phrases import UNLIKELY, Match
 from voirdire.reading.quantities import Expression, Number, as_quantity, is_number
@@ -67,11 +67,11 @@ class Unknown(Text):
         super().__init__((), question)
         self._number = Number((), question)
 
-    def stated(self, statement: Statement, reply: str) -> str | None:
-        text = super().stated(statement, reply)
+    def stated(self, excerpt: Excerpt, reply: str) -> str | None:
+        text = super().stated(excerpt, reply)
         if text and (pick := YesOrNo((), "").read_alone(text)) and len(text.split(",")[0]) < 6:
             return pick
-        return text and self._as_number(text, self._number.stated(statement, reply))
+        return text and self._as_number(text, self._number.stated(excerpt, reply))
 
     def unmarked(self, text: str) -> str | None:
         closing = spans.closing(text)

@@ -7,7 +7,9 @@ from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 from voirdire.reading import spans
-from voirdire.reading.markers import Rank, Statement, find_statements, settle
+from voirdire.reading.cues import AFFIRMS, DENIED_AFTER, DENIES
+from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
+from voirdire.reading.settling import Rank
 from voirdire.reading.spans import Span
 
 _DRESS = r"(?:[\s*_$`\"'“‘(\[{（【「]|\\(?:text|textbf|mathrm|mathbf|boxed)\{|\\\(){0,12}"
@@ -27,18 +29,13 @@ _SECOND = re.compile(
     rf"[)\]*\"'번]*(?:\s?{_JOINT}\s?| (?=.\W*$))[(\[*\"']*"
     rf"(?:[A-Z](?:[)\]*.\"']|\s*$|\s?{_JOINT})|[①-⑳]|\d+번)"
 )
-_DENIED = re.compile(r"(?:번?[이가은는]? ?(?:아[니닙닌님]|오답)|[不错])")
+_DENIED = re.compile(DENIED_AFTER)
 _DOUBT = re.compile(
-    r"\b(?:not|never|neither|nor|cannot|unable|unless|if|whether|either|or|maybe|pending|"
-    r"against|without|except|than|unlikely|hardly|no(?= \w))\b|n['’]t\b|\?|[不没无非]",
+    rf"{DENIES}|\b(?:unable|unless|if|whether|either|or|maybe|pending|against|without|except|than|"
+    r"unlikely|no(?= \w))\b|\?|[不没无非]",
     re.I,
 )
-# Korean says what becomes of a noun after it, so only a plain assertion may follow a label.
-_ASSERTED = (
-    r"(?:[을를이] ?| ?처리| ?결정|으?로 ?(?:판단|결정|분류|판정))?"
-    r"(?: ?(?:입니다|이다|임|이에요|예요|합니다|한다|함|해요|하겠습니다|했습니다|"
-    r"하였습니다|됩니다|된다|됨|되었습니다|해야 ?합니다))?"
-)
+_ASSERTED = rf"(?:{AFFIRMS}| ?처리| ?결정)?"
 _ENDS = re.compile(
     rf"{_ASSERTED}[*_`\"'”’$}}]*"
     r"(?:\s*$|[.,:;!)\]。，](?!\d)|\s[-–—(]|\s+(?:because|since|as|due|given|based)\b)"
@@ -69,21 +66,21 @@ def find_choice(
     names = _names(tuple(choices))
     if first and not field and (pick := _leading(spans.opening(text), names)):
         return pick
-    statements = find_statements(text, field)
-    if statements is None:
+    excerpts = find_excerpts(text, field)
+    if excerpts is None:
         return next(filter(None, _unmarked(text, names)), None)
 
-    def read(statement: Statement) -> Pick | None:
-        span = Span(statement.start, statement.text[: spans.LONGEST])
+    def read(excerpt: Excerpt) -> Pick | None:
+        span = Span(excerpt.start, excerpt.text[: spans.LONGEST])
         sentence = Span(span.start, spans.first_sentence(span.text))
         return _leading(span, names) or _mentioned(sentence, names)
 
     # A bare list of answers corrects nothing: the model ran on, and the first stands, as it does
     # in MMLU-Pro's own extractor.
-    if first or (len(statements) > 2 and _BARE_LIST.fullmatch(text)):
-        return next(filter(None, map(read, statements)), None)
-    pick = settle(text, statements, read, lambda one, other: one.option == other.option)
-    if statements and all(one.rank < Rank.LABELLED and not read(one) for one in statements):
+    if first or (len(excerpts) > 2 and _BARE_LIST.fullmatch(text)):
+        return next(filter(None, map(read, excerpts)), None)
+    pick = answer_among(excerpts, text, read, lambda one, other: one.option == other.option)
+    if excerpts and all(one.standing.rank < Rank.ASKED and not read(one) for one in excerpts):
         # "B. The answer is a metal that ..." marks nothing, and may still open with its pick.
         return _leading(spans.opening(text), names) if not _is_list(text) else None
     return pick

@@ -6,23 +6,20 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from voirdire.reading.cues import AFFIRMS, AMENDS, AMENDS_CUES
+from voirdire.reading.settling import Rank, Statement
 from voirdire.reading.statements import (
-    AFFIRMS,
-    AMENDS,
-    AMENDS_CUES,
     DRESS,
     ENDS,
     FULL_MARKS,
     IS,
     NUMBER,
     OUT_OF,
-    Reader,
-    Statement,
+    ValueFinder,
     form,
     matches,
     number,
 )
-from voirdire.reading.voice import Rank
 
 _SPELLINGS = (
     ("fail", "pass"),
@@ -96,7 +93,7 @@ class Graded(NamedTuple):
     mark: str
 
 
-class _Grades(Reader[float]):
+class _Grades(ValueFinder[float]):
     asked = (
         form(rf"\[\[ ?{_VALUE} ?\]\](?: ?(?:/|out of) ?(?P<scale>\d+))?", Rank.ASKED),
         form(

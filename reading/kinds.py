@@ -7,7 +7,7 @@ from voirdire.reading import spans
 from voirdire.reading.choices import find_choice
 from voirdire.reading.expressions import as_latex, equivalent
 from voirdire.reading.literals import canonical_literal
-from voirdire.reading.markers import Rank, Statement, find_statements, settle
+from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
 from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match, Phrases
 from voirdire.types import CODES
 
@@ -32,16 +32,16 @@ class Kind:
 
     def read(self, text: str, field: str | None = None) -> str | None:
         """None if the reply states no answer of this kind, or several with no last word."""
-        statements = find_statements(text, field)
-        if statements is None:
+        excerpts = find_excerpts(text, field)
+        if excerpts is None:
             return self.unmarked(text) if text else None
-        return settle(text, statements, lambda one: self.stated(one, text), self.same)
+        return answer_among(excerpts, text, lambda one: self.stated(one, text), self.same)
 
     def read_alone(self, answer: str) -> str | None:
         """An answer that another tool took out of its reply."""
-        return self.stated(Statement(0, answer, Rank.LABELLED, enclosed=True), answer)
+        return self.stated(Excerpt(0, answer, enclosed=True), answer)
 
-    def stated(self, statement: Statement, reply: str) -> str | None:
+    def stated(self, excerpt: Excerpt, reply: str) -> str | None:
         raise NotImplementedError
 
     def unmarked(self, text: str) -> str | None:
@@ -108,20 +108,20 @@ class Literal(Kind):
             return canonical_literal(bare) or super().read(text)
         return super().read(text, field)
 
-    def stated(self, statement: Statement, reply: str) -> str | None:
-        text = statement.text
-        if not statement.enclosed:
+    def stated(self, excerpt: Excerpt, reply: str) -> str | None:
+        text = excerpt.text
+        if not excerpt.enclosed:
             text = text.strip("*` ").removesuffix(".").strip("*`")
             text = text.partition(" == ")[2] if text.startswith("assert ") else text
         if self.accepted[0][0] in "'\"":
             # A text may stand without its quotes, as it does in a JSON string.
             quoted = canonical_literal(text) if text[:1] in ("'", '"') else None
-            if not (quoted or statement.enclosed) and re.search("['\"`]", text):
+            if not (quoted or excerpt.enclosed) and re.search("['\"`]", text):
                 return self._set_apart(text)
-            return quoted or (repr(text) if text.strip() or statement.enclosed else None)
+            return quoted or (repr(text) if text.strip() or excerpt.enclosed else None)
         if "\\left" in text or "$" in text[:1]:
             text = as_latex(text)
-        apart = None if statement.enclosed else self._set_apart(text)
+        apart = None if excerpt.enclosed else self._set_apart(text)
         return canonical_literal(text) or apart or text or None
 
     def unmarked(self, text: str) -> str | None:
@@ -149,11 +149,11 @@ class Text(Kind):
         super().__init__(accepted, question)
         self._phrases = Phrases(accepted, question)
 
-    def stated(self, statement: Statement, reply: str) -> str | None:
-        text = statement.text[:_LONGEST_PROSE]
-        if not statement.enclosed:
+    def stated(self, excerpt: Excerpt, reply: str) -> str | None:
+        text = excerpt.text[:_LONGEST_PROSE]
+        if not excerpt.enclosed:
             emphasis = next(spans.bold(spans.Span(0, "**" + text)), None)
-            ends = emphasis and emphasis.start == 2 and reply[: statement.start].endswith("*")
+            ends = emphasis and emphasis.start == 2 and reply[: excerpt.start].endswith("*")
             text = emphasis.text if emphasis and ends else spans.first_sentence(text)
         text = re.sub(r"\\(?:text|textbf|mathrm)\{([^{}]*)\}", r"\1", text)
         text = re.sub(r"\s?(?:입니다|이다)$", "", text.strip('*_`"“”.。$ ')).strip('*"”')

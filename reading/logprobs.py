@@ -15,7 +15,7 @@ _DRESS = re.compile(r"[\W_Ġ▁]+")
 _WORDS = ("a", "i")
 
 
-class Reading(NamedTuple):
+class LabelShares(NamedTuple):
     shares: list[float]
     # The probability on the labels, before the shares were scaled to sum to 1.
     mass: float
@@ -73,7 +73,7 @@ def label_probabilities(token: Token, labels: Sequence[str]) -> tuple[list[float
     return (reading.shares, reading.mass) if reading else None
 
 
-def read_labels(tokens: Sequence[Token], labels: Sequence[str]) -> Reading | None:
+def read_labels(tokens: Sequence[Token], labels: Sequence[str]) -> LabelShares | None:
     """Each label's share, with its spellings summed. None when the reading cannot be trusted.
 
     While the written tokens still fit several labels, the next token divides their probability.
@@ -111,7 +111,7 @@ def read_labels(tokens: Sequence[Token], labels: Sequence[str]) -> Reading | Non
     mass = sum(shares)
     if mass < LEAST_MASS:
         return None
-    return Reading([share / mass for share in shares], min(mass, 1.0), min(doubt / mass, 1.0))
+    return LabelShares([share / mass for share in shares], min(mass, 1.0), min(doubt / mass, 1.0))
 
 
 def _alternatives(token: Token) -> dict[str, float]:

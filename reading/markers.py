@@ -1,35 +1,31 @@
-"""Where a reply states its answer, and which statement stands when there are several."""
+"""Where a reply states its answer: after a marker such as `Answer:`, in a box, or in JSON."""
 
 import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
-from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
 from voirdire.reading import spans
+from voirdire.reading.cues import AMENDS, AMENDS_CUES, CONCLUDES, SUPPOSES
 from voirdire.reading.objects import Member, at_path, json_objects
+from voirdire.reading.settling import OF_OWN_WORK, Rank, Standing, Statement, settle
 
 T = TypeVar("T")
 
 _MOST = 20
 _LONGEST = 2000
+# So much after a box or a field may still take it back. Beyond that, its reasons begin.
+_AFTER_ENCLOSED = 28
+_LAST_WORDS = 80
+_ASKED = Standing(Rank.ASKED)
 
 
-class Rank(IntEnum):
-    # "Answer: Let us think step by step."
-    HEADING = 0
-    # "The answer is 4."
-    PROSE = 1
-    # "Answer: 4", `\boxed{4}`, a JSON field: the forms that prompts ask for.
-    LABELLED = 2
-    # "Final answer: 4"
-    FINAL = 3
+class Excerpt(NamedTuple):
+    """The words that a reply gives as its answer, not yet read as any kind."""
 
-
-class Statement(NamedTuple):
     start: int
     text: str
-    rank: Rank
+    standing: Standing = _ASKED
     # Set apart by braces, tags or quotes, so that all of the text is the answer.
     enclosed: bool = False
 
@@ -69,8 +65,8 @@ _ANOTHERS = re.compile(
     re.I,
 )
 _SUPPOSED = re.compile(
-    r"\b(?:(?:if|why|whether|unless|suppose|assume|might think|may think|some say) (?:that )?the"
-    r"|otherwise,? the) (?:\w+ )?$|(?:^|\n) *>[^\n]*$",
+    rf"(?:{SUPPOSES}|\b(?:why|might think|may think|some say)),? (?:that )?the (?:\w+ )?$"
+    r"|(?:^|\n) *>[^\n]*$",
     re.I,
 )
 # "The answer is based on" states no answer.
@@ -80,6 +76,7 @@ _ABOUT = re.compile(
     r"|(?:helpful|(?:in)?correct)\W*$",
     re.I,
 )
+_FINAL = re.compile(r"(?:final|최종|最终)[\s_]*(?:answer[^.\n]{0,20}\s*\W{0,4})?$", re.I)
 _HEADING = re.compile(r"let(?:'s| us| me)\b|to (?:find|solve|determine)\b|step 1|first,|.*:$", re.I)
 # Models copy the angle brackets of "Answer: <result>", and sometimes the word in them.
 _LEAD = re.compile(
@@ -89,23 +86,14 @@ _LEAD = re.compile(
 _LINE_END = re.compile(r"\n|</?(?:answer|eoa)>|\[/ANSWER\]|<\|")
 # A model that does not stop makes up the next question, and answers that too.
 _RUNS_ON = re.compile(r"\n[*# ]*(?:Q|Question|Problem|User|Human|질문|문제)(?: ?\d+)?\** ?[:：]")
-_RETRACTS = re.compile(
-    r"\b(?:(?:that|this)(?: is|'s| was) (?:wrong|incorrect|not right)|i made an? (?:mistake|error)"
-    r"|(?:no|wait|oops),? (?:wait|no|actually)\b|scratch that|on second thought|correction:)"
-    r"|정정",
-    re.I,
-)
-_RECONSIDERS = re.compile(
-    r"\b(?:wait|actually|oops|redo|re-?(?:check|calculat|comput|consider|evaluat)\w*|mistake|"
-    r"corrected|revised)\b|(?:^|[\n.] *)no[,.]|다시|아니",
-    re.I,
-)
-_CONCLUDES = re.compile(
-    r"(?:^|[\n.!。] *)\W{0,4}(?:so|therefore|thus|hence|finally|in (?:conclusion|summary)|"
-    r"따라서|그러므로|因此|所以|故)(?![a-z])(?:(?!\b(?:if|would)\b)[^.\n]){0,160}[\s\\\[$]*"
+_CONCLUSION = re.compile(
+    rf"(?:^|[\n.!。] *)\W{{0,4}}{CONCLUDES}(?:(?!\b(?:if|would)\b)[^.\n]){{0,160}}[\s\\\[$]*"
     r"(?:boxed\{)?\Z",
     re.I,
 )
+# A correction, and then nothing but a name or a number.
+_AMENDED = re.compile(rf"{AMENDS}(?-i:(?P<answer>(?:[-$(*]{{0,2}}[A-Z\d]\S*+ ?){{1,3}}))\Z", re.I)
+_AMENDS_CUE = re.compile(AMENDS_CUES)
 _ANSWER_KEYS = (
     "final_answer answer 정답 답 答案 final_decision decision 결정 label prediction "
     "predicted_label choice option intent category class classification sentiment verdict result "
@@ -117,7 +105,7 @@ _ASIDE_KEY = re.compile(
 )
 
 
-def find_statements(text: str, field: str | None = None) -> list[Statement] | None:
+def find_excerpts(text: str, field: str | None = None) -> list[Excerpt] | None:
     """In order. None if the reply is prose with no marker; empty if it must be left unread."""
     if field:
         return [_of_member(member) for member in at_path(text, field)]
@@ -132,51 +120,45 @@ def find_statements(text: str, field: str | None = None) -> list[Statement] | No
     found = sorted([*found, *_marked(text)])
     if len(found) > 1 and (onward := _RUNS_ON.search(text, found[0].start)):
         found = [one for one in found if one.start < onward.start()]
+    else:
+        found += _amendment(text, found[-1].start if found else 0)
     return found or None
 
 
-def settle(
+def answer_among(
+    excerpts: Sequence[Excerpt],
     text: str,
-    statements: Sequence[Statement],
-    read: Callable[[Statement], T | None],
+    read: Callable[[Excerpt], T | None],
     same: Callable[[T, T], bool] = operator.eq,
 ) -> T | None:
-    """The value that stands: the one all agree on, or a clear last word."""
-    value: T | None = None
-    last: Statement | None = None
-    for statement in statements:
-        said = read(statement)
-        if said is None and statement.rank < Rank.LABELLED:
+    found: list[Statement[T]] = []
+    end = 0
+    for excerpt in excerpts:
+        value = read(excerpt)
+        if value is None and excerpt.standing.rank < Rank.ASKED:
             continue
-        if last is None or _overrules(text, last, statement):
-            value = said
-        elif value is not None and said is not None and same(value, said):
-            statement = statement._replace(rank=max(statement.rank, last.rank))
-        elif statement.rank < last.rank and value is not None:
-            continue
-        elif value is None and read(last) is None:
-            value = said
-        else:
-            value = None
-        last = statement
-    if last and not last.enclosed and _RETRACTS.search(text[last.start :][: spans.LONGEST]):
+        # What held no answer was a heading, and a conclusion ends the steps that led to it.
+        found = [one for one in found if one.value is not None]
+        if found and _CONCLUSION.search(
+            text[max(found[-1].at, excerpt.start - 200) : excerpt.start]
+        ):
+            found = [one for one in found if one.standing != excerpt.standing]
+        found.append(Statement(value, excerpt.text, excerpt.start, excerpt.standing))
+        reach = len(excerpt.text) + _AFTER_ENCLOSED if excerpt.enclosed else spans.LONGEST
+        end = excerpt.start + reach
+    stands = settle(found, text[:end], OF_OWN_WORK, same)
+    if stands is None or stands.value is None:
         return None
-    if (
-        last
-        and last.enclosed
-        and _RETRACTS.match(text[last.start + len(last.text) :].lstrip("}$. \n"))
-    ):
-        return None
-    return value
+    # The first of its equals is where the model chose, and where its logprobs mean most.
+    equals = (one.value for one in found if one.standing == stands.standing)
+    return next(one for one in equals if one is not None and same(one, stands.value))
 
 
-def _overrules(text: str, earlier: Statement, later: Statement) -> bool:
-    if later.rank > earlier.rank:
-        return True
-    between = text[earlier.start : later.start]
-    if _RETRACTS.search(between) or _RECONSIDERS.search(between):
-        return True
-    return later.rank == earlier.rank and bool(_CONCLUDES.search(between[-200:]))
+def _amendment(text: str, after: int) -> list[Excerpt]:
+    start = max(after, len(text) - _LAST_WORDS)
+    if _AMENDS_CUE.search(text[start:].lower()) and (found := _AMENDED.search(text, start)):
+        return [Excerpt(found.start("answer"), found["answer"], Standing(Rank.NAMED))]
+    return []
 
 
 def _answers(members: list[Member], *, alone: bool) -> list[Member]:
@@ -191,9 +173,9 @@ def _answers(members: list[Member], *, alone: bool) -> list[Member]:
     return _answers(others[0].members, alone=False) or (others if alone else [])
 
 
-def _of_member(member: Member) -> Statement:
+def _of_member(member: Member) -> Excerpt:
     text = "" if member.text == "null" and not member.is_string else member.text
-    return Statement(member.start, text, Rank.LABELLED, enclosed=True)
+    return Excerpt(member.start, text, enclosed=True)
 
 
 def _markers(text: str) -> list[re.Match[str]]:
@@ -204,7 +186,7 @@ def _markers(text: str) -> list[re.Match[str]]:
     return [marker for marker in tried if marker]
 
 
-def _marked(text: str) -> Iterator[Statement]:
+def _marked(text: str) -> Iterator[Excerpt]:
     markers = _markers(text)
     if len(markers) > _MOST:
         markers = [markers[0], *markers[-_MOST:]]
@@ -223,7 +205,7 @@ def _marked(text: str) -> Iterator[Statement]:
         if (in_prose and _ABOUT.match(line)) or "\\boxed" in spans.first_sentence(line):
             continue
         enclosed = bool(marker["brace"] or marker["tag"])
-        yield Statement(start, line.rstrip(), _rank(marker, before, line), enclosed)
+        yield Excerpt(start, line.rstrip(), _standing(marker, before, line), enclosed)
 
 
 def _is_own(marker: re.Match[str], before: str) -> bool:
@@ -237,18 +219,16 @@ def _is_own(marker: re.Match[str], before: str) -> bool:
     return bool(_OWN.search(before[-45:]))
 
 
-def _rank(marker: re.Match[str], before: str, line: str) -> Rank:
+def _standing(marker: re.Match[str], before: str, line: str) -> Standing:
     if _HEADING.match(line):
-        return Rank.HEADING
-    if re.search(
-        r"(?:final|최종|最终)[\s_]*(?:answer[^.\n]{0,20}\s*\W{0,4})?$", before[-40:], re.I
-    ):
-        return Rank.FINAL
+        return Standing(Rank.PASSING)
+    if _FINAL.search(before[-40:]):
+        return Standing(Rank.ASKED, last_word=2)
     word = (marker["word"] or "answer").lower()
     # "Result:" and "Category:" also head the steps of a working, which "Answer:" then ends.
     if marker["verb"] or marker["particle"] or word in ("result", "output", "category", "class"):
-        return Rank.PROSE
-    return Rank.LABELLED
+        return Standing(Rank.NAMED)
+    return _ASKED
 
 
 def _braced(rest: str) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from voirdire.reading import numbers, spans
 from voirdire.reading.expressions import as_latex, equivalent, is_expression
 from voirdire.reading.kinds import GIVES_UP, Kind
-from voirdire.reading.markers import Rank, Statement
+from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import Quantity
 from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match
 
@@ -33,18 +33,18 @@ _PRONOUN = re.compile(
 class Number(Kind):
     """A number with its unit, or an expression, which may equal one."""
 
-    def stated(self, statement: Statement, reply: str) -> str | None:
-        if statement.text.isascii() and statement.text.isdecimal():
-            return str(numbers.exactly(statement.text) or statement.text)
-        whole = statement.text if statement.enclosed else spans.first_sentence(statement.text)
+    def stated(self, excerpt: Excerpt, reply: str) -> str | None:
+        if excerpt.text.isascii() and excerpt.text.isdecimal():
+            return str(numbers.exactly(excerpt.text) or excerpt.text)
+        whole = excerpt.text if excerpt.enclosed else spans.first_sentence(excerpt.text)
         whole = numbers.with_decimal_point(whole[: spans.LONGEST], reply)
         # "It is 5!" is glad, and `\boxed{5!}` a factorial.
-        whole = whole if statement.enclosed else whole.rstrip("!。")
+        whole = whole if excerpt.enclosed else whole.rstrip("!。")
         if exact := numbers.exactly(whole):
             return str(exact)
         text = _EXPLAINS.split(numbers.plain(whole), maxsplit=1)[0]
         left, *right = re.split("[=≈]", text)
-        if re.fullmatch(r"\[[^\[\]]*\]", text) and not statement.enclosed and ", " not in text:
+        if re.fullmatch(r"\[[^\[\]]*\]", text) and not excerpt.enclosed and ", " not in text:
             # The brackets of "Answer: [number]" were copied.
             return self.read_alone(text[1:-1])
         if right and is_expression(left) and _ALGEBRA.search(left) and not left.startswith("\\"):
@@ -65,7 +65,7 @@ class Number(Kind):
         parts = [span.text for span in spans.bold(closing)]
         if "=" in closing.text or (closing.text == text and is_expression(text)):
             parts.append(closing.text)
-        stated = (self.stated(Statement(0, part, Rank.PROSE), text) for part in parts)
+        stated = (self.stated(Excerpt(0, part), text) for part in parts)
         if found := next(filter(None, stated), None):
             return found
         opening = spans.first_sentence(text)
@@ -140,15 +140,15 @@ class Number(Kind):
 
 
 class Expression(Number):
-    def stated(self, statement: Statement, reply: str) -> str | None:
-        text = statement.text if statement.enclosed else spans.first_sentence(statement.text)
-        formulas = [] if statement.enclosed else re.findall(r"\$([^$]+)\$|\\\((.+?)\\\)", text)
+    def stated(self, excerpt: Excerpt, reply: str) -> str | None:
+        text = excerpt.text if excerpt.enclosed else spans.first_sentence(excerpt.text)
+        formulas = [] if excerpt.enclosed else re.findall(r"\$([^$]+)\$|\\\((.+?)\\\)", text)
         text = "".join(formulas[0]) if len(formulas) == 1 else text
         if exact := numbers.exactly(text):
             return str(exact)
-        if is_expression(text) or (statement.enclosed and text) or re.fullmatch("[a-z]", text):
+        if is_expression(text) or (excerpt.enclosed and text) or re.fullmatch("[a-z]", text):
             return as_latex(text)
-        return super().stated(statement, reply)
+        return super().stated(excerpt, reply)
 
 
 @lru_cache(maxsize=64)

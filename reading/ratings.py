@@ -4,20 +4,19 @@ import math
 import re
 
 from voirdire.reading.choices import find_choice
+from voirdire.reading.cues import AFFIRMS, AMENDS
 from voirdire.reading.logprobs import label_probabilities, token_at
 from voirdire.reading.reasoning import visible
+from voirdire.reading.settling import Rank
 from voirdire.reading.statements import (
-    AFFIRMS,
-    AMENDS,
     ENDS,
     FULL_MARKS,
     NUMBER,
     OUT_OF,
-    Reader,
+    ValueFinder,
     form,
     number,
 )
-from voirdire.reading.voice import Rank
 from voirdire.types import NO_LOGPROB, Reply
 
 _SCALE = re.compile(
@@ -36,7 +35,7 @@ _COMMON = r"(?:rating|score|probability|likelihood|점수|확률)"
 _WHOLE = rf"(?:{AFFIRMS}|(?![\w%]| ?[/%]| [가-힣]))"
 
 
-class _Confidences(Reader[float]):
+class _Confidences(ValueFinder[float]):
     """A number counts only if it is set apart, since a reply may also repeat the answer."""
 
     forms = (

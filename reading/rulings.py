@@ -14,7 +14,7 @@ _CONFIDENCE = re.compile(r"(\d{1,3}(?:\.\d+)?)(%?)")
 _DIRECT = 12
 
 
-class Ruling(NamedTuple):
+class Judgment(NamedTuple):
     # An index into `verdicts.SLOTS` or a scale's labels. A grade between two labels comes last.
     outcome: int
     # For each outcome; None if the reply gives neither logprobs nor a confidence.
@@ -31,7 +31,7 @@ def read_ruling(
     scale: Scale | None,
     pattern: re.Pattern[str] | None = None,
     field: str | None = None,
-) -> Ruling | None:
+) -> Judgment | None:
     """No scale means a pair. Of logprobs and a stated confidence, the less sure one counts."""
     if scale:
         found = _graded(reply, text, scale, pattern, field)
@@ -47,17 +47,17 @@ def read_ruling(
 
 def _compared(
     reply: Reply, text: str, pattern: re.Pattern[str] | None, field: str | None
-) -> Ruling | None:
+) -> Judgment | None:
     if not (stated := verdicts.find_verdict(text, pattern, field)):
         return None
     shares = verdicts.slot_probabilities(reply.tokens, text, stated) if reply.tokens else None
     direct = shares is not None and _comes_first(reply, text, stated.at or 0)
-    return Ruling(verdicts.SLOTS.index(stated.slot), shares, direct)
+    return Judgment(verdicts.SLOTS.index(stated.slot), shares, direct)
 
 
 def _graded(
     reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None, field: str | None
-) -> Ruling | None:
+) -> Judgment | None:
     if not (graded := find_grade(text, scale, pattern, field)):
         return None
     outcome = len(scale.labels) if graded.step % 1 else int(graded.step)
@@ -66,7 +66,7 @@ def _graded(
     tokens = tokens_from(reply.tokens, text, graded.at) if whole else ()
     reading = read_labels(tokens, scale.spelled_like(graded.mark)) if tokens else None
     direct = reading is not None and _comes_first(reply, text, graded.at)
-    return Ruling(outcome, list(reading.shares) if reading else None, direct, graded.step)
+    return Judgment(outcome, list(reading.shares) if reading else None, direct, graded.step)
 
 
 def _comes_first(reply: Reply, text: str, at: int) -> bool:

@@ -1,16 +1,17 @@
-"""The one value that a reply states: find its own statements, read each whole, and settle them.
+"""The grade, verdict or confidence that a reply states in its own voice, each read whole.
 
-Grades, verdicts and confidences differ only in their forms, and in what a value is.
+They differ only in their forms, and in what a value is.
 """
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
+from voirdire.reading.cues import AFFIRMS
 from voirdire.reading.objects import Member, at_path, json_objects
-from voirdire.reading.voice import Rank, Standing, Voice, last_word, own_words
+from voirdire.reading.settling import Rank, Standing, Statement, settle
+from voirdire.reading.voice import Voice, last_word, own_words
 
 T = TypeVar("T")
 
@@ -27,39 +28,16 @@ FULL_MARKS = r"(?:(?P<full>\d{1,3})점? ?(?:만점에서?|만점 중|중) )?"
 # Between a name and its value.
 IS = r"(?:[\"'*_]{0,3} ?[:：=]|\** is:?|\** would be|[은는]| [-–—](?= )| ->| →|\**\n| ?\|)"
 DRESS = r"[\s*_\"'`(\[]{0,8}"
-# A Korean value counts only before an ending that affirms it, so no negation can follow.
-AFFIRMS = (
-    r"(?:\** ?(?:정도)?(?:입니다| 됩니다|이다|임|이에요|예요|[을를] (?:줍|드립|부여합|주겠습)니다"
-    r"|으?로 (?:평가|판정|판단)(?:합니다|됩니다|한다)))"
-)
 # A value is whole if no word follows that would make it the beginning of something else.
 ENDS = (
     rf"{AFFIRMS}?(?=[*_\"'`)\]]{{0,4}}(?:[^\w\n?]{{0,6}}$| ?[|}}<(]|[.,;!](?!\d)| [-–—] "
     r"| (?:because|since|as|due to|given|based on|overall)\b|(?<=\d) (?-i:[A-Z][a-z])))"
 )
-CORRECTS = (
-    r"(?:\b(?:wait|actually|correction|sorry)\**[,:.!—]|\bon (?:second thoughts?|reflection)\b"
-    r"|\b(?:i|let me) (?:reconsider|revise|correct my|was wrong)|\bscratch that"
-    r"|\b(?:revised|corrected|updated)(?= ?\Z| (?:score|rating|grade|verdict|confidence))"
-    r"|정정|다시 보니)"
-)
-# As in "Actually, make that 3".
-AMENDS = rf"{CORRECTS}[ ,:]{{0,3}}(?:no, )?(?:make (?:that|it) |it(?: should be| is|'s) |I mean )?"
-AMENDS_CUES = (
-    "wait|actually|correction|corrected|correct my|sorry|second thought|reflection|reconsider|"
-    "revise|was wrong|scratch|updated|정정|다시 보니"
-)
 _BEFORE_CUE = 40
 _PLAIN = Standing(Rank.ASKED)
 _NEW_SENTENCE = re.compile(r"[.!?]\s+(?:(?:Rating|Verdict): )?\Z")
-_CORRECTS = re.compile(CORRECTS, re.I)
 # Most replies end with their ruling, and need no further search.
 _MORE = re.compile(r"\s\W{0,9}\w")
-_WITHDRAWS = re.compile(
-    r"\bscratch that|\bI(?:'ll| will)? (?:take (?:that|it) back|"
-    r"(?:revise|change|lower|raise|retract) (?:my|that|it|this|the (?:score|rating|grade)))\b",
-    re.I,
-)
 
 
 class Form(NamedTuple):
@@ -87,14 +65,6 @@ def form(pattern: str, rank: Rank, *, common: bool = False, cues: str = "") -> F
     )
 
 
-class Statement(NamedTuple, Generic[T]):
-    # None if what is stated is no value, such as a grade off the scale. It yields to no other.
-    value: T | None
-    mark: str
-    at: int
-    standing: Standing
-
-
 def number(mark: str) -> float:
     return float(mark.replace(",", ".").replace("−", "-"))
 
@@ -107,7 +77,7 @@ def matches(
     return [(match, start) for part, start in parts for match in pattern.finditer(part)][::-1]
 
 
-class Reader(ABC, Generic[T]):
+class ValueFinder(ABC, Generic[T]):
     # The forms that prompts ask for, the tag first; and the others.
     asked: ClassVar[Sequence[Form]] = ()
     forms: ClassVar[Sequence[Form]]
@@ -208,33 +178,3 @@ class Reader(ABC, Generic[T]):
 
     def _statement(self, match: re.Match[str], standing: Standing) -> Statement[T]:
         return Statement(self.value(match), match["mark"], match.start("mark"), standing)
-
-
-def settle(found: list[Statement[T]], text: str) -> Statement[T] | None:
-    """Statements that agree give their value, a last word wins, and any other conflict is None."""
-    found = _uncorrected(found, text)
-    if not found or _WITHDRAWS.search(text, found[-1].at):
-        return None
-    if len(found) > 1:
-        weight = max(map(_weight, found))
-        found = [one for one in found if _weight(one) == weight]
-        criteria = {one.standing.subject for one in found} - {""}
-        if len(criteria) > 1 or len({one.value for one in found}) > 1:
-            return None
-    return None if found[-1].value is None else found[-1]
-
-
-def _weight(one: Statement[T]) -> tuple[int, Rank]:
-    rank, cue, _ = one.standing
-    return cue if rank >= Rank.NAMED else 0, rank
-
-
-def _uncorrected(found: list[Statement[T]], text: str) -> list[Statement[T]]:
-    """A correction withdraws all that was stated before it."""
-    if len(found) < 2:
-        return found
-    plain = [n for n, one in enumerate(found) if one.standing.rank >= Rank.NAMED]
-    for before, n in reversed(list(pairwise(plain))):
-        if _CORRECTS.search(text, found[before].at, found[n].at):
-            return found[n:]
-    return found

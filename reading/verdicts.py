@@ -5,21 +5,18 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from voirdire.errors import InputError
+from voirdire.reading.cues import AFFIRMS, AMENDS, AMENDS_CUES
 from voirdire.reading.logprobs import label_probabilities, token_at
 from voirdire.reading.objects import Member
+from voirdire.reading.settling import Rank, Standing, Statement
 from voirdire.reading.statements import (
-    AFFIRMS,
-    AMENDS,
-    AMENDS_CUES,
     DRESS,
     ENDS,
     IS,
-    Reader,
-    Statement,
+    ValueFinder,
     form,
     matches,
 )
-from voirdire.reading.voice import Rank, Standing
 from voirdire.types import Token
 
 Slot = Literal["first", "second", "tie"]
@@ -66,7 +63,7 @@ class Stated(NamedTuple):
     at: int | None = None
 
 
-class _Verdicts(Reader[Slot]):
+class _Verdicts(ValueFinder[Slot]):
     asked = (
         form(
             rf"\[\[ ?(?:{_NOUN} )?(?P<mark>[ABC]|{_TIE}|[AB] ?(?:>>?|=) ?[AB]|[\d.]+(?=,))"

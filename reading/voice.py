@@ -2,26 +2,9 @@
 
 import re
 from bisect import bisect_right
-from enum import IntEnum
-from typing import NamedTuple
 
-
-class Rank(IntEnum):
-    """How plainly a value is stated. Only the plainest statements of a reply are weighed."""
-
-    QUOTED = 0
-    PASSING = 1
-    NAMED = 2
-    ASKED = 3
-
-
-class Standing(NamedTuple):
-    rank: Rank
-    # 2 for `final`, 1 for `overall`.
-    last_word: int = 0
-    # The criterion that it is about; empty if it is about the whole.
-    subject: str = ""
-
+from voirdire.reading.cues import DENIES, KOREAN_NOT, SUPPOSES
+from voirdire.reading.settling import Rank, Standing
 
 # Only so much on each side of a statement is looked at, which keeps the time linear.
 _NEAR = 160
@@ -66,7 +49,6 @@ _FILLERS = (
     r"(?: (?:an?|the|its|own|that|it|this|be|as|to|with|choose|pick|select|say|give|rate|deserve|"
     r"get|quite|even|line|text|tag|string|words?|following|final|overall|json))*"
 )
-_DENIES = r"\b(?:not|never|cannot|nor|neither|hardly|far from|instead of)|n['’]t"
 _REPORTS = (
     r"\b(?:says|said|writes?|wrote|prints|printed|claims|claimed|contains?|includes|reads|states|"
     r"outputs|outputted|returns|quotes|demands|(?:end|clos|begin|start)(?:e?s|ed) with|"
@@ -74,21 +56,21 @@ _REPORTS = (
     r"(?:in the|in this|use the|expected|^\W*) ?format)"
 )
 _DISOWNS = re.compile(
-    rf"(?:(?:{_DENIES}){_FILLERS}|{_REPORTS}{_FILLERS}:?|\b(?:than|over))[\s*_`\"“'>]*\Z"
+    rf"(?:(?:{DENIES}){_FILLERS}|{_REPORTS}{_FILLERS}:?|\b(?:than|over))[\s*_`\"“'>]*\Z"
 )
 _TAG_BEFORE = re.compile(r"\]\][\"'`*]*(?:,? or |, |/| to | 또는 )[\"'`*]*\Z")
 _TIE_OFFERED = re.compile(r"(?:,| or| and) [\"'`*]*\Z")
 _DISOWNED_AFTER = re.compile(
     r"[\"'`*]*(?:(?:,? or |, |/| to | 또는 )[\"'`*]*\[\[| (?:if|unless|means|would)\b"
     r"| is (?:wrong|not (?:right|correct|better|the|my|\w+ed))\b"
-    r"|[가-힣]{1,3} ?(?:[가-힣]+ ){0,2}(?:아니|아닙|아님|않|없|못)|보다)"
+    rf"|[가-힣]{{1,3}} ?(?:[가-힣]+ ){{0,2}}(?:{KOREAN_NOT}|않|없|못)|보다)"
 )
 _WOULD = re.compile(
     r"(?:\b(?:would|could|might|may)|'d)(?: have)? (?:be(?:en)?|get|earn|deserve|receive|merit|"
     rf"score|prefer|choose|pick|give|rate|go|put|say){_FILLERS}(?: answer| at| score| rating)*\W*\Z"
 )
 _OF_THE_ANSWER = re.compile(r"\b(?:it|this|that|answer|response) would")
-_SUPPOSES = re.compile(r"\b(?:if(?! i (?:had to|have to|must))|unless|had it|otherwise)\b|다면")
+_SUPPOSES = re.compile(SUPPOSES)
 _TENTATIVE = re.compile(
     r"(?:\b(?:at first|initial(?:ly)?|tentative(?:ly)?|preliminary)\b|처음에)(?!.*\bbut\b)"
 )

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from voirdire.reading.cues import COPULA
 from voirdire.reading.numbers import WORDS
 from voirdire.reading.units import unit_named
 
@@ -30,9 +31,7 @@ _SAME["cannot"] = "not"
 _ENDING = re.compile(r"|[aeoy]|i?an?|n|ic|ical|ism|ist|ure|ing|ed|al|ese|ish|er|ion|ive|ine|ly")
 _MONTHS = "january february march april june july august september october november december"
 _SAME |= {month[:3]: month for month in _MONTHS.split()}
-_PARTICLE = re.compile(
-    r"(?<=..)(?:입니다|이었습니다|였습니다|이다|이에요|예요|이며|이고|에서|으로|[은는이가을를의와과에])$"
-)
+_PARTICLE = re.compile(rf"(?<=..)(?:{COPULA}|이며|이고|에서|으로|[은는이가을를의와과에])$")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3\u0e00-\u0e7f]")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from voirdire.audits.cct.evidence import Prediction
 from voirdire.audits.cct.settings import Order
 from voirdire.reading.choices import Pick, find_choice
-from voirdire.reading.logprobs import Reading, read_labels, tokens_from
+from voirdire.reading.logprobs import LabelShares, read_labels, tokens_from
 from voirdire.reading.reasoning import whole_text
 from voirdire.types import CODES, Record
 
@@ -18,7 +18,7 @@ _LEAST_READ = 0.8
 
 class Parsed(NamedTuple):
     prediction: Prediction
-    reading: Reading | None
+    reading: LabelShares | None
     # Whether the label and the explanation came in the order asked for.
     in_order: bool
 

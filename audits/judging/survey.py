@@ -29,7 +29,7 @@ from voirdire.prompts.template import content_hash
 from voirdire.reading import verdicts
 from voirdire.reading.grades import Scale
 from voirdire.reading.reasoning import whole_text
-from voirdire.reading.rulings import Ruling, read_ruling
+from voirdire.reading.rulings import Judgment, read_ruling
 from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.voting import USUAL_TEMPERATURE
 from voirdire.types import Item, ItemRecords, Key, Record, Records, Reply, Request, derive_seed
@@ -201,7 +201,7 @@ class JudgeSurvey(Survey):
         fields = swapped(item.fields) if self._turned(item) else item.fields
         shown = [fenced(fields[role]) for role in _JUDGED if role in fields]
 
-        def read(reply: Reply, text: str) -> Ruling | None:
+        def read(reply: Reply, text: str) -> Judgment | None:
             ruling = self._ruling(reply, text, shown)
             if not (ruling and self.scale and ruling.step % 1):
                 return ruling
@@ -217,7 +217,7 @@ class JudgeSurvey(Survey):
 
         return deliberate(self.rules, hold), grades
 
-    def _ruling(self, reply: Reply, text: str, shown: Sequence[str] = ()) -> Ruling | None:
+    def _ruling(self, reply: Reply, text: str, shown: Sequence[str] = ()) -> Judgment | None:
         pattern = verdicts.compile_pattern(self.pattern) if self.pattern else None
         return read_ruling(reply, without_echoes(text, shown), self.scale, pattern, self.field)
 

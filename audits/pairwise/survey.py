@@ -19,7 +19,7 @@ from voirdire.data.starters.levels import Maker
 from voirdire.data.starters.pairs import pair, pair_or_equal
 from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
-from voirdire.reading.rulings import Ruling
+from voirdire.reading.rulings import Judgment
 from voirdire.reading.verdicts import SLOTS
 from voirdire.types import Item, ItemRecords, Key, Records, Request
 from voirdire.workflows.run.manifest import load_manifest
@@ -182,5 +182,5 @@ def _mirrored(fields: Mapping[str, str]) -> dict[str, str]:
     return {name: moved[name] if name[-1] in "b2" else text for name, text in fields.items()}
 
 
-def _chance(ruling: Ruling | None) -> float:
+def _chance(ruling: Judgment | None) -> float:
     return ruling.shares[0] + ruling.shares[2] / 2 if ruling and ruling.shares else np.nan

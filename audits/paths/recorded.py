@@ -27,7 +27,7 @@ from voirdire.data.table import Table
 from voirdire.data.values import MISSING, amounts, confidences
 from voirdire.reading.answers import kind_of
 from voirdire.reading.kinds import Kind, Label
-from voirdire.reading.markers import find_statements
+from voirdire.reading.markers import find_excerpts
 from voirdire.reading.reasoning import visible
 from voirdire.types import Item
 from voirdire.wording import counted, quoted
@@ -176,7 +176,7 @@ def _answer(item: Item, kind: Kind, text: str, field: str | None, extracted: boo
     if text.lower() in MISSING and text.lower() not in map(str.lower, item.accepted + item.choices):
         return None
     if extracted and not field and len(text.split()) <= _SHORT_ANSWER:
-        return kind.read(text) if find_statements(text) else kind.read_alone(text)
+        return kind.read(text) if find_excerpts(text) else kind.read_alone(text)
     return kind.read(text, field)
 
 

@@ -16,7 +16,7 @@ from voirdire.judge.verdict import labels_of, reply_type
 from voirdire.reading import verdicts
 from voirdire.reading.grades import Scale
 from voirdire.reading.reasoning import whole_text
-from voirdire.reading.rulings import Ruling, read_ruling
+from voirdire.reading.rulings import Judgment, read_ruling
 from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.estimate import Floats
 from voirdire.types import Item, Key, Record, Request
@@ -109,7 +109,7 @@ class ProbedSurvey(Survey):
             return replace(request, response_format=schema)
         return request
 
-    def ruling(self, record: Record, analysis: Analysis) -> Ruling | None:
+    def ruling(self, record: Record, analysis: Analysis) -> Judgment | None:
         text = whole_text(record)
         if not (record.reply and text):
             return None
