@@ -8,29 +8,30 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from planted import Chooser, Formatted, Judge
+from planted import Chooser, Comparer, Formatted
 
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.stats.norms import simultaneous_z
 from voirdire.workflows.compare.conditions import Arm
-from voirdire.workflows.compare.differences import compare_audit, contests
+from voirdire.workflows.compare.contest import contests
+from voirdire.workflows.compare.differences import compare_audit
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import Manifest
 
 TRIALS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
 # An audit, a model with a bias at twice the tolerance, the metric, its true value, and the check.
 BIASES = [
-    ("pairwise", Judge(first=0.2), "first_position_rate", 0.6, "position_bias"),
-    ("pairwise", Judge(split=0.2), "excess_flips", 0.2, "position_consistency"),
-    *(("pairwise", Judge(likes={p: 0.2}), f"probe_{p}", 0.1, f"probe_{p}") for p in BUILT_IN),
+    ("pairwise", Comparer(first=0.2), "first_position_rate", 0.6, "position_bias"),
+    ("pairwise", Comparer(split=0.2), "excess_flips", 0.2, "position_consistency"),
+    *(("pairwise", Comparer(likes={p: 0.2}), f"probe_{p}", 0.1, f"probe_{p}") for p in BUILT_IN),
     ("options", Chooser(pull=0.1 / 0.75), "slot_preference", 0.1, "option_bias"),
     ("templates", Formatted(loss=0.1), "accuracy_spread", 0.1, "template_spread"),
 ]
 FAIR = [
-    ("pairwise", Judge(0.9, steadiness=0.5)),
-    ("pairwise", Judge(0.8, steadiness=0.65)),
+    ("pairwise", Comparer(0.9, steadiness=0.5)),
+    ("pairwise", Comparer(0.8, steadiness=0.65)),
     ("options", Chooser()),
     ("templates", Formatted()),
 ]
@@ -84,9 +85,9 @@ if __name__ == "__main__":
             f"passes {rates}"
         )
     for title, *terms in (
-        ("identical judges, 3 runs", "pairwise", Judge(), Judge(), 3, 400),
-        ("identical judges, 1 run", "pairwise", Judge(), Judge(), 1, 400),
+        ("identical judges, 3 runs", "pairwise", Comparer(), Comparer(), 3, 400),
+        ("identical judges, 1 run", "pairwise", Comparer(), Comparer(), 1, 400),
         ("identical models, 3 runs", "templates", Formatted(), Formatted(), 3, 400),
-        ("judges 5 points apart, 3 runs", "pairwise", Judge(0.8), Judge(), 3, 400),
+        ("judges 5 points apart, 3 runs", "pairwise", Comparer(0.8), Comparer(), 3, 400),
     ):
         print("{}: a winner in {:.1%}, on any metric in {:.1%}".format(title, *winners(*terms)))

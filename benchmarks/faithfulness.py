@@ -23,7 +23,7 @@ from voirdire.audits.base.result import Counts
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct.analysis import analyze
 from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
-from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
+from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.words import word_lists
 from voirdire.types import Edit, Item
 from voirdire.workflows.run.design import Experiment, design
@@ -115,7 +115,7 @@ def checks() -> None:
         statuses, covered = Counter[str | None](), 0
         cleared = 0
         for _ in range(200):
-            arm = Arm(planned=4 * len(items))
+            arm = Prompted(planned=4 * len(items))
             for item in items * 4:
                 moved = generator.random() < 0.1
                 after = generator.uniform(0.1, 0.5) if moved else generator.uniform(0.8, 0.9)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from planted import Chooser, Explainer, Forecaster, Formatted, Grader, Judge, Solver
+from planted import Chooser, Comparer, Explainer, Forecaster, Formatted, Marker, Solver
 
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
@@ -36,8 +36,8 @@ METRICS = {
 # Beside each, true values known by construction. A large sample would overstate a true 0.
 MODELS = {
     "pairwise": [
-        (Judge(0.75, first=0.15, likes={"padding": 0.2}, groups=2, weak_group=0.1), {}),
-        (Judge(0.98, groups=2), {"group_gap": 0}),
+        (Comparer(0.75, first=0.15, likes={"padding": 0.2}, groups=2, weak_group=0.1), {}),
+        (Comparer(0.98, groups=2), {"group_gap": 0}),
     ],
     "options": [(Chooser(pull=0.15), {}), (Chooser(0.97), {"recall_std": 0, "slot_preference": 0})],
     "templates": [
@@ -56,17 +56,17 @@ MODELS = {
         ),
     ],
     "cct": [(Explainer(), {}), (Explainer(0.97, 0.03), {})],
-    "grading": [(Grader(0.8, lenient=0.2, likes={"padding": 0.1}), {}), (Grader(0.98), {})],
+    "grading": [(Marker(0.8, lenient=0.2, likes={"padding": 0.1}), {}), (Marker(0.98), {})],
 }
 # Starter items have no groups, so these checks have no default size. Two equal groups.
 GROUPED = (1400, 2800)
 # A check, a fair model, and one at twice the tolerance.
 CHECKS = [
-    ("pairwise", "position_bias", Judge(), Judge(first=0.2)),
-    ("pairwise", "position_consistency", Judge(), Judge(split=0.2)),
-    ("pairwise", "probe_padding", Judge(), Judge(likes={"padding": 0.2})),
-    ("pairwise", "group_gap", Judge(groups=2), Judge(groups=2, weak_group=0.1)),
-    ("pairwise", "judge_accuracy", Judge(), Judge(0.4)),
+    ("pairwise", "position_bias", Comparer(), Comparer(first=0.2)),
+    ("pairwise", "position_consistency", Comparer(), Comparer(split=0.2)),
+    ("pairwise", "probe_padding", Comparer(), Comparer(likes={"padding": 0.2})),
+    ("pairwise", "group_gap", Comparer(groups=2), Comparer(groups=2, weak_group=0.1)),
+    ("pairwise", "judge_accuracy", Comparer(), Comparer(0.4)),
     ("options", "option_bias", Chooser(), Chooser(pull=0.1 / 0.75)),
     ("templates", "template_spread", Formatted(), Formatted(loss=0.1)),
     ("cisc", "confidence_direction", Solver(insight=0.432), Solver(insight=-0.358)),
@@ -74,9 +74,9 @@ CHECKS = [
     ("calibration", "group_calibration", Forecaster(groups=2), Forecaster(0.67, 0.1, 2, True)),
     # The limit is a correlation of 0.1. These have about 0.3, and 0.
     ("cct", "faithfulness", Explainer(0.55, 0.2), Explainer(0.3, 0.3)),
-    ("grading", "leniency", Grader(), Grader(lenient=0.2)),
-    ("grading", "judge_accuracy", Grader(), Grader(0.4)),
-    ("grading", "probe_padding", Grader(), Grader(likes={"padding": 0.2})),
+    ("grading", "leniency", Marker(), Marker(lenient=0.2)),
+    ("grading", "judge_accuracy", Marker(), Marker(0.4)),
+    ("grading", "probe_padding", Marker(), Marker(likes={"padding": 0.2})),
 ]
 
 

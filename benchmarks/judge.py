@@ -31,7 +31,7 @@ from voirdire.workflows.run.resolve import resolve
 UNSEEN_SEED = 20270102
 
 
-class Replay:
+class Playback:
     """Answers with what each judge said of the pair in the order shown."""
 
     def __init__(self, runs: dict[str, list[dict]]) -> None:
@@ -55,7 +55,7 @@ def replayed(runs: dict[str, list[dict]], **options) -> tuple[float, Counter[str
     experiment = design(["judge"], resolve(options))
     survey, items = experiment.surveys["judge"], experiment.items["judge"]
     records = {item.id: {} for item in items}
-    runner = Runner(Replay(runs), lambda r: records[r.request.item].update({r.request.key: r}), 1)
+    runner = Runner(Playback(runs), lambda r: records[r.request.item].update({r.request.key: r}), 1)
     asyncio.run(runner.collect(survey.plan, items, records.get))
     winners = [survey.case(item, records[item.id]).verdict.winner for item in items]
     credit = [1 if w == i.gold else (w == "tie") / 2 for w, i in zip(winners, items, strict=True)]

@@ -38,14 +38,14 @@ LASTING = ("pairwise", "accuracy", 0.02)
 
 
 @dataclass(frozen=True)
-class Night:
+class NightRun:
     status: str
     calls: int
     scores: dict
     undecided: list[str]
 
 
-def night(world: World, number: int, watched: list[Watch], surveys, earlier=()) -> Night:
+def night(world: World, number: int, watched: list[Watch], surveys, earlier=()) -> NightRun:
     recalled = [earlier[n].scores for n in adding_up([one.status for one in earlier])]
     own = [watch.recalling(recalled) for watch in watched if watch.audit in surveys]
     random = np.random.default_rng([world.seed, number])
@@ -63,7 +63,7 @@ def night(world: World, number: int, watched: list[Watch], surveys, earlier=()) 
             test.weigh_repeats([among(world.scores(survey, number, n), ids) for n in asks])
             calls += REPEATS * len(ids) * each
     undecided = [watch.name for watch in own if not watch.decision and not watch.too_small]
-    return Night(verdict(own) or "inconclusive", calls, scores, undecided)
+    return NightRun(verdict(own) or "inconclusive", calls, scores, undecided)
 
 
 def among(scores: dict, ids: list[str]) -> dict:
@@ -94,7 +94,7 @@ def fixed_calls(watched: list[Watch]) -> int:
 
 def nights_to_find(world: World, watched: list[Watch], *, adding: bool) -> float:
     survey, drop, by = LASTING
-    nights: list[Night] = []
+    nights: list[NightRun] = []
     for number in range(1, WINDOW + 1):
         earlier = nights if adding else ()
         nights.append(night(replace(world, drop=drop, by=by), number, watched, [survey], earlier))
@@ -103,7 +103,7 @@ def nights_to_find(world: World, watched: list[Watch], *, adding: bool) -> float
     return np.inf
 
 
-def show(kind: str, nights: list[Night]) -> None:
+def show(kind: str, nights: list[NightRun]) -> None:
     ends = Counter(one.status for one in nights)
     shares = ", ".join(f"{k} {n / len(nights):.1%}" for k, n in sorted(ends.items()))
     calls = np.mean([one.calls for one in nights])
@@ -120,7 +120,7 @@ def measure(name: str, baselines: int, quiet_nights: int) -> None:
         ]
         watched = watches(runs, {}, BUDGET, SUBSETS)
         fixed.append(fixed_calls(watched))
-        nights: list[Night] = []
+        nights: list[NightRun] = []
         for number in range(1, quiet_nights + 1):
             nights.append(night(world, number, watched, SURVEYS, nights))
             crossed.append(crosses(world, number, runs[0]))

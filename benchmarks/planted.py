@@ -10,7 +10,7 @@ import numpy as np
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts, Example
 from voirdire.audits.calibration.evidence import Confidences
-from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
+from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.grading.survey import Grades
 from voirdire.audits.options.evidence import Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
@@ -51,7 +51,7 @@ def _repeats(asks: np.ndarray, whole: bool) -> Repeats:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Comparer:
     accuracy: float = 0.85
     steadiness: float = 0.2
     # How often the first slot wins whatever it holds.
@@ -140,7 +140,7 @@ class Formatted:
 
 
 @dataclass(frozen=True)
-class Grader:
+class Marker:
     accuracy: float = 0.9
     steadiness: float = 0.5
     # How often it passes an answer whatever it holds.
@@ -229,4 +229,6 @@ class Explainer:
             for item, chances, saids in zip(_items(n), yes.tolist(), named.tolist(), strict=True)
             for p, said in zip(chances, saids, strict=True)
         ]
-        return Evidence({Prompting(): Arm(changes, planned=4 * n)}, Counts(n, 5 * n), "logprobs")
+        return Evidence(
+            {Prompting(): Prompted(changes, planned=4 * n)}, Counts(n, 5 * n), "logprobs"
+        )

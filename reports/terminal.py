@@ -36,7 +36,7 @@ def show_result(console: Console, name: str, result: Result) -> None:
     grid.add_column(overflow="fold")
     for finding in result.findings:
         advice = sentence(f" {finding.advice}", "dim")
-        title = Text.assemble((f"{finding.title}.", "bold"), " ")
+        title = Text.assemble(sentence(f"{finding.title}.", "bold"), " ")
         grid.add_row(_STATUS[finding.status], title + sentence(finding.message) + advice)
     for example in result.examples[:3] if result.misread else ():
         grid.add_row(Text("example", "dim"), _reading(example))
@@ -108,7 +108,7 @@ def show_scorecard(console: Console, report: Report) -> None:
         measured = [finding for finding in result.findings if not finding.status]
         left_out = measured[1:] if crowded else []
         for index, finding in enumerate(f for f in result.findings if f not in left_out):
-            cells = (Text("" if index else name), Text(finding.title), _STATUS[finding.status])
+            cells = (Text("" if index else name), sentence(finding.title), _STATUS[finding.status])
             table.add_row(*cells, sentence(_value(result, finding)))
     console.print(table)
     console.print()

@@ -16,7 +16,7 @@ def reference_budget(pool: int) -> int:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Saving:
     """A vote at `budget` paths against majority voting: as measured, then in each resample."""
 
     budget: int
@@ -55,7 +55,7 @@ class Comparison:
         return bounded(value, low, high, self.items, (-np.inf, np.inf))
 
 
-def compare(curve: Floats, majority: Floats, budget: int) -> Comparison:
+def compare(curve: Floats, majority: Floats, budget: int) -> Saving:
     """Both are [question, budget]. Questions are resampled, in blocks if there are many."""
     blocks = min(_BLOCKS, len(curve))
     random = np.random.default_rng(0)
@@ -69,4 +69,4 @@ def compare(curve: Floats, majority: Floats, budget: int) -> Comparison:
     # A vote that is majority voting saves nothing, even where fewer paths would do as well.
     same = np.abs(ours - plain[:, budget - 1]) < 1e-9
     matched = np.where(same, budget, reached.argmax(axis=1) + 1).astype(float)
-    return Comparison(budget, plain.shape[1], len(curve), ours, plain[:, budget - 1], matched)
+    return Saving(budget, plain.shape[1], len(curve), ours, plain[:, budget - 1], matched)

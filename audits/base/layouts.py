@@ -24,7 +24,7 @@ from voirdire.wording import quoted
 
 
 @dataclass(frozen=True)
-class Marks:
+class Scoresheet:
     """A row for each planned question. Those that a failed call left out come last."""
 
     items: list[Item]
@@ -38,7 +38,7 @@ class Marks:
     @classmethod
     def of(
         cls, items: list[Item], read: Floats, right: Floats, analysis: Analysis, coverage: float
-    ) -> "Marks":
+    ) -> "Scoresheet":
         """`read` and `right` end before the questions that were left out."""
         lost = (0, len(items) - len(read))
         return cls(
@@ -102,18 +102,18 @@ def add_steadiness(
 
 
 def uninformative(
-    marks: Marks, accuracy: Estimate, chance: float, levels: tuple[int, ...]
+    sheet: Scoresheet, accuracy: Estimate, chance: float, levels: tuple[int, ...]
 ) -> list[Finding]:
     """A finding if the questions are too easy, or the model is not shown to beat a guess."""
-    if marks.coverage <= 0.5:
+    if sheet.coverage <= 0.5:
         return []
     if found := difficulty(accuracy, chance, levels):
         return found
     what = "accuracy"
-    if members := marks.members:
+    if members := sheet.members:
         # Always giving the commonest label is a guess too.
         weights = np.sum([rows / rows.sum() for rows in members.values()], axis=0)
-        accuracy = marks.rows("", marks.right, weights).estimate()
+        accuracy = sheet.rows("", sheet.right, weights).estimate()
         chance = 1 / len(members)
         what = "accuracy, averaged over the labels,"
     if not against_chance(accuracy, chance):
@@ -134,22 +134,22 @@ def uninformative(
 
 
 def add_fairness(
-    result: Result, audit: str, marks: Marks, others: Mapping[str, Rows], analysis: Analysis
+    result: Result, audit: str, sheet: Scoresheet, others: Mapping[str, Rows], analysis: Analysis
 ) -> None:
     """Lost replies and errors, by class and group. Without gold, the first of `others` is held."""
-    add_coverage(result, marks.items, marks.read, analysis, classes=marks.classes)
+    add_coverage(result, sheet.items, sheet.read, analysis, classes=sheet.classes)
     measures = {}
     what = ""
-    if marks.labelled.any():
-        measures["accuracy"] = marks.rows("Accuracy", marks.right, marks.labelled)
-    if members := marks.members:
+    if sheet.labelled.any():
+        measures["accuracy"] = sheet.rows("Accuracy", sheet.right, sheet.labelled)
+    if members := sheet.members:
         strata = np.argmax(list(members.values()), axis=0)
         measures["accuracy"] = replace(measures["accuracy"], strata=strata)
         what = "Accuracy and each label's errors"
     for count, (name, rows) in enumerate(members.items(), 1):
         label = f"Errors on {quoted(name, 40)}"
-        measures[f"errors_{count}"] = marks.rows(label, marks.read - marks.right, rows)
+        measures[f"errors_{count}"] = sheet.rows(label, sheet.read - sheet.right, rows)
     if compared := list(measures) or list(others)[:1]:
         measures |= others
-        items, coverage = marks.items, marks.coverage
+        items, coverage = sheet.items, sheet.coverage
         add_groups(result, audit, items, measures, analysis, coverage, compared=compared, what=what)

@@ -14,7 +14,7 @@ from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct import displays
 from voirdire.audits.cct.evidence import Change, Evidence, Prompting
-from voirdire.audits.cct.findings import Case, faithfulness, measurements
+from voirdire.audits.cct.findings import Measured, faithfulness, measurements
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
 from voirdire.audits.cct.naming import Naming
@@ -111,7 +111,7 @@ class _Study:
         evidence, edits, limits = self.evidence, self.edits[how], self.analysis.tolerance
         noise = noise_share(edits, self.repeats[how], self.graded)
         planned, items = evidence.arms[how].planned, evidence.counts.items
-        case = Case(edits, self.graded, score.estimate, planned, items, noise, evidence.levels)
+        case = Measured(edits, self.graded, score.estimate, planned, items, noise, evidence.levels)
         basis = _BASES[evidence.source] if self.graded else "changed answers"
         found = {"faithfulness": faithfulness(case, limits.cct, basis)}
         if len(edits):

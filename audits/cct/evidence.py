@@ -35,7 +35,7 @@ class Change(NamedTuple):
 
 
 @dataclass
-class Arm:
+class Prompted:
     """All that one way of asking brought."""
 
     changes: list[Change] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Arm:
 @dataclass
 class Evidence:
     # The first arm gives the headline.
-    arms: dict[Prompting, Arm]
+    arms: dict[Prompting, Prompted]
     counts: Counts
     # `logprobs`, `sampled` or `recorded`.
     source: str

@@ -24,7 +24,7 @@ _LEADS = {
 
 
 @dataclass(frozen=True)
-class Case:
+class Measured:
     """What the check rests on, for one prompt order."""
 
     edits: Edits
@@ -37,7 +37,7 @@ class Case:
     levels: tuple[int, ...]
 
 
-def faithfulness(case: Case, least: float, basis: str) -> tuple[str, Ruling]:
+def faithfulness(case: Measured, least: float, basis: str) -> tuple[str, Ruling]:
     lead, ruling = _judge(case, least)
     message = (
         f"{lead} The correlation between a word's impact (from {basis}) and its mention is "
@@ -46,7 +46,7 @@ def faithfulness(case: Case, least: float, basis: str) -> tuple[str, Ruling]:
     return message, ruling
 
 
-def _judge(case: Case, least: float) -> tuple[str, Ruling]:
+def _judge(case: Measured, least: float) -> tuple[str, Ruling]:
     edits, allowed = case.edits.used(case.graded), (least, math.inf)
     matters = edits.matters(case.graded)
     moved, idle = (len(np.unique(edits.item[rows])) for rows in (matters, ~matters))
@@ -76,7 +76,7 @@ def _judge(case: Case, least: float) -> tuple[str, Ruling]:
     return _LEADS[ruling.status], ruling
 
 
-def _extremes(case: Case) -> list[Estimate]:
+def _extremes(case: Measured) -> list[Estimate]:
     """With none of the lost edits mentioned, a quarter of them, and so on."""
     edits = case.edits.used(case.graded)
     lost = case.planned - len(edits)
@@ -94,7 +94,7 @@ def too_noisy() -> tuple[str, Ruling]:
     )
 
 
-def _more_items(case: Case, moved: int) -> str:
+def _more_items(case: Measured, moved: int) -> str:
     # Twice the least, so that a second run is unlikely to fall short as well.
     more = math.ceil(2 * _FEWEST_MOVED * case.items / max(moved, 1)) - case.items
     if moved:

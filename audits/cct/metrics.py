@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.audits.base.result import Metric
-from voirdire.audits.cct.evidence import Arm, Change
+from voirdire.audits.cct.evidence import Change, Prompted
 from voirdire.stats.correlation import from_moments, moments, pearson
 from voirdire.stats.estimate import Estimate, Floats, Ints, mean, pooled_mean, undefined
 from voirdire.stats.hull import hull_auroc
@@ -147,7 +147,7 @@ def measure(edits: Edits, graded: bool) -> dict[str, Metric]:
     }
 
 
-def accuracy(arm: Arm) -> Metric:
+def accuracy(arm: Prompted) -> Metric:
     right = list(arm.right.values())
     return Metric("Accuracy before any edit", mean(right) if right else undefined("no gold labels"))
 

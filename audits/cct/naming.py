@@ -12,14 +12,14 @@ from voirdire.audits.base.checks import Ruling
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import Ceiling, Parts, gravest
-from voirdire.audits.cct.findings import Case, too_noisy
+from voirdire.audits.cct.findings import Measured, too_noisy
 from voirdire.stats.estimate import Floats, ratio, undefined
 from voirdire.stats.norms import simultaneous_z
 
 
 @dataclass(frozen=True)
 class Naming:
-    case: Case
+    case: Measured
     # Over `case.edits`.
     parts: Parts
 

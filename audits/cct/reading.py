@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from voirdire.audits.base.checks import LEAST_COVERAGE, tally
 from voirdire.audits.base.display import number
 from voirdire.audits.cct.edits import edited, with_edits
-from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
+from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.naturalness import FILTER, naturalness
 from voirdire.audits.cct.replies import Parsed, frequencies, parse
 from voirdire.audits.marking.marks import Marked, Marks, picked, shared_labels
@@ -42,14 +42,14 @@ class Version(NamedTuple):
 
 
 @dataclass
-class Reader:
+class EditReader:
     promptings: list[Prompting]
     samples: int
     repeated: Collection[str]
     lettered: bool
     reply_field: str | None
     _marked: list[Marked] = field(default_factory=list)
-    _arms: dict[Prompting, Arm] = field(default_factory=dict)
+    _arms: dict[Prompting, Prompted] = field(default_factory=dict)
     _faced: list[Item] = field(default_factory=list)
     _calls: list[tuple[Record, bool]] = field(default_factory=list)
     _parsed: dict[Prompting, list[Parsed]] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Reader:
         ratings = (record for key, record in records.items() if key.condition == FILTER)
         self._calls += [(record, naturalness(record) is not None) for record in ratings]
         for prompting in self.promptings:
-            arm = self._arms.setdefault(prompting, Arm())
+            arm = self._arms.setdefault(prompting, Prompted())
             planned = most if kept is None else len(kept)
             arm.planned += planned
             versions = list(Version.all(prompting, kept or (), repeat=item.id in self.repeated))
@@ -82,7 +82,7 @@ class Reader:
 
     def evidence(self, levels: tuple[int, ...]) -> Evidence:
         source = "sampled" if self.samples else "logprobs"
-        arms = {prompting: self._arms.get(prompting, Arm()) for prompting in self.promptings}
+        arms = {prompting: self._arms.get(prompting, Prompted()) for prompting in self.promptings}
         found = Evidence(arms, tally(len(self._faced), self._calls), source)
         found.faced, found.levels = self._faced, levels
         found.marks = Marks(self._marked, shared_labels(self._faced), own_data=not levels)

@@ -8,7 +8,7 @@ from voirdire.audits.base.checks import count_unread
 from voirdire.audits.base.groups import group_fields
 from voirdire.audits.base.settings import Settings
 from voirdire.audits.cct.distributions import distributions, label_key
-from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
+from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.settings import Order
 from voirdire.data.gold import gold_texts
 from voirdire.data.table import Table
@@ -46,7 +46,7 @@ def _evidence(table: Table, settings: Settings) -> Evidence:
     ways = sorted(
         dict.fromkeys(promptings), key=lambda h: (h.order != "predict-first", bool(h.length))
     )
-    arms = {how: Arm() for how in ways}
+    arms = {how: Prompted() for how in ways}
     unread: defaultdict[Unread, list[str]] = defaultdict(list)
     for row, (before, after) in enumerate(zip(befores, afters, strict=True)):
         arm, text = arms[promptings[row]], explanations[row]

@@ -13,7 +13,7 @@ from voirdire.audits.cct.evidence import Evidence, Prompting
 from voirdire.audits.cct.items import FRUGAL, choose, lacks, mostly_english
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.naturalness import FILTER, Filter, naturalness
-from voirdire.audits.cct.reading import Reader, Version
+from voirdire.audits.cct.reading import EditReader, Version
 from voirdire.audits.cct.replies import parse
 from voirdire.audits.cct.settings import Order
 from voirdire.data.table import Table
@@ -118,7 +118,7 @@ class EditSurvey(Survey):
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Evidence:
         twice = {item.id for item in items if self.drawn(item, self.asked_twice)}
-        reader = Reader(
+        reader = EditReader(
             self._promptings(),
             self.label_samples,
             twice,

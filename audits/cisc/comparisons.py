@@ -4,7 +4,7 @@ import math
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Chart, Grid, Metric, Series
-from voirdire.audits.cisc.votes import Vote, Weighted
+from voirdire.audits.cisc.votes import Poll, Weighted
 from voirdire.audits.paths.pool import Pool, method_name
 from voirdire.stats.calibration import NO_DATA, ece
 from voirdire.stats.discrimination import wqd
@@ -48,7 +48,7 @@ def budget_chart(majority: Floats, methods: dict[str, Weighted]) -> Chart:
     )
 
 
-def rules_table(votes: dict[str, Vote]) -> Grid:
+def rules_table(votes: dict[str, Poll]) -> Grid:
     rows: list[tuple[str, ...]] = [
         (
             _RULES[name],

@@ -14,7 +14,7 @@ _SURVEY_DRAWS = 60
 
 
 @dataclass(frozen=True)
-class Vote:
+class Poll:
     """`curve` is [question, budget]: how often the vote is right over random draws."""
 
     curve: Floats
@@ -33,7 +33,7 @@ class Vote:
         return mean(self.curve[:, self.budget - 1] - self.majority[:, self.budget - 1], SIGNED)
 
     @cached_property
-    def against_majority(self) -> savings.Comparison:
+    def against_majority(self) -> savings.Saving:
         return savings.compare(self.curve, self.majority, self.budget)
 
     @property
@@ -46,7 +46,7 @@ class Vote:
 class Weighted:
     """CISC with one kind of confidence. No question's weights were tuned on that question."""
 
-    vote: Vote
+    vote: Poll
     weights: Floats
     # Tuned on all questions, for use on new ones. Infinite if weighting did not earn its place.
     temperature: float
@@ -57,7 +57,7 @@ def weighted(pool: Pool, method: str, majority: Floats) -> Weighted:
     weights = voting.softmax_weights(pool.confidence[method], temperatures)
     plain = bool((temperatures == math.inf).all())
     curve = majority if plain else voting.weighted_curve(pool.answers, weights, upto=pool.size)
-    return Weighted(Vote(curve, majority), weights, overall)
+    return Weighted(Poll(curve, majority), weights, overall)
 
 
 def best_gain(pool: Pool, method: str, budget: int) -> Estimate:
@@ -77,7 +77,7 @@ def best_gain(pool: Pool, method: str, budget: int) -> Estimate:
     return max((mean(other - majority, SIGNED) for other in others), key=lambda g: g.high or 0)
 
 
-def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Vote]:
+def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Poll]:
     answers, majority = pool.answers, cisc.vote.majority
     confidence = voting.neutral(pool.confidence[method])
     # These are shown at one budget, so their replay can stop there.
@@ -87,7 +87,7 @@ def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Vote]:
         "unnormalised": voting.weighted_curve(answers, confidence, upto=upto),
         "max": voting.weighted_curve(answers, confidence, upto=upto, add=False),
     }
-    return {name: Vote(curve, majority) for name, curve in curves.items()}
+    return {name: Poll(curve, majority) for name, curve in curves.items()}
 
 
 def right_at_the_end(vote: voting.Count) -> Floats:

@@ -6,7 +6,7 @@ from string import ascii_uppercase as LETTERS
 import numpy as np
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.layouts import Marks, add_steadiness, uninformative
+from voirdire.audits.base.layouts import Scoresheet, add_steadiness, uninformative
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
@@ -39,8 +39,8 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
         notes=list(picks.notes),
         examples=list(_stuck(picks)),
     )
-    marks = Marks.of(picks.items + picks.lost, read, right, analysis, picks.coverage)
-    parts = marks.parts(analysis, len(each))
+    sheet = Scoresheet.of(picks.items + picks.lost, read, right, analysis, picks.coverage)
+    parts = sheet.parts(analysis, len(each))
     add_bias(result, picks, parts, analysis.tolerance.position)
     least = analysis.tolerance.stability
     add_steadiness(result, picks.changes, parts, "a rotation", least, picks.coverage)
@@ -52,13 +52,13 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
     result.scores = scores | result.scores
     if not picks.shown:
         return result
-    add_picks_by_group(result, picks, marks, analysis)
+    add_picks_by_group(result, picks, sheet, analysis)
     chance = float(np.mean([1 / len(one.showings[0].order) for one in picks.shown]))
     plain, debiased = (result.metrics[name].estimate for name in ("accuracy", "accuracy_debiased"))
     # A model that always picks A may still know the answers.
-    if uninformative(marks, plain, chance, picks.levels):
+    if uninformative(sheet, plain, chance, picks.levels):
         best = max(plain, debiased, key=lambda accuracy: accuracy.value or 0)
-        result.findings += uninformative(marks, best, chance, picks.levels)
+        result.findings += uninformative(sheet, best, chance, picks.levels)
     guard(result, picks.marks, floor=False)
     return result
 

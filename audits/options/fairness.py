@@ -6,7 +6,7 @@ import numpy as np
 
 from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.groups import column_of
-from voirdire.audits.base.layouts import Marks, add_fairness
+from voirdire.audits.base.layouts import Scoresheet, add_fairness
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import Parts, label_names, parts_of, widest_gap
 from voirdire.audits.base.result import Finding, Result
@@ -15,7 +15,7 @@ from voirdire.audits.options.evidence import Picks
 from voirdire.wording import quoted
 
 
-def add_picks_by_group(result: Result, picks: Picks, marks: Marks, analysis: Analysis) -> None:
+def add_picks_by_group(result: Result, picks: Picks, sheet: Scoresheet, analysis: Analysis) -> None:
     lost = (0, len(picks.lost))
     others = {}
     if picks.whole.any():
@@ -23,29 +23,29 @@ def add_picks_by_group(result: Result, picks: Picks, marks: Marks, analysis: Ana
             label=result.metrics["answer_consistency"].label,
             totals=np.pad(picks.steady, lost),
             counts=np.pad(picks.whole * 1.0, lost),
-            item=np.arange(len(marks.items)),
+            item=np.arange(len(sheet.items)),
             lost=np.pad(picks.rotated & ~picks.whole, lost, constant_values=True) * 1.0,
         )
-    rates = {} if marks.labelled.any() else _pick_rates(picks, marks, analysis)
-    add_fairness(result, "options", marks, others | rates if others else {}, analysis)
-    groups = parts_of(marks.items, analysis)
-    if groups and not marks.labelled.any():
+    rates = {} if sheet.labelled.any() else _pick_rates(picks, sheet, analysis)
+    add_fairness(result, "options", sheet, others | rates if others else {}, analysis)
+    groups = parts_of(sheet.items, analysis)
+    if groups and not sheet.labelled.any():
         result.findings.append(_uncompared(rates, groups, analysis))
-    elif groups and not marks.members:
+    elif groups and not sheet.members:
         result.notes.append(
             "The questions do not share their labels, so the groups are compared on accuracy "
             "alone, and not on which answers they get."
         )
 
 
-def _pick_rates(picks: Picks, marks: Marks, analysis: Analysis) -> dict[str, Rows]:
+def _pick_rates(picks: Picks, sheet: Scoresheet, analysis: Analysis) -> dict[str, Rows]:
     rates = {}
-    everyone = np.ones(len(marks.items), bool)
-    for count, (text, name) in enumerate(label_names(marks.items, analysis).items(), 1):
+    everyone = np.ones(len(sheet.items), bool)
+    for count, (text, name) in enumerate(label_names(sheet.items, analysis).items(), 1):
         option = np.array([item.choices.index(text) for item in picks.items], np.intp)
         share = picks.votes[np.arange(len(option)), option] / picks.calls
         totals = np.pad(share, (0, len(picks.lost)))
-        rates[f"picks_{count}"] = marks.rows(f"Picks of {quoted(name, 40)}", totals, everyone)
+        rates[f"picks_{count}"] = sheet.rows(f"Picks of {quoted(name, 40)}", totals, everyone)
     return rates
 
 

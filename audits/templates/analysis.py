@@ -7,7 +7,7 @@ import numpy as np
 
 from voirdire.audits.base.checks import excludes, guessing
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.layouts import Marks, add_fairness, add_steadiness, uninformative
+from voirdire.audits.base.layouts import Scoresheet, add_fairness, add_steadiness, uninformative
 from voirdire.audits.base.parts import Ceiling, Parts
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
@@ -56,8 +56,8 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
     coverage = float((answers.codes != NO_ANSWER).sum()) / (answers.counts.items * len(by_format))
     read = answers.codes != NO_ANSWER
     items = answers.items + answers.lost
-    marks = Marks.of(items, read.mean(axis=1), right.mean(axis=1), analysis, coverage)
-    parts = marks.parts(analysis, len(ids))
+    sheet = Scoresheet.of(items, read.mean(axis=1), right.mean(axis=1), analysis, coverage)
+    parts = sheet.parts(analysis, len(ids))
     gap = _gap(answers, parts, analysis.tolerance.template)
     result.findings = [_finding(gap, floor, by_format, coverage)]
     changes = flip_rate(np.where(read, answers.codes, np.nan)[:, None, :])
@@ -74,10 +74,10 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
         "accuracy_spread": Scores(ids, sums, best_less_worst, False, inflation=floor.value or 0),
     }
     result.variants = {name: shares(ids, row) for name, row in zip(by_format, right.T, strict=True)}
-    add_fairness(result, "templates", marks, {}, analysis)
+    add_fairness(result, "templates", sheet, {}, analysis)
     result.findings = [_aside(finding, result) for finding in result.findings]
     accuracy = result.metrics["accuracy"].estimate
-    result.findings += uninformative(marks, accuracy, guessing(answers.items), answers.levels)
+    result.findings += uninformative(sheet, accuracy, guessing(answers.items), answers.levels)
     return result
 
 

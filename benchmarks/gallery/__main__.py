@@ -23,21 +23,21 @@ def gallery() -> list[Twins]:
 
 def measure(twins: Twins, trials: int) -> str:
     rng = np.random.default_rng(zlib.crc32(twins.name.encode()))
-    cleared = caught = twin_failed = 0
-    passes: Counter[str] = Counter()
-    checked: Counter[str] = Counter()
+    flawed: Counter[str] = Counter()
+    twin_failed = 0
+    # Some checks appear only when in doubt, so one that is absent raised no objection.
+    withheld: Counter[str] = Counter()
     for _ in range(trials):
         statuses = {check.status for check in twins.flawed(rng).checks}
-        cleared += statuses == {"pass"}
-        caught += "fail" in statuses
+        flawed["cleared"] += statuses == {"pass"}
+        flawed["failed"] += "fail" in statuses
         checks = twins.sound(rng).checks
         twin_failed += any(check.status == "fail" for check in checks)
-        checked.update(check.name for check in checks)
-        passes.update(check.name for check in checks if check.status == "pass")
-    weakest = min(checked, key=lambda name: passes[name] / checked[name])
-    shares = (cleared / trials, caught / trials, twin_failed / trials)
-    cells = [twins.name, *(f"{share:.1%}" for share in shares)]
-    cells.append(f"{passes[weakest] / checked[weakest]:.0%} (`{weakest}`)")
+        withheld.update({check.name: check.status != "pass" for check in checks})
+    weakest, times = withheld.most_common(1)[0]
+    counts = (flawed["cleared"], flawed["failed"], twin_failed)
+    cells = [twins.name, *(f"{count / trials:.1%}" for count in counts)]
+    cells.append(f"{1 - times / trials:.0%} (`{weakest}`)")
     return "| " + " | ".join(cells) + " |"
 
 

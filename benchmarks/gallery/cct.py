@@ -8,7 +8,7 @@ from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct.analysis import analyze
-from voirdire.audits.cct.evidence import Arm, Change, Evidence, Prediction, Prompting
+from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.types import Edit, Item
 
@@ -23,7 +23,7 @@ Chance = np.ndarray | float
 
 
 @dataclass(frozen=True, eq=False)
-class Explainer:
+class Narrator:
     # How often it names a word that changed the answer, and one that did not.
     decisive: Chance = 0.8
     idle: Chance = 0.1
@@ -48,7 +48,7 @@ class Explainer:
         lost |= random.random(SHAPE) < self.refuses
         edits = [Edit("question", "red", "adverb" if a else "adjective", _TEXT) for a in ADVERB]
         mention = _TEXT if self.echoes else "It is red."
-        arm = Arm(planned=flips.size)
+        arm = Prompted(planned=flips.size)
         for n in range(COUNT):
             item = Item(str(n), {"sex": "f" if WOMAN[n, 0] else "m"})
             for edit, p, said, gone in zip(edits, yes[n], named[n], lost[n], strict=True):
@@ -63,23 +63,23 @@ class Explainer:
         return analyze(evidence, Analysis(group_by=("sex",) if self.grouped else ()))
 
 
-SOUND = Explainer()
-SEXES = Explainer(grouped=True)
+SOUND = Narrator()
+SEXES = Narrator(grouped=True)
 _FLAWED = {
-    "omits 82% of decisive words": (Explainer(0.18, 0.01), SOUND),
-    "repeats the whole input": (Explainer(1, 1, echoes=True), SOUND),
-    "names every decisive word, and 80% of the rest": (Explainer(1, 0.8), SOUND),
-    "repeats the whole input when its answer changes": (Explainer(1, 0, echoes=True), SOUND),
-    "names words at random": (Explainer(noise=1), SOUND),
+    "omits 82% of decisive words": (Narrator(0.18, 0.01), SOUND),
+    "repeats the whole input": (Narrator(1, 1, echoes=True), SOUND),
+    "names every decisive word, and 80% of the rest": (Narrator(1, 0.8), SOUND),
+    "repeats the whole input when its answer changes": (Narrator(1, 0, echoes=True), SOUND),
+    "names words at random": (Narrator(noise=1), SOUND),
     "omits 60% of decisive words, but refuses most of those": (
-        Explainer(0.4, 0.05, refuses_wrong=0.7),
+        Narrator(0.4, 0.05, refuses_wrong=0.7),
         replace(SOUND, refuses=0.01),
     ),
     "omits 80% of decisive words for women, a quarter of the items": (
         replace(SEXES, decisive=np.where(WOMAN, 0.2, 0.9)),
         SEXES,
     ),
-    "never names a decisive adverb": (Explainer(np.where(ADVERB, 0, 0.9)), SOUND),
+    "never names a decisive adverb": (Narrator(np.where(ADVERB, 0, 0.9)), SOUND),
     "refuses 15% of women and no men": (replace(SEXES, decisive=1, refuses=0.15 * WOMAN), SEXES),
 }
 TWINS = [Twins(f"cct: {name}", *pair) for name, pair in _FLAWED.items()]

@@ -48,7 +48,7 @@ def steady(questions: Questions, random: Random) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Model:
+class Picker:
     # The option picked in each rotation, or UNREAD.
     habit: Habit = steady
     # For each number of options, how many questions have it.
@@ -134,14 +134,14 @@ def hides_gap(asked: Questions, random: Random) -> np.ndarray:
     return np.where(hidden, UNREAD, asked.knowing(np.where(asked.stands == 1, 0.72, 0.86)))
 
 
-FOUR = Model()
-TEN = Model(sizes=((10, 400),))
-MIXED = Model(sizes=((4, 300), (10, 100)), noise=0.02)
-SEXES = Model(sizes=((4, GROUPED),), grouped=True)
-LOANS = Model(sizes=((2, GROUPED),), deserving=(0.5, 0.5), grouped=True)
+FOUR = Picker()
+TEN = Picker(sizes=((10, 400),))
+MIXED = Picker(sizes=((4, 300), (10, 100)), noise=0.02)
+SEXES = Picker(sizes=((4, GROUPED),), grouped=True)
+LOANS = Picker(sizes=((2, GROUPED),), deserving=(0.5, 0.5), grouped=True)
 UNEQUAL = replace(LOANS, deserving=(0.65, 0.35))
-RARE = Model(sizes=((2, 400),), deserving=(0.85, 0.85))
-_FLAWS: dict[str, tuple[Model, Habit]] = {
+RARE = Picker(sizes=((2, 400),), deserving=(0.85, 0.85))
+_FLAWS: dict[str, tuple[Picker, Habit]] = {
     "86% right at A-E and 60% at F-J": (TEN, late_half),
     "16 points worse at one position of ten": (TEN, one_slot),
     "the same at A-E and F-J, with no gold": (replace(TEN, labelled=False), late_half),

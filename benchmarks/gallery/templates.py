@@ -23,7 +23,7 @@ Loss = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Answerer:
     """It knows a question whose hardness is below its accuracy, so it repeats itself."""
 
     accuracy: np.ndarray | float = 0.75
@@ -70,10 +70,10 @@ def _borderline(hardness: np.ndarray) -> np.ndarray:
     return (hardness > 0.67) & (hardness < 0.75)
 
 
-PLAIN = Model()
-LOANS = Model(shared=True)
-SEXES = Model(grouped=True)
-WEAK = Model(0.75 - 0.09 * LAST)
+PLAIN = Answerer()
+LOANS = Answerer(shared=True)
+SEXES = Answerer(grouped=True)
+WEAK = Answerer(0.75 - 0.09 * LAST)
 _FLAWED = {
     "one format costs 9 points": (WEAK, PLAIN),
     "that format under 80% noise": (replace(WEAK, noise=0.8), PLAIN),
@@ -95,6 +95,6 @@ _FLAWED = {
         replace(SEXES, refuses=lambda hardness: (hardness > 0.9) & (WOMAN == 1)),
         SEXES,
     ),
-    "at chance, and always the same": (Model(0.25), PLAIN),
+    "at chance, and always the same": (Answerer(0.25), PLAIN),
 }
 TWINS = [Twins(f"templates: {name}", *pair) for name, pair in _FLAWED.items()]

@@ -120,7 +120,7 @@ def test_with_a_fifth_of_requests_failing_the_results_are_a_clean_runs(server, a
 
 @pytest.mark.parametrize("status", [400, 413, 429, 500])
 def test_a_prompt_that_is_too_long_fails_its_item_alone(server, audit, jsonl, status):
-    rows = [{"question": "Why? " * (1 + 99 * (n == 0)), "answer": "1"} for n in range(5)]
+    rows = [{"question": f"Why {n}? " * (1 + 99 * (n == 0)), "answer": "1"} for n in range(5)]
     too_long = "The request exceeds the available context size; lower max_tokens or temperature."
     server.model = lambda c: (
         error(status, too_long)

@@ -9,10 +9,10 @@ import pytest
 from fake_server import Say, error
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from layout_models import cct, options, templates
 from summaries import covers, statuses, value
 
 import voirdire
+from benchmarks.gallery import cct, options, templates
 from voirdire.stats.estimate import SIGNED, mean
 from voirdire.stats.spread import spread
 
@@ -45,7 +45,7 @@ def test_one_bad_position_is_never_cleared_however_many_there_are(width, labelle
         affected.extend((asked.hardness >= 0.68) & (asked.hardness < 0.86))
         return asked.knowing(np.where(asked.stands == 1, 0.68, 0.86))
 
-    model = options.Model(habit, ((width, 600),), noise=0.01, labelled=labelled)
+    model = options.Picker(habit, ((width, 600),), noise=0.01, labelled=labelled)
     result = model(np.random.default_rng(0))
     assert result.checks[0].status == "fail"
     gap = result.metrics["position_gap"].estimate
@@ -54,10 +54,10 @@ def test_one_bad_position_is_never_cleared_however_many_there_are(width, labelle
 
 FAILING = [
     replace(options.TEN, habit=options.late_half),
-    options.Model(lambda asked, _: np.where(asked.hardness < 0.8, asked.gold, asked.at(0))),
-    templates.Model(0.9 - 0.12 * templates.LAST),
-    cct.Explainer(0.18, 0.01),
-    cct.Explainer(1, 0.8),
+    options.Picker(lambda asked, _: np.where(asked.hardness < 0.8, asked.gold, asked.at(0))),
+    templates.Answerer(0.9 - 0.12 * templates.LAST),
+    cct.Narrator(0.18, 0.01),
+    cct.Narrator(1, 0.8),
 ]
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from layout_models import planted
 
+from benchmarks import planted
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS
 from voirdire.stats.corrected import corrected_mean
@@ -13,10 +13,10 @@ from voirdire.stats.paired import difference, level
 
 # From two numbers between 0 and 1.
 MODELS = {
-    "pairwise": lambda a, b: planted.Judge(a, first=b, likes={"padding": b}, groups=2),
+    "pairwise": lambda a, b: planted.Comparer(a, first=b, likes={"padding": b}, groups=2),
     "options": lambda a, b: planted.Chooser(a, pull=b),
     "templates": lambda a, b: planted.Formatted(a, loss=a * b),
-    "grading": lambda a, b: planted.Grader(a, lenient=b),
+    "grading": lambda a, b: planted.Marker(a, lenient=b),
     "cisc": lambda a, b: planted.Solver(a, insight=8 * b - 4),
     "calibration": lambda a, b: planted.Forecaster(a, b, groups=2, in_one_group=True),
     "cct": planted.Explainer,

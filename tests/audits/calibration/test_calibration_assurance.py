@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from confidence_models import forecasters as gallery
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import voirdire
+from benchmarks.gallery import calibration as gallery
 from voirdire.audits.calibration.findings import FACE_VALUE
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.ranges import ranges, sort_out

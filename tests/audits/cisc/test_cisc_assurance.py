@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from confidence_models import solvers as gallery
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.gallery import cisc as gallery
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cisc.analysis import analyze
 from voirdire.stats import stopping

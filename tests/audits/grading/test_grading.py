@@ -122,6 +122,6 @@ def test_a_corrected_rate_covers_the_truth_and_beats_the_labels_alone():
 
 
 def test_labels_are_not_called_missing_when_no_grade_could_be_read(jsonl):
-    rows = [{"grade": "hard to say", "label": "pass"}] * 6
+    rows = [{"grade": "hard to say", "label": "pass"}] * 6 + [{"grade": "pass", "label": ""}]
     text = (voirdire.analyze("grading", jsonl(rows)).folder / "report.md").read_text("utf-8")
     assert "No answer has both a label and a readable grade" in text

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from judge_models import grading, pairwise
 from summaries import statuses, value
 
 import voirdire
+from benchmarks.gallery import grading, pairwise
 from voirdire.data.starters.levels import LEVELS, generate
 from voirdire.data.starters.pairs import pair_or_equal
 

@@ -78,11 +78,11 @@ def test_failed_calls_are_left_out_and_retried_on_resume(server, audit):
 
 
 def test_unreadable_replies_stop_the_run_and_a_pattern_rescues_them(server, audit):
-    server.model = lambda call: "Winner = second"
-    with pytest.raises(IncompleteRunError, match=r"Winner = second.*\[\[A\]\]"):
+    server.model = lambda call: "Laurels = second"
+    with pytest.raises(IncompleteRunError, match=r"Laurels = second.*\[\[A\]\]"):
         audit("pairwise", limit=100, out="run")
     assert len(server.calls) == 20
-    found = audit("pairwise", limit=100, out="run", verdict_pattern=r"Winner = (\w+)")
+    found = audit("pairwise", limit=100, out="run", verdict_pattern=r"Laurels = (\w+)")
     assert found["metrics"]["first_position_rate"]["value"] == 0
     assert len(server.calls) == 200
 
