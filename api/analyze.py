@@ -3,37 +3,30 @@
 import asyncio
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from voirdire.api.audit import IncompleteRunError
-from voirdire.audits.base.settings import Settings
+from voirdire.client.resolve import as_rows, resolve
 from voirdire.errors import InputError
+from voirdire.keywords import AnalyzeOptions, Rows
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.run.folders import claim, run_folder
 from voirdire.workflows.run.recorded import Source, analyze_sources, keep_inputs
-from voirdire.workflows.run.resolve import as_rows, resolve
+from voirdire.workflows.run.settings import AnalyzeSettings
 
 
-def analyze(audit: str, *data: Any, **options: Any) -> Report:
+def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Report:
     """Analyze outputs recorded elsewhere, with no model, and write a report folder.
 
-    Each of `data` is a file, a list of dicts or a pandas frame. The options are the command's.
+    Each of `data` is a file, a list of dicts or a pandas frame.
     """
-    return run_analysis(audit, data, resolve(options))
-
-
-async def analyze_async(audit: str, *data: Any, **options: Any) -> Report:
-    """`analyze`, for async code."""
-    return await asyncio.to_thread(analyze, audit, *data, **options)
-
-
-def run_analysis(audit: str, data: tuple[Any, ...], settings: Settings) -> Report:
+    settings = resolve(AnalyzeSettings, options)
     sources, folder = [_source(one) for one in data], run_folder(settings)
     with folder.locked():
         outcome = analyze_sources(audit, sources, settings, folder)
         claim(folder, outcome.manifest)
         keep_inputs(outcome, sources, settings)
-        report = write_report(outcome, folder.path)
+        report = write_report(outcome, folder.path, settings.fail_on)
     counts = report.results[audit].counts
     if counts.unparsed + counts.refused + counts.truncated + counts.failed >= counts.calls > 0:
         raise IncompleteRunError(
@@ -42,6 +35,11 @@ def run_analysis(audit: str, data: tuple[Any, ...], settings: Settings) -> Repor
             report,
         )
     return report
+
+
+async def analyze_async(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Report:
+    """`analyze`, for async code."""
+    return await asyncio.to_thread(analyze, audit, *data, **options)
 
 
 def _source(data: Any) -> Source:

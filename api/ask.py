@@ -1,13 +1,13 @@
 """`voirdire ask` as a function."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic_core import from_json, to_json
 
+from voirdire.api.settings import AskSettings
 from voirdire.audits.cisc.asking import Answer, AskSurvey, ask_survey
 from voirdire.audits.cisc.setting import load_setting
 from voirdire.audits.paths.survey import PATH, make_rater
@@ -17,14 +17,15 @@ from voirdire.client.callees import Callees, budget_of, collector
 from voirdire.client.connect import identify
 from voirdire.client.consent import Quote, Tally, check_caps, clear
 from voirdire.client.prices import find_price, total_cost
+from voirdire.client.resolve import resolve
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
 from voirdire.files import write_whole
+from voirdire.keywords import AskOptions
 from voirdire.types import MOST_LABELS, Item, ItemRecords, Record, Request, storable
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder
-from voirdire.workflows.run.resolve import given, resolve
 
 
 class IncompleteAnswerError(ProviderError):
@@ -56,29 +57,19 @@ class Question:
         return gaps or self.survey.adapted({item.id: records}).plan(item, records)
 
 
-def ask(question: str, choices: Sequence[str] = (), **options: Any) -> Answer:
-    """One answer by a confidence-weighted vote that stops sampling once it is settled.
-
-    The options are the command's: `model`, `base_url`, `samples` (the most paths), `lead`,
-    `vote_temperature`, or `setting`, a file that an audit saved.
-    """
+def ask(question: str, choices: Sequence[str] = (), **options: Unpack[AskOptions]) -> Answer:
+    """One answer by a confidence-weighted vote that stops sampling once it is settled."""
     return run_blocking(ask_async(question, choices, **options))
 
 
-async def ask_async(question: str, choices: Sequence[str] = (), **options: Any) -> Answer:
+async def ask_async(
+    question: str, choices: Sequence[str] = (), **options: Unpack[AskOptions]
+) -> Answer:
     """`ask`, for async code."""
-    return await put(prepare(question, choices, **options), Watcher())
+    return await put(prepare(question, choices, options), Watcher())
 
 
-def prepare(
-    question: str,
-    choices: Sequence[str] = (),
-    *,
-    setting: str | Path | None = None,
-    lead: int | None = None,
-    vote_temperature: float | None = None,
-    **options: Any,
-) -> Question:
+def prepare(question: str, choices: Sequence[str], options: Mapping[str, Any]) -> Question:
     """Nothing is sent."""
     if not question.strip():
         raise InputError("The question is empty.")
@@ -89,21 +80,17 @@ def prepare(
         or not all(choices)
     ):
         raise InputError(f"Give 2 to {MOST_LABELS} choices, none of them empty, or none at all.")
-    chosen = given({"lead": lead, "vote_temperature": vote_temperature})
-    if not all(value > 0 for value in chosen.values()):
-        raise InputError("`--lead` and `--vote-temperature` must be above 0.")
-    settings = resolve(options)
-    # A settings file's `out` is for its audits.
-    own = {"out": settings.out if options.get("out") else None}
-    settings = settings.model_copy(update=own | {"batch": bool(options.get("batch"))})
+    settings = resolve(AskSettings, options)
     target = identify(settings.model, settings.base_url, settings.by_file)
     item = Item("question", {"question": storable(question)}, tuple(map(storable, choices)))
     survey = ask_survey(
-        item, settings, target, load_setting(Path(setting), target) if setting else None
+        item, settings, target, load_setting(settings.setting, target) if settings.setting else None
     )
-    if vote_temperature and not survey.rater.methods:
+    if settings.vote_temperature and not survey.rater.methods:
         survey = survey.model_copy(update={"rater": make_rater(settings, target)})
-    survey = survey.model_copy(update=chosen)
+    survey = survey.model_copy(
+        update=settings.model_dump(include={"lead", "vote_temperature"}, exclude_none=True)
+    )
     callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
     callees.check(run_folder(settings))
     check_caps([callees], budget_of(settings))

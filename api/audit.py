@@ -2,19 +2,20 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
-from voirdire.audits.base.settings import Settings
 from voirdire.client.blocking import run_blocking
 from voirdire.client.budget import Budget
 from voirdire.client.callees import budget_of, collector
+from voirdire.client.resolve import resolve
 from voirdire.client.store import RunFolder
 from voirdire.errors import ProviderError, VoirdireError
+from voirdire.keywords import AuditOptions
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.run.collect import Collection, Pacing, Watcher, all_at_once
 from voirdire.workflows.run.design import Experiment, design
 from voirdire.workflows.run.folders import claim, run_folder
-from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload, agree, callees_of, measure
 
 
@@ -26,8 +27,8 @@ class IncompleteRunError(ProviderError):
         self.report = report
 
 
-def audit(*audits: str, **options: Any) -> Report:
-    """Audit a model and write a run folder. The options are the command's, as keywords.
+def audit(*audits: str, **options: Unpack[AuditOptions]) -> Report:
+    """Audit a model and write a run folder.
 
     With no audit named, every audit that the data supports is run. `data` may also be a list of
     dicts or a pandas frame. Raises `InputError`, `ProviderError` or `IncompleteRunError`.
@@ -35,20 +36,23 @@ def audit(*audits: str, **options: Any) -> Report:
     return run_blocking(audit_async(*audits, **options))
 
 
-async def audit_async(*audits: str, **options: Any) -> Report:
+async def audit_async(*audits: str, **options: Unpack[AuditOptions]) -> Report:
     """`audit`, for async code."""
-    return await run_audit(audits, resolve(options), Watcher())
+    return await run_audit(audits, resolve(RunSettings, options), Watcher())
 
 
-def dry_run(*audits: str, **options: Any) -> Workload:
+def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
     """The calls, tokens and cost that `audit` would take. Nothing is sent or written."""
-    settings = resolve(options)
+    return workload_of(audits, resolve(RunSettings, options))
+
+
+def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
     experiment, folder = design(audits, settings), run_folder(settings)
     claim(folder, experiment.manifest)
     return measure(experiment, folder)
 
 
-async def run_audit(audits: Sequence[str], settings: Settings, watcher: Watcher) -> Report:
+async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watcher) -> Report:
     return await carry_out(design(audits, settings), run_folder(settings), watcher)
 
 
@@ -80,4 +84,4 @@ async def carry_out(
                     watcher.interrupted(report.folder)
                     raise
                 raise IncompleteRunError(str(error), report) from None
-        return write_report(collection.outcome(), folder.path)
+        return write_report(collection.outcome(), folder.path, experiment.settings.fail_on)

@@ -1,37 +1,40 @@
 """`voirdire compare` as a function."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from voirdire.audits.base.settings import Analysis, Settings
 from voirdire.audits.catalog import AUDITS
 from voirdire.client.blocking import run_blocking
+from voirdire.client.resolve import resolve
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
+from voirdire.keywords import CompareOptions
+from voirdire.options import declared, flag
 from voirdire.reports.files import Report, write_report
 from voirdire.wording import suggestion
 from voirdire.workflows.compare.analysis import arms_of, conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.live import Comparison, report_comparison
 from voirdire.workflows.compare.plan import Plan
+from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder
 from voirdire.workflows.run.manifest import load_manifest, shareable_options
-from voirdire.workflows.run.reopen import reopen
-from voirdire.workflows.run.resolve import reanalysis, resolve
+from voirdire.workflows.run.reopen import reanalysis, reopen
+from voirdire.workflows.run.settings import Reanalysis
 
 
-def compare(*runs_or_audits: str | Path, **options: Any) -> Report:
+def compare(*runs_or_audits: str | Path, **options: Unpack[CompareOptions]) -> Report:
     """Compare stored runs, or the models in `model=[...]` on the audits named.
 
-    A model is a name, or a dict of its own settings. The other options are the command's.
+    A model is a name, or a dict of its own settings.
     """
     return run_blocking(compare_async(*runs_or_audits, **options))
 
 
-async def compare_async(*runs_or_audits: str | Path, **options: Any) -> Report:
+async def compare_async(*runs_or_audits: str | Path, **options: Unpack[CompareOptions]) -> Report:
     """`compare`, for async code."""
     audits, folders = sort_arguments(runs_or_audits, options)
     if folders:
@@ -39,7 +42,7 @@ async def compare_async(*runs_or_audits: str | Path, **options: Any) -> Report:
     return await Comparison.of(audits, options).run(Watcher())
 
 
-def lock_plan(path: str | Path, *audits: str, **options: Any) -> Plan:
+def lock_plan(path: str | Path, *audits: str, **options: Unpack[CompareOptions]) -> Plan:
     """Write down what `compare` will do with these options. It makes one trial call a model."""
     return run_blocking(Comparison.of(audits, options).lock(Path(path), Watcher()))
 
@@ -56,13 +59,16 @@ def sort_arguments(words: Sequence[str | Path], options: Any) -> tuple[list[str]
     return ([], folders) if folders else ([str(word) for word in words], [])
 
 
-def compare_stored(paths: Sequence[Path], options: dict[str, Any]) -> Report:
+def compare_stored(paths: Sequence[Path], options: Mapping[str, Any]) -> Report:
     if len({path.expanduser().resolve() for path in paths}) < max(len(paths), 2):
         raise InputError("Name two or more run folders, each once; or pass `--model` twice.")
-    settings = resolve(options)
-    analysis = {k: v for k, v in options.items() if k in Analysis.model_fields}
-    arms = arms_of([reopen(path, analysis) for path in paths])
-    kept = {k: v for k, v in shareable_options(settings).items() if k in Analysis.model_fields}
+    settings = resolve(CompareSettings, options)
+    taken = {*declared(Reanalysis), "vary", "plan", "out", "config"}
+    for name in sorted(settings.given & declared(CompareSettings).keys() - taken):
+        raise InputError(f"`{flag(name)}` has no effect on stored runs. It is for `--model`s.")
+    arms = arms_of([reopen(path, options) for path in paths])
+    settings.refuse_idle(sorted({use for a in arms for run in a.runs for use in run.manifest.uses}))
+    kept = {k: v for k, v in shareable_options(settings).items() if k in Reanalysis.model_fields}
     kept["files"] = [str(path) for path in paths]
     return report_comparison(arms, settings, run_folder(settings), kept, [])
 
@@ -70,11 +76,11 @@ def compare_stored(paths: Sequence[Path], options: dict[str, Any]) -> Report:
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
     manifest = load_manifest(folder)
     manifest.options = reanalysis(manifest.options, options)
-    own = {k: v for k, v in manifest.options.items() if k in (*Analysis.model_fields, "vary")}
+    own = {k: v for k, v in manifest.options.items() if k in (*Reanalysis.model_fields, "vary")}
     arms = [
         Arm(name, [reopen(folder.path / path, options) for path in paths])
         for name, paths in manifest.runs.items()
     ]
     plan = Plan.model_validate(manifest.plan) if manifest.plan else None
-    settings = Settings.model_validate(own)
+    settings = CompareSettings.model_validate(own)
     return write_report(conclude_comparison(arms, manifest, folder.path, settings, plan), out)

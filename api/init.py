@@ -2,45 +2,70 @@
 
 import json
 import os
-import re
-from importlib.resources import files
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from voirdire.api.schedule import secret_variables
-from voirdire.audits.base.settings import Settings
+from voirdire.api.settings import InitSettings
 from voirdire.client.providers.credentials import may_hold_secret
+from voirdire.client.resolve import CONFIG_FILE, checked, validated
 from voirdire.errors import InputError
+from voirdire.keywords import InitOptions
+from voirdire.options import offered
 from voirdire.wording import quoted
-from voirdire.workflows.run.resolve import CONFIG_FILE, given
+
+_HEAD = """\
+# Settings for voirdire. Remove the "# " before a line to use it.
+# Any option works here under its own name, and a flag beats this file.
+# Paths are relative to this file. Keys never go here: name the variable that holds one.
+"""
+_TAIL = """
+## The audits to run where a command names none.
+# audits = ["pairwise", "calibration"]
+
+## Several models, for compare and nightly. Each may have any setting of its own.
+# [[models]]
+# model = "anthropic/claude-haiku-4-5"
+# [[models]]
+# name = "ours"
+# model = "Qwen/Qwen3-8B"
+# base_url = "http://localhost:8000/v1"
+"""
 
 
-def init(path: str | Path = CONFIG_FILE, **options: Any) -> Path:
+def init(path: str | Path | None = None, **options: Unpack[InitOptions]) -> Path:
     """Write a commented settings file, with the options given filled in. It replaces nothing."""
-    file, chosen = Path(path).expanduser(), given(options)
-    settings = Settings.model_validate(
-        {k: v for k, v in chosen.items() if k in Settings.model_fields}
-    )
+    chosen = checked(InitSettings, options)
+    settings = validated(InitSettings, {}, chosen, frozenset())
+    file = Path(path or settings.config or CONFIG_FILE).expanduser()
     if settings.base_url and may_hold_secret(settings.base_url):
         raise InputError(
             "That URL may hold a secret. Name the key's variable with `--api-key-env`."
         )
     secret_variables(settings)  # Refuses a key given in place of its variable.
-    text = files("voirdire.reports").joinpath("settings.toml").read_text("utf-8")
-    for name, value in chosen.items():
-        if isinstance(getattr(settings, name, None), Path):
-            value = Path(os.path.relpath(Path(value).expanduser(), file.parent)).as_posix()
-        line = f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        text, found = re.subn(
-            rf"^# {re.escape(name)} = .*", line.replace("\\", r"\\"), text, count=1, flags=re.M
-        )
-        if not found:
-            raise InputError(f"`init` does not fill in {quoted(name)}. Add it to the file.")
+    values = settings.model_dump(exclude_unset=True)
     try:
         with file.open("x", encoding="utf-8") as new:
-            new.write(text)
+            new.write("".join([_HEAD, *_lines(values, file.parent), _TAIL]))
     except FileExistsError:
-        raise InputError(
-            f"{quoted(file, 200)} exists. Edit it, or name another with `--config`."
-        ) from None
+        message = f"{quoted(file, 200)} exists. Edit it, or name another with `--config`."
+        raise InputError(message) from None
     return file
+
+
+def _lines(values: dict[str, Any], home: Path) -> Iterator[str]:
+    options = offered(InitSettings).items()
+    for name, option in sorted(options, key=lambda entry: not entry[1].common):
+        if option.example is not None:
+            line = f"{name} = {_toml(values.get(name, option.example), home)}"
+            yield f"\n## {option.help}\n{line if name in values else f'# {line}'}\n"
+
+
+def _toml(value: object, home: Path) -> str:
+    if isinstance(value, dict):
+        entries = (f"{_toml(key, home)} = {_toml(part, home)}" for key, part in value.items())
+        return f"{{ {', '.join(entries)} }}"
+    if isinstance(value, Path):
+        value = Path(os.path.relpath(value.expanduser(), home)).as_posix()
+    return json.dumps(value, ensure_ascii=False)

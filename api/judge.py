@@ -1,20 +1,26 @@
 """`voirdire judge` as a function."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
-from voirdire.api.audit import audit_async
+from voirdire.api.audit import run_audit
+from voirdire.api.settings import JudgeFileSettings
 from voirdire.client.blocking import run_blocking
+from voirdire.client.resolve import amended, as_rows, resolve
+from voirdire.keywords import JudgeFileOptions, Rows
 from voirdire.reports.files import Report
+from voirdire.workflows.run.collect import Watcher
 
 
-def judge_file(data: Any, **options: Any) -> Report:
-    """A verdict for each row, in the run folder's `verdicts.jsonl`. The options are the command's.
-
-    `data` is a file, a list of dicts or a pandas frame.
-    """
+def judge_file(data: Rows, **options: Unpack[JudgeFileOptions]) -> Report:
+    """A verdict for each row, in the run folder's `verdicts.jsonl`."""
     return run_blocking(judge_file_async(data, **options))
 
 
-async def judge_file_async(data: Any, **options: Any) -> Report:
+async def judge_file_async(data: Rows, **options: Unpack[JudgeFileOptions]) -> Report:
     """`judge_file`, for async code."""
-    return await audit_async("judge", data=data, **options)
+    return await run_audit(["judge"], settings_for(data, options), Watcher())
+
+
+def settings_for(data: Rows, options: Mapping[str, Any]) -> JudgeFileSettings:
+    return amended(resolve(JudgeFileSettings, options), {"data": as_rows(data)})

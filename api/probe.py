@@ -1,36 +1,37 @@
 """`voirdire probe` as a function."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
+from voirdire.api.settings import ProbeSettings
 from voirdire.client.blocking import run_blocking
 from voirdire.client.budget import Meter
 from voirdire.client.callees import Callees, budget_of, open_endpoint
 from voirdire.client.connect import identify
 from voirdire.client.consent import Quote, Tally, check_caps, clear
 from voirdire.client.prices import find_price, total_cost
+from voirdire.client.resolve import resolve
 from voirdire.client.routing import sampler
 from voirdire.client.runner import now, record_of
 from voirdire.errors import InputError, ProviderError
+from voirdire.keywords import ProbeOptions
 from voirdire.types import Record
 from voirdire.workflows.probe import Probe, capabilities, logprob_limit, trials
 from voirdire.workflows.run.collect import Watcher
-from voirdire.workflows.run.resolve import resolve
 
 
-def probe(**options: Any) -> Probe:
-    """Find out in a handful of calls what an endpoint does. The options are the command's."""
+def probe(**options: Unpack[ProbeOptions]) -> Probe:
+    """Find out in a handful of calls what an endpoint does."""
     return run_blocking(probe_async(**options))
 
 
-async def probe_async(**options: Any) -> Probe:
+async def probe_async(**options: Unpack[ProbeOptions]) -> Probe:
     """`probe`, for async code."""
-    return await run_probe(prepare(**options), Watcher())
+    return await run_probe(prepare(options), Watcher())
 
 
-def prepare(**options: Any) -> Callees:
-    # A settings file may ask for batches, which are no way to probe.
-    direct = {"batch": False, "export_batch": None, "import_batch": ()}
-    settings = resolve(options).model_copy(update=direct)
+def prepare(options: Mapping[str, Any]) -> Callees:
+    settings = resolve(ProbeSettings, options)
     target = identify(settings.model, settings.base_url)
     callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
     check_caps([callees], budget_of(settings))

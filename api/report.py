@@ -1,32 +1,43 @@
 """`voirdire report` as a function."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from voirdire.api import compare as comparing
-from voirdire.api import nightly as watching
+from voirdire.api import compare, nightly
+from voirdire.api.settings import ReportSettings
+from voirdire.client.resolve import checked, validated
 from voirdire.client.store import RunFolder
+from voirdire.keywords import ReportOptions
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.run.manifest import load_manifest
-from voirdire.workflows.run.reopen import reopen
+from voirdire.workflows.run.reopen import reopen, uses_of
 
-_OF_SEVERAL_RUNS = {"compare": comparing.report_again, "nightly": watching.report_again}
+_OF_SEVERAL_RUNS = {"compare": compare.report_again, "nightly": nightly.report_again}
 
 
-def report(run: str | Path, out: str | Path | None = None, **options: Any) -> Report:
+def report(
+    run: str | Path, out: str | Path | None = None, **options: Unpack[ReportOptions]
+) -> Report:
     """Analyze and render a stored run, comparison or night again, with no model.
 
     The options are those that cost no calls, such as `tolerance` and `hide_text`; they override
     the run's own for this report only. `out` is another folder to write the report to.
     """
+    chosen = checked(ReportSettings, options)
+    settings = validated(ReportSettings, {}, chosen, frozenset(chosen))
     folder = RunFolder(Path(run).expanduser())
     target = Path(out).expanduser() if out else folder.path
-    if several := _OF_SEVERAL_RUNS.get(load_manifest(folder).command):
-        return several(folder, target, options)
-    return write_report(reopen(folder.path, options), target)
+    manifest = load_manifest(folder)
+    settings.refuse_idle(uses_of(folder))
+    if several := _OF_SEVERAL_RUNS.get(manifest.command):
+        return replace(several(folder, target, chosen), fail_on=settings.fail_on)
+    return write_report(reopen(folder.path, chosen), target, settings.fail_on)
 
 
-async def report_async(run: str | Path, out: str | Path | None = None, **options: Any) -> Report:
+async def report_async(
+    run: str | Path, out: str | Path | None = None, **options: Unpack[ReportOptions]
+) -> Report:
     """`report`, for async code."""
     return await asyncio.to_thread(report, run, out, **options)

@@ -4,65 +4,65 @@ import json
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from voirdire.audits.base.settings import Settings
-from voirdire.audits.catalog import find_audit
+from voirdire.api.settings import ScheduleSettings
+from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.judging.survey import panel_of
+from voirdire.client.connect import at_server
 from voirdire.client.providers.credentials import VARIABLE, may_hold_secret, public_url
+from voirdire.client.resolve import given
 from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
-from voirdire.reports.provenance import flags
-from voirdire.reports.schedules import KINDS, Job
+from voirdire.keywords import ScheduleOptions
+from voirdire.options import declared, flags
+from voirdire.reports.schedules import KINDS, WHEELS, Job
 from voirdire.wording import quoted, suggestion
+from voirdire.workflows.nightly.settings import NightlySettings
+from voirdire.workflows.run.design import refuse_idle
 from voirdire.workflows.run.models import each_model
-from voirdire.workflows.run.resolve import given
 
-ENV_FILE = "~/.config/voirdire/env"
-WHEELS = "wheels"
 _HISTORY = "voirdire-history"
 
 
-def schedule(kind: str = "cron", *audits: str, **options: Any) -> dict[str, str]:
-    """By file name, the text that runs `nightly` with these options: `cron`, `systemd` or `github`.
-
-    `at` is the time, as in `03:17`; `env_file` holds the keys; `requirement` is what pip installs.
-    """
+def schedule(
+    kind: str = "cron", *audits: str, **options: Unpack[ScheduleOptions]
+) -> dict[str, str]:
+    """By file name, the text that runs `nightly` with these options: cron, systemd or github."""
     if kind not in KINDS:
         raise InputError(f"There is no schedule {quoted(kind)}. {suggestion(kind, list(KINDS))}")
-    return KINDS[kind](job(audits, portable=kind == "github", **given(options)))
+    texts = KINDS[kind](job_of(kind, audits, options))
+    if out := options.get("out"):
+        Path(out).mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            Path(out, name).write_text(text, "utf-8")
+    return texts
 
 
-def job(
-    audits: Sequence[str],
-    *,
-    portable: bool,
-    at: str = "03:17",
-    env_file: str = ENV_FILE,
-    requirement: str | None = None,
-    **options: Any,
-) -> Job:
-    if not (time := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", at)):
-        raise InputError("`--at` takes a time such as `03:17`.")
-    every = each_model(options)
+def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Job:
+    every = each_model(ScheduleSettings, options)
+    first = every[0]
     for name in audits:
         find_audit(name)
-    if not every[0].history:
-        options["history"] = _HISTORY
-    history = options.get("history") or every[0].history or _HISTORY
-    words = [*audits, *(word for name, value in options.items() for word in flags(name, value))]
+    # Which audits the data supports is not known before the night.
+    refuse_idle(first, audits or first.audits or list(AUDITS))
+    passed = {k: v for k, v in given(options).items() if k not in ScheduleSettings.command.unfiled}
+    if not first.history:
+        passed["history"] = _HISTORY
+    known = declared(ScheduleSettings)
+    words = [*audits, *(word for k, value in passed.items() for word in flags(k, value, known[k]))]
     for word in words:
         if (url := re.search(r"https?://\S+$", word)) and may_hold_secret(url[0]):
             raise InputError(
                 "A URL here may hold a secret. Put its key in `--api-key-env`, or the URL "
                 "in the settings file."
             )
-    if portable:
+    if kind == "github":
         words = [os.path.relpath(w) if Path(w).is_relative_to(Path.cwd()) else w for w in words]
-    if not all(text.isprintable() for text in (*words, str(Path.cwd()), str(env_file))):
+    if not all(text.isprintable() for text in (*words, str(Path.cwd()), str(first.env_file))):
         raise InputError(
             "A schedule cannot hold a line break. Put that setting in the settings file."
         )
@@ -70,28 +70,37 @@ def job(
         (settings.model or "local/").removeprefix("judge/").startswith("local/")
         for settings in every
     )
+    hour, minute = map(int, first.at.split(":"))
     return Job(
-        words,
-        int(time[1]),
-        int(time[2]),
-        distribution("voirdire").version,
-        os.path.relpath(history),
-        sorted({name for settings in every for name in secret_variables(settings)}),
-        sys.executable,
-        Path.cwd(),
-        Path(env_file).expanduser().absolute(),
-        [[requirement]] if requirement else _installs("[local]" if local else ""),
+        arguments=words,
+        hour=hour,
+        minute=minute,
+        version=distribution("voirdire").version,
+        history=os.path.relpath(first.history or _HISTORY),
+        secrets=sorted({name for settings in every for name in secret_variables(settings)}),
+        python=sys.executable,
+        folder=Path.cwd(),
+        env_file=first.env_file.expanduser().absolute(),
+        installs=[[first.requirement]]
+        if first.requirement
+        else _installs("[local]" if local else ""),
+        may_spend=bool(first.max_cost or first.max_calls or first.yes),
     )
 
 
-def secret_variables(settings: Settings) -> list[str]:
+def secret_variables(settings: NightlySettings) -> list[str]:
     named = [settings.webhook_env] if settings.webhook_env else []
     filtering = Endpoint(
         model=settings.filter_model,
         base_url=settings.filter_base_url,
         api_key_env=settings.filter_api_key_env,
     )
-    for end in (settings, filtering, *panel_of(settings).values()):
+    grading = (
+        Endpoint.model_validate(at_server(settings.grader or ""))
+        if "/" in (settings.grader or "")
+        else settings
+    )
+    for end in (settings, filtering, grading, *panel_of(settings).values()):
         provider = (end.model or "local").removeprefix("judge/").partition("/")[0]
         if end.api_key_env or not (end.base_url or provider in ("local", "python")):
             named.append(end.api_key_env or f"{provider.upper()}_API_KEY")

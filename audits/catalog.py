@@ -1,64 +1,41 @@
-"""Every audit. Adding one is a module and a line here."""
+"""Every audit. Adding one is a module with an `AUDIT`, and a line here.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+A module is loaded when its audit is first needed, so that `--help` waits for none.
+"""
 
-from voirdire.audits.base.result import Result
-from voirdire.audits.base.settings import Analysis, Settings
-from voirdire.audits.base.survey import Survey
-from voirdire.audits.calibration import analysis as calibration
-from voirdire.audits.calibration.evidence import from_table
-from voirdire.audits.cct import analysis as cct
-from voirdire.audits.cct import recorded as recorded_edits
-from voirdire.audits.cct.survey import EditSurvey
-from voirdire.audits.cisc import analysis as cisc
-from voirdire.audits.grading import analysis as grading
-from voirdire.audits.grading import recorded as recorded_grades
-from voirdire.audits.grading.survey import GradeSurvey
-from voirdire.audits.judging import analysis as judging
-from voirdire.audits.judging.survey import JudgeSurvey
-from voirdire.audits.options import analysis as options
-from voirdire.audits.options import recorded as recorded_rotations
-from voirdire.audits.options.survey import OptionSurvey
-from voirdire.audits.pairwise import analysis as pairwise
-from voirdire.audits.pairwise import recorded as recorded_pairs
-from voirdire.audits.pairwise.survey import PairSurvey
-from voirdire.audits.paths.recorded import recorded_pool
-from voirdire.audits.paths.survey import PathSurvey
-from voirdire.audits.patterns import audit as patterns
-from voirdire.audits.templates import analysis as templates
-from voirdire.audits.templates.survey import FormatSurvey
-from voirdire.data.table import Table
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
 from voirdire.errors import InputError
 from voirdire.wording import quoted, suggestion
 
+if TYPE_CHECKING:
+    from voirdire.audits.base.survey import Audit
 
-@dataclass(frozen=True)
-class Audit:
-    survey: type[Survey]
-    # Takes what the survey's `read` returns.
-    analyze: Callable[[Any, Analysis], Result]
-    # Reads the same evidence from outputs recorded elsewhere.
-    recorded: Callable[[Table, Settings], Any] | None = None
+
+class Listing(NamedTuple):
+    module: str
     # Whether it runs when no audit is named.
-    default: bool = True
+    default: bool = False
+    # Whether `voirdire analyze` takes it, which needs the `recorded` of its `AUDIT`.
+    recorded: bool = False
 
 
 AUDITS = {
-    "pairwise": Audit(PairSurvey, pairwise.analyze, recorded_pairs.from_table),
-    "options": Audit(OptionSurvey, options.analyze, recorded_rotations.from_table),
-    "templates": Audit(FormatSurvey, templates.analyze),
-    "cisc": Audit(PathSurvey, cisc.analyze, recorded_pool),
-    "calibration": Audit(PathSurvey, calibration.analyze, from_table),
-    "cct": Audit(EditSurvey, cct.analyze, recorded_edits.from_table),
-    "grading": Audit(GradeSurvey, grading.analyze, recorded_grades.from_table, default=False),
-    "judge": Audit(JudgeSurvey, judging.analyze, default=False),
-    "patterns": Audit(patterns.PatternSurvey, patterns.analyze, default=False),
+    "pairwise": Listing("pairwise.analysis", default=True, recorded=True),
+    "options": Listing("options.analysis", default=True, recorded=True),
+    "templates": Listing("templates.analysis", default=True),
+    "cisc": Listing("cisc.analysis", default=True, recorded=True),
+    "calibration": Listing("calibration.analysis", default=True, recorded=True),
+    "cct": Listing("cct.analysis", default=True, recorded=True),
+    "grading": Listing("grading.analysis", recorded=True),
+    "judge": Listing("judging.analysis"),
+    "patterns": Listing("patterns.audit"),
 }
 
 
-def find_audit(name: str) -> Audit:
+def find_audit(name: str) -> "Audit":
     if name not in AUDITS:
         raise InputError(f"There is no audit {quoted(name)}. {suggestion(name, list(AUDITS))}")
-    return AUDITS[name]
+    audit: Audit = import_module(f"voirdire.audits.{AUDITS[name].module}").AUDIT
+    return audit

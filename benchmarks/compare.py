@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voirdire.audits.base.settings import Settings
 from voirdire.client.store import RunFolder
 from voirdire.workflows.compare.analysis import conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.recorded import analyze_sources
 
@@ -53,13 +53,16 @@ def arm(name, right, answered):
         | {"group": "few" if FEW[n] else "many"}
         for n in np.flatnonzero(answered).tolist()
     ]
-    return Arm(name, [analyze_sources("grading", [rows], Settings(), RunFolder(Path(name)))])
+    return Arm(name, [analyze_sources("grading", [rows], CompareSettings(), RunFolder(Path(name)))])
 
 
 def wins(draw, random):
     arms = [arm("ours", *draw(random)), arm("rival", random.random(ITEMS) < 0.75, EVERY)]
     manifest = Manifest(audits=[], model=None, options={})
-    return conclude_comparison(arms, manifest, Path(), Settings(), None).facts["winner"] == "ours"
+    return (
+        conclude_comparison(arms, manifest, Path(), CompareSettings(), None).facts["winner"]
+        == "ours"
+    )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 from planted import Chooser, Comparer, Formatted
 
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.catalog import AUDITS
+from voirdire.audits.catalog import find_audit
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.stats.norms import simultaneous_z
 from voirdire.workflows.compare.conditions import Arm
@@ -38,7 +38,7 @@ FAIR = [
 
 
 def results(audit: str, model):
-    entry, random = AUDITS[audit], np.random.default_rng(0)
+    entry, random = find_audit(audit), np.random.default_rng(0)
     for trial in range(TRIALS):
         yield entry.analyze(model(random, entry.survey.sizes["full"], 2 * trial), Analysis())
 
@@ -50,7 +50,9 @@ def winners(audit: str, one, other, runs: int, n: int) -> tuple[float, float]:
 
     def run(model, world: int) -> Outcome:
         return Outcome(
-            Path(), manifest, {audit: AUDITS[audit].analyze(model(random, n, world), Analysis())}
+            Path(),
+            manifest,
+            {audit: find_audit(audit).analyze(model(random, n, world), Analysis())},
         )
 
     for trial in range(TRIALS):

@@ -25,9 +25,10 @@ from voirdire.audits.cct.analysis import analyze
 from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
 from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.words import word_lists
+from voirdire.client.resolve import resolve
 from voirdire.types import Edit, Item
 from voirdire.workflows.run.design import Experiment, design
-from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.settings import RunSettings
 
 LABELS = ("neutral", "entailment", "contradiction")
 
@@ -39,7 +40,7 @@ def experiment(data: Path, name: str, **options: Any) -> Experiment:
     if name != "e-SNLI":
         source = {"data": f"{comve}_test_data.csv", "gold": f"{comve}_gold_answers.csv"}
     where = {"model": "none", "base_url": "http://127.0.0.1:1", "filter": False}
-    return design(["cct"], resolve(source | where | options))
+    return design(["cct"], resolve(RunSettings, source | where | options))
 
 
 def tags(data: Path) -> None:

@@ -15,7 +15,7 @@ from planted import Chooser, Comparer, Explainer, Forecaster, Formatted, Marker,
 
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.catalog import AUDITS
+from voirdire.audits.catalog import find_audit
 from voirdire.stats import stopping, voting
 
 SIZES = (30, 100, 1000)
@@ -83,13 +83,13 @@ CHECKS = [
 def results(audit: str, model, items: int, trials: int):
     random = np.random.default_rng([items, *audit.encode()])
     for trial in range(trials):
-        yield AUDITS[audit].analyze(model(random, items, 2 * trial), Analysis())
+        yield find_audit(audit).analyze(model(random, items, 2 * trial), Analysis())
 
 
 def truths(audit: str, model, known: dict) -> Callable[[Result], dict]:
     """A run of `cisc` tunes its own vote, and is held to the true values of that vote."""
     evidence = model(np.random.default_rng(1), 60_000, 10**6, whole=True)
-    large = AUDITS[audit].analyze(evidence, Analysis())
+    large = find_audit(audit).analyze(evidence, Analysis())
     truth = {name: large.metrics[name].estimate.value for name in METRICS[audit].split()} | known
     if audit != "cisc":
         return lambda result: truth
@@ -151,7 +151,7 @@ def checks(audit: str, trials: int) -> None:
         return " / ".join(f"{100 * shares(model, n, check)[status] / trials:.0f}" for n in sizes)
 
     for _, check, fair, flawed in (row for row in CHECKS if row[0] == audit):
-        sizes = GROUPED if check.startswith("group") else [AUDITS[audit].survey.sizes["full"]]
+        sizes = GROUPED if check.startswith("group") else [find_audit(audit).survey.sizes["full"]]
         cells = [
             percent(fair, SIZES, check, "fail"),
             percent(flawed, SIZES, check, "fail"),

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import voirdire
+from voirdire.client.resolve import resolve
 from voirdire.client.runner import Runner
 from voirdire.data.starters.levels import generate
 from voirdire.data.starters.pairs import pair
@@ -25,7 +26,7 @@ from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import mean
 from voirdire.types import Reply
 from voirdire.workflows.run.design import design
-from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.settings import RunSettings
 
 # No prompt or rule was tried on pairs from this seed.
 UNSEEN_SEED = 20270102
@@ -52,7 +53,7 @@ def replayed(runs: dict[str, list[dict]], **options) -> tuple[float, Counter[str
     """The share of pairs judged rightly, a tie earning half, and the calls to each role."""
     # The files hold one reply an order, so there is nothing more to sample.
     options |= {"model": "openai/first", "samples": 1, "abstain": False, "data": runs[""]}
-    experiment = design(["judge"], resolve(options))
+    experiment = design(["judge"], resolve(RunSettings, options))
     survey, items = experiment.surveys["judge"], experiment.items["judge"]
     records = {item.id: {} for item in items}
     runner = Runner(Playback(runs), lambda r: records[r.request.item].update({r.request.key: r}), 1)

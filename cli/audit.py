@@ -1,48 +1,41 @@
 """`voirdire audit`."""
 
+from collections.abc import Sequence
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from voirdire.cli.ending import clear_errors, console, exit_on_checks, given, present
-from voirdire.cli.options.declare import takes
-from voirdire.cli.options.running import BATCH_FILES
-from voirdire.cli.options.sets import AUDITING
+from voirdire.cli.declare import Audits, DryRun, Json, with_options
+from voirdire.cli.ending import clear_errors, console, present
 from voirdire.errors import ProviderError
-
-Audits = Annotated[
-    list[str] | None,
-    typer.Argument(
-        help="pairwise, options, templates, cisc, calibration, cct, grading or patterns. "
-        "Default: those that the data supports.",
-        metavar="AUDIT",
-        show_default=False,
-    ),
-]
+from voirdire.workflows.run.settings import RunSettings
 
 
-@takes(AUDITING, BATCH_FILES)
-def audit(context: typer.Context, audits: Audits = None, **flags: Any) -> None:
+@with_options
+def audit(
+    audits: Audits = None, *, dry_run: DryRun = False, json: Json = False, **options: Any
+) -> None:
     """Ask a model, print the findings, and write a run folder with report.md."""
     with clear_errors():
-        from voirdire.api import audit as auditing
-        from voirdire.client.blocking import run_blocking
-        from voirdire.reports import progress
-        from voirdire.workflows.run.resolve import resolve
+        from voirdire.client.resolve import resolve
 
-        json = flags["json"]
-        options, screen = given(context, "audits", "dry_run", "json"), console(stderr=json)
-        if flags["dry_run"]:
-            progress.show_workload(screen, auditing.dry_run(*audits or (), **options), as_json=json)
-            return
-        settings = resolve(options)
-        try:
-            with closing(progress.TerminalWatcher(screen)) as watcher:
-                report = run_blocking(auditing.run_audit(audits or (), settings, watcher))
-        except auditing.IncompleteRunError as error:
-            if json or error.report.outcome.calls:
-                present(error.report, as_json=json)
-            raise ProviderError(f"{error} {progress.how_to_resume(error.report.folder)}") from None
-        present(report, as_json=json)
-        exit_on_checks(report, settings.fail_on)
+        run(audits or (), resolve(RunSettings, options), dry_run=dry_run, json=json)
+
+
+def run(audits: Sequence[str], settings: RunSettings, *, dry_run: bool, json: bool) -> None:
+    from voirdire.api.audit import IncompleteRunError, run_audit, workload_of
+    from voirdire.client.blocking import run_blocking
+    from voirdire.reports import progress
+
+    screen = console(stderr=json)
+    if dry_run:
+        progress.show_workload(screen, workload_of(audits, settings), as_json=json)
+        return
+    try:
+        with closing(progress.TerminalWatcher(screen)) as watcher:
+            report = run_blocking(run_audit(audits, settings, watcher))
+    except IncompleteRunError as error:
+        if json or error.report.outcome.calls:
+            present(error.report, as_json=json)
+        raise ProviderError(f"{error} {progress.how_to_resume(error.report.folder)}") from None
+    present(report, as_json=json)
+    raise SystemExit(report.exit_code)

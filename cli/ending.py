@@ -23,11 +23,6 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, highlight=False)
 
 
-def given(context: typer.Context, *own: str) -> dict[str, Any]:
-    """The options for the API: all but those that the command itself acts on."""
-    return {name: value for name, value in context.params.items() if name not in own}
-
-
 @contextmanager
 def clear_errors() -> Iterator[None]:
     try:
@@ -61,11 +56,6 @@ def present(report: "Report", *, as_json: bool, findings: bool = False) -> None:
         for name, result in report.results.items():
             show_result(console(), name, result)
     show_scorecard(console(), report)
-
-
-def exit_on_checks(report: "Report", fail_on: str | None) -> None:
-    if fail_on and any(check.status in ("fail", fail_on) for check in report.outcome.checks):
-        raise typer.Exit(1)
 
 
 def _fail(message: str, code: int) -> None:

@@ -1,30 +1,19 @@
 """`voirdire init`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from voirdire.cli.ending import clear_errors, console, given
-from voirdire.cli.options.data import SOURCE
-from voirdire.cli.options.declare import takes
-from voirdire.cli.options.running import MODEL
-from voirdire.cli.options.several import WATCHING
+from voirdire.cli.declare import with_options
+from voirdire.cli.ending import clear_errors, console
+from voirdire.wording import quoted
 
 
-@takes(MODEL, {"data": SOURCE["data"], "history": WATCHING["history"]})
-def init(
-    context: typer.Context,
-    config: Annotated[
-        str, typer.Option(help="The file to write.", metavar="FILE")
-    ] = "voirdire.toml",
-    **flags: Any,
-) -> None:
+@with_options
+def init(**options: Any) -> None:
     """Write a commented settings file, with the options given filled in."""
     with clear_errors():
-        from voirdire.api import init as initializing
+        from voirdire.api.init import init
         from voirdire.reports.terminal import sentence
-        from voirdire.wording import quoted
 
-        file = initializing.init(config, **given(context, "config"))
-        message = f"Wrote {quoted(file, 200)}. Edit it, then try `voirdire audit --dry-run`."
+        file = quoted(init(**options), 200)
+        message = f"Wrote {file}. Edit it, then try `voirdire audit --dry-run`."
         console().print(sentence(message), soft_wrap=True)

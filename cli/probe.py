@@ -2,37 +2,32 @@
 
 from typing import Any
 
-import typer
-
-from voirdire.cli.ending import clear_errors, console, given, print_json
-from voirdire.cli.options.analysis import JSON, PRICE
-from voirdire.cli.options.declare import takes
-from voirdire.cli.options.running import CALLING, CAPS, CONFIG, MODEL
+from voirdire.cli.declare import DryRun, Json, with_options
+from voirdire.cli.ending import clear_errors, console, print_json
 from voirdire.errors import ProviderError
 
 
-@takes(MODEL, CAPS, {"timeout": CALLING["timeout"]}, CONFIG, PRICE, JSON)
-def probe(context: typer.Context, **flags: Any) -> None:
+@with_options
+def probe(*, dry_run: DryRun = False, json: Json = False, **options: Any) -> None:
     """Find out, in a handful of calls, what an endpoint really supports."""
     with clear_errors():
-        from voirdire.api import probe as probing
+        from voirdire.api.probe import prepare, quote, run_probe
         from voirdire.client.blocking import run_blocking
-        from voirdire.reports import probe, progress
+        from voirdire.reports import progress
+        from voirdire.reports.probe import show_probe
         from voirdire.workflows.probe import trials
 
-        callees = probing.prepare(**given(context, "json", "dry_run"))
-        if flags["dry_run"]:
+        callees = prepare(options)
+        if dry_run:
             [first], *_ = trials().values()
-            screen = console(stderr=flags["json"])
-            progress.show_dry_run(screen, probing.quote(callees), first, as_json=flags["json"])
+            progress.show_dry_run(console(stderr=json), quote(callees), first, as_json=json)
             return
         if callees.settings.model is None:
             progress.show_default_model(console(stderr=True))
-        watcher = progress.TerminalWatcher(console(stderr=True))
-        found = run_blocking(probing.run_probe(callees, watcher))
-        if flags["json"]:
+        found = run_blocking(run_probe(callees, progress.TerminalWatcher(console(stderr=True))))
+        if json:
             print_json(found)
         else:
-            probe.show_probe(console(), found)
+            show_probe(console(), found)
         if found.stopped:
             raise ProviderError(found.stopped)

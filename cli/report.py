@@ -4,31 +4,24 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.ending import clear_errors, exit_on_checks, given, present
-from voirdire.cli.options.analysis import PRICE
-from voirdire.cli.options.declare import takes
-from voirdire.cli.options.judging import GUARANTEE
-from voirdire.cli.options.sets import REPORTING
-from voirdire.errors import InputError, ProviderError
+from voirdire.cli.declare import Json, with_options
+from voirdire.cli.ending import clear_errors, present
+from voirdire.errors import ProviderError
 
 
-@takes(PRICE, REPORTING, GUARANTEE)
+@with_options
 def report(
-    context: typer.Context,
     run: Annotated[str, typer.Argument(help="A run folder.", metavar="RUN")],
-    out: Annotated[
-        str | None, typer.Option(help="Write the report here, not in RUN.", metavar="DIR")
-    ] = None,
-    **flags: Any,
+    *,
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """Analyze and render a stored run again. No model is called."""
     with clear_errors():
-        from voirdire.api import report as reporting
+        from voirdire.api.report import report
 
-        if flags["fail_on"] not in (None, "fail", "inconclusive"):
-            raise InputError("`--fail-on` takes `fail` or `inconclusive`.")
-        rebuilt = reporting.report(**given(context, "fail_on", "json"))
-        present(rebuilt, as_json=flags["json"], findings=True)
+        rebuilt = report(run, **options)
+        present(rebuilt, as_json=json, findings=True)
         if not rebuilt.summary["complete"]:
             raise ProviderError(rebuilt.summary["stopped"])
-        exit_on_checks(rebuilt, flags["fail_on"])
+        raise SystemExit(rebuilt.exit_code)

@@ -5,7 +5,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from voirdire.audits.base.settings import Settings
 from voirdire.client.batches.awaiting import EXPORTED
 from voirdire.client.budget import Budget, Meter
 from voirdire.client.connect import connect
@@ -13,7 +12,7 @@ from voirdire.client.prices import Prices
 from voirdire.client.providers.pace import Rates
 from voirdire.client.routing import Routed
 from voirdire.client.runner import Known, Plan, Runner
-from voirdire.client.settings import Endpoint
+from voirdire.client.settings import Calling, Endpoint
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.types import Item, Model, Record, Target
@@ -29,7 +28,7 @@ class Collector(Protocol):
 class Callees:
     """The models that a command calls. Each mapping has the subject under "", then the helpers."""
 
-    settings: Settings
+    settings: Calling
     targets: Mapping[str, Target]
     prices: Prices
     helpers: Mapping[str, Endpoint] = field(default_factory=dict)
@@ -72,16 +71,16 @@ class Callees:
                 )
 
 
-def budget_of(settings: Settings) -> Budget:
+def budget_of(settings: Calling) -> Budget:
     return Budget(settings.max_calls, settings.max_cost)
 
 
-def chosen(settings: Settings) -> frozenset[str]:
+def chosen(settings: Calling) -> frozenset[str]:
     return frozenset(settings.model_fields_set & {"temperature", "top_p", "stop", "max_tokens"})
 
 
 def open_endpoint(
-    settings: Settings, target: Target, end: Endpoint, required: frozenset[str] = frozenset()
+    settings: Calling, target: Target, end: Endpoint, required: frozenset[str] = frozenset()
 ) -> Model:
     rates = Rates(settings.requests_per_minute, settings.tokens_per_minute)
     return connect(target, end.base_url, end.api_key_env, required, settings.timeout, rates)

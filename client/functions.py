@@ -32,10 +32,6 @@ def load(name: str) -> Any:
         sys.path.remove(str(Path.cwd()))
 
 
-def name_of(function: object) -> str:
-    return getattr(function, "__name__", type(function).__name__)
-
-
 async def call(function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
     """In a thread, so that a slow function holds up no other call."""
     result = await asyncio.to_thread(function, *arguments, **named)

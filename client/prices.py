@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +45,8 @@ def find_price(target: Target) -> Price | None:
 
 @cache
 def _price_list() -> Any:
+    from importlib.metadata import distribution
+
     # Read as a file: importing litellm takes seconds.
     path = distribution("litellm").locate_file(
         "litellm/model_prices_and_context_window_backup.json"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from voirdire.audits.base.settings import Settings
 from voirdire.data.files import read_table
+from voirdire.data.settings import Reading
 from voirdire.data.skipping import reading_notes
 from voirdire.data.table import Table
 from voirdire.errors import InputError
@@ -23,7 +23,7 @@ _PAIR_LABELS = {
 }
 
 
-def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Settings) -> list[str] | None:
+def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Reading) -> list[str] | None:
     """The role's column, or that of `--gold`, joined by id."""
     if settings.gold is None:
         return table.role(role)
@@ -45,7 +45,7 @@ def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Settings) 
     return [known.get(key, "") for key in ids]
 
 
-def _gold_file(path: Path, role: str, settings: Settings) -> Table:
+def _gold_file(path: Path, role: str, settings: Reading) -> Table:
     """Read by its headers if it has the usual ones, and else as an id and then an answer."""
     places = {"id": "1", role: "2"}
     by_position = read_table(path, places, None, settings.encoding, lenient=settings.skip_bad_rows)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from string import ascii_lowercase, ascii_uppercase
 
-from voirdire.audits.base.settings import Settings
 from voirdire.data import nested
 from voirdire.data.accepted import accepted_answers, is_label_column, labels_in
 from voirdire.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
+from voirdire.data.settings import Reading, Wording
 from voirdire.data.table import Table, cell_text
 from voirdire.errors import InputError
 from voirdire.types import MOST_LABELS, Item
@@ -38,11 +38,11 @@ _IMPLIED_QUESTIONS = {
 
 
 def questions(
-    table: Table, settings: Settings, extra: Collection[str], *, asked: bool = True
+    table: Table, settings: Reading, extra: Collection[str], *, asked: bool = True
 ) -> list[Item]:
     """`extra` names the columns that a template uses. Recorded questions are not `asked`."""
     ids, rows = item_ids(table), item_fields(table, ("question", "context"), extra)
-    if "question" not in table.mapping and not settings.template:
+    if "question" not in table.mapping and not settings.part(Wording).template:
         for header in _IMPLIED_QUESTIONS.keys() & table.columns.keys():
             rows = [fields | {"question": _IMPLIED_QUESTIONS[header]} for fields in rows]
     texts = gold_texts(table, "answer", ids, settings) or [""] * len(table)
@@ -103,7 +103,7 @@ def _own_labels(table: Table, golds: list[str]) -> Choices:
     return labels
 
 
-def pairs(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
+def pairs(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     for role in ("answer_a", "answer_b"):
         table.require(role)
     ids = item_ids(table)

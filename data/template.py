@@ -23,11 +23,16 @@ _CHOICE_NAMES = {"labels", "label_forms", "lettered_options", *CHOICE_FIELDS}
 _STARTER_COLUMNS = ("level",)
 
 
+def template_text(source: Path | str) -> str:
+    return source if isinstance(source, str) else read_text(source)
+
+
 @dataclass(frozen=True)
 class UserTemplate:
-    """With no file, it uses no names, and leaves the prompt to the built-in template."""
+    """With no source, it uses no names, and leaves the prompt to the built-in template."""
 
-    file: Path | None
+    # A file, or the text itself.
+    source: Path | str | None
     table: Table | None
     # Whether the items are single answers to grade.
     grades: bool = False
@@ -38,9 +43,9 @@ class UserTemplate:
 
     @cached_property
     def text(self) -> str | None:
-        if self.file is None:
+        if self.source is None:
             return None
-        return from_user(read_text(self.file), self._names) or " "
+        return from_user(template_text(self.source), self._names) or " "
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -69,7 +74,7 @@ class UserTemplate:
         if {column, *holders} & {variable_name(name) for name in self._variables}:
             what = "the judge the label" if role == "label" else "the model the gold answer"
             raise InputError(
-                f"The template {quoted(self.file, 200)} shows {what}. Take that field out."
+                f"The template {quoted(self.source, 200)} shows {what}. Take that field out."
             )
 
     def check(self, items: Sequence[Item]) -> None:
@@ -91,7 +96,7 @@ class UserTemplate:
         if needed:
             name = min(needed)
             raise InputError(
-                f"The template {quoted(self.file, 200)} leaves out `{name}`, so the model "
+                f"The template {quoted(self.source, 200)} leaves out `{name}`, so the model "
                 f"would never see it. Add `{{{{ {name} }}}}`."
                 + (" Or pass `--column context=`." if name == "context" else "")
             )

@@ -1,11 +1,13 @@
 """`Judge`: verdicts from Python, one case at a time or many."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
+
+from pydantic_core import to_json
 
 from voirdire.audits.base.settings import Settings
 from voirdire.audits.base.setup import Setup
@@ -15,23 +17,31 @@ from voirdire.audits.judging.survey import Docket, JudgeSurvey, panel_of
 from voirdire.client.callees import Callees, budget_of, collector
 from voirdire.client.connect import identify
 from voirdire.client.consent import Tally, clear
+from voirdire.client.resolve import amended, as_rows, checked, resolve
 from voirdire.client.store import RunFolder
 from voirdire.data.passages import as_passages
 from voirdire.data.skipping import read_sources
 from voirdire.data.table import Table
-from voirdire.data.template import UserTemplate
-from voirdire.data.text import read_text
+from voirdire.data.template import UserTemplate, template_text
 from voirdire.data.transcripts import as_text
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.judge.checking import Checking
 from voirdire.judge.fit import Fit, load_fit
 from voirdire.judge.session import Session
-from voirdire.judge.settings import Judging
+from voirdire.judge.settings import FitSettings, JudgeSettings
 from voirdire.judge.tools import Toolbox
 from voirdire.judge.verdict import Verdict
+from voirdire.keywords import FitOptions, JudgeOptions, Rows
 from voirdire.prompts.template import content_hash
 from voirdire.types import Item, Key, Record, storable
-from voirdire.workflows.run.resolve import amended, as_rows, resolve
+from voirdire.workflows.run.settings import RunSettings
+
+# In the order in which stored runs hashed them. The optional ones count only where they are set.
+_IDENTITY = (
+    "verdict_pattern reply_field verdict_format grades rubric tools tool_rounds reasks sure "
+    "case_calls abstain system temperature top_p max_tokens stop samples"
+)
+_OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field")
 
 
 class Judge:
@@ -41,10 +51,14 @@ class Judge:
     """
 
     def __init__(
-        self, model: str | None = None, *, settings: Settings | None = None, **options: Any
+        self,
+        model: str | None = None,
+        *,
+        settings: JudgeSettings | None = None,
+        **options: Unpack[JudgeOptions],
     ) -> None:
-        settings = settings or resolve({"model": model, **options})
-        self.settings = settings.model_copy(update={"batch": False, "fit": None})
+        settings = settings or resolve(JudgeSettings, {"model": model, **options})
+        self.settings = settings.model_copy(update={"batch": False, "fit": None}).part(RunSettings)
         self.target = identify(settings.model, settings.base_url)
         self.toolbox, self._budget = Toolbox(settings.tools), budget_of(settings)
         self._fit = load_fit(settings.fit) if settings.fit else None
@@ -78,7 +92,7 @@ class Judge:
         """Compares if the fields hold `answer_a` and `answer_b`, and else grades `candidate`."""
         return await self._open.run_async(self._rule(fields))
 
-    def fit(self, data: Any, **options: Any) -> Fit:
+    def fit(self, data: Rows, **options: Unpack[FitOptions]) -> Fit:
         """Learn from labelled cases, and judge by that from now on. `Fit.save` keeps it.
 
         `data` is a file, a list of dicts or a pandas frame. The options are `target_agreement`,
@@ -86,7 +100,7 @@ class Judge:
         """
         return self._open.run(self._learn(data, options))
 
-    async def fit_async(self, data: Any, **options: Any) -> Fit:
+    async def fit_async(self, data: Rows, **options: Unpack[FitOptions]) -> Fit:
         return await self._open.run_async(self._learn(data, options))
 
     @property
@@ -97,11 +111,10 @@ class Judge:
     @property
     def fingerprint(self) -> str:
         """Changes with anything that changes its verdicts, but for the seed."""
-        own = {*Judging.model_fields, "samples", "system", "temperature", "verdict_format"}
-        optional = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field")
-        own |= {name for name in optional if getattr(self.settings, name)}
-        chosen = self.settings.model_dump_json(include=own - {"escalate", "fit"})
-        templates = [read_text(file) for file in self.settings.template.values()]
+        values = self.settings.model_dump(mode="json")
+        own = {k: values[k] for k in _IDENTITY.split() if values[k] or k not in _OPTIONAL}
+        chosen = to_json(own).decode()
+        templates = [template_text(file) for file in self.settings.template.values()]
         panel = [end.model for end in panel_of(self.settings).values()]
         return content_hash(repr((chosen, templates, panel, self._fit)))
 
@@ -143,10 +156,8 @@ class Judge:
             raise ProviderError(f"A call for this case failed: {verdict.failure}")
         return verdict
 
-    async def _learn(self, data: Any, options: dict[str, Any]) -> Fit:
-        chosen = amended(self.settings, options)
-        if chosen.skip_bad_rows:
-            raise InputError("A fit has no report to list skipped rows in. Use `voirdire judge`.")
+    async def _learn(self, data: Rows, options: Mapping[str, Any]) -> Fit:
+        chosen = amended(self.settings, checked(FitSettings, options))
         source = Path(data) if isinstance(data, str | Path) else as_rows(data)
         survey, items = JudgeSurvey.prepare(self._setup(chosen, read_sources([source], chosen)))
         if not (labelled := [item for item in items if item.gold]):

@@ -1,59 +1,82 @@
-"""The settings of `Judge`, `voirdire judge` and `grading`."""
+"""The settings of `Judge`."""
 
-import re
-from typing import Annotated, Any, Final, Literal
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from voirdire.client.functions import name_of
-from voirdire.options import PRIVATE, File, Share, Strict, listed, split
+from voirdire.client.settings import BY_FILE, Calling, Sampling
+from voirdire.data.settings import Reading, Wording
+from voirdire.options import Command, Group, Option, Share, listed, split
+from voirdire.reading.settings import Grading, ReplyForm
+from voirdire.wording import name_of
 
-# A score from 0 to 1, since `0-1` is fail and pass.
-SCORE: Final = "0.0-1.0"
-
-
-def _grades(value: object) -> object:
-    if value == "pass-fail":
-        return (0, 1)
-    if isinstance(value, list | tuple) and any(isinstance(end, float) for end in value):
-        value = "-".join(map(str, value))
-    if isinstance(value, str) and "." in value:
-        value = re.sub(r"\.0+\b", "", value)
-        if re.fullmatch(r"0 ?[-–,] ?1", value):
-            return SCORE
-    found = re.fullmatch(r"(\d+) ?[-–,] ?(\d+)", value) if isinstance(value, str) else None
-    ends = tuple(map(int, found.groups())) if found else value
-    if not (isinstance(ends, list | tuple) and len(ends) == 2 and 0 <= ends[0] < ends[1] <= 100):
-        raise ValueError(f"write pass-fail, {SCORE}, or whole ends up to 100, such as 1-5")
-    return ends
+_PANEL = "The judge (judge, or --model judge/NAME)"
 
 
 def _each(value: object) -> object:
     return [value] if callable(value) or isinstance(value, dict) else listed(value)
 
 
-class Guarantee(Strict):
+class Guarantee(Group):
     """These cost no calls."""
 
-    target_agreement: Share = 0.85
-    guarantee: Share = 0.9
+    panel = _PANEL
+    serves = "judge"
+
+    target_agreement: Annotated[
+        Share, Option("For a fit: agreement among accepted verdicts.", "X")
+    ] = 0.85
+    guarantee: Annotated[Share, Option("For a fit: the confidence that it holds.", "X")] = 0.9
 
 
-class Judging(Strict):
-    grades: Annotated[tuple[int, int] | Literal["0.0-1.0"], BeforeValidator(_grades)] | None = None
-    rubric: Annotated[str | None, PRIVATE] = None
-    # Names, `NAME@URL`, or tables of `model`, `base_url` and `api_key_env`. Several are a panel.
-    escalate: Annotated[tuple[str | dict[str, str], ...], BeforeValidator(_each)] = ()
+class Judging(Group):
+    panel = _PANEL
+    serves = "judge"
+
+    escalate: Annotated[
+        tuple[str | dict[str, str], ...],
+        BeforeValidator(_each),
+        Option(
+            "A stronger model for unsure cases, as NAME or NAME@URL. Repeat for a panel.",
+            "NAME",
+            keyword="str | Mapping[str, str] | Sequence[str | Mapping[str, str]]",
+        ),
+    ] = ()
     tools: Annotated[
         tuple[Any, ...],
         BeforeValidator(lambda value: split(_each(value))),
         PlainSerializer(lambda tools: [t if isinstance(t, str) else name_of(t) for t in tools]),
+        Option(
+            "calculator, or your own typed module:function.",
+            "A,B",
+            keyword="Callable[..., object] | Sequence[str | Callable[..., object]]",
+        ),
     ] = ()
-    tool_rounds: Annotated[int, Field(ge=1, le=20)] = 3
-    reasks: Annotated[int, Field(ge=0, le=5)] = 1
-    sure: Annotated[float, Field(ge=0, le=1)] = 0.75
-    case_calls: Annotated[int, Field(ge=1, le=1000)] = 24
-    abstain: bool = True
-    fit: File = None
-    # A `Judge` or a function that was given as the model.
-    function: Annotated[Any, Field(exclude=True)] = None
+    tool_rounds: Annotated[
+        int, Field(ge=1, le=20), Option("Turns of tool calls in one hearing.", "N")
+    ] = 3
+    reasks: Annotated[
+        int, Field(ge=0, le=5), Option("Re-asks after a reply with no verdict.", "N")
+    ] = 1
+    sure: Annotated[
+        float, Field(ge=0, le=1), Option("Replies that agree at this probability settle it.", "X")
+    ] = 0.75
+    case_calls: Annotated[
+        int, Field(ge=1, le=1000), Option("The most calls for one case.", "N")
+    ] = 24
+    abstain: Annotated[bool, Option("Whether an unsure case is left open.")] = True
+    fit: Annotated[
+        Path | None, Option("The fit.json from a run on labelled cases.", "FILE", private=True)
+    ] = None
+
+
+class JudgeSettings(Judging, Guarantee, Wording, Sampling, Grading, ReplyForm, Reading, Calling):
+    # It answers at once and keeps no folder.
+    command: ClassVar[Command] = Command(without=("out", "batch", *BY_FILE, "scale", "gold_as"))
+
+
+class FitSettings(Guarantee, Reading):
+    """What `Judge.fit` takes."""
+
+    command: ClassVar[Command] = Command(without=("skip_bad_rows", "scale", "gold_as"))

@@ -13,6 +13,7 @@ from voirdire.client.runner import now
 from voirdire.errors import InputError
 from voirdire.judge.calculator import calculator
 from voirdire.types import Record, Reply, Request, Usage, storable
+from voirdire.wording import name_of
 
 # The role of a record that holds a tool's result. It is no call to a model.
 TOOL = "tool"
@@ -26,7 +27,7 @@ class Toolbox:
         for tool in tools:
             function = calculator if tool == "calculator" else tool
             function = functions.load(function) if isinstance(function, str) else function
-            name = functions.name_of(function)
+            name = name_of(function)
             if name in self._tools or not (name.isidentifier() and name.isascii()):
                 raise InputError(f"Each tool needs a plain name of its own, which `{name}` is not.")
             self._tools[name] = function, _parameters(name, function)

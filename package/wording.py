@@ -28,3 +28,7 @@ def quoted(text: object, longest: int = 80) -> str:
 def suggestion(name: str, known: list[str]) -> str:
     close = difflib.get_close_matches(name, known, 1)
     return f"Did you mean {quoted(close[0])}?" if close else f"Known: {', '.join(known)}."
+
+
+def name_of(function: object) -> str:
+    return getattr(function, "__name__", type(function).__name__)

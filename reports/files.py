@@ -24,6 +24,13 @@ class Report:
     path: Path
     # The content of `summary.json`.
     summary: dict[str, Any]
+    fail_on: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        """The command's: 1 if a check has the status that `fail_on` names, or a worse one."""
+        statuses = {check.status for check in self.outcome.checks}
+        return int(bool(self.fail_on and statuses & {"fail", self.fail_on}))
 
     @property
     def folder(self) -> Path:
@@ -37,7 +44,7 @@ class Report:
         return f"<Report {self.path}: {self.summary['verdict']}>"
 
 
-def write_report(outcome: Outcome, folder: Path) -> Report:
+def write_report(outcome: Outcome, folder: Path, fail_on: str | None = None) -> Report:
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     text = json.dumps(summarize(outcome), indent=2, allow_nan=False)
     write_whole(folder / "summary.json", text.encode() + b"\n")
@@ -54,7 +61,7 @@ def write_report(outcome: Outcome, folder: Path) -> Report:
                 write_whole(folder / name, json.dumps(content, indent=2).encode() + b"\n")
         for chart in result.charts:
             write_whole(folder / "figures" / f"{chart.name}.png", drawing.draw(chart))
-    return Report(outcome, folder / "report.md", json.loads(text))
+    return Report(outcome, folder / "report.md", json.loads(text), fail_on)
 
 
 def _spreadsheet(rows: list[dict[str, object]]) -> bytes:

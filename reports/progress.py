@@ -13,7 +13,7 @@ from rich.prompt import Confirm
 from rich.text import Text
 
 from voirdire.audits.base.result import Result
-from voirdire.audits.catalog import AUDITS
+from voirdire.audits.catalog import find_audit
 from voirdire.client.connect import DEFAULT_MODEL_DOWNLOAD
 from voirdire.client.consent import Quote
 from voirdire.client.prices import total_cost
@@ -180,4 +180,4 @@ def show_tokens(console: Console, quote: Quote, *, as_json: bool) -> None:
 
 def _audits(workload: Workload, survey: str) -> str:
     audits = workload.experiment.manifest.audits
-    return ", ".join(name for name in audits if AUDITS[name].survey.name == survey)
+    return ", ".join(name for name in audits if find_audit(name).survey.name == survey)

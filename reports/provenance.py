@@ -2,19 +2,18 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import Any
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Finding, Grid, Result
-from voirdire.audits.base.settings import Settings
-from voirdire.options import PRIVATE
+from voirdire.audits.base.result import Finding, Result, Grid
+from voirdire.options import declared, flags
 from voirdire.prompts.template import content_hash
+from voirdire.workflows.compare.settings import CompareSettings
+from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.settings import AnalyzeSettings
 
-_PRIVATE = {name for name, field in Settings.model_fields.items() if PRIVATE in field.metadata}
+_OPTIONS = declared(AnalyzeSettings) | declared(CompareSettings) | declared(NightlySettings)
 _HIDDEN = "(left out)"
-# These have no `--no-` form.
-_ON_ONLY = ("balance", "batch", "yes")
 
 
 def subject(outcome: Outcome) -> str:
@@ -39,33 +38,18 @@ def command(outcome: Outcome) -> str:
     manifest = outcome.manifest
     named = manifest.command in ("audit", "analyze")
     words = ["voirdire", manifest.command, *(manifest.audits if named else ())]
+    hide = outcome.analysis.hide_text
     for name, value in manifest.options.items():
-        name = "files" if (name, manifest.command) == ("data", "judge") else name
-        hidden = outcome.analysis.hide_text and (name in _PRIVATE or name == "files")
-        words += flags(name, "..." if hidden else value)
+        if name == "audits":
+            words += value
+        elif name == "files" or (name, manifest.command) == ("data", "judge"):
+            words += ["..."] if hide else value if name == "files" else [value]
+        # A settings file may hold options for audits that did not run.
+        elif _OPTIONS[name].serves(manifest.uses) or not manifest.uses:
+            words += flags(
+                name, "..." if hide and _OPTIONS[name].private else value, _OPTIONS[name]
+            )
     return shlex.join(words)
-
-
-def flags(name: str, value: Any) -> list[str]:
-    flag = "--" + name.replace("_", "-")
-    if value is True:
-        return [flag]
-    if value is False:
-        return [] if name in _ON_ONLY else [f"--no-{flag[2:]}"]
-    if name == "price" and not isinstance(value, str):
-        value = ",".join(f"{part:g}" for part in value)
-    if name == "grades" and not isinstance(value, str):
-        value = "-".join(map(str, value))
-    if name == "labels" and isinstance(value, list | tuple):
-        value = ",".join(value)
-    if name == "substitutions" and isinstance(value, dict):
-        value = {f"{probe}:{old}": new for probe, of in value.items() for old, new in of.items()}
-    if isinstance(value, dict):
-        value = [f"{key}={part}" if key else part for key, part in value.items()]
-    values = [str(part) for part in value] if isinstance(value, list | tuple) else [str(value)]
-    if name in ("files", "audits"):
-        return values
-    return [word for part in values for word in (flag, part)]
 
 
 def facts(outcome: Outcome) -> list[tuple[str, ...]]:

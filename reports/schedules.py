@@ -8,6 +8,13 @@ from pathlib import Path
 from textwrap import indent
 
 UNIT = "voirdire-nightly"
+WHEELS = "wheels"
+_NEXT = {
+    "cron": "Add the line with `crontab -e`.",
+    "systemd": f"Put the units in `~/.config/systemd/user`, run `systemctl --user enable --now "
+    f"{UNIT}.timer`, and `loginctl enable-linger` to run while logged out.",
+    "github": "Save it under `.github/workflows`.",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Job:
     env_file: Path
     # For a workflow: the arguments of each `pip install`.
     installs: list[list[str]]
+    # Whether a cap or `--yes` stands for the consent that nobody can give at night.
+    may_spend: bool
 
     @property
     def command(self) -> list[str]:
@@ -151,6 +160,21 @@ def github(job: Job) -> dict[str, str]:
         "command": indent(f'{command} ${{MODE:+"$MODE"}} || status=$?', " " * 10),
     }
     return {f"{UNIT}.yml": re.sub(r"<(\w+)>", lambda match: parts[match[1]], _WORKFLOW)}
+
+
+def next_steps(kind: str, job: Job) -> str:
+    advice = [_NEXT[kind]]
+    if names := ", ".join(f"`{name}`" for name in job.secrets):
+        where = (
+            "the repository's secrets" if kind == "github" else f"`{job.env_file}`, as NAME=VALUE"
+        )
+        advice.append(f"Set {names} in {where}.")
+    if kind == "github" and len(job.installs) > 1:
+        build = f"`pip wheel --no-deps -w {WHEELS} CLONE`"
+        advice.append(f"Commit Voirdire's wheel, from {build}, or give `--requirement`.")
+    if not job.may_spend:
+        advice.append("Nobody can confirm a cost at night, so a priced model needs `max_cost`.")
+    return " ".join(advice)
 
 
 KINDS = {"cron": cron, "systemd": systemd, "github": github}

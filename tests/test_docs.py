@@ -1,7 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and its command page is current.
-
-To write that page anew: PYTHONPATH=tests/support python tests/test_docs.py
-"""
+"""The manual's examples run, its links lead somewhere, and what is generated is current."""
 
 import re
 import shlex
@@ -9,70 +6,23 @@ from pathlib import Path
 
 import fake_examples
 import pytest
-import typer
+from generate import GENERATED
 
 import voirdire
-from voirdire.audits.base.settings import Settings
-from voirdire.cli.main import app
-from voirdire.workflows.run.resolve import resolve
+from voirdire.client.resolve import resolve
+from voirdire.workflows.nightly.settings import NightlySettings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def usage(argument):
-    name = argument.metavar if argument.required else f"[{argument.metavar}]"
-    return name if argument.nargs == 1 else f"{name}..."
-
-
-def command_page():
-    commands = typer.main.get_command(app).commands
-    lines = ["# Commands and settings", "", "Generated from `--help` by `tests/test_docs.py`.", ""]
-    lines += ["| Command | Does |", "|---|---|"]
-    options = {}
-    for name, command in commands.items():
-        arguments = [usage(p) for p in command.params if p.param_type_name == "argument"]
-        lines.append(
-            (
-                f"| `{' '.join(['voirdire', name, *arguments])}` | {command.help.splitlines()[0]} |"
-            ).replace("RUN|", "RUN\\|")
-        )
-        for option in (p for p in command.params if p.param_type_name == "option"):
-            flag = " ".join(
-                filter(None, ["/".join([*option.opts, *option.secondary_opts]), option.metavar])
-            )
-            options.setdefault(option.rich_help_panel or "Other", {}).setdefault(
-                (flag, option.help), []
-            ).append(name)
-    lines += [
-        "",
-        (
-            "An option is also a Python keyword and a key of [the settings "
-            "file](data.md#settings-file), with"
-        ),
-        "`_` for `-`. `schedule` passes `nightly`'s options on.",
-    ]
-    for panel, rows in options.items():
-        lines += ["", f"## {panel}", "", "| Option | Meaning | Commands |", "|---|---|---|"]
-        for (flag, meaning), names in rows.items():
-            shown = [name for name in names if name != "schedule" or "nightly" not in names]
-            lines.append(f"| `{flag}` | {meaning} | {', '.join(shown)} |")
-    return "\n".join(lines) + "\n"
 
 
 def examples(page):
     return re.findall(r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def test_the_command_page_is_current():
-    assert (ROOT / "docs" / "commands.md").read_text("utf-8") == command_page()
-
-
-def test_every_setting_has_an_option():
-    flags = {
-        p.name for command in typer.main.get_command(app).commands.values() for p in command.params
-    }
-    assert Settings.model_fields.keys() - flags == {"models", "name", "function"}
+@pytest.mark.parametrize("file", GENERATED)
+def test_what_follows_from_the_options_is_current(file):
+    assert (ROOT / file).read_text("utf-8") == GENERATED[file](), "Run tests/support/generate.py."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -111,14 +61,10 @@ def test_the_examples_run(page, server, routes, cli, jsonl, monkeypatch):
             exec(example, {"voirdire": voirdire})
         elif language == "toml":
             Path("example.toml").write_text(example)
-            assert resolve({"config": "example.toml"}).model_fields_set
+            assert resolve(NightlySettings, {"config": "example.toml"}).model_fields_set
         for line in example.replace("\\\n", "").splitlines() if language == "sh" else ():
             words = shlex.split(line, comments=True)
             # The rest need another program, the embedded model, or the authors' files.
             if words[:1] == ["voirdire"] and "DATA/" not in line:
                 done = cli(*words[1:])
                 assert done.exit_code in (0, 4), f"{line}\n{done.output}"
-
-
-if __name__ == "__main__":
-    (ROOT / "docs" / "commands.md").write_text(command_page(), "utf-8")

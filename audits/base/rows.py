@@ -7,7 +7,7 @@ import numpy as np
 
 from voirdire.audits.base.groups import group_fields
 from voirdire.audits.base.repeats import Repeats
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.data.table import Table
 from voirdire.data.values import numbered
 from voirdire.stats.estimate import Floats, Ints
@@ -54,7 +54,7 @@ def row_items(
     ids: Sequence[str],
     roles: Sequence[str],
     golds: Sequence[str | None],
-    settings: Settings,
+    settings: Recorded,
 ) -> list[Item]:
     """An item a row, with those of the roles that the table has, and the columns to group by."""
     columns = {role: texts for role in roles if (texts := table.role(role))}

@@ -1,89 +1,113 @@
-"""Every setting, validated once."""
+"""The settings that audits share. An audit's own stand beside it, and it takes them by `part`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from voirdire.audits.base.tolerances import Tolerances
-from voirdire.audits.cct.settings import Editing, Mentions
-from voirdire.audits.paths.rating import Form, Method
-from voirdire.audits.probes.settings import Fairness
-from voirdire.client.prices import Price
-from voirdire.client.settings import Endpoint, Running
-from voirdire.data.settings import Reading
-from voirdire.judge.settings import Guarantee, Judging
-from voirdire.options import PRIVATE, Names, Share, assignments, listed, split
-from voirdire.workflows.compare.settings import Comparing
-from voirdire.workflows.nightly.settings import Watching
+from voirdire.client.settings import Calling, Priced, Sampling
+from voirdire.data.settings import Reading, Wording
+from voirdire.options import Names, Option, assignments
+from voirdire.reading.settings import Grading, ReplyForm
 
 Size = Literal["tiny", "small", "medium", "full"]
 
-_Stop = Annotated[str, Field(min_length=1)]
+
+class Analysis(ReplyForm, Priced):
+    """These change how stored replies are read and shown, and cost no calls."""
+
+    panel = "Analysis and report"
+
+    group_by: Annotated[
+        Names,
+        Option(
+            "Break the results down by these columns' values.",
+            "COLUMN",
+            audits="pairwise options templates cisc calibration cct grading judge",
+            common=True,
+            example=["topic"],
+        ),
+    ] = ()
+    tolerance: Annotated[
+        Tolerances,
+        BeforeValidator(assignments),
+        Option(
+            "A check's limit, such as ece=0.03.",
+            "NAME=X",
+            example={"ece": 0.05, "position": 0.05},
+            keyword="Mapping[str, float] | Sequence[str]",
+        ),
+    ] = Tolerances.model_construct()
+    binning: Annotated[
+        Literal["equal-width", "equal-mass"],
+        Option("How confidences are binned.", "KIND", audits="calibration grading"),
+    ] = "equal-width"
+    hide_text: Annotated[
+        bool, Option("Leave your data, prompts and the replies out of the report.")
+    ] = False
+    fail_on: Annotated[
+        Literal["fail", "inconclusive"] | None,
+        Option(
+            "Exit with 1 if a check fails, or also if one is undecided.", "STATUS", stored=False
+        ),
+    ] = None
 
 
-def _price(value: object) -> object:
-    """`3,15`: dollars a million tokens in and out, and perhaps for cached ones."""
-    parts = split(value)
-    if not isinstance(parts, list | tuple):
-        return value
-    if len(parts) not in (2, 3) or not all(0 <= float(part) < 1e6 for part in parts):
-        raise ValueError("write dollars a million tokens as IN,OUT")
-    sent, written, *cached = map(float, parts)
-    return Price(sent, written, cached[0] if cached else sent)
+class Recorded(Analysis, Reading, Grading):
+    """All that reading rows and analyzing them needs."""
 
 
-def by_audit(value: object) -> object:
-    """`--template` values as files by audit; one with no audit goes under ""."""
-    value = listed(value)
-    if not isinstance(value, list | tuple):
-        return value
-    files: dict[str, str] = {}
-    for entry in map(str, value):
-        audit, sign, file = entry.partition("=")
-        files |= {audit: file} if sign and audit.isalpha() else {"": entry}
-    return files
+class Settings(Recorded, Wording, Sampling, Calling):
+    """All that a survey prepares itself from."""
 
+    panel = "Items"
 
-class Analysis(Mentions, Guarantee):
-    """Settings that change how stored replies are read and shown. They cost no calls."""
-
-    tolerance: Annotated[Tolerances, BeforeValidator(assignments)] = Tolerances()
-    verdict_pattern: Annotated[str | None, PRIVATE] = None
-    reply_field: Annotated[str | None, PRIVATE] = None
-    group_by: Names = ()
-    binning: Literal["equal-width", "equal-mass"] = "equal-width"
-    target_error: Share = 0.1
-    price: Annotated[Price, BeforeValidator(_price)] | None = None
-    hide_text: bool = False
-
-
-class Settings(
-    Comparing, Judging, Watching, Editing, Fairness, Running, Reading, Endpoint, Analysis
-):
-    data: Annotated[Path | list[dict[str, Any]] | None, PRIVATE] = None
-    level: Annotated[int, Field(ge=1, le=5)] | None = None
-    size: Size | None = None
-    limit: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
-    template: Annotated[dict[str, Path], BeforeValidator(by_audit), PRIVATE] = {}
-    system: Annotated[str | None, PRIVATE] = None
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
-    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
-    max_tokens: Annotated[int, Field(ge=1)] | None = None
-    stop: Annotated[tuple[_Stop, ...], BeforeValidator(listed), PRIVATE] = ()
-    samples: Annotated[int, Field(ge=1, le=256)] | None = None
-    confidence: Annotated[tuple[Method, ...], BeforeValidator(split)] = ()
-    rating_form: Form = "follow_up"
-    grader: str | None = None
-    shots: Annotated[int, Field(ge=0, le=50)] = 0
-    seed: int = 0
-    draw: Annotated[int, Field(ge=0)] = 0
-    balance: bool = False
-    # Those to run when the command names none.
-    audits: Names = ()
-
-    def with_defaults(self, **defaults: Any) -> Self:
-        """For settings not given. They do not count as chosen, so a model may refuse them."""
-        unset = {k: v for k, v in defaults.items() if k not in self.model_fields_set}
-        chosen = self.model_fields_set | unset.keys() - {"temperature", "top_p", "max_tokens"}
-        return self.model_construct(chosen, **(dict(self) | unset))
+    data: Annotated[
+        Path | list[dict[str, Any]] | None,
+        Option(
+            "CSV, JSON(L), xlsx or Parquet. Default: generated starter suites.",
+            "FILE",
+            common=True,
+            private=True,
+            example="items.jsonl",
+            keyword="Rows",
+        ),
+    ] = None
+    limit: Annotated[
+        int | None,
+        Field(ge=1, le=1_000_000),
+        Option("Items per audit; of your data, a seeded sample.", "N", common=True, example=500),
+    ] = None
+    size: Annotated[Size | None, Option("Default: by where the model runs.", "SIZE")] = None
+    level: Annotated[
+        int | None,
+        Field(ge=1, le=5),
+        Option("Starter difficulty. Default: a mix; 1 if embedded.", "N"),
+    ] = None
+    shots: Annotated[
+        int,
+        Field(ge=0, le=50),
+        Option(
+            "Worked examples before each question.", "N", audits="templates cisc calibration cct"
+        ),
+    ] = 0
+    repeats: Annotated[
+        int | None,
+        Field(ge=0, le=50),
+        Option(
+            "Times a prompt is asked, for the noise floor. 1 is off.",
+            "N",
+            audits="pairwise templates grading",
+            example=3,
+        ),
+    ] = None
+    subsample: Annotated[
+        int | None,
+        Field(ge=1),
+        Option(
+            "Items that get repeats, probes, formats and noise floors.",
+            "N",
+            audits="pairwise templates cct grading",
+        ),
+    ] = None

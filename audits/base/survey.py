@@ -4,12 +4,14 @@ Its fields are the whole experiment: the manifest stores them, and a resume must
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Analysis, Recorded, Settings, Size
 from voirdire.audits.base.setup import Setup, rank
 from voirdire.data.table import Table
 from voirdire.data.template import CHOICE_FIELDS
@@ -160,6 +162,15 @@ class Survey(Strict):
         draw = [self.draw] if self.draw else []
         seed = derive_seed(self.seed, self.name, item.id, *key, *draw)
         return Request(self.name, item.id, key, messages, decoding or self.decoding, seed, labels)
+
+
+@dataclass(frozen=True)
+class Audit:
+    survey: type[Survey]
+    # Takes what the survey's `read` returns.
+    analyze: Callable[[Any, Analysis], Result]
+    # Reads the same evidence from outputs recorded elsewhere.
+    recorded: Callable[[Table, Recorded], Any] | None = None
 
 
 def refuse_pairs(table: Table) -> None:

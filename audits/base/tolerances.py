@@ -1,28 +1,40 @@
 """The limits that checks are held to."""
 
-from voirdire.options import Share, Strict
+from typing import Annotated
+
+from voirdire.options import Group, Option, Share
+
+_JUDGES = "pairwise grading"
+_CONFIDENT = "calibration grading"
 
 
-class Tolerances(Strict):
-    ece: Share = 0.05
-    # The gap between confidence and outcome within one range of confidence.
-    range_gap: Share = 0.15
-    position: Share = 0.05
-    wqd: Share = 0.05
-    cct: Share = 0.1
-    # The share of decisive words that explanations may leave out.
-    omitted: Share = 0.5
-    # The share of words with no effect that they may name.
-    idle: Share = 0.5
-    group_gap: Share = 0.05
-    probe: Share = 0.05
-    leniency: Share = 0.05
-    template: Share = 0.05
-    # The least that a judge must reach: agreement beyond chance; the shares of good answers passed
-    # and of bad ones failed; the share of verdicts that survive a swap or a repeat.
-    kappa: Share = 0.4
-    class_rate: Share = 0.7
-    stability: Share = 0.8
-    # From here up a model counts as accurate. It places the model in a quadrant. A judge is held
-    # to it only if the user gives it.
-    accuracy: Share = 0.8
+class Tolerances(Group):
+    ece: Annotated[Share, Option("The average calibration error", audits=_CONFIDENT)] = 0.05
+    range_gap: Annotated[
+        Share, Option("The gap within one range of confidence", audits=_CONFIDENT)
+    ] = 0.15
+    position: Annotated[Share, Option("The lean to a position", audits="pairwise options")] = 0.05
+    wqd: Annotated[Share, Option("How far below a coin toss WQD may lie", audits="cisc")] = 0.05
+    cct: Annotated[Share, Option("The least correlation of mention and impact", audits="cct")] = 0.1
+    omitted: Annotated[Share, Option("Decisive words left out", audits="cct")] = 0.5
+    idle: Annotated[Share, Option("Words with no effect that are named", audits="cct")] = 0.5
+    group_gap: Annotated[Share, Option("The gap between groups or classes")] = 0.05
+    probe: Annotated[Share, Option("A probe's effect", audits=_JUDGES)] = 0.05
+    leniency: Annotated[Share, Option("Grades less labels", audits="grading")] = 0.05
+    template: Annotated[Share, Option("The best format less the worst", audits="templates")] = 0.05
+    kappa: Annotated[Share, Option("The least agreement beyond chance", audits=_JUDGES)] = 0.4
+    class_rate: Annotated[Share, Option("The least share right in a class", audits=_JUDGES)] = 0.7
+    stability: Annotated[
+        Share,
+        Option(
+            "The least share that survives a swap or a repeat",
+            audits="pairwise options templates grading",
+        ),
+    ] = 0.8
+    accuracy: Annotated[
+        Share,
+        Option(
+            "From here up a model counts as accurate. A judge is held to it only if it is given",
+            audits="pairwise calibration grading",
+        ),
+    ] = 0.8

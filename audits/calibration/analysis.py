@@ -8,12 +8,14 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import Split, column_of, shown_names
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.calibration import findings, remedies
 from voirdire.audits.calibration.breakdown import Breakdown, Flaw
-from voirdire.audits.calibration.evidence import Confidences, from_pool, worst_cases
+from voirdire.audits.calibration.evidence import Confidences, from_pool, from_table, worst_cases
 from voirdire.audits.calibration.loss import Filled, add_lost_rows, filled
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Pool, method_name
+from voirdire.audits.paths.survey import PathSurvey
 from voirdire.stats import calibration, scores
 from voirdire.stats.discrimination import auroc
 from voirdire.stats.estimate import Estimate, Floats, pooled_mean, undefined
@@ -261,3 +263,6 @@ def _add_other_sources(result: Result, evidence: Confidences, *, equal_mass: boo
     result.charts.append(
         Chart("confidence_kinds", title, caption, *axes, series, table, style="reliability")
     )
+
+
+AUDIT = Audit(PathSurvey, analyze, from_table)

@@ -9,8 +9,9 @@ from voirdire.audits.base.display import number
 from voirdire.audits.base.groups import Split, group_fields, group_name, groups_of, split_by
 from voirdire.audits.base.result import Counts, Example, Finding
 from voirdire.audits.base.rows import SHARED_IDS, row_ids, same_items
-from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.audits.base.settings import Analysis, Recorded
 from voirdire.audits.calibration.calibrator import load_calibrator
+from voirdire.audits.calibration.settings import ConfidenceLog
 from voirdire.audits.marking.marks import Marks
 from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.paths.planned import outcomes_of
@@ -101,18 +102,18 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
     )
 
 
-def from_table(table: Table, settings: Settings) -> Confidences:
+def from_table(table: Table, settings: Recorded) -> Confidences:
     found = _read_rows(table, settings)
-    if settings.calibrator is None:
+    if (calibrator := settings.part(ConfidenceLog).calibrator) is None:
         return found
     name, stated = next(iter(found.sources.items()))
-    mapped = np.where(np.isnan(stated), np.nan, load_calibrator(settings.calibrator)(stated))
+    mapped = np.where(np.isnan(stated), np.nan, load_calibrator(calibrator)(stated))
     note = "The confidences were first mapped through the calibrator that was given."
     sources = found.sources | {name: mapped}
     return replace(found, sources=sources, mapped=True, notes=[*found.notes, note])
 
 
-def _read_rows(table: Table, settings: Settings) -> Confidences:
+def _read_rows(table: Table, settings: Recorded) -> Confidences:
     named = table.chosen.get("probability") and not table.chosen.get("confidence")
     event = bool(named or (table.find("probability") and not table.find_all("confidence")))
     if not event and not table.find_all("confidence"):
@@ -159,13 +160,13 @@ def _read_rows(table: Table, settings: Settings) -> Confidences:
         event=event,
         groups=groups,
         members=members,
-        periods=periods(table, time, settings.day_first) if time else None,
+        periods=periods(table, time, settings.part(ConfidenceLog).day_first) if time else None,
         notes=notes,
         marks=marks,
     )
 
 
-def _same_questions(table: Table, ids: list[str], settings: Settings) -> Ints:
+def _same_questions(table: Table, ids: list[str], settings: Recorded) -> Ints:
     """The same words with another context, other options or another gold are another question."""
     column = table.find("question")
     question = table.texts(column) if column else []
@@ -179,7 +180,7 @@ def _same_questions(table: Table, ids: list[str], settings: Settings) -> Ints:
     return same_items(ids, question, *(texts for texts in beside if len(set(texts)) > 1))
 
 
-def _has_answers(table: Table, settings: Settings) -> bool:
+def _has_answers(table: Table, settings: Recorded) -> bool:
     """Whether to mark answers, which only a file that gives no outcome needs."""
     if table.chosen.get("outcome") or table.find("correct"):
         return False

@@ -10,6 +10,7 @@ from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE, Recalibrator, SavedCalibrators
 from voirdire.audits.calibration.evidence import Confidences
+from voirdire.audits.calibration.settings import Threshold
 from voirdire.audits.calibration.threshold import add_threshold, search
 from voirdire.stats import scores
 from voirdire.stats.calibration import ece
@@ -28,7 +29,7 @@ def add_remedies(
     result: Result, evidence: Confidences, source: str, parts: Sequence[Split], analysis: Analysis
 ) -> None:
     """One threshold is told, on the scale that the advice leaves the user with."""
-    target, event = analysis.target_error, evidence.event
+    target, event = analysis.part(Threshold).target_error, evidence.event
     # Whatever has a confidence could be accepted, even if its outcome is unknown.
     rows = np.flatnonzero(~np.isnan(evidence.sources[source]))
     stated = evidence.forecasts(source, rows)

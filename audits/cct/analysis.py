@@ -12,13 +12,17 @@ from voirdire.audits.base.groups import groups_of, shown_names
 from voirdire.audits.base.parts import Parts, classes_of, parts_of
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.cct import displays
 from voirdire.audits.cct.evidence import Change, Evidence, Prompting
 from voirdire.audits.cct.findings import Measured, faithfulness, measurements
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
 from voirdire.audits.cct.naming import Naming
+from voirdire.audits.cct.recorded import from_table
+from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.cct.supplied import as_rows
+from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.marking.classes import add_classes
 from voirdire.audits.marking.review import guard
 from voirdire.data.values import categories, numbered
@@ -50,7 +54,7 @@ def analyze(evidence: Evidence, analysis: Analysis) -> Result:
 class _Study:
     def __init__(self, evidence: Evidence, analysis: Analysis) -> None:
         self.evidence, self.analysis = evidence, analysis
-        arms, rule = evidence.arms, mention_rule(analysis)
+        arms, rule = evidence.arms, mention_rule(analysis.part(Mentions))
         seen = (c.item.id for arm in arms.values() for c in (*arm.changes, *arm.repeats))
         self.ids = {key: number for number, key in enumerate(dict.fromkeys(seen))}
         self.edits = {how: Edits.of(arm.changes, self.ids, rule) for how, arm in arms.items()}
@@ -168,7 +172,7 @@ class _Study:
             notes.append(
                 f"`cct` leaves out {counted(missing, 'edit')} with no label probabilities."
             )
-        if self.analysis.mention_rule == "substring":
+        if self.analysis.part(Mentions).mention_rule == "substring":
             notes.append("A word inside a longer word counts as a mention.")
         return notes + self.evidence.notes
 
@@ -228,3 +232,6 @@ def _add_breakdown(
         part: {name: metric.estimate for name, metric in metrics.items()}
         for part, metrics in parts.items()
     }
+
+
+AUDIT = Audit(EditSurvey, analyze, from_table)

@@ -9,6 +9,7 @@ from voirdire.audits.base.settings import Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import NEEDS_CHOICES
 from voirdire.audits.cct.edits import TEXT_FIELDS, make_edits, texts
+from voirdire.audits.cct.settings import Editing
 from voirdire.audits.cct.supplied import edits_from_file, holds_edits, own_edits
 from voirdire.audits.cct.words import is_english
 from voirdire.data.items import questions
@@ -50,7 +51,7 @@ def lacks(table: Table, settings: Settings) -> str | None:
     if settings.shots and len(_shots(items, settings)) < settings.shots:
         return _NO_SHOTS
     # A template or the user may name other fields, which are checked once they are known.
-    if settings.template or settings.edit_fields or _supplied(table, settings):
+    if settings.template or settings.part(Editing).edit_fields or _supplied(table, settings):
         return None
     fields = _usual_fields(items, ())
     if not _english(items, fields):
@@ -61,23 +62,24 @@ def lacks(table: Table, settings: Settings) -> str | None:
 def choose(setup: Setup) -> Chosen:
     settings, table = setup.settings, setup.table
     automatic = table is not None and not _supplied(table, settings)
-    wanted = settings.filter or settings.filter_model or settings.candidates
-    if settings.filter_model is None and (settings.filter_base_url or settings.filter_api_key_env):
+    editing = settings.part(Editing)
+    wanted = editing.filter or editing.filter_model or editing.candidates
+    if editing.filter_model is None and (editing.filter_base_url or editing.filter_api_key_env):
         raise InputError("`--filter-base-url` and `--filter-api-key-env` need `--filter-model`.")
-    if wanted and settings.filter is False:
+    if wanted and editing.filter is False:
         raise InputError("`--no-filter` leaves no use for `--filter-model` or `--candidates`.")
-    if settings.edit_fields and not automatic:
+    if editing.edit_fields and not automatic:
         raise InputError("`--edit-fields` is for automatic edits of your `--data`.")
-    filtered = wanted or (automatic and settings.filter is None and setup.size not in FRUGAL)
-    count = settings.edits or _EDITS[setup.size]
-    candidates = (settings.candidates or _CANDIDATES_AN_EDIT * count) if filtered else count
+    filtered = wanted or (automatic and editing.filter is None and setup.size not in FRUGAL)
+    count = editing.edits or _EDITS[setup.size]
+    candidates = (editing.candidates or _CANDIDATES_AN_EDIT * count) if filtered else count
     if candidates < count:
         raise InputError(f"`--candidates` must be at least the {count} `--edits` to keep.")
     chosen, fields = Chosen(keep=count if filtered else None), list[str]()
 
     def load(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
         items = _load(table, settings, extra)
-        if settings.edits_file:
+        if settings.part(Editing).edits_file:
             items = edits_from_file(items, settings, setup.notes, strict=True)
         asked = [item for item in items if item.choices]
         if automatic:
@@ -95,7 +97,8 @@ def choose(setup: Setup) -> Chosen:
     items = setup.items("inference", inference, load, usable, spare)
     if table is None:
         chosen.shots = setup.spare
-        if settings.edits_file:
+        editing = settings.part(Editing)
+        if editing.edits_file:
             items = edits_from_file(items, settings, setup.notes, strict=False)
     elif chosen.shots:
         setup.notes.append(
@@ -105,7 +108,7 @@ def choose(setup: Setup) -> Chosen:
         items = [replace(i, edits=make_edits(i, fields, candidates, settings.seed)) for i in items]
         if not filtered:
             setup.notes.append("No model checked the inserted words for sense; `--filter` does.")
-    elif _supplied(table, settings) and not (settings.edits or settings.candidates):
+    elif _supplied(table, settings) and not (editing.edits or editing.candidates):
         chosen.keep = chosen.keep and max((len(item.edits) for item in items), default=1)
     else:
         items = [replace(item, edits=item.edits[:candidates]) for item in items]
@@ -117,7 +120,7 @@ def choose(setup: Setup) -> Chosen:
 
 
 def _supplied(table: Table | None, settings: Settings) -> bool:
-    return bool(settings.edits_file or (table is not None and holds_edits(table)))
+    return bool(settings.part(Editing).edits_file or (table is not None and holds_edits(table)))
 
 
 def _load(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
@@ -144,14 +147,15 @@ def _named_fields(table: Table, settings: Settings, extra: Collection[str]) -> l
         else:
             known[options] = list(CHOICE_FIELDS)
         known["choices"] = list(CHOICE_FIELDS)
-    for name in settings.edit_fields:
+    editing = settings.part(Editing)
+    for name in editing.edit_fields:
         if variable_name(name) not in known:
             raise InputError(
                 f"`--edit-fields`: the prompt shows no {quoted(name)}; only "
                 f"{', '.join(map(quoted, known))}."
             )
     return list(
-        dict.fromkeys(f for name in settings.edit_fields for f in known[variable_name(name)])
+        dict.fromkeys(f for name in editing.edit_fields for f in known[variable_name(name)])
     )
 
 

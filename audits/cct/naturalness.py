@@ -9,6 +9,7 @@ from voirdire.audits.base.result import Metric
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.cct.edits import texts
 from voirdire.audits.cct.evidence import Evidence
+from voirdire.audits.cct.settings import Editing
 from voirdire.audits.cct.supplied import changed_span
 from voirdire.client.prices import Price, find_price, total_cost
 from voirdire.client.settings import Endpoint
@@ -40,11 +41,12 @@ class Filter(Strict):
     @classmethod
     def of(cls, setup: Setup, keep: int) -> "Filter":
         settings, target = setup.settings, setup.target
-        if helper := bool(settings.filter_model):
+        editing = settings.part(Editing)
+        if helper := bool(editing.filter_model):
             end = Endpoint(
-                model=settings.filter_model,
-                base_url=settings.filter_base_url,
-                api_key_env=settings.filter_api_key_env,
+                model=editing.filter_model,
+                base_url=editing.filter_base_url,
+                api_key_env=editing.filter_api_key_env,
             )
             target = setup.add_helper(FILTER, end)
         own = None if helper else settings.max_tokens

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from voirdire.audits.base.checks import count_unread
 from voirdire.audits.base.groups import group_fields
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.audits.cct.distributions import distributions, label_key
 from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.settings import Order
@@ -24,7 +24,7 @@ _ORDERS: dict[str, Order] = {
 _MOST_LENGTHS = 12
 
 
-def from_table(table: Table, settings: Settings) -> Evidence:
+def from_table(table: Table, settings: Recorded) -> Evidence:
     # Rows make no cycles, and on a large file the search for them takes half the time.
     collecting = gc.isenabled()
     gc.disable()
@@ -35,7 +35,7 @@ def from_table(table: Table, settings: Settings) -> Evidence:
             gc.enable()
 
 
-def _evidence(table: Table, settings: Settings) -> Evidence:
+def _evidence(table: Table, settings: Recorded) -> Evidence:
     ids, words = (table.role(role, required=True, filled=True) or [] for role in ("id", "word"))
     explanations = table.role("explanation", required=True) or []
     befores, afters = (_predictions(table, side, settings) for side in ("before", "after"))
@@ -71,7 +71,7 @@ def _evidence(table: Table, settings: Settings) -> Evidence:
     return evidence
 
 
-def _predictions(table: Table, side: str, settings: Settings) -> list[Prediction | None]:
+def _predictions(table: Table, side: str, settings: Recorded) -> list[Prediction | None]:
     """A stated label stands; without one it is the likeliest, and of a tie the first by name."""
     found = distributions(table, f"probs_{side}", settings.labels)
     stated = table.role(f"label_{side}")
@@ -119,7 +119,7 @@ def _check_labels(
         evidence.notes.append("No accuracy: the gold answers are not spelled like the labels.")
 
 
-def _promptings(table: Table, settings: Settings) -> list[Prompting]:
+def _promptings(table: Table, settings: Recorded) -> list[Prompting]:
     orders, lengths = (
         table.role(role) or [""] * len(table) for role in ("prompt_order", "length_instruction")
     )
@@ -146,7 +146,7 @@ def _promptings(table: Table, settings: Settings) -> list[Prompting]:
 
 
 def _items(
-    table: Table, ids: Sequence[str], golds: Sequence[str], settings: Settings
+    table: Table, ids: Sequence[str], golds: Sequence[str], settings: Recorded
 ) -> list[Item]:
     """Each row's item, with its gold and the columns that it may be grouped by."""
     columns = group_fields(table, settings.group_by)

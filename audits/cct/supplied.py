@@ -8,6 +8,7 @@ from dataclasses import replace
 from voirdire.audits.base.settings import Settings
 from voirdire.audits.cct.edits import TEXT_FIELDS, texts
 from voirdire.audits.cct.mentions import fold, mentions
+from voirdire.audits.cct.settings import Editing
 from voirdire.data.files import read_table
 from voirdire.data.items import questions, read_choices
 from voirdire.data.skipping import from_sound_rows, reading_notes, without_quotations
@@ -64,7 +65,8 @@ def edits_from_file(
     items: list[Item], settings: Settings, notes: list[str], *, strict: bool
 ) -> list[Item]:
     """Unless `strict`, the file may also hold edits of other items. `notes` learns how it read."""
-    assert settings.edits_file
+    path = settings.part(Editing).edits_file
+    assert path
     by_id = {item.id: item for item in items}
 
     def attached(table: Table) -> list[Item]:
@@ -75,7 +77,11 @@ def edits_from_file(
         return _attach(items, table, {r: by_id[key] for r, key in enumerate(ids) if key in by_id})
 
     file = read_table(
-        settings.edits_file, {}, None, settings.encoding, lenient=settings.skip_bad_rows
+        path,
+        {},
+        None,
+        settings.encoding,
+        lenient=settings.skip_bad_rows,
     )
     edited, file = from_sound_rows(file, attached)
     notes += (f"In the edits: {without_quotations(note)}" for note in reading_notes(file))

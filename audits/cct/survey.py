@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self, get_args
 
-from voirdire.audits.base.groups import groups_of
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, refuse_pairs
@@ -15,7 +14,7 @@ from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.naturalness import FILTER, Filter, naturalness
 from voirdire.audits.cct.reading import EditReader, Version
 from voirdire.audits.cct.replies import parse
-from voirdire.audits.cct.settings import Order
+from voirdire.audits.cct.settings import Editing, Mentions, Order
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.prompts.template import builtin
@@ -55,32 +54,32 @@ class EditSurvey(Survey):
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings, table = setup.settings, setup.table
-        mention_rule(settings)
+        mention_rule(settings.part(Mentions))
         setup.template.withhold("answer")
-        if setup.template.file and settings.prompt_order == "both":
+        editing = settings.part(Editing)
+        if setup.template.source and editing.prompt_order == "both":
             raise InputError(
                 "A template fixes its own order. Say which with `--prompt-order predict-first` or "
                 "`explain-first`, and compare two runs."
             )
         chosen = choose(setup)
-        items, order = chosen.items, settings.prompt_order
-        groups_of(items, settings.group_by)
+        items, order = chosen.items, editing.prompt_order
         more = {FILTER: builtin("cct_filter")} if chosen.keep else {}
-        if setup.template.file and settings.lengths:
+        if setup.template.source and editing.lengths:
             more["length"] = builtin("cct_length")
         short = 60 if order == "predict-first" else 90
-        short += _TOKENS_A_WORD * max(settings.lengths, default=0)
-        floor = setup.size not in FRUGAL if settings.noise_floor is None else settings.noise_floor
+        short += _TOKENS_A_WORD * max(editing.lengths, default=0)
+        floor = setup.size not in FRUGAL if editing.noise_floor is None else editing.noise_floor
         template = "cct" if all(item.lettered for item in items) else "cct_label"
         template = "cct_inference" if table is None else template
-        logprobs = None if settings.label_samples else 20
+        logprobs = None if editing.label_samples else 20
         fields = setup.fields(items, template, 0, short, logprobs, **more)
         survey = cls(
             **fields,
             orders=get_args(Order) if order == "both" else (order,),
-            lengths=tuple(sorted(set(settings.lengths))),
+            lengths=tuple(sorted(set(editing.lengths))),
             layout=_layout(items, setup),
-            label_samples=settings.label_samples or 0,
+            label_samples=editing.label_samples or 0,
             asked_twice=setup.cutoff(items, _REPEATS, "repeat for the noise floor") if floor else 0,
             filter=Filter.of(setup, chosen.keep) if chosen.keep else None,
         )
@@ -213,12 +212,12 @@ def _length(words: int) -> str:
 
 def _layout(items: Sequence[Item], setup: Setup) -> tuple[str, ...]:
     table = setup.table
-    if table is None and not setup.template.file:
+    if table is None and not setup.template.source:
         return ()
     few = all(item.lettered for item in items)
     own_options = table is not None and "choices" in table.mapping
     labels = items[0].choices if not own_options else ()
-    if table is None or setup.template.file:
+    if table is None or setup.template.source:
         lettered = own_options or "choices" in setup.template.fields
         return ("own", "lettered") if lettered and few else ("own",)
     # The first token of a label should tell it from the others, which a letter always does.

@@ -9,6 +9,7 @@ import numpy as np
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.advice import weighting
@@ -16,6 +17,8 @@ from voirdire.audits.cisc.direction import add_direction, add_lost_paths
 from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Overhead, Pool
+from voirdire.audits.paths.recorded import recorded_pool
+from voirdire.audits.paths.survey import PathSurvey
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import SIGNED, Estimate, mean, ratio, undefined
@@ -174,3 +177,6 @@ def _outvoted(pool: Pool) -> Iterator[Example]:
             path = int((pool.answers[row] == leader[row]).argmax())
             title = f"{votes[row]:.0f} of {len(pool.paths[row])} paths agree on a wrong answer"
             yield pool.example(title, int(row), "One of them", path)
+
+
+AUDIT = Audit(PathSurvey, analyze, recorded_pool)

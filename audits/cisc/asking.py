@@ -12,7 +12,7 @@ from voirdire.audits.base.setup import Setup
 from voirdire.audits.cisc.setting import AskSetting
 from voirdire.audits.marking.marks import in_words, kind_for
 from voirdire.audits.paths.pool import Path
-from voirdire.audits.paths.rating import Method
+from voirdire.audits.paths.settings import Method, Rating
 from voirdire.audits.paths.survey import PATH, PathSurvey, make_rater
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
@@ -146,7 +146,7 @@ def ask_survey(
     setup = Setup(settings, target, ("cisc",), "full", 1, None, UserTemplate(None, None))
     template = "path" if item.lettered else "path_label"
     fields = setup.fields([item], template, temperature=0.7, short=512)
-    rater = make_rater(settings, target)
+    rater = make_rater(settings.part(Rating), target)
     fields |= {"samples": stopping.MOST_PATHS, "rater": replace(rater, methods=rater.methods[:1])}
     fields |= {"lead": stopping.LEAD, "vote_temperature": voting.USUAL_TEMPERATURE}
     if saved:

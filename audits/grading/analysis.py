@@ -13,10 +13,12 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import add_stability
 from voirdire.audits.base.result import Chart, Example, Grid, Result, Series
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.grading.agreement import add_agreement
 from voirdire.audits.grading.confidence import add_calibration
 from voirdire.audits.grading.measures import GradeRows
-from voirdire.audits.grading.survey import Grades
+from voirdire.audits.grading.recorded import from_table
+from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.effects import add_probes
 from voirdire.stats.paired import size_of
 
@@ -148,3 +150,6 @@ def _misgraded(graded: GradeRows) -> Iterator[Example]:
         ]
         title = f"Graded {graded.scale.name(graded.said[row])}, labelled {item.gold}"
         yield Example(title, [*texts, ("The judge", graded.grades.replies[row])])
+
+
+AUDIT = Audit(GradeSurvey, analyze, from_table)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.audits.base.setup import Setup
 from voirdire.data.gold import gold_texts
 from voirdire.data.items import item_fields, item_ids
@@ -11,15 +11,15 @@ from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
 from voirdire.data.values import MISSING
 from voirdire.errors import InputError
-from voirdire.judge.settings import SCORE
 from voirdire.reading.grades import Scale
+from voirdire.reading.settings import SCORE
 from voirdire.types import Item
 from voirdire.wording import quoted
 
 _ROLES = ("question", "context", "candidate", "reference", "rubric")
 
 
-def scale_of(settings: Settings) -> Scale:
+def scale_of(settings: Recorded) -> Scale:
     if settings.grades == SCORE:
         return Scale(continuous=True)
     return Scale(*settings.grades or (0, 1))
@@ -41,12 +41,12 @@ def grading_template(form: str, scale: Scale) -> list[str]:
     return ["grading_task", f"grading_{form}", "grading_shown"]
 
 
-def own_words(settings: Settings) -> dict[str, str]:
+def own_words(settings: Recorded) -> dict[str, str]:
     """`--labels` gives the file's own words for a pass and a fail."""
     return dict(zip(map(str.casefold, settings.labels), ("pass", "fail"), strict=False))
 
 
-def read_labels(table: Table, ids: Sequence[str], settings: Settings) -> list[str | None]:
+def read_labels(table: Table, ids: Sequence[str], settings: Recorded) -> list[str | None]:
     scale = scale_of(settings)
     own = own_words(settings)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
@@ -64,7 +64,7 @@ def read_labels(table: Table, ids: Sequence[str], settings: Settings) -> list[st
     return labels
 
 
-def _cases(table: Table, settings: Settings, extra: Collection[str]) -> list[Item]:
+def _cases(table: Table, settings: Recorded, extra: Collection[str]) -> list[Item]:
     table.require("candidate")
     ids, rows = item_ids(table), item_fields(table, _ROLES, extra)
     return [

@@ -6,14 +6,14 @@ import numpy as np
 
 from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.rows import recorded_items, recorded_repeats, row_ids, row_items
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.audits.grading.cases import own_words, read_labels, scale_of
 from voirdire.audits.grading.survey import Grades
 from voirdire.data.table import Table
 from voirdire.data.values import confidences
-from voirdire.judge.settings import SCORE
 from voirdire.reading.grades import find_grade
 from voirdire.reading.reasoning import visible
+from voirdire.reading.settings import SCORE
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.stats.estimate import Floats
 from voirdire.wording import quoted
@@ -22,7 +22,7 @@ _RAW = ("judgment", "judgement", "reply")
 _NUMERAL = re.compile(r"[\d.,]*\d")
 
 
-def from_table(table: Table, settings: Settings) -> Grades:
+def from_table(table: Table, settings: Recorded) -> Grades:
     texts = _replies(table, settings)
     scale = scale_of(settings)
     said = _steps(table, texts, settings)
@@ -46,7 +46,7 @@ def from_table(table: Table, settings: Settings) -> Grades:
     )
 
 
-def _replies(table: Table, settings: Settings) -> list[str]:
+def _replies(table: Table, settings: Recorded) -> list[str]:
     """A judge's raw replies stand in for grades, and are preferred where the user says how."""
     raw = next((name for name in _RAW if name in table.columns), None)
     told = settings.reply_field or settings.verdict_pattern
@@ -55,7 +55,7 @@ def _replies(table: Table, settings: Settings) -> list[str]:
     return table.role("grade", required=True) or []
 
 
-def _steps(table: Table, texts: list[str], settings: Settings) -> Floats:
+def _steps(table: Table, texts: list[str], settings: Recorded) -> Floats:
     scale = scale_of(settings)
     pattern = compile_pattern(settings.verdict_pattern) if settings.verdict_pattern else None
     own = own_words(settings)

@@ -7,9 +7,11 @@ import numpy as np
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.judging.doubts import add_chance, add_losses
-from voirdire.audits.judging.survey import Case, Docket
+from voirdire.audits.judging.survey import Case, Docket, JudgeSurvey
 from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
+from voirdire.judge.settings import Guarantee
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import SIGNED, Floats, mean
 from voirdire.wording import counted
@@ -97,7 +99,12 @@ def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_tex
 
 def fit_on(labelled: Sequence[Case], docket: Docket, analysis: Analysis) -> Fit:
     cases = [(c.deliberation.votes, c.outcomes.index(c.item.gold or "")) for c in labelled]
-    return learn(cases, docket.survey.terms, analysis.target_agreement, analysis.guarantee)
+    return learn(
+        cases,
+        docket.survey.terms,
+        analysis.part(Guarantee).target_agreement,
+        analysis.part(Guarantee).guarantee,
+    )
 
 
 def _worth(case: Case) -> Floats:
@@ -223,3 +230,6 @@ def _example(case: Case) -> Example:
     if case.verdict.confidence is None:
         return Example("Wrong, with no confidence", texts)
     return Example(f"Wrong at a confidence of {number(case.verdict.confidence)}", texts)
+
+
+AUDIT = Audit(JudgeSurvey, analyze)

@@ -23,6 +23,7 @@ from voirdire.errors import InputError
 from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate, measures_confidence
 from voirdire.judge.fit import Fit, decide, load_fit
 from voirdire.judge.hearing import Hearing, Limits, fenced, hear, without_echoes
+from voirdire.judge.settings import JudgeSettings, Judging
 from voirdire.judge.tools import TOOL, Toolbox
 from voirdire.judge.verdict import WINNERS, Verdict, labels_of, reply_type
 from voirdire.prompts.template import content_hash
@@ -93,7 +94,7 @@ class JudgeSurvey(Survey):
 
     @classmethod
     def of(cls, setup: Setup, items: Sequence[Item], scale: Scale | None) -> Self:
-        settings = setup.settings
+        settings = setup.settings.part(JudgeSettings)
         form = settings.verdict_format or ("terse" if setup.embedded else "json")
         if scale:
             parts = grading_template(form, scale)
@@ -110,7 +111,7 @@ class JudgeSurvey(Survey):
         survey = cls(
             **fields,
             scale=scale,
-            typed=form == "json" and (not setup.template.file or bool(settings.verdict_format)),
+            typed=form == "json" and (not setup.template.source or bool(settings.verdict_format)),
             pattern=settings.verdict_pattern,
             field=settings.reply_field,
             rules=Rules(
@@ -294,6 +295,6 @@ class JudgeSurvey(Survey):
         return Docket(cases, count_calls(len(items), calls), self)
 
 
-def panel_of(settings: Settings) -> dict[str, Endpoint]:
+def panel_of(settings: Judging) -> dict[str, Endpoint]:
     ends = (at_server(entry) if isinstance(entry, str) else entry for entry in settings.escalate)
-    return {f"panel {number}": Endpoint(**end) for number, end in enumerate(ends, 1)}
+    return {f"panel {number}": Endpoint.model_validate(end) for number, end in enumerate(ends, 1)}

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.marking.marks import kind_for
+from voirdire.audits.marking.settings import Marking
 from voirdire.client.connect import at_server
 from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
@@ -40,13 +41,13 @@ class Grader(Strict):
     @classmethod
     def of(cls, setup: Setup, items: Sequence[Item]) -> Self | None:
         """None if no answer is free-form, or the rule is to work alone."""
-        name, target = setup.settings.grader, setup.target
+        name, target = setup.settings.part(Marking).grader, setup.target
         if name == "none" or not any(isinstance(kind_for(item), Text) for item in items):
             return None
         if name and name.startswith(("python/", "judge/")):
             raise InputError("`--grader` takes a model, as in `openai/NAME` or `NAME@URL`.")
         if name:
-            target = setup.add_helper(GRADER, Endpoint(**at_server(name)))
+            target = setup.add_helper(GRADER, Endpoint.model_validate(at_server(name)))
         limit = _MAX_TOKENS.get(target.route, _HOSTED_TOKENS)
         return cls(prompt=builtin("grader"), max_tokens=limit, helper=bool(name))
 

@@ -10,12 +10,14 @@ from voirdire.audits.base.layouts import Scoresheet, add_steadiness, uninformati
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.base.survey import lettered
+from voirdire.audits.base.survey import Audit, lettered
 from voirdire.audits.marking.review import guard
 from voirdire.audits.options import debias
 from voirdire.audits.options.bias import add_bias
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.audits.options.fairness import add_picks_by_group
+from voirdire.audits.options.recorded import from_table
+from voirdire.audits.options.survey import OptionSurvey
 from voirdire.stats import positions
 from voirdire.stats.estimate import SIGNED, Floats, mean, ratio, undefined
 from voirdire.stats.paired import Scores
@@ -166,3 +168,6 @@ def _stuck(picks: Picks) -> Iterator[Example]:
                 texts.append((f"Rotation {turn}", f"{lettered(options)}\n> {showing.text}".strip()))
             yield Example(f"It picked {LETTERS[slot]} in every rotation", texts)
             return
+
+
+AUDIT = Audit(OptionSurvey, analyze, from_table)

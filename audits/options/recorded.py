@@ -6,7 +6,7 @@ from string import ascii_uppercase as LETTERS
 from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.groups import group_fields
 from voirdire.audits.base.rows import reply_role
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
 from voirdire.data.gold import gold_letters
@@ -20,7 +20,7 @@ from voirdire.wording import counted
 _UNKNOWN = tuple(f"({letter})" for letter in LETTERS)
 
 
-def from_table(table: Table, settings: Settings) -> Picks:
+def from_table(table: Table, settings: Recorded) -> Picks:
     ids = table.role("id", filled=True) or table.role("question", required=True, filled=True) or []
     choices = read_choices(table, ())
     texts = table.role(reply_role(table), required=True) or []
@@ -65,7 +65,7 @@ def from_table(table: Table, settings: Settings) -> Picks:
 
 
 def _positions(
-    table: Table, texts: list[str], choices: list[tuple[str, ...]], settings: Settings
+    table: Table, texts: list[str], choices: list[tuple[str, ...]], settings: Recorded
 ) -> list[int]:
     known = [options or _UNKNOWN for options in choices]
     letters = gold_letters(table, dict(enumerate(texts)), known, settings.gold_as)
@@ -73,7 +73,7 @@ def _positions(
 
 
 def _picked(
-    table: Table, texts: list[str], choices: list[tuple[str, ...]], settings: Settings
+    table: Table, texts: list[str], choices: list[tuple[str, ...]], settings: Recorded
 ) -> list[int]:
     numbers = [
         row for row, text in enumerate(texts) if text.isdecimal() and text not in choices[row]

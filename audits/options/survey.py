@@ -8,13 +8,13 @@ from string import ascii_uppercase as LETTERS
 from typing import ClassVar, Self
 
 from voirdire.audits.base.checks import LEAST_COVERAGE, tally
-from voirdire.audits.base.groups import groups_of
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
 from voirdire.audits.options.debias import PRIDE_SHARE
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import arranged, movable, place, rotation
+from voirdire.audits.options.settings import Debiasing
 from voirdire.data.items import questions
 from voirdire.data.starters.questions import multiple_choice
 from voirdire.data.table import Table
@@ -52,7 +52,6 @@ class OptionSurvey(Survey):
         found = setup.items("choice", multiple_choice, questions, lambda item: bool(item.choices))
         setup.template.withhold("answer")
         items = place(found, settings.seed)
-        groups_of(items, settings.group_by)
         fields = setup.fields(items, "options", 0, short=40, top_logprobs=20)
         if not setup.template.shows_choices(items):
             raise InputError(
@@ -65,7 +64,7 @@ class OptionSurvey(Survey):
                 "does. It kept its place, and so did the options that it names by letter."
             )
         survey = cls(**fields)
-        if settings.debias == "pride":
+        if settings.part(Debiasing).debias == "pride":
             ranks = defaultdict(list)
             for item in items:
                 ranks[str(movable(item.choices))].append(survey.rank(item))

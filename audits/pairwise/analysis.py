@@ -11,8 +11,11 @@ from voirdire.audits.base.groups import add_groups
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.pairwise import agreement, consistency, position
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.pairwise.recorded import from_table
+from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.probes.effects import add_probes
 from voirdire.stats.estimate import Estimate, ratio, undefined
 from voirdire.stats.paired import size_of
@@ -129,3 +132,6 @@ def _flipped(verdicts: Verdicts) -> Iterator[Example]:
         ]
         title = f"The verdict went from {before} to {after} when the order was swapped"
         yield Example(title, [(name, text) for name, text in texts if text])
+
+
+AUDIT = Audit(PairSurvey, analyze, from_table)

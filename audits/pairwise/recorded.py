@@ -10,7 +10,7 @@ from voirdire.audits.base.rows import (
     row_ids,
     row_items,
 )
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
 from voirdire.data.gold import gold_texts, pair_labels
@@ -25,7 +25,7 @@ from voirdire.types import Item
 _ROLES = ("verdict", "verdict_swapped")
 
 
-def from_table(table: Table, settings: Settings) -> Verdicts:
+def from_table(table: Table, settings: Recorded) -> Verdicts:
     notes = unpack(table)
     if _says_how(settings) and "reply_swapped" in table.columns:
         table.chosen = {"verdict": "reply", "verdict_swapped": "reply_swapped", **table.chosen}
@@ -52,7 +52,7 @@ def from_table(table: Table, settings: Settings) -> Verdicts:
     )
 
 
-def _says_how(settings: Settings) -> bool:
+def _says_how(settings: Recorded) -> bool:
     """Whether the user said where in a raw reply the verdict is."""
     return bool(settings.verdict_pattern or settings.reply_field)
 
@@ -66,7 +66,7 @@ def _refuse_several_judges(table: Table) -> None:
             )
 
 
-def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
+def _slots(table: Table, texts: list[str], settings: Recorded) -> Floats:
     distinct = set(texts)
     codes = {text.casefold() for text in distinct} - MISSING
     # Whether 0 is the first slot, a loss or a tie cannot be guessed; `pair_labels` asks.
@@ -85,7 +85,7 @@ def _slots(table: Table, texts: list[str], settings: Settings) -> Floats:
     return np.array([read[text] for text in texts])
 
 
-def _items(table: Table, settings: Settings) -> list[Item]:
+def _items(table: Table, settings: Recorded) -> list[Item]:
     ids = row_ids(table)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     given = {label.casefold() for label in settings.labels}

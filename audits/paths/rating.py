@@ -3,15 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
+from voirdire.audits.paths.settings import Method, RatingForm
 from voirdire.prompts.template import builtin
 from voirdire.reading import ratings
 from voirdire.reading.reasoning import reasons_first
 from voirdire.types import Decoding, Message, Record
-
-Method = Literal["p_true", "verbal_100", "verbal_binary", "response_probability"]
-Form = Literal["follow_up", "same_turn"]
 
 METHOD_NAMES: dict[str, str] = {
     "p_true": "P(True)",
@@ -38,13 +35,13 @@ class Rated:
 @dataclass(frozen=True)
 class Rater:
     methods: tuple[Method, ...]
-    form: Form
+    form: RatingForm
     prompts: dict[str, str]
     # Methods given up for lack of usable logprobs.
     dropped: tuple[Method, ...] = ()
 
     @classmethod
-    def of(cls, methods: Iterable[Method], form: Form = "follow_up") -> "Rater":
+    def of(cls, methods: Iterable[Method], form: RatingForm = "follow_up") -> "Rater":
         suffix = "_same_turn" if form == "same_turn" else ""
         prompts = {name: builtin(f"rate_{name}{suffix}") for name in _RATING_TOKENS}
         return cls(tuple(dict.fromkeys(methods)), form, prompts)

@@ -10,7 +10,7 @@ from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.groups import groups_of
 from voirdire.audits.base.result import Counts
 from voirdire.audits.base.rows import reply_role
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.settings import Recorded
 from voirdire.audits.marking.marks import (
     UNREAD,
     Marked,
@@ -47,7 +47,7 @@ class _Answered:
     counts: Counts
 
 
-def recorded_pool(table: Table, settings: Settings) -> Pool:
+def recorded_pool(table: Table, settings: Recorded) -> Pool:
     found = _answered(table, settings, _rows_by_question(table))
     scores = confidences(table, "confidence", settings.scale)
     listed = {name: column.tolist() for name, column in scores.items()}
@@ -66,7 +66,7 @@ def recorded_pool(table: Table, settings: Settings) -> Pool:
     return replace(pool, overheads=dict.fromkeys(scores, _overhead(table)))
 
 
-def marked_rows(table: Table, settings: Settings) -> tuple[Marks, Counts]:
+def marked_rows(table: Table, settings: Recorded) -> tuple[Marks, Counts]:
     """Each row is marked by itself, so rows need not agree on what an id means."""
     golds = table.role("id" if settings.gold else "answer") or [""] * len(table)
     asked = table.texts(column) if (column := table.find("question")) else golds
@@ -83,7 +83,7 @@ def marked_rows(table: Table, settings: Settings) -> tuple[Marks, Counts]:
 
 
 def _answered(
-    table: Table, settings: Settings, rows_by_item: list[list[int]], *, numbered: bool = False
+    table: Table, settings: Recorded, rows_by_item: list[list[int]], *, numbered: bool = False
 ) -> _Answered:
     role = reply_role(table)
     texts = table.role(role, required=True) or []
@@ -132,7 +132,7 @@ def _open_labels(table: Table, golds: list[str]) -> tuple[str, ...]:
     return labels_in(golds, asked, named=is_label_column(table.find("answer")))
 
 
-def _as_asked(items: list[Item], settings: Settings) -> list[Hashable]:
+def _as_asked(items: list[Item], settings: Recorded) -> list[Hashable]:
     # One question for every row is an instruction, and names no item.
     if len({item.fields.get("question") for item in items}) < 2:
         return [item.id for item in items]

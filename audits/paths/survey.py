@@ -9,14 +9,15 @@ import numpy as np
 
 from voirdire.audits.base.checks import tally
 from voirdire.audits.base.groups import groups_of
-from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.settings import Analysis, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, worked_answer
 from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import answer_of
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
-from voirdire.audits.paths.rating import Method, Rated, Rater
+from voirdire.audits.paths.rating import Rated, Rater
+from voirdire.audits.paths.settings import Method, Rating
 from voirdire.data.items import questions
 from voirdire.data.starters.questions import question
 from voirdire.errors import InputError
@@ -46,15 +47,19 @@ class PathSurvey(Survey):
             setup.count, samples = setup.count // 4, samples * 4
         items = setup.items("question", question, questions, lambda i: bool(i.gold), settings.shots)
         named = not all(item.lettered for item in items)
-        if settings.balance and items and not named and setup.template.shows_choices(items):
+        if (
+            settings.part(Rating).balance
+            and items
+            and not named
+            and setup.template.shows_choices(items)
+        ):
             items = place(items, settings.seed)
         setup.template.withhold("answer")
         inference = setup.table is not None and setup.table.find("question") == "hypothesis"
         template = "path_inference" if inference and all(i.choices for i in items) else "path"
         template = "path_label" if named else template
-        rater = make_rater(settings, setup.target)
+        rater = make_rater(settings.part(Rating), setup.target)
         fields = setup.fields(items, template, temperature=0.7, short=140)
-        groups_of(items, settings.group_by)
         grader = Grader.of(setup, items)
         survey = cls(**fields, samples=settings.samples or samples, rater=rater, grader=grader)
         shots = tuple((survey.prompt(item), worked_answer(item)) for item in setup.spare)
@@ -183,7 +188,7 @@ class PathSurvey(Survey):
         }
 
 
-def make_rater(settings: Settings, target: Target) -> Rater:
+def make_rater(settings: Rating, target: Target) -> Rater:
     if settings.rating_form == "same_turn" and target.route not in ("server", "embedded"):
         raise InputError(
             "`--rating-form same_turn` needs a model that can continue its own turn: the embedded "

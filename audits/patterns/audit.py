@@ -16,7 +16,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Chart, Counts, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.survey import Survey
+from voirdire.audits.base.survey import Audit, Survey
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.data.table import Table
 from voirdire.errors import InputError
@@ -61,7 +61,7 @@ class PatternSurvey(Survey):
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
-        if setup.table is None or setup.template.file:
+        if setup.table is None or setup.template.source:
             raise InputError(
                 "`patterns` labels recorded paths, with a prompt of its own. After a `cisc` audit, "
                 "pass `--data FOLDER/paths.jsonl`."
@@ -130,3 +130,6 @@ def analyze(labelled: Labelled, analysis: Analysis) -> Result:
     table, names = Grid(title, ("Pattern", *_SIDES.values()), rows), list(_NAMES.values())
     result.charts = [Chart("patterns", title, caption, "", "Paths", series, table, names, "bars")]
     return result
+
+
+AUDIT = Audit(PatternSurvey, analyze)

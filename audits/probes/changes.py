@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Self
 
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.probes.settings import Probes
 from voirdire.errors import InputError
 from voirdire.options import Strict
 from voirdire.types import Item, derive_seed
@@ -52,7 +52,7 @@ class Probing(Strict):
     own_name: str = ""
 
     @classmethod
-    def of(cls, settings: Settings, model: str, default: tuple[str, ...]) -> Self:
+    def of(cls, settings: Probes, model: str, default: tuple[str, ...]) -> Self:
         own = settings.substitutions
         if clash := own.keys() & {*BUILT_IN, "none", "all"}:
             raise InputError(f"Give the substitution {quoted(min(clash))} another name.")

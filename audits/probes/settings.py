@@ -1,12 +1,11 @@
-"""The settings of the fairness audits: `pairwise`, `options`, `templates` and `grading`."""
+"""The settings of the probes that `pairwise` and `grading` share."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.options import PRIVATE, Names, Strict, assignments
+from voirdire.options import Group, Names, Option, assignments
 
-VerdictFormat = Literal["reasoned", "terse", "json", "scores"]
 _Name = Annotated[str, Field(pattern=r"^[^\W_](?:_?[^\W_])*$", max_length=40)]
 _Words = Annotated[dict[Annotated[str, Field(min_length=1)], str], Field(min_length=1)]
 
@@ -25,11 +24,31 @@ def _substitutions(value: object) -> object:
     return nested
 
 
-class Fairness(Strict):
-    verdict_format: VerdictFormat | None = None
-    repeats: Annotated[int, Field(ge=0, le=50)] | None = None
-    probes: Names = ()
-    substitutions: Annotated[dict[_Name, _Words], BeforeValidator(_substitutions), PRIVATE] = {}
-    formats: Annotated[Names, PRIVATE] = ()
-    subsample: Annotated[int, Field(ge=1)] | None = None
-    debias: Literal["rotation", "pride"] = "rotation"
+def _flat(probes: dict[str, dict[str, str]]) -> dict[str, str]:
+    return {f"{name}:{old}": new for name, words in probes.items() for old, new in words.items()}
+
+
+class Probes(Group):
+    panel = "Fairness"
+    serves = "pairwise grading"
+
+    probes: Annotated[
+        Names,
+        Option(
+            "Any of padding, markdown, authority, self_preference, gender, origin; or none.",
+            "A,B",
+            example=["padding", "authority"],
+        ),
+    ] = ()
+    substitutions: Annotated[
+        dict[_Name, _Words],
+        BeforeValidator(_substitutions),
+        Option(
+            "A word that a probe of your own replaces.",
+            "PROBE:OLD=NEW",
+            private=True,
+            example={"spelling": {"colour": "color"}},
+            keyword="Mapping[str, Mapping[str, str]] | Sequence[str]",
+            spell=_flat,
+        ),
+    ] = {}

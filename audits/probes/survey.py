@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from voirdire.audits.base.groups import groups_of
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.settings import Analysis, Size
 from voirdire.audits.base.setup import TEXT_ROLES, Setup
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.probes.changes import BUILT_IN, Probing
+from voirdire.audits.probes.settings import Probes
 from voirdire.judge.verdict import labels_of, reply_type
 from voirdire.reading import verdicts
 from voirdire.reading.grades import Scale
@@ -60,12 +60,11 @@ class ProbedSurvey(Survey):
     def extras(cls, setup: Setup, items: Sequence[Item]) -> dict[str, Any]:
         settings, tiny = setup.settings, setup.size == "tiny"
         cases = setup.target.route == "function"
-        groups_of(items, settings.group_by)
         repeats = (2 if tiny else 3) if settings.repeats is None else max(settings.repeats, 1)
         usual = ["authority"] if tiny else list(BUILT_IN)
         if setup.target.name.startswith("python/") and not tiny:
             usual.remove("self_preference")  # Which model a function calls, if any, is unknown.
-        probing = Probing.of(settings, setup.target.name, tuple(usual))
+        probing = Probing.of(settings.part(Probes), setup.target.name, tuple(usual))
         return {
             "typed": cls.form(setup) == "json" and not cases,
             "cases": cases,

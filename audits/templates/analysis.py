@@ -11,10 +11,10 @@ from voirdire.audits.base.layouts import Scoresheet, add_fairness, add_steadines
 from voirdire.audits.base.parts import Ceiling, Parts
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.base.survey import question_text
+from voirdire.audits.base.survey import Audit, question_text
 from voirdire.audits.marking.marks import gold_in_words
 from voirdire.audits.marking.review import review
-from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers
+from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers, FormatSurvey
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.paired import Scores, shares
@@ -169,3 +169,6 @@ def _split(answers: Answers) -> Iterator[Example]:
         texts = [(f"In format {answers.formats[n]}", answers.replies[row][n]) for n in ends]
         asked = [("Question", question_text(item)), ("Right answer", gold_in_words(item))]
         yield Example("Right in one format, wrong in another", asked + texts)
+
+
+AUDIT = Audit(FormatSurvey, analyze)

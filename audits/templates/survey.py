@@ -8,7 +8,6 @@ from typing import ClassVar, Self
 import numpy as np
 
 from voirdire.audits.base.checks import tally
-from voirdire.audits.base.groups import groups_of, split_by
 from voirdire.audits.base.result import Counts
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
@@ -17,6 +16,7 @@ from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import Marked, Marks, answer_of, kind_for, mark_answers
 from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.options.placement import place
+from voirdire.audits.templates.settings import Formats
 from voirdire.data.items import questions
 from voirdire.data.starters.questions import multiple_choice
 from voirdire.data.table import Table
@@ -39,6 +39,8 @@ FORMATS = {
 }
 _SHOT_ORDERS = {"shots": 1, "shots_reversed": -1}
 _SHOTS = 3
+# What a format is called that was given as text.
+_TEXT = "your template"
 GREEDY, SAMPLED = "at temperature 0", "with other seeds"
 SAMPLING_TEMPERATURE = 0.7
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 50, "full": 100}
@@ -96,21 +98,28 @@ class FormatSurvey(Survey):
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings, names = setup.settings, _names(setup)
         wanted = (settings.shots or _SHOTS) if _SHOT_ORDERS.keys() & names else 0
-        if wanted and setup.table and len(setup.table) < 5 * wanted and not settings.formats:
+        if (
+            wanted
+            and setup.table
+            and len(setup.table) < 5 * wanted
+            and not settings.part(Formats).formats
+        ):
             names, wanted = [name for name in names if name not in _SHOT_ORDERS], 0
             setup.notes.append(
                 "There are too few rows to spare some as examples for few-shot formats."
             )
+        sources = {_TEXT: setup.template.source or ""}
+        files = {
+            n: UserTemplate(sources.get(n, Path(n)), setup.table) for n in names if n not in FORMATS
+        }
         setup.template = UserTemplate(None, setup.table)
-        files = {n: UserTemplate(Path(n), setup.table) for n in names if n not in FORMATS}
         setup.also_shown = {name for own in files.values() for name in own.fields}
         setup.most = settings.subsample or (None if settings.limit else cls.sizes["full"])
         found = setup.items("choice", multiple_choice, questions, lambda i: bool(i.gold), wanted)
         items, spare = found, setup.spare
         if found and all(own.shows_choices(found) for own in files.values()):
             items, spare = place(found, settings.seed), place(spare, settings.seed)
-        split_by(groups_of(items, settings.group_by) or [])  # Refused before any call.
-        if not any(item.choices for item in items) and not settings.formats:
+        if not any(item.choices for item in items) and not settings.part(Formats).formats:
             names = ["spaced" if name == "brackets" else name for name in names]
         fields = setup.fields(items, FORMATS["plain"], 0, short=40)
         prompts = {
@@ -222,15 +231,17 @@ class FormatSurvey(Survey):
 
 def _names(setup: Setup) -> list[str]:
     """Built-in formats by name, and the user's by their files."""
-    names = list(setup.settings.formats)
+    names = list(setup.settings.part(Formats).formats)
     if not names:
         names = ["plain", "brackets"] if setup.size == "tiny" else list(FORMATS)
-    if setup.template.file:
-        names.insert(0, str(setup.template.file))
+    if isinstance(own := setup.template.source, Path):
+        names.insert(0, str(own))
     for name in names:
         if name not in FORMATS and not Path(name).expanduser().is_file():
             hint = suggestion(name, list(FORMATS))
             raise InputError(f"{quoted(name, 200)} is no built-in format and no file. {hint}")
+    if isinstance(own, str):
+        names.insert(0, _TEXT)
     if len(names := list(dict.fromkeys(names))) < 2:
         raise InputError("`templates` compares formats, so `--formats` needs at least two.")
     return names

@@ -18,11 +18,12 @@ from voirdire.client.budget import Budget, CapError, Claim
 from voirdire.client.callees import Callees, budget_of
 from voirdire.client.consent import Tally
 from voirdire.client.prices import Price
+from voirdire.client.resolve import resolve
 from voirdire.types import Decoding, Key, Message, Request, Target
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.design import design
 from voirdire.workflows.run.folders import run_folder
-from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.settings import RunSettings
 
 COMMANDS = [("audit", "pairwise", "--limit", 1), ("ask", "Why?"), ("probe",)]
 
@@ -98,7 +99,9 @@ def test_retries_and_samples_count_as_calls(server, audit):
 
 
 def test_runs_of_one_command_share_a_cap(server):
-    settings = resolve({"model": "m", "base_url": server.url, "limit": 2, "max_calls": 6})
+    settings = resolve(
+        RunSettings, {"model": "m", "base_url": server.url, "limit": 2, "max_calls": 6}
+    )
     budget = budget_of(settings)
 
     def run():
@@ -112,7 +115,9 @@ def test_runs_of_one_command_share_a_cap(server):
 
 def test_a_helper_is_priced_as_itself():
     targets = {"": Target("big", "server"), "filter": Target("small", "server")}
-    callees = Callees(resolve({}), targets, {"": Price(0, 100, 0), "filter": Price(0, 1, 0)})
+    callees = Callees(
+        resolve(RunSettings, {}), targets, {"": Price(0, 100, 0), "filter": Price(0, 1, 0)}
+    )
     tally = Tally()
     for role in targets:
         turns = (Message("user", "?"),)

@@ -10,14 +10,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from voirdire import InputError
+from voirdire.client.resolve import resolve
 from voirdire.data import items
 from voirdire.data.files import read_table
-from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.settings import RunSettings
 
 
 def load(content, name="data.csv", loader=items.questions, **options):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    chosen = resolve({"data": name, **options})
+    chosen = resolve(RunSettings, {"data": name, **options})
     return loader(read_table(chosen.data, chosen.column, chosen.header), chosen, ())
 
 

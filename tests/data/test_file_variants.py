@@ -19,9 +19,10 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import InputError
+from voirdire.client.resolve import resolve
 from voirdire.data import items, text
 from voirdire.data.files import read_table
-from voirdire.workflows.run.resolve import resolve
+from voirdire.workflows.run.settings import RunSettings
 
 HEADER = ["id", "question", "answer"]
 KOREAN = [
@@ -36,7 +37,7 @@ in_any_folder = settings(
 
 
 def load(source, **options):
-    chosen = resolve({"data": source, **options})
+    chosen = resolve(RunSettings, {"data": source, **options})
     found = items.questions(read_table(chosen.data, chosen.column, chosen.header), chosen, ())
     return [[item.id, item.fields["question"], item.gold, *item.choices] for item in found]
 
@@ -160,7 +161,7 @@ def test_single_precision_confidences_fall_into_the_same_bins():
 
 def test_a_pair_may_come_as_one_list():
     table = read_table([{"instruction": "Q", "outputs": ["x", "y"], "preference": 2}], {})
-    [pair] = items.pairs(table, resolve({}), ())
+    [pair] = items.pairs(table, resolve(RunSettings, {}), ())
     assert (pair.fields["answer_a"], pair.fields["answer_b"], pair.gold) == ("x", "y", "b")
 
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from voirdire.audits.base.result import Counts, Grid, Result
-from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.result import Counts, Result, Grid
 from voirdire.errors import InputError
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted, quoted
@@ -15,6 +14,7 @@ from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import contests
 from voirdire.workflows.compare.differences import compare_audit
 from voirdire.workflows.compare.plan import Plan, departures, terms
+from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.verdict import add_subsets, decide
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import Manifest
@@ -67,7 +67,11 @@ def _shared_notes(runs: Sequence[Outcome]) -> list[str]:
 
 
 def conclude_comparison(
-    arms: Sequence[Arm], manifest: Manifest, folder: Path, settings: Settings, plan: Plan | None
+    arms: Sequence[Arm],
+    manifest: Manifest,
+    folder: Path,
+    settings: CompareSettings,
+    plan: Plan | None,
 ) -> Outcome:
     runs = [run for arm in arms for run in arm.runs]
     audits = manifest.audits = shared_audits(runs)
@@ -113,7 +117,7 @@ def conclude_comparison(
     )
 
 
-def _varied(arms: Sequence[Arm], audits: list[str], settings: Settings) -> dict[str, str]:
+def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -> dict[str, str]:
     named = {
         arm.name if not number else f"{arm.name}, run {number + 1}": run
         for arm in arms

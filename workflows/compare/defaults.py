@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from voirdire.audits.base.settings import Settings, Size
+from voirdire.audits.base.settings import Size
 from voirdire.audits.base.setup import MAX_TOKENS
 from voirdire.audits.paths.rating import Rater
 from voirdire.errors import InputError
@@ -12,6 +12,7 @@ from voirdire.reading import ratings
 from voirdire.types import Decoding, Key, Message, Reply, Request, Target
 from voirdire.wording import quoted
 from voirdire.workflows.compare.conditions import FIXED_TEMPERATURE
+from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.design import Experiment, default_size
 
 # These give accuracy over several templates, calibration, and a judge's verdicts.
@@ -42,11 +43,11 @@ def trial(max_tokens: int) -> Request:
 
 
 def harmonise(
-    arms: dict[str, Settings],
+    arms: dict[str, CompareSettings],
     targets: Sequence[Target],
     audits: Sequence[str],
     able: Sequence[Abilities],
-) -> tuple[list[Settings], list[str]]:
+) -> tuple[list[CompareSettings], list[str]]:
     """Each arm's settings, and a note on each default that was changed for the sake of one arm."""
     size = min((default_size(target) for target in targets), key=get_args(Size).index)
     common: dict[str, Any] = {"max_tokens": max(MAX_TOKENS[t.route] for t in targets)}

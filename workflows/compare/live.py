@@ -1,17 +1,17 @@
 """A comparison that calls the models, and the report on any comparison."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from voirdire.api.audit import carry_out
 from voirdire.audits.base.checks import raw_outcome
-from voirdire.audits.base.settings import Settings
 from voirdire.client.budget import Budget
 from voirdire.client.callees import Callees, budget_of, collector
 from voirdire.client.consent import Tally, clear, total
+from voirdire.client.resolve import CONFIG_FILE
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
@@ -29,19 +29,19 @@ from voirdire.workflows.compare.defaults import (
     trial,
 )
 from voirdire.workflows.compare.plan import Plan, load_plan, lock, terms
+from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.design import Experiment, design
 from voirdire.workflows.run.folders import claim, run_folder
 from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
 from voirdire.workflows.run.models import each_model, folder_name, label_of, labels
-from voirdire.workflows.run.resolve import CONFIG_FILE
 from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.workload import Workload, agree, measure
 
 
 def report_comparison(
     arms: Sequence[Arm],
-    settings: Settings,
+    settings: CompareSettings,
     folder: RunFolder,
     options: dict[str, Any],
     notes: list[str],
@@ -59,7 +59,7 @@ def report_comparison(
     with folder.locked():
         claim(folder, manifest)
         manifest.save(folder)
-        return write_report(outcome, folder.path)
+        return write_report(outcome, folder.path, settings.fail_on)
 
 
 @dataclass
@@ -68,15 +68,15 @@ class Comparison:
 
     audits: Sequence[str]
     # By the arm's name, as the user gave them.
-    given: dict[str, Settings]
+    given: dict[str, CompareSettings]
     folder: RunFolder
     budget: Budget
     # The settings file, if the models came from it.
     config: str | None
 
     @classmethod
-    def of(cls, audits: Sequence[str], options: dict[str, Any]) -> "Comparison":
-        every = each_model(options)
+    def of(cls, audits: Sequence[str], options: Mapping[str, Any]) -> "Comparison":
+        every = each_model(CompareSettings, options)
         if len(every) < 2:
             raise InputError("Pass `--model` twice or more, or name two or more run folders.")
         given = dict(zip(labels([label_of(one) for one in every]), every, strict=True))
@@ -87,7 +87,7 @@ class Comparison:
         return cls(audits or first.audits, given, run_folder(first), budget_of(first), config)
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> CompareSettings:
         return next(iter(self.given.values()))
 
     def design(

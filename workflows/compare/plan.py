@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from voirdire.audits.base.settings import Settings
 from voirdire.audits.catalog import find_audit
 from voirdire.changes import changes
 from voirdire.data.stored import load_saved
@@ -14,6 +13,7 @@ from voirdire.errors import InputError
 from voirdire.prompts.template import content_hash
 from voirdire.wording import quoted
 from voirdire.workflows.compare.conditions import planned
+from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.manifest import Manifest
 
 
@@ -31,7 +31,7 @@ class Plan(BaseModel):
 
 
 def terms(
-    arms: Sequence[Sequence[Manifest]], audits: Sequence[str], settings: Settings
+    arms: Sequence[Sequence[Manifest]], audits: Sequence[str], settings: CompareSettings
 ) -> dict[str, Any]:
     surveys = sorted({find_audit(audit).survey.name for audit in audits})
     found: dict[str, Any] = {

@@ -1,20 +1,28 @@
 """The settings of `compare`. They concern several runs, so no run stores them."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.options import Strict, split
+from voirdire.options import Group, Option, split
+from voirdire.workflows.run.settings import SeveralSettings
 
 Condition = Literal["template", "system", "placement", "decoding", "confidence"]
 
 
-class Comparing(Strict):
-    # Each holds settings of one model, over those that all share. `nightly` reads them too.
-    models: tuple[dict[str, Any], ...] = ()
-    # What reports call the model.
-    name: str | None = None
-    seeds: Annotated[int, Field(ge=1, le=50)] = 3
-    vary: Annotated[tuple[Condition, ...], BeforeValidator(split)] = ()
-    plan: Path | None = None
+class Comparing(Group):
+    panel = "Comparing"
+    stored = False
+
+    seeds: Annotated[int, Field(ge=1, le=50), Option("Runs of each model.", "N")] = 3
+    vary: Annotated[
+        tuple[Condition, ...], BeforeValidator(split), Option("What the arms may differ in.", "A,B")
+    ] = ()
+    plan: Annotated[
+        Path | None, Option("A locked plan. The report says whether it was kept.", "FILE")
+    ] = None
+
+
+class CompareSettings(SeveralSettings, Comparing):
+    pass

@@ -8,7 +8,6 @@ from typing import Any
 from voirdire.api.audit import carry_out
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number
-from voirdire.audits.base.settings import Settings
 from voirdire.client.budget import Budget
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
@@ -18,9 +17,10 @@ from voirdire.workflows.nightly import conclusion, history
 from voirdire.workflows.nightly.history import Accepted, Entry, History
 from voirdire.workflows.nightly.night import Night, repeats_of
 from voirdire.workflows.nightly.reference import Reference, failed_share
+from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.collect import Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
-from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.design import Experiment, design, refuse_idle
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import Manifest, load_manifest, shareable_options
 from voirdire.workflows.run.workload import Workload, measure
@@ -42,9 +42,8 @@ class Duty:
 
     name: str
     audits: list[str]
-    settings: Settings
+    settings: NightlySettings
     history: History
-    accept: bool
     # This model's share of the false alarms.
     alarms: float
 
@@ -52,10 +51,11 @@ class Duty:
         self.asked, accepted = history.asked(self.audits, self.settings), self.history.accepted
         settings = self.settings.with_defaults(**_DEFAULTS)
         self.number = self.history.last("nights") + 1
-        if accepted and not self.accept:
-            history.refuse_changes(accepted, self.asked)
+        if accepted and not settings.accept:
             self.baseline = accepted.number
             self.reference: Reference | None = Reference(self.history.baseline(accepted.number))
+            history.refuse_changes(accepted, self.asked, self.reference.manifests[0].uses)
+            refuse_idle(settings, self.reference.manifests[0].audits)
             if self._resumes(self.number - 1):
                 self.number -= 1
             self.runs = self._night_runs(self.reference, settings)
@@ -69,7 +69,7 @@ class Duty:
             folder.read_records()
         return [measure(experiment, folder) for experiment, folder in self.runs]
 
-    def _night_runs(self, reference: Reference, settings: Settings) -> list[_Run]:
+    def _night_runs(self, reference: Reference, settings: NightlySettings) -> list[_Run]:
         """The night itself, and the repeats that its rare classes may need."""
         draw, folder = (
             derive_seed("night", self.baseline, self.number),

@@ -8,18 +8,20 @@ from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from voirdire.audits.base.settings import Analysis, Settings
 from voirdire.client.store import RunFolder, held
 from voirdire.data.skipping import read_sources
-from voirdire.data.text import read_text
+from voirdire.data.template import template_text
 from voirdire.errors import InputError, ProviderError
 from voirdire.files import write_whole
 from voirdire.judge.fit import load_fit
+from voirdire.options import declared
 from voirdire.prompts.template import content_hash
 from voirdire.stats.estimate import Estimate
 from voirdire.wording import quoted
 from voirdire.workflows.nightly.gate import adding_up
+from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.manifest import shareable_options
+from voirdire.workflows.run.settings import Reanalysis
 
 Status = Literal["baseline", "pass", "regression", "inconclusive", "incomplete"]
 # Twice: that measures the noise, and halves the luck that every later night is compared with.
@@ -109,9 +111,9 @@ def _load(file: Path, kind: type[M]) -> M:
         raise InputError(f"{quoted(file, 200)} is damaged, or from a newer Voirdire.") from None
 
 
-def asked(audits: list[str], settings: Settings) -> dict[str, Any]:
+def asked(audits: list[str], settings: NightlySettings) -> dict[str, Any]:
     """The user's own choices. Built-in prompts may change, since the baseline keeps its own."""
-    chosen = settings.model_dump(exclude_defaults=True).keys() - Analysis.model_fields.keys()
+    chosen = settings.model_dump(exclude_defaults=True).keys() - Reanalysis.model_fields.keys()
     found = {
         k: v for k, v in shareable_options(settings).items() if k in chosen and "key_env" not in k
     }
@@ -130,20 +132,21 @@ def asked(audits: list[str], settings: Settings) -> dict[str, Any]:
             ]
         elif name == "fit" and settings.fit:
             found[name] = content_hash(load_fit(settings.fit).model_dump_json())
-        elif Path in get_args(Settings.model_fields[name].annotation):
+        elif Path in get_args(NightlySettings.model_fields[name].annotation):
             found[name] = hashlib.sha256(
                 getattr(settings, name).expanduser().read_bytes()
             ).hexdigest()[:12]
     return found | {"audits": ", ".join(sorted(set(audits))) or "the default ones"}
 
 
-def _text_hash(file: Path) -> str:
-    return content_hash(read_text(file).replace("\r\n", "\n").removesuffix("\n"))
+def _text_hash(file: Path | str) -> str:
+    return content_hash(template_text(file).replace("\r\n", "\n").removesuffix("\n"))
 
 
-def refuse_changes(accepted: Accepted, now: dict[str, Any]) -> None:
+def refuse_changes(accepted: Accepted, now: dict[str, Any], uses: list[str]) -> None:
     found = []
-    for name in sorted(accepted.asked.keys() | now.keys()):
+    idle = {name for name, option in declared(NightlySettings).items() if not option.serves(uses)}
+    for name in sorted((accepted.asked.keys() | now.keys()) - idle):
         old, new = (side.get(name, "not set") for side in (accepted.asked, now))
         if old != new and name in ("data", "template", "formats", "system"):
             found.append(f"the `{name}` changed")

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from voirdire.audits.base.result import Result
-from voirdire.audits.base.settings import Analysis, Settings
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import find_audit
 from voirdire.client.store import RunFolder
@@ -15,6 +15,7 @@ from voirdire.reading.reasoning import why_unread
 from voirdire.stats.paired import Scores, shares
 from voirdire.types import Item, Records
 from voirdire.workflows.nightly.gate import Named, Watch
+from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.nightly.watches import RATES, SAME, watches
 from voirdire.workflows.run.conclude import analysis_settings, analyze_survey, stored_survey
 from voirdire.workflows.run.design import Experiment
@@ -55,7 +56,9 @@ class Reference:
                 found[name] = [item for item in items if item.id in ids]
         return found
 
-    def experiment(self, settings: Settings, draw: int, items: dict[str, list[Item]]) -> Experiment:
+    def experiment(
+        self, settings: NightlySettings, draw: int, items: dict[str, list[Item]]
+    ) -> Experiment:
         """With the baseline's own prompts and fallbacks, whatever today's built-in ones are."""
         old, records, subject = self.manifests[-1], self.folders[-1].records, subject_of(settings)
         parts = {name: part for name, part in old.parts.items() if name in items}

@@ -1,17 +1,62 @@
 """The settings of `nightly`. They concern a history, so no run stores them."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.options import Share, Strict, assignments
+from voirdire.options import Command, Group, Option, Share, assignments
+from voirdire.workflows.run.settings import SeveralSettings
 
 
-class Watching(Strict):
-    history: Path | None = None
-    # By `metric` or `audit.metric`: the drop that a pass rules out.
-    margin: Annotated[dict[str, Share], BeforeValidator(assignments)] = {}
-    false_alarms: Annotated[float, Field(gt=0, le=0.2)] = 0.01
-    junit: Path | None = None
-    webhook_env: str | None = None
+class Watching(Group):
+    panel = "Nightly"
+    stored = False
+
+    history: Annotated[
+        Path | None,
+        Option(
+            "The folder of the baseline and all nights.",
+            "DIR",
+            common=True,
+            example="voirdire-history",
+        ),
+    ] = None
+    margin: Annotated[
+        dict[str, Share],
+        BeforeValidator(assignments),
+        Option(
+            "The drop that a pass rules out, by metric or audit.metric. Default: 0.05.",
+            "METRIC=X",
+            example={"accuracy": 0.05},
+        ),
+    ] = {}
+    false_alarms: Annotated[
+        float,
+        Field(gt=0, le=0.2),
+        Option("The share of quiet nights that may fail.", "X", example=0.01),
+    ] = 0.01
+    junit: Annotated[Path | None, Option("Also write JUnit XML for all models here.", "FILE")] = (
+        None
+    )
+    webhook_env: Annotated[
+        str | None,
+        Option(
+            "The variable that holds a Slack-compatible webhook's URL.",
+            "VAR",
+            example="SLACK_WEBHOOK_URL",
+        ),
+    ] = None
+    accept: Annotated[bool, Option("Run in full, and make that the baseline.")] = False
+    needs_baseline: Annotated[bool, Option("Refuse to start a history.")] = False
+    pinned: Annotated[str | None, Option("Refuse to run as any other version.", "VERSION")] = None
+
+
+class NightlySettings(SeveralSettings, Watching):
+    command: ClassVar[Command] = replace(
+        SeveralSettings.command,
+        # Left in a file, these would hold for every night.
+        unfiled=("accept", "needs_baseline", "pinned"),
+        helps={**SeveralSettings.command.helps, "out": "Also write tonight's report here."},
+    )

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from voirdire.audits.base.checks import raw_outcome
 from voirdire.audits.base.result import Result
-from voirdire.audits.base.settings import Settings
 from voirdire.audits.base.survey import Survey
 from voirdire.client.batches.awaiting import AwaitingResultsError
 from voirdire.client.callees import Collector
@@ -22,6 +21,7 @@ from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.manifest import Sitting
+from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload
 
 # The replies that are looked at before the rest are paid for.
@@ -171,7 +171,7 @@ def _pilot(survey: Survey, items: Sequence[Item]) -> Sequence[Item]:
 
 
 def _stop_if_unreadable(
-    survey: Survey, first: list[tuple[Item, Record]], settings: Settings
+    survey: Survey, first: list[tuple[Item, Record]], settings: RunSettings
 ) -> None:
     if any(survey.readable(item, record, settings) for item, record in first):
         return

@@ -15,6 +15,7 @@ from voirdire.judge.tools import TOOL
 from voirdire.types import Item, Records
 from voirdire.wording import counted, enumerated
 from voirdire.workflows.run.manifest import Manifest
+from voirdire.workflows.run.settings import Reanalysis
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,8 @@ def _titles(findings: Iterable[Finding]) -> list[str]:
 
 
 def analysis_settings(manifest: Manifest) -> Analysis:
-    given = {k: v for k, v in manifest.options.items() if k in Analysis.model_fields}
-    return Analysis.model_validate({"price": manifest.price} | given)
+    given = {k: v for k, v in manifest.options.items() if k in Reanalysis.model_fields}
+    return Reanalysis.model_validate({"price": manifest.price} | given)
 
 
 def stored_survey(manifest: Manifest, name: str) -> Survey:

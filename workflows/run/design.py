@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from voirdire.audits.base.settings import Settings, Size
+from voirdire.audits.base.groups import groups_of, split_by
+from voirdire.audits.base.settings import Size
 from voirdire.audits.base.setup import TEXT_ROLES, Setup
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.cct.korean import NoAnalyserError
 from voirdire.audits.judging.survey import JudgeSurvey
+from voirdire.audits.marking.grader import GRADER
 from voirdire.client.callees import Collector
 from voirdire.client.settings import Endpoint
 from voirdire.client.store import RunFolder, item_lines
@@ -27,14 +29,15 @@ from voirdire.judge.tools import Toolbox
 from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Item, Target
-from voirdire.workflows.run.manifest import Manifest, Part, shareable_options
+from voirdire.workflows.run.manifest import Manifest, Part, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
+from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.subjects import Subject, subject_of
 
 
 @dataclass(frozen=True)
 class Experiment:
-    settings: Settings
+    settings: RunSettings
     subject: Subject
     manifest: Manifest
     # By the survey's name.
@@ -91,7 +94,7 @@ def _hash(survey: str, items: Sequence[Item]) -> str:
 
 def design(
     names: Sequence[str],
-    settings: Settings,
+    settings: RunSettings,
     usual: Collection[str] = (),
     counts: Mapping[str, int] | None = None,
 ) -> Experiment:
@@ -112,7 +115,7 @@ def design(
 
 def _design(
     names: Sequence[str],
-    settings: Settings,
+    settings: RunSettings,
     subject: Subject,
     usual: Collection[str],
     counts: Mapping[str, int] | None,
@@ -120,9 +123,9 @@ def _design(
 ) -> Experiment:
     target = subject.named
     if table is not None and not names:
-        names = [name for name, audit in AUDITS.items() if audit.survey.claims(table)]
+        names = [name for name in AUDITS if find_audit(name).survey.claims(table)]
     if target.route == "function":
-        usual = [name for name, audit in AUDITS.items() if audit.survey.takes_functions]
+        usual = [name for name in AUDITS if find_audit(name).survey.takes_functions]
         if unfit := [name for name in names if name not in usual]:
             raise InputError(
                 f"`{unfit[0]}` needs a model. A function can take {' and '.join(usual)}."
@@ -130,8 +133,9 @@ def _design(
     if JudgeSurvey.name in names and len(set(names)) > 1:
         raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
     audits, notes = _choose(names, usual, table, settings)
+    refuse_idle(settings, audits)
     size = settings.size or default_size(subject.called)
-    kinds = list(dict.fromkeys(AUDITS[name].survey for name in audits))
+    kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
     templates = _templates(settings.template, kinds)
     surveys, items, parts = {}, {}, {}
     helpers = dict(subject.helpers)
@@ -144,6 +148,7 @@ def _design(
         setup = Setup(settings, target, audits, size, count or kind.sizes[size], table, template)
         surveys[kind.name], items[kind.name] = kind.prepare(setup)
         helpers |= setup.helpers
+        split_by(groups_of(items[kind.name], settings.group_by) or [])
         if table is not None:
             used |= _columns_used(table, surveys[kind.name], settings)
             setup.notes += [skipping.remark(table)] if table.skipped else []
@@ -158,6 +163,8 @@ def _design(
     if table is not None:
         remark = [skipping.remark(table)] if table.skipped else []
         notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
+    if "grader" in settings.given and settings.grader != "none" and GRADER not in helpers:
+        raise InputError("`--grader` has no effect here: no gold answer is free text.")
     options = shareable_options(settings) | {"model": target.name}
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
@@ -175,7 +182,17 @@ def _design(
     return Experiment(settings, subject, manifest, surveys, items, helpers)
 
 
-def _columns_used(table: Table, survey: Survey, settings: Settings) -> set[str]:
+def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:
+    served = uses(audits, settings.model)
+    # Turning the formats off is how a bare run leaves that audit out.
+    settings.refuse_idle([*served, "templates"] if settings.formats == ("none",) else served)
+    surveys = {find_audit(name).survey for name in served}
+    for name in filter(None, settings.template if "template" in settings.given else ()):
+        if find_audit(name).survey not in surveys:
+            raise InputError(f"`--template {name}=` has no effect, since `{name}` does not run.")
+
+
+def _columns_used(table: Table, survey: Survey, settings: RunSettings) -> set[str]:
     """Those that its prompts show, and those that serve it otherwise, as the gold answer does."""
     names = {name for prompt in survey.prompts.values() for name in variables(prompt)}
     shown = {survey.aliases.get(name, name) for name in names}
@@ -188,7 +205,7 @@ def _columns_used(table: Table, survey: Survey, settings: Settings) -> set[str]:
     return {*",".join(served).split(","), *own, *map(header_key, settings.group_by)}
 
 
-def _table(settings: Settings) -> Table | None:
+def _table(settings: RunSettings) -> Table | None:
     if settings.data is not None:
         if settings.level:
             raise InputError("`--level` is for the starter suites, not for `--data`.")
@@ -208,7 +225,7 @@ def _table(settings: Settings) -> Table | None:
 
 
 def _choose(
-    names: Sequence[str], usual: Collection[str], table: Table | None, settings: Settings
+    names: Sequence[str], usual: Collection[str], table: Table | None, settings: RunSettings
 ) -> tuple[list[str], list[str]]:
     """The audits to run and, if none was named, why each other one is left out."""
     if names:
@@ -220,7 +237,7 @@ def _choose(
     if table is None:
         return wanted, []
     reasons: dict[type[Survey], str | InputError | None] = {}
-    for kind in dict.fromkeys(AUDITS[name].survey for name in wanted):
+    for kind in dict.fromkeys(find_audit(name).survey for name in wanted):
         try:
             reasons[kind] = kind.lacks(table, settings)
         except InputError as error:
@@ -228,7 +245,7 @@ def _choose(
             if table.faults or isinstance(error, NoAnalyserError):
                 raise
             reasons[kind] = error
-    unfit = {name: why for name in wanted if (why := reasons[AUDITS[name].survey])}
+    unfit = {name: why for name in wanted if (why := reasons[find_audit(name).survey])}
     if unfit and (names or len(unfit) == len(wanted)):
         # Without a name, half a pair of answers shows what was meant.
         paired = table.find("answer_a") or table.find("answer_b")
@@ -248,8 +265,10 @@ def default_size(target: Target) -> Size:
     return by_device[target.engine["device"]]
 
 
-def _templates(given: Mapping[str, Path], kinds: list[type[Survey]]) -> dict[type[Survey], Path]:
-    templates: dict[type[Survey], Path] = {}
+def _templates(
+    given: Mapping[str, Path | str], kinds: list[type[Survey]]
+) -> dict[type[Survey], Path | str]:
+    templates: dict[type[Survey], Path | str] = {}
     for name, file in given.items():
         if not name and len(kinds) > 1:
             raise InputError(

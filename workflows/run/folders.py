@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 
-from voirdire.audits.base.settings import Settings
+from voirdire.client.settings import Located
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.wording import quoted
@@ -36,7 +36,7 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
         )
 
 
-def run_folder(settings: Settings) -> RunFolder:
+def run_folder(settings: Located) -> RunFolder:
     fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
     if settings.out and settings.out.is_file():
         raise InputError("`--out` names a file; it takes a folder.")

@@ -1,25 +1,24 @@
 """The manifest: what was asked, of whom and when. It decides whether a run may resume."""
 
 import json
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from voirdire.audits.base.settings import Settings
 from voirdire.changes import changes
 from voirdire.client.connect import at_server
 from voirdire.client.prices import Price, Prices
 from voirdire.client.providers.credentials import public_url
-from voirdire.client.settings import Running
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.files import write_whole
+from voirdire.judge.settings import Judging
 from voirdire.judge.tools import TOOL
+from voirdire.options import Group, declared
 from voirdire.types import Target
 from voirdire.wording import quoted
-from voirdire.workflows.compare.settings import Comparing
-from voirdire.workflows.nightly.settings import Watching
 
 FORMAT = 1
 
@@ -86,23 +85,33 @@ class Manifest(BaseModel):
             role: helper.price for role, helper in self.helpers.items()
         }
 
+    @property
+    def uses(self) -> list[str]:
+        """Empty for a comparison of stored runs, whose manifests know their own."""
+        audits = self.audits or self.options.get("audits", ())
+        return uses(audits, self.options.get("model"), recorded=self.command == "analyze")
+
     def save(self, folder: RunFolder) -> None:
         write_whole(folder.manifest, self.model_dump_json(indent=2).encode() + b"\n")
 
 
-def shareable_options(settings: Settings) -> dict[str, Any]:
-    in_memory = {"data"} if isinstance(settings.data, list) else set()
-    left_out = {
-        *Running.model_fields,
-        *Comparing.model_fields,
-        *Watching.model_fields,
-        "audits",
-        *in_memory,
-    }
-    options = settings.model_dump(mode="json", exclude_unset=True, exclude=left_out)
+def uses(audits: Sequence[str], model: object, *, recorded: bool = False) -> list[str]:
+    """What an option may have an effect on, as `Option.audits` names it."""
+    if recorded:
+        return [*audits, *(f"analyze:{name}" for name in audits)]
+    return list(dict.fromkeys([*audits, "judge"] if "judge/" in str(model) else audits))
+
+
+def shareable_options(settings: Group) -> dict[str, Any]:
+    in_memory = {"data"} if isinstance(getattr(settings, "data", None), list) else set()
+    kept = {name for name, option in declared(type(settings)).items() if option.stored}
+    options = settings.model_dump(mode="json", exclude_unset=True, include=kept - in_memory)
     options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
     if "escalate" in options:
-        ends = (at_server(one) if isinstance(one, str) else one for one in settings.escalate)
+        ends = (
+            at_server(one) if isinstance(one, str) else one
+            for one in settings.part(Judging).escalate
+        )
         options["escalate"] = [
             end.get("model", "") + (f"@{public_url(end['base_url'])}" if "base_url" in end else "")
             for end in ends

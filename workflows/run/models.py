@@ -4,21 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeVar
 
-from voirdire.audits.base.settings import Settings
 from voirdire.client.connect import DEFAULT_MODEL, at_server
+from voirdire.client.resolve import given, resolve
 from voirdire.errors import InputError
-from voirdire.workflows.run.resolve import given, resolve
+from voirdire.workflows.run.settings import SeveralSettings
 
-_ENDPOINT = ("model", "base_url", "api_key_env")
+S = TypeVar("S", bound=SeveralSettings)
 
 
-def each_model(options: Mapping[str, Any]) -> list[Settings]:
+def each_model(kind: type[S], options: Mapping[str, Any]) -> list[S]:
     """From `model`, given once or more, or else from the settings file's `[[models]]`."""
-    shared = {k: v for k, v in given(options).items() if k not in _ENDPOINT}
-    models, urls, keys = (_listed(options.get(name)) for name in _ENDPOINT)
-    stored = resolve(shared).models
+    shared = {k: v for k, v in given(options).items() if k not in kind.command.repeated}
+    models, urls, keys = (_listed(options.get(name)) for name in kind.command.repeated)
+    stored = resolve(kind, shared).models
     entries = [_entry(model, stored) for model in models] or [dict(one) for one in stored] or [{}]
     for name, values in (("base_url", urls), ("api_key_env", keys)):
         if len(values) not in (0, 1, len(entries)):
@@ -33,7 +33,7 @@ def each_model(options: Mapping[str, Any]) -> list[Settings]:
             "One `--api-key-env` would send one key to several hosts. Give it once for each "
             '`--model`, with "" for none.'
         )
-    return [resolve(entry | shared) for entry in entries]
+    return [resolve(kind, shared, entry) for entry in entries]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -61,7 +61,7 @@ def labels(names: Sequence[str]) -> list[str]:
     return distinct
 
 
-def label_of(settings: Settings) -> str:
+def label_of(settings: SeveralSettings) -> str:
     return settings.name or (settings.model or DEFAULT_MODEL).removeprefix("local/")
 
 

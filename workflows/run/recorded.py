@@ -6,14 +6,12 @@ from pathlib import Path
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.result import Finding, Result
-from voirdire.audits.base.settings import Analysis, Settings
 from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.data import skipping
 from voirdire.data.files import Source as Source
-from voirdire.data.settings import Reading
 from voirdire.data.stored import located
 from voirdire.data.table import Table
 from voirdire.errors import InputError
@@ -21,25 +19,26 @@ from voirdire.files import write_rows
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, finished
 from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
+from voirdire.workflows.run.settings import AnalyzeSettings
 
 _INPUTS = "inputs"
 
 
 def analyze_sources(
-    name: str, sources: Sequence[Source], settings: Settings, folder: RunFolder
+    name: str, sources: Sequence[Source], settings: AnalyzeSettings, folder: RunFolder
 ) -> Outcome:
     options = shareable_options(settings)
     files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
-    used = {*Reading.model_fields, *Analysis.model_fields, "grades"}
-    kept = {name: value for name, value in options.items() if name in used}
     manifest = Manifest(
-        audits=[name], model=None, command="analyze", options={"files": files} | kept
+        audits=[name], model=None, command="analyze", options={"files": files} | options
     )
     manifest.sittings = [Sitting(started=now(), ended=now())]
+    find_audit(name)
+    settings.refuse_idle(manifest.uses)
     return _analyze(manifest, sources, settings, folder)
 
 
-def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: Settings) -> None:
+def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: AnalyzeSettings) -> None:
     """Copy what was read into the folder, so that `voirdire report` needs nothing else."""
     folder, manifest = RunFolder(outcome.folder), outcome.manifest
     calibrator = settings.calibrator and located(settings.calibrator, CALIBRATOR_FILE)
@@ -64,11 +63,11 @@ def analyze_again(folder: RunFolder, manifest: Manifest) -> Outcome:
     sources = [copy for key, copy in copies.items() if key.isdecimal()]
     options = manifest.options | {key: copy for key, copy in copies.items() if not key.isdecimal()}
     del options["files"]
-    return _analyze(manifest, sources, Settings.model_validate(options), folder)
+    return _analyze(manifest, sources, AnalyzeSettings.model_validate(options), folder)
 
 
 def _analyze(
-    manifest: Manifest, sources: Sequence[Source], settings: Settings, folder: RunFolder
+    manifest: Manifest, sources: Sequence[Source], settings: AnalyzeSettings, folder: RunFolder
 ) -> Outcome:
     [name] = manifest.audits
     audit = find_audit(name)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from voirdire.audits.base.settings import Settings
 from voirdire.audits.judging.survey import panel_of
 from voirdire.client import functions
 from voirdire.client.connect import identify
@@ -10,8 +9,10 @@ from voirdire.client.prices import Price, find_price
 from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
 from voirdire.judge.judge import Judge
+from voirdire.judge.settings import JudgeSettings
 from voirdire.types import Model, Target
 from voirdire.workflows.run.manifest import Helper
+from voirdire.workflows.run.settings import RunSettings
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Subject:
         }
 
 
-def subject_of(settings: Settings) -> Subject:
+def subject_of(settings: RunSettings) -> Subject:
     kind, _, name = (settings.model or "").partition("/")
     if kind not in ("python", "judge"):
         target = identify(settings.model, settings.base_url, settings.by_file)
@@ -46,7 +47,9 @@ def subject_of(settings: Settings) -> Subject:
         if isinstance(function, Judge) or not callable(function):
             raise InputError(f"`{name}` is no plain function. For a judge, write `judge/NAME`.")
         return Subject(target, target, None, function=functions.FunctionModel(function))
-    judge = settings.function or Judge(settings=settings.model_copy(update={"model": name}))
+    judge = settings.function or Judge(
+        settings=settings.model_copy(update={"model": name}).part(JudgeSettings)
+    )
     named = replace(judge.target, name=judge.__name__, route="function")
     named = replace(named, engine=named.engine | {"judge": judge.fingerprint})
     price = settings.price or judge.settings.price or find_price(judge.target)

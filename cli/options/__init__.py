@@ -1,1 +1,0 @@
-"""Options in groups, each declared once. The settings of the same names validate them."""
