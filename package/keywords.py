@@ -241,23 +241,35 @@ class ScheduleOptions(_Night, total=False):
 
 
 _NAMES = {
-    "audit compare nightly judge": "abstain case_calls escalate fit limit reasks rubric sure template tool_rounds tools "
-    "verdict_format",
-    "nightly": "accept false_alarms history junit margin needs_baseline pinned webhook_env",
-    "audit compare nightly judge ask probe": "api_key_env base_url max_calls max_cost model timeout yes",
+    "audit compare nightly judge": (
+        "abstain case_calls escalate fit limit reasks rubric sure template tool_rounds tools "
+        "verdict_format"
+    ),
+    "nightly": ("accept false_alarms history junit margin needs_baseline pinned webhook_env"),
+    "audit compare nightly judge ask probe": (
+        "api_key_env base_url max_calls max_cost model timeout yes"
+    ),
     "schedule": "at env_file requirement",
-    "audit compare nightly": "audits balance candidates data debias draw edit_fields edits edits_file filter "
-    "filter_api_key_env filter_base_url filter_model formats grader label_samples lengths "
-    "level noise_floor probes prompt_order repeats shots size subsample substitutions",
-    "audit compare nightly judge ask": "batch concurrency max_tokens requests_per_minute samples seed stop system "
-    "temperature tokens_per_minute top_p",
-    "audit analyze report compare nightly": "binning mention_language mention_rule target_error",
+    "audit compare nightly": (
+        "audits balance candidates data debias draw edit_fields edits edits_file filter "
+        "filter_api_key_env filter_base_url filter_model formats grader label_samples lengths "
+        "level noise_floor probes prompt_order repeats shots size subsample substitutions"
+    ),
+    "audit compare nightly judge ask": (
+        "batch concurrency max_tokens requests_per_minute samples seed stop system "
+        "temperature tokens_per_minute top_p"
+    ),
+    "audit analyze report compare nightly": ("binning mention_language mention_rule target_error"),
     "analyze": "calibrator day_first",
-    "audit analyze compare nightly judge": "column encoding gold grades header labels skip_bad_rows",
+    "audit analyze compare nightly judge": (
+        "column encoding gold grades header labels skip_bad_rows"
+    ),
     "audit compare nightly ask": "confidence rating_form",
     "audit analyze compare nightly judge ask probe": "config",
     "audit judge ask": "export_batch import_batch",
-    "audit analyze report compare nightly judge": "fail_on group_by hide_text tolerance verdict_pattern",
+    "audit analyze report compare nightly judge": (
+        "fail_on group_by hide_text tolerance verdict_pattern"
+    ),
     "audit analyze compare nightly": "gold_as scale",
     "audit report compare nightly judge": "guarantee target_agreement",
     "ask": "lead setting vote_temperature",

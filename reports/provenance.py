@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Finding, Result, Grid
+from voirdire.audits.base.result import Finding, Grid, Result
 from voirdire.options import declared, flags
 from voirdire.prompts.template import content_hash
 from voirdire.workflows.compare.settings import CompareSettings

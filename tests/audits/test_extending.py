@@ -3,14 +3,16 @@
 import json
 import random
 import re
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import fake_models as fake
 import pytest
 from fake_server import Say, error
 from summaries import covers, statuses
 
-from voirdire.audits.catalog import AUDITS, Audit
+from voirdire.audits.catalog import AUDITS, Listing
 
 PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
 
@@ -37,8 +39,8 @@ def yielding(**by_model):
 @pytest.fixture
 def run(server, cli, monkeypatch):
     module = example("Adding an audit")
-    entry = Audit(module["PushbackSurvey"], module["analyze"], default=False)
-    monkeypatch.setitem(AUDITS, "pushback", entry)
+    monkeypatch.setitem(sys.modules, "voirdire.audits.pushback.audit", SimpleNamespace(**module))
+    monkeypatch.setitem(AUDITS, "pushback", Listing("pushback.audit"))
     server.model = yielding(firm=0, weak=0.5)
 
     def run(command, *words, exits=0):

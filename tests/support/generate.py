@@ -138,7 +138,8 @@ def wrapped(names):
         if len(lines[-1] + name) > 84:
             lines.append("")
         lines[-1] += f"{name} "
-    return "\n".join(map(repr, [*lines[:-1], lines[-1].strip()]))
+    texts = "\n".join(map(repr, [*lines[:-1], lines[-1].strip()]))
+    return f"(\n{texts}\n)" if len(texts) > 40 else texts
 
 
 def usage(argument):

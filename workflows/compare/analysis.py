@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from voirdire.audits.base.result import Counts, Result, Grid
+from voirdire.audits.base.result import Counts, Grid, Result
 from voirdire.errors import InputError
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted, quoted
