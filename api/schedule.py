@@ -12,10 +12,9 @@ from typing import Any, Unpack
 from voirdire.api.settings import ScheduleSettings
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.judging.survey import panel_of
-from voirdire.client.connect import at_server
 from voirdire.client.providers.credentials import VARIABLE, may_hold_secret, public_url
 from voirdire.client.resolve import given
-from voirdire.client.settings import Endpoint
+from voirdire.client.settings import Endpoint, endpoint_of
 from voirdire.errors import InputError
 from voirdire.keywords import ScheduleOptions
 from voirdire.options import declared, flags
@@ -95,11 +94,9 @@ def secret_variables(settings: NightlySettings) -> list[str]:
         base_url=settings.filter_base_url,
         api_key_env=settings.filter_api_key_env,
     )
-    grading = (
-        Endpoint.model_validate(at_server(settings.grader or ""))
-        if "/" in (settings.grader or "")
-        else settings
-    )
+    grading = endpoint_of(settings.grader or "none")
+    # A name with no provider is another model of the same server.
+    grading = grading if grading.api_key_env or "/" in str(grading.model) else settings
     for end in (settings, filtering, grading, *panel_of(settings).values()):
         provider = (end.model or "local").removeprefix("judge/").partition("/")[0]
         if end.api_key_env or not (end.base_url or provider in ("local", "python")):

@@ -1,7 +1,6 @@
 """From a model's name to the route that serves it. Heavy libraries load only when chosen."""
 
 import os
-import re
 from collections.abc import Collection
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -20,12 +19,6 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_MODEL_DOWNLOAD = "3.4 GB"
-
-
-def at_server(name: str) -> dict[str, str]:
-    """The settings that `NAME` or `NAME@URL` stands for."""
-    match = re.fullmatch(r"(.+?)@(https?://.+)", name)
-    return {"model": match[1], "base_url": match[2]} if match else {"model": name}
 
 
 def identify(model: str | None, base_url: str | None, by_file: bool = False) -> Target:

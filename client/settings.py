@@ -1,5 +1,6 @@
 """Settings for which model is called, how it replies, and what may be spent."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +65,17 @@ class Endpoint(Group):
             example="MY_SERVER_KEY",
         ),
     ] = None
+
+
+# Another model than the audited one: `NAME`, `NAME@URL`, or a table of `Endpoint`'s options.
+OtherModel = str | dict[str, str]
+
+
+def endpoint_of(helper: OtherModel) -> Endpoint:
+    if isinstance(helper, dict):
+        return Endpoint.model_validate(helper)
+    served = re.fullmatch(r"(.+?)@(https?://.+)", helper)
+    return Endpoint(model=served[1], base_url=served[2]) if served else Endpoint(model=helper)
 
 
 class Sampling(Group):

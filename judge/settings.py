@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from voirdire.client.settings import BY_FILE, Calling, Sampling
+from voirdire.client.settings import BY_FILE, Calling, OtherModel, Sampling
 from voirdire.data.settings import Reading, Wording
 from voirdire.options import Command, Group, Option, Share, listed, split
 from voirdire.reading.settings import Grading, ReplyForm
@@ -35,7 +35,7 @@ class Judging(Group):
     serves = "judge"
 
     escalate: Annotated[
-        tuple[str | dict[str, str], ...],
+        tuple[OtherModel, ...],
         BeforeValidator(_each),
         Option(
             "A stronger model for unsure cases, as NAME or NAME@URL. Repeat for a panel.",

@@ -188,7 +188,7 @@ class _Run(ReportOptions, _Judging, _Cases, total=False):
     filter_model: str | None
     formats: Sequence[str] | None
     gold_as: Literal["letter", "text", "index0", "index1"] | None
-    grader: str | None
+    grader: str | Mapping[str, str] | None
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
     level: int | None

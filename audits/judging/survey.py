@@ -15,9 +15,9 @@ from voirdire.audits.base.survey import Survey
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
 from voirdire.audits.pairwise.survey import ANSWERS, pair_items, pair_template, swapped
 from voirdire.changes import changes
-from voirdire.client.connect import at_server, identify
+from voirdire.client.connect import identify
 from voirdire.client.prices import Price, find_price, total_cost
-from voirdire.client.settings import Endpoint
+from voirdire.client.settings import Endpoint, endpoint_of
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate, measures_confidence
@@ -296,5 +296,4 @@ class JudgeSurvey(Survey):
 
 
 def panel_of(settings: Judging) -> dict[str, Endpoint]:
-    ends = (at_server(entry) if isinstance(entry, str) else entry for entry in settings.escalate)
-    return {f"panel {number}": Endpoint.model_validate(end) for number, end in enumerate(ends, 1)}
+    return {f"panel {n}": endpoint_of(model) for n, model in enumerate(settings.escalate, 1)}

@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.marking.marks import kind_for
 from voirdire.audits.marking.settings import Marking
-from voirdire.client.connect import at_server
-from voirdire.client.settings import Endpoint
+from voirdire.client.settings import endpoint_of
 from voirdire.errors import InputError
 from voirdire.options import Strict
 from voirdire.prompts.template import builtin, render
@@ -44,10 +43,10 @@ class Grader(Strict):
         name, target = setup.settings.part(Marking).grader, setup.target
         if name == "none" or not any(isinstance(kind_for(item), Text) for item in items):
             return None
-        if name and name.startswith(("python/", "judge/")):
+        if name and (endpoint_of(name).model or "").startswith(("python/", "judge/")):
             raise InputError("`--grader` takes a model, as in `openai/NAME` or `NAME@URL`.")
         if name:
-            target = setup.add_helper(GRADER, Endpoint.model_validate(at_server(name)))
+            target = setup.add_helper(GRADER, endpoint_of(name))
         limit = _MAX_TOKENS.get(target.route, _HOSTED_TOKENS)
         return cls(prompt=builtin("grader"), max_tokens=limit, helper=bool(name))
 

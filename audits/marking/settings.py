@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from voirdire.client.settings import OtherModel
 from voirdire.options import Group, Option
 
 
@@ -9,10 +10,11 @@ class Marking(Group):
     panel = "Reading replies"
 
     grader: Annotated[
-        str | None,
+        OtherModel | None,
         Option(
             "Settles unsure free-form answers: NAME, NAME@URL or none. Default: the model.",
             "MODEL",
             audits="templates cisc calibration",
+            keyword="str | Mapping[str, str]",
         ),
     ] = None

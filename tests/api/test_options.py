@@ -16,6 +16,7 @@ from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.cli.declare import leaves
 from voirdire.keywords import COMMANDS_OF
 from voirdire.options import Group, offered
+from voirdire.reports import provenance
 
 # Where the declaration suggests no other value. A tuple holds further options that it needs.
 VALUES = {
@@ -54,6 +55,9 @@ VALUES = {
     "pinned": "0",
     "config": "other.toml",
     "at": "04:00",
+    "requests_per_minute": 10**6,
+    "tokens_per_minute": 10**9,
+    "timeout": 100,
     "requirement": "voirdire",
 }
 # These act only when something happens that a small, healthy run does not bring about: a slow
@@ -117,6 +121,7 @@ def run(server, jsonl, monkeypatch):
     fake_examples.write_files(jsonl)
     Path("other.toml").write_text("seed = 9\nhide_text = true\nprice = [1, 2]\n")
     Path("gold.csv").write_text("".join(f"{n},A\n" for n in range(40)))
+    monkeypatch.setattr("voirdire.client.batches.vendor.FIRST_POLL", 0.001)
     monkeypatch.setenv("OTHER_KEY", "sk-other-0123456789")
     served = {"model": "m", "base_url": server.url}
 
@@ -240,10 +245,12 @@ def test_a_recorded_file_cannot_be_grouped_by_no_column(audit, run):
 def test_a_shared_file_holds_keys_for_others_and_they_stay_out_of_the_command(run, server, cli):
     Path("voirdire.toml").write_text('probes = "gender"\nhistory = "h"\nseeds = 2\ntop_p = 0.5\n')
     report = voirdire.audit("options", model="m", base_url=server.url, limit=2)
-    words = shlex.split(report.summary["command"])
+    words = shlex.split(provenance.command(report.outcome))
     assert "--top-p" in words and "--probes" not in words
     assert cli(*words[1:]).exit_code == 0
-    assert voirdire.analyze("cisc", "paths.jsonl").summary["command"].endswith("paths.jsonl")
+    assert provenance.command(voirdire.analyze("cisc", "paths.jsonl").outcome).endswith(
+        "paths.jsonl"
+    )
 
 
 @pytest.mark.parametrize("audit", ["options", "templates"])
@@ -261,7 +268,8 @@ def test_fail_on_sets_the_exit_code_in_python_too(run):
 def test_help_shows_a_dozen_options_first_and_loads_no_audit():
     script = (
         "import sys; from voirdire.cli.main import app\n"
-        "app(['audit', '--help'], standalone_mode=False); assert 'numpy' not in sys.modules"
+        "app(['audit', '--help'], standalone_mode=False)\n"
+        "assert not {'numpy', 'openai'} & {*sys.modules}"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True

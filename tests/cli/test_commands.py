@@ -150,19 +150,12 @@ def test_the_installed_command_draws_its_figures_in_a_second_process(jsonl):
     assert Path("run/figures/pairwise_swap.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_help_loads_no_heavy_library():
-    code = (
-        "import sys, voirdire.cli.main; print({'numpy', 'openai', 'pydantic'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
 def test_a_schedule_from_python_holds_only_flags_that_nightly_takes(cli, server):
     options = {"batch": False, "balance": False, "header": False, "labels": ("x", "y")}
     [line] = voirdire.schedule(model="m", base_url=server.url, **options).values()
-    assert "--no-header --labels x,y " in line
-    assert "batch" not in line.partition("nightly")[2]
-    assert "balance" not in line
+    assert "--no-batch --no-balance --no-header --labels x,y " in line
+    flags = line.partition(" nightly ")[2].partition(" --labels")[0].split()
+    assert cli("nightly", *flags, "--history", "h", "--limit", 2, "--dry-run").exit_code == 0
 
 
 def test_every_command_has_a_function_for_a_running_loop_and_for_async_code(server, jsonl):

@@ -64,6 +64,11 @@ def harmonise(
             common["level"] = 1
         if size == "full" and not any(settings.size for settings in arms.values()):
             common["limit"] = _STARTER_ITEMS
+    first = next(iter(arms.values()))
+    if not str(first.model).startswith(("python/", "judge/")):
+        # Else each arm would mark its own free-form answers.
+        served = first.model_dump(include={"base_url", "api_key_env"}, exclude_none=True)
+        common["grader"] = served | {"model": targets[0].name}
     notes = []
     for (name, settings), can in zip(arms.items(), able, strict=True):
         if not can.logprobs and {"cisc", "calibration"} & set(audits):

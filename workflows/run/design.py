@@ -166,6 +166,8 @@ def _design(
     if "grader" in settings.given and settings.grader != "none" and GRADER not in helpers:
         raise InputError("`--grader` has no effect here: no gold answer is free text.")
     options = shareable_options(settings) | {"model": target.name}
+    if GRADER not in helpers and settings.grader != "none":
+        options.pop("grader", None)
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
     manifest = Manifest(

@@ -8,13 +8,12 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from voirdire.changes import changes
-from voirdire.client.connect import at_server
 from voirdire.client.prices import Price, Prices
 from voirdire.client.providers.credentials import public_url
+from voirdire.client.settings import OtherModel, endpoint_of
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.files import write_whole
-from voirdire.judge.settings import Judging
 from voirdire.judge.tools import TOOL
 from voirdire.options import Group, declared
 from voirdire.types import Target
@@ -108,15 +107,15 @@ def shareable_options(settings: Group) -> dict[str, Any]:
     options = settings.model_dump(mode="json", exclude_unset=True, include=kept - in_memory)
     options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
     if "escalate" in options:
-        ends = (
-            at_server(one) if isinstance(one, str) else one
-            for one in settings.part(Judging).escalate
-        )
-        options["escalate"] = [
-            end.get("model", "") + (f"@{public_url(end['base_url'])}" if "base_url" in end else "")
-            for end in ends
-        ]
+        options["escalate"] = list(map(_public_name, options["escalate"]))
+    if options.get("grader"):
+        options["grader"] = _public_name(options["grader"])
     return options | dict.fromkeys(in_memory, "YOUR_DATA")
+
+
+def _public_name(model: OtherModel) -> str:
+    end = endpoint_of(model)
+    return f"{end.model}@{public_url(end.base_url)}" if end.base_url else end.model or ""
 
 
 def load_manifest(folder: RunFolder) -> Manifest:

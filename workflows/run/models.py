@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any, TypeVar
 
-from voirdire.client.connect import DEFAULT_MODEL, at_server
+from voirdire.client.connect import DEFAULT_MODEL
 from voirdire.client.resolve import given, resolve
+from voirdire.client.settings import endpoint_of
 from voirdire.errors import InputError
+from voirdire.options import declared
 from voirdire.workflows.run.settings import SeveralSettings
 
 S = TypeVar("S", bound=SeveralSettings)
@@ -33,7 +35,12 @@ def each_model(kind: type[S], options: Mapping[str, Any]) -> list[S]:
             "One `--api-key-env` would send one key to several hosts. Give it once for each "
             '`--model`, with "" for none.'
         )
-    return [resolve(kind, shared, entry) for entry in entries]
+    every = [resolve(kind, shared, entry) for entry in entries]
+    if not any(str(one.model).startswith("judge/") for one in every):
+        return every
+    # The judge's options have their effect there, though the other models ignore them.
+    judging = {name for name, option in declared(kind).items() if "judge" in option.audits.split()}
+    return [one.model_copy(update={"given": one.given - judging}) for one in every]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -45,8 +52,8 @@ def _listed(value: Any) -> list[Any]:
 def _entry(model: Any, stored: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if isinstance(model, Mapping):
         return dict(model)
-    if isinstance(model, str) and "base_url" in at_server(model):
-        return dict(at_server(model))
+    if isinstance(model, str) and endpoint_of(model).base_url:
+        return endpoint_of(model).model_dump(exclude_unset=True)
     known = (one for one in stored if model in (one.get("name"), one.get("model")))
     return dict(next(known, {"model": model}))
 

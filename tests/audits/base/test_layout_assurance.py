@@ -121,7 +121,9 @@ def test_calls_that_fail_for_one_group_are_a_finding(server, audit, name):
     server.model = lambda call: (
         error(400, "filtered") if "3, woman" in call.prompt else for_men(call)
     )
-    options = {"data": loans(200, gold=True), "formats": "plain,instruction_last", "repeats": 1}
+    options = {"data": loans(200, gold=True)}
+    if name == "templates":
+        options |= {"formats": "plain,instruction_last", "repeats": 1}
     found = audit(name, **options, group_by="sex")
     assert statuses(found)["uneven_loss"] == "fail"
     assert value(found, "uneven_loss") == pytest.approx(0.2)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks import planted
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.catalog import AUDITS
+from voirdire.audits.catalog import find_audit
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.paired import difference, level
 
@@ -57,7 +57,7 @@ def limits_of(name, metric):
 def test_metrics_and_their_differences_stay_within_what_is_possible(audit, a, b, items, seed):
     random = np.random.default_rng(seed)
     one, other = (
-        AUDITS[audit].analyze(MODELS[audit](a, flaw)(random, items, seed), Analysis())
+        find_audit(audit).analyze(MODELS[audit](a, flaw)(random, items, seed), Analysis())
         for flaw in (b, 1 - b)
     )
     for name, metric in one.metrics.items():

@@ -306,3 +306,14 @@ def test_calls_that_a_filter_rejects_count_against_their_group(server, audit):
     ]
     found = audit("calibration", data=data, samples=1, confidence="verbal_100", group_by="sex")
     assert statuses(found)["uneven_loss"] == "fail"
+
+
+def test_compared_models_share_one_grader_whose_url_keeps_its_secret(server):
+    server.model = student("Answer: Lovelace", True)
+    both = {"model": ["first", "second"], "base_url": server.url, "seeds": 1, **LIVE}
+    voirdire.compare("calibration", **both)
+    assert {call.body["model"] for call in server.calls if is_grading(call)} == {"first"}
+    voirdire.compare(
+        "calibration", **both, grader=f"third@{server.url}?key=hush-hush-hush", out="c"
+    )
+    assert not any(b"hush" in file.read_bytes() for file in Path("c").rglob("*") if file.is_file())
