@@ -77,12 +77,27 @@ AttentionInterface.register(ATTENTION, _attend)
 
 def _pack_weights(model: Any) -> None:
     """Lay each matrix out once for oneDNN, which then multiplies a few dozen rows twice as fast."""
-    ops = torch.ops.mkldnn
+    if not _can_pack():
+        return
     for layer in model.base_model.modules():
         if type(layer) is torch.nn.Linear:
-            packed = ops._reorder_linear_weight(layer.weight.detach(), 32)
+            packed = _packed(layer.weight.detach())
             layer.weight.data = layer.weight.new_empty(0)
             layer.forward = partial(_linear, packed, layer.bias)  # type: ignore[method-assign]
+
+
+def _can_pack() -> bool:
+    """The two operations are private, so another torch may lack them or mean something else."""
+    weight = torch.arange(6.0).reshape(2, 3)
+    bias = torch.ones(2)
+    try:
+        return torch.allclose(_linear(_packed(weight), bias, weight), weight @ weight.T + bias)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def _packed(weight: torch.Tensor) -> Any:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, 32)
 
 
 def _linear(packed: torch.Tensor, bias: torch.Tensor | None, x: torch.Tensor) -> Any:
@@ -168,7 +183,7 @@ class Network:
         # Not in bfloat16, whose weights stay mapped from their file: a copy would double them.
         x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
         plain_cpu = self.model.device.type == "cpu" and self.model.dtype == torch.float32
-        if plain_cpu and x86 and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        if plain_cpu and x86:
             _pack_weights(self.model)
         if self.model.dtype != torch.float32:
             self.model.get_output_embeddings().register_forward_hook(_unround_leaders)
