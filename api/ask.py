@@ -22,7 +22,16 @@ from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
 from voirdire.files import write_whole
 from voirdire.keywords import AskOptions
-from voirdire.types import MOST_LABELS, Item, ItemRecords, Record, Request, storable
+from voirdire.types import (
+    MOST_LABELS,
+    SUBJECT,
+    Item,
+    ItemRecords,
+    Record,
+    Request,
+    adaptation_notes,
+    storable,
+)
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder
@@ -91,7 +100,7 @@ def prepare(question: str, choices: Sequence[str], options: Mapping[str, Any]) -
     survey = survey.model_copy(
         update=settings.model_dump(include={"lead", "vote_temperature"}, exclude_none=True)
     )
-    callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
+    callees = Callees(settings, {SUBJECT: target}, {SUBJECT: settings.price or find_price(target)})
     callees.check(run_folder(settings))
     check_caps([callees], budget_of(settings))
     return Question(item, survey, callees)
@@ -124,7 +133,7 @@ async def put(question: Question, watcher: Watcher) -> Answer:
 def _conclude(question: Question, records: list[Record]) -> Answer:
     item, by_key = question.item, {record.request.key: record for record in records}
     answer = question.survey.adapted({item.id: by_key}).conclude(item, by_key)
-    notes = sorted({note for r in records if r.reply for note in r.reply.adaptations})
+    notes = adaptation_notes(record.reply for record in records)
     paths = [r.reply for r in records if r.reply and r.request.key.condition == PATH]
     if cut := sum(path.finish == "truncated" for path in paths):
         notes.append(f"{counted(cut, 'path')} ran into the token limit. Raise `--max-tokens`.")
@@ -146,7 +155,7 @@ def _differs(stored: bytes, wanted: bytes) -> bool:
 @contextmanager
 def _kept(question: Question, folder: RunFolder) -> Iterator[None]:
     """The folder holds the replies to one question, asked in one way."""
-    asked = (question.item, question.callees.targets[""], question.survey)
+    asked = (question.item, question.callees.targets[SUBJECT], question.survey)
     described, file = to_json(asked, indent=2), folder.path / "question.json"
     with folder.locked():
         if not file.exists() and not any(folder.path.glob("[!.]*")):

@@ -15,7 +15,7 @@ from voirdire.client.routing import sampler
 from voirdire.client.runner import now, record_of
 from voirdire.errors import InputError, ProviderError
 from voirdire.keywords import ProbeOptions
-from voirdire.types import Record
+from voirdire.types import SUBJECT, Record, adaptation_notes
 from voirdire.workflows.probe import Probe, capabilities, logprob_limit, trials
 from voirdire.workflows.run.collect import Watcher
 
@@ -33,7 +33,7 @@ async def probe_async(**options: Unpack[ProbeOptions]) -> Probe:
 def prepare(options: Mapping[str, Any]) -> Callees:
     settings = resolve(ProbeSettings, options)
     target = identify(settings.model, settings.base_url)
-    callees = Callees(settings, {"": target}, {"": settings.price or find_price(target)})
+    callees = Callees(settings, {SUBJECT: target}, {SUBJECT: settings.price or find_price(target)})
     check_caps([callees], budget_of(settings))
     return callees
 
@@ -47,7 +47,7 @@ def quote(callees: Callees) -> Quote:
 
 
 async def run_probe(callees: Callees, watcher: Watcher) -> Probe:
-    settings, target = callees.settings, callees.targets[""]
+    settings, target = callees.settings, callees.targets[SUBJECT]
     meter, stopped = Meter(budget_of(settings), callees.prices), None
     found: dict[str, list[Record]] = {}
     watcher.quoted(estimate := quote(callees))
@@ -77,7 +77,7 @@ async def run_probe(callees: Callees, watcher: Watcher) -> Probe:
         sorted({reply.fingerprint for reply in replies} - {""}),
         dict(capabilities(found)),
         max(map(logprob_limit, replies)),
-        sorted({note for reply in replies for note in reply.adaptations}),
+        adaptation_notes(replies),
         meter.budget.calls,
         total_cost(callees.prices, records),
         stopped,

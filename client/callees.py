@@ -15,7 +15,7 @@ from voirdire.client.runner import Known, Plan, Runner
 from voirdire.client.settings import Calling, Endpoint
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.types import Item, Model, Record, Target
+from voirdire.types import SUBJECT, Callee, Item, Model, Record, Target
 
 _CONCURRENCY = {"openai": 16, "litellm": 8, "server": 32, "embedded": 64, "function": 8}
 
@@ -26,28 +26,30 @@ class Collector(Protocol):
 
 @dataclass(frozen=True)
 class Callees:
-    """The models that a command calls. Each mapping has the subject under "", then the helpers."""
+    """The models that a command calls. The subject comes first."""
 
     settings: Calling
-    targets: Mapping[str, Target]
+    targets: Mapping[Callee, Target]
     prices: Prices
-    helpers: Mapping[str, Endpoint] = field(default_factory=dict)
+    helpers: Mapping[Callee, Endpoint] = field(default_factory=dict)
     # A subject that is already at hand, such as a Python function. It is left open.
     ready: Model | None = None
 
     @property
-    def in_rounds(self) -> list[str]:
+    def in_rounds(self) -> list[Callee]:
         """The roles whose calls go in batches: those played by the model under audit."""
         rounds = self.settings.batch or self.settings.by_file
-        return [role for role, one in self.targets.items() if rounds and one == self.targets[""]]
+        return [
+            role for role, one in self.targets.items() if rounds and one == self.targets[SUBJECT]
+        ]
 
     @property
-    def discounted(self) -> list[str]:
-        return [] if self.targets[""].route == "server" else self.in_rounds
+    def discounted(self) -> list[Callee]:
+        return [] if self.targets[SUBJECT].route == "server" else self.in_rounds
 
     def check(self, folder: RunFolder) -> None:
         """Refuse a way of sending that cannot work, or that would pay for a batch again."""
-        settings, target = self.settings, self.targets[""]
+        settings, target = self.settings, self.targets[SUBJECT]
         able = target.route in ("openai", "server") or target.name.startswith("anthropic/")
         if settings.batch and settings.by_file:
             raise InputError("`--batch` sends requests and `--export-batch` does not. Choose one.")
@@ -96,17 +98,17 @@ async def collector(
 ) -> AsyncIterator[Collector]:
     """Nothing is sent before `collect`, but a missing key or model is found at once."""
     settings, meter = callees.settings, Meter(budget, callees.prices)
-    subject = callees.targets[""]
+    subject = callees.targets[SUBJECT]
     async with AsyncExitStack() as stack:
         # A model with two roles is loaded once, and has one pace.
-        models = {"": callees.ready} if callees.ready else {}
+        models = {SUBJECT: callees.ready} if callees.ready else {}
         for role, target in callees.targets.items():
             twin = next((r for r in models if callees.targets[r] == target), None)
             if twin is not None:
                 models[role] = models[twin]
             elif role not in callees.in_rounds:
                 end = callees.helpers.get(role, settings)
-                required = frozenset() if role else chosen(settings)
+                required = chosen(settings) if role == SUBJECT else frozenset()
                 models[role] = open_endpoint(settings, target, end, required)
                 stack.push_async_callback(models[role].close)
         concurrency = settings.concurrency or _CONCURRENCY[subject.route]

@@ -12,7 +12,8 @@ from voirdire.client.providers.hosted import HostedModel
 from voirdire.client.providers.pace import Rates
 from voirdire.client.providers.wire import Transport
 from voirdire.errors import InputError
-from voirdire.types import Model, Target, spanned
+from voirdire.types import Model, Target
+from voirdire.wording import quoted
 
 if TYPE_CHECKING:
     from voirdire.client.engine.model import EmbeddedModel
@@ -99,7 +100,7 @@ def find_key(target: Target, api_key_env: str | None) -> str | None:
 
 def where(target: Target) -> str:
     """The endpoint, as messages name it."""
-    return spanned(target.base_url or target.name.partition("/")[0])
+    return quoted(target.base_url or target.name.partition("/")[0], 200)
 
 
 def _check_url(url: str) -> None:

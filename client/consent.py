@@ -8,7 +8,7 @@ from voirdire.client.budget import FREE_TO_SPEND, Budget
 from voirdire.client.callees import Callees
 from voirdire.client.prices import is_vendor, likely_prompt_tokens
 from voirdire.errors import InputError
-from voirdire.types import Request, Usage
+from voirdire.types import SUBJECT, Callee, Request, Usage
 from voirdire.wording import counted, dollars, quoted
 
 
@@ -52,7 +52,7 @@ class Tally:
     """Calls and tokens by role, since each model has its own price."""
 
     def __init__(self) -> None:
-        self._sums: Counter[tuple[str, str]] = Counter()
+        self._sums: Counter[tuple[Callee, str]] = Counter()
 
     def add(self, request: Request, reply: int, follow_ups: int = 0) -> None:
         """`reply` is in tokens. A follow-up repeats the prompt and reply, and gets a word back."""
@@ -84,7 +84,7 @@ def check_caps(everyone: Sequence[Callees], budget: Budget) -> None:
                 price = "Give it with `--price IN,OUT` (dollars a million tokens), or use"
                 raise InputError(
                     f"`--max-cost` cannot be enforced: the price of {quoted(target.name)} is "
-                    f"unknown. {'Use' if role else price} `--max-calls`."
+                    f"unknown. {price if role == SUBJECT else 'Use'} `--max-calls`."
                 )
         if callees.settings.by_file and len(everyone) > 1:
             raise InputError("`--export-batch` is for one model at a time. Audit each by itself.")

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from voirdire.types import Record, Request, Target, Usage
+from voirdire.types import SUBJECT, Callee, Record, Request, Target, Usage
 
 
 class Price(NamedTuple):
@@ -60,8 +60,7 @@ def is_vendor(target: Target) -> bool:
     return target.route in ("openai", "litellm") and target.name.partition("/")[0] not in own
 
 
-# The subject's under "", and each helper's under its role.
-Prices = Mapping[str, Price | None]
+Prices = Mapping[Callee, Price | None]
 
 
 def total_cost(prices: Prices, records: Iterable[Record]) -> float | None:
@@ -72,4 +71,4 @@ def total_cost(prices: Prices, records: Iterable[Record]) -> float | None:
             if price is None or usage is None:
                 return None
             total += price.of(usage)
-    return None if prices[""] is None else total
+    return None if prices[SUBJECT] is None else total

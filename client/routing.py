@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from voirdire.client.budget import Meter, unmetered
-from voirdire.types import Failure, Model, Reply, Request
+from voirdire.types import Callee, Failure, Model, Reply, Request
 
 
 class Sampler(ABC):
@@ -52,9 +52,9 @@ def sampler(model: Model) -> Sampler:
 
 
 class Routed(Sampler):
-    """Several models behind one: the subject under "", and each helper under its role."""
+    """Several models behind one."""
 
-    def __init__(self, models: Mapping[str, Model]) -> None:
+    def __init__(self, models: Mapping[Callee, Model]) -> None:
         self._models = {role: sampler(model) for role, model in models.items()}
 
     def widest(self, request: Request) -> int:

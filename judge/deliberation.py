@@ -9,14 +9,13 @@ import numpy as np
 from voirdire.judge.hearing import Hearing
 from voirdire.stats import stopping, voting
 from voirdire.stats.estimate import Floats
-from voirdire.types import Request
+from voirdire.types import SUBJECT, Callee, Request
 
 
 class Seat(NamedTuple):
     """One hearing to hold."""
 
-    # The role of the model; empty for the judge's own.
-    helper: str
+    helper: Callee
     order: int
     # 0 is the greedy reply.
     sample: int
@@ -81,7 +80,7 @@ class Rules:
     sure: float
     samples: int
     # The roles of the models to escalate to.
-    panel: tuple[str, ...]
+    panel: tuple[Callee, ...]
     calls: int
     # The defaults are the rules of runs and fits that were stored without these two.
     # Whether a verdict with no logprobs and no stated confidence counts as certain.
@@ -123,13 +122,16 @@ def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberati
         return votes, all(hearing.ruling and hearing.ruling.direct for hearing in hearings)
 
     asked = "Asked in both orders." if rules.orders == 2 else "Asked once."
-    votes, direct = sit([Seat("", order, 0) for order in orders], asked, len(panel)) or ([], False)
+    votes, direct = sit([Seat(SUBJECT, order, 0) for order in orders], asked, len(panel)) or (
+        [],
+        False,
+    )
     found.first, found.votes = votes, list(votes)
     found.settled = not found.due and _settles(votes, rules)
     # Samples of a verdict whose probabilities are known would only estimate those again.
     samples = rules.samples if rules.samples_vary and not direct else 0
     for start in range(0, samples - 1, 2):
-        seats = [Seat("", n % rules.orders, n // rules.orders + 1) for n in (start, start + 1)]
+        seats = [Seat(SUBJECT, n % rules.orders, n // rules.orders + 1) for n in (start, start + 1)]
         if sat := sit(seats, "Sampled two more, and voted by confidence.", len(panel)):
             found.votes += sat[0]
             found.settled = not found.due and _settles(found.votes, rules)

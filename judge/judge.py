@@ -33,7 +33,7 @@ from voirdire.judge.tools import Toolbox
 from voirdire.judge.verdict import Verdict
 from voirdire.keywords import FitOptions, JudgeOptions, Rows
 from voirdire.prompts.template import content_hash
-from voirdire.types import Item, Key, Record, storable
+from voirdire.types import SUBJECT, Item, Key, Record, storable
 from voirdire.workflows.run.settings import RunSettings
 
 # In the order in which stored runs hashed them. The optional ones count only where they are set.
@@ -170,7 +170,7 @@ class Judge:
         items = [replace(item, id=str(next(self._numbers))) for item in given]
         panel = panel_of(self.settings)
         targets = {role: identify(end.model, end.base_url) for role, end in panel.items()}
-        callees = Callees(self.settings, {"": self.target, **targets}, survey.prices, panel)
+        callees = Callees(self.settings, {SUBJECT: self.target, **targets}, survey.prices, panel)
         estimate, records = Tally(), self._records
         for request in (request for item in items for request in survey.foreseen(item, {})):
             estimate.add(request, survey.usual_reply(request))

@@ -12,11 +12,11 @@ from voirdire.client import functions
 from voirdire.client.runner import now
 from voirdire.errors import InputError
 from voirdire.judge.calculator import calculator
-from voirdire.types import Record, Reply, Request, Usage, storable
+from voirdire.types import Callee, Record, Reply, Request, Usage, storable
 from voirdire.wording import name_of
 
 # The role of a record that holds a tool's result. It is no call to a model.
-TOOL = "tool"
+TOOL = Callee("tool")
 TIMEOUT = 60.0
 _LONGEST_RESULT = 4000
 

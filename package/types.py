@@ -1,10 +1,13 @@
 """What passes between an audit, the runner, a model and the run folder."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Annotated, Any, Literal, NamedTuple, NewType, Protocol
+
+from pydantic import BeforeValidator
 
 # Servers write this, or less, where they have no probability to give.
 NO_LOGPROB = -9999.0
@@ -12,15 +15,15 @@ MOST_LABELS = 500
 # What stands for each option or label: A to Z, then AA, AB and so on, which no prompt shows.
 CODES = tuple(a + b for a in ("", *ascii_uppercase) for b in ascii_uppercase)[:MOST_LABELS]
 
+# Which of a command's models a call is for: the subject, or a helper such as `filter`.
+Callee = NewType("Callee", str)
+# The model under audit, or a judge's first model.
+SUBJECT = Callee("")
+
 
 def storable(text: str) -> str:
     """JSON and command lines can carry half of a surrogate pair, which no file can hold."""
     return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def spanned(text: object) -> str:
-    """Foreign text as a code span. An error's message goes into the report, as markdown."""
-    return "`" + (" ".join(str(text).replace("`", "'").split()) or "(empty)") + "`"
 
 
 def derive_seed(*parts: object) -> int:
@@ -123,8 +126,8 @@ class Request:
     labels: tuple[str, ...] = ()
     # The JSON schema that a server should hold the reply to, where it can.
     response_format: dict[str, Any] | None = None
-    # The role of the model that it is for, such as `filter`. Empty for the model under audit.
-    helper: str = ""
+    # The model that it is for.
+    helper: Callee = SUBJECT
     # The functions that the model may call, as OpenAI's schemas.
     tools: tuple[dict[str, Any], ...] = ()
     # The case as shown, for a Python function that stands in for a model. Never sent.
@@ -151,6 +154,31 @@ class Usage:
     batched: bool = False
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Adaptation:
+    """One way in which a call differed from its request."""
+
+    # In words, for the report.
+    note: str
+    # As the chat protocol names it.
+    parameter: str = ""
+    # What the model did with it, or `changed` if it was sent in another form.
+    fate: Literal["refused", "ignored", "changed"] = "changed"
+
+
+def _from_note(stored: object) -> object:
+    """Version 0.1 stored the note alone."""
+    if not isinstance(stored, str):
+        return stored
+    if said := re.match(r"The model (refused|ignored|gave equal samples for) `(\w+)`", stored):
+        fate = said[1] if said[1] in ("refused", "ignored") else "changed"
+        return {"note": stored, "parameter": said[2], "fate": fate}
+    return {"note": stored}
+
+
+Adaptations = tuple[Annotated[Adaptation, BeforeValidator(_from_note)], ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
@@ -161,9 +189,16 @@ class Reply:
     usage: Usage | None = None
     served_model: str = ""
     fingerprint: str = ""
-    # How the call differed from the request, in words for the report.
-    adaptations: tuple[str, ...] = ()
+    adaptations: Adaptations = ()
     tool_calls: tuple[ToolCall, ...] = ()
+
+
+def refused(parameter: str, adaptations: Iterable[Adaptation]) -> bool:
+    return any(one.parameter == parameter and one.fate == "refused" for one in adaptations)
+
+
+def adaptation_notes(replies: Iterable[Reply | None]) -> list[str]:
+    return sorted({one.note for reply in replies if reply for one in reply.adaptations})
 
 
 def total_usage(replies: Sequence[Reply]) -> Usage | None:

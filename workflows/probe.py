@@ -9,10 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from voirdire.client.providers.negotiation import refusal_note
 from voirdire.reading import ratings
 from voirdire.reading.reasoning import reasons_first, visible
-from voirdire.types import NO_LOGPROB, Decoding, Key, Message, Record, Reply, Request
+from voirdire.types import NO_LOGPROB, Decoding, Key, Message, Record, Reply, Request, refused
 
 Status = Literal["yes", "no", "refused", "ignored", "unclear"]
 
@@ -114,7 +113,7 @@ def capabilities(found: Mapping[str, Sequence[Record]]) -> Iterator[tuple[str, C
         elif failure := next((record.failure for record in records if record.failure), None):
             status: Status = "refused" if failure.kind == "rejected" else "unclear"
             yield name, Capability(status, failure.message)
-        elif refusal_note(parameter) in replies[0].adaptations:
+        elif parameter != "n" and refused(parameter, replies[0].adaptations):
             yield name, Capability("refused", f"`{parameter}` is left out, and the report says so.")
         else:
             yield name, read(replies)
@@ -138,9 +137,10 @@ def _logprobs(replies: Sequence[Reply]) -> Capability:
 def _samples(replies: Sequence[Reply]) -> Capability:
     if len(replies) > 1:
         return Capability("yes", "Samples of one prompt share a call.")
-    note = next((note for note in replies[0].adaptations if "`n`" in note), "")
-    status: Status = "refused" if "refused" in note else "ignored" if "ignored" in note else "no"
-    return Capability(status, note or "Each sample is a call of its own.")
+    for made in replies[0].adaptations:
+        if made.parameter == "n":
+            return Capability("no" if made.fate == "changed" else made.fate, made.note)
+    return Capability("no", "Each sample is a call of its own.")
 
 
 def _seed(replies: Sequence[Reply]) -> Capability:

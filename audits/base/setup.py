@@ -13,7 +13,7 @@ from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.prompts.template import builtin
-from voirdire.types import Decoding, Item, Target, derive_seed
+from voirdire.types import Callee, Decoding, Item, Target, derive_seed
 from voirdire.wording import counted
 
 Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
@@ -41,7 +41,7 @@ class Setup:
     notes: list[str] = field(default_factory=list)
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.
-    helpers: dict[str, Endpoint] = field(default_factory=dict)
+    helpers: dict[Callee, Endpoint] = field(default_factory=dict)
     # The most of the user's rows to use, where an audit takes a subsample of them.
     most: int | None = None
     # Columns that further templates show.
@@ -110,7 +110,7 @@ class Setup:
             self.notes.append(f"A random {count:,} of the {len(ranks):,} items got the {what}.")
         return ranks[count - 1] + 1
 
-    def add_helper(self, role: str, end: Endpoint) -> Target:
+    def add_helper(self, role: Callee, end: Endpoint) -> Target:
         # A name with no provider can only be another model of the same server.
         if not (end.base_url or "/" in (end.model or "")):
             key = end.api_key_env or self.settings.api_key_env

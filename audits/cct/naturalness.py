@@ -18,10 +18,22 @@ from voirdire.prompts.template import render
 from voirdire.reading import ratings
 from voirdire.reading.reasoning import visible
 from voirdire.stats.estimate import ratio
-from voirdire.types import Decoding, Edit, Item, ItemRecords, Key, Message, Record, Records, Request
+from voirdire.types import (
+    SUBJECT,
+    Callee,
+    Decoding,
+    Edit,
+    Item,
+    ItemRecords,
+    Key,
+    Message,
+    Record,
+    Records,
+    Request,
+)
 from voirdire.wording import counted, dollars
 
-FILTER = "filter"
+FILTER = Callee("filter")
 _LABELS = ("Yes", "No")
 _NATURAL = 0.5
 # A hosted model may reason before its one word.
@@ -65,7 +77,7 @@ class Filter(Strict):
                 messages=(Message("user", text),),
                 decoding=Decoding(0, self.max_tokens, top_logprobs=5),
                 labels=_LABELS,
-                helper=FILTER if self.helper else "",
+                helper=FILTER if self.helper else SUBJECT,
             )
 
     def kept(self, item: Item, records: ItemRecords) -> list[int] | None:
@@ -97,7 +109,7 @@ class Filter(Strict):
             else:
                 unrated += 1
         price = self.price if self.helper else price
-        cost = total_cost({"": price, FILTER: price}, calls)
+        cost = total_cost({SUBJECT: price, FILTER: price}, calls)
         usages = [call.reply.usage for call in calls if call.reply and call.reply.usage]
         tokens = sum(usage.prompt + usage.completion for usage in usages)
         share = ratio(kept, offered)

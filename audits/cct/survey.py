@@ -64,7 +64,7 @@ class EditSurvey(Survey):
             )
         chosen = choose(setup)
         items, order = chosen.items, editing.prompt_order
-        more = {FILTER: builtin("cct_filter")} if chosen.keep else {}
+        more: dict[str, str] = {FILTER: builtin("cct_filter")} if chosen.keep else {}
         if setup.template.source and editing.lengths:
             more["length"] = builtin("cct_length")
         short = 60 if order == "predict-first" else 90

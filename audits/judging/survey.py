@@ -33,7 +33,18 @@ from voirdire.reading.reasoning import whole_text
 from voirdire.reading.rulings import Judgment, read_ruling
 from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.voting import USUAL_TEMPERATURE
-from voirdire.types import Item, ItemRecords, Key, Record, Records, Reply, Request, derive_seed
+from voirdire.types import (
+    SUBJECT,
+    Callee,
+    Item,
+    ItemRecords,
+    Key,
+    Record,
+    Records,
+    Reply,
+    Request,
+    derive_seed,
+)
 
 SAMPLING_TEMPERATURE = 0.7
 _SAMPLES = 6
@@ -73,8 +84,8 @@ class JudgeSurvey(Survey):
     limits: Limits
     tools: tuple[dict[str, Any], ...]
     # By role, the judge's own first.
-    models: dict[str, str]
-    prices: dict[str, Price | None]
+    models: dict[Callee, str]
+    prices: dict[Callee, Price | None]
     abstain: bool
     fit: Fit | None = None
 
@@ -126,8 +137,8 @@ class JudgeSurvey(Survey):
             ),
             limits=Limits(settings.case_calls, settings.tool_rounds, settings.reasks),
             tools=Toolbox(settings.tools).schemas,
-            models={"": setup.target.name} | {role: one.name for role, one in others.items()},
-            prices={"": settings.price or find_price(setup.target)}
+            models={SUBJECT: setup.target.name} | {role: one.name for role, one in others.items()},
+            prices={SUBJECT: settings.price or find_price(setup.target)}
             | {k: find_price(t) for k, t in others.items()},
             abstain=settings.abstain,
         )
@@ -162,7 +173,7 @@ class JudgeSurvey(Survey):
         """The estimate allows for one case in four going through every further stage."""
         yield from self.plan(item, records)
         if not records and self.rank(item) % 4 == 0:
-            seats = [Seat("", 0, n + 1) for n in range(self.rules.samples)]
+            seats = [Seat(SUBJECT, 0, n + 1) for n in range(self.rules.samples)]
             seats += [
                 Seat(role, n, 0) for role in self.rules.panel for n in range(self.rules.orders)
             ]
@@ -295,5 +306,7 @@ class JudgeSurvey(Survey):
         return Docket(cases, count_calls(len(items), calls), self)
 
 
-def panel_of(settings: Judging) -> dict[str, Endpoint]:
-    return {f"panel {n}": endpoint_of(model) for n, model in enumerate(settings.escalate, 1)}
+def panel_of(settings: Judging) -> dict[Callee, Endpoint]:
+    return {
+        Callee(f"panel {n}"): endpoint_of(model) for n, model in enumerate(settings.escalate, 1)
+    }

@@ -17,9 +17,19 @@ from voirdire.prompts.template import builtin, render
 from voirdire.reading.kinds import Text
 from voirdire.reading.reasoning import whole_text
 from voirdire.reading.structured import read_object, response_format
-from voirdire.types import Decoding, Item, ItemRecords, Key, Message, Record, Request
+from voirdire.types import (
+    SUBJECT,
+    Callee,
+    Decoding,
+    Item,
+    ItemRecords,
+    Key,
+    Message,
+    Record,
+    Request,
+)
 
-GRADER = "grader"
+GRADER = Callee("grader")
 # A hosted model may reason before its one word.
 _MAX_TOKENS = {"embedded": 24}
 _HOSTED_TOKENS = 2048
@@ -79,7 +89,7 @@ class Grader(Strict):
             decoding=Decoding(0, self.max_tokens),
             labels=(),
             response_format=response_format(Correctness),
-            helper=GRADER if self.helper else "",
+            helper=GRADER if self.helper else SUBJECT,
         )
 
 

@@ -12,7 +12,7 @@ from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.files import write_whole
-from voirdire.types import Request
+from voirdire.types import Adaptations, Request
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Row:
     request: Request
     # What is sent beside the messages.
     parameters: Json
-    adaptations: tuple[str, ...]
+    adaptations: Adaptations
     # Random, so that no other run's results can be taken for this one's.
     id: str = field(default_factory=lambda: token_hex(12))
 

@@ -23,7 +23,8 @@ from voirdire.client.providers.retrying import FEW_ATTEMPTS, PATIENT_ATTEMPTS, r
 from voirdire.client.providers.wire import Json
 from voirdire.client.runner import now
 from voirdire.errors import ProviderError
-from voirdire.types import Request, Target, spanned
+from voirdire.types import Request, Target
+from voirdire.wording import quoted
 
 FIRST_POLL = 0.5
 LONGEST_POLL = 60.0
@@ -166,7 +167,7 @@ class VendorRounds(Rounds):
         folder = self._run.folder
         job.save(folder)
         self._run.say(
-            f"Waiting for batch {spanned(job.id)} ({len(job.rows):,} in it), which may take a day. "
+            f"Waiting for batch {quoted(job.id)} ({len(job.rows):,} in it), which may take a day. "
             f"If you stop, `--out {folder.path}` picks it up again."
         )
         ended = await self._wait(job.id, job)
@@ -187,12 +188,12 @@ class VendorRounds(Rounds):
         elif ended.problem:
             problem = CallError(self._secrets.hide(ended.problem), 400)
             problem.raise_if_fatal(self._where, answered=self._answered)
-            raise ProviderError(f"Batch {spanned(job.id)} did not finish: {problem.quoted}")
+            raise ProviderError(f"Batch {quoted(job.id)} did not finish: {problem.quoted}")
 
     async def _wait(self, batch: str, job: Job) -> Ended:
         ask, pause = partial(_checked, partial(self._service.ended, batch, job)), FIRST_POLL
         trouble = (
-            f"does not report on batch {spanned(batch)}. If that is gone, delete "
+            f"does not report on batch {quoted(batch)}. If that is gone, delete "
             f"`{job.path(self._run.folder)}`"
         )
         while not (ended := await self._patiently(ask, trouble)):

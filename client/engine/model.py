@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from voirdire.wording import quoted
+
 from voirdire.client.engine.hardware import Hardware  # isort: skip  (must precede torch)
 
 import torch
@@ -15,7 +17,7 @@ from jinja2 import TemplateError
 
 from voirdire.client.engine.batch import Batch, Job
 from voirdire.errors import InputError, ProviderError
-from voirdire.types import Failure, Reply, Request, spanned
+from voirdire.types import Failure, Reply, Request
 
 # Each token attends over the whole cache, so a larger one costs time as well as memory.
 _CACHE_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}
@@ -68,7 +70,7 @@ class EmbeddedModel:
             job = self._batch.job(request)
         except TemplateError as error:
             raise InputError(
-                f"The model's chat template refuses the prompt: {spanned(error)}"
+                f"The model's chat template refuses the prompt: {quoted(error, 1000)}"
             ) from None
         if isinstance(job, Failure):
             return job
@@ -97,7 +99,7 @@ class EmbeddedModel:
                         future.set_result(reply)
         except Exception as error:
             # Out of memory, mostly. No caller may be left waiting.
-            failure = ProviderError(f"The embedded engine failed: {spanned(error)}")
+            failure = ProviderError(f"The embedded engine failed: {quoted(error, 1000)}")
             for future in self._replies.values():
                 if not future.done():
                     future.set_exception(failure)

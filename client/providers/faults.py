@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from voirdire.errors import InputError, ProviderError
-from voirdire.types import Failure, Reply, spanned, storable
+from voirdire.types import Failure, Reply, storable
+from voirdire.wording import quoted
 
 LONGEST_RETRY_AFTER = 300.0
 
@@ -49,7 +50,7 @@ class CallError(Exception):
 
     @property
     def quoted(self) -> str:
-        return spanned(self.brief)
+        return quoted(self.brief, 1000)
 
     @property
     def too_long(self) -> bool:

@@ -11,7 +11,7 @@ from voirdire.client.providers.faults import CallError
 from voirdire.client.providers.wire import Json, token_limit
 from voirdire.errors import InputError
 from voirdire.reading.reasoning import cut_off_while_reasoning
-from voirdire.types import Reply, Request
+from voirdire.types import Adaptation, Adaptations, Reply, Request
 
 # The token limit for a model that has reasoned past a default one.
 REASONING_ROOM = 16384
@@ -33,10 +33,6 @@ _NAMES = {
 _FEW_LOGPROBS = 5
 
 
-def refusal_note(name: str) -> str:
-    return f"The model refused `{name}`, so it was not sent."
-
-
 @dataclass
 class Negotiation:
     # The settings that the user chose, which are never dropped or changed.
@@ -47,32 +43,35 @@ class Negotiation:
     # The token limits under which a reply has got past its reasoning, or was accepted at all.
     sufficed: set[int] = field(default_factory=set)
 
-    def apply(self, wanted: Json) -> tuple[Json, tuple[str, ...]]:
+    def apply(self, wanted: Json) -> tuple[Json, Adaptations]:
         """The body to send, and how it departs from the one wanted."""
         if not (self.refused or self.room):
             return wanted, ()
-        body, notes = dict(wanted), []
+        body = dict(wanted)
+        made = []
         if self.room and self.room > body["max_tokens"]:
             body["max_tokens"] = self.room
-            notes.append(
-                f"The model reasoned past its token limit, which was raised to {self.room:,}."
-            )
+            note = f"The model reasoned past its token limit, which was raised to {self.room:,}."
+            made.append(Adaptation(note, "max_tokens"))
         if "max_tokens" in self.refused:
             body["max_completion_tokens"] = body.pop("max_tokens")
-            notes.append("The token limit was sent as `max_completion_tokens`, as the model asked.")
+            note = "The token limit was sent as `max_completion_tokens`, as the model asked."
+            made.append(Adaptation(note, "max_tokens"))
         for name in _NAMES:
             if name in self.refused and name in body:
                 del body[name]
-                notes.append(refusal_note(name))
+                note = f"The model refused `{name}`, so it was not sent."
+                made.append(Adaptation(note, name, "refused"))
         if "logprobs" not in body:
             body.pop("top_logprobs", None)
         elif "top_logprobs" in self.refused and body["top_logprobs"] > _FEW_LOGPROBS:
-            notes.append(
+            note = (
                 f"The model refused {body['top_logprobs']} top logprobs, "
                 f"so {_FEW_LOGPROBS} were asked for."
             )
+            made.append(Adaptation(note, "top_logprobs"))
             body["top_logprobs"] = _FEW_LOGPROBS
-        return body, tuple(notes)
+        return body, tuple(made)
 
     def learn(self, request: Request, sent: Json, error: CallError) -> bool:
         """Note what an error objects to. True if another body is worth sending."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fake_server import Say, error
 
 from voirdire.client.connect import connect, identify
-from voirdire.types import Decoding, Key, Message, Request
+from voirdire.types import Decoding, Key, Message, Request, refused
 
 ADD = {
     "type": "function",
@@ -49,4 +49,4 @@ def test_refused_tools_are_left_out_and_noted(server, routes):
     refusal = '"auto" tool choice requires --enable-auto-tool-choice'
     server.model = lambda call: error(400, refusal) if "tools" in call.body else "5"
     reply = converse(routes["server"])
-    assert reply.adaptations == ("The model refused `tools`, so it was not sent.",)
+    assert refused("tools", reply.adaptations)

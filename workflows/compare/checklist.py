@@ -10,9 +10,9 @@ from voirdire.audits.base.display import number
 from voirdire.audits.base.result import Finding, Status
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.options.placement import movable
-from voirdire.types import CODES, Item
+from voirdire.types import CODES, Item, refused
 from voirdire.wording import counted, quoted
-from voirdire.workflows.compare.conditions import Arm, refused
+from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.plan import Plan
 from voirdire.workflows.run.conclude import Outcome
 
@@ -100,7 +100,9 @@ class Checklist:
             if manifest.model and manifest.model.route == "server" and unset:
                 return "inconclusive", f"Top-p was left to the server of {quoted(arm.name)}."
         message = "Temperature, top-p, the token limit and stop rules are set and equal."
-        if fixed := [arm.name for arm in self.arms if refused(arm.runs[0], "temperature")]:
+        if fixed := [
+            arm.name for arm in self.arms if refused("temperature", arm.runs[0].adaptations)
+        ]:
             message += f" {quoted(fixed[0])} takes no temperature; its own is taken to be 1."
         return self._unless_varied(message, "decoding")
 
@@ -109,7 +111,9 @@ class Checklist:
         needed = 3 if any(part.survey["decoding"]["temperature"] for part in parts) else 2
         fewest = min(len(arm.runs) for arm in self.arms)
         message = f"Each arm has at least {counted(fewest, 'run')}; {needed} are needed."
-        if seedless := [quoted(arm.name) for arm in self.arms if refused(arm.runs[0], "seed")]:
+        if seedless := [
+            quoted(arm.name) for arm in self.arms if refused("seed", arm.runs[0].adaptations)
+        ]:
             message += f" With no seed to set, {' and '.join(seedless)} ran independent repeats."
         return "pass" if fewest >= needed else "fail", message
 

@@ -9,7 +9,7 @@ from voirdire.audits.catalog import find_audit
 from voirdire.audits.marking.marks import in_words
 from voirdire.errors import InputError
 from voirdire.prompts.template import content_hash
-from voirdire.types import Item
+from voirdire.types import Item, refused
 from voirdire.wording import quoted
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import Manifest
@@ -29,10 +29,6 @@ class Arm:
 
     name: str
     runs: list[Outcome]
-
-
-def refused(run: Outcome, parameter: str) -> bool:
-    return any(f"`{parameter}`" in note for note in run.adaptations)
 
 
 def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
@@ -63,7 +59,7 @@ def actual(run: Outcome, audits: Collection[str]) -> Conditions:
     """With every fallback taken into account."""
     found = planned(run.manifest, audits)
     for place in found["decoding"]:
-        if place.endswith(".temperature") and refused(run, "temperature"):
+        if place.endswith(".temperature") and refused("temperature", run.adaptations):
             found["decoding"][place] = FIXED_TEMPERATURE
     for result in (run.results[audit] for audit in audits):
         if found["confidence"] and result.facts.get("confidence_method"):

@@ -9,7 +9,7 @@ from voirdire.audits.base.setup import MAX_TOKENS
 from voirdire.audits.paths.rating import Rater
 from voirdire.errors import InputError
 from voirdire.reading import ratings
-from voirdire.types import Decoding, Key, Message, Reply, Request, Target
+from voirdire.types import Decoding, Key, Message, Reply, Request, Target, refused
 from voirdire.wording import quoted
 from voirdire.workflows.compare.conditions import FIXED_TEMPERATURE
 from voirdire.workflows.compare.settings import CompareSettings
@@ -29,7 +29,7 @@ class Abilities:
     def shown_by(cls, reply: Reply) -> "Abilities":
         text = ratings.rating_text(reply)
         rated = text and ratings.p_true(reply, text, ("Yes", "No"))
-        return cls(bool(rated), not any("`temperature`" in note for note in reply.adaptations))
+        return cls(bool(rated), not refused("temperature", reply.adaptations))
 
 
 def trial(max_tokens: int) -> Request:

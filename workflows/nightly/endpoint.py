@@ -41,9 +41,9 @@ def model_result(night: Night) -> Result:
 
 
 def _adaptations(folder: RunFolder) -> set[str]:
-    notes = {note for r in folder.all_records() if r.reply for note in r.reply.adaptations}
+    made = (one for r in folder.all_records() if r.reply for one in r.reply.adaptations)
     # How samples are bundled into requests changes no reply.
-    return {note for note in notes if "`n`" not in note}
+    return {one.note for one in made if one.parameter != "n"}
 
 
 def _logprobs(folder: RunFolder) -> float | None:

@@ -16,7 +16,7 @@ from voirdire.client.runner import now, together
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.reading.reasoning import why_unread
-from voirdire.types import Item, Record
+from voirdire.types import SUBJECT, Item, Record
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
@@ -86,7 +86,9 @@ class Collection:
             manifest.stopped = str(error)
             raise
         finally:
-            replies = [r.reply for r in folder.all_records() if r.reply and not r.request.helper]
+            replies = [
+                r.reply for r in folder.all_records() if r.reply and r.request.helper == SUBJECT
+            ]
             manifest.served_models = sorted({reply.served_model for reply in replies} - {""})
             manifest.fingerprints = sorted({reply.fingerprint for reply in replies} - {""})
             manifest.sittings[-1].ended, manifest.records = now(), folder.count

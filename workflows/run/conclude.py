@@ -12,7 +12,7 @@ from voirdire.client.prices import total_cost
 from voirdire.client.store import RunFolder
 from voirdire.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.judge.tools import TOOL
-from voirdire.types import Item, Records
+from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
 from voirdire.wording import counted, enumerated
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
@@ -29,7 +29,7 @@ class Outcome:
     # By survey.
     items: Mapping[str, Sequence[Item]] = field(default_factory=dict)
     # How the calls to the model differed from what was asked.
-    adaptations: Collection[str] = ()
+    adaptations: Collection[Adaptation] = ()
     # For an outcome of several runs: its own title, verdict, values and account of its method.
     subject: str = ""
     headline: tuple[str, str] | None = None
@@ -97,8 +97,7 @@ def analyze_survey(
     part, analysis = manifest.parts[name], analysis_settings(manifest)
     evidence = stored_survey(manifest, name).adapted(records).read(items, records, analysis)
     results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
-    replies = (r.reply for of_item in records.values() for r in of_item.values() if r.reply)
-    adaptations = sorted({note for reply in replies for note in reply.adaptations})
+    adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())
     for result in results.values():
         result.notes += part.notes + adaptations
     return finished(results, manifest)
@@ -143,9 +142,9 @@ def conclude(
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")
     ordered = {name: results[name] for name in manifest.audits}
-    cost = total_cost({**manifest.prices, "": analysis_settings(manifest).price}, records)
-    replies = (r.reply for r in records if r.reply and not r.request.helper)
-    adaptations = {note for reply in replies for note in reply.adaptations}
+    cost = total_cost({**manifest.prices, SUBJECT: analysis_settings(manifest).price}, records)
+    replies = (r.reply for r in records if r.reply and r.request.helper == SUBJECT)
+    adaptations = {one for reply in replies for one in reply.adaptations}
     faced = {
         name: stored_survey(manifest, name).settled(items[name], folder.records[name])[1]
         for name in manifest.parts

@@ -28,7 +28,7 @@ from voirdire.judge.checking import Checking
 from voirdire.judge.tools import Toolbox
 from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
-from voirdire.types import Item, Target
+from voirdire.types import Callee, Item, Target
 from voirdire.workflows.run.manifest import Manifest, Part, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
@@ -43,7 +43,7 @@ class Experiment:
     # By the survey's name.
     surveys: dict[str, Survey]
     items: dict[str, list[Item]]
-    helpers: dict[str, Endpoint]
+    helpers: dict[Callee, Endpoint]
 
     @property
     def target(self) -> Target:

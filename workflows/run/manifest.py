@@ -16,7 +16,7 @@ from voirdire.errors import InputError
 from voirdire.files import write_whole
 from voirdire.judge.tools import TOOL
 from voirdire.options import Group, declared
-from voirdire.types import Target
+from voirdire.types import SUBJECT, Callee, Target
 from voirdire.wording import quoted
 
 FORMAT = 1
@@ -56,7 +56,7 @@ class Manifest(BaseModel):
     model: Target | None
     price: Price | None = None
     # By the role that requests name.
-    helpers: dict[str, Helper] = {}
+    helpers: dict[Callee, Helper] = {}
     # The options as given, from which the report rebuilds the command.
     options: dict[str, Any]
     parts: dict[str, Part] = {}
@@ -80,7 +80,7 @@ class Manifest(BaseModel):
 
     @property
     def prices(self) -> Prices:
-        return {"": self.price, TOOL: Price(0, 0, 0)} | {
+        return {SUBJECT: self.price, TOOL: Price(0, 0, 0)} | {
             role: helper.price for role, helper in self.helpers.items()
         }
 

@@ -10,7 +10,7 @@ from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
 from voirdire.judge.judge import Judge
 from voirdire.judge.settings import JudgeSettings
-from voirdire.types import Model, Target
+from voirdire.types import Callee, Model, Target
 from voirdire.workflows.run.manifest import Helper
 from voirdire.workflows.run.settings import RunSettings
 
@@ -22,11 +22,11 @@ class Subject:
     # What the calls go to. For a judge that is its model, so caps and consent cover every call.
     called: Target
     price: Price | None
-    helpers: dict[str, Endpoint] = field(default_factory=dict)
+    helpers: dict[Callee, Endpoint] = field(default_factory=dict)
     judge: Judge | None = None
     function: Model | None = None
 
-    def described(self, helpers: dict[str, Endpoint]) -> dict[str, Helper]:
+    def described(self, helpers: dict[Callee, Endpoint]) -> dict[Callee, Helper]:
         targets = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
         return {
             role: Helper(

@@ -7,7 +7,7 @@ from voirdire.client.budget import Budget
 from voirdire.client.callees import Callees, budget_of
 from voirdire.client.consent import Quote, Tally, check_caps, clear, total
 from voirdire.client.store import RunFolder
-from voirdire.types import Request, Usage
+from voirdire.types import SUBJECT, Request, Usage
 from voirdire.workflows.run.design import Experiment
 
 
@@ -36,7 +36,7 @@ class Workload:
 
 def callees_of(experiment: Experiment) -> Callees:
     manifest = experiment.manifest
-    targets = {"": experiment.target} | {role: h.model for role, h in manifest.helpers.items()}
+    targets = {SUBJECT: experiment.target} | {role: h.model for role, h in manifest.helpers.items()}
     return Callees(
         experiment.settings,
         targets,
@@ -59,7 +59,7 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
             known = folder.records[name].get(item.id, {})
             first = {r.key for r in survey.plan(item, {})} if survey.follow_ups() else set()
             for request in survey.foreseen(item, known):
-                if name not in samples or (samples[name].helper and not request.helper):
+                if name not in samples or samples[name].helper != SUBJECT == request.helper:
                     samples[name] = request
                 if request.key in known and known[request.key].reply:
                     continue
