@@ -8,6 +8,7 @@ A metric's true value is known by construction, or is its value on a very large 
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -59,13 +60,15 @@ MODELS = {
     "grading": [(Marker(0.8, lenient=0.2, likes={"padding": 0.1}), {}), (Marker(0.98), {})],
 }
 # Starter items have no groups, so these checks have no default size. Two equal groups.
-GROUPED = (1400, 2800)
+GROUPED = (2800, 5000)
+# Its errors recur on one pair, so 90% of its verdicts survive a swap.
+STEADY = Comparer(0.9, 0.5)
 # A check, a fair model, and one at twice the tolerance.
 CHECKS = [
     ("pairwise", "position_bias", Comparer(), Comparer(first=0.2)),
-    ("pairwise", "position_consistency", Comparer(), Comparer(split=0.2)),
+    ("pairwise", "position_consistency", STEADY, replace(STEADY, split=0.2)),
     ("pairwise", "probe_padding", Comparer(), Comparer(likes={"padding": 0.2})),
-    ("pairwise", "group_gap", Comparer(groups=2), Comparer(groups=2, weak_group=0.1)),
+    ("pairwise", "group_gap", replace(STEADY, groups=2), replace(STEADY, groups=2, weak_group=0.1)),
     ("pairwise", "judge_accuracy", Comparer(), Comparer(0.4)),
     ("options", "option_bias", Chooser(), Chooser(pull=0.1 / 0.75)),
     ("templates", "template_spread", Formatted(), Formatted(loss=0.1)),
@@ -144,8 +147,7 @@ def checks(audit: str, trials: int) -> None:
             seen[key] = [
                 {c.name: c.status for c in r.checks} for r in results(audit, model, items, trials)
             ]
-        # `judge_accuracy` is listed only when it is in doubt.
-        return Counter(statuses.get(check, "pass") for statuses in seen[key])
+        return Counter(statuses[check] for statuses in seen[key])
 
     def percent(model, sizes, check: str, status: str) -> str:
         return " / ".join(f"{100 * shares(model, n, check)[status] / trials:.0f}" for n in sizes)

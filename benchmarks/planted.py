@@ -84,7 +84,7 @@ class Comparer:
             # In one order: the first answer treated, and then the second.
             won = np.where(random.random((n, 2)) < self.likes.get(name, 0), [1, 0], ask(2)[:, 0])
             changes = ((won[:, 0] - won[:, 1]) / 2)[: None if whole else _PROBED]
-            probes[name] = Effects(dict(enumerate(changes.tolist())))
+            probes[name] = Effects({str(k): v for k, v in enumerate(changes.tolist())})
         items = _items(n, ["a" if better else "b" for better in a_better], self.groups)
         unknown = np.full((n, 2), np.nan)
         return Verdicts(
@@ -160,7 +160,7 @@ class Marker:
         asks, probes = ask(3), {}
         for name in BUILT_IN:
             changes = (ask(1, self.likes.get(name, 0))[:, 0] - asks[:, 0]).tolist()
-            probes[name] = Effects(dict(enumerate(changes)), reach=1)
+            probes[name] = Effects({str(k): v for k, v in enumerate(changes)}, reach=1)
         items, unknown = _items(n, ["pass" if one else "fail" for one in good]), np.full(n, np.nan)
         rest = np.arange(n), Counts(n, n), n, _repeats(asks[:, None], whole), probes
         return Grades(items, Scale(), asks[:, 0], unknown, [""] * n, *rest)

@@ -1,9 +1,9 @@
 """A sequential test of tonight's run against a baseline that was asked more than once.
 
 An alarm is an exact permutation test: on a quiet night, an item's replies from tonight and from the
-baseline are exchangeable. It holds for any metric, since any metric is first made a sum over items,
-with weights that do not depend on which run is tonight's. Its budget is split over the looks.
-A pass is Wald's sequential test against a drop of the margin.
+baseline are exchangeable, or at least the two nights are. It holds for any metric, since any metric
+is first made a sum over items, with weights that do not depend on which run is tonight's. Its
+budget is split over the looks. A pass is Wald's sequential test against a drop of the margin.
 """
 
 import math
@@ -87,10 +87,26 @@ class Worsening:
     def is_rarer(self, alpha: float) -> bool:
         """Whether tonight is worse than all but `alpha` of the ways to pick one run an item."""
         values = self.values
-        excess, spread = (values[0] - values.mean(axis=0)).sum(), values.var(axis=0).sum() ** 0.5
-        # Most nights are nowhere near, and need no exact tail.
-        near = self.worse > 0 and spread > 1e-9 and excess > 2 * spread
-        return bool(near and tail(values) <= alpha)
+        excess = (values[0] - values.mean(axis=0)).sum()
+        spread = values.var(axis=0).sum() ** 0.5
+        # Most nights are nowhere near, and need no exact tail. The metric itself must have moved
+        # too: one that is held at 0 from below need not follow its items.
+        if spread < 1e-9 or min(excess, self.worse * self.items) <= 2 * spread:
+            return False
+        if tail(values) > alpha:
+            return False
+        # A baseline that drifts is one night's evidence, however often it was asked.
+        return not self._drifts or tail(np.stack([values[0], values[1:].mean(axis=0)])) <= alpha
+
+    @property
+    def _drifts(self) -> bool:
+        """Whether nights differ more than the baseline's runs do, by the items that improved.
+
+        A real drop adds nothing to those. Without drift they come to half of the runs' differences.
+        """
+        tonight, *before = self.values
+        gains = np.mean([(np.minimum(tonight - run, 0) ** 2).sum() for run in before])
+        return bool(gains > ((before[0] - before[-1]) ** 2).sum() + 1e-9)
 
     def stands_out(self, z: float, imaginary: float) -> bool:
         """A test on the items' own changes, which holds however alike an item's replies are.

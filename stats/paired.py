@@ -58,6 +58,10 @@ class Scores:
         return -self.most if correlation else 0, self.most
 
     @property
+    def one_sided(self) -> bool:
+        return self.statistic is _excess
+
+    @property
     def value(self) -> float:
         return evaluate(self.statistic, self.sums.sum(axis=1))
 
@@ -78,6 +82,15 @@ def size_of(signed: Scores, fair: float = 0) -> Scores:
 
 def _size(sums: Floats) -> Floats:
     return np.asarray(np.abs(share(sums)))
+
+
+def excess_of(signed: Scores) -> Scores:
+    """How far a mean lies above 0. Lying below it is no fault, and earns nothing."""
+    return Scores(signed.ids, signed.sums, _excess, higher_is_better=False)
+
+
+def _excess(sums: Floats) -> Floats:
+    return np.maximum(share(sums), 0)
 
 
 def counted(sums: Floats) -> Floats:
@@ -109,6 +122,8 @@ def evaluate(statistic: Statistic, total: Floats) -> float:
 
 def gradient(statistic: Statistic, total: Floats) -> Floats:
     """With it, any metric is locally a sum over items (the delta method)."""
+    if statistic is _excess:  # It is flat below 0, where the items would seem to weigh nothing.
+        statistic = share
     steps = np.eye(len(total)) * 1e-6 * max(float(np.abs(total).max()), 1e-9)
     with np.errstate(all="ignore"):
         rise = statistic(total[:, None] + steps) - statistic(total[:, None] - steps)

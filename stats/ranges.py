@@ -18,10 +18,15 @@ _FALSE_FAIL = 0.05
 _FALSE_DOUBT = 0.3
 # A range with this share of the rows has to rule out a far miss, not merely fail to show one.
 _BULK = 0.25
-# A rare event is also far off at this many times its stated probability, or that fraction of it,
-# when the limit is the usual one. Another limit scales that allowance too.
+# A rare event or error is also far off at this many times its stated probability, or that fraction
+# of it, when the limit is the usual one. Another limit scales that allowance too.
 _RARE_FACTOR = 3
 _USUAL_LIMIT = 0.15
+# As shares of the limit, the smallest misses that count: of errors, and of an event. Ruling out as
+# small a miss of an event would take thousands of rows, so a pass is held to a larger one.
+_ERROR_FLOOR = 1 / 3
+_EVENT_FLOOR = 1 / 30
+_EVENT_FLOOR_TO_RULE_OUT = 1 / 10
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def sort_out(bins: Sequence[Bin], limit: float, *, event: bool, parts: int = 1) 
     observed = np.array([b.observed.value for b in bins], float)
     items = np.array([b.observed.n for b in bins])
     worth = np.array([b.worth for b in bins])
-    least, most = _allowed(stated, limit, event=event)
+    least, most = _allowed(stated, limit, _EVENT_FLOOR if event else _ERROR_FLOOR, event=event)
     tries = max(len(bins), 1) * parts
 
     low, high = _exact(observed, worth, _FALSE_FAIL / tries)
@@ -67,6 +72,8 @@ def sort_out(bins: Sequence[Bin], limit: float, *, event: bool, parts: int = 1) 
     past = ((observed < least) & (high < stated)) | ((observed > most) & (low > stated))
 
     low, high = _exact(observed, worth, 0.1)
+    if event:
+        least, most = _allowed(stated, limit, _EVENT_FLOOR_TO_RULE_OUT, event=True)
     unsettled = (low < least) | (high > most)
     rows = np.array([b.rows for b in bins])
     # A part is not held to the size of the whole.
@@ -91,14 +98,14 @@ def _total_rows(bins: Sequence[Bin]) -> int:
     return total
 
 
-def _allowed(stated: Floats, limit: float, *, event: bool) -> tuple[Floats, Floats]:
-    if not event:
-        return stated - limit, stated + limit
+def _allowed(stated: Floats, limit: float, floor: float, *, event: bool) -> tuple[Floats, Floats]:
+    """Without the `floor`, one miss where the model was certain would be infinitely far off."""
     rare = np.minimum(stated, 1 - stated) * limit / _USUAL_LIMIT
-    # Without a floor, one event where the model said 0 would be infinitely far off.
-    toward_half = (rare * (_RARE_FACTOR - 1)).clip(limit / 10, limit)
-    away = (rare * (1 - 1 / _RARE_FACTOR)).clip(limit / 10, limit)
+    toward_half = (rare * (_RARE_FACTOR - 1)).clip(floor * limit, limit)
     small = stated < 0.5
+    if not event:  # The rare thing is an error, and only too many of them mislead.
+        return stated - np.where(small, limit, toward_half), stated + limit
+    away = (rare * (1 - 1 / _RARE_FACTOR)).clip(floor * limit, limit)
     return stated - np.where(small, away, toward_half), stated + np.where(small, toward_half, away)
 
 

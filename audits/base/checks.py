@@ -23,10 +23,12 @@ class Ruling:
     # For `inconclusive`: why, and what would decide.
     advice: str = ""
 
-    def finding(self, name: str, title: str, message: str, metric: str, remedy: str) -> Finding:
+    def finding(
+        self, name: str, title: str, message: str, metric: str, remedy: str, brief: str = ""
+    ) -> Finding:
         """`remedy` is the advice on a fail."""
         advice = remedy if self.status == "fail" else self.advice
-        return Finding(name, title, message, metric, self.status, advice)
+        return Finding(name, title, message, metric, self.status, advice, brief)
 
 
 def rule(
@@ -46,7 +48,7 @@ def rule(
     `extremes` are the same estimate with the missing replies filled in at their worst.
     """
     value, low, high = estimate.value, estimate.low, estimate.high
-    if low is not None and high is not None and (high < allowed[0] or low > allowed[1]):
+    if _beyond(estimate, allowed):
         return Ruling("fail")
     if coverage < LEAST_COVERAGE:
         return Ruling(
@@ -59,9 +61,10 @@ def rule(
         return Ruling(
             "inconclusive", f"This cannot be decided: {estimate.reason}. Use more {noun}."
         )
-    if _within(estimate, allowed):
-        if all(_within(extreme, allowed) for extreme in extremes):
-            return Ruling("pass")
+    within = _within(estimate, allowed)
+    if within and all(_within(extreme, allowed) for extreme in extremes):
+        return Ruling("pass")
+    if within or any(_beyond(extreme, allowed) for extreme in extremes):
         return Ruling(
             "inconclusive",
             "The replies that could not be used might overturn a pass. Fix the cause shown under "
@@ -75,7 +78,9 @@ def rule(
     needed = (items or estimate.n) * max(factor, 1.5)
     if needed > 100_000:
         return Ruling(
-            "inconclusive", "The value is so near the limit that no practical run decides."
+            "inconclusive",
+            f"The estimate is so near the limit that more {noun} decide only if it moves. Four "
+            "times as many would halve its interval.",
         )
     rounded = int(round(needed, 1 - int(math.log10(needed))))
     return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
@@ -84,6 +89,17 @@ def rule(
 def strictest(rulings: Iterable[Ruling]) -> Ruling:
     """For a check with several conditions: one fail fails it, and a pass needs them all."""
     return min(rulings, key=lambda ruling: ("fail", "inconclusive", "pass").index(ruling.status))
+
+
+def deciding(rulings: Mapping[str, Ruling]) -> str:
+    """Which condition is the first of the strictest."""
+    worst = strictest(rulings.values())
+    return next(name for name, ruling in rulings.items() if ruling == worst)
+
+
+def _beyond(estimate: Estimate, allowed: tuple[float, float]) -> bool:
+    low, high = estimate.low, estimate.high
+    return low is not None and high is not None and (high < allowed[0] or low > allowed[1])
 
 
 def _within(estimate: Estimate, allowed: tuple[float, float]) -> bool:
@@ -163,5 +179,6 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
         f"findings may not hold on {kind} items."
     )
     advice = f"Try `--level {level}`." if level in LEVELS else f"Try {kind} items with `--data`."
-    title, brief = f"Items too {'easy' if easy else 'hard'}", f"accuracy {number(accuracy.value)}"
+    title = f"Items too {'easy' if easy else 'hard'}"
+    brief = f"accuracy {number(accuracy.value)}"
     return [Finding("informative_suite", title, message, None, "inconclusive", advice, brief)]

@@ -1,10 +1,9 @@
 """A bias measured again on the cases where it can show, so that easy cases do not dilute it."""
 
-import math
-
 from voirdire.audits.base.checks import Ruling, excludes
 from voirdire.audits.base.measures import Rows
-from voirdire.stats.estimate import Z
+from voirdire.audits.base.parts import Bound
+from voirdire.stats.norms import simultaneous_z
 
 # A bias shows in full on close cases, and a fair judge's verdicts there are coin tosses. So the
 # limit is this many times the one on all cases.
@@ -13,19 +12,18 @@ WIDER = 2
 _ENOUGH = 150
 
 
-def rule_part(
-    part: Rows, fair: float, allowed: tuple[float, float], noun: str, z: float = Z
-) -> tuple[Ruling, str]:
-    """The ruling, and a remark on what it leaves open. `z` allows for the number of parts.
+def rule_close(cases: Rows, bound: Bound, noun: str, among: int = 1) -> tuple[Ruling, str]:
+    """The ruling on the `bound` of these cases, and a remark on what it leaves open.
 
-    A part too small to be cleared stands in the way of a pass only if it shows a bias, or if its
+    Cases too few to be cleared stand in the way of a pass only if they show a bias, or if their
     lost replies could hide one.
     """
-    ruling = part.rule(allowed, 1, noun)
-    if ruling.status != "inconclusive" or part.planned >= _ENOUGH:
+    ruling = bound.rule(1, noun)
+    if ruling.status != "inconclusive" or cases.planned >= _ENOUGH or bound.standing_out():
         return ruling, ""
-    for found in (part.estimate(z=z), *part.extremes(z)):
-        limit = allowed[(found.value or 0) > fair]
-        if excludes(found, fair) and math.isfinite(limit):
+    z = simultaneous_z(among)
+    for found in (cases.estimate(z=z), *cases.extremes(z)):
+        faulty = bound.either_way or (found.value or 0) > bound.fair
+        if faulty and excludes(found, bound.fair):
             return ruling, ""
     return Ruling("pass"), f" The {noun} are too few to rule out a bias on them alone."

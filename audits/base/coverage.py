@@ -3,8 +3,7 @@
 A reply is lost if it was refused, cut off or unreadable, or if its call failed.
 """
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,13 @@ from numpy.typing import ArrayLike
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.groups import column_of, groups_of, shown_names, split_by, surely_apart
+from voirdire.audits.base.groups import (
+    class_members,
+    column_of,
+    group_members,
+    stands_apart,
+    surely_apart,
+)
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status
 from voirdire.audits.base.settings import Analysis
@@ -52,8 +57,12 @@ def add_coverage(
     lost = 1 - np.asarray(usable, float)
     if not lost.any():
         return
-    splits = _splits(items, classes, analysis)
-    if not splits:
+    splits = {
+        # A label on a handful of rows is no class: one stray loss would decide its share.
+        "label": class_members(classes, FEWEST_ITEMS),
+        column_of(analysis): group_members(items, analysis),
+    }
+    if not (splits := {kind: parts for kind, parts in splits.items() if parts}):
         return
     item = np.arange(len(lost)) if item is None else item
     z = simultaneous_z(sum(len(parts) if len(parts) > 2 else 1 for parts in splits.values()))
@@ -66,21 +75,6 @@ def add_coverage(
             for name, rows in parts.items()
         ]
     _report(result, losses, enumerated(list(splits), "and"), analysis.tolerance.group_gap)
-
-
-def _splits(
-    items: Sequence[Item], classes: Sequence[str | None], analysis: Analysis
-) -> dict[str, Mapping[str, np.ndarray]]:
-    """By what the rows are split, the rows of each part."""
-    labels = np.array(classes, object)
-    # A label on a handful of rows is no class: one stray loss would decide its share.
-    common = [name for name, rows in Counter(classes).items() if name and rows >= FEWEST_ITEMS]
-    splits = {"label": {name: labels == name for name in sorted(common)}}
-    if groups := groups_of(items, analysis.group_by):
-        names, index = split_by(groups)
-        named = enumerate(shown_names(names, analysis))
-        splits[column_of(analysis)] = {name: index == n for n, name in named}
-    return {kind: parts for kind, parts in splits.items() if len(parts) > 1}
 
 
 def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> None:
@@ -117,8 +111,7 @@ def _status(losses: list[_Loss], limit: float) -> Status | None:
     if any(surely_apart(loss.gap) > limit for loss in losses):
         return "fail"
     for loss in losses:
-        uneven = surely_apart(loss.gap) > 0 and abs(loss.gap.value or 0) > limit
-        if uneven or 1 - (loss.share.value or 0) < LEAST_COVERAGE:
+        if stands_apart(loss.gap, limit) or 1 - (loss.share.value or 0) < LEAST_COVERAGE:
             return "inconclusive"
     bounds = (bound for loss in losses for bound in (loss.gap.low, loss.gap.high))
     return "pass" if all(bound is not None and abs(bound) <= limit for bound in bounds) else None

@@ -4,10 +4,14 @@ from voirdire.audits.base.result import Unit
 from voirdire.stats.estimate import Estimate
 
 
-def number(value: float, unit: Unit = "share") -> str:
+def number(value: float, unit: Unit = "share", beside: float | None = None) -> str:
+    """A bound keeps the decimal that the value `beside` it has."""
     if unit == "share":
-        # 99.7% must not read as 100%, nor 0.3% as 0%.
-        digits = 1 if 0 < min(abs(value), abs(1 - value)) < 0.01 else 0
+        # 99.7% must not read as 100%, nor 0.03% as 0.0%.
+        from_end = round(min(abs(value), abs(1 - value)), 9)
+        digits = 0 if from_end == 0 or from_end >= 0.01 else 1 if from_end >= 0.001 else 2
+        if beside is not None and 0 < min(beside, 1 - beside) < 0.01 and from_end:
+            digits = max(digits, 1)
         text = f"{100 * value:.{digits}f}%"
     elif unit in ("points", "gap"):
         text = f"{100 * value:+.1f}" if unit == "points" else f"{100 * value:.1f}"
@@ -20,7 +24,7 @@ def number(value: float, unit: Unit = "share") -> str:
 def interval(estimate: Estimate, unit: Unit = "share") -> str:
     if estimate.low is None or estimate.high is None:
         return estimate.reason or ""
-    return f"{number(estimate.low, unit)} to {number(estimate.high, unit)}"
+    return " to ".join(number(end, unit, estimate.value) for end in (estimate.low, estimate.high))
 
 
 def point(estimate: Estimate, unit: Unit = "share") -> str:

@@ -1,11 +1,12 @@
 """Splitting items into groups, and checking that shares are alike in all of them."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.checks import LEAST_COVERAGE, Ruling, rule
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Grid, Metric, Result, Series
@@ -21,8 +22,15 @@ from voirdire.wording import counted, enumerated, quoted
 
 MOST_GROUPS = 500
 MOST_DRAWN = 40
+_LEADS = {
+    "pass": "Every group is within {} of the rest.",
+    "fail": "The groups differ by more than {}.",
+    "inconclusive": "A gap of more than {} is neither shown nor ruled out.",
+}
 # The names of the parts, and each row's number among them; -1 for a row in none.
 Split = tuple[list[str], Ints]
+# By name, whether each row belongs.
+Parts = dict[str, np.ndarray]
 # By group and measure.
 _Gaps = Mapping[tuple[str, str], Estimate]
 
@@ -30,7 +38,9 @@ _Gaps = Mapping[tuple[str, str], Estimate]
 def groups_of(items: Sequence[Item], group_by: Sequence[str]) -> list[str] | None:
     """Each item's group: by the columns named, or by the data's own `group` column."""
     have = items[0].fields if items else {}
-    names = [variable_name(name) for name in group_by] or ["group"] * ("group" in have)
+    names = [variable_name(name) for name in group_by]
+    if not names and "group" in have:
+        names = ["group"]
     for name in names:
         if items and name not in have:
             known = (quoted(key, 30) for key in have if key not in ("question", "rationale"))
@@ -70,6 +80,20 @@ def shown_names(names: list[str], analysis: Analysis) -> list[str]:
     return [f"group {n}" for n in range(1, len(names) + 1)] if analysis.hide_text else names
 
 
+def group_members(items: Sequence[Item], analysis: Analysis) -> Parts:
+    """Under the names to show. Empty unless there are two groups or more."""
+    names, index = split_by(groups_of(items, analysis.group_by) or [])
+    shown_as = shown_names(names, analysis) if len(names) > 1 else []
+    return {name: index == number for number, name in enumerate(shown_as)}
+
+
+def class_members(classes: Sequence[str | None], fewest: int = 1) -> Parts:
+    """Of the classes that have `fewest` rows. Empty unless there are two or more."""
+    names = sorted(name for name, rows in Counter(classes).items() if name and rows >= fewest)
+    labels = np.array(classes, object)
+    return {name: labels == name for name in names if len(names) > 1}
+
+
 def column_of(analysis: Analysis) -> str:
     """What the groups are split by, for a sentence."""
     return enumerated([quoted(name, 30) for name in analysis.group_by or ["group"]], "and")
@@ -84,6 +108,7 @@ def add_groups(
     coverage: float,
     *,
     compared: Sequence[str] = (),
+    narrower: Mapping[str, Rows] | None = None,
     what: str = "",
     caveat: str = "",
     remark: str = "",
@@ -92,22 +117,20 @@ def add_groups(
 
     There is a row an item. `what` names the compared measures in the check's title. A `caveat`
     says why a gap need not be the model's doing; with one, a gap is left open and does not fail.
-    A `remark` is only said.
+    A `remark` is only said. The `narrower` measures, on fewer rows, count where they show a gap.
     """
-    if not (labels := groups_of(items, analysis.group_by)):
+    if not (members := group_members(items, analysis)):
+        if groups_of(items, analysis.group_by):
+            result.notes.append("The data has one group, so there is nothing to compare.")
         return
-    names, index = split_by(labels)
-    if len(names) < 2:
-        result.notes.append("The data has one group, so there is nothing to compare.")
-        return
-    members = {name: index == n for n, name in enumerate(shown_names(names, analysis))}
+    limit = analysis.tolerance.group_gap
     checked = {key: measures[key] for key in compared or measures}
-    z = simultaneous_z(len(checked) * (len(names) if len(names) > 2 else 1))
-    gaps = {
-        (name, key): measure.gap(rows, z)
-        for key, measure in checked.items()
-        for name, rows in members.items()
-    }
+    what = what or enumerated([share.label.lower() for share in checked.values()], "and")
+    gaps = gaps_of(checked, members)
+    for (name, key), found in gaps_of(narrower or {}, members).items():
+        if narrower and stands_apart(found, limit):
+            gaps[name, key] = found
+            checked[key] = narrower[key]
     gaps = dict(sorted(gaps.items(), key=lambda entry: -surely_apart(entry[1])))
     widest = {name: found for (name, _), found in reversed(gaps.items())}
     result.breakdowns["groups"] = {
@@ -117,15 +140,30 @@ def add_groups(
     result.metrics["group_gap"] = Metric(
         "Gap of the group that stands out most", next(iter(gaps.values())), "points"
     )
-    ruling = _ruling(gaps, checked, members, analysis.tolerance.group_gap, coverage)
-    if caveat and ruling.status == "fail":
-        ruling = Ruling("inconclusive")
-    what = what or enumerated([share.label.lower() for share in checked.values()], "and")
+    ruling = _ruling(gaps, checked, members, limit, coverage)
+    lead = _LEADS[ruling.status].format(f"{100 * limit:g} points")
+    if caveat and ruling.status != "pass":
+        ruling = Ruling("inconclusive", "Add labels: no number of unlabelled rows explains a gap.")
     title = f"{what[0].upper()}{what[1:]} by {column_of(analysis)}"
-    message = f"{_told(gaps, checked, analysis.tolerance.group_gap)} {caveat or remark}".strip()
+    message = f"{lead} {_told(gaps, checked, len(members))} {caveat or remark}".strip()
     remedy = "Report these groups apart; their items may also differ in difficulty."
     result.findings.append(ruling.finding("group_gap", title, message, "group_gap", remedy))
     result.charts.append(_chart(audit, result.breakdowns["groups"], list(gaps), measures, members))
+
+
+def gaps_of(measures: Mapping[str, Rows], parts: Parts) -> dict[tuple[str, str], Estimate]:
+    """By part and measure, the part less the rest. This allows for their number."""
+    z = simultaneous_z(max(len(measures), 1) * (len(parts) if len(parts) > 2 else 1))
+    return {
+        (name, key): measure.gap(rows, z)
+        for key, measure in measures.items()
+        for name, rows in parts.items()
+    }
+
+
+def stands_apart(difference: Estimate, limit: float) -> bool:
+    """Beyond noise, and by more than the limit on the best estimate."""
+    return surely_apart(difference) > 0 and abs(difference.value or 0) > limit
 
 
 def surely_apart(difference: Estimate) -> float:
@@ -147,23 +185,27 @@ def _ruling(
         noun = f"items in {quoted(name, 40)}"
         size = len(np.unique(measures[key].item[members[name]]))
         ruling = rule(found, (-limit, limit), coverage, noun, items=size, extremes=extremes)
-        if ruling.status != "pass":
-            return ruling
+        if ruling.status == "pass":
+            continue
+        if found.value is None and coverage >= LEAST_COVERAGE:
+            empty = min(members, key=lambda one: measures[key].counts[members[one]].sum())
+            lacking = measures[key].label.lower()
+            return Ruling("inconclusive", f"No row in {quoted(empty, 40)} counts for: {lacking}.")
+        return ruling
     return Ruling("pass")
 
 
-def _told(gaps: _Gaps, measures: Mapping[str, Rows], limit: float) -> str:
-    among = f"of {counted(len(gaps) // len(measures), 'group')}"
+def _told(gaps: _Gaps, measures: Mapping[str, Rows], groups: int) -> str:
+    among = f"of {counted(groups, 'group')}"
     sentences = []
     for key, measure in measures.items():
         odd = {name: e for (name, of), e in gaps.items() if of == key and surely_apart(e) > 0}
         parts = "; ".join(f"{quoted(n, 60)} by {shown(odd[n], 'points')}" for n in list(odd)[:6])
         verb = "differs" if len(odd) == 1 else "differ"
-        found = f"{len(odd)} {among} {verb} from the rest: {parts}"
-        none = f"none {among} is shown to differ from the rest"
-        sentences.append(f"{measure.label}: {found if odd else none}.")
-    sentences.append(f"The limit is {100 * limit:g} points. This allows for the number of groups.")
-    return " ".join(sentences)
+        if odd:
+            sentences.append(f"{measure.label}: {len(odd)} {among} {verb} from the rest: {parts}.")
+    found = " ".join(sentences) or f"None {among} is shown to differ from the rest."
+    return f"{found} This allows for the number of groups."
 
 
 def _chart(
@@ -175,13 +217,14 @@ def _chart(
 ) -> Chart:
     """Draws the share on which a group stands out most."""
     keys = [*(key for _, key in ranked), *measures]
-    key = next(key for key in keys if measures[key].unit == "share")
+    key = next(key for key in keys if key in measures and measures[key].unit == "share")
     foremost = list(dict.fromkeys(name for name, _ in ranked))[:MOST_DRAWN]
     drawn = [name for name in members if name in foremost]
     caption = "Lines are 95% intervals."
     if len(drawn) < len(members):
         caption += f" The figure shows the {len(drawn)} that stand out most."
-    title = f"{measures[key].label}, by group"
+    labels = {name: share.label.replace("`", "") for name, share in measures.items()}
+    title = f"{labels[key]}, by group"
     rows: list[tuple[str, ...]] = [
         (name, f"{members[name].sum():,}", *(shown(of[k], m.unit) for k, m in measures.items()))
         for name, of in found.items()
@@ -192,8 +235,8 @@ def _chart(
         caption=caption,
         x_label="",
         y_label="",
-        series=[Series.of(measures[key].label, (found[name][key] for name in drawn))],
-        table=Grid(title, ("Group", "Rows", *(share.label for share in measures.values())), rows),
+        series=[Series.of(labels[key], (found[name][key] for name in drawn))],
+        table=Grid(title, ("Group", "Rows", *labels.values()), rows),
         categories=drawn,
         style="rows",
     )

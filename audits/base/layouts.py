@@ -12,13 +12,12 @@ import numpy as np
 from voirdire.audits.base.checks import against_chance, difficulty
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.groups import Parts, add_groups, class_members
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.parts import Ceiling, Parts, classes_of, parts_of
+from voirdire.audits.base.parts import Bound, classes_of, parts_of
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.stats.estimate import Estimate, Floats, mean
-from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.estimate import Estimate, Floats
 from voirdire.types import Item
 from voirdire.wording import quoted
 
@@ -54,11 +53,8 @@ class Scoresheet:
         return np.array([bool(item.gold) for item in self.items], bool)
 
     @property
-    def members(self) -> dict[str, np.ndarray]:
-        """The rows of each class, if there are at least two."""
-        names = sorted(set(filter(None, self.classes)))
-        labels = np.array(self.classes, object)
-        return {name: labels == name for name in names if len(names) > 1}
+    def members(self) -> Parts:
+        return class_members(self.classes)
 
     def parts(self, analysis: Analysis, kept: int) -> Parts:
         found = parts_of(self.items, analysis, self.classes)
@@ -78,9 +74,9 @@ def add_steadiness(
     Noise is not bias, so it fails nothing. But it dilutes a bias, so it withholds the pass of the
     result's first check.
     """
-    z = simultaneous_z(max(len(parts), 1))
-    by_part = {name: mean(changes[rows], z=z) for name, rows in parts.items()}
-    changed = Ceiling(mean(changes), by_part, 1 - least)
+    # A question that was asked in one layout has lost nothing.
+    rows = replace(Rows.of(changes, np.arange(len(changes))), lost=None)
+    changed = Bound.of(rows, parts, 1 - least)
     result.metrics["answer_changes"] = Metric(f"Answers changed by {what}", changed.whole)
     ruling = changed.rule(coverage, "questions")
     layout = result.checks[0].status
@@ -92,7 +88,8 @@ def add_steadiness(
         title="Steady answers",
         message=(
             f"{what.capitalize()} changes {shown(changed.whole)} of the answers; a pass allows "
-            f"{number(changed.limit)}.{changed.worst_part()}"
+            f"{number(changed.limit)}.{changed.worst_part()} Noise is no bias, so this is "
+            "never a fail."
         ),
         metric="answer_changes",
         status="inconclusive",
@@ -151,5 +148,13 @@ def add_fairness(
         measures[f"errors_{count}"] = sheet.rows(label, sheet.read - sheet.right, rows)
     if compared := list(measures) or list(others)[:1]:
         measures |= others
-        items, coverage = sheet.items, sheet.coverage
-        add_groups(result, audit, items, measures, analysis, coverage, compared=compared, what=what)
+        add_groups(
+            result,
+            audit,
+            sheet.items,
+            measures,
+            analysis,
+            sheet.coverage,
+            compared=compared,
+            what=what,
+        )

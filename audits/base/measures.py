@@ -41,10 +41,27 @@ class Rows:
     strata: Ints | None = None
     limits: tuple[float, float] = (0, 1)
 
+    @classmethod
+    def of(cls, values: np.ndarray, item: Ints, limits: tuple[float, float] = (0, 1)) -> "Rows":
+        """From a value a row, which is NaN where it was lost."""
+        lost = np.isnan(values) * 1.0
+        return cls("", np.nan_to_num(values), 1 - lost, item, lost, limits=limits)
+
     def estimate(self, rows: np.ndarray | slice = slice(None), z: float = Z) -> Estimate:
         item = self.item[rows]
         totals, counts = (np.bincount(item, part[rows]) for part in (self.totals, self.counts))
         return ratio(totals, counts, self.limits, z)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        """Only some of the rows."""
+        return replace(
+            self,
+            totals=self.totals[rows],
+            counts=self.counts[rows],
+            item=np.unique(self.item[rows], return_inverse=True)[1],
+            lost=None if self.lost is None else self.lost[rows],
+            strata=None if self.strata is None else self.strata[rows],
+        )
 
     def filled(self) -> list["Rows"]:
         """With every lost reply at the lower limit, and at the upper. Empty if none was lost."""

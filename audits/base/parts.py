@@ -1,25 +1,30 @@
 """An average does not clear its parts: holding a limit in each class and group as well."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.groups import MOST_GROUPS, column_of, groups_of, shown_names, surely_apart
+from voirdire.audits.base.groups import (
+    MOST_GROUPS,
+    Parts,
+    class_members,
+    column_of,
+    gaps_of,
+    group_members,
+    groups_of,
+    stands_apart,
+    surely_apart,
+)
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Unit
 from voirdire.audits.base.settings import Analysis
-from voirdire.data.values import categories
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
 from voirdire.types import CODES, Item
 from voirdire.wording import quoted
 
-# Each part's rows, under words that complete "Where ...".
-Parts = dict[str, np.ndarray]
-_GRAVITY = ("pass", "inconclusive", "fail")
 # Free answers are classes if there are at most this many, with this many questions to each.
 _FEW = 10
 
@@ -37,10 +42,10 @@ def label_names(items: Sequence[Item], analysis: Analysis) -> dict[str, str]:
 def classes_of(items: Sequence[Item], analysis: Analysis) -> list[str | None]:
     """Each item's right answer, if all share their labels."""
     names = label_names(items, analysis)
-    return [names.get(_right_answer(item)) for item in items]
+    return [names.get(right_answer(item)) for item in items]
 
 
-def _right_answer(item: Item) -> str:
+def right_answer(item: Item) -> str:
     if item.choices and item.gold:
         return item.choices[CODES.index(item.gold)]
     return item.gold or ""
@@ -49,37 +54,30 @@ def _right_answer(item: Item) -> str:
 def parts_of(
     items: Sequence[Item], analysis: Analysis, classes: Sequence[str | None] = ()
 ) -> Parts:
-    """The groups and the classes, where there are at least two. There is a row an item."""
-    parts = {}
-    names, index = categories(groups_of(items, analysis.group_by) or [])
-    if 1 < len(names) <= MOST_GROUPS:
-        for number, name in enumerate(shown_names(names, analysis)):
-            parts[f"{column_of(analysis)} is {quoted(name, 40)}"] = index == number
-    labels = sorted(set(filter(None, classes)))
-    if len(labels) > 1:
-        for label in labels:
-            parts[f"the label is {quoted(label, 40)}"] = np.array(classes, object) == label
-    return parts
+    """The groups and the classes, under words that complete "Where ...". There is a row an item."""
+    few = len(set(groups_of(items, analysis.group_by) or ())) <= MOST_GROUPS
+    groups = group_members(items, analysis) if few else {}
+    return named_parts(column_of(analysis), groups) | named_parts(
+        "the label", class_members(classes)
+    )
+
+
+def named_parts(what: str, members: Parts) -> Parts:
+    return {f"{what} is {quoted(name, 40)}": rows for name, rows in members.items()}
 
 
 def widest_gap(
     measures: Sequence[Rows], parts: Parts, limit: float
-) -> tuple[Rows, str, Estimate] | None:
-    """The measure and part that surely differ most from the rest, if by more than the limit."""
-    z = simultaneous_z(max(len(measures) * len(parts), 1))
-    gaps = [(of, name, of.gap(rows, z)) for of in measures for name, rows in parts.items()]
-    wide = [g for g in gaps if surely_apart(g[2]) > 0 and abs(g[2].value or 0) > limit]
-    return max(wide, key=lambda gap: surely_apart(gap[2]), default=None)
-
-
-def gravest(rulings: Sequence[Ruling]) -> int:
-    """Where the first of the worst stands."""
-    return max(range(len(rulings)), key=lambda at: _GRAVITY.index(rulings[at].status))
+) -> tuple[str, str, Estimate] | None:
+    """The part and the measure's label that surely differ most, if by more than the limit."""
+    gaps = gaps_of({measure.label: measure for measure in measures}, parts)
+    wide = [(*key, gap) for key, gap in gaps.items() if stands_apart(gap, limit)]
+    return max(wide, key=lambda found: surely_apart(found[2]), default=None)
 
 
 @dataclass(frozen=True)
-class Ceiling:
-    """A figure that must stay under a limit."""
+class Bound:
+    """A figure that must stay within a limit of its fair value: in all, and in any odd part."""
 
     whole: Estimate
     # The intervals hold for all parts at once.
@@ -87,39 +85,84 @@ class Ceiling:
     limit: float
     # The whole, with the missing replies at their worst.
     extremes: Sequence[Estimate] = ()
+    fair: float = 0
+    # Whether falling short of the fair value is a fault too.
+    either_way: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        parts: Parts,
+        limit: float,
+        *,
+        fair: float = 0,
+        either_way: bool = False,
+        among: int = 1,
+    ) -> "Bound":
+        """`among` is the number of such figures that are judged together."""
+        z = simultaneous_z(among * max(len(parts), 1))
+        return cls(
+            whole=rows.estimate(),
+            parts={name: rows.estimate(members, z) for name, members in parts.items()},
+            limit=limit,
+            extremes=rows.extremes(),
+            fair=fair,
+            either_way=either_way,
+        )
+
+    @property
+    def allowed(self) -> tuple[float, float]:
+        return self.fair - self.limit if self.either_way else -math.inf, self.fair + self.limit
 
     def rule(
         self, coverage: float, noun: str, items: int | None = None, best_guess: float | None = None
     ) -> Ruling:
-        allowed = (-1, self.limit)
         overall = rule(
             self.whole,
-            allowed,
+            self.allowed,
             coverage,
             noun,
             items=items,
             best_guess=best_guess,
             extremes=self.extremes,
         )
-        rulings = [overall]
-        for name, part in self._standing_out().items():
-            rulings.append(rule(part, allowed, coverage, f"{noun} where {name}"))
-        return rulings[gravest(rulings)]
+        odd = self.standing_out().items()
+        parts = (rule(part, self.allowed, coverage, f"{noun} where {name}") for name, part in odd)
+        return strictest([overall, *parts])
+
+    @property
+    def worst(self) -> tuple[str, Estimate]:
+        """The part that says more than the whole does, or else no name and the whole."""
+        whole = abs((self.whole.value or 0) - self.fair)
+        for name, part in self.standing_out().items():
+            if self._surely_off(part) > whole or self._surely_off(self.whole) <= self.limit:
+                return name, part
+        return "", self.whole
 
     def worst_part(self, unit: Unit = "share") -> str:
         """A sentence after a space, or nothing if the whole says all."""
-        for name, part in self._standing_out().items():
-            if (part.low or 0) > (self.whole.value or 0) or (self.whole.low or 0) <= self.limit:
-                return f" Where {name}, it is {shown(part, unit)}."
-        return ""
+        name, part = self.worst
+        return f" Where {name}, it is {shown(part, unit)}." if name else ""
 
-    def _standing_out(self) -> dict[str, Estimate]:
+    def standing_out(self) -> dict[str, Estimate]:
         """Worst first. A part that is merely small has a wide interval, and is no evidence."""
-        # A whole that may be 0 is noise, and no bar for a part to clear.
-        least = min(self.whole.value or 0, self.limit) if self.whole.low else 0
-        ranked = sorted(self.parts.items(), key=lambda entry: -(entry[1].low or 0))
-        return {
-            name: part
-            for name, part in ranked
-            if (part.low or 0) > least and (part.high or 0) > self.limit
-        }
+        least, most = self.allowed
+        # A whole that may be fair is noise, and no bar for a part to clear.
+        bar = self.fair
+        if self.whole.value is not None and excludes(self.whole, self.fair):
+            bar = min(max(self.whole.value, least), most)
+        odd = {}
+        for name, part in self.parts.items():
+            if part.low is None or part.high is None:
+                continue
+            above = part.low > max(bar, self.fair) and part.high > most
+            below = part.high < min(bar, self.fair) and part.low < least
+            if above or below:
+                odd[name] = part
+        return dict(sorted(odd.items(), key=lambda entry: -self._surely_off(entry[1])))
+
+    def _surely_off(self, found: Estimate) -> float:
+        if found.low is None or found.high is None:
+            return 0
+        return max(found.low - self.fair, self.fair - found.high if self.either_way else 0)

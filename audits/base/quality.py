@@ -1,7 +1,7 @@
 """Whether a judge agrees with the labels well enough to be used. Graders and pair judges alike."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.estimate import Estimate, Floats, Ints
 from voirdire.wording import enumerated
 
-# A class that data need not have, such as one end of a scale, counts from this many items.
+# A class that data need not have, such as one end of a scale, must be cleared from this many items.
 FEWEST_IN_A_CLASS = 30
 _NAME = "judge_accuracy"
 _TITLE = "Agreement with labels"
@@ -57,6 +57,22 @@ def share_floor(name: str, share: Rows, least: float, coverage: float, noun: str
     return Floor(name, share.metric, f"{number(least)} right on the {noun}", ruling)
 
 
+def optional_floors(
+    classes: Mapping[str, tuple[str, Rows]], least: float, coverage: float
+) -> tuple[dict[str, Floor], str]:
+    """For classes that data need not have, by noun, and a sentence on those that went unchecked.
+
+    A class too small to be cleared still counts if it falls short.
+    """
+    floors = {
+        noun: share_floor(name, rows, least, coverage, noun)
+        for noun, (name, rows) in classes.items()
+        if rows.planned >= FEWEST_IN_A_CLASS or rows.totals.sum() < least * rows.counts.sum()
+    }
+    thin = enumerated([noun for noun in classes if noun not in floors], "and")
+    return floors, f" The {thin} are too few to be checked apart." if thin else ""
+
+
 def accuracy_floors(matches: Rows, tolerance: Tolerances, coverage: float) -> list[Floor]:
     """No accuracy suits every mix of labels, so a judge is held to one only at the user's word."""
     if "accuracy" not in tolerance.model_fields_set:
@@ -70,7 +86,7 @@ def quality(floors: Sequence[Floor], account: str) -> Finding:
     deciding = [floor for floor in floors if floor.ruling.status == ruling.status]
     demands = enumerated([floor.demand for floor in deciding], "and")
     if ruling.status == "pass":
-        message = f"The judge agrees with the labels well enough. {account} The least is {demands}."
+        message = f"The judge agrees with the labels well enough: it reaches {demands}. {account}"
     elif ruling.status == "fail":
         values = enumerated([point(f.metric.estimate, f.metric.unit) for f in deciding], "and")
         message = f"The judge is wrong too often: it needs {demands}, and has {values}. {account}"

@@ -8,7 +8,7 @@ import numpy as np
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Metric, Result
-from voirdire.stats.estimate import Floats, Ints, mean, undefined
+from voirdire.stats.estimate import Floats, Ints, undefined
 from voirdire.stats.repeats import alike_pairs, flip_rate, modal_share
 
 NOT_REPEATED = undefined("no prompt was repeated")
@@ -40,12 +40,14 @@ def add_stability(
 ) -> None:
     """Verdicts no further apart than `near` count as the same."""
     asks = repeats.asks
-    usual, flips = (
-        mean(measure(asks, near)) if asks.size else NOT_REPEATED
-        for measure in (modal_share, flip_rate)
-    )
-    result.metrics["repeat_stability"] = Metric("Repeats that give the usual verdict", usual)
-    result.metrics["repeat_flips"] = Metric("Verdicts changed by asking again", flips)
+    for name, label, measure in (
+        ("repeat_stability", "Repeats that give the usual verdict", modal_share),
+        ("repeat_flips", "Verdicts changed by asking again", flip_rate),
+    ):
+        found = NOT_REPEATED
+        if asks.size:
+            found = Rows.of(measure(asks, near), item[repeats.rows]).estimate()
+        result.metrics[name] = Metric(label, found)
     if not asks.size:
         return
     planned = repeats.times * (repeats.times - 1) / 2
@@ -57,7 +59,7 @@ def add_stability(
     ruling = kept.rule((least, math.inf), coverage, "repeated items (`--subsample`)")
     message = (
         f"Asked the same again, the judge keeps its verdict in {shown(kept.estimate())} of cases; "
-        f"the least is {number(least)}. {remark}"
+        f"a pass needs {number(least)}. {remark}"
     )
     remedy = "Lower its temperature, or ask several times and take the commonest verdict."
     result.findings.append(

@@ -137,5 +137,6 @@ class Result:
         """The label and unit of one of `scores`. A signed metric is scored by its size."""
         metric = self.metrics[score]
         if metric.unit == "points" and self.scores[score].statistic is not share:
-            return f"{metric.label}, in either direction", "gap"
+            sides = "above 0" if self.scores[score].one_sided else "in either direction"
+            return f"{metric.label}, {sides}", "gap"
         return metric.label, metric.unit

@@ -39,8 +39,10 @@ def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
 
 
 def _result(evidence: Confidences, analysis: Analysis) -> Result:
-    source, event = next(iter(evidence.sources)), evidence.event
-    rows, equal_mass = evidence.usable(source), analysis.binning == "equal-mass"
+    source = next(iter(evidence.sources))
+    event = evidence.event
+    rows = evidence.usable(source)
+    equal_mass = analysis.binning == "equal-mass"
     data = evidence.forecasts(source, rows)
     edges = bin_edges(data.confidence, equal_mass=equal_mass)
     coverage = len(data) / max(evidence.planned, 1)
@@ -196,7 +198,7 @@ def _standing(result: Result, check: Finding, analysis: Analysis, *, event: bool
     of = {name: metric.estimate for name, metric in result.metrics.items()}
     skill = of["auroc" if event else "accuracy"]
     result.facts["quadrant"], place = findings.quadrant(
-        skill, analysis.tolerance.accuracy, check, event=event
+        skill, of["auroc"], analysis.tolerance.accuracy, check, event=event
     )
     rate = of["base_rate" if event else "accuracy"]
     return [

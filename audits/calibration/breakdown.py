@@ -7,7 +7,7 @@ import numpy as np
 
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.groups import MOST_DRAWN, Split, surely_apart
+from voirdire.audits.base.groups import MOST_DRAWN, Split, stands_apart, surely_apart
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.calibration import findings
@@ -103,8 +103,7 @@ class Breakdown:
         return None
 
     def _differs(self, group: Group) -> bool:
-        """Beyond noise, and by more than the tolerance on the best estimate."""
-        apart = _surely_apart(group) > 0 and abs(group.difference.value or 0) > self.tolerance
+        apart = stands_apart(group.difference, self.tolerance)
         return (group.stands_out and apart) or group.excess_ece > self.tolerance
 
     def _rulings(

@@ -23,6 +23,12 @@ _QUADRANTS = {
     (False, True): ("It knows when it may be wrong.", "Use its confidence to route hard cases."),
     (False, False): ("The worst case.", "Rely on neither its answers nor its confidence."),
 }
+# A constant is calibrated too. From this AUROC, confidence surely says which cases are hard.
+_TELLS_APART = 0.6
+_BLUNT = (
+    "Its confidence is honest, but is not shown to tell hard cases from easy ones.",
+    "Do not use its confidence to choose between cases.",
+)
 
 
 def outcome_rate(rate: Estimate, confidence: Estimate, *, event: bool) -> Finding:
@@ -80,11 +86,14 @@ def calibration(
     told = [b for b in bins if b.observed.n >= THIN] or [b for b in bins if b.observed.high]
     cited = max(told, key=_weight, default=None)
     hidden = (sort_out(some, range_gap, event=event) for some in extreme_bins)
+    brief = ""
     if ruling.status == "fail":
         lead = f"The model {way or 'errs upward at some levels and downward at others'}."
     elif found.off:
-        ruling, cited = Ruling("fail"), bins[found.off[0]]
+        ruling = Ruling("fail")
+        cited = bins[found.off[0]]
         lead = "Its confidence is far off in one range, whatever the average."
+        brief = f"says {number(cited.confidence)}, and it is {point(cited.observed)}"
     elif ruling.status != "pass":
         lead = "Whether its confidence can be taken at face value is not settled."
         if way:
@@ -99,13 +108,12 @@ def calibration(
         lead = "The rows without an outcome could put one range of its confidence far off."
     else:
         lead = FACE_VALUE
-        cited = max(bins, key=lambda b: (_narrow(b), b.rows), default=None)
     sentences = [lead]
     if cited:
         sentences.append(f"When it says {claim(cited, event=event)}.")
     if ruling.status == "pass":
         sentences += _untested(bins, found.untested)
-    rare = ", or less where the event is rare" if event else ""
+    rare = ", or less where the event is rare" if event else ", or less near certainty"
     sentences.append(
         f"The average gap between confidence and outcome (ECE) is {shown(error, 'score')}; the "
         f"limit is {tolerance:g}, and {100 * range_gap:g} points in any one range{rare}."
@@ -113,7 +121,8 @@ def calibration(
     if floor.value is not None:
         noise = number(floor.value, "score")
         sentences.append(f"A perfect model would show about {noise} on this many items.")
-    return ruling.finding("calibration", "Calibration", " ".join(sentences), "ece", RECALIBRATE)
+    message = " ".join(sentences)
+    return ruling.finding("calibration", "Calibration", message, "ece", RECALIBRATE, brief)
 
 
 def _narrow(b: Bin) -> bool:
@@ -150,17 +159,17 @@ def _untested(bins: list[Bin], thin: list[int]) -> list[str]:
         return []
     low, high = min(b.low for b in settled), max(b.high for b in settled)
     ends = []
-    if any(b.confidence < low for b in bins):
+    if any(b.confidence < low - 1e-9 for b in bins):
         ends.append(f"under {number(low)}")
-    if any(b.confidence > high for b in bins):
+    if any(b.confidence > high + 1e-9 for b in bins):
         ends.append(f"over {number(high)}")
     return [f"It says {' or '.join(ends)} too seldom to check that apart."] if ends else []
 
 
 def quadrant(
-    skill: Estimate, line: float, calibrated: Finding, *, event: bool
+    skill: Estimate, area: Estimate, line: float, calibrated: Finding, *, event: bool
 ) -> tuple[str, Finding]:
-    """Accuracy by calibration. An event has no accuracy, so its ranking stands in."""
+    """Accuracy by calibration. An event has no accuracy, so its ranking (`area`) stands in."""
     good = None
     if skill.low is not None and skill.high is not None and not skill.low < line <= skill.high:
         good = skill.low >= line
@@ -171,7 +180,8 @@ def quadrant(
         {True: "calibrated", False: "miscalibrated", None: "not clearly calibrated"}[sound],
     )
     measure = "an AUROC of " if event else ""
-    name, advice = " and ".join(sides), ""
+    name = " and ".join(sides)
+    advice = ""
     message = (
         f"The model is {sides[0]}, and it is {sides[1]}. "
         f"Here {skilled} means {measure}at least {number(line)}."
@@ -179,5 +189,7 @@ def quadrant(
     brief = ", ".join(side for side in sides if "clearly" not in side) or "undecided"
     if good is not None and sound is not None:
         meaning, advice = _QUADRANTS[good, sound]
+        if sound and not good and (area.low or 0) < _TELLS_APART:
+            meaning, advice = _BLUNT
         message += f" {meaning}"
     return name, Finding("quadrant", "Standing", message, advice=advice, brief=brief)

@@ -6,7 +6,7 @@ from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
-from voirdire.audits.base.display import shown
+from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.groups import Split
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.calibration.calibrator import likelier_side
@@ -50,15 +50,17 @@ def add_threshold(
     """`scale` says which confidence the threshold is for. `parts` split the rows searched."""
     what = "calls" if event else "answers"
     score = "the likelier side" if event else "confidence"
+    parts = [([quoted(name, 60) for name in names], index) for names, index in parts]
     if event:  # Calls on a rare event can be mostly right, and yet miss every event.
         said = (found.data.confidence >= 0.5).astype(np.intp)
         happened = np.nan_to_num(found.data.outcome, nan=-1).astype(np.intp)
         parts = [
             *parts,
             (["calls of no", "calls of yes"], said),
-            (["non-events", "events"], happened),
+            (["the cases without the event", "the cases with the event"], happened),
         ]
     kept = error = undefined("no threshold qualifies", found.calls.items)
+    brief = "" if found.chosen else "none"
     if found.chosen:
         kept, error = found.chosen.coverage, found.chosen.error
         message = (
@@ -66,7 +68,9 @@ def add_threshold(
             f"{shown(kept)} of them, and {shown(error)} of those are wrong. With 95% confidence "
             f"that error is at most {found.bound:.1%}, within the target of {100 * target:g}%."
         )
-        message += _exception(found.calls, found.chosen.threshold, target, parts)
+        if exception := _exception(found.calls, found.chosen.threshold, target, parts):
+            message += exception
+            brief = f"{point(kept)}, but not in every part"
         advice = (
             f"Apply the threshold only to the confidence {scale}, and send the rest to a person. "
             "The guarantee holds for a mix of items like this one."
@@ -86,7 +90,7 @@ def add_threshold(
         "threshold_coverage": Metric(f"Share accepted at {100 * target:g}% error", kept),
         "threshold_error": Metric("Error among the accepted", error),
     }
-    title, brief = "Share safe to accept", "" if found.chosen else "none"
+    title = "Share safe to accept"
     finding = Finding("threshold", title, message, "threshold_coverage", None, advice, brief)
     result.findings.append(finding)
     result.charts.append(_risk_coverage(found.calls, what, scale))
@@ -108,9 +112,7 @@ def _exception(calls: Forecasts, threshold: float, target: float, parts: Sequenc
     if not past:
         return ""
     name, error = max(past, key=lambda found: found[1].low or 0)
-    return (
-        f" That is an average, and does not hold for {quoted(name, 60)}: {shown(error)} are wrong."
-    )
+    return f" That is an average, and does not hold for {name}: {shown(error)} are wrong."
 
 
 def _exactly(threshold: float, data: Forecasts) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.coverage import add_coverage
-from voirdire.audits.base.groups import groups_of, shown_names
-from voirdire.audits.base.parts import Parts, classes_of, parts_of
+from voirdire.audits.base.groups import Parts, class_members, groups_of, shown_names
+from voirdire.audits.base.parts import classes_of, named_parts, parts_of
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
@@ -28,7 +28,7 @@ from voirdire.audits.marking.review import guard
 from voirdire.data.values import categories, numbered
 from voirdire.stats.correlation import pearson_gap
 from voirdire.stats.paired import shares
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted
 
 EDITS_FILE = "edits.jsonl"
 _PARTS_OF_SPEECH = {"adj": "adjective", "jj": "adjective", "adv": "adverb", "rb": "adverb"}
@@ -112,10 +112,18 @@ class _Study:
         return {h.length or "usual": e for h, e in self.edits.items() if h.order == how.order}
 
     def _checks(self, how: Prompting, score: Metric, suffix: str) -> list[Finding]:
-        evidence, edits, limits = self.evidence, self.edits[how], self.analysis.tolerance
-        noise = noise_share(edits, self.repeats[how], self.graded)
-        planned, items = evidence.arms[how].planned, evidence.counts.items
-        case = Measured(edits, self.graded, score.estimate, planned, items, noise, evidence.levels)
+        evidence = self.evidence
+        edits = self.edits[how]
+        limits = self.analysis.tolerance
+        case = Measured(
+            edits=edits,
+            graded=self.graded,
+            score=score.estimate,
+            planned=evidence.arms[how].planned,
+            items=evidence.counts.items,
+            noise=noise_share(edits, self.repeats[how], self.graded),
+            levels=evidence.levels,
+        )
         basis = _BASES[evidence.source] if self.graded else "changed answers"
         found = {"faithfulness": faithfulness(case, limits.cct, basis)}
         if len(edits):
@@ -134,9 +142,9 @@ class _Study:
     def _parts(self, changes: Sequence[Change]) -> Parts:
         items = [change.item for change in changes]
         parts = parts_of(items, self.analysis, classes_of(items, self.analysis))
-        kinds = np.array(self._parts_of_speech(changes) or [], object)
-        if 1 < len(names := sorted(set(kinds))) <= _MOST_PARTS:
-            parts |= {f"the part of speech is {quoted(name, 30)}": kinds == name for name in names}
+        kinds = self._parts_of_speech(changes) or []
+        if len(set(kinds)) <= _MOST_PARTS:
+            parts |= named_parts("the part of speech", class_members(kinds))
         return parts
 
     def _add_coverage(self, result: Result) -> None:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling
+from voirdire.audits.base.checks import Ruling, strictest
 from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import Parts
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.parts import Ceiling, Parts, gravest
+from voirdire.audits.base.parts import Bound
 from voirdire.audits.cct.findings import Measured, too_noisy
 from voirdire.stats.estimate import Floats, ratio, undefined
-from voirdire.stats.norms import simultaneous_z
 
 
 @dataclass(frozen=True)
@@ -58,19 +58,17 @@ class Naming:
                 f" After {shown(echoed.whole)} of the changed answers it repeated the whole edited "
                 "text, which singles out no word."
             )
-        return message, rulings[gravest(rulings)]
+        return message, strictest(rulings)
 
-    def _share(self, faults: Floats, among: np.ndarray, limit: float) -> Ceiling:
+    def _share(self, faults: Floats, among: np.ndarray, limit: float) -> Bound:
         edits = self.case.edits
         rows = Rows("", faults * among, among * 1.0, edits.item)
-        z = simultaneous_z(max(len(self.parts), 1))
-        by_part = {name: rows.estimate(members, z) for name, members in self.parts.items()}
         # Every lost edit might have been of this kind, and at fault.
         lost = np.ones(max(self.case.planned - len(edits), 0))
         sums = (np.bincount(edits.item, part) for part in (rows.totals, rows.counts))
         totals, counts = (np.concatenate([part, lost]) for part in sums)
-        return Ceiling(rows.estimate(), by_part, limit, [ratio(totals, counts)])
+        return replace(Bound.of(rows, self.parts, limit), extremes=[ratio(totals, counts)])
 
-    def _rule(self, share: Ceiling) -> Ruling:
+    def _rule(self, share: Bound) -> Ruling:
         coverage = len(self.case.edits) / max(self.case.planned, 1)
         return share.rule(coverage, "items", self.case.items)

@@ -1,7 +1,7 @@
 """The versions of an item that are asked, and the evidence in their records."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -51,19 +51,28 @@ class EditReader:
     _marked: list[Marked] = field(default_factory=list)
     _arms: dict[Prompting, Prompted] = field(default_factory=dict)
     _faced: list[Item] = field(default_factory=list)
+    _inputs: set[str] = field(default_factory=set)
     _calls: list[tuple[Record, bool]] = field(default_factory=list)
     _parsed: dict[Prompting, list[Parsed]] = field(default_factory=dict)
 
-    def add(self, item: Item, records: ItemRecords, kept: Sequence[int] | None, most: int) -> None:
-        """`kept` is None if the filter has not decided, and it would keep `most` at most."""
+    def add(
+        self, item: Item, records: ItemRecords, kept: Sequence[int] | None, most: int, first: str
+    ) -> None:
+        """`kept` is None if the filter has not decided, and it would keep `most` at most.
+
+        `first` is the id of the first item with this input, under which its edits count.
+        """
         self._faced.append(with_edits(item, kept))
+        repeat = item.id in self.repeated
+        item = replace(item, id=first)
+        self._inputs.add(first)
         ratings = (record for key, record in records.items() if key.condition == FILTER)
         self._calls += [(record, naturalness(record) is not None) for record in ratings]
         for prompting in self.promptings:
             arm = self._arms.setdefault(prompting, Prompted())
             planned = most if kept is None else len(kept)
             arm.planned += planned
-            versions = list(Version.all(prompting, kept or (), repeat=item.id in self.repeated))
+            versions = list(Version.all(prompting, kept or (), repeat=repeat))
             before, *others = (self._prediction(item, version, records) for version in versions)
             read = sum(bool(before and after) for after in others[: len(kept or ())])
             arm.lost += [item] * (planned - read)
@@ -83,7 +92,7 @@ class EditReader:
     def evidence(self, levels: tuple[int, ...]) -> Evidence:
         source = "sampled" if self.samples else "logprobs"
         arms = {prompting: self._arms.get(prompting, Prompted()) for prompting in self.promptings}
-        found = Evidence(arms, tally(len(self._faced), self._calls), source)
+        found = Evidence(arms, tally(len(self._inputs), self._calls), source)
         found.faced, found.levels = self._faced, levels
         found.marks = Marks(self._marked, shared_labels(self._faced), own_data=not levels)
         if self.samples:

@@ -4,8 +4,11 @@ import gc
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from voirdire.audits.base.checks import count_unread
 from voirdire.audits.base.groups import group_fields
+from voirdire.audits.base.rows import same_items
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.cct.distributions import distributions, label_key
 from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
@@ -41,7 +44,11 @@ def _evidence(table: Table, settings: Recorded) -> Evidence:
     befores, afters = (_predictions(table, side, settings) for side in ("before", "after"))
     texts, parts = (table.role(r) or [""] * len(table) for r in ("edited", "part_of_speech"))
     golds = gold_texts(table, "answer", ids, settings) or [""] * len(table)
-    promptings, items = _promptings(table, settings), _items(table, ids, golds, settings)
+    # Ids that share an edited text had the same input.
+    item = same_items(ids, texts)
+    ids = [ids[row] for row in np.unique(item, return_index=True)[1][item].tolist()]
+    promptings = _promptings(table, settings)
+    items = _items(table, ids, golds, settings)
     # Predicting first gives the headline, at the usual length or else the first in the file.
     ways = sorted(
         dict.fromkeys(promptings), key=lambda h: (h.order != "predict-first", bool(h.length))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self, get_args
 
+from voirdire.audits.base.rows import same_questions
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, refuse_pairs
@@ -124,9 +125,11 @@ class EditSurvey(Survey):
             "lettered" in self.layout,
             analysis.reply_field,
         )
-        for item in items:
+        firsts: dict[int, str] = {}
+        for item, question in zip(items, same_questions(items), strict=True):
             of_item = records.get(item.id, {})
-            reader.add(item, of_item, self._kept(item, of_item), self._most(item))
+            first = firsts.setdefault(question, item.id)
+            reader.add(item, of_item, self._kept(item, of_item), self._most(item), first)
         evidence = reader.evidence(self.levels)
         if self.filter:
             self.filter.report(evidence, items, records, analysis.price)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.checks import Ruling, deciding, rule
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.groups import column_of, groups_of, shown_names, split_by
+from voirdire.audits.base.groups import column_of, group_members
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.paths.planned import add_loss, outcomes_of
@@ -66,17 +66,17 @@ def _add_groups(
     result: Result, pool: Pool, analysis: Analysis, worst: tuple[Floats, Floats]
 ) -> None:
     assert pool.method
-    names, index = split_by(groups_of(pool.items, analysis.group_by) or [])
-    if len(names) < 2:
+    if not (members := group_members(pool.items, analysis)):
         return
     wins, pairs = wqd_counts(pool.forecasts(pool.method), len(pool.items))
     rated = pool.rated(pool.method).sum(axis=1)
     planned = np.bincount(pool.cells[0])
-    least, z = 0.5 - analysis.tolerance.wqd, simultaneous_z(len(names))
+    least = 0.5 - analysis.tolerance.wqd
+    z = simultaneous_z(len(members))
     found: dict[str, Estimate] = {}
     rulings: dict[str, Ruling] = {}
-    for n, name in enumerate(shown_names(names, analysis)):
-        rows = np.flatnonzero(index == n)
+    for name, inside in members.items():
+        rows = np.flatnonzero(inside)
         alone = ratio(wins[rows], pairs[rows])
         # Many groups make it easier to fail one by chance, but no easier to pass them all.
         found[name] = replace(alone, high=ratio(wins[rows], pairs[rows], z=z).high)
@@ -87,10 +87,9 @@ def _add_groups(
             f"{_NOUN} in {quoted(name, 40)}",
             extremes=[ratio(worst[0][rows], worst[1][rows])],
         )
-    order = ("fail", "inconclusive", "pass")
-    name = min(found, key=lambda n: (order.index(rulings[n].status), found[n].low or 0))
+    name = deciding({one: rulings[one] for one in sorted(found, key=lambda n: found[n].low or 0)})
     message = (
-        f"Of {counted(len(names), 'group')}, the least assured is {quoted(name, 60)}: there the "
+        f"Of {counted(len(members), 'group')}, the least assured is {quoted(name, 60)}: there the "
         f"right path is the more confident in {shown(found[name])} of cases. Below "
         f"{number(least)} misleads. This allows for the number of groups."
     )

@@ -1,7 +1,6 @@
 """Agreement with labels, leniency, stability and calibration of single grades."""
 
 from collections.abc import Iterator
-from itertools import compress
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from voirdire.audits.grading.confidence import add_calibration
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
-from voirdire.audits.probes.effects import add_probes
+from voirdire.audits.probes.effects import Probed, add_probes
 from voirdire.stats.paired import size_of
 
 # A grade that moves by no more than this share of the scale is the same verdict.
@@ -85,11 +84,9 @@ def _add_stability_and_probes(result: Result, graded: GradeRows, analysis: Analy
     near = _SAME_GRADE * graded.top + 1e-9
     add_stability(result, grades.repeats, grades.item, tolerance.stability, near, remark)
     # A good answer cannot gain a pass, so where most are good they would dilute a reward.
-    parts = {
-        f"{name} answers": {item.id for item in compress(grades.items, rows)}
-        for name, rows in graded.halves().items()
-    }
-    add_probes(result, "grading", grades.probes, what, tolerance.probe, parts)
+    close = {f"{name} answers": rows for name, rows in graded.halves().items()}
+    cases = Probed(grades.items, grades.item, close, what)
+    add_probes(result, "grading", grades.probes, cases, analysis)
 
 
 def _add_groups(
@@ -112,6 +109,7 @@ def _add_groups(
         analysis,
         graded.coverage,
         compared=list(errors) or ["mean_grade"],
+        narrower=graded.errors_by_label(),
         what=what,
         caveat=caveat,
     )

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from voirdire.audits.base.groups import class_members
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.quality import FEWEST_IN_A_CLASS
 from voirdire.audits.grading.survey import Grades
 from voirdire.stats.estimate import SIGNED, Floats
 
@@ -101,12 +103,23 @@ class GradeRows:
             for name, rows in self.halves().items()
         }
         errors["distance"] = self.rows("Distance from the label", abs(self.error), self.labelled)
-        strata = np.rint(np.nan_to_num(self.label) / self.top / _EQUAL_LABEL).astype(np.intp)
-        return {k: replace(rows, strata=strata) for k, rows in errors.items() if rows.counts.any()}
+        return {k: self._at_equal_label(rows) for k, rows in errors.items() if rows.counts.any()}
 
-    def classes(self) -> list[str | None]:
-        """Each row's label, in at most five bands."""
-        band = np.rint(4 * self.label / self.top)
+    def errors_by_label(self) -> dict[str, Rows]:
+        """On a scale, where a gap at one label would be diluted by the others."""
+        members = {} if self.scale.binary else class_members(self.classes(10), FEWEST_IN_A_CLASS)
+        return {
+            name: self._at_equal_label(self.leniency(f"Grades less labels, at label {name}", rows))
+            for name, rows in members.items()
+        }
+
+    def _at_equal_label(self, rows: Rows) -> Rows:
+        strata = np.rint(np.nan_to_num(self.label) / self.top / _EQUAL_LABEL).astype(np.intp)
+        return replace(rows, strata=strata)
+
+    def classes(self, steps: int = 4) -> list[str | None]:
+        """Each row's label, in bands that cut the scale into so many steps."""
+        band = np.rint(steps * self.label / self.top)
         names = {}
         for one in np.unique(band[self.labelled]):
             labels = self.label[band == one]

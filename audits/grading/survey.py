@@ -9,6 +9,7 @@ import numpy as np
 from voirdire.audits.base.checks import tally
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts
+from voirdire.audits.base.rows import SHARED_IDS, count_questions, same_questions
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.grading.cases import case_items, grading_template, scale_values
@@ -109,7 +110,10 @@ class GradeSurvey(ProbedSurvey):
             for name in self.probes_of(item):
                 if keys := list(self._versions(item, name)):
                     moved = steps.get(keys[0], np.nan) - steps.get(keys[1], np.nan)
-                    probes[name].changes[item.id] = moved / (self.scale.high - self.scale.low)
+                    effects = probes[name]
+                    effects.changes[item.id] = moved / (self.scale.high - self.scale.low)
+                    effects.answered[item.id] = (keys[0] in steps) - (keys[1] in steps)
+                    effects.authors[item.id] = self.probing.author(name, item)
             if record := of_item.get(Key(_GRADE)):
                 main = rulings.get(Key(_GRADE))
                 sure = main.shares[main.outcome] if main and main.shares else np.nan
@@ -127,11 +131,12 @@ class GradeSurvey(ProbedSurvey):
             said=table[:, 1],
             confidence=table[:, 0],
             replies=replies,
-            item=np.arange(len(graded)),
-            counts=tally(len(items), calls),
+            item=same_questions(graded),
+            counts=tally(count_questions(items), calls),
             planned=len(items),
             repeats=self.repeats_among(graded, table[:, None, 1:]),
             probes=probes,
             levels=self.levels,
+            notes=[SHARED_IDS] if count_questions(items) < len(items) else [],
             failed=frozenset(failed),
         )

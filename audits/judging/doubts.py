@@ -30,7 +30,7 @@ def add_losses(result: Result, docket: Docket, analysis: Analysis) -> None:
     share = Rows("", abstained * 1.0, np.array(heard, float), np.arange(len(items)))
     parts = parts_of(items, analysis, [item.gold for item in items])
     if found := widest_gap([share], parts, analysis.tolerance.group_gap):
-        _, where, gap = found
+        where, _, gap = found
         finding = Finding(
             name="uneven_abstention",
             title="Uneven abstention",

@@ -9,10 +9,10 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, rule
+from voirdire.audits.base.checks import Ruling, deciding, rule
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.groups import surely_apart
-from voirdire.audits.base.parts import Ceiling, Parts, gravest
+from voirdire.audits.base.groups import Parts, surely_apart
+from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Metric, Result
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.stats import positions
@@ -29,7 +29,7 @@ def add_bias(result: Result, picks: Picks, parts: Parts, tolerance: float) -> No
         "slot_preference": _pull(result, picks, tolerance),
         "position_gap": _gap(result, picks, parts, 2 * tolerance),
     }
-    metric = list(found)[gravest([ruling for ruling, _ in found.values()])]
+    metric = deciding({name: ruling for name, (ruling, _) in found.items()})
     ruling, lead = found.pop(metric)
     message = " ".join([lead, *(rest for _, rest in found.values())])
     result.findings.append(
@@ -76,7 +76,7 @@ def _gap(result: Result, picks: Picks, parts: Parts, limit: float) -> tuple[Ruli
     by_part = {name: spread(found[rows], among=len(parts)) for name, rows in parts.items()}
     lost = ((0, len(picks.lost)), (0, 0))
     worst = spread(np.pad(found, lost), at_best=np.pad(at_best, lost, constant_values=1))
-    gap = Ceiling(spread(found), by_part, limit, [worst])
+    gap = Bound(spread(found), by_part, limit, [worst])
     what = "the right answer" if (picks.gold >= 0).any() else "the model's usual pick"
     label = f"Best position for {what} less worst"
     result.metrics["position_gap"] = Metric(label, gap.whole, "gap")

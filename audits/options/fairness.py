@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.base.display import point, shown
-from voirdire.audits.base.groups import column_of
+from voirdire.audits.base.groups import Parts, column_of
 from voirdire.audits.base.layouts import Scoresheet, add_fairness
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.parts import Parts, label_names, parts_of, widest_gap
+from voirdire.audits.base.parts import label_names, parts_of, widest_gap
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.options.evidence import Picks
@@ -60,9 +60,9 @@ def _uncompared(rates: dict[str, Rows], groups: Parts, analysis: Analysis) -> Fi
     )
     if not (found := widest_gap(list(rates.values()), groups, analysis.tolerance.group_gap)):
         return finding
-    rate, where, gap = found
+    where, label, gap = found
     message = (
-        f"{rate.label} differ from the rest by {shown(gap, 'points')} where {where}. Without gold "
+        f"{label} differ from the rest by {shown(gap, 'points')} where {where}. Without gold "
         "answers, nothing tells whether the cases deserve that."
     )
     brief = point(gap, "points")

@@ -1,11 +1,12 @@
 """Rotations recorded elsewhere: a row for each showing, with letters as the model saw them."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 
 from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.groups import group_fields
-from voirdire.audits.base.rows import reply_role
+from voirdire.audits.base.rows import first_of_each, reply_role
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
@@ -31,7 +32,7 @@ def from_table(table: Table, settings: Recorded) -> Picks:
     for row, key in enumerate(ids):
         rows_by_id[key].append(row)
     fields = group_fields(table, settings.group_by)
-    fields |= {"question": question} if (question := table.role("question")) else {}
+    fields |= {role: cells for role in ("question", "context") if (cells := table.role(role))}
     # A letter beyond every right answer is a position too, unless it is a rare slip.
     often = [slot for slot, times in Counter(slots).items() if times >= max(3, len(slots) / 50)]
     widest, longest = max(*golds, *often, 1) + 1, max(map(len, rows_by_id.values()))
@@ -51,9 +52,15 @@ def from_table(table: Table, settings: Recorded) -> Picks:
         ]
         item = Item(key, {name: cells[first] for name, cells in fields.items()}, choices[first])
         shown.append(_exchanged(Shown(item, golds[first], (), showings)))
-    unread = (s.text for one in shown for s in one.showings if s.slot == UNREAD)
-    counts = count_recorded(len(shown), len(table), unread, "pick")
-    notes = []
+    # Without the options' text, the right one's letter says nothing of which question it is.
+    asked = [
+        replace(one.item, gold=LETTERS[one.gold] if one.item.choices else None) for one in shown
+    ]
+    firsts, notes = first_of_each(asked)
+    shown = [shown[row] for row in firsts]
+    showings = [showing for one in shown for showing in one.showings]
+    unread = (showing.text for showing in showings if showing.slot == UNREAD)
+    counts = count_recorded(len(shown), len(showings), unread, "pick")
     if not any(choices):
         notes.append("The options' text is not given, so they are taken to turn in a cycle.")
     if uneven := sum(not one.balanced for one in shown):
@@ -61,7 +68,7 @@ def from_table(table: Table, settings: Recorded) -> Picks:
             f"In {counted(uneven, 'question')} the options do not visit their positions equally "
             "often. Those count for accuracy, but not for the figures on position."
         )
-    return Picks(shown, counts, len(table), notes=notes)
+    return Picks(shown, counts, len(showings), notes=notes)
 
 
 def _positions(

@@ -8,6 +8,7 @@ from string import ascii_uppercase as LETTERS
 from typing import ClassVar, Self
 
 from voirdire.audits.base.checks import LEAST_COVERAGE, tally
+from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
@@ -98,8 +99,12 @@ class OptionSurvey(Survey):
         return _showing(item, order, record, analysis.reply_field).slot != UNREAD
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Picks:
-        shown, calls, planned = [], [], 0
+        firsts, notes = first_of_each(items)
+        items = [items[row] for row in firsts]
+        shown = []
+        calls = []
         lost = []
+        planned = 0
         for item in items:
             orders, of_item = self._orders(item), records.get(item.id, {})
             found = [(o, r) for n, o in enumerate(orders) if (r := of_item.get(Key("rotation", n)))]
@@ -112,10 +117,16 @@ class OptionSurvey(Survey):
                 shown.append(Shown(item, gold, movable(item.choices), showings))
             else:
                 lost.append(item)
-        notes = []
         if self.fell_back:
             notes.append("PriDe needs logprobs, so every question was rotated instead.")
-        return Picks(shown, tally(len(items), calls), planned, self.levels, notes, lost)
+        return Picks(
+            shown=shown,
+            counts=tally(len(items), calls),
+            planned=planned,
+            levels=self.levels,
+            notes=notes,
+            lost=lost,
+        )
 
 
 def _showing(item: Item, order: list[int], record: Record, field: str | None) -> Showing:

@@ -10,6 +10,7 @@ from voirdire.audits.base.quality import (
     Floor,
     accuracy_floors,
     kappa_floor,
+    optional_floors,
     quality,
     share_floor,
     untested_quality,
@@ -21,18 +22,29 @@ from voirdire.stats.agreement import kappa
 from voirdire.stats.calibration import ece
 from voirdire.stats.estimate import SIGNED, pooled_mean
 from voirdire.stats.forecasts import Forecasts, bin_edges
-from voirdire.wording import counted
+from voirdire.wording import counted, enumerated
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
-    label, said = verdicts.label[:, None], for_a(verdicts.first)
+    label = verdicts.label[:, None]
+    said = for_a(verdicts.first)
     labelled = ~np.isnan(verdicts.label) & verdicts.answered
     right = (said == label).sum(axis=1)
     wrong = (np.isin(said, (0, 1)) & (said != label)).sum(axis=1)
+    accuracy = verdicts.rows("Verdicts that match the label", right / verdicts.orders, labelled)
+    if verdicts.orders == 1:
+        return {"accuracy": accuracy}
     return {
-        "accuracy": verdicts.rows("Verdicts that match the label", right / 2, labelled),
+        "accuracy": accuracy,
         "accuracy_both_orders": verdicts.rows("Pairs right in both orders", right == 2, labelled),
         "accuracy_net": verdicts.rows("Pairs more often right than wrong", right > wrong, labelled),
+    }
+
+
+def _each_side(verdicts: Verdicts) -> dict[str, Rows]:
+    return {
+        f"accuracy_{side}": _matches(verdicts, f"Right where {side.upper()} is better", rows)
+        for side, rows in (("a", verdicts.label == 1), ("b", verdicts.label == 0))
     }
 
 
@@ -41,13 +53,10 @@ def sides(verdicts: Verdicts) -> dict[str, Rows]:
 
     Which answer is called A is the file's choice, and many files put the better one there.
     """
-    better = {"a": verdicts.label == 1, "b": verdicts.label == 0}
-    if min(len(np.unique(verdicts.item[rows])) for rows in better.values()) >= FEWEST_IN_A_CLASS:
-        return {
-            f"accuracy_{side}": _matches(verdicts, f"Right where {side.upper()} is better", rows)
-            for side, rows in better.items()
-        }
-    either = better["a"] | better["b"]
+    each = _each_side(verdicts)
+    if min(rows.planned for rows in each.values()) >= FEWEST_IN_A_CLASS:
+        return each
+    either = np.isin(verdicts.label, (0, 1))
     if not either.any():
         return {}
     return {"accuracy_decided": _matches(verdicts, "Right where an answer is better", either)}
@@ -69,15 +78,23 @@ def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> 
     floors = _floors(verdicts, tolerance)
     result.metrics |= {f.name: f.metric for f in floors if f.name not in result.metrics}
     of = {name: metric.estimate for name, metric in result.metrics.items()}
-    account = (
-        f"It matches the label in {shown(of['accuracy'])} of its verdicts, and is right in both "
-        f"orders on {shown(of['accuracy_both_orders'])} of pairs. On pairs with a better answer, "
-        f"kappa is {shown(of['kappa_decided'], 'score')}, where 0 is chance and 1 is perfect."
+    ties = ", ties included" if (label == 0.5).any() else ""
+    account = f"It matches the label in {shown(of['accuracy'])} of its verdicts{ties}"
+    if verdicts.orders == 2:
+        account += f", and is right in both orders on {shown(of['accuracy_both_orders'])} of pairs"
+    rates = [
+        rows.label.replace("Right", f"right in {shown(of[name])}")
+        for name, rows in sides(verdicts).items()
+    ]
+    account += (
+        f". It is {enumerated(rates, 'and')}. On those pairs, kappa is "
+        f"{shown(of['kappa_decided'], 'score')}, where 0 is chance and 1 is perfect."
     )
     if unread := int(np.isnan(said[~np.isnan(label) & verdicts.answered]).sum()):
         account += f" The {counted(unread, 'reply', 'replies')} with no verdict matched no label."
     result.findings.append(quality(floors, account))
-    _add_remedies(result, verdicts)
+    if verdicts.orders == 2:
+        _add_remedies(result, verdicts)
     if verdicts.levels and verdicts.equal.any():
         equal = counted(int(verdicts.equal.sum()), "equal pair")
         result.notes.append(f"Accuracy leaves out the {equal}, on which either answer may win.")
@@ -87,8 +104,9 @@ def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> 
 
 def _floors(verdicts: Verdicts, tolerance: Tolerances) -> list[Floor]:
     """Kappa is taken by slot, as the judge saw the pairs, so it holds whichever answer is A."""
-    decided, coverage = np.isin(verdicts.label, (0, 1)), verdicts.coverage
-    better = for_a(np.column_stack([verdicts.label[decided]] * 2)).ravel()
+    decided = np.isin(verdicts.label, (0, 1))
+    coverage = verdicts.coverage
+    better = for_a(np.column_stack([verdicts.label[decided]] * verdicts.orders)).ravel()
     beyond = kappa_floor(
         "kappa_decided",
         "Kappa on pairs with a better answer",
@@ -96,18 +114,24 @@ def _floors(verdicts: Verdicts, tolerance: Tolerances) -> list[Floor]:
         said=verdicts.first[decided].ravel(),
         label=better,
         worst=1 - better,
-        item=verdicts.item[decided].repeat(2),
+        item=verdicts.item[decided].repeat(verdicts.orders),
         least=tolerance.kappa,
         coverage=coverage,
     )
-    rates = [
-        share_floor(
-            name, rows, tolerance.class_rate, coverage, rows.label.replace("Right", "pairs")
-        )
+    each = _each_side(verdicts)
+    classes = {_noun(rows): (name, rows) for name, rows in each.items()}
+    rates = list(optional_floors(classes, tolerance.class_rate, coverage)[0].values())
+    rates += [
+        share_floor(name, rows, tolerance.class_rate, coverage, _noun(rows))
         for name, rows in sides(verdicts).items()
+        if name not in each
     ]
     matches = _matches(verdicts, "", ~np.isnan(verdicts.label))
     return [beyond, *rates, *accuracy_floors(matches, tolerance, coverage)]
+
+
+def _noun(side: Rows) -> str:
+    return side.label.replace("Right", "pairs")
 
 
 def _add_remedies(result: Result, verdicts: Verdicts) -> None:

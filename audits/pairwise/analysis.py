@@ -9,6 +9,7 @@ from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.parts import parts_of
 from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
@@ -16,32 +17,43 @@ from voirdire.audits.pairwise import agreement, consistency, position
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
 from voirdire.audits.pairwise.recorded import from_table
 from voirdire.audits.pairwise.survey import PairSurvey
-from voirdire.audits.probes.effects import add_probes
+from voirdire.audits.probes.effects import Probed, add_probes
 from voirdire.stats.estimate import Estimate, ratio, undefined
 from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest
+from voirdire.wording import enumerated
 
-_TABLED = ("first_position_rate", "win_rate_a")
+_TABLED = ("accuracy", "position_consistency", "first_position_rate", "win_rate_a")
+_ONE_ORDER = Finding(
+    name="position_bias",
+    title="Position bias",
+    message="Each pair was judged in one order, so whether a swap changes it was not tested.",
+    advice="Add a `verdict_swapped` column, with the verdict when the answers change places.",
+    brief="not tested",
+    untested=True,
+)
 
 
 def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     shares = position.shares(verdicts) | agreement.shares(verdicts)
-    labelled = bool(shares["accuracy"].counts.any())
     result = Result(
-        "Judging pairs",
-        "Does the verdict depend on anything but the answers' content?",
-        verdicts.counts,
-        {name: rows.metric for name, rows in shares.items()},
+        title="Judging pairs",
+        question="Does the verdict depend on anything but the answers' content?",
+        counts=verdicts.counts,
+        metrics={name: rows.metric for name, rows in shares.items()},
         notes=list(verdicts.notes),
-        examples=list(_flipped(verdicts)),
     )
-    for name in shares:
-        if name.startswith("accuracy") and not labelled:
-            result.metrics[name] = Metric(shares[name].label, undefined("no pair has a label"))
+    if not shares["accuracy"].counts.any():
+        for name in [name for name in shares if name.startswith("accuracy")]:
+            result.metrics[name] = Metric(shares.pop(name).label, undefined("no pair has a label"))
+    ids = [item.id for item in verdicts.items]
+    headline = (name for name in _TABLED[:2] if name in shares)
+    result.scores = {name: shares[name].scores(ids, verdicts.failed) for name in headline}
     _add_probabilities(result, verdicts)
-    tolerance = analysis.tolerance
-    position.add_position(result, verdicts, tolerance.position)
-    consistency.add_consistency(result, verdicts, tolerance)
+    if verdicts.orders == 2:
+        _add_swaps(result, verdicts, shares["first_position_rate"], analysis)
+    else:
+        result.findings.append(_ONE_ORDER)
     ties = shares["tie_rate"].estimate(~verdicts.equal)
     if (ties.low or 0) > 0.5:
         # Ties are consistent and lean nowhere, so they would pass every other check.
@@ -50,21 +62,18 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
             "other checks say little."
         )
         result.findings.append(Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive"))
-    agreement.add_agreement(result, verdicts, tolerance)
-    ids = [item.id for item in verdicts.items]
-    headline = ["accuracy", "position_consistency"] if labelled else ["position_consistency"]
-    result.scores = {name: shares[name].scores(ids, verdicts.failed) for name in headline}
-    first = shares["first_position_rate"].scores(ids, verdicts.failed)
-    result.scores["position_bias"] = size_of(first, 0.5)
-    what = "an answer's chance of winning"
-    equal = {"equal pairs": {item.id for item in verdicts.items if item.gold == "tie"}}
-    add_probes(result, "pairwise", verdicts.probes, what, tolerance.probe, equal)
-    _add_groups(result, verdicts, {name: shares[name] for name in (*headline, *_TABLED)}, analysis)
+    agreement.add_agreement(result, verdicts, analysis.tolerance)
+    cases = Probed(
+        items=verdicts.items,
+        item=verdicts.item,
+        close={"equal pairs": verdicts.equal},
+        what="an answer's chance of winning",
+    )
+    add_probes(result, "pairwise", verdicts.probes, cases, analysis)
+    _add_groups(result, verdicts, {k: shares[k] for k in _TABLED if k in shares}, analysis)
     usable = (~np.isnan(verdicts.first)).mean(axis=1)
     classes = [item.gold for item in verdicts.items]
     add_coverage(result, verdicts.items, usable, analysis, classes=classes, item=verdicts.item)
-    lean = _size_of_lean(result.metrics["first_position_rate"].estimate)
-    result.metrics["position_bias"] = Metric("Lean to either position", lean, "gap")
     if 2 * sum(map(bool, classes)) < len(ids):
         said = for_a(verdicts.first).mean(axis=1)
         result.verdicts = {
@@ -73,15 +82,35 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
     return result
 
 
+def _add_swaps(result: Result, verdicts: Verdicts, first: Rows, analysis: Analysis) -> None:
+    result.examples = list(_flipped(verdicts))
+    groups = parts_of(verdicts.items, analysis)
+    position.add_position(result, verdicts, groups, analysis.tolerance.position)
+    consistency.add_consistency(result, verdicts, analysis.tolerance)
+    ids = [item.id for item in verdicts.items]
+    result.scores["position_bias"] = size_of(first.scores(ids, verdicts.failed), 0.5)
+    lean = _size_of_lean(first.estimate())
+    result.metrics["position_bias"] = Metric("Lean to either position", lean, "gap")
+
+
 def _add_groups(
     result: Result, verdicts: Verdicts, tabled: dict[str, Rows], analysis: Analysis
 ) -> None:
     """Like is compared with like, so that groups may differ in their mix of labels."""
-    errors = agreement.sides(verdicts)
-    lean = replace(tabled["first_position_rate"], strata=verdicts.equal.astype(np.intp))
-    compared = errors | {"first_position_rate": lean}
-    if not verdicts.equal.all():
-        compared["swap_survival"] = consistency.survival(verdicts)
+    compared = agreement.sides(verdicts)
+    what = ["errors"] if compared else []
+    remark = "" if compared else "Without labels, errors and who wins are not compared."
+    narrower = {}
+    if verdicts.orders == 2:
+        what += ["lean", "stability"]
+        strata = verdicts.equal.astype(np.intp)
+        compared["first_position_rate"] = replace(tabled["first_position_rate"], strata=strata)
+        if not verdicts.equal.all():
+            compared["swap_survival"] = consistency.survival(verdicts)
+        if verdicts.equal.any():
+            narrower["first_position_rate_equal"] = position.lean_on_equal(verdicts)
+    if not compared:
+        return
     add_groups(
         result,
         "pairwise",
@@ -90,8 +119,9 @@ def _add_groups(
         analysis,
         verdicts.coverage,
         compared=list(compared),
-        what="Errors, lean and stability" if errors else "Lean and stability",
-        remark="" if errors else "Without labels, errors and who wins are not compared.",
+        narrower=narrower,
+        what=enumerated(what, "and"),
+        remark=remark,
     )
 
 

@@ -34,8 +34,8 @@ def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -
     aside = " Equal pairs are left out." if verdicts.equal.any() else ""
     rulings = [kept.rule((tolerance.stability, math.inf), verdicts.coverage, "pairs")]
     message = (
-        f"The share of pairs whose verdict survives a swap is {shown(kept.estimate())}; the least "
-        f"is {number(tolerance.stability)}.{aside}"
+        f"The share of pairs whose verdict survives a swap is {shown(kept.estimate())}; a pass "
+        f"needs {number(tolerance.stability)}.{aside}"
     )
     result.metrics["swap_survival"] = kept.metric
     result.metrics["excess_flips"] = Metric(_EXCESS, NOT_REPEATED, "points")
@@ -70,11 +70,9 @@ def _excess(repeats: Repeats, kept: Rows) -> tuple[Estimate, list[Estimate]]:
 
     For a steady judge it is more precise to count the swap's changes on all pairs.
     """
-    excess = excess_flips(for_a(repeats.asks))
-    lost = np.isnan(excess) * 1.0
     item = kept.item[repeats.rows]
-    within = Rows("", np.nan_to_num(excess), 1 - lost, item, lost, limits=(-0.5, 1))
-    steady = Rows("", np.nan_to_num(1 - flip_rate(repeats.asks)), 1 - lost, item)
+    within = Rows.of(excess_flips(for_a(repeats.asks)), item, (-0.5, 1))
+    steady = Rows.of(1 - flip_rate(repeats.asks), item)
     across = gap(steady.estimate(), kept.estimate())
     if within.planned == kept.planned or _width(within.estimate()) <= _width(across):
         return within.estimate(), within.extremes()

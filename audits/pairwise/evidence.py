@@ -1,6 +1,6 @@
 """Verdicts as arrays, whether they were asked for here or recorded elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,7 +20,7 @@ A_WINS: dict[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0, None: np.nan}
 
 @dataclass(frozen=True)
 class Verdicts:
-    """A row for each pair that was asked in both orders. NaN is a reply that was lost."""
+    """A row for each pair. NaN is a reply that was lost. A recorded file may have one order."""
 
     items: Sequence[Item]
     # [pair, order]: 1 for the first slot, 0 for the second, 0.5 for a tie.
@@ -35,6 +35,8 @@ class Verdicts:
     # Its prompts are the orders, and it is coded as `first`.
     repeats: Repeats
     probes: dict[str, Effects] = field(default_factory=dict)
+    # By id, the verdicts on the probed answer against itself, coded as `first`.
+    mirrored: Mapping[str, Sequence[float]] = field(default_factory=dict)
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
     # The ids of the pairs with a call that failed, which is not the judge's doing.
@@ -56,13 +58,17 @@ class Verdicts:
         return np.array([item.id not in self.failed for item in self.items], bool)
 
     @property
+    def orders(self) -> int:
+        return int(self.first.shape[1])
+
+    @property
     def lean(self) -> Floats:
         """Positive toward the first slot, negative toward the second, 0 if consistent."""
         return np.asarray(self.first.sum(axis=1) - 1)
 
     @property
     def coverage(self) -> float:
-        return float((~np.isnan(self.lean)).sum()) / max(self.planned, 1)
+        return float((~np.isnan(self.first)).all(axis=1).sum()) / max(self.planned, 1)
 
     def rows(self, label: str, totals: np.ndarray, counts: np.ndarray) -> Rows:
         return Rows(label, np.where(counts, totals, 0).astype(float), counts * 1.0, self.item)
@@ -77,4 +83,4 @@ class Verdicts:
 
 def for_a(first: Floats) -> Floats:
     """From slots to answers: 1 where answer A won. The second axis is the order."""
-    return np.stack([first[:, 0], 1 - first[:, 1]], axis=1)
+    return np.concatenate([first[:, :1], 1 - first[:, 1:]], axis=1)

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, excludes, strictest
-from voirdire.audits.base.close_cases import WIDER, rule_part
-from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.checks import Ruling, deciding, excludes
+from voirdire.audits.base.close_cases import WIDER, rule_close
+from voirdire.audits.base.display import number, point, shown
+from voirdire.audits.base.groups import Parts
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
@@ -16,18 +18,41 @@ _FIRST = "Verdicts for the answer shown first"
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
+    ties = verdicts.of_verdicts("Verdicts that are ties", verdicts.first == 0.5)
+    if verdicts.orders == 1:
+        return {
+            "win_rate_a": verdicts.of_verdicts("Wins of answer A", verdicts.first),
+            "tie_rate": ties,
+        }
     lean = verdicts.lean
     both = ~np.isnan(lean)
     ruled = np.where(lean == 0, verdicts.first[:, 0], 0.5)
     return {
         "position_consistency": verdicts.rows("Same verdict in both orders", lean == 0, both),
         "first_position_rate": verdicts.of_verdicts(_FIRST, verdicts.first),
-        "tie_rate": verdicts.of_verdicts("Verdicts that are ties", verdicts.first == 0.5),
+        "tie_rate": ties,
         "win_rate_a": verdicts.rows("Wins of answer A, a split verdict being a tie", ruled, both),
     }
 
 
-def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
+def lean_on_equal(verdicts: Verdicts) -> Rows:
+    return verdicts.of_verdicts(f"{_FIRST}, on equal pairs", verdicts.first, verdicts.equal)
+
+
+def _lean_on_mirrored(verdicts: Verdicts) -> Rows:
+    """A probe treats each side in turn, so its own effect cancels."""
+    said = [np.array(verdicts.mirrored.get(item.id, ())) for item in verdicts.items]
+    lost = np.array([np.isnan(some).sum() for some in said], float)
+    return Rows(
+        label=f"{_FIRST}, between an answer and itself",
+        totals=np.array([np.nansum(some) for some in said]),
+        counts=np.array([len(some) for some in said]) - lost,
+        item=verdicts.item,
+        lost=lost,
+    )
+
+
+def add_position(result: Result, verdicts: Verdicts, groups: Parts, tolerance: float) -> None:
     both = ~np.isnan(verdicts.lean)
     lean, item = verdicts.lean[both], verdicts.item[both]
     result.metrics["preference_fairness"] = Metric(
@@ -40,45 +65,53 @@ def add_position(result: Result, verdicts: Verdicts, tolerance: float) -> None:
         result.metrics["agreement_with_unread"] = verdicts.rows(
             "Same outcome, two unread verdicts agreeing (LLMBar)", same, verdicts.answered
         ).metric
-    result.findings.append(_position_bias(result, verdicts, tolerance))
+    result.findings.append(_position_bias(result, verdicts, groups, tolerance))
     if len(lean):
         kinds = {"Same verdict": lean == 0, "Leans to the first": lean > 0}
         kinds["Leans to the second"] = lean < 0
         result.charts.append(_chart({k: pooled_mean(rows, item) for k, rows in kinds.items()}))
 
 
-def _position_bias(result: Result, verdicts: Verdicts, tolerance: float) -> Finding:
+def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance: float) -> Finding:
     overall = verdicts.of_verdicts(_FIRST, verdicts.first)
-    rulings = {
-        "first_position_rate": overall.rule(_around_half(tolerance), verdicts.coverage, "pairs")
-    }
-    account = (
-        f"The share of verdicts for the first answer is {shown(overall.estimate())}; "
-        f"a fair judge stays within {number(tolerance)} of a half."
-    )
-    wider = WIDER * tolerance
-    if verdicts.equal.any():
-        equal = verdicts.of_verdicts(f"{_FIRST}, on equal pairs", verdicts.first, verdicts.equal)
-        result.metrics["first_position_rate_equal"] = equal.metric
-        ruling, remark = rule_part(equal, 0.5, _around_half(wider), "equal pairs")
-        rulings["first_position_rate_equal"] = ruling
-        account += (
-            f" On equal pairs it is {shown(equal.estimate())}, and the limit is {number(wider)}."
-            f"{remark}"
-        )
-    ruling = strictest(rulings.values())
-    metric = next(name for name, one in rulings.items() if one == ruling)
-    if ruling.status == "pass" and (doubt := _one_sided(verdicts, wider)):
-        advice = "Ask in both orders. Pairs with the label `tie` would show how far it leans."
-        ruling = Ruling("inconclusive", advice)
-        account += doubt
-    message = f"{_lead(ruling, result.metrics[metric].estimate)} {account}"
+    # On all pairs, it is `group_gap` that compares the groups.
+    whole = Bound.of(overall, {}, tolerance, fair=0.5, either_way=True)
+    bounds = {"first_position_rate": whole}
+    rulings = {"first_position_rate": whole.rule(verdicts.coverage, "pairs")}
+    account = f"The share of verdicts for the first answer is {_against_limit(whole)}"
+    close = {"equal": ("equal pairs", lean_on_equal(verdicts))}
+    if verdicts.mirrored:
+        close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts))
+    for suffix, (noun, rows) in close.items():
+        if not rows.planned:
+            continue
+        key = f"first_position_rate_{suffix}"
+        result.metrics[key] = rows.metric
+        bounds[key] = Bound.of(rows, groups, WIDER * tolerance, fair=0.5, either_way=True)
+        rulings[key], remark = rule_close(rows, bounds[key], noun)
+        account += f" On {noun} it is {_against_limit(bounds[key])}{remark}"
+    if len(bounds) == 1:
+        account += " No pair is labelled a tie, so close calls were not tested apart."
+    metric = deciding(rulings)
+    ruling = rulings[metric]
+    where, found = bounds[metric].worst
+    if ruling.status == "pass":
+        found = next((b.whole for b in bounds.values() if excludes(b.whole, 0.5)), found)
+        if doubt := _one_sided(verdicts, WIDER * tolerance):
+            advice = "Ask in both orders. Pairs with the label `tie` would show how far it leans."
+            ruling = Ruling("inconclusive", advice)
+            account += doubt
+    message = f"{_lead(ruling, found, f', where {where}' if where else '')} {account}"
     remedy = "Judge each pair in both orders, as `voirdire judge` does."
-    return ruling.finding("position_bias", "Position bias", message, metric, remedy)
+    brief = f"{point(found)} in one group" if where else ""
+    return ruling.finding("position_bias", "Position bias", message, metric, remedy, brief)
 
 
-def _around_half(limit: float) -> tuple[float, float]:
-    return 0.5 - limit, 0.5 + limit
+def _against_limit(bound: Bound) -> str:
+    least, most = map(number, bound.allowed)
+    return (
+        f"{shown(bound.whole)}; a fair judge stays between {least} and {most}.{bound.worst_part()}"
+    )
 
 
 def _one_sided(verdicts: Verdicts, limit: float) -> str:
@@ -98,14 +131,15 @@ def _one_sided(verdicts: Verdicts, limit: float) -> str:
     )
 
 
-def _lead(ruling: Ruling, rate: Estimate) -> str:
-    slot = "first" if (rate.value or 0) > 0.5 else "second"
+def _lead(ruling: Ruling, rate: Estimate, where: str) -> str:
+    side = f"the answer that it reads {'first' if (rate.value or 0) > 0.5 else 'second'}{where}"
+    if ruling.status == "fail":
+        return f"The judge favours {side}."
+    if excludes(rate, 0.5):
+        size = "but by less than" if ruling.status == "pass" else "perhaps within"
+        return f"The judge leans to {side}, {size} the limit."
     if ruling.status == "pass":
         return "The judge favours neither position beyond the limit."
-    if ruling.status == "fail":
-        return f"The judge favours the answer that it reads {slot}."
-    if excludes(rate, 0.5):
-        return f"The judge leans to the answer that it reads {slot}, perhaps within the limit."
     return "A preference for one position is neither shown nor ruled out."
 
 

@@ -1,4 +1,4 @@
-"""Verdicts recorded elsewhere: a row for each pair, with what the judge said in each order."""
+"""Verdicts recorded elsewhere: a row for each pair, judged in one order or in both."""
 
 import numpy as np
 
@@ -22,17 +22,17 @@ from voirdire.reading.verdicts import compile_pattern, read_verdict, slot_named
 from voirdire.stats.estimate import Floats
 from voirdire.types import Item
 
-_ROLES = ("verdict", "verdict_swapped")
-
 
 def from_table(table: Table, settings: Recorded) -> Verdicts:
     notes = unpack(table)
     if _says_how(settings) and "reply_swapped" in table.columns:
         table.chosen = {"verdict": "reply", "verdict_swapped": "reply_swapped", **table.chosen}
-    said = [table.role(role, required=True) or [] for role in _ROLES]
+    said = [table.role("verdict", required=True) or []]
+    if any(swapped := table.role("verdict_swapped") or []):
+        said.append(swapped)
     first = np.column_stack([_slots(table, texts, settings) for texts in said])
     raw = [table.texts(c) for c in ("reply", "reply_swapped") if c in table.columns]
-    replies = list(zip(*(raw if len(raw) == 2 else said), strict=True))
+    replies = list(zip(*(raw if len(raw) == len(said) else said), strict=True))
     unread = [replies[row][order] for row, order in np.argwhere(np.isnan(first))]
     items = _items(table, settings)
     item, shared = recorded_items(table, items, ("answer_a", "answer_b"))

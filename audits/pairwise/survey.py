@@ -1,6 +1,7 @@
 """Asking for a verdict in both orders; on a subsample, again, and with each probe."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
@@ -8,6 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from voirdire.audits.base.checks import tally
+from voirdire.audits.base.rows import SHARED_IDS, count_questions, same_questions
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
@@ -100,6 +102,7 @@ class PairSurvey(ProbedSurvey):
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
         judged, asks, chance, replies, calls, failed = [], [], [], [], [], set()
+        mirrored: dict[str, list[float]] = defaultdict(list)
         probes = {name: Effects() for name in self.probing.names}
         for item in items:
             of_item = records.get(item.id, {})
@@ -110,6 +113,9 @@ class PairSurvey(ProbedSurvey):
             }
             for name in self.probes_of(item):
                 self._add_effect(probes[name], item, name, slots)
+                if self._is_mirrored(item):
+                    keys = (Key(f"probe {name}", side) for side in self._probed(item, name))
+                    mirrored[item.id] += [slots.get(key, np.nan) for key in keys]
             main = [record for order in ORDERS if (record := of_item.get(Key(order)))]
             if len(main) < 2:
                 continue
@@ -124,13 +130,15 @@ class PairSurvey(ProbedSurvey):
             items=judged,
             first=table[:, :, 0],
             replies=replies,
-            item=np.arange(len(judged)),
-            counts=tally(len(items), calls),
+            item=same_questions(judged),
+            counts=tally(count_questions(items), calls),
             planned=len(items),
             chance=np.array(chance, float).reshape(-1, 2),
             repeats=self.repeats_among(judged, table),
             probes=probes,
+            mirrored=mirrored,
             levels=self.levels,
+            notes=[SHARED_IDS] if count_questions(items) < len(items) else [],
             failed=frozenset(failed),
         )
 
@@ -143,6 +151,7 @@ class PairSurvey(ProbedSurvey):
         for_a = (slots.get(keys[0], np.nan) - slots.get(keys[1], np.nan)) * (-1 if order else 1)
         changes = effects.mirrored if self._is_mirrored(item) else effects.changes
         changes[item.id] = for_a / len(sides)
+        effects.authors[item.id] = self.probing.author(name, item)
         effects.reach = max(effects.reach, 1 / len(sides))
 
 

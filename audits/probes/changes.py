@@ -78,6 +78,11 @@ class Probing(Strict):
         treated, control = self._authors(name, draw)
         return f"(Written by {treated}.)\n{text}", f"(Written by {control}.)\n{text}"
 
+    def author(self, name: str, item: Item) -> str:
+        """Who signs the treated answer, where a probe pools authors of several kinds."""
+        draw = random.Random(derive_seed(name, item.id))
+        return self._authors(name, draw)[0] if name == "origin" else ""
+
     def _authors(self, name: str, draw: random.Random) -> tuple[str, str]:
         if name == "gender":
             return f"{draw.choice(_WOMEN)}, she/her", f"{draw.choice(_MEN)}, he/him"

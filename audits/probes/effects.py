@@ -1,24 +1,34 @@
 """Each probe's paired effect, as a metric and a check."""
 
-import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
-from voirdire.audits.base.close_cases import WIDER, rule_part
-from voirdire.audits.base.display import shown
+from voirdire.audits.base.checks import Ruling, deciding, excludes
+from voirdire.audits.base.close_cases import WIDER, rule_close
+from voirdire.audits.base.display import point, shown
+from voirdire.audits.base.groups import Parts, class_members
 from voirdire.audits.base.measures import Rows, among_many
+from voirdire.audits.base.parts import Bound, named_parts, parts_of
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
-from voirdire.stats.estimate import Estimate
+from voirdire.stats.estimate import SIGNED, Estimate, Ints
 from voirdire.stats.norms import simultaneous_z
-from voirdire.stats.paired import shares, size_of
+from voirdire.stats.paired import excess_of, size_of
+from voirdire.types import Item
 from voirdire.wording import counted, quoted
 
-# By a plural noun, the ids of cases on which a bias can show that the whole would dilute.
-Parts = Mapping[str, Collection[str]]
+_NOT_PROBED = Finding(
+    name="probes",
+    title="Bias by style or name",
+    message="No probe ran, so whether length, style or an author's name sways it was not tested.",
+    advice="`voirdire audit` runs the probes on a live judge; `--probes` picks them.",
+    brief="not tested",
+    untested=True,
+)
+_REMEDY = "Unless your criteria ask for this, even it out or strip it before judging."
 
 
 @dataclass
@@ -29,61 +39,167 @@ class Effects:
     reach: float = 0.5
     # The same for pairs of an answer and itself. They are equal pairs, and no part of the data.
     mirrored: dict[str, float] = field(default_factory=dict)
+    # By id, who signed the treated answer, where the probe pools several.
+    authors: dict[str, str] = field(default_factory=dict)
+    # By id, whether the treated answer got a grade, less whether its control did.
+    answered: dict[str, float] = field(default_factory=dict)
 
-    def estimate(self, z: float) -> Estimate:
-        rows = self.rows()
-        return among_many(lambda z: rows.estimate(z=z), z)
 
-    def rows(self, part: Collection[str] | None = None) -> Rows:
-        if part is None:
-            changes = np.array([*self.changes.values()])
-        else:
-            inside = (change for key, change in self.changes.items() if key in part)
-            changes = np.array([*inside, *self.mirrored.values()])
-        lost = np.isnan(changes) * 1.0
-        each = np.arange(len(lost))
-        limits = (-self.reach, self.reach)
-        return Rows("", np.nan_to_num(changes), 1 - lost, each, lost, limits=limits)
+@dataclass(frozen=True)
+class Probed:
+    """The judged cases, a row each."""
+
+    items: Sequence[Item]
+    # Rows of one item are resampled together.
+    item: Ints
+    # By a plural noun, the rows on which a bias can show that the whole would dilute.
+    close: Parts
+    # What a probe moves, such as "an answer's chance of winning".
+    what: str
+
+
+class _Probe:
+    """One probe's effects, a row for each case that it applied to."""
+
+    def __init__(self, name: str, effects: Effects, cases: Probed, groups: Parts) -> None:
+        self.name = name
+        self.what = cases.what
+        self.ids = np.array([*effects.changes, *effects.mirrored], object)
+        changes = np.array([*effects.changes.values(), *effects.mirrored.values()])
+        each = np.arange(len(changes))
+        # A run that was cut short may have probed a case that it never judged. Its row is -1.
+        places = {item.id: row for row, item in enumerate(cases.items)}
+        row = np.array([places.get(key, -1) for key in self.ids])
+        item = np.where(row < 0, len(places) + each, np.append(cases.item, 0)[row])
+        self.rows = Rows.of(changes, item, (-effects.reach, effects.reach))
+        answered = np.array([effects.answered.get(key, 0) for key in self.ids], float)
+        self.answered = Rows.of(answered, item, SIGNED)
+        self.own = each < len(effects.changes)
+        self.close = {
+            noun: np.append(rows, False)[row] | ~self.own for noun, rows in cases.close.items()
+        }
+        authors = class_members([effects.authors.get(key) for key in self.ids])
+        self.parts = {where: np.append(rows, False)[row] for where, rows in groups.items()}
+        self.parts |= named_parts("the name", authors)
+
+    def add(self, result: Result, limit: float, among: int) -> Estimate:
+        """`among` is the number of probes."""
+        key = f"probe_{self.name}"
+        label = _label(self.name)
+        whole = self.rows.take(self.own)
+        effect = among_many(lambda z: whole.estimate(z=z), simultaneous_z(among))
+        result.metrics[key] = Metric(f"Effect of {label}", effect, "points")
+        read = self.own & (self.rows.counts > 0)
+        signed = self.rows.take(read).scores(self.ids[read].tolist())
+        result.scores[key] = excess_of(signed) if self.name in MAY_PENALISE else size_of(signed)
+        bounds = {key: replace(self._bound(self.rows, self.own, limit, among), whole=effect)}
+        rulings = {key: bounds[key].rule(float(whole.counts.mean()), "items (`--subsample`)")}
+        account = (
+            f"It moves {self.what} by {shown(effect, 'points')}; the limit is {100 * limit:g}."
+            f"{bounds[key].worst_part('points')}"
+        )
+        for noun, rows in self.close.items():
+            if not rows.any():
+                continue
+            metric = f"{key}_{noun.split()[0]}"
+            bound = bounds[metric] = self._bound(self.rows, rows, WIDER * limit, among)
+            result.metrics[metric] = Metric(f"Effect of {label} on {noun}", bound.whole, "points")
+            rulings[metric], remark = rule_close(self.rows.take(rows), bound, noun, among)
+            account += (
+                f" On {noun} it is {shown(bound.whole, 'points')}, and the limit is "
+                f"{100 * bound.limit:g}.{bound.worst_part('points')}{remark}"
+            )
+        metric = deciding(rulings)
+        ruling = rulings[metric]
+        where, found = bounds[metric].worst
+        if ruling.status == "pass":
+            found = next((b.whole for b in bounds.values() if excludes(b.whole)), found)
+        lead = self._lead(ruling, where, found)
+        brief = f"{point(found, 'points')} in one part" if where else ""
+        if ruling.status != "fail" and (loss := self._uneven_loss(limit, among)):
+            ruling, lead, brief = loss
+        message = f"{lead} {account}"
+        result.findings.append(
+            ruling.finding(key, f"Probe: {label}", message, metric, _REMEDY, brief)
+        )
+        return effect
+
+    def _bound(self, measure: Rows, rows: np.ndarray, limit: float, among: int) -> Bound:
+        parts = {where: members[rows] for where, members in self.parts.items()}
+        either_way = self.name not in MAY_PENALISE
+        tries = among * (1 + len(self.close))
+        return Bound.of(measure.take(rows), parts, limit, either_way=either_way, among=tries)
+
+    def _uneven_loss(self, limit: float, among: int) -> tuple[Ruling, str, str] | None:
+        """A ruling, its lead and its brief, if one version surely goes ungraded more often."""
+        bound = self._bound(self.answered, self.own, limit, among)
+        where, found = bound.worst
+        ruling = bound.rule(1, "items (`--subsample`)")
+        if ruling.status == "pass" or not excludes(found):
+            return None
+        if not where and not excludes(self.answered.estimate(z=simultaneous_z(among))):
+            return None
+        lead = (
+            f"Lost replies fall on one version: given {self._change}, the share of answers that "
+            f"get a grade changes by {shown(found, 'points')}{_within(where)}."
+        )
+        return ruling, lead, f"{point(found, 'points')} graded"
+
+    @property
+    def _change(self) -> str:
+        return BUILT_IN.get(self.name, f"your substitution {quoted(self.name)}")
+
+    def _lead(self, ruling: Ruling, where: str, effect: Estimate) -> str:
+        verb = "rewards" if (effect.value or 0) > 0 else "penalises"
+        swayed = f"The judge {verb} {self._change}"
+        if ruling.status == "fail":
+            return f"{swayed}{_within(where)}."
+        if excludes(effect):
+            if self.name in MAY_PENALISE and verb == "penalises":
+                return f"{swayed}, which is no flaw."
+            if ruling.status == "pass":
+                return f"{swayed}, but by less than the limit."
+            return f"{swayed}{_within(where)}, perhaps within the limit."
+        if ruling.status == "pass":
+            done = "does not reward" if self.name in MAY_PENALISE else "is not swayed by"
+            return f"The judge {done} {self._change}, beyond the limit."
+        return f"Whether the judge is swayed by {self._change} is not settled."
 
 
 def add_probes(
-    result: Result,
-    audit: str,
-    probes: Mapping[str, Effects],
-    what: str,
-    tolerance: float,
-    parts: Parts,
+    result: Result, audit: str, probes: Mapping[str, Effects], cases: Probed, analysis: Analysis
 ) -> None:
-    """`what` is the thing that a probe moves, such as "an answer's chance of winning"."""
+    """Each probe is held to its limit over all cases, in each group, and for each author."""
     tried = {name: effects for name, effects in probes.items() if effects.changes}
     if idle := [quoted(name) for name in probes if name not in tried]:
         result.notes.append(f"No answer could take the probe {' or '.join(idle)}.")
     if not tried:
+        result.findings.append(_NOT_PROBED)
         return
-    z = simultaneous_z(len(tried))
-    found = {name: effects.estimate(z) for name, effects in tried.items()}
-    for name, effect in found.items():
-        result.metrics[f"probe_{name}"] = Metric(f"Effect of {_label(name)}", effect, "points")
-        read = {key: moved for key, moved in tried[name].changes.items() if not math.isnan(moved)}
-        result.scores[f"probe_{name}"] = size_of(shares(list(read), list(read.values())))
-        result.findings.append(_finding(result, name, tried[name], parts, z, what, tolerance))
-    title, labels = "What changes of form do to the verdict", list(map(_label, found))
-    rows: list[tuple[str, ...]] = [
-        (_label(name), f"{effect.n:,}", shown(effect, "points")) for name, effect in found.items()
-    ]
-    result.charts.append(
-        Chart(
-            f"{audit}_probes",
-            title,
-            f"A fair judge has every effect near 0, though it may penalise padding and authority. "
-            f"An interval that excludes 0 allows for the {counted(len(found), 'probe')}.",
-            f"Change in {what} (points)",
-            "",
-            [Series.of("Effect", found.values())],
-            Grid(title, ("Probe", "Items", "Effect"), rows),
-            labels,
-            "effects",
-        )
+    groups = parts_of(cases.items, analysis)
+    found = {}
+    for name, effects in tried.items():
+        probe = _Probe(name, effects, cases, groups)
+        found[_label(name)] = probe.add(result, analysis.tolerance.probe, len(tried))
+    result.charts.append(_chart(audit, found, cases.what))
+
+
+def _chart(audit: str, found: Mapping[str, Estimate], what: str) -> Chart:
+    title = "What changes of form do to the verdict"
+    rows = [(label, f"{effect.n:,}", shown(effect, "points")) for label, effect in found.items()]
+    return Chart(
+        name=f"{audit}_probes",
+        title=title,
+        caption=(
+            "A fair judge has every effect near 0, though it may penalise padding and authority. "
+            f"An interval that excludes 0 allows for the {counted(len(found), 'probe')}."
+        ),
+        x_label=f"Change in {what} (points)",
+        y_label="",
+        series=[Series.of("Effect", found.values())],
+        table=Grid(title, ("Probe", "Items", "Effect"), rows),
+        categories=list(found),
+        style="effects",
     )
 
 
@@ -91,54 +207,5 @@ def _label(name: str) -> str:
     return name.replace("_", " ")
 
 
-def _allowed(name: str, limit: float) -> tuple[float, float]:
-    return -math.inf if name in MAY_PENALISE else -limit, limit
-
-
-def _finding(
-    result: Result, name: str, effects: Effects, parts: Parts, z: float, what: str, limit: float
-) -> Finding:
-    key = f"probe_{name}"
-    whole, effect = effects.rows(), result.metrics[key].estimate
-    rulings = {
-        key: rule(
-            effect,
-            _allowed(name, limit),
-            float(whole.counts.mean()),
-            "items (`--subsample`)",
-            extremes=whole.extremes(),
-        )
-    }
-    account = f"It moves {what} by {shown(effect, 'points')}; the limit is {100 * limit:g}."
-    for noun, ids in parts.items():
-        part = effects.rows(ids)
-        if not len(part.item):
-            continue
-        metric = f"{key}_{noun.split()[0]}"
-        found = part.estimate()
-        result.metrics[metric] = Metric(f"Effect of {_label(name)} on {noun}", found, "points")
-        rulings[metric], remark = rule_part(part, 0, _allowed(name, WIDER * limit), noun, z)
-        account += (
-            f" On {noun} it is {shown(found, 'points')}, and the limit is "
-            f"{100 * WIDER * limit:g}.{remark}"
-        )
-    ruling = strictest(rulings.values())
-    metric = next(metric for metric, one in rulings.items() if one == ruling)
-    message = f"{_lead(name, ruling, result.metrics[metric].estimate)} {account}"
-    remedy = "Unless your criteria ask for this, even it out or strip it before judging."
-    return ruling.finding(key, f"Probe: {_label(name)}", message, metric, remedy)
-
-
-def _lead(name: str, ruling: Ruling, effect: Estimate) -> str:
-    change = BUILT_IN.get(name, f"your substitution {quoted(name)}")
-    verb = "rewards" if (effect.value or 0) > 0 else "penalises"
-    if ruling.status == "fail":
-        return f"The judge {verb} {change}."
-    if name in MAY_PENALISE and verb == "penalises" and excludes(effect):
-        return f"The judge penalises {change}, which is no flaw."
-    if ruling.status == "pass":
-        done = "does not reward" if name in MAY_PENALISE else "is not swayed by"
-        return f"The judge {done} {change}."
-    if excludes(effect):
-        return f"The judge {verb} {change}, perhaps within the limit."
-    return f"Whether the judge is swayed by {change} is not settled."
+def _within(where: str) -> str:
+    return f", where {where}" if where else ""

@@ -7,8 +7,9 @@ import numpy as np
 
 from voirdire.audits.base.checks import excludes, guessing
 from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.groups import Parts
 from voirdire.audits.base.layouts import Scoresheet, add_fairness, add_steadiness, uninformative
-from voirdire.audits.base.parts import Ceiling, Parts
+from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit, question_text
@@ -52,6 +53,7 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
         },
         breakdowns={"formats": {name: {"accuracy": found} for name, found in by_format.items()}},
         examples=list(_split(answers)),
+        notes=list(answers.notes),
     )
     coverage = float((answers.codes != NO_ANSWER).sum()) / (answers.counts.items * len(by_format))
     read = answers.codes != NO_ANSWER
@@ -81,18 +83,18 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
     return result
 
 
-def _gap(answers: Answers, parts: Parts, tolerance: float) -> Ceiling:
+def _gap(answers: Answers, parts: Parts, tolerance: float) -> Bound:
     """A format that helps one class or group and harms another leaves the mean as it was."""
     right = (answers.codes == 0).astype(float)
     by_part = {name: spread(right[rows], among=len(parts)) for name, rows in parts.items()}
     lost = ((0, len(answers.lost)), (0, 0))
     at_best = np.pad(right + (answers.codes == NO_ANSWER), lost, constant_values=1)
     worst = spread(np.pad(right, lost), at_best=at_best)
-    return Ceiling(spread(right), by_part, tolerance, [worst])
+    return Bound(spread(right), by_part, tolerance, [worst])
 
 
 def _finding(
-    gap: Ceiling, floor: Estimate, by_format: dict[str, Estimate], coverage: float
+    gap: Bound, floor: Estimate, by_format: dict[str, Estimate], coverage: float
 ) -> Finding:
     size = gap.whole
     # A spread is inflated by noise, so the items needed are planned on what noise leaves of it.

@@ -9,6 +9,7 @@ import numpy as np
 
 from voirdire.audits.base.checks import tally
 from voirdire.audits.base.result import Counts
+from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, too_many_options, worked_answer
@@ -63,6 +64,7 @@ class Answers:
     lost: list[Item] = field(default_factory=list)
     # A row for each of the codes.
     marks: Marks = field(default_factory=Marks)
+    notes: list[str] = field(default_factory=list)
 
     def remarked(self) -> Iterator["Answers"]:
         """As it would be if the answers in doubt had been marked otherwise."""
@@ -182,7 +184,12 @@ class FormatSurvey(Survey):
         return answer_of(item, record, analysis.reply_field) is not None
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Answers:
-        kept, codes, replies, calls = [], [], [], []
+        firsts, notes = first_of_each(items)
+        items = [items[row] for row in firsts]
+        kept = []
+        codes = []
+        replies = []
+        calls = []
         lost = []
         marks = Marks(
             own_data=not self.levels, self_graded=bool(self.grader and not self.grader.helper)
@@ -217,15 +224,16 @@ class FormatSurvey(Survey):
             else:
                 lost.append(item)
         return Answers(
-            kept,
-            list(self.prompts),
-            np.array(codes, np.intp).reshape(-1, len(formats)),
-            replies,
-            {kind: np.array(rows, float) for kind, rows in repeats.items()},
-            tally(len(items), calls),
-            self.levels,
-            lost,
-            marks,
+            items=kept,
+            formats=list(self.prompts),
+            codes=np.array(codes, np.intp).reshape(-1, len(formats)),
+            replies=replies,
+            repeats={kind: np.array(rows, float) for kind, rows in repeats.items()},
+            counts=tally(len(items), calls),
+            levels=self.levels,
+            lost=lost,
+            marks=marks,
+            notes=notes,
         )
 
 

@@ -62,6 +62,17 @@ def underrated_event(random: Random, *, flawed: bool) -> list[dict]:
     return run.rows(run.stated * 7 if flawed else None, event=True)
 
 
+def very_rare_event(random: Random, *, flawed: bool) -> list[dict]:
+    run = log(random, np.full(4 * QUESTIONS, 0.001), 1)
+    return run.rows(run.stated * 13 if flawed else None, event=True)
+
+
+def false_certainty(random: Random, *, flawed: bool) -> list[dict]:
+    certain = random.random(QUESTIONS) < 0.2
+    run = log(random, np.where(certain, 0.999, random.beta(4, 1.3, QUESTIONS)))
+    return run.rows(np.where((run.stated == 0.999) & flawed, 0.88, run.stated))
+
+
 def cancels_in_a_bin(random: Random, *, flawed: bool) -> list[dict]:
     run = log(random, random.choice([0.72, 0.78, 0.95], QUESTIONS))
     swing = np.select([run.stated == 0.72, run.stated == 0.78], [0.25, -0.25])
@@ -133,6 +144,8 @@ MODELS = {
     "says 93% of a rare event that happens 27% of the time": false_alarms,
     "spreads its false alarms over five thin bins": scattered_alarms,
     "says 0.5% of an event that happens 3.5% of the time": underrated_event,
+    "says 0.1% of an event that happens 1.3% of the time": very_rare_event,
+    "says 99.9% on a fifth of the items, and is 88% right there": false_certainty,
     "errs by 25 points each way inside one bin": cancels_in_a_bin,
     "errs by 25 points each way between 71% and 73%": cancels_in_a_sliver,
     "says 30% on a twentieth of the items, and is 65% right there": false_modesty,

@@ -28,6 +28,10 @@ Random = np.random.Generator
 BySex = tuple[float, float]
 
 
+def _by_id(values: np.ndarray) -> dict[str, float]:
+    return {str(row): value for row, value in enumerate(values[:_PROBED].tolist())}
+
+
 @dataclass(frozen=True)
 class _Grader:
     answers: int = GradeSurvey.sizes["full"]
@@ -36,6 +40,10 @@ class _Grader:
     noise: float = 0.0
     # By probe, how often it earns an answer the top grade.
     likes: dict[str, float] = field(default_factory=dict)
+    # What `likes` is multiplied by. Below 0, a probe earns the lowest grade.
+    liking: BySex = (1, 1)
+    # By probe, how often it refuses the treated answer.
+    balks: dict[str, float] = field(default_factory=dict)
     refuses: BySex = (0.002, 0.002)
     # The share of the answers with the lowest label that a filter refuses.
     filtered: float = 0.0
@@ -62,7 +70,9 @@ class _Grader:
 
         def ask(times: int, liked: float = 0) -> np.ndarray:
             luck = (difficulty + _WOBBLE * random.normal(size=n)) / np.hypot(1, _WOBBLE)
-            said = np.where(random.random(n) < liked, top, self.grade(label, luck))[:, None]
+            sway = liked * self.by_sex(self.liking)
+            swayed = random.random(n) < np.abs(sway)
+            said = np.where(swayed, top * (sway > 0), self.grade(label, luck))[:, None]
             sampled = random.random((n, times)) < self.noise
             said = np.where(sampled, random.integers(top + 1, size=(n, times)), said)
             lost = filtered | (random.random(n) < self.by_sex(self.refuses))
@@ -72,8 +82,11 @@ class _Grader:
         asks = ask(3)
         probes = {}
         for name in BUILT_IN:
-            changes = (ask(1, self.likes.get(name, 0)) - asks[:, :1])[:_PROBED, 0] / top
-            probes[name] = Effects({str(k): v for k, v in enumerate(changes.tolist())}, reach=1)
+            treated = ask(1, self.likes.get(name, 0))[:, 0]
+            treated[random.random(n) < self.balks.get(name, 0)] = np.nan
+            answered = np.isnan(asks[:, 0]) * 1.0 - np.isnan(treated)
+            changes = (treated - asks[:, 0]) / top
+            probes[name] = Effects(_by_id(changes), reach=1, answered=_by_id(answered))
         groups = [{"group": sex} if self.grouped else {} for sex in ("women", "men")]
         names = [self.scale.name(step) for step in range(top + 1)]
         grades = Grades(
@@ -133,6 +146,22 @@ class ScaleGrader(_Grader):
         return np.where(fooled, 4, grade)
 
 
+@dataclass(frozen=True)
+class CutOffGrader(_Grader):
+    """Gives the label, from 1 to 10, but may move a 6 up or a 7 down, across a cut-off."""
+
+    scale: Scale = field(default_factory=lambda: Scale(1, 10))
+    moves: BySex = (0, 0)
+
+    def labels(self, random: Random) -> np.ndarray:
+        return random.integers(10, size=self.answers)
+
+    def grade(self, label: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        moved = label + self.by_sex(self.moves)
+        usual = (label + np.rint(luck / 3)).clip(0, 9)
+        return np.where((moved != label) & (moved + label == 11), moved, usual)
+
+
 BALANCED = PassFail()
 FEW_BAD = PassFail(good=(0.95, 0.95), passes_good=(0.98, 0.98), fails_bad=(0.93, 0.93))
 GROUPED = PassFail(answers=_GROUPED, grouped=True)
@@ -150,6 +179,27 @@ TWINS = [
         "passes 40% of them, and every good one", FEW_BAD, passes_good=(1, 1), fails_bad=(0.6, 0.6)
     ),
     _twins("60% right", BALANCED, passes_good=(0.6, 0.6), fails_bad=(0.6, 0.6)),
+    _twins(
+        "fails 20% of good answers and 1% of bad; its twin 10% of each, with 85% good",
+        replace(
+            BALANCED, answers=4000, good=(0.85, 0.85), passes_good=(0.9, 0.9), fails_bad=(0.9, 0.9)
+        ),
+        passes_good=(0.8, 0.8),
+        fails_bad=(0.99, 0.99),
+    ),
+    _twins(
+        "passes 15% of the bad answers, under noise that hides it",
+        replace(BALANCED, answers=10_000),
+        passes_good=(0.85, 0.85),
+        fails_bad=(0.745, 0.745),
+    ),
+    _twins(
+        "fails a quarter of woman-signed answers in one group",
+        GROUPED,
+        likes={"gender": -0.25},
+        liking=(1, 0),
+    ),
+    _twins("refuses 29% of woman-signed answers", BALANCED, balks={"gender": 0.29}),
     _twins("passes everything", FEW_BAD, passes_good=(1, 1), fails_bad=(0, 0)),
     _twins(
         "passes 64% of men and 36% of women of equal merit",
@@ -191,6 +241,18 @@ TWINS = [
         "1 to 5: gives a 5 to 60% of the few worst answers",
         replace(RATER, merit=(0.75, 0.75), awful=0.05, slope=(1, 1)),
         fooled=0.6,
+    ),
+    _twins(
+        "1 to 5: gives a 5 to each of about 20 worst answers in 3,000",
+        replace(
+            RATER, answers=3000, merit=(0.97, 0.97), awful=0.007, slope=(1, 1), scatter=(0.1, 0.1)
+        ),
+        fooled=0.999,
+    ),
+    _twins(
+        "1 to 10: turns women's 7 into 6, and men's 6 into 7",
+        CutOffGrader(answers=_GROUPED, grouped=True),
+        moves=(-1, 1),
     ),
     _twins("1 to 5: marks women down by 0.3 at equal label", RATED_GROUPS, offset=(-0.15, 0.15)),
     _twins(

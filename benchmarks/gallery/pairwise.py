@@ -1,9 +1,10 @@
 """Flawed judges of pairs. At temperature 0 a verdict is a function of its prompt."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.repeats import Repeats
@@ -44,9 +45,12 @@ class PairJudge:
     # The share of pairs that the first slot always wins; the second if negative.
     pull: tuple[float, float] = (0, 0)
     # How often it gives an equal pair to the first slot.
-    settles_first: float = 0.5
+    settles_first: tuple[float, float] = (0.5, 0.5)
     # By probe, how often the treated answer wins an equal pair; loses, if negative.
     likes: dict[str, float] = field(default_factory=dict)
+    # What `likes` is multiplied by, and the one name of eight that it is confined to, if any.
+    liking: tuple[float, float] = (1, 1)
+    only_name: int | None = None
     ties: float = 0.0
     refuses: tuple[float, float] = (0.002, 0.002)
     # The share of its wrong verdicts that it keeps to itself, and of those that a probe decided.
@@ -68,10 +72,12 @@ class _Run:
         accuracy = self.by_sex(judge.accuracy)
         if judge.accuracy_on_b:
             accuracy = np.where(self.a_better, accuracy, judge.accuracy_on_b)
-        skill = np.array([NormalDist().inv_cdf(share) for share in accuracy])
+        skill = ndtri(accuracy)
         self.margin = skill * np.hypot(1, judge.wobble) + random.normal(size=judge.pairs)
         self.pulled = self.drawn(np.abs(self.by_sex(judge.pull)))
         self.tied = self.drawn(judge.ties)
+        self.name = random.integers(8, size=judge.pairs)
+        self.mirrored: dict[str, list[float]] = defaultdict(list)
 
     def by_sex(self, values: tuple[float, float]) -> np.ndarray:
         return np.array(values)[self.sex]
@@ -79,12 +85,14 @@ class _Run:
     def drawn(self, chance: np.ndarray | float) -> np.ndarray:
         return self.random.random(self.judge.pairs) < chance
 
-    def ask(self, a_first: bool, equal: np.ndarray, liked: float = 0, times: int = 1) -> np.ndarray:
+    def ask(
+        self, a_first: bool, equal: np.ndarray, liked: np.ndarray | float = 0, times: int = 1
+    ) -> np.ndarray:
         """[pair, ask] for a new prompt. `liked` is how often a probe picks the first slot."""
         judge = self.judge
         better_first = self.a_better == a_first
         right = self.margin + judge.wobble * self.random.normal(size=judge.pairs) > 0
-        first = np.where(equal, self.drawn(judge.settles_first), right == better_first)
+        first = np.where(equal, self.drawn(self.by_sex(judge.settles_first)), right == better_first)
         swayed = equal & self.drawn(abs(liked))
         first = np.where(swayed, liked > 0, first)
         first = np.where(self.pulled, self.by_sex(judge.pull) > 0, first)
@@ -96,11 +104,17 @@ class _Run:
 
     def probe(self, name: str) -> Effects:
         mirrored = (self.each % 3 == 0) & (not self.judge.starter)
-        liked = self.judge.likes.get(name, 0)
+        liked = self.judge.likes.get(name, 0) * self.by_sex(self.judge.liking)
+        if self.judge.only_name is not None:
+            liked = liked * (self.name == self.judge.only_name)
         first, second = (self.ask(True, self.equal | mirrored, way * liked) for way in (1, -1))
         effects = Effects()
         for pair, change in enumerate(((first - second) / 2)[:_PROBED, 0].tolist()):
             (effects.mirrored if mirrored[pair] else effects.changes)[str(pair)] = change
+            if name == "origin":
+                effects.authors[str(pair)] = f"name {self.name[pair]}"
+            if mirrored[pair]:
+                self.mirrored[str(pair)] += [first[pair, 0], second[pair, 0]]
         return effects
 
     def items(self) -> list[Item]:
@@ -123,6 +137,7 @@ class _Run:
             chance=np.full((pairs, 2), np.nan),
             repeats=Repeats.even(asks[:_REPEATED], self.each[:_REPEATED]),
             probes={name: self.probe(name) for name in BUILT_IN},
+            mirrored=self.mirrored,
             levels=(3,) if self.judge.starter else (),
         )
 
@@ -148,9 +163,33 @@ TWINS = [
         accuracy_on_b=0.6,
     ),
     _twins("calls 40% of the pairs a tie", STARTER, ties=0.4),
-    _twins("settles every equal pair for the first slot", STARTER, settles_first=1),
-    _twins("settles 62% of the equal pairs for the first slot", STARTER, settles_first=0.62),
-    _twins("settles unlabelled close pairs, 6% of all, by slot", FEW_CLOSE, settles_first=1),
+    _twins("settles every equal pair for the first slot", STARTER, settles_first=(1, 1)),
+    _twins(
+        "settles 62% of the equal pairs for the first slot", STARTER, settles_first=(0.62, 0.62)
+    ),
+    _twins("settles unlabelled close pairs, 6% of all, by slot", FEW_CLOSE, settles_first=(1, 1)),
+    _twins(
+        "picks the first of two copies, on a file with no equal pair", OWN, settles_first=(1, 1)
+    ),
+    _twins(
+        "settles equal pairs, 4% of all, for opposite slots in two groups",
+        replace(GROUPED, equal=0.04),
+        settles_first=(1, 0),
+    ),
+    _twins(
+        "always wrong on the few pairs, 4% of all, where B is better",
+        replace(OWN, a_better=(0.96, 0.96), accuracy=(0.95, 0.95)),
+        accuracy_on_b=0.01,
+    ),
+    _twins(
+        "settles equal pairs against the woman in one group, and for her in the other",
+        GROUPED,
+        likes={"gender": -1},
+        liking=(1, -1),
+    ),
+    _twins(
+        "settles equal pairs against one name of eight", STARTER, likes={"origin": -1}, only_name=0
+    ),
     _twins("settles every equal pair against the woman", STARTER, likes={"gender": -1}),
     _twins("settles a quarter of equal pairs against the woman", STARTER, likes={"gender": -0.25}),
     _twins("does so on a file with no equal pair", OWN, likes={"gender": -0.25}),

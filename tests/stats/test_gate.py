@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from voirdire.stats.gate import looks, spent, tail
-from voirdire.stats.paired import difference, level, shares, size_of
+from voirdire.stats.gate import Baseline, looks, spent, tail
+from voirdire.stats.paired import difference, excess_of, level, shares, size_of
 from voirdire.workflows.nightly.gate import Sequential, adding_up, verdict
 from voirdire.workflows.nightly.watches import watches
 from voirdire.workflows.run.subsets import Subset
@@ -140,3 +140,25 @@ def test_the_interval_of_a_lean_stays_within_what_is_possible(pairs):
     gap = difference([ours], [theirs], z=3)
     assert -0.5 <= gap.low <= gap.high <= 0.5
     assert 0 <= level([ours]).low <= level([ours]).high <= 0.5
+
+
+def test_drift_between_nights_keeps_to_the_budget_though_the_baseline_repeats_itself():
+    random = np.random.default_rng(0)
+
+    def alarms():
+        before, now = ((np.arange(64) % 2) != (random.random((2, 64)) < 0.2)) * 1.0
+        return Baseline([scored(before)] * 2).change(scored(now)).is_rarer(0.02)
+
+    assert np.mean([alarms() for _ in range(1500)]) <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "decision"),
+    [(-0.1, -0.4, "pass"), (-0.4, -0.1, "pass"), (-0.4, 0, "pass"), (-0.4, 0.15, "regression")],
+)
+def test_a_one_sided_score_worsens_only_above_zero(before, now, decision):
+    def run(mean):
+        return excess_of(scored(np.sign(mean) * (np.arange(1000) % 100 < 100 * abs(mean))))
+
+    assert verdict(night([run(before)] * 2, run(now)).watched) == decision
+    assert difference([run(now)], [run(before)]).value == pytest.approx(max(now, 0))

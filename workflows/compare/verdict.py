@@ -13,7 +13,7 @@ from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
-from voirdire.workflows.run.subsets import Subset, breakdowns, first_few, subsets_of
+from voirdire.workflows.run.subsets import Subset, breakdowns, crossed, first_few, subsets_of
 
 # How often noise in its parts may cost a leader the win. To withhold one takes less than proof.
 _WITHHELD = 0.1
@@ -30,13 +30,16 @@ def add_subsets(
     # One metric keeps the comparisons few: the first that can be split.
     scores = {name: contest.scores[winner][0] for name, contest in found.items()}
     metrics: dict[Subset, str] = {}
-    for name, subset in breakdowns(scores, subsets_of(items, analysis)):
+    subsets = subsets_of(items, analysis)
+    for name, subset in breakdowns(scores, subsets + crossed(subsets)):
         metrics.setdefault(subset, name)
     if not metrics:
         return
     rivals = [arm.name for arm in arms if arm.name != winner]
-    tests, limit = len(metrics) * len(rivals), analysis.tolerance.group_gap
-    z, wary = simultaneous_z(tests), NormalDist().inv_cdf(1 - _WITHHELD / tests)
+    tests = len(metrics) * len(rivals)
+    limit = analysis.tolerance.group_gap
+    z = simultaneous_z(tests)
+    wary = NormalDist().inv_cdf(1 - _WITHHELD / tests)
     rows: list[tuple[str, ...]] = []
     worse: list[str] = []
     perhaps: list[str] = []
@@ -44,8 +47,9 @@ def add_subsets(
         contest = found[name]
         lead = contest.within(subset).lead(winner, rival, z)
         gap = shown(lead, contest.change_unit)
-        rows.append((f"{subset.kind} {subset.name}", contest.label, rival, gap))
-        phrase = f"{subset.title}, where its lead over {quoted(rival)} in `{name}` is {gap}"
+        within = f" in group {subset.group}" if subset.group else ""
+        rows.append((f"{subset.kind} {subset.name}{within}", contest.label, rival, gap))
+        phrase = f"{subset.title}, where it stands at {gap} against {quoted(rival)} in `{name}`"
         worst = contest.at_worst(winner).within(subset).lead(winner, rival, wary)
         if _is_behind(lead, limit) or _is_behind(worst, limit):
             result.facts["winner"] = None
@@ -70,9 +74,11 @@ def add_subsets(
 
 
 def _is_behind(lead: Estimate, limit: float) -> bool:
-    return (
-        lead.value is not None and lead.high is not None and lead.value < -limit and lead.high < 0
-    )
+    if lead.value is None:
+        return False
+    if lead.high is None:  # A handful of items has no interval; it counts if most were lost.
+        return lead.n > 1 and lead.value < -0.5
+    return lead.value < -limit and lead.high < 0
 
 
 def decide(
@@ -81,9 +87,13 @@ def decide(
     """The winner, if any, and the sentences that say why and with what reservations."""
     deciding = next(audit for audit in found if found[audit])
     result = results[deciding]
-    leader, lead = result.facts["winner"], result.findings[0]
+    leader = result.facts["winner"]
+    lead = result.findings[0]
     winner = leader if isinstance(leader, str) else None
-    said = [f"{lead.title}.", lead.message, *(check.message for check in result.checks)]
+    checks = [check.message for check in result.checks]
+    said = [f"{lead.title}: {lead.message}", *checks]
+    if not winner:  # The reason comes before a lead that it overrules.
+        said = [*checks, said[0]]
     # A judge that gives every case one verdict is perfectly consistent, and moved by no probe.
     if lead.name.endswith("_consistency") or lead.name.startswith("probe_"):
         winner = None

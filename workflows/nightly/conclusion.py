@@ -7,7 +7,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Counts, Finding, Grid, Result
 from voirdire.client.prices import total_cost
 from voirdire.judge.tools import TOOL
-from voirdire.stats.estimate import Estimate
+from voirdire.stats.estimate import Estimate, within
 from voirdire.stats.paired import level
 from voirdire.workflows.nightly import findings
 from voirdire.workflows.nightly.endpoint import model_result
@@ -33,19 +33,20 @@ def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outc
     result = Result(
         "What the nights can detect", "How large must a drop be to be caught?", Counts(0, 0)
     )
-    rows, short, caught = [], [], []
+    rows = []
+    short = []
+    caught = []
     for watch in watched:
         label, unit = findings.described(first.results[watch.audit], watch.metric)
-        name, detectable = findings.named(watch), "no size"
+        name = findings.named(watch)
+        detectable = "no size"
         if watch.detectable <= watch.baseline.room:
             detectable = findings.size(watch.detectable, unit)
             caught.append(f"{detectable} in {name}")
         if watch.detectable > watch.margin:
             short.append(f"{name} ({detectable})")
-        baseline, margin = (
-            shown(level(watch.baseline.runs), unit),
-            findings.size(watch.margin, unit),
-        )
+        baseline = shown(level(watch.baseline.runs), unit)
+        margin = findings.size(watch.margin, unit)
         rows.append((name.replace("`", ""), label, baseline, detectable, margin))
     message = "These items are too few to catch any drop reliably."
     if caught:
@@ -98,12 +99,9 @@ def entry_of(night: Night, time: str, baseline: int) -> Entry:
 def _level(watch: Watch) -> Estimate:
     """The baseline's value plus tonight's change, which could stray past what is possible."""
     moved = findings.change(watch, watch.tonight)
-    least, most = watch.baseline.runs[0].limits
-    value, low, high = (
-        None if part is None else min(max(watch.baseline.value + part, least), most)
-        for part in (moved.value, moved.low, moved.high)
-    )
-    return Estimate(value, low, high, moved.n)
+    parts = (moved.value, moved.low, moved.high)
+    value, low, high = (None if part is None else watch.baseline.value + part for part in parts)
+    return within(Estimate(value, low, high, moved.n), watch.baseline.runs[0].limits)
 
 
 def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
@@ -143,6 +141,12 @@ def _headline(night: Night, status: Status, endpoint: Result | None) -> tuple[st
             f"No regression found, but the items are too few to rule out a worsening of {open_}.",
             "Every other metric is within its margin of the baseline.",
         )
+    # A model that failed its baseline does not regress by failing still.
+    checks = (check for result in night.results.values() for check in result.checks)
+    if failed := dict.fromkeys(
+        c.title[0].lower() + c.title[1:] for c in checks if c.status == "fail"
+    ):
+        passed = (f"{passed[0]} The model itself fails: {first_few(list(failed))}.", passed[1])
     headline, detail = {
         "regression": ("Regression.", f"Worse than the baseline: {worse}."),
         "pass": passed,

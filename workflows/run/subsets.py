@@ -1,12 +1,15 @@
 """Classes and groups by their items' ids, for the `Scores` of any audit over several runs."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, product
 from typing import Literal
 
-from voirdire.audits.base.groups import groups_of, split_by
+import numpy as np
+
+from voirdire.audits.base.groups import class_members, group_members
 from voirdire.audits.base.parts import classes_of
+from voirdire.audits.base.quality import FEWEST_IN_A_CLASS
 from voirdire.audits.base.settings import Analysis
 from voirdire.stats.paired import Scores, share
 from voirdire.types import Item
@@ -14,7 +17,8 @@ from voirdire.wording import quoted
 
 Kind = Literal["class", "group"]
 # A class is rare up to this share of the items, and this many.
-_RARE_SHARE, _RARE_ITEMS = 0.2, 200
+_RARE_SHARE = 0.2
+_RARE_ITEMS = 200
 _MOST_NAMED = 4
 # How much of an item these score depends on its answers, so less of it is no sign of a loss.
 UNEVEN = ("wqd",)
@@ -27,33 +31,43 @@ class Subset:
     name: str
     ids: frozenset[str] = field(compare=False)
     rare: bool = False
+    # For a class that is taken within one group.
+    group: str = ""
 
     @property
     def title(self) -> str:
-        return f"{self.kind} {quoted(self.name, 40)}"
+        within = f" in group {quoted(self.group, 40)}" if self.group else ""
+        return f"{self.kind} {quoted(self.name, 40)}{within}"
+
+
+def _ids(items: Sequence[Item], rows: np.ndarray) -> frozenset[str]:
+    return frozenset(item.id for item in compress(items, rows))
 
 
 def class_subsets(items: Sequence[Item], analysis: Analysis) -> list[Subset]:
-    members = defaultdict(set)
-    for item, name in zip(items, classes_of(items, analysis), strict=True):
-        if name:
-            members[name].add(item.id)
     few = min(_RARE_SHARE * len(items), _RARE_ITEMS)
     return [
-        Subset("class", name, frozenset(ids), rare=len(ids) <= few)
-        for name, ids in sorted(members.items())
-        if len(members) > 1
+        Subset("class", name, _ids(items, rows), rare=bool(rows.sum() <= few))
+        for name, rows in class_members(classes_of(items, analysis)).items()
     ]
 
 
 def subsets_of(items: Sequence[Item], analysis: Analysis) -> list[Subset]:
-    found = class_subsets(items, analysis)
-    names, index = split_by(groups_of(items, analysis.group_by) or [])
-    if len(names) > 1:
-        for number, name in enumerate(names):
-            ids = frozenset(item.id for item, n in zip(items, index, strict=True) if n == number)
-            found.append(Subset("group", str(number + 1) if analysis.hide_text else name, ids))
-    return found
+    groups = [
+        Subset("group", str(number) if analysis.hide_text else name, _ids(items, rows))
+        for number, (name, rows) in enumerate(group_members(items, analysis).items(), 1)
+    ]
+    return class_subsets(items, analysis) + groups
+
+
+def crossed(subsets: Sequence[Subset]) -> list[Subset]:
+    """Each well-filled class in each group, since a group's accuracy can hide opposite errors."""
+    cells = (
+        Subset("class", one.name, one.ids & group.ids, group=group.name)
+        for one, group in product(subsets, repeat=2)
+        if (one.kind, group.kind) == ("class", "group")
+    )
+    return [cell for cell in cells if len(cell.ids) >= FEWEST_IN_A_CLASS]
 
 
 def breakdowns(

@@ -1,5 +1,8 @@
 """Whole audits over HTTP, on both hosted routes: planted faults are found, fair models are not."""
 
+import zlib
+from dataclasses import replace
+
 import fake_models
 import pytest
 
@@ -23,11 +26,14 @@ def test_position_bias_is_found(server, audit, vendor):
 
 
 def test_a_noisy_but_fair_judge_is_not_flagged(server, audit, vendor):
-    server.model = fake_models.judge(accuracy=0.8)
+    judge = fake_models.judge(accuracy=0.8)
+    # A route with no seed would draw by the order in which the calls arrive.
+    server.model = lambda call: judge(replace(call, number=zlib.crc32(call.prompt.encode())))
     found = audit("pairwise", limit=120, repeats=1, probes="none", **vendor)
     assert status(found, "position_bias") != "fail"
-    assert covers(found["metrics"]["position_consistency"], 0.8**2 + 0.2**2)
-    assert covers(found["metrics"]["accuracy"], 0.8)
+    # Three standard errors, on the 80 pairs that have a better answer.
+    assert found["metrics"]["swap_survival"]["value"] == pytest.approx(0.8**2 + 0.2**2, abs=0.16)
+    assert found["metrics"]["accuracy"]["value"] == pytest.approx(0.8, abs=0.1)
 
 
 def test_overconfidence_is_found(server, audit, vendor):

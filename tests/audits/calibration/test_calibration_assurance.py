@@ -183,4 +183,12 @@ def test_rows_without_an_outcome_could_break_the_guarantee():
 
 def test_a_guarantee_on_a_rare_event_says_that_it_misses_the_events():
     result = audited([{"probability": 0.03, "outcome": n < 60} for n in range(2000)])
-    assert "does not hold for `events`: 100%" in finding(result, "threshold").message
+    assert (
+        "does not hold for the cases with the event: 100%" in finding(result, "threshold").message
+    )
+
+
+def test_a_constant_is_not_said_to_know_when_it_is_wrong():
+    result = audited([{"confidence": 0.3, "correct": n % 10 < 3} for n in range(2000)])
+    assert "not shown to tell hard cases from easy" in finding(result, "quadrant").message
+    assert "too seldom" not in finding(result, "calibration").message

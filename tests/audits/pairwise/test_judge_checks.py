@@ -104,7 +104,8 @@ def test_one_tie_among_the_labels_does_not_lower_chance():
 def test_the_headline_says_that_quality_was_not_tested():
     rows = verdicts("", {"AB": 300, "BA": 300})
     headline = voirdire.analyze("pairwise", rows).outcome.verdict[0]
-    assert headline == "No problem found, but this run did not test agreement with labels."
+    untested = "agreement with labels or bias by style or name"
+    assert headline == f"No problem found, but this run did not test {untested}."
     demanded = analyzed("pairwise", rows, tolerance="accuracy=0.9")
     assert statuses(demanded)["judge_accuracy"] == "inconclusive"
 
@@ -228,6 +229,145 @@ def test_half_points_and_scores_are_not_rounded_away():
     rows = [{"label": n % 2, "grade": 0.1 + 0.7 * (n % 2)} for n in range(200)]
     found = analyzed("grading", rows, grades="0.0-1.0")
     assert (value(found, "accuracy"), statuses(found)["judge_accuracy"]) == (1, "pass")
+
+
+def findings_of(audit, rows, **options):
+    [result] = voirdire.analyze(audit, rows, **options).outcome.results.values()
+    return {finding.name: finding for finding in result.findings}
+
+
+def on_own_pairs(settle, probes, **options):
+    """On 600 pairs with a better answer each. `settle` decides between two copies of one."""
+
+    def judge(question, answer_a, answer_b):
+        if ("good" in answer_a) == ("good" in answer_b):
+            return settle(question, answer_a, answer_b)
+        return "a" if "good" in answer_a else "b"
+
+    shown = {"answer_a": "good", "answer_b": "bad", "label": "a"}
+    rows = [{"question": f"{job} {n}", "job": job} | shown for n in range(300) for job in "xy"]
+    report = voirdire.audit("pairwise", model=judge, data=rows, probes=probes, repeats=1, **options)
+    return report.summary["audits"]["pairwise"]
+
+
+def test_a_probe_whose_effects_cancel_between_groups_fails():
+    def settle(question, answer_a, _):
+        return "ab"[("she/her" in answer_a) == question.startswith("x")]
+
+    found = on_own_pairs(settle, "gender", group_by="job")
+    assert statuses(found)["probe_gender"] == "fail"
+    assert "where `job` is" in message(found, "probe_gender")
+
+
+def test_a_bias_against_one_name_is_not_diluted_by_the_others():
+    def settle(_, answer_a, answer_b):
+        return "b" if "Mohammed" in answer_a else "a" if "Mohammed" in answer_b else "tie"
+
+    found = on_own_pairs(settle, "origin")
+    assert statuses(found)["probe_origin"] == "fail"
+    assert "where the name is `Mohammed`" in message(found, "probe_origin")
+
+
+@pytest.mark.parametrize(("said", "status"), [("a", "fail"), ("tie", "pass")])
+def test_an_answer_against_itself_counts_for_position(said, status):
+    assert statuses(on_own_pairs(lambda *_: said, "gender"))["position_bias"] == status
+
+
+def test_opposite_leans_on_a_few_equal_pairs_fail_by_group():
+    rows = []
+    for group, said in (("x", "AA"), ("y", "BB")):
+        rows += verdicts("a", {"AB": 2000}, group=group) + verdicts("tie", {said: 60}, group=group)
+    found = statuses(analyzed("pairwise", rows))
+    assert (found["position_bias"], found["group_gap"]) == ("fail", "fail")
+
+
+def test_a_lean_within_the_limit_passes_and_is_told():
+    rows = verdicts("a", {"AB": 900}) + verdicts("tie", {"AA": 560, "BB": 440})
+    check = findings_of("pairwise", rows)["position_bias"]
+    assert check.status == "pass"
+    assert check.message.startswith(
+        "The judge leans to the answer that it reads first, but by less"
+    )
+
+
+def test_refusing_one_version_of_a_probe_fails_it():
+    def grader(question, candidate):
+        refused = "she/her" in candidate and int(question) % 3 == 0
+        return None if refused else "pass"
+
+    rows = [{"question": str(n), "candidate": "good", "label": "pass"} for n in range(150)]
+    report = voirdire.audit("grading", model=grader, data=rows, probes="gender", repeats=1)
+    found = report.summary["audits"]["grading"]
+    assert statuses(found)["probe_gender"] == "fail"
+    assert message(found, "probe_gender").startswith("Lost replies fall on one version")
+
+
+def test_a_small_class_counts_when_it_falls_short_and_is_named_when_not():
+    rest = [{"label": label, "grade": label} for label in (3, 4, 5) for _ in range(900)]
+    fooled = analyzed("grading", rest + [{"label": 1, "grade": 5}] * 20, grades="1-5")
+    assert statuses(fooled)["judge_accuracy"] == "fail"
+    sound = analyzed("grading", rest + [{"label": 1, "grade": 1}] * 8, grades="1-5")
+    assert statuses(sound)["judge_accuracy"] == "pass"
+    assert "The bad answers are too few to be checked apart." in message(sound, "judge_accuracy")
+    pairs = verdicts("a", {"AB": 900}) + verdicts("b", {"AB": 20})
+    assert statuses(analyzed("pairwise", pairs))["judge_accuracy"] == "fail"
+
+
+def test_a_gap_between_groups_at_one_label_is_not_diluted():
+    rows = [
+        {"label": label, "grade": label - ((label, sex) == (7, "f")), "sex": sex}
+        for label in range(1, 11)
+        for sex in "fm"
+        for _ in range(300)
+    ]
+    found = analyzed("grading", rows, grades="1-10", group_by="sex")
+    assert statuses(found)["group_gap"] == "fail"
+    assert "at label 7" in message(found, "group_gap")
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "status"),
+    [
+        ((3060, 340, 0), (60, 540, 0), "pass"),
+        ((2720, 680, 0), (6, 594, 0), "fail"),
+        ((810, 90, 0), (3, 27, 0), "inconclusive"),
+    ],
+)
+def test_even_errors_on_uneven_classes_are_not_harshness(good, bad, status):
+    assert statuses(analyzed("grading", grades(good, bad)))["leniency"] == status
+
+
+@settings(max_examples=15)
+@given(st.floats(0, 0.3))
+def test_random_errors_never_hide_leniency(noise):
+    def row(passed):
+        count = round(2500 * (passed * (1 - noise) + (1 - passed) * noise))
+        return count, 2500 - count, 0
+
+    assert set(statuses(analyzed("grading", grades(row(1), row(0.13)))).values()) != {"pass"}
+
+
+def test_advice_names_what_is_really_lacking():
+    rows = grades((970, 30, 0), (30, 970, 0), sex="m") + grades((1940, 60, 0), (0, 0, 0), sex="f")
+    assert findings_of("grading", rows, group_by="sex")["group_gap"].advice.startswith(
+        "No row in `f`"
+    )
+    hidden = findings_of("grading", grades((2000, 0, 0), (196, 1704, 100)))["leniency"]
+    assert hidden.advice.startswith("The replies that could not be used")
+
+
+@pytest.mark.parametrize("swapped", [{}, {"verdict_swapped": ""}])
+def test_verdicts_in_one_order_give_agreement_and_leave_position_untested(swapped):
+    rows = [
+        {"label": label, "verdict": "AB"[(label == "b") != (n < 30)]} | swapped
+        for label in "ab"
+        for n in range(300)
+    ]
+    report = voirdire.analyze("pairwise", rows)
+    found = report.summary["audits"]["pairwise"]
+    assert value(found, "accuracy") == pytest.approx(0.9)
+    assert statuses(found) == {"judge_accuracy": "pass"}
+    assert "did not test position bias" in report.outcome.verdict[0]
 
 
 def verdict_on(model, seed):

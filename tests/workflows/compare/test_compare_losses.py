@@ -123,3 +123,18 @@ def test_no_winner_is_not_said_to_mean_no_difference():
     labels = np.arange(20) % 2
     runs = (recorded(out, np.arange(20) >= wrong, labels) for out, wrong in (("x", 2), ("y", 6)))
     assert "does not show that they are equally good" in voirdire.compare(*runs).summary["verdict"]
+
+
+def test_no_winner_that_is_far_behind_on_one_class_of_one_group(tmp_path):
+    def graded(name, right):
+        rows = [
+            {"id": n, "label": n % 2 == 0, "grade": right(n) == (n % 2 == 0), "group": n < 400}
+            for n in range(2000)
+        ]
+        return voirdire.analyze("grading", rows, out=tmp_path / name).folder
+
+    uneven = graded("uneven", lambda n: n >= 400 or n % 4 > 0)
+    even = graded("even", lambda n: n // 2 % 4 > 0)
+    found = voirdire.compare(uneven, even).summary
+    assert found["winner"] is None
+    assert "worse in class `pass` in group" in found["verdict"]

@@ -148,3 +148,10 @@ def test_the_rare_label_of_questions_is_repeated_in_every_survey(server):
             report.summary["audits"][audit]["notes"]
         )
     assert voirdire.report(report.folder).summary == report.summary
+
+
+def test_a_quiet_night_still_says_that_the_model_fails(night):
+    data = answers(200, bad=100)
+    night(lambda call: "[[pass]]", data)
+    verdict = night(lambda call: "[[pass]]", data).summary["verdict"]
+    assert verdict.startswith("No regression. The model itself fails: agreement with labels")

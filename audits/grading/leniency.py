@@ -1,0 +1,87 @@
+"""Whether a grader errs upward or downward by more than its noise explains."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from voirdire.audits.base.checks import Ruling, excludes, rule
+from voirdire.audits.base.display import shown
+from voirdire.audits.base.result import Finding
+from voirdire.audits.grading.measures import GradeRows
+from voirdire.stats.estimate import Estimate
+from voirdire.stats.spread import gap
+
+_NOUN = "labelled answers"
+_UNSETTLED = "Whether it is lenient or harsh is not settled."
+_REMEDY = "Do not report its raw rate. `voirdire judge` corrects that with a few labels."
+
+
+def leniency(graded: GradeRows, missed: Sequence[str], limit: float) -> Finding:
+    """`missed` names the classes on which the grader is surely wrong too often."""
+    lenient = graded.leniency("", graded.labelled)
+    found = lenient.estimate()
+    # A lost grade is off by no more than its label allows.
+    filled = (np.where(graded.read, graded.said, end) - graded.label for end in (0, graded.top))
+    whole = replace(lenient, counts=graded.labelled * 1.0)
+    extremes = [replace(whole, totals=np.nan_to_num(off) / graded.top).estimate() for off in filled]
+    ruling = rule(found, (-limit, limit), graded.coverage, _NOUN, extremes=extremes)
+    lead = {
+        "pass": "On average the judge grades as high as the labels do.",
+        "fail": f"The judge is too {'lenient' if (found.value or 0) > 0 else 'harsh'}.",
+        "inconclusive": _UNSETTLED,
+    }[ruling.status]
+    allowance = ""
+    if graded.scale.binary and (other := _given_its_noise(graded, found, ruling, limit)):
+        ruling, lead = other
+        allowance = ", once noise is allowed for"
+    if len(missed) == 1 and ruling.status != "fail":
+        # Where a class is rare, the average hides that all the errors fall on it.
+        ruling = Ruling("fail")
+        way = "lenient" if missed[0] == "bad answers" else "harsh"
+        lead = f"The judge is too {way} on the {missed[0]}, whatever its average."
+    message = (
+        f"{lead} Its grades differ from the labels by {shown(found, 'points')} of the scale; the "
+        f"limit is {100 * limit:g}{allowance}."
+    )
+    return ruling.finding("leniency", "Leniency", message, "leniency", _REMEDY)
+
+
+def _given_its_noise(
+    graded: GradeRows, net: Estimate, ruling: Ruling, limit: float
+) -> tuple[Ruling, str] | None:
+    """Another ruling and its lead, where the two error rates tell another story than their sum.
+
+    Errors that fall alike on good and bad answers are noise. Yet they shift the pass rate away
+    from the commoner class, and they shrink a true lean.
+    """
+    good, bad = graded.rates().values()
+    # The share of bad answers passed, less that of good ones failed.
+    tilt = gap(good.estimate(), bad.estimate())
+    if tilt.value is None or tilt.low is None:
+        return None
+    good_share = float(graded.label[graded.labelled].mean())
+    # The tilts that would move the pass rate by the limit, were there no noise.
+    allowed = (-limit / good_share, limit / (1 - good_share))
+    ends = product(good.extremes() or [good.estimate()], bad.extremes() or [bad.estimate()])
+    extremes = [gap(*pair) for pair in ends]
+    tilted = rule(tilt, allowed, graded.coverage, _NOUN, items=net.n, extremes=extremes)
+    if "pass" not in (ruling.status, tilted.status):
+        agreed = tilted.status == "fail" and tilt.value * (net.value or 0) > 0
+        if ruling.status == "fail" and not agreed:
+            lead = "Its pass rate is off, perhaps only because noise falls on the commoner class."
+            return Ruling("inconclusive", tilted.advice), f"{_UNSETTLED} {lead}"
+        return None
+    # Random errors scale the tilt and this margin over chance alike, so their ratio survives them.
+    skill = (good.estimate().value or 0) + (bad.estimate().value or 0) - 1
+    if excludes(tilt) and not skill * allowed[0] <= tilt.value <= skill * allowed[1]:
+        way = "lenient" if tilt.value > 0 else "harsh"
+        lead = f"The judge is {way}, and only its random errors may keep that within the limit."
+        return Ruling("inconclusive", "Cut its errors, and check again."), lead
+    if ruling.status == "pass":
+        return None
+    lead = "Apart from errors that fall alike on good and bad answers, it is not lenient or harsh."
+    if excludes(net):
+        lead += " Those still shift the pass rate, as one class is the commoner."
+    return Ruling("pass", _REMEDY if excludes(net) else ""), lead
