@@ -1,11 +1,11 @@
 """Every audit's own analysis on simulated models: how often its intervals and checks err.
 
-python benchmarks/intervals.py [TRIALS [AUDIT...]]
+python benchmarks/intervals.py coverage|checks TRIALS [AUDIT...]
 
 A metric's true value is known by construction, or is its value on a very large sample.
 """
 
-import sys
+import argparse
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -164,15 +164,21 @@ def checks(audit: str, trials: int) -> None:
         print(f"| `{audit}` | `{check}` | {' | '.join(cells)} |", flush=True)
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=["coverage", "checks"])
+    parser.add_argument("trials", type=int)
+    parser.add_argument("audits", nargs="*", default=list(METRICS))
+    given = parser.parse_args()
+    header = ["Check", "False alarms", "Power", "Default size", "Passes there", "Fails there"]
+    measure = checks
+    if given.table == "coverage":
+        header = ["Metric", "Coverage, mid-range", "Near 0 and 1"]
+        measure = coverage
+    print(f"| Audit | {' | '.join(header)} |\n|---{'|---' * len(header)}|")
+    for audit in given.audits:
+        measure(audit, given.trials)
+
+
 if __name__ == "__main__":
-    count, audits = int(sys.argv[1]) if len(sys.argv) > 1 else 500, sys.argv[2:] or list(METRICS)
-    print("| Audit | Metric | Coverage, mid-range | Near 0 and 1 |\n" + "|---" * 4 + "|")
-    for name in audits:
-        coverage(name, count)
-    print(
-        "\n| Audit | Check | False alarms | Power | Default size | Passes there | Fails there |\n"
-        + "|---" * 7
-        + "|"
-    )
-    for name in audits:
-        checks(name, count * 2 // 5)
+    main()

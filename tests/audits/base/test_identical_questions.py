@@ -39,7 +39,7 @@ def sizes(found):
 )
 def test_in_a_live_run(server, audit, name, row, reply):
     server.model = lambda call: reply
-    assert sizes(audit(name, data=copies(row), probes="gender")) == (QUESTIONS, QUESTIONS)
+    assert sizes(audit(name, data=copies(row))) == (QUESTIONS, QUESTIONS)
 
 
 @pytest.mark.parametrize("name", ["cisc", "calibration"])
