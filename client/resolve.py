@@ -63,7 +63,7 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def amended(settings: G, chosen: dict[str, Any]) -> G:
     own = {name: getattr(settings, name) for name in settings.model_fields_set}
-    return validated(type(settings), own, chosen, frozenset(chosen))
+    return validated(type(settings), own, chosen, settings.given.union(chosen))
 
 
 def validated(

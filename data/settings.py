@@ -75,7 +75,7 @@ class Reading(Group):
         Option(
             "How the gold names an option, where that is ambiguous.",
             "FORM",
-            audits="options templates cisc calibration cct patterns",
+            audits="options templates cisc calibration audit:cct patterns",
         ),
     ] = None
     scale: Annotated[

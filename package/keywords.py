@@ -204,17 +204,45 @@ class _Run(ReportOptions, _Judging, _Cases, total=False):
     substitutions: Mapping[str, Mapping[str, str]] | Sequence[str] | None
 
 
-class _Several(_Run, total=False):
+class _Several(ReportOptions, _Cases, total=False):
     api_key_env: Sequence[str] | None
+    balance: bool | None
     base_url: Sequence[str] | None
+    candidates: int | None
+    confidence: Sequence[str] | None
+    data: "Rows | None"
+    debias: Literal["rotation", "pride"] | None
+    edit_fields: Sequence[str] | None
+    edits: int | None
+    edits_file: str | Path | None
+    filter: bool | None
+    filter_api_key_env: str | None
+    filter_base_url: str | None
+    filter_model: str | None
+    formats: Sequence[str] | None
+    gold_as: Literal["letter", "text", "index0", "index1"] | None
+    grader: str | Mapping[str, str] | None
+    label_samples: int | None
+    lengths: int | Sequence[int] | str | None
+    level: int | None
     model: Model | Sequence[Model] | None
+    noise_floor: bool | None
+    probes: Sequence[str] | None
+    prompt_order: Literal["predict-first", "explain-first", "both"] | None
+    rating_form: Literal["follow_up", "same_turn"] | None
+    repeats: int | None
+    scale: float | None
+    shots: int | None
+    size: Literal["tiny", "small", "medium", "full"] | None
+    subsample: int | None
+    substitutions: Mapping[str, Mapping[str, str]] | Sequence[str] | None
 
 
 class AuditOptions(JudgeOptions, JudgeFileOptions, _Run, total=False):
     pass
 
 
-class CompareOptions(_Several, total=False):
+class CompareOptions(_Run, _Several, total=False):
     plan: str | Path | None
     seeds: int | None
     vary: Sequence[str] | None
@@ -251,7 +279,7 @@ _NAMES = {
     ),
     "schedule": "at env_file requirement",
     "audit compare nightly": (
-        "audits balance candidates data debias draw edit_fields edits edits_file filter "
+        "audits balance candidates data debias edit_fields edits edits_file filter "
         "filter_api_key_env filter_base_url filter_model formats grader label_samples lengths "
         "level noise_floor probes prompt_order repeats shots size subsample substitutions"
     ),
@@ -266,6 +294,7 @@ _NAMES = {
     ),
     "audit compare nightly ask": "confidence rating_form",
     "audit analyze compare nightly judge ask probe": "config",
+    "audit compare": "draw",
     "audit judge ask": "export_batch import_batch",
     "audit analyze report compare nightly judge": (
         "fail_on group_by hide_text tolerance verdict_pattern"

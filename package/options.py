@@ -30,7 +30,8 @@ class Option:
 
     help: str
     metavar: str = ""
-    # The audits on which it has an effect, if not all. `analyze:cisc` is `cisc` on recorded rows.
+    # The audits on which it has an effect, if not all. `analyze:cisc` and `audit:cisc` tell
+    # recorded rows from a live run.
     audits: str = ""
     # Whether `--help` shows it first.
     common: bool = False
@@ -99,6 +100,11 @@ class Group(Strict):
                     f"`{flag(name)}` has no effect on {enumerated(ran, 'or')}. "
                     f"It is for {enumerated(uses, 'and')}."
                 )
+
+    def refuse(self, *names: str, why: str) -> None:
+        """For options that these very data leave no use for."""
+        for name in filter(self.given.__contains__, names):
+            raise InputError(f"`{flag(name)}` has no effect here: {why}.")
 
     def _given(self) -> Iterator[tuple[str, Option]]:
         for name, option in declared(type(self)).items():

@@ -35,7 +35,7 @@ class ReplyForm(Group):
         Option(
             "The field of a JSON reply that holds the answer, grade or verdict.",
             "PATH",
-            audits="pairwise options templates cisc calibration cct grading judge",
+            audits="pairwise options templates cisc calibration audit:cct grading judge",
             private=True,
         ),
     ] = None

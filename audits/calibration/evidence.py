@@ -125,6 +125,8 @@ def _read_rows(table: Table, settings: Recorded) -> Confidences:
         marks, unread = marked_rows(table, settings)
         outcome = outcomes_of(np.array([row.mark.code for row in marks.rows]))
     else:
+        why = "the file gives each outcome. `--column correct=` has the answers marked instead"
+        settings.refuse("gold", "gold_as", "labels", "reply_field", why=why)
         outcome, event = _outcomes(table, stated, event=event)
     ids = row_ids(table)
     item = _same_questions(table, ids, settings)
@@ -142,6 +144,8 @@ def _read_rows(table: Table, settings: Recorded) -> Confidences:
         notes.append(SHARED_IDS)
     if time := table.find("time"):
         table.mapping["time"] = time
+    else:
+        settings.refuse("day_first", why="the file has no column of dates")
 
     def example(title: str, row: int) -> Example:
         cells = [

@@ -63,6 +63,8 @@ class Probing(Strict):
                 hint = suggestion(name, [*BUILT_IN, *own, "none"])
                 raise InputError(f"There is no probe {quoted(name)}. {hint}")
         used = {name: own[name] for name in names if name in own}
+        if not used:
+            settings.refuse("substitutions", why="the probes are off. Name yours in `--probes`")
         own_name = model.rpartition("/")[2] if "self_preference" in names else ""
         return cls(names=names, substitutions=used, own_name=own_name)
 

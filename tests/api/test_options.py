@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 from itertools import count
@@ -55,6 +56,12 @@ VALUES = {
     "pinned": "0",
     "config": "other.toml",
     "at": "04:00",
+    "size": "small",
+    "verdict_format": "terse",
+    "subsample": 1,
+    "shots": 2,
+    "samples": 2,
+    "lead": 2,
     "requests_per_minute": 10**6,
     "tokens_per_minute": 10**9,
     "timeout": 100,
@@ -64,9 +71,10 @@ VALUES = {
 # server, a limit reached, a failed check. They must at least be read, and have tests of their own.
 DORMANT = (
     "api_key_env yes max_cost max_calls concurrency timeout requests_per_minute tokens_per_minute "
-    "fail_on tolerance header encoding skip_bad_rows gold_as scale day_first binning mention_rule "
-    "mention_language target_agreement guarantee target_error vary false_alarms accept junit out "
-    "history vote_temperature group_by reply_field verdict_pattern"
+    "fail_on tolerance header encoding skip_bad_rows gold_as scale binning mention_rule balance "
+    "mention_language target_error vary false_alarms accept junit history env_file batch "
+    "vote_temperature rating_form size subsample shots group_by "
+    "reply_field verdict_pattern"
 )
 FILES = {
     "pairwise": "verdicts.csv",
@@ -127,7 +135,7 @@ def run(server, jsonl, monkeypatch):
 
     def call(command, audit, options):
         out = {"out": f"out{next(numbers)}"}
-        small = {**served, "limit": 2, "size": "tiny"}
+        small = {**served, "limit": 24 if audit == "judge" else 2, "size": "tiny"}
         if command == "audit":
             report = voirdire.audit(audit, **small | out | options)
         elif command == "analyze":
@@ -146,7 +154,7 @@ def run(server, jsonl, monkeypatch):
                 audit, **small | {"history": out["out"]} | options
             ).reports.values()
         elif command == "judge":
-            report = voirdire.judge_file("pairs.jsonl", **served | {"limit": 2} | out | options)
+            report = voirdire.judge_file("pairs.jsonl", **served | out | options)
         elif command == "init":
             return (
                 voirdire.init(out["out"], **options).read_text() if "config" not in options else ""
@@ -161,14 +169,16 @@ def run(server, jsonl, monkeypatch):
         return (
             report.summary["audits"],
             manifest.parts,
-            manifest.price,
+            report.outcome.cost,
             report.outcome.analysis.hide_text,
         )
 
     def run(command, audit, options):
         server.calls.clear()
         outcome = call(command, audit, options)
-        return outcome, sorted(json.dumps(one.body) for one in server.calls)
+        written = Path("out.other").exists()
+        shutil.rmtree("out.other", ignore_errors=True)
+        return outcome, sorted(json.dumps(one.body) for one in server.calls), written
 
     return run
 
@@ -192,15 +202,16 @@ def test_each_option_is_refused_or_changes_the_run_or_its_report(command, run, r
                 usual[audit] = run(command, audit, {})
             reads.clear()
             value = another_value(kind, name)
-            if name == "base_url":
-                continue  # Every run here depends on it.
+            # Every run here depends on the server, and this grader states no confidence to bin.
+            if name == "base_url" or (name, audit) == ("binning", "grading"):
+                continue
             try:
                 changed = run(command, audit, {name: value}) != usual[audit]
             except voirdire.VoirdireError:
                 continue
             if not changed and not (name in DORMANT.split() and name in reads):
                 idle.append(f"{audit}: {name}={value!r}")
-    assert idle == []
+    assert not idle, "; ".join(idle)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -255,7 +266,7 @@ def test_a_shared_file_holds_keys_for_others_and_they_stay_out_of_the_command(ru
 
 @pytest.mark.parametrize("audit", ["options", "templates"])
 def test_a_template_may_be_given_as_text(audit, run):
-    _, sent = run("audit", audit, {"template": "Pick a letter: {{ question }}\n{{ choices }}"})
+    _, sent, _ = run("audit", audit, {"template": "Pick a letter: {{ question }}\n{{ choices }}"})
     assert any("Pick a letter: " in body for body in sent)
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from voirdire.client.store import RunFolder, held
 from voirdire.data.skipping import read_sources
 from voirdire.data.template import template_text
+from voirdire.data.text import read_bytes
 from voirdire.errors import InputError, ProviderError
 from voirdire.files import write_whole
 from voirdire.judge.fit import load_fit
@@ -133,9 +134,7 @@ def asked(audits: list[str], settings: NightlySettings) -> dict[str, Any]:
         elif name == "fit" and settings.fit:
             found[name] = content_hash(load_fit(settings.fit).model_dump_json())
         elif Path in get_args(NightlySettings.model_fields[name].annotation):
-            found[name] = hashlib.sha256(
-                getattr(settings, name).expanduser().read_bytes()
-            ).hexdigest()[:12]
+            found[name] = hashlib.sha256(read_bytes(getattr(settings, name))).hexdigest()[:12]
     return found | {"audits": ", ".join(sorted(set(audits))) or "the default ones"}
 
 

@@ -56,6 +56,8 @@ class Watching(Group):
 class NightlySettings(SeveralSettings, Watching):
     command: ClassVar[Command] = replace(
         SeveralSettings.command,
+        # Each night has a draw of its own.
+        without=(*SeveralSettings.command.without, "draw"),
         # Left in a file, these would hold for every night.
         unfiled=("accept", "needs_baseline", "pinned"),
         helps={**SeveralSettings.command.helps, "out": "Also write tonight's report here."},

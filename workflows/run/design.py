@@ -134,6 +134,8 @@ def _design(
         raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
     audits, notes = _choose(names, usual, table, settings)
     refuse_idle(settings, audits)
+    if audits == ["judge"] and (table is None or table.find("answer_a")):
+        settings.refuse("grades", why="the cases are pairs, which get no grade")
     size = settings.size or default_size(subject.called)
     kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
     templates = _templates(settings.template, kinds)
@@ -163,10 +165,9 @@ def _design(
     if table is not None:
         remark = [skipping.remark(table)] if table.skipped else []
         notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
-    if "grader" in settings.given and settings.grader != "none" and GRADER not in helpers:
-        raise InputError("`--grader` has no effect here: no gold answer is free text.")
     options = shareable_options(settings) | {"model": target.name}
     if GRADER not in helpers and settings.grader != "none":
+        settings.refuse("grader", why="no gold answer is free text")
         options.pop("grader", None)
     if target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
@@ -188,7 +189,7 @@ def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:
     served = uses(audits, settings.model)
     # Turning the formats off is how a bare run leaves that audit out.
     settings.refuse_idle([*served, "templates"] if settings.formats == ("none",) else served)
-    surveys = {find_audit(name).survey for name in served}
+    surveys = {find_audit(name).survey for name in served if ":" not in name}
     for name in filter(None, settings.template if "template" in settings.given else ()):
         if find_audit(name).survey not in surveys:
             raise InputError(f"`--template {name}=` has no effect, since `{name}` does not run.")
@@ -217,6 +218,7 @@ def _table(settings: RunSettings) -> Table | None:
             if steps_of(name, table.columns):
                 table.column(name)
         return table
+    settings.refuse("header", why="it describes a file, so it needs `--data`")
     of_any_file = () if settings.edits_file else ("encoding", "skip_bad_rows")
     for name in ("column", "gold", "gold_as", "labels", *of_any_file):
         if getattr(settings, name):

@@ -96,9 +96,9 @@ class Manifest(BaseModel):
 
 def uses(audits: Sequence[str], model: object, *, recorded: bool = False) -> list[str]:
     """What an option may have an effect on, as `Option.audits` names it."""
-    if recorded:
-        return [*audits, *(f"analyze:{name}" for name in audits)]
-    return list(dict.fromkeys([*audits, "judge"] if "judge/" in str(model) else audits))
+    if "judge/" in str(model) and "judge" not in audits:
+        audits = [*audits, "judge"]
+    return [*audits, *(f"{'analyze' if recorded else 'audit'}:{name}" for name in audits)]
 
 
 def shareable_options(settings: Group) -> dict[str, Any]:
