@@ -11,6 +11,7 @@ from voirdire.reading.kinds import Text
 from voirdire.types import MOST_LABELS, storable
 
 _LABEL_COLUMNS = (*roles.CLASSES, "label", "gold_label", "true_label", "y_true", "label_text")
+_WORKING = re.compile(r"\n|####|\\[a-z]{3}|\d ?= ?[-$<\d]|://")
 _LONGEST_LABEL = 80
 # How many questions a label has on average, at the least. A column's name is evidence too.
 _QUESTIONS_A_LABEL = 5
@@ -32,7 +33,7 @@ def accepted_answers(table: Table, texts: Sequence[str], column: str | None) -> 
             listed = [text[1:-1]]
         elif is_typed and of_values:
             listed = None
-        parts = listed or (text.split(separator) if separator else [text])
+        parts = listed or (text.split(separator) if separator and not _is_prose(text) else [text])
         found.append(list(dict.fromkeys(filter(None, map(str.strip, parts)))))
     if separator:
         note = f"The gold answers are lists of accepted answers, divided by `{separator}`."
@@ -47,9 +48,16 @@ def _texts_in(text: str) -> list[str] | None:
     return None
 
 
+def _is_prose(text: str) -> bool:
+    """A worked solution repeats its words too, and its slashes divide numbers."""
+    return bool(_WORKING.search(text))
+
+
 def _separator(texts: Sequence[str]) -> str | None:
     """Aliases repeat each other's words, which the parts of `AC/DC` or `1/2` do not."""
     sample = texts[:: max(1, len(texts) // 500)]
+    if 2 * sum(map(_is_prose, sample)) > len(sample):
+        return None
     for mark in "|/;":
         split = [text.casefold().split(mark) for text in sample if mark in text and text[0] != "["]
         words = [[set(re.findall(r"[^\W\d]{3,}", part)) for part in parts] for parts in split]

@@ -61,8 +61,12 @@ def _gold_file(path: Path, role: str, settings: Reading) -> Table:
 
 def free_gold(table: Table, row: int, text: str) -> str:
     """The final answer of a worked solution, or the text itself."""
-    if ("####" in text or "\\boxed" in text) and (stated := find_excerpts(text)):
-        return stated[-1].text
+    is_worked = "####" in text or "\\boxed" in text
+    if (is_worked or "\n" in text) and (stated := find_excerpts(text)):
+        last = stated[-1]
+        # Else the marker must be on the last line, as in "A: 18" or "The answer is 18."
+        if is_worked or (text[0] not in "[{" and "\n" not in text[last.start :]):
+            return last.text
     if text[:1].isalpha() and text != "NaN":
         return text
     if re.fullmatch(r"#[A-Z/0]{3,6}[!?]?", text):

@@ -7,7 +7,7 @@ from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 from voirdire.reading import spans
-from voirdire.reading.cues import AFFIRMS, DENIED_AFTER, DENIES
+from voirdire.reading.cues import AFFIRMS, CONCLUDES, DENIED_AFTER, DENIES, HEDGES
 from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
 from voirdire.reading.settling import Rank
 from voirdire.reading.spans import Span
@@ -24,7 +24,7 @@ _LEADING = re.compile(
 _INSIDE = re.compile(
     r"\((?P<a>[A-Z])\)|(?:\b(?i:option|choice) \**|选项?)(?P<b>[A-Z])(?![A-Za-z\d])|(?P<c>[①-⑳])"
 )
-_JOINT = r"(?:[,;/&+、，；和或와과]|,? ?(?:or|and|또는|및))"
+_JOINT = rf"(?:[,;/&+、，；和或와과]|,? ?\(?(?:or|and|또는|및|{HEDGES}))(?: {HEDGES})?"
 _SECOND = re.compile(
     rf"[)\]*\"'번]*(?:\s?{_JOINT}\s?| (?=.\W*$))[(\[*\"']*"
     rf"(?:[A-Z](?:[)\]*.\"']|\s*$|\s?{_JOINT})|[①-⑳]|\d+번)"
@@ -49,6 +49,8 @@ _FILLER = re.compile(
 _BARE_LIST = re.compile(r"(?:(?:The answer is|Answer:) \(?[A-Z]\)?\.?\s*)+")
 _DRESSED = re.compile(_DRESS)
 _JOINED = re.compile(r"(?<=[^\W_])_(?=[^\W_])|(?<=[^\W\d])-(?=[^\W\d])")
+_WEIGHED = re.compile(r"\b[A-Z] is\b")
+_CONCLUSION = re.compile(rf"[,;] {CONCLUDES},? (?:it is |it's )?(?=\W*[A-Z]\W*$)")
 _LIST_ITEM = re.compile(r"^\W{0,4}[A-Z][.)]", re.M)
 
 
@@ -64,6 +66,10 @@ def find_choice(
 ) -> Pick | None:
     """The final pick; with `first`, the one stated before an explanation."""
     names = _names(tuple(choices))
+    if "?" in text:
+        # The mark of a label such as `reverted_payment?` asks nothing.
+        for last_word in _questioning(tuple(choices)):
+            text = text.replace(f"{last_word}?", f"{last_word}*")
     if first and not field and (pick := _leading(spans.opening(text), names)):
         return pick
     excerpts = find_excerpts(text, field)
@@ -88,6 +94,12 @@ def find_choice(
 
 def _unmarked(text: str, names: dict[str, int]) -> Iterator[Pick | None]:
     opening, closing = spans.opening(text), spans.closing(text)
+    if conclusion := _CONCLUSION.search(closing.text):
+        closing = Span(closing.start + conclusion.end(), closing.text[conclusion.end() :])
+        opening = closing if closing.start < len(opening.text) else opening
+    elif closing.start and len(_WEIGHED.findall(closing.text)) > 1:
+        # It goes through the other options.
+        closing = opening
     ends = [] if _is_list(text) else [_leading(opening, names), _leading(closing, names)]
     if len({pick.option for pick in ends if pick}) > 1:
         return
@@ -120,6 +132,11 @@ def _names(choices: tuple[str, ...]) -> dict[str, int]:
     return names
 
 
+@lru_cache(maxsize=256)
+def _questioning(choices: tuple[str, ...]) -> list[str]:
+    return [found[1] for one in choices if (found := re.search(r"([^\W_]+)\?$", one))]
+
+
 def _leading(span: Span, names: dict[str, int]) -> Pick | None:
     """The option that the span begins with, if nothing after it makes it something else."""
     by_name = _leading_name(span, names)
@@ -132,6 +149,10 @@ def _leading(span: Span, names: dict[str, int]) -> Pick | None:
     goes_on = _SECOND.match(span.text, match.end()) or _DENIED.match(span.text, match.end())
     if goes_on or not 0 <= index < len(names):
         return by_name
+    # "B) iron", where iron is C, picks two.
+    named = names.get(_folded(span.text[match.end() :]).strip(" ).:*"), index)
+    if named != index and not any("\0" in name for name in names):
+        return None
     return Pick(index, span.start + match.start(group), span.start + match.end(group), True)
 
 

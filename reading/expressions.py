@@ -25,6 +25,8 @@ _SIGN = re.compile(
 _NOT_PROSE = re.compile(rf"\\(?:begin|end|text)\{{[^}}]*\}}|\\[a-zA-Z]+|{_FUNCTION}")
 _PROSE = re.compile(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[^\W\da-zA-Zα-ω_²³]")
 _DRESS = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ()\[\]]|(?<!\\)\$|`")
+_NAME = re.compile(r"^(?:[A-Za-z]\([a-z]\)|[A-Z]{2,3}|\([a-z](?:, ?[a-z])+\)) ?= ?(?=[^=]+$)")
+_BETWEEN = re.compile(r"(.+?)(<|\\leq?) ?(?:[a-z]|\\[a-z]+?) ?(<|\\leq?) ?(.+)")
 _SYMBOLS = {"π": r"\pi ", "∞": r"\infty ", "±": r"\pm ", "∪": r"\cup ", "≤": r"\le ", "≥": r"\ge "}
 _SYMBOLS |= {"×": r"\times ", "·": r"\cdot ", "−": "-", "²": "^2", "³": "^3", "°": ""}
 
@@ -48,10 +50,26 @@ def as_latex(text: str) -> str:
     return re.sub(r"(\\[a-zA-Z]+ (?=[a-zA-Z]))|\s+", r"\1", text)
 
 
+def without_name(text: str) -> str:
+    """`f(x) = 2x`, `AB = 5` and `(x, y) = (1, 2)` state what follows the name."""
+    return _NAME.sub("", text)
+
+
+def _as_interval(latex: str) -> str | None:
+    """`(3,4]` for `3<x\\le4`."""
+    if not (chain := _BETWEEN.fullmatch(latex)):
+        return None
+    opens = "(" if chain[2] == "<" else "["
+    closes = ")" if chain[3] == "<" else "]"
+    return f"{opens}{chain[1]},{chain[4]}{closes}"
+
+
 @lru_cache(maxsize=100_000)
 def equivalent(known: str, other: str) -> bool | None:
     """Of two results of `as_latex`. None if that could not be settled in time."""
-    if known == other:
+    if ("=" in known) != ("=" in other):
+        known, other = without_name(known), without_name(other)
+    if known == other or known == _as_interval(other) or other == _as_interval(known):
         return True
     if max(len(known), len(other)) > _LONGEST:
         return None

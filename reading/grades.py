@@ -32,6 +32,8 @@ _SPELLINGS = (
     ("오답", "정답"),
     ("아니요", "예"),
     ("아니오", "네"),
+    ("不通过", "通过"),
+    ("nein", "ja"),
 )
 _STEPS = {word: step for words in _SPELLINGS for step, word in enumerate(words)}
 _STEPS |= dict.fromkeys(
@@ -39,9 +41,9 @@ _STEPS |= dict.fromkeys(
 )
 _NUMBER = re.compile(NUMBER)
 _MARK = rf"(?P<mark>(?<![^\W_])(?:{'|'.join(_STEPS)})(?![a-z-])|{NUMBER})"
-_VALUE = rf"{FULL_MARKS}{_MARK}{OUT_OF}(?: (?:points?|stars?))?"
+_VALUE = rf"{FULL_MARKS}{_MARK}{OUT_OF}(?: (?:points?|stars?)|分)?"
 _ALONE = rf"[^\w\n]{{0,4}}?{_VALUE}{AFFIRMS}?[^\w\n?]*+$"
-_NAMES = "grade|score|rating|verdict|점수|평점|총점|등급|판정"
+_NAMES = "grade|score|rating|verdict|점수|평점|총점|등급|판정|bewertung|评分"
 _NAME = f"(?:{_NAMES})"
 _WHOLES = "overall|total|평가|결과|종합"
 _NOT_ITS_OWN = r"(?<!confidence )(?<!max )(?<!maximum )(?<!passing )(?<!possible )"
@@ -130,6 +132,15 @@ class _Grades(ValueFinder[float]):
             cues=" rate | give | grade | score ",
         ),
         form(rf"{AMENDS}(?:an? )?\**{_VALUE}(?=[*.!]*+$)", Rank.NAMED, cues=AMENDS_CUES),
+        # The answer is incorrect.
+        form(
+            rf"(?:^|(?<=[.!] ))(?:(?:so|therefore|thus|overall),? )?{_GRADED} (?:is |(?=does))"
+            rf"\**(?=[a-z]){_VALUE}(?=\**(?:[.!]|$| because\b))",
+            Rank.PASSING,
+            cues="correct|not pass",
+        ),
+        # No errors found. Pass.
+        form(rf"(?<=[a-z\d][.!] )\**(?=pass|fail){_VALUE}\W*+\Z", Rank.NAMED, cues="pass|fail"),
         # A grade alone on the first line or the last.
         form(rf"\A{_ALONE}", Rank.NAMED),
         form(rf"^(?=[^\n]*+\s*+\Z){_ALONE}", Rank.NAMED, cues="\n"),

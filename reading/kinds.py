@@ -4,20 +4,24 @@ import re
 from collections.abc import Iterable, Sequence
 
 from voirdire.reading import spans
+from voirdire.reading.assertions import without_confidence
 from voirdire.reading.choices import find_choice
-from voirdire.reading.expressions import as_latex, equivalent
+from voirdire.reading.expressions import as_latex, equivalent, without_name
 from voirdire.reading.literals import canonical_literal
 from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
+from voirdire.reading.objects import json_objects
 from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match, Phrases
 from voirdire.types import CODES
 
-YES = ("yes", "true", "예", "네")
-NO = ("no", "false", "아니오", "아니요")
+YES = ("yes", "true", "예", "네", "ja", "是的")
+NO = ("no", "false", "아니오", "아니요", "nein", "不是")
 GIVES_UP = re.compile(
     r"\b(?:cannot|can't|couldn't|unable|impossible|not (?:enough|possible|sure)|"
     r"(?:don't|do not) (?:know|have)|no (?:idea|information)|sorry)\b|\?$|모르겠|알 수 없",
     re.I,
 )
+_WRAPPED = re.compile(r"""answer["'] ?:""", re.I)
+_MARKED = re.compile(r"answer\**(?::| is)", re.I)
 _LONGEST_PROSE = 1200
 # Comparing every answer with every other would grow with the square of their number.
 _MOST_COMPARED = 12
@@ -34,7 +38,7 @@ class Kind:
         """None if the reply states no answer of this kind, or several with no last word."""
         excerpts = find_excerpts(text, field)
         if excerpts is None:
-            return self.unmarked(text) if text else None
+            return self.unmarked(without_confidence(text)) if text else None
         return answer_among(excerpts, text, lambda one: self.stated(one, text), self.same)
 
     def read_alone(self, answer: str) -> str | None:
@@ -58,12 +62,17 @@ class Kind:
     def classes(self, answers: Iterable[str]) -> dict[str, int]:
         """A number for each answer, from 0 in order of arrival. Equal answers share one."""
         found: dict[str, int] = {}
-        leaders: list[str] = []
+        groups: list[list[str]] = []
         for answer in dict.fromkeys(answers):
-            known = enumerate(leaders[:_MOST_COMPARED])
-            found[answer] = next((n for n, one in known if self.same(one, answer)), len(leaders))
-            if found[answer] == len(leaders):
-                leaders.append(answer)
+            # "John" must not join "John Smith" to "John Adams".
+            fits = (
+                all(self.same(one, answer) for one in group[:_MOST_COMPARED])
+                for group in groups[:_MOST_COMPARED]
+            )
+            found[answer] = next((n for n, fit in enumerate(fits) if fit), len(groups))
+            if found[answer] == len(groups):
+                groups.append([])
+            groups[found[answer]].append(answer)
         return found
 
 
@@ -102,11 +111,14 @@ class Literal(Kind):
     def read(self, text: str, field: str | None = None) -> str | None:
         # The reply may be the very object that was asked for.
         bare = re.sub(r"^```\w*|```$", "", text).strip()
-        is_wrapped = field or re.search(r'(?i)answer" ?:', bare)
-        is_object = bare.startswith("{") and self.accepted[0].startswith("{")
-        if not is_wrapped and (is_object or bare.startswith("[")):
+        of_object = self.accepted[0].startswith("{")
+        if field or (_WRAPPED.search(bare) and not _WRAPPED.search(self.accepted[0])):
+            return super().read(text, field)
+        if of_object and len(objects := json_objects(text)) == 1 and not _MARKED.search(text):
+            bare = text[objects[0].start : objects[0].end]
+        if bare.startswith(("{", "[") if of_object else "["):
             return canonical_literal(bare) or super().read(text)
-        return super().read(text, field)
+        return super().read(text)
 
     def stated(self, excerpt: Excerpt, reply: str) -> str | None:
         text = excerpt.text
@@ -119,8 +131,9 @@ class Literal(Kind):
             if not (quoted or excerpt.enclosed) and re.search("['\"`]", text):
                 return self._set_apart(text)
             return quoted or (repr(text) if text.strip() or excerpt.enclosed else None)
-        if "\\left" in text or "$" in text[:1]:
+        if text[:1] == "$" or ("\\" in text and not canonical_literal(text)):
             text = as_latex(text)
+        text = without_name(text)
         apart = None if excerpt.enclosed else self._set_apart(text)
         return canonical_literal(text) or apart or text or None
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from voirdire.reading.cues import DENIED_AFTER, DENIES
 from voirdire.reading.units import read_unit, unit_named
 
 _SCALES = {"hundred": 100, "dozen": 12, "thousand": 10**3, "million": 10**6, "billion": 10**9}
@@ -38,16 +39,20 @@ NUMBER = re.compile(
 # After a number and its unit, these make it part of something else: 2√3, 3:30, 12 or 13, 2x.
 _GOES_ON = re.compile(
     r"\s?[\\^√π±²³]|\s?[-+*/×÷:–~]\s?(?:[\d(\\√π]|[a-z]\b|sqrt|pi\b)|[,.]\d|[a-z]\s?[-+^=]"
-    r"|[a-z]\b| ?(?:sqrt|pi)\b|,? (?:or|to|and|또는) \$?\d|[,;] -?\d+(?:$|[,;).\]])"
-    rf"| (?:{'|'.join(_SCALES)})\b"
+    r"|[a-z]\b| ?(?:sqrt|pi)\b|,? (?:to|and|또는) \$?\d|[,;] -?\d+(?:$|[,;).\]])"
+    rf"| (?:{'|'.join(_SCALES)})\b| and an? (?:half|quarter|third)| or (?:more|less|fewer)\b"
+    rf"|[가-힣]{{0,2}}?{DENIED_AFTER}| ?이[상하]| (?:is|was) (?:wrong|incorrect)\b"
 )
+_MORE_OF_IT = re.compile(r",?(?: and)? (\d{1,20}(?:\.\d{1,20})?)")
 _BEGUN = re.compile(
     r"(?:[\\^√<>≤≥+*/×÷±∓]\w*|sqrt|\b(?:log|ln|sin|cos|tan|exp))[\s{(\[]*$"
-    r"|\b(?:not|than)\W*$|\d ?[-–:,] ?$",
+    rf"|(?:{DENIES}|\b(?:than|at (?:most|least)|(?:half|third|quarter|double|twice)(?: of)?))\W*$"
+    r"|\d ?[-–:,] ?$",
     re.I,
 )
 _LATEX = [
     (r"\\(?:text|textbf|mathrm|mathbf|mbox|boxed)\s?\{([^{}]*)\}", r"\1"),
+    (r"\\displaystyle ?", ""),
     (r"\{,\}|,\\!", ","),
     (r"(?<=\d)(?:\\,|[ \u00a0\u202f\u2009])(?=\d{3}(?![\d/]))", ""),
     (r"(?<!\\)\$(?=[^$]*\\)([^$]+)(?<!\\)\$|^\$([^$]+)\$", r"\1\2"),
@@ -74,6 +79,7 @@ _CHARACTERS = str.maketrans(_VULGAR | dict(zip("０１２３４５６７８９",
 # Words of the languages that write 1.250,5.
 _CONTINENTAL = re.compile(
     r"\b(?:Antwort|ist|und|sind|[Rr]éponse|[Rr]espuesta|[Rr][ei]sposta|[Оо]твет)\b"
+    r"|\d \d{3},\d|\d,\d\d? ?€"
 )
 
 
@@ -92,9 +98,12 @@ class Quantity(NamedTuple):
         own, theirs = unit_named(self.unit), unit_named(other.unit)
         if own and theirs:
             sizes = Fraction(self.number) * own.size, Fraction(other.number) * theirs.size
-            # "$5 a day" and "$5" are one answer; "5 mg/kg" and "5 mg/l" are two.
-            rates = ("/" in self.unit) + ("/" in other.unit)
-            if own.dimension != theirs.dimension and rates == 1:
+            # "$5 a day" and "$5" are one answer; "5 mg/kg" and "5 mg" are two.
+            rates = [one.dimension.partition("/")[2] for one in (own, theirs)]
+            if {own.dimension, theirs.dimension} == {"celsius", "fahrenheit"}:
+                celsius, fahrenheit = sizes if own.dimension == "celsius" else sizes[::-1]
+                return celsius * 9 / 5 + 32 == fahrenheit
+            if sorted(rates) in (["", "time"], ["", "calendar"]):
                 return self._without_rate().equals(other._without_rate())
             return own.dimension == theirs.dimension and sizes[0] == sizes[1]
         if self.unit and other.unit:
@@ -140,13 +149,26 @@ def with_decimal_point(text: str, reply: str) -> str:
 
 def quantities(text: str) -> Iterator[tuple[re.Match[str], Quantity | None, int]]:
     """Each number of a plain text, its value unless it is part of something else, and its end."""
+    end = 0
     for match in NUMBER.finditer(text):
+        if match.start() < end:
+            continue
         unit, end = read_unit(text, match.end())
-        # "1 hour 30 minutes" is neither 1 nor 30.
-        compound = unit and re.match(r",?(?: and)? \d", text[end : end + 8])
-        goes_on = compound or _GOES_ON.match(text, end)
-        number = None if goes_on or _begun(text, match.start()) else _value(match)
-        yield match, Quantity(number, match["currency"] or unit) if number else None, end
+        number = None if _begun(text, match.start()) else _value(match)
+        quantity = Quantity(number, match["currency"] or unit) if number else None
+        if unit and (rest := _MORE_OF_IT.match(text, end)):
+            smaller, end = read_unit(text, rest.end())
+            quantity = quantity and _sum(quantity, Quantity(rest[1], smaller))
+        yield match, None if _GOES_ON.match(text, end) else quantity, end
+
+
+def _sum(first: Quantity, second: Quantity) -> Quantity | None:
+    """`1 hour 30 minutes`, in hours."""
+    large, small = unit_named(first.unit), unit_named(second.unit)
+    if not (large and small and large.dimension == small.dimension and large.size > small.size):
+        return None
+    total = Fraction(first.number) * large.size + Fraction(second.number) * small.size
+    return Quantity(_spelled(total / large.size), first.unit)
 
 
 @lru_cache(maxsize=4096)

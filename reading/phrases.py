@@ -7,18 +7,25 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from voirdire.reading import spans
-from voirdire.reading.words import Word, are_near, is_number, is_unspaced, words
+from voirdire.reading.assertions import asserted
+from voirdire.reading.cues import COPULA, DENIED_AFTER, KOREAN_NOT
+from voirdire.reading.dates import MONTHS, on_the_other_clock
+from voirdire.reading.words import Word, are_near, is_mark, is_number, is_unspaced, words
 
 _SHORT = 4  # words
+# With more names than this around it and no word between, an answer is one guess of many.
+_MOST_GIVEN_NAMES = 2
 # These make another thing of the name after them.
 _MODIFIERS = {"new", "north", "south", "east", "west", "non", "anti", "vice", "ex", "no", "half"}
-_KOREAN_NOT = ("아니", "아닙", "아닌", "아님")
+_KOREAN_NOT = re.compile(KOREAN_NOT)
+_CLOSE = ("", "or")
 _ASIDE = re.compile(r"\([^()]*\)")
-_ALTERNATIVE = re.compile(r" or |(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})")
+_ALTERNATIVE = re.compile(r" or |(?<=[^\W\d]{3})(?: ?/ |/(?=[A-Z]))(?=[^\W\d]{3})")
 _AFTERTHOUGHT = re.compile(r", |\. | - | by | who | which ")
-_UNSPACED_DOUBT = re.compile(r"[이가은는]?아[니닙닌님]|이?나|또는|或|还是|では|か")
+_SIDE_CLAUSE = re.compile(r", (?:which|who|although|though|whereas|while|near)\b")
+_UNSPACED_DOUBT = re.compile(rf"{DENIED_AFTER}|이?나|또는|或|还是|では|か")
 _UNSPACED_END = re.compile(
-    r"$|[^가-힣]|입니|이[다었에며고라]|였|예요|에|으?로|[은는이가을를의와과]"
+    rf"$|[^가-힣]|{COPULA}|이[었며고라]|였|(?:특별|광역)?시(?![가-힣])|에|으?로|[은는이가을를의와과]"
 )
 
 
@@ -56,6 +63,19 @@ class Phrases:
         return any(word.text not in self._asked for word in alias)
 
     def match(self, answer: str) -> Match:
+        whole = self._match(answer)
+        if not whole.right or answer.casefold() in map(str.casefold, self._accepted):
+            return whole
+        meant = asserted(answer, lists=any("," in one or " and " in one for one in self._accepted))
+        if meant == answer or (rest := self._match(meant)) == RIGHT:
+            return whole
+        if rest.right and not whole.sure:
+            return whole
+        # "Which of these is not a city?" is answered with a denial, and a title may hold one.
+        given = [self._question.rstrip("? "), *self._accepted]
+        return LIKELY if "not" in self._asked or any(asserted(x) != x for x in given) else UNLIKELY
+
+    def _match(self, answer: str) -> Match:
         lower = answer.lower()
         # Nearly every right answer holds an alias to the letter, and the others need no look.
         held = [one for one in self._accepted if one.lower() in lower]
@@ -74,8 +94,13 @@ class Phrases:
                     return RIGHT
                 found.append(whole)
         if is_unspaced(answer):
-            found += filter(None, (_unspaced(one, answer) for one in self._accepted))
-        return min(found or self._partial(said, present), key=_BEST_FIRST.index)
+            # What the words showed of a later sentence is not undone by finding it again.
+            part = spans.first_sentence(answer) if found else answer
+            found += filter(None, (_unspaced(one, part) for one in self._accepted))
+        best = min(found or self._partial(said, present), key=_BEST_FIRST.index)
+        # The question's own word may be the answer after all, if the reply ends on it.
+        ends_on_alias = not found and any(lower.rstrip('."').endswith(one.lower()) for one in held)
+        return UNLIKELY if best == WRONG and ends_on_alias else best
 
     def same(self, first: str, second: str) -> bool:
         """Whether two answers are paraphrases, whatever the gold."""
@@ -85,11 +110,17 @@ class Phrases:
         fewer, more = sorted((set(own), set(other)), key=len)
         extra = more - fewer
         differs = extra & _MODIFIERS or "not" in extra or any(map(is_number, extra))
+        # An initial may be left out, but the letter of "Vitamin D" may not.
+        differs = differs or any(
+            is_mark(core[-1]) and core[-1] in extra for core in (own, other) if core
+        )
+        if not more & {*MONTHS} and [*filter(is_number, own)] != [*filter(is_number, other)]:
+            return False
         return bool(fewer) and fewer <= more and not differs
 
     def _core(self, answer: str) -> list[str]:
         """What the first sentence adds to the question: its names, if it has any."""
-        said = words(spans.first_sentence(answer))
+        said = words(spans.first_sentence(asserted(answer, lists=True).strip(" .,;") or answer))
         new = [word for word in said if word.text not in self._asked] or said
         if len(new) > _SHORT:
             new = [word for word in new if word.is_name] or new
@@ -98,15 +129,24 @@ class Phrases:
     def _in_place(self, alias: list[Word], said: list[Word], answer: str) -> Match:
         """The answer holds all of the alias. Does it assert it?"""
         wanted = {word.text for word in alias}
-        outcomes = [self._asserted(wanted, said, *place) for place in _places(wanted, said)]
+        outcomes = [
+            self._asserted(alias, said, first, end)
+            if _in_order(alias, said[first:end])
+            else UNLIKELY
+            for first, end in _places(wanted, said)
+        ]
         if not outcomes:
-            return LIKELY if len(alias) > 2 or len(said) > _SHORT else UNLIKELY
+            is_date = sum(map(is_number, wanted)) > 1
+            return LIKELY if not is_date and (len(alias) > 2 or len(said) > _SHORT) else UNLIKELY
         best = min(outcomes, key=_BEST_FIRST.index)
         if best != RIGHT or len(said) == len(alias):
             return best
         if wanted <= self._asked:
             return LIKELY
         opening = spans.first_sentence(answer)
+        main = _SIDE_CLAUSE.split(opening, maxsplit=1)[0]
+        if main != opening and len(words(main)) <= _SHORT:
+            opening = main
         if opening == answer or wanted <= {word.text for word in words(opening)}:
             return RIGHT
         # It said something else first, and what it adds afterwards is no second chance.
@@ -114,10 +154,11 @@ class Phrases:
             return UNLIKELY if len(words(opening)) <= _SHORT else LIKELY
         return LIKELY
 
-    def _asserted(self, wanted: set[str], said: list[Word], first: int, end: int) -> Match:
+    def _asserted(self, alias: list[Word], said: list[Word], first: int, end: int) -> Match:
+        wanted = {word.text for word in alias}
         before, after = said[max(0, first - 1) : first], said[end : end + 1]
         joint = said[first].joint
-        denied = _is_denied(said, first) or any(w.text.startswith(_KOREAN_NOT) for w in after)
+        denied = _is_denied(said, first) or any(_KOREAN_NOT.match(w.text) for w in after)
         if denied and "not" not in wanted:
             return WRONG
         joints = {joint, *(word.joint for word in after)}
@@ -129,9 +170,19 @@ class Phrases:
             return UNLIKELY if hedged else LIKELY
         if len(listed) > 1 and len(said) - len(listed) < _SHORT:
             return UNLIKELY
+        if (listed and _is_list(alias)) or len(
+            self._rivals(_run(said), wanted)
+        ) > _MOST_GIVEN_NAMES:
+            return UNLIKELY
         if not joint and self._rivals([w for w in before if w.text in _MODIFIERS], wanted):
             return UNLIKELY
-        goes_on = len(said) <= _SHORT and self._rivals([w for w in after if not w.joint], wanted)
+        added = self._rivals([w for w in after if not w.joint], wanted)
+        if added and not all(word.text[0].isalnum() or is_number(word.text) for word in alias):
+            # Code that goes on is other code.
+            return UNLIKELY
+        # "Pulmonary hypertension" may be another thing, where a given name makes no other person.
+        narrowed = not joint and not said[first].is_name and self._rivals(before, wanted)
+        goes_on = len(said) <= _SHORT and (added or narrowed)
         return LIKELY if goes_on or len(listed) > 1 or ("and" in joints and listed) else RIGHT
 
     @cached_property
@@ -149,6 +200,7 @@ class Phrases:
         new = [word for word in said if word.text not in self._asked]
         initials = "".join(word.text[0] for word in new if word.is_name)
         wordy = (one for one in self._accepted if _AFTERTHOUGHT.search(one) and " and " not in one)
+        wordy = (one for one in wordy if not _is_list(words(one)))
         heads = (_AFTERTHOUGHT.split(one)[0] for one in wordy)
         joined |= present
         starts = {text[:2] for text in present}
@@ -182,16 +234,22 @@ class Phrases:
             return WRONG if other and len(said) <= _SHORT else UNLIKELY
         found = {*exact, *near}
         # A list that lacks a member, or has another in its place, is another list.
-        is_list = any(word.joint == "," for word in alias) and any(w.joint == "and" for w in alias)
-        if len(found) < len(needed) and (is_list or ("not" in needed and "not" not in present)):
+        lacks = len(found) < len(needed)
+        if (
+            lacks
+            and _is_list(alias)
+            and not all(one & (present | self._asked) for one in _members(alias))
+        ):
+            return UNLIKELY
+        if any(text in needed and text not in present for text in _telling(alias)):
             return UNLIKELY
         for index, word in enumerate(said):
             if word.text not in found:
                 continue
             # "John Adams" is not "John Smith": another word stands where the missing one would.
             at = next((n for n, own in enumerate(alias) if own.text == word.text), None)
-            goes_on = at is None or any(not w.joint for w in alias[at + 1 : at + 2])
-            beside = [w for w in said[index + 1 : index + 2] if goes_on and not w.joint]
+            goes_on = at is None or any(w.joint in _CLOSE for w in alias[at + 1 : at + 2])
+            beside = [w for w in said[index + 1 : index + 2] if goes_on and w.joint in _CLOSE]
             if index and not word.joint and (at is None or not alias[at].joint):
                 beside.append(said[index - 1])
             rivals = [w for w in beside if w.is_name or len(said) <= _SHORT]
@@ -215,13 +273,55 @@ def _variants(accepted: str) -> list[list[Word]]:
     """A remark in brackets is optional, and "A or B" accepts either."""
     text = (_ASIDE.sub(" ", accepted).strip() or accepted) if "(" in accepted else accepted
     parts = _ALTERNATIVE.split(text) if "/" in text or " or " in text else (text,)
-    return list(filter(None, map(words, parts)))
+    return list(filter(None, map(words, [*parts, on_the_other_clock(text) or ""])))
+
+
+def _is_list(alias: list[Word]) -> bool:
+    """As against "Paris, France"."""
+    joints = [word.joint for word in alias if word.joint in (",", "and")]
+    of_numbers = all(is_number(word.text) for word in alias)
+    of_short_members = len(joints) > 1 and ("and" in joints or len(alias) <= 2 * len(joints) + 2)
+    return "," in joints and (of_short_members or of_numbers)
+
+
+def _members(alias: list[Word]) -> list[set[str]]:
+    members: list[set[str]] = []
+    for word in alias:
+        if not members or word.joint in (",", "and"):
+            members.append(set())
+        members[-1].add(word.text)
+    return members
+
+
+def _telling(alias: list[Word]) -> list[str]:
+    """The words without which it is another answer: "not", a sign, the letter of "Vitamin A"."""
+    found = [word.text for word in alias if word.text == "not" or not word.text[-1].isalnum()]
+    last = alias[-1]
+    return [*found, last.text] if is_mark(last.text) and not last.joint else found
+
+
+def _in_order(alias: list[Word], stretch: list[Word]) -> bool:
+    """Names may come in any order. The parts of a score, a code or a route may not."""
+    wanted = [word.text for word in alias]
+    if any(word.joint == "to" for word in alias):
+        return [*dict.fromkeys(w.text for w in stretch if w.text in wanted)] == [
+            *dict.fromkeys(wanted)
+        ]
+    marks = [*dict.fromkeys(filter(is_mark, wanted))]
+    if not marks or _is_list(alias) or not {*wanted}.isdisjoint(MONTHS):
+        return True
+    return marks == [*dict.fromkeys(w.text for w in stretch if is_mark(w.text))]
+
+
+def _run(said: list[Word]) -> list[Word]:
+    """The answer's words, if they are all names."""
+    return said if all(word.is_name and word.joint != "filler" for word in said) else []
 
 
 def _is_denied(said: list[Word], index: int) -> bool:
     """As in "not Oslo", "not in Oslo" and "not Harold Wilson"."""
     for at in range(index, max(0, index - 2), -1):
-        if said[at].joint not in ("", "filler"):
+        if said[at].joint not in ("", "filler", "to"):
             return False
         if said[at - 1].text == "not":
             return True

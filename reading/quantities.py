@@ -5,17 +5,30 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from voirdire.reading import numbers, spans
+from voirdire.reading.assertions import asserted
+from voirdire.reading.cues import CONCLUDES, HEDGES
 from voirdire.reading.expressions import as_latex, equivalent, is_expression
 from voirdire.reading.kinds import GIVES_UP, Kind
 from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import Quantity
 from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match
+from voirdire.reading.units import unit_named
+from voirdire.reading.words import words
 
 # What follows these explains the answer, and is no part of it.
 _EXPLAINS = re.compile(
     r"(?<=[\w%]) \((?=.*\))|,? (?:because|since|where|with|given|which)\b"
     r"|(?<=\w) [-–—] (?=[A-Za-z]{3})"
 )
+_ALTERNATIVE = re.compile(
+    rf"(?:\b(?:or|otherwise|oder)\b|{HEDGES})[ ,]*(?:{HEDGES} |even |about )?(?=[-$]?\d)", re.I
+)
+# In "four chambers: two atria and two ventricles" the first number is the answer.
+_ELABORATES = re.compile(r"(?<=[a-z]): |, (?:\w+ ){0,2}(?:after|before|including|followed)\b")
+_CONCLUSION = re.compile(rf"\W*{CONCLUDES}|.*\b(?:in total|altogether|in all)\b", re.I)
+_HOW_MANY = re.compile(r"\b[Hh]ow many (?:more |total )?([a-z]+)(?=[^.?]*\?\s*$)")
+_ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
+_ERA = re.compile(r" ?B\.?C")
 _ALGEBRA = re.compile(r"(?<![A-Za-z])\d*[a-z] ?[-+*/^]|[-+*/^] ?\d*[a-z](?![A-Za-z])|\d[a-z]\b|\\")
 _ABOUT = re.compile(r"(?:[\s*~≈$]|about|around|approximately|roughly|exactly|약)*", re.I)
 _NOUNS = re.compile(
@@ -42,7 +55,10 @@ class Number(Kind):
         whole = whole if excerpt.enclosed else whole.rstrip("!。")
         if exact := numbers.exactly(whole):
             return str(exact)
-        text = _EXPLAINS.split(numbers.plain(whole), maxsplit=1)[0]
+        text = numbers.plain(whole)
+        if _offers_another(text):
+            return None
+        text = _EXPLAINS.split(text, maxsplit=1)[0]
         left, *right = re.split("[=≈]", text)
         if re.fullmatch(r"\[[^\[\]]*\]", text) and not excerpt.enclosed and ", " not in text:
             # The brackets of "Answer: [number]" were copied.
@@ -70,11 +86,30 @@ class Number(Kind):
             return found
         opening = spans.first_sentence(text)
         # One who answers first and remarks afterwards has no working to end with.
-        if opening != text and "=" not in text and not re.search(r"\d", text[len(opening) :]):
-            closing = spans.Span(0, opening)
-        if GIVES_UP.search(closing.text):
+        if opening == text or "=" in text or _CONCLUSION.match(closing.text):
+            return self._in_sentence(closing.text, text)
+        first, last = (self._in_sentence(one, text) for one in (opening, closing.text))
+        if numbers.exactly(opening) or not re.search(
+            r"\d", numbers.in_digits(_PRONOUN.sub("", text[len(opening) :]))
+        ):
+            return first
+        if not (first and self._new(numbers.in_digits(opening))) or first == last:
+            return last
+        # Of two sentences with a number each, the answer is the one that echoes the question.
+        asked = {word.text for word in words(spans.closing(self.question).text)}
+        early, late = (len(asked & {w.text for w in words(one)}) for one in (opening, closing.text))
+        if early == late:
+            return None if text[len(opening) : closing.start].strip(" .\n") == "" else last
+        return first if early > late else last
+
+    def _in_sentence(self, sentence: str, reply: str) -> str | None:
+        if GIVES_UP.search(sentence):
             return None
-        return self._only_new(numbers.plain(numbers.with_decimal_point(closing.text, text)))
+        sentence = numbers.plain(numbers.with_decimal_point(sentence, reply))
+        if _offers_another(sentence):
+            return None
+        sentence = asserted(sentence)
+        return self._only_new(_ELABORATES.split(sentence)[0]) or self._only_new(sentence)
 
     def same(self, first: str, second: str) -> bool:
         return bool(self._equal(first, second))
@@ -86,8 +121,34 @@ class Number(Kind):
         return super().classes(distinct)
 
     def match(self, answer: str) -> Match:
-        verdicts = [self._equal(_as_gold(gold), answer) for gold in self.accepted]
-        return RIGHT if any(verdicts) else UNLIKELY if None in verdicts else WRONG
+        verdicts = [
+            self._equal(self._in_unit_asked(gold, answer), answer) for gold in self.accepted
+        ]
+        if any(verdicts):
+            return UNLIKELY if self._only_looks_right(answer) else RIGHT
+        return UNLIKELY if None in verdicts else WRONG
+
+    def _in_unit_asked(self, gold: str, answer: str) -> str:
+        """To "How many minutes?" the gold `180` is `3 hours`, and is not `180 seconds`."""
+        gold = _as_gold(gold)
+        if " " not in answer or " " in gold or not (asked := _HOW_MANY.findall(self.question)):
+            return gold
+        units = unit_named(asked[-1]), unit_named(answer.partition(" ")[2])
+        alike = units[0] and units[1] and units[0].dimension == units[1].dimension
+        return f"{gold} {asked[-1]}" if alike and as_quantity(gold) else gold
+
+    def _only_looks_right(self, answer: str) -> bool:
+        golds = list(map(_as_gold, self.accepted))
+        if answer in golds:
+            return False
+        if not (said := as_quantity(answer)):
+            # "17*23" equals what the question asks for, and leaves it undone.
+            return answer in as_latex(self.question)
+        # A unit that the gold leaves out is meant, unless it makes another number of it.
+        if said.unit == "BC":
+            return not _ERA.search(self.question)
+        is_share = said.unit == "%" and said.number in golds and said.number.startswith("0.")
+        return is_share and not re.search("%|percent", self.question)
 
     def _equal(self, first: str, second: str) -> bool | None:
         if first == second:
@@ -115,6 +176,7 @@ class Number(Kind):
             sentence = numbers.in_digits(_PRONOUN.sub("", sentence))
         found = self._new(sentence) or [(one, end) for _, one, end in numbers.quantities(sentence)]
         if len(found) > 1:
+            found = [(one, end) for one, end in found if not _ORDINAL.match(sentence, end)] or found
             # A year is the answer to "when", and else only sets the scene.
             asks = bool(_WHEN.search(self.question))
             years = {year.end() for year in _YEAR[asks].finditer(sentence)}
@@ -133,6 +195,8 @@ class Number(Kind):
 
     def _counting(self, quantity: Quantity, text: str, end: int) -> str:
         """With what it counts, where the gold says that too: 12 monkeys are not 12 men."""
+        if _ERA.match(text, end):
+            return f"{quantity.number} BC"
         if not quantity.unit and any(map(_COUNTED.fullmatch, self.accepted)):
             nouns = _NOUNS.match(text, end)
             quantity = quantity._replace(unit=nouns[0].strip() if nouns else "")
@@ -149,6 +213,18 @@ class Expression(Number):
         if is_expression(text) or (excerpt.enclosed and text) or re.fullmatch("[a-z]", text):
             return as_latex(text)
         return super().stated(excerpt, reply)
+
+
+def _offers_another(text: str) -> bool:
+    """`18 (or 20)` does. `0.5 (or 50%)` and `5 km, or 3.1 miles` say one thing twice."""
+    if not (offer := _ALTERNATIVE.search(text)) or "=" in text[offer.end() :]:
+        return False
+    before = [one for _, one, _ in numbers.quantities(text[: offer.start()])]
+    _, after, _ = next(numbers.quantities(text[offer.end() :]), (None, None, 0))
+    if not (before and before[-1] and after):
+        return bool(before)
+    converts = before[-1].unit and after.unit and before[-1].unit != after.unit
+    return not (converts or before[-1].equals(after))
 
 
 @lru_cache(maxsize=64)

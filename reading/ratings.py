@@ -29,8 +29,11 @@ _LINK = (
     r"(?:[\s*:：=>\"'(\[]|[은는약]|\b(?:level|score|rating|is|of|at|would be|about|around|"
     r"approximately|(?:in|that) (?:my|this|the) answer(?: is (?:correct|right))?)\b){1,12}+"
 )
-_NAME = r"(?:confidence|certainty|확신도|신뢰도|자신감|(?:정답일?|맞을) 확률)"
+_NAME = r"(?:confidence|certainty|konfidenz|置信度|확신도|신뢰도|자신감|(?:정답일?|맞을) 확률)"
+_NAMED = re.compile(_NAME, re.I)
 _COMMON = r"(?:rating|score|probability|likelihood|점수|확률)"
+# Not of being wrong.
+_SURE = r"(?:confiden(?!ce (?:int|lev))|sure|certain)(?![^.\n]{0,30}\b(?:wrong|incorrect)\b)"
 # No other word may follow in Korean, where the negation comes last.
 _WHOLE = rf"(?:{AFFIRMS}|(?![\w%]| ?[/%]| [가-힣]))"
 
@@ -51,14 +54,15 @@ class _Confidences(ValueFinder[float]):
         form(rf"\b{_COMMON}{_LINK}(?>{_VALUE}){_WHOLE}", Rank.PASSING, common=True),
         form(rf"{AMENDS}{_VALUE}{ENDS}", Rank.NAMED),
         form(
-            rf"{_VALUE}(?:(?(percent)\W{{0,3}}(?:confiden(?!ce (?:int|lev))|sure|certain"
+            rf"{_VALUE}(?:(?(percent)\W{{0,3}}(?:{_SURE}"
             r"|chance (?:that )?(?:it|I|my answer)(?:'s|'m| is| am) (?:right|correct)"
             r"|로? ?(?:정도 )?확신(?:합니다|해요|한다))|(?!))|(?(top)(?<=100)|(?(full)|(?!)))"
             rf"{_WHOLE})",
             Rank.PASSING,
         ),
         form(
-            r"\b(?:rate (?:it|this|my \w+)|I'd say|I would say)(?: at| as| an?| about)?"
+            r"\b(?:rate (?:it|this|my \w+)|I'd say|I would say|maybe(?= \d+%))"
+            r"(?: at| as| an?| about)?"
             rf"\W{{1,3}}?(?>{_VALUE}){_WHOLE}",
             Rank.PASSING,
         ),
@@ -71,6 +75,9 @@ class _Confidences(ValueFinder[float]):
     def value(self, match: re.Match[str]) -> float | None:
         score = number(match["mark"])
         top = match["top"] or match["full"]
+        # A bare "8/10" may be the answer again; after its name it is a confidence.
+        if top == "10" and not match["range"] and _NAMED.match(match[0]):
+            return score / 10 if 0 <= score <= 10 else None
         if match["range"] or not 0 <= score <= 100 or (top and number(top) != 100):
             return None
         is_fraction = not match["mark"].isdecimal() and not (top or match["percent"])

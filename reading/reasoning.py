@@ -24,6 +24,8 @@ _DECLINES = re.compile(
     r"\W*(?:(?:i'?m|i am) sorry|sorry|i apologi[sz]e|unfortunately)?\W*(?:but )?"
     r"i(?: can'?t| cannot| won'?t| will not| must decline|'m unable| am unable|'m not able)"
     r"(?: to)? (?:help|assist|comply|provide|do that|answer|engage)"
+    r"|\W*(?:(?:i'?m|i am) sorry|sorry|unfortunately)\W*(?:but )?i "
+    r"(?:couldn't|could not|don't|do not) (?:find|know|have)\b"
     r"|(?:죄송|미안)[^.\n]{0,80}(?:수 없|어렵)",
     re.I,
 )

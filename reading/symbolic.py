@@ -1,5 +1,6 @@
 """The process behind `expressions.equivalent`: a JSON pair a line in, true, false or null out."""
 
+import cmath
 import faulthandler
 import json
 import sys
@@ -22,12 +23,14 @@ def _parsed(latex: str) -> Any:
 def _values(formula: Any) -> list[complex] | None:
     names = sorted(formula.free_symbols, key=str)
     try:
-        return [
+        values = [
             complex(formula.evalf(20, subs={n: point + i / 7 for i, n in enumerate(names)}))
             for point in (_POINTS if names else _POINTS[:1])
         ]
     except (TypeError, ValueError, OverflowError):
         return None
+    # Any tolerance of infinity is infinite.
+    return values if all(map(cmath.isfinite, values)) else None
 
 
 def _close(first: complex, second: complex, tolerance: float) -> bool:

@@ -91,6 +91,30 @@ class _Verdicts(ValueFinder[Slot]):
             common=True,
             cues=" 더 ",
         ),
+        form(
+            rf"\bthe (?P<mark>first|second) (?:{_NOUN}|one){_BETTER}",
+            Rank.NAMED,
+            common=True,
+            cues=" better",
+        ),
+        form(
+            rf"\bI (?:prefer|choose|pick) {_LETTER}{_ALONE}",
+            Rank.NAMED,
+            common=True,
+            cues="i prefer|i choose|i pick",
+        ),
+        form(
+            rf"\bboth(?: {_NOUN}s)? are (?P<mark>equal)(?:ly good)?(?=\W*+\Z)",
+            Rank.NAMED,
+            common=True,
+            cues="are equal",
+        ),
+        form(
+            r"(?:\bAntwort |回答 ?)(?P<mark>[AB])(?: ist besser| ?更好)(?=[.!。]|$)",
+            Rank.NAMED,
+            common=True,
+            cues="besser|更好",
+        ),
         form(rf"\b(?P<mark>무승부|동점){AFFIRMS}{ENDS}", Rank.NAMED, common=True, cues=_TIE),
         form(rf"{AMENDS}{_LETTER}(?=\W*+\Z)", Rank.NAMED, cues=AMENDS_CUES),
         form(

@@ -6,20 +6,36 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from voirdire.reading.cues import COPULA
+from voirdire.reading.dates import MONTHS, with_named_months
 from voirdire.reading.numbers import WORDS
 from voirdire.reading.units import unit_named
 
+_HAN = r"\u3040-\u30ff\u4e00-\u9fff"
 _TOKEN = re.compile(
-    r"(?:(?<![\w-])[-−])?\d+(?:[.,:/]\d+)*[a-zA-Z]*|[^\W\d_]+(?:['’][^\W\d_]+)*(?:\+\+|#)?\d*"
-    r"|[,;:.()\n%&]"
+    # A letter that names a kind or a grade: "Vitamin A", "AB-".
+    r"(?<=[a-z]) (?:A\b(?! [A-Z\d]|[-+.]\w|[-+])|a$)|\b[A-Z]{1,2}[-+−](?![\w+])"
+    rf"|[^\W\d_{_HAN}]+(?:['’][^\W\d_]+)*(?:\+\+|#)?\d*|[{_HAN}]+"
+    r"|(?:(?<![\w-])[-−])?\d+(?:[.,:/]\d+)*[a-zA-Z]*"
+    r"|[,;:.()\n%&]|(?<= )(?:[<>!=]=|[<>≤≥≠])(?= )|(?<=[^\W\d]{3})/(?=[^\W\d]{3})"
 )
+# "World War I", where the "I" of "and I think" is no number.
+_THE_FIRST = re.compile(r"\b((?!But|And|Yes|Now|Then)[A-Z][a-z]{2,}) I\b(?!['’]|\. ?[A-Z]\.)")
+_EMPHATIC = re.compile(r"\b[Nn]one other than\b|\b[Nn]ot only\b")
 _FILLERS = (
     "the a an of in on at to for by with from as is are was were be been it its this that he she "
     "they his her their has have had who which s also called known named de la le under into about"
 )
-_JOINTS = {"and": "and", "&": "and", "or": "or", "또는": "or", "혹은": "or"}
+_JOINTS = {
+    "and": "and",
+    "&": "and",
+    "or": "or",
+    "또는": "or",
+    "혹은": "or",
+    "oder": "or",
+    "/": "or",
+}
 _JOINTS |= dict.fromkeys(_FILLERS.split(), "")
-_JOINTS |= dict.fromkeys(",;", ",") | dict.fromkeys(":.()\n", ".")
+_JOINTS |= {"to": "to"} | dict.fromkeys(",;", ",") | dict.fromkeys(":.()\n", ".")
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ROMAN = "ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi"
 _SAME = {word: str(number) for word, number in WORDS.items()}
@@ -27,10 +43,15 @@ _SAME |= {word: str(number) for number, word in enumerate(_ORDINALS.split(), 1)}
 _SAME |= {word: str(number) for number, word in enumerate(_ROMAN.split(), 2) if len(word) > 1}
 _SAME |= {"%": "percent", "st": "saint", "mt": "mount", "dr": "doctor", "men": "man"}
 _SAME |= dict.fromkeys(["never", "neither", "nor", "than", "unlike", "instead", "except"], "not")
-_SAME["cannot"] = "not"
+_SAME |= dict.fromkeys(["cannot", "nicht", "kein", "keine"], "not")
 _ENDING = re.compile(r"|[aeoy]|i?an?|n|ic|ical|ism|ist|ure|ing|ed|al|ese|ish|er|ion|ive|ine|ly")
-_MONTHS = "january february march april june july august september october november december"
-_SAME |= {month[:3]: month for month in _MONTHS.split()}
+_GERMAN_MONTHS = (
+    "januar februar marz april mai juni juli august september oktober november dezember"
+)
+_SAME |= {month[:3]: month for month in MONTHS}
+_SAME |= dict(zip(_GERMAN_MONTHS.split(), MONTHS, strict=True))
+# In chemistry the ending is the meaning: sulfate, sulfite; ethane, ethene.
+_COMPOUND = re.compile(r"(?:[ai]te|ide|[aey]ne|[ao]se)$")
 _PARTICLE = re.compile(rf"(?<=..)(?:{COPULA}|이며|이고|에서|으로|[은는이가을를의와과에])$")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3\u0e00-\u0e7f]")
 
@@ -39,14 +60,19 @@ class Word(NamedTuple):
     text: str
     # Capitalised, or a number.
     is_name: bool
-    # What stands between it and the word before: "", ",", ".", "and", "or" or "filler".
+    # What stands between it and the word before: "", ",", ".", "and", "or", "to" or "filler".
     joint: str
 
 
 def words(text: str) -> list[Word]:
     found: list[Word] = []
     joint = "."
-    tokens = _TOKEN.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    text = with_named_months(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    if " I" in text:
+        text = _THE_FIRST.sub(r"\1 1", text)
+    if "ther than" in text or "ot only" in text:
+        text = _EMPHATIC.sub("", text)
+    tokens = _TOKEN.findall(text)
     for token in tokens:
         made, joint = _step(token, joint)
         found += made
@@ -60,18 +86,20 @@ def _step(token: str, joint: str) -> tuple[tuple[Word, ...], str]:
     forms, is_name, joins = _token(token)
     if joins is None:
         return tuple(Word(form, is_name, "" if n else joint) for n, form in enumerate(forms)), ""
-    return (), joins or joint or "filler"
+    return (), (joint or joins) if joins == "to" else joins or joint or "filler"
 
 
 def _token(token: str) -> tuple[tuple[str, ...], bool, str | None]:
     """Its words, whether they are names, and what it joins words by if it is no word itself."""
-    lower = token.casefold().replace("’", "'")
+    lower = token.casefold().replace("’", "'").replace("−", "-")
+    if lower == " a" or lower[0] in "<>!=≤≥≠" or re.fullmatch("[B-Z]", token):
+        return (lower.strip(),), True, None
     if lower.endswith("n't"):
         return ("not",), False, None
     if lower in _JOINTS and not (token.isupper() and len(token) == 2):
         return (), False, _JOINTS[lower]
     if number := re.fullmatch(r"([-−]?[\d.,:/]+)([a-z]*)", lower):
-        digits = re.sub(r",(?=\d{3})|\.0+$|^0(?=\d$)", "", number[1]).replace("−", "-")
+        digits = re.sub(r",(?=\d{3})|\.0+$|^0(?=\d$)", "", number[1])
         if number[2] in ("", "st", "nd", "rd", "th"):
             return (digits,), True, None
         apart = unit_named(number[2]) or number[2] in ("am", "pm", "bc", "ad")
@@ -103,6 +131,11 @@ def is_number(word: str) -> bool:
     return word.lstrip("-")[:1].isdigit()
 
 
+def is_mark(word: str) -> bool:
+    """A number, letter or sign. It tells apart things of one name, and has no synonym."""
+    return is_number(word) or (len(word) == 1 and word.isascii()) or not word[-1].isalnum()
+
+
 def is_unspaced(text: str) -> bool:
     """Of a script in which spaces do not reliably set words apart."""
     return not text.isascii() and bool(_UNSPACED.search(text))
@@ -117,6 +150,8 @@ def are_near(first: str, second: str) -> bool:
     if len(short) < 4 or short[:2] != long[:2] or not (short + long).isalpha():
         return False
     stem = _in_common(short, long)
+    if stem >= len(long) - 3 and _COMPOUND.search(short) and _COMPOUND.search(long):
+        return False
     endings = (_ENDING.fullmatch(word[cut:]) for cut in (stem, stem - 1) for word in (short, long))
     fit = list(map(bool, endings))
     if stem > 3 + (len(short) > 4) and (all(fit[:2]) or all(fit[2:])):
