@@ -176,11 +176,11 @@ class Number(Kind):
             sentence = numbers.in_digits(_PRONOUN.sub("", sentence))
         found = self._new(sentence) or [(one, end) for _, one, end in numbers.quantities(sentence)]
         if len(found) > 1:
-            found = [(one, end) for one, end in found if not _ORDINAL.match(sentence, end)] or found
             # A year is the answer to "when", and else only sets the scene.
             asks = bool(_WHEN.search(self.question))
             years = {year.end() for year in _YEAR[asks].finditer(sentence)}
             found = [(one, end) for one, end in found if (end in years) == asks] or found
+            found = [(one, end) for one, end in found if not _ORDINAL.match(sentence, end)] or found
         if len({quantity and quantity.number for quantity, _ in found}) != 1:
             return None
         quantity, end = found[-1]
