@@ -4,8 +4,8 @@ They are parts of patterns, shared by the readers of answers, grades, verdicts a
 """
 
 DENIES = (
-    r"(?:\b(?:not|never|cannot|nor|neither|hardly|far from|instead of|nicht|keine?)\b|n['’]t\b"
-    r"|不是)"
+    r"(?:\b(?:not|never|cannot|nor|neither|hardly|far from|instead of|anything but|nicht|keine?)\b"
+    r"|n['’]t\b|不是)"
 )
 SUPPOSES = (
     r"(?:\b(?:if(?! i (?:had to|have to|must))|unless|whether|suppose|assume|had it|otherwise)\b"

@@ -47,7 +47,7 @@ _MORE_OF_IT = re.compile(r",?(?: and)? (\d{1,20}(?:\.\d{1,20})?)")
 _BEGUN = re.compile(
     r"(?:[\\^√<>≤≥+*/×÷±∓]\w*|sqrt|\b(?:log|ln|sin|cos|tan|exp))[\s{(\[]*$"
     rf"|(?:{DENIES}|\b(?:than|at (?:most|least)|(?:half|third|quarter|double|twice)(?: of)?))\W*$"
-    r"|\d ?[-–:,] ?$",
+    r"|\d ?[-–:,] ?$|^(?:up to|over|under) \W*$",
     re.I,
 )
 _LATEX = [

@@ -64,12 +64,15 @@ class Phrases:
 
     def match(self, answer: str) -> Match:
         whole = self._match(answer)
-        if not whole.right or answer.casefold() in map(str.casefold, self._accepted):
+        if whole == WRONG or answer.casefold() in map(str.casefold, self._accepted):
             return whole
         meant = asserted(answer, lists=any("," in one or " and " in one for one in self._accepted))
-        if meant == answer or (rest := self._match(meant)) == RIGHT:
+        if meant == answer:
             return whole
-        if rest.right and not whole.sure:
+        rest = self._match(meant.lstrip(" .,;!\n"))
+        if rest == RIGHT:
+            return whole if whole.right else LIKELY
+        if not whole.right or (rest.right and not whole.sure):
             return whole
         # "Which of these is not a city?" is answered with a denial, and a title may hold one.
         given = [self._question.rstrip("? "), *self._accepted]
@@ -150,9 +153,11 @@ class Phrases:
         if opening == answer or wanted <= {word.text for word in words(opening)}:
             return RIGHT
         # It said something else first, and what it adds afterwards is no second chance.
-        if self._rivals(words(opening), wanted) and not opening.endswith(("?", ":")):
-            return UNLIKELY if len(words(opening)) <= _SHORT else LIKELY
-        return LIKELY
+        first = words(opening)
+        # A name is rivalled by a name, and not by "Good question."
+        alike = bool(first) and (first[-1].is_name or not alias[0].is_name)
+        is_answer = alike and len(first) <= _SHORT and not opening.endswith(("?", ":"))
+        return UNLIKELY if is_answer and self._rivals(first, wanted) else LIKELY
 
     def _asserted(self, alias: list[Word], said: list[Word], first: int, end: int) -> Match:
         wanted = {word.text for word in alias}

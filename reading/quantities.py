@@ -25,7 +25,7 @@ _ALTERNATIVE = re.compile(
 )
 # In "four chambers: two atria and two ventricles" the first number is the answer.
 _ELABORATES = re.compile(r"(?<=[a-z]): |, (?:\w+ ){0,2}(?:after|before|including|followed)\b")
-_CONCLUSION = re.compile(rf"\W*{CONCLUDES}|.*\b(?:in total|altogether|in all)\b", re.I)
+_CONCLUSION = re.compile(rf"\W*{CONCLUDES}", re.I)
 _HOW_MANY = re.compile(r"\b[Hh]ow many (?:more |total )?([a-z]+)(?=[^.?]*\?\s*$)")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 _ERA = re.compile(r" ?B\.?C")
@@ -156,7 +156,7 @@ class Number(Kind):
         own, other = as_quantity(first), as_quantity(second)
         if own and other:
             return own.equals(other)
-        if first.startswith("[") != second.startswith("["):
+        if (own or other) and "[" in first[:1] + second[:1]:
             return False
         return equivalent(own.number if own else first, other.number if other else second)
 

@@ -14,6 +14,7 @@ from voirdire.client.settings import endpoint_of
 from voirdire.errors import InputError
 from voirdire.options import Strict
 from voirdire.prompts.template import builtin, render
+from voirdire.reading.grades import Scale, find_grade
 from voirdire.reading.kinds import Text
 from voirdire.reading.reasoning import whole_text
 from voirdire.reading.structured import read_object, response_format
@@ -52,6 +53,9 @@ class Grader(Strict):
         """None if no answer is free-form, or the rule is to work alone."""
         name, target = setup.settings.part(Marking).grader, setup.target
         if name == "none" or not any(isinstance(kind_for(item), Text) for item in items):
+            return None
+        # The embedded models are small, and one of 1.7B marked far worse than the rule does.
+        if not name and target.route == "embedded":
             return None
         if name and (endpoint_of(name).model or "").startswith(("python/", "judge/")):
             raise InputError("`--grader` takes a model, as in `openai/NAME` or `NAME@URL`.")
@@ -107,8 +111,12 @@ def graded(answers: Iterable[str | None], records: ItemRecords) -> dict[str, boo
 
 
 def label_of(record: Record) -> bool | None:
-    read = read_object(whole_text(record) or "", Correctness)
-    return read.correct if read else None
+    text = whole_text(record) or ""
+    if read := read_object(text, Correctness):
+        return read.correct
+    # A server that ignores the format may still answer the question: "Yes", "Incorrect".
+    said = find_grade(text, Scale())
+    return bool(said.step) if said else None
 
 
 def _key(answer: str) -> Key:

@@ -11,6 +11,7 @@ from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.marking.classes import add_classes
 from voirdire.audits.marking.marks import Marked, Marks, gold_in_words, in_words
+from voirdire.audits.marking.withholding import withhold_all, withhold_checks, withhold_praise
 from voirdire.stats.estimate import Floats, pooled_mean
 from voirdire.wording import counted
 
@@ -18,10 +19,14 @@ UNSURE_FILE = "unsure_answers.jsonl"
 # With more unreadable than this, the reading probably does not fit the form of the replies.
 _MOST_UNREAD = 0.2
 _SAMPLES = 3
-_AS_READ = "Not settled. If every answer was read and marked rightly:"
-# Raters of trivia accept about a third of what the rule doubts. A model that accepts twice as
-# much of its own work may be flattering itself.
-_MOST_SELF_ACCEPTED = 2 / 3
+# With more counted right in doubt than this, no conclusion is drawn from the marks.
+_MOST_LENIENT = 0.25
+_SETTLE = (
+    "Add to the accepted answers, or have another model settle them in a live run, with `--grader`."
+)
+# Raters of trivia overturn about a fifth of the rule's best readings. A model that overturns most
+# of them in its own work, either way, flatters itself or cannot mark.
+_MOST_OVERRULED = 2 / 3
 _FEWEST_SELF_GRADED = 10
 
 
@@ -30,16 +35,33 @@ def review(
 ) -> Result:
     """`others` are the checks as they would stand under other marks for the doubtful answers."""
     add_classes(result, marks, analysis)
-    _add_doubt(result, marks, analysis)
-    if not guard(result, marks, floor=True) and doubtful(marks).any():
-        _withhold_overturned(result, marks, others)
+    marking = _marking(result, marks, analysis)
+    if marking:
+        result.findings.append(marking)
+    if guard(result, marks, floor=True) or not marking:
+        return result
+    in_doubt = doubtful(marks)
+    lenient = float(np.mean(in_doubt & [row.mark.code == 0 for row in marks.rows]))
+    if lenient > _MOST_LENIENT:
+        message = f"{marking.message} Too much rests on them for any conclusion."
+        withhold_all(
+            result, replace(marking, message=message, status="inconclusive", advice=_SETTLE)
+        )
+    elif in_doubt.any():
+        advice = f"The {number(in_doubt.mean())} of answers in doubt could overturn this. {_SETTLE}"
+        withhold_checks(result, _overturned(result, others), advice)
+        if open_ := withhold_praise(result, lenient, analysis):
+            message = f"{marking.message} They leave open {' and '.join(open_)}."
+            told = replace(marking, message=message, advice=_SETTLE)
+            result.findings[result.findings.index(marking)] = told
     return result
 
 
 def doubtful(marks: Marks) -> np.ndarray:
     """For each row, whether its mark may well be wrong."""
-    flatters = _flatters_itself(marks)
-    return np.array([not r.mark.sure or (flatters and bool(r.mark.overruled)) for r in marks.rows])
+    if _marks_itself_oddly(marks):
+        return np.array([not row.mark.sure or row.mark.overruled is not None for row in marks.rows])
+    return np.array([not row.mark.sure for row in marks.rows], bool)
 
 
 def other_markings(favoured: Floats) -> Iterator[np.ndarray]:
@@ -53,17 +75,24 @@ def other_markings(favoured: Floats) -> Iterator[np.ndarray]:
     yield np.random.default_rng(0).random(len(favoured)) < favoured
 
 
-def _flatters_itself(marks: Marks) -> bool:
-    settled = (row.mark for row in marks.rows if row.mark.overruled is not None)
-    accepted = [mark.code == 0 for mark in settled if (mark.code == 0) == mark.overruled]
-    many = len(accepted) >= _FEWEST_SELF_GRADED
-    return marks.self_graded and many and sum(accepted) > _MOST_SELF_ACCEPTED * len(accepted)
+def _marks_itself_oddly(marks: Marks) -> bool:
+    settled = (
+        [r.mark for r in marks.rows if r.mark.overruled is not None] if marks.self_graded else []
+    )
+    for by_rule in (True, False):
+        overruled = [
+            bool(m.overruled) for m in settled if ((m.code == 0) != m.overruled) == by_rule
+        ]
+        if len(overruled) >= _FEWEST_SELF_GRADED and np.mean(overruled) > _MOST_OVERRULED:
+            return True
+    return False
 
 
-def _add_doubt(result: Result, marks: Marks, analysis: Analysis) -> None:
+def _marking(result: Result, marks: Marks, analysis: Analysis) -> Finding | None:
+    """Who marked the answers that were not clear. Their metrics and their list go to the result."""
     open_rows = [row for row in marks.rows if not row.mark.sure or row.mark.overruled is not None]
     if not open_rows:
-        return
+        return None
     item = marks.item
     unsure = pooled_mean([not row.mark.sure for row in marks.rows], item)
     result.metrics["unsure"] = Metric("Answers that a rule marked without being sure", unsure)
@@ -83,13 +112,24 @@ def _add_doubt(result: Result, marks: Marks, analysis: Analysis) -> None:
         sentences.append(
             f"On {shown(unsure)} of the answers the rule is unsure, and its best reading stands."
         )
-    if _flatters_itself(marks):
-        sentences.append("It accepts so much of its own work that its labels stay in doubt.")
+    if _marks_itself_oddly(marks):
+        sentences.append(
+            "It overrules the rule on so much of its own work that its labels stay in doubt."
+        )
+    if (in_doubt := doubtful(marks)).any():
+        counted_right = np.array([row.mark.code == 0 for row in marks.rows])
+        read = sum(row.answer is not None for row in marks.rows)
+        least, most = (counted_right & ~in_doubt).sum(), (counted_right | in_doubt).sum()
+        sentences.append(
+            f"So between {number(least / read)} and {number(most / read)} of the answers that "
+            "were read are right."
+        )
     if not analysis.hide_text:
         result.files[UNSURE_FILE] = _listed(open_rows)
         sentences.append(f"`{UNSURE_FILE}` lists them.")
     metric = "unsure" if unsure.value else "model_labelled"
-    result.findings.append(Finding("marking", "Free-form answers", " ".join(sentences), metric))
+    brief = f"{number(result.metrics[metric].estimate.value or 0)} {metric.replace('_', '-')}"
+    return Finding("marking", "Free-form answers", " ".join(sentences), metric, brief=brief)
 
 
 def _listed(rows: list[Marked]) -> list[dict[str, object]]:
@@ -106,7 +146,7 @@ def _listed(rows: list[Marked]) -> list[dict[str, object]]:
     ]
 
 
-def _withhold_overturned(result: Result, marks: Marks, others: Iterable[list[Finding]]) -> None:
+def _overturned(result: Result, others: Iterable[list[Finding]]) -> set[str]:
     standing = {
         check.name: check.status for check in result.checks if check.status != "inconclusive"
     }
@@ -115,12 +155,7 @@ def _withhold_overturned(result: Result, marks: Marks, others: Iterable[list[Fin
         firm -= {check.name for check in checks if check.status != standing.get(check.name)}
         if not firm:
             break
-    advice = (
-        f"The {number(doubtful(marks).mean())} of answers whose marking is in doubt could overturn "
-        "this. Add to the accepted answers, or have another model settle them in a live run, with "
-        "`--grader`."
-    )
-    _withhold(result, standing.keys() - firm, advice)
+    return standing.keys() - firm
 
 
 def guard(result: Result, marks: Marks, *, floor: bool) -> bool:
@@ -136,11 +171,15 @@ def guard(result: Result, marks: Marks, *, floor: bool) -> bool:
     wrong = [row for row in read if row.mark.code != 0]
     unparsed = min(len(unread), result.counts.unparsed) / len(rows)
     accuracy = 1 - len(wrong) / max(len(read), 1)
+    chance = guessing([row.item for row in read])
     if unparsed > _MOST_UNREAD:
         symptom = f"No answer could be read in {number(unparsed)} of the replies."
         samples = unread
-    elif floor and wrong and accuracy <= guessing([row.item for row in read]) + FLOOR_MARGIN:
-        symptom = f"Only {number(accuracy)} of the answers match their gold, no more than a guess."
+    elif floor and wrong and accuracy <= chance + FLOOR_MARGIN:
+        symptom = (
+            f"Only {number(accuracy)} of the answers match their gold, where guessing gives "
+            f"{number(chance)}."
+        )
         samples = wrong
     else:
         return False
@@ -149,16 +188,9 @@ def guard(result: Result, marks: Marks, *, floor: bool) -> bool:
         "`--column` the columns, and `--gold-as` how the gold names an option. If the reading is "
         "right, the model cannot do this task."
     )
-    # That replies are lost unevenly stays true, whoever is at fault.
-    names = {check.name for check in result.checks} - {"uneven_loss"}
-    _withhold(result, names, "The reading may be at fault.")
     message = f"{symptom} The reading may be at fault, so no check passes or fails on it."
     title, brief = "Reading of the replies", f"{counted(len(samples), 'reply', 'replies')} in doubt"
-    kept = [finding for finding in result.findings if finding.name != "informative_suite"]
-    result.findings = [
-        Finding("reading", title, message, None, "inconclusive", advice, brief),
-        *kept,
-    ]
+    withhold_all(result, Finding("reading", title, message, None, "inconclusive", advice, brief))
     distinct = list({row.item.id: row for row in samples}.values())
     spread = distinct[:: max(1, len(distinct) // _SAMPLES)][:_SAMPLES]
     result.examples = list(map(_example, spread))
@@ -173,18 +205,3 @@ def _example(row: Marked) -> Example:
         ("Read as", in_words(row.item, row.answer) or "(nothing)"),
     ]
     return Example("A reply, its gold, and what was read", texts)
-
-
-def _withhold(result: Result, names: Iterable[str], advice: str) -> None:
-    """A check's message opens with its verdict, and the standing draws on the checks."""
-    withheld = {check.name for check in result.checks if check.status != "inconclusive"} & {*names}
-    if not withheld:
-        return
-    result.facts.pop("quadrant", None)
-    result.findings = [
-        replace(one, status="inconclusive", advice=advice, message=f"{_AS_READ} {one.message}")
-        if one.name in withheld
-        else one
-        for one in result.findings
-        if one.name != "quadrant"
-    ]
