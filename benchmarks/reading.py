@@ -5,10 +5,11 @@ python -m benchmarks.reading DATA_FOLDER [--speed] [--grader MODEL] [--sample 20
 
 import argparse
 import json
+import os
 import random
 import re
+import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -70,7 +71,7 @@ def agreement_with_people(data: Path) -> bool:
         people = 100 * sum(row["people"] for row in own) / len(own)
         print(f"  {name}: {ours:.1f}, people {people:.1f}")
         gaps.append(abs(ours - people))
-    return share("all") >= 0.94 and max(gaps) <= 3
+    return share("all") >= 0.96 and max(gaps) <= 3
 
 
 def crux(data: Path) -> bool:
@@ -115,9 +116,12 @@ def speed(data: Path) -> None:
             file = Path(folder, "rows.jsonl")
             lines = (json.dumps(row | {"confidence": round(draw.random(), 2)}) for row in some)
             file.write_text("\n".join(lines))
-            started = time.process_time()
-            analyze(audit, file)
-            print(f"{audit}, {len(some):,} rows: {time.process_time() - started:.1f} s of CPU")
+            command = [sys.executable, "-m", "voirdire", "analyze", audit, str(file)]
+            before = os.times()
+            subprocess.run([*command, "--out", f"{folder}/run"], check=True, capture_output=True)
+            after = os.times()
+        seconds = sum(after[2:4]) - sum(before[2:4])
+        print(f"{audit}, {len(some):,} rows: {seconds:.1f} s of CPU for the whole command")
 
 
 def with_a_grader(data: Path, grader: str, sample: int) -> None:

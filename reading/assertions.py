@@ -32,7 +32,8 @@ _DISOWNED = re.compile(
     rf"|^.*[가-힣]{DENIED_AFTER}"
     # "No evidence of Oslo", "I cannot confirm that it is Oslo".
     rf"|(?:{DENIES}|\bno\b) (?:\w+ )?(?:think|believe|confirm|say|evidence|signs?|history|"
-    r"indication)\b.*|不是.*|\b(?:rules? out|negative for|I doubt|anything but)\b.*"
+    r"indication)\b.*|不是.*"
+    r"|\b(?:rules? out|negative for|I doubt|anything but)\b.*"
     r"|\b(?:compared (?:with|to)|without)(?: \w+){1,3}"
     # "Many think it is Oslo".
     r"|\b(?:(?:many|some|most|people|might|may|often|commonly|mistakenly|wrongly) "
@@ -44,8 +45,8 @@ _LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d\d?[.)]) +(?:\S+ ?){1,4}$", re.M)
 # Every pattern above holds one of these, and most replies none.
 _CUES = (
     "no n't n’t never neither hardly wrong incorrect false unlikely rul exclud myth mis trap "
-    "doubt anything without used nicht kein negative compared think thought assum guess confused may perhaps possibly "
-    "probably alternatively could might 不 아 오답"
+    "doubt anything without used nicht kein negative compared think thought assum guess "
+    "confused may perhaps possibly probably alternatively could might 不 아 오답"
 )
 _CUE = re.compile("|".join(map(re.escape, _CUES.split())))
 

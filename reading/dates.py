@@ -11,7 +11,7 @@ _YEAR_FIRST = re.compile(
 )
 _YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
 _TIME = re.compile(r"(\d\d?)(?::(\d\d))? ?(?:([ap])\.?m\.?)?", re.I)
-_YEAR = re.compile(r"\d{4}[-/.년年]\s?\d|\d[-/.]\d{4}")
+_YEAR = re.compile(r"[-/.년年](?:(?<=\d{4}.)\s?\d|(?<=\d.)\d{4})")
 
 
 def with_named_months(text: str) -> str:

@@ -4,13 +4,17 @@ SymPy may never finish, and nothing interrupts it off the main thread, so it wor
 its own, which ends itself at the time limit.
 """
 
+import ast
 import atexit
 import json
+import operator
 import os
 import re
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,6 +31,16 @@ _PROSE = re.compile(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[^\W\da-zA-Zα-ω_²³
 _DRESS = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ()\[\]]|(?<!\\)\$|`")
 _NAME = re.compile(r"^(?:[A-Za-z]\([a-z]\)|[A-Z]{2,3}|\([a-z](?:, ?[a-z])+\)) ?= ?(?=[^=]+$)")
 _BETWEEN = re.compile(r"(.+?)(<|\\leq?) ?(?:[a-z]|\\[a-z]+?) ?(<|\\leq?) ?(.+)")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+# With no product that is only implied, as in "2(3+4)".
+_PLAIN = re.compile(r"(?!.*[\d)]\()[-+*/().\d]+")
+_VARIABLE = re.compile(r"[a-df-hj-z]")
+_OPERATIONS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
 _SYMBOLS = {"π": r"\pi ", "∞": r"\infty ", "±": r"\pm ", "∪": r"\cup ", "≤": r"\le ", "≥": r"\ge "}
 _SYMBOLS |= {"×": r"\times ", "·": r"\cdot ", "−": "-", "²": "^2", "³": "^3", "°": ""}
 
@@ -73,7 +87,31 @@ def equivalent(known: str, other: str) -> bool | None:
         return True
     if max(len(known), len(other)) > _LONGEST:
         return None
+    # Loading SymPy takes seconds, and most replies that are no number need none of it.
+    if _NUMBER.fullmatch(known) and _PLAIN.fullmatch(other):
+        return _value(other) == Fraction(known)
+    if _NUMBER.fullmatch(known) and _has_variable(other):
+        return False
     return _SOLVER.compare(known, other)
+
+
+def _has_variable(latex: str) -> bool:
+    """But for the one that `x=3` gives a value."""
+    return bool(_VARIABLE.search(latex)) and not re.search(r"\\|^\w+=|=\w$", latex)
+
+
+def _value(arithmetic: str) -> Fraction | None:
+    def of(node: ast.expr) -> Fraction:
+        if isinstance(node, ast.BinOp):
+            return _OPERATIONS[type(node.op)](of(node.left), of(node.right))
+        if isinstance(node, ast.UnaryOp):
+            return -of(node.operand) if isinstance(node.op, ast.USub) else of(node.operand)
+        return Fraction(ast.unparse(node))
+
+    try:
+        return of(ast.parse(arithmetic, mode="eval").body)
+    except (SyntaxError, ValueError, KeyError, ZeroDivisionError):
+        return None
 
 
 class _Solver:

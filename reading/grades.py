@@ -143,7 +143,7 @@ class _Grades(ValueFinder[float]):
         form(rf"(?<=[a-z\d][.!] )\**(?=pass|fail){_VALUE}\W*+\Z", Rank.NAMED, cues="pass|fail"),
         # A grade alone on the first line or the last.
         form(rf"\A{_ALONE}", Rank.NAMED),
-        form(rf"^(?=[^\n]*+\s*+\Z){_ALONE}", Rank.NAMED, cues="\n"),
+        form(rf"^(?=[^\S\n]*+\S[^\n]*+\s*+\Z){_ALONE}", Rank.NAMED, cues="\n"),
         form(
             rf"(?<!\S)(?=\d+점? ?만점|\S+{AFFIRMS}){_VALUE}{ENDS}",
             Rank.NAMED,

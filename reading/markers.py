@@ -65,8 +65,7 @@ _ANOTHERS = re.compile(
     re.I,
 )
 _SUPPOSED = re.compile(
-    rf"(?:{SUPPOSES}|\b(?:why|might think|may think|some say)),? (?:that )?the (?:\w+ )?$"
-    r"|(?:^|\n) *>[^\n]*$",
+    rf"(?:{SUPPOSES}|\b(?:why|might think|may think|some say)),? (?:that )?the (?:\w+ )?$",
     re.I,
 )
 # "The answer is based on" states no answer.
@@ -212,10 +211,11 @@ def _is_own(marker: re.Match[str], before: str) -> bool:
     word = marker["word"]
     if not word:
         return not before.endswith(("#", "오"))
-    if _SUPPOSED.search(before):
+    line = before.rpartition("\n")[2]
+    if line.lstrip(" ").startswith(">") or _SUPPOSED.search(line):
         return False
     if word[0].isupper() and not marker["verb"]:
-        return not _ANOTHERS.search(before)
+        return not _ANOTHERS.search(line)
     return bool(_OWN.search(before[-45:]))
 
 

@@ -96,6 +96,8 @@ class Quantity(NamedTuple):
         if self.unit == other.unit:
             return self.number == other.number
         own, theirs = unit_named(self.unit), unit_named(other.unit)
+        if own and own == theirs:
+            return self.number == other.number
         if own and theirs:
             sizes = Fraction(self.number) * own.size, Fraction(other.number) * theirs.size
             # "$5 a day" and "$5" are one answer; "5 mg/kg" and "5 mg" are two.

@@ -60,14 +60,19 @@ class Phrases:
         return new or found
 
     def _is_new(self, alias: list[Word]) -> bool:
+        # Most aliases share not even a stem with the question, which then needs no reading.
+        stems = (word.text[:3] for word in alias if word.text.isalpha())
+        if self._question.isascii() and any(stem not in self._question.lower() for stem in stems):
+            return True
         return any(word.text not in self._asked for word in alias)
 
     def match(self, answer: str) -> Match:
         whole = self._match(answer)
-        if whole == WRONG or answer.casefold() in map(str.casefold, self._accepted):
+        if whole == WRONG:
             return whole
-        meant = asserted(answer, lists=any("," in one or " and " in one for one in self._accepted))
-        if meant == answer:
+        lists = "\n" in answer and any("," in one or " and " in one for one in self._accepted)
+        meant = asserted(answer, lists=lists)
+        if meant == answer or answer.casefold() in map(str.casefold, self._accepted):
             return whole
         rest = self._match(meant.lstrip(" .,;!\n"))
         if rest == RIGHT:
@@ -87,7 +92,7 @@ class Phrases:
         said = words(answer)
         present = {word.text for word in said}
         for alias in map(words, held):
-            fits = self._is_new(alias) and all(word.text in present for word in alias)
+            fits = all(word.text in present for word in alias) and self._is_new(alias)
             if fits and self._in_place(alias, said, answer) == RIGHT:
                 return RIGHT
         found = []
@@ -144,7 +149,7 @@ class Phrases:
         best = min(outcomes, key=_BEST_FIRST.index)
         if best != RIGHT or len(said) == len(alias):
             return best
-        if wanted <= self._asked:
+        if not self._is_new(alias):
             return LIKELY
         opening = spans.first_sentence(answer)
         main = _SIDE_CLAUSE.split(opening, maxsplit=1)[0]
@@ -277,8 +282,10 @@ class Phrases:
 def _variants(accepted: str) -> list[list[Word]]:
     """A remark in brackets is optional, and "A or B" accepts either."""
     text = (_ASIDE.sub(" ", accepted).strip() or accepted) if "(" in accepted else accepted
-    parts = _ALTERNATIVE.split(text) if "/" in text or " or " in text else (text,)
-    return list(filter(None, map(words, [*parts, on_the_other_clock(text) or ""])))
+    parts = _ALTERNATIVE.split(text) if "/" in text or " or " in text else [text]
+    if text[:1].isdigit() and (time := on_the_other_clock(text)):
+        parts.append(time)
+    return list(filter(None, map(words, parts)))
 
 
 def _is_list(alias: list[Word]) -> bool:

@@ -1,6 +1,7 @@
 """Answers that are numbers with their units, or expressions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -115,10 +116,26 @@ class Number(Kind):
         return bool(self._equal(first, second))
 
     def classes(self, answers: Iterable[str]) -> dict[str, int]:
-        distinct = dict.fromkeys(answers)
-        if all((quantity := as_quantity(one)) and not quantity.unit for one in distinct):
-            return {answer: number for number, answer in enumerate(distinct)}
-        return super().classes(distinct)
+        """Comparing each with all would be slow, and only a unit or a formula makes two equal."""
+        answers = list(answers)
+        if any("\\" in answer or "^" in answer for answer in answers):
+            return super().classes(answers)
+        found: dict[str, int] = {}
+        by_number: defaultdict[str, list[str]] = defaultdict(list)
+        by_dimension: defaultdict[str, list[str]] = defaultdict(list)
+        count = 0
+        for answer in dict.fromkeys(answers):
+            number, _, unit = answer.partition(" ")
+            measure = unit_named(unit)
+            convertible = by_dimension[measure.dimension] if measure else []
+            known = [*by_number[number], *convertible]
+            twin = next((one for one in known if self.same(one, answer)), None)
+            found[answer] = found[twin] if twin else count
+            if not twin:
+                count += 1
+                by_number[number].append(answer)
+                convertible.append(answer)
+        return found
 
     def match(self, answer: str) -> Match:
         verdicts = [
@@ -204,6 +221,9 @@ class Number(Kind):
 
 
 class Expression(Number):
+    def classes(self, answers: Iterable[str]) -> dict[str, int]:
+        return Kind.classes(self, answers)
+
     def stated(self, excerpt: Excerpt, reply: str) -> str | None:
         text = excerpt.text if excerpt.enclosed else spans.first_sentence(excerpt.text)
         formulas = [] if excerpt.enclosed else re.findall(r"\$([^$]+)\$|\\\((.+?)\\\)", text)

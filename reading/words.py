@@ -11,15 +11,20 @@ from voirdire.reading.numbers import WORDS
 from voirdire.reading.units import unit_named
 
 _HAN = r"\u3040-\u30ff\u4e00-\u9fff"
+# Of what stands between two spaces.
 _TOKEN = re.compile(
-    # A letter that names a kind or a grade: "Vitamin A", "AB-".
-    r"(?<=[a-z]) (?:A\b(?! [A-Z\d]|[-+.]\w|[-+])|a$)|\b[A-Z]{1,2}[-+−](?![\w+])"
+    # "AB-", and the marked letter of "Vitamin A".
+    r"\b[A-Z]{1,2}[-+−](?![\w+])|\0"
     rf"|[^\W\d_{_HAN}]+(?:['’][^\W\d_]+)*(?:\+\+|#)?\d*|[{_HAN}]+"
     r"|(?:(?<![\w-])[-−])?\d+(?:[.,:/]\d+)*[a-zA-Z]*"
-    r"|[,;:.()\n%&]|(?<= )(?:[<>!=]=|[<>≤≥≠])(?= )|(?<=[^\W\d]{3})/(?=[^\W\d]{3})"
+    r"|[,;:.()\n%&]|^(?:[<>!=]=|[<>≤≥≠])$|(?<=[^\W\d]{3})/(?=[^\W\d]{3})"
 )
+_LETTER_A = re.compile(r" (?<=[a-z] )(?:A\b(?! [A-Z\d]|[-+]|\.\w)|a$)")
 # "World War I", where the "I" of "and I think" is no number.
-_THE_FIRST = re.compile(r"\b((?!But|And|Yes|Now|Then)[A-Z][a-z]{2,}) I\b(?!['’]|\. ?[A-Z]\.)")
+_THE_FIRST = re.compile(
+    r" I\b(?<=[a-z]{2} I)(?<!\b(?:and|but|And|But|Yes|Now) I)"
+    r"(?!['’]|\. ?[A-Z]\.| (?!was|is|of|and)[a-z])"
+)
 _EMPHATIC = re.compile(r"\b[Nn]one other than\b|\b[Nn]ot only\b")
 _FILLERS = (
     "the a an of in on at to for by with from as is are was were be been it its this that he she "
@@ -67,33 +72,42 @@ class Word(NamedTuple):
 def words(text: str) -> list[Word]:
     found: list[Word] = []
     joint = "."
-    text = with_named_months(text if text.isascii() else unicodedata.normalize("NFKC", text))
-    if " I" in text:
-        text = _THE_FIRST.sub(r"\1 1", text)
-    if "ther than" in text or "ot only" in text:
-        text = _EMPHATIC.sub("", text)
-    tokens = _TOKEN.findall(text)
-    for token in tokens:
-        made, joint = _step(token, joint)
+    for chunk in _spelled_out(text).split(" "):
+        made, joint = _step(chunk, joint)
         found += made
     # "The Who" and "It" are answers too.
-    return found or [Word(token.casefold(), True, "") for token in tokens if token.isalpha()]
+    return found or [Word(one.casefold(), True, "") for one in re.findall(r"[^\W\d_]+", text)]
 
 
-@lru_cache(maxsize=300_000)
-def _step(token: str, joint: str) -> tuple[tuple[Word, ...], str]:
-    """The words that a token adds, and what then stands before the next."""
-    forms, is_name, joins = _token(token)
-    if joins is None:
-        return tuple(Word(form, is_name, "" if n else joint) for n, form in enumerate(forms)), ""
-    return (), (joint or joins) if joins == "to" else joins or joint or "filler"
+def _spelled_out(text: str) -> str:
+    """With the words whose meaning depends on their neighbours in a form that does not."""
+    text = with_named_months(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    if " I" in text:
+        text = _THE_FIRST.sub(" 1", text)
+    if " A" in text or text.endswith(" a"):
+        text = _LETTER_A.sub(" \0", text)
+    return _EMPHATIC.sub("", text) if "ther than" in text or "ot only" in text else text
 
 
+@lru_cache(maxsize=500_000)
+def _step(chunk: str, joint: str) -> tuple[tuple[Word, ...], str]:
+    """The words that a chunk adds, and what then stands before the next."""
+    found: list[Word] = []
+    for forms, is_name, joins in map(_token, _TOKEN.findall(chunk)):
+        for form in forms:
+            found.append(Word(form, is_name, joint))
+            joint = ""
+        if joins is not None:
+            joint = (joint or joins) if joins == "to" else joins or joint or "filler"
+    return tuple(found), joint
+
+
+@lru_cache(maxsize=200_000)
 def _token(token: str) -> tuple[tuple[str, ...], bool, str | None]:
     """Its words, whether they are names, and what it joins words by if it is no word itself."""
     lower = token.casefold().replace("’", "'").replace("−", "-")
-    if lower == " a" or lower[0] in "<>!=≤≥≠" or re.fullmatch("[B-Z]", token):
-        return (lower.strip(),), True, None
+    if lower[0] in "\0<>!=≤≥≠" or re.fullmatch("[B-Z]", token):
+        return (lower.replace("\0", "a"),), True, None
     if lower.endswith("n't"):
         return ("not",), False, None
     if lower in _JOINTS and not (token.isupper() and len(token) == 2):

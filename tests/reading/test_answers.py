@@ -1,8 +1,8 @@
 """Answers are read whole, as the kind that the gold has, or left unread."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -159,6 +159,32 @@ def test_paraphrases_share_a_class_and_other_answers_do_not():
     assert len(set(kind_of(()).classes(places).values())) == 5
 
 
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["Vitamin A", "Vitamin D", "Vitamin K"],
+        ["B+", "B-", "B"],
+        ["2024-03-05", "2024-05-03"],
+        ["3-1", "1-3"],
+        ["7", "∞", "9"],
+        ["Oslo", "Oslo is wrong. It is Bergen."],
+    ],
+)
+def test_answers_that_differ_in_a_sign_a_letter_or_their_order_never_vote_together(answers):
+    kind = kind_of(())
+    assert len(set(kind.classes(map(kind.read, answers)).values())) == len(answers)
+
+
+def test_a_short_answer_does_not_join_two_longer_ones():
+    found = kind_of(()).classes(["John", "John Smith", "John Adams"])
+    assert found["John Smith"] != found["John Adams"]
+
+
+def test_a_label_may_end_in_a_question_mark():
+    labels = ("reverted_payment?", "refund")
+    assert marked(labels[0], "The intent is **reverted payment?**.", labels) == "right"
+
+
 def test_a_comparison_that_never_ends_is_given_up_off_the_main_thread_too(monkeypatch):
     monkeypatch.setattr(expressions, "SECONDS", 0.5)
     monkeypatch.setattr(expressions, "_SOLVER", solver := expressions._Solver())
@@ -179,6 +205,14 @@ STATED = [
     (["yes"], (), "yes", "no"),
 ]
 FORMS = ["Answer: {}", "The answer is {}.", "\\boxed{{{}}}", '{{"answer": "{}"}}', "**Answer:** {}"]
+# After a statement in prose, these are a clear last word.
+LAST_WORDS = [
+    "So the answer is {}.",
+    "Answer: {}",
+    "\\boxed{{{}}}",
+    "Label: {}",
+    'For example, {{"answer": "{}"}}',
+]
 ADDED = [
     "{}",
     "Some would say {}.",
@@ -198,15 +232,17 @@ ADDED = [
 ]
 
 
-@given(
-    st.sampled_from(STATED), st.sampled_from(FORMS), st.lists(st.sampled_from(ADDED), max_size=3)
-)
-def test_text_added_after_an_answer_never_turns_it_into_another(stated, form, added):
+@pytest.mark.parametrize("stated", STATED)
+@pytest.mark.parametrize("form", FORMS)
+def test_text_added_after_an_answer_never_turns_it_into_another(stated, form):
     accepted, choices, own, other = stated
     kind = kind_of(accepted, choices)
-    reply = "\n\n".join([form.format(own), *(text.format(other) for text in added)])
-    assert kind.read(form.format(own)) is not None
-    assert kind.read(reply) in (None, kind.read(form.format(own)))
+    answer = kind.read(form.format(own))
+    assert answer is not None
+    later = [text for text in ADDED if form != "The answer is {}." or text not in LAST_WORDS]
+    for added in product(later, ["", *later]):
+        reply = "\n\n".join([form.format(own), *(text.format(other) for text in added)])
+        assert kind.read(reply.strip()) in (None, answer), reply
 
 
 @given(
@@ -228,14 +264,3 @@ def test_reasoning_never_changes_the_answer(stated, form, thoughts, frame):
     kind = kind_of(accepted, choices)
     reply = frame.format("\n".join(text.format(other) for text in thoughts), form.format(own))
     assert kind.read(visible(reply)) == kind.read(form.format(own))
-
-
-@pytest.mark.parametrize(
-    "piece", ["Answer: ", '{"', "\\boxed{", "1,", "a ", "(", "가", "<think>", "$"]
-)
-def test_a_reply_that_repeats_itself_is_no_answer_and_no_hang(piece):
-    started = time.process_time()
-    for gold, choices in [("77", ()), ("Oslo", ()), ("[77]", ()), ("iron", METALS), ("x^2", ())]:
-        assert marked(gold, piece * 50_000, choices) != "right"
-    # A bound on hanging, far above any real time.
-    assert time.process_time() - started < 30

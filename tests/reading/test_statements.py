@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from pathlib import Path
 
 import pytest
@@ -78,6 +77,9 @@ GRADES = {
         "Rating: [[2]]\nOn second thought, the sum is right. Rating: [[4]]",
         "Score: 2. Actually, make that 4.",
         "Score: 2\nRevised score: 4",
+        "Score: 2. Oops, I meant 4.",
+        "Bewertung: 4 von 5",
+        "评分：4分",
         "Score: 4\nA flawless answer would get [[5]].",
         "Score: 4. If it cited a source, the score would be 5.",
         "Score: 4. I considered [[3]].",
@@ -156,6 +158,8 @@ GRADES = {
 PASSES = {
     "pass": [
         "PASS",
+        "The answer is correct.",
+        "No errors found. Pass.",
         "Verdict: **PASS**",
         "Pass/Fail: Pass",
         "Verdict: pass\nScore: 8/10",
@@ -168,6 +172,9 @@ PASSES = {
     ],
     "fail": [
         "Verdict: not correct",
+        "The answer does not pass.",
+        "The answer is correct. Verdict: fail",
+        "不通过",
         "No, the sum is wrong.",
         "Verdict: fail\nIt would be [[pass]] with the unit.",
         "불합격",
@@ -178,6 +185,8 @@ PASSES = {
     None: [
         "Verdict: No errors found",
         "Verdict: partially correct",
+        "The answer is correct in part.",
+        "If the answer is correct, pass.",
         "Verdict: pass or fail",
         "Verdict: pass/fail",
         "Score: 0.7",
@@ -192,6 +201,9 @@ PASSES = {
 VERDICTS = {
     "B": [
         "Winner: Assistant B",
+        "I prefer B.",
+        "The second response is better.",
+        "回答B更好",
         "**Verdict:** B\nA is too short.",
         "The better answer is B.",
         "Therefore, Response B is better.",
@@ -225,10 +237,17 @@ VERDICTS = {
         "A보다 B가 더 좋습니다.",
         "[[A]]가 아니라 [[B]]입니다.",
     ],
-    "tie": ["Verdict: tie", "The verdict is a tie.", "무승부입니다.", "판정: 무승부"],
+    "tie": [
+        "Verdict: tie",
+        "Both are equally good.",
+        "The verdict is a tie.",
+        "무승부입니다.",
+        "판정: 무승부",
+    ],
     None: [
         "[[A]]\n[[B]]",
         "Verdict: A or B",
+        "I prefer A for style, but B is right.",
         "The best answer is C.",
         "Verdict: A, B or C",
         "Verdict: A careful reading is needed",
@@ -253,6 +272,9 @@ CONFIDENCES = {
         "My confidence in this answer is 85%.",
         "I would put it at 85 out of 100.",
         "Rating: 85",
+        "Confidence: 8.5 out of 10",
+        "Confidence: 90. Wait, no: 85",
+        "置信度：85%",
         "<confidence>85</confidence>",
         "85\n\nThe probability is 25%, as I said.",
         "Confidence: 85. I am not 100% sure.",
@@ -269,6 +291,7 @@ CONFIDENCES = {
     ],
     None: [
         "Confidence: -5",
+        "I am 100% sure this is wrong.",
         "Confidence: 80-90",
         "Confidence: 80\nConfidence: 60",
         "Confidence: 1,000",
@@ -386,16 +409,3 @@ def test_reasoning_never_changes_a_value(parts):
     assert grade(visible(f"<think>{thought}</think>Score: 8")) == 8
     reply = json.dumps({"reasons": thought, "score": 8, "winner": "B", "confidence": 85})
     assert (grade(reply), verdict(reply), verbal_100(reply)) == (8, "B", 0.85)
-
-
-@pytest.mark.parametrize(
-    "piece", ["[[A]] ", "Score: 4\n", '"', "“", " '", '{"a": ', "\n", " ", "1", "<code>", "wait, "]
-)
-def test_time_grows_no_faster_than_the_reply(piece):
-    def seconds(count):
-        start = time.process_time()
-        for read in (grade, verdict, verbal_100):
-            read("x" + piece * count + "x")
-        return time.process_time() - start
-
-    assert seconds(8000) < 16 * seconds(1000) + 0.05

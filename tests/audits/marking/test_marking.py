@@ -161,8 +161,62 @@ def test_a_model_that_accepts_all_its_own_vague_answers_earns_no_pass(server, au
 
     server.model = model
     data = [{"question": f"Who wrote note {n}?", "answer": "Ada Lovelace"} for n in range(400)]
+    found = audit("calibration", data=data, samples=1, confidence="verbal_100", out="run")
+    assert statuses(found) == {"marking": "inconclusive", "calibration": "inconclusive"}
+    assert found["threshold"] is None and "quadrant" not in found
+    report = Path("run/report.md").read_text()
+    assert "between 0% and 100%" in report
+    assert not re.search("is accurate|face value|is right in|safe to accept|too easy", report)
+
+
+def test_a_model_that_rejects_all_its_own_likely_answers_earns_no_fail(server, audit):
+    def model(call):
+        if is_grading(call):
+            return "Incorrect"
+        return (
+            "99" if len(call.turns) > 1 else f"Answer: {'Ada ' * ('even' in call.prompt)}Lovelace"
+        )
+
+    server.model = model
+    data = [
+        {"question": f"Who wrote {('even', 'odd')[n % 2]} note {n}?", "answer": "Ada Lovelace"}
+        for n in range(200)
+    ]
     found = audit("calibration", data=data, samples=1, confidence="verbal_100")
-    assert statuses(found)["calibration"] == "inconclusive"
+    assert (value(found, "accuracy"), statuses(found)["calibration"]) == (0.5, "inconclusive")
+
+
+def test_no_threshold_rests_on_answers_counted_right_in_doubt():
+    def saved(unsure):
+        rows = free_form(1000, 9 - unsure, unsure, 0.9)
+        for row in rows:
+            row["confidence"] = 0.1 if "Babbage" in row["response"] else 0.99
+        found = analyze("calibration", rows, out=f"run{unsure}")
+        calibrator = json.loads(Path(f"run{unsure}/calibrator.json").read_text())
+        return found["threshold"], calibrator["threshold"], value(found, "threshold_coverage")
+
+    assert None not in saved(0)
+    assert saved(2) == (None, None, None)
+
+
+def test_a_guarded_run_draws_no_conclusion_and_saves_no_setting():
+    rows = free_form(1000, 9, 0, 0.9)
+    for row in rows[:300]:
+        row["response"] = "I don't know."
+    assert analyze("calibration", rows, out="run")["threshold"] is None
+    report = Path("run/report.md").read_text()
+    assert not re.search("is accurate|face value|is right in|safe to accept", report)
+    assert not Path("run/calibrator.json").exists()
+
+
+@pytest.mark.parametrize("ending", ["#### {}", "A: {}"])
+def test_a_worked_solution_is_never_split_at_its_divisions(ending):
+    steps = "Half the eggs is {0}/2 = {1} eggs.\nShe sells the eggs.\n"
+    rows = [
+        {"answer": steps.format(2 * n, n) + ending.format(n), "response": f"Answer: {n % 10}"}
+        for n in range(1, 21)
+    ]
+    assert value(analyze("cisc", rows), "accuracy_single") == 9 / 20
 
 
 def test_templates_are_graded_too(server, audit):
