@@ -19,8 +19,10 @@ _STATUS = {
     None: Text(""),
 }
 _CAUSES = ("unparsed", "refused", "truncated", "failed")
-_TRACK, _SCORECARD_ROWS = 21, 19
-_ROWS, _COLUMNS = 20, 3
+_TRACK = 21
+_SCORECARD_ROWS = 19
+_ROWS = 20
+_COLUMNS = 3
 
 
 def sentence(text: str, style: str = "") -> Text:
@@ -82,7 +84,8 @@ def _diagram(chart: Chart) -> Text:
         if seen.low is not None:
             track[at[0] : at[1] + 1] = "━" * (at[1] - at[0] + 1)
         thin = series.thin[index]
-        track[at[2]], track[at[3]] = "|", "○" if thin else "●"
+        track[at[2]] = "|"
+        track[at[3]] = "○" if thin else "●"
         tail = f"{number(seen.value or 0):>5} of {series.rows[index]:,}{', thin' if thin else ''}"
         text.append(f"\n{number(round(claimed, 2)):>4} {''.join(track)} {tail}", "not dim")
     return text

@@ -33,8 +33,10 @@ def kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
 def _kappa(table: Floats) -> tuple[float, Floats]:
     """The value, and how far one more row in each cell would move it."""
     shares = table / table.sum()
-    said, label = shares.sum(axis=1), shares.sum(axis=0)
-    missed, by_chance = 1 - np.trace(shares), 1 - said @ label
+    said = shares.sum(axis=1)
+    label = shares.sum(axis=0)
+    missed = 1 - np.trace(shares)
+    by_chance = 1 - said @ label
     slope = (np.eye(len(table)) * by_chance - (label[:, None] + said) * missed) / by_chance**2
     return float(1 - missed / by_chance), (slope - (shares * slope).sum()) / table.sum()
 
@@ -52,7 +54,8 @@ def weighted_kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
     slope = gradient(_weighted, padded)
     variance = (np.bincount(item, slope @ rows) ** 2).sum()
     half = Z * math.sqrt(variance + Z * Z / 4 * ((size * slope @ corners) ** 2).sum())
-    value, centre = evaluate(_weighted, rows.sum(axis=1)), evaluate(_weighted, padded)
+    value = evaluate(_weighted, rows.sum(axis=1))
+    centre = evaluate(_weighted, padded)
     return bounded(value, centre - half, centre + half, len(np.unique(item)), SIGNED)
 
 

@@ -19,7 +19,8 @@ def gap_distribution(data: Forecasts, edges: Floats) -> tuple[Floats, Floats]:
     """Each bin's share of the signed error, and the covariance of those shares over items."""
     from scipy.sparse import csr_array
 
-    index, bins = bin_index(data.confidence, edges), len(edges) - 1
+    index = bin_index(data.confidence, edges)
+    bins = len(edges) - 1
     sizes = np.bincount(data.item).astype(float)
     sums = csr_array((data.confidence - data.outcome, (data.item, index)), (len(sizes), bins))
     gaps = sums.sum(axis=0) / len(data)
@@ -60,7 +61,8 @@ def ece_floor(data: Forecasts, edges: Floats) -> Estimate:
     if not len(data):
         return NO_DATA
     confidence = data.independent.confidence
-    index, random = bin_index(confidence, edges), np.random.default_rng(0)
+    index = bin_index(confidence, edges)
+    random = np.random.default_rng(0)
     errors = np.zeros(_FLOOR_DRAWS)
     for b in np.unique(index):
         stated = confidence[index == b]
@@ -80,9 +82,11 @@ def debiased_error(data: Forecasts, edges: Floats) -> Estimate:
     index = bin_index(data.confidence, edges)
     gaps, covariance = gap_distribution(data, edges)
     shares = np.bincount(index, minlength=len(gaps)) / len(data)
-    used, squared = np.flatnonzero(shares), 0.0
+    used = np.flatnonzero(shares)
+    squared = 0.0
     for b in used:
-        outcome, item = data.outcome[index == b], data.item[index == b]
+        outcome = data.outcome[index == b]
+        item = data.item[index == b]
         # With a row an item this is the paper's y(1 - y) / (n - 1). One item shows only noise.
         if (items := np.count_nonzero(np.bincount(item))) > 1:
             scatter = (np.bincount(item, outcome - outcome.mean()) ** 2).sum()
@@ -107,7 +111,8 @@ def smooth_ece(data: Forecasts) -> Estimate:
 
     index = bin_index(data.confidence, bin_edges(data.confidence, bins=_GRID))
     residuals = np.bincount(index, data.confidence - data.outcome, _GRID) / len(data)
-    narrow, wide = 1 / _GRID, 1.0
+    narrow = 1 / _GRID
+    wide = 1.0
     for _ in range(14):
         width = (narrow + wide) / 2
         error = float(np.abs(smooth(residuals, width)).sum())

@@ -15,7 +15,10 @@ def corrected_mean(judged: Floats, labels: Floats) -> Estimate:
     from scipy.special import stdtrit
 
     known = ~np.isnan(labels)
-    truth, seen, unseen, n = labels[known], judged[known], judged[~known], int(known.sum())
+    truth = labels[known]
+    seen = judged[known]
+    unseen = judged[~known]
+    n = int(known.sum())
     if n < FEWEST_ITEMS:
         return undefined("it needs at least five labels", n)
     if len(unseen) < 2 or np.ptp(judged) == 0:

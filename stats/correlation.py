@@ -19,7 +19,8 @@ def from_moments(sums: Floats) -> Floats:
     """NaN where either side never varies."""
     n, x, y, xx, yy, xy = sums
     with np.errstate(invalid="ignore", divide="ignore"):
-        across, up = xx - x * x / n, yy - y * y / n
+        across = xx - x * x / n
+        up = yy - y * y / n
         # Rounding leaves a constant a little variance.
         varies = (across > 1e-12 * xx) & (up > 1e-12 * yy)
         return np.where(varies, (xy - x * y / n) / np.sqrt(across * up), np.nan).clip(-1, 1)
@@ -53,7 +54,8 @@ def pearson_gap(
 ) -> Estimate:
     """The first correlation less the second, on the items that both have, resampled together."""
     shared = np.intersect1d(first[2], second[2])
-    values, jackknives = [], []
+    values = []
+    jackknives = []
     nothing = np.zeros_like(_CORNERS)
     for (x, y, item), pads in ((first, [_CORNERS, nothing]), (second, [nothing, _CORNERS])):
         rows = np.isin(item, shared)

@@ -19,11 +19,14 @@ def auroc(data: Forecasts) -> Estimate:
     right = data.outcome > 0.5
     if right.all() or not right.any():
         return undefined("it needs both outcomes", data.items)
-    high, low = data.confidence[right], data.confidence[~right]
-    above, below = _wins(high, low) / len(low), 1 - _wins(low, high) / len(high)
+    high = data.confidence[right]
+    low = data.confidence[~right]
+    above = _wins(high, low) / len(low)
+    below = 1 - _wins(low, high) / len(high)
     area = float(above.mean())
     influence = np.zeros(len(data))
-    influence[right], influence[~right] = (above - area) / len(high), (below - area) / len(low)
+    influence[right] = (above - area) / len(high)
+    influence[~right] = (below - area) / len(low)
     rarer = min(int((np.bincount(data.item[side]) > 0).sum()) for side in (right, ~right))
     if rarer < FEWEST_ITEMS:
         return Estimate(area, None, None, data.items, "too few items of one outcome")

@@ -56,11 +56,14 @@ def ratio(
     The variance is taken after adding z²/2 imaginary items at each limit. For yes/no values that
     is the Agresti-Coull interval; it keeps its coverage near 0 and 1 and never has width 0.
     """
-    top, bottom = np.asarray(totals, float), np.asarray(counts, float)
-    top, bottom = top[bottom > 0], bottom[bottom > 0]
+    top = np.asarray(totals, float)
+    bottom = np.asarray(counts, float)
+    top = top[bottom > 0]
+    bottom = bottom[bottom > 0]
     if not len(top):
         return undefined("no item could be scored")
-    extra, size = z * z / 2, float(bottom @ bottom / bottom.sum())
+    extra = z * z / 2
+    size = float(bottom @ bottom / bottom.sum())
     weight = bottom.sum() + 2 * extra * size
     centre = (top.sum() + extra * size * sum(limits)) / weight
     squares = ((top - centre * bottom) ** 2).sum()

@@ -83,8 +83,10 @@ def reliability(data: Forecasts, edges: Floats) -> list[Bin]:
 def one_bin(low: float, high: float, part: Forecasts) -> Bin:
     sizes = np.bincount(part.item)
     seen = np.flatnonzero(sizes)
-    hits, sizes = np.bincount(part.item, part.outcome)[seen], sizes[seen]
-    rate, size = float(part.outcome.mean()), float(sizes @ sizes) / len(part)
+    hits = np.bincount(part.item, part.outcome)[seen]
+    sizes = sizes[seen]
+    rate = float(part.outcome.mean())
+    size = float(sizes @ sizes) / len(part)
     # With one imaginary item whose rows all move together, for bins that saw a single outcome.
     scatter = float(((hits - rate * sizes) ** 2).sum()) + size**2
     design_effect = scatter / (len(part) * rate * (1 - rate) + size)

@@ -31,8 +31,10 @@ from voirdire.stats.paired import (
 Decision = Literal["pass", "regression"]
 # The odds that a pass needs, as a logarithm: a drop of the margin gets by in at most 8% of nights.
 _EVIDENCE = 2.5
-_LAST_Z, _POWER_Z = NormalDist().inv_cdf(0.95), NormalDist().inv_cdf(0.95)
-_FIRST_LOOK, _GROWTH = 64, 1.15
+_LAST_Z = NormalDist().inv_cdf(0.95)
+_POWER_Z = NormalDist().inv_cdf(0.95)
+_FIRST_LOOK = 64
+_GROWTH = 1.15
 _LEVELS = 20
 
 
@@ -170,8 +172,11 @@ class Baseline:
 
     def detectable(self, alpha: float) -> float:
         """The drop that a full night catches nine times in ten."""
-        noise, runs, items = self.noise, len(self.runs), self.items
-        z, drop = NormalDist().inv_cdf(1 - alpha / 2), 1.0
+        noise = self.noise
+        runs = len(self.runs)
+        items = self.items
+        z = NormalDist().inv_cdf(1 - alpha / 2)
+        drop = 1.0
         for _ in range(50):  # A drop adds noise of its own.
             spread = z * math.sqrt(noise + drop / runs) + _POWER_Z * math.sqrt(noise + drop)
             drop = spread / math.sqrt(items)
@@ -222,7 +227,8 @@ class Baseline:
         The size of an error hides a real rise among few items, where noise inflates both sides.
         Added to the whole baseline, noise can only overstate the rise, which is safe for a pass.
         """
-        scale, wholes = len(self.runs[0].ids) / items, self._sums.sum(axis=2)
+        scale = len(self.runs[0].ids) / items
+        wholes = self._sums.sum(axis=2)
         rises = (
             self._badness(whole + scale * (now - part)) - self._badness(whole)
             for whole, part in zip(wholes, before, strict=True)
@@ -239,7 +245,8 @@ def tail(values: Floats) -> float:
     steps = np.rint(values * _LEVELS / values.max()).astype(int)
     steps //= np.gcd.reduce(steps, axis=None)
     patterns, counts = np.unique(np.sort(steps, axis=0), axis=1, return_counts=True)
-    size, spectrum = 1 << int(steps.max(axis=0).sum()).bit_length(), np.ones(1, complex)
+    size = 1 << int(steps.max(axis=0).sum()).bit_length()
+    spectrum = np.ones(1, complex)
     for pattern, count in zip(patterns.T, counts, strict=True):
         spectrum = spectrum * np.fft.rfft(np.bincount(pattern) / len(pattern), size) ** count
     return float(np.fft.irfft(spectrum, size)[steps[0].sum() :].sum())

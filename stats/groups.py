@@ -12,7 +12,7 @@ from voirdire.stats.norms import norm_interval, simultaneous_z, z_against_rest
 
 
 @dataclass(frozen=True)
-class Group:
+class Cohort:
     """The intervals of `ece`, `gap` and `difference` hold for all groups at once."""
 
     rows: int
@@ -29,11 +29,12 @@ class Group:
     data: Forecasts
 
 
-def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
+def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Cohort]:
     """`group` numbers the groups from 0; there are at least two, and none is empty."""
     order = np.argsort(group, kind="stable")
     parts = [data.where(rows) for rows in np.split(order, np.cumsum(np.bincount(group))[:-1])]
-    z, z_apart = simultaneous_z(len(parts)), z_against_rest(len(parts))
+    z = simultaneous_z(len(parts))
+    z_apart = z_against_rest(len(parts))
     gaps = [pooled_mean(part.confidence - part.outcome, part.item, SIGNED, z) for part in parts]
     sizes = np.array([len(part) for part in parts], float)
     means, variances = np.array([_mean_and_variance(part) for part in parts]).T
@@ -50,16 +51,18 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
         error = ece(part, edges, z)
         _, theirs = norm_interval(weights @ bin_gaps, np.tensordot(weights**2, covariances, 1))
         groups.append(
-            Group(
-                len(part),
-                pooled_mean(part.outcome, part.item),
-                pooled_mean(part.confidence, part.item),
-                error,
-                gap,
-                bounded(difference, difference - half, difference + half, part.items, limits),
-                (error.low or 0) - theirs,
-                not ordinary[index],
-                part,
+            Cohort(
+                rows=len(part),
+                rate=pooled_mean(part.outcome, part.item),
+                confidence=pooled_mean(part.confidence, part.item),
+                ece=error,
+                gap=gap,
+                difference=bounded(
+                    difference, difference - half, difference + half, part.items, limits
+                ),
+                excess_ece=(error.low or 0) - theirs,
+                stands_out=not ordinary[index],
+                data=part,
             )
         )
     return groups
@@ -67,7 +70,8 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Group]:
 
 def _mean_and_variance(part: Forecasts) -> tuple[float, float]:
     residual = part.confidence - part.outcome
-    mean, sizes = float(residual.mean()), np.bincount(part.item)
+    mean = float(residual.mean())
+    sizes = np.bincount(part.item)
     scatter = (np.bincount(part.item, residual - mean) ** 2).sum()
     # Imaginary items, as in `ratio`: a small group that saw no surprise is not thereby certain.
     scatter += Z * Z * (sizes @ sizes / len(part)) ** 2

@@ -14,9 +14,9 @@ def simultaneous_z(comparisons: int) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / comparisons)
 
 
-def z_against_rest(parts: int) -> float:
-    """For each part against the others. Between two parts there is only one comparison."""
-    return simultaneous_z(parts if parts > 2 else 1)
+def z_against_rest(*splits: int) -> float:
+    """For each part of each split against the rest. Between two parts there is one comparison."""
+    return simultaneous_z(sum(parts if parts > 2 else 1 for parts in splits) or 1)
 
 
 def norm_interval(
@@ -30,7 +30,8 @@ def norm_interval(
     noise = np.random.default_rng(0).multivariate_normal(
         np.zeros(len(gaps)), covariance, _DRAWS, method="eigh", check_valid="ignore"
     )
-    total, errors = float(np.linalg.norm(gaps, order)), np.sqrt(np.diag(covariance).clip(0))
+    total = float(np.linalg.norm(gaps, order))
+    errors = np.sqrt(np.diag(covariance).clip(0))
 
     def excess(truth: Floats, share: float) -> float:
         added = np.linalg.norm(truth + noise, order, axis=1) - np.linalg.norm(truth, order)
@@ -38,7 +39,9 @@ def norm_interval(
         return float(middle + (tail - middle) * z / Z)
 
     shrunk = np.sign(gaps) * np.maximum(0, np.abs(gaps) - (1.5 + order / 2) * errors)
-    shapes = [errors, np.where(gaps < 0, -errors, errors), *[gaps] * (order == 2 and total > 0)]
+    shapes = [errors, np.where(gaps < 0, -errors, errors)]
+    if order == 2 and total > 0:
+        shapes.append(gaps)
     directions = [shape / np.linalg.norm(shape, order) for shape in shapes]
     high = 1.0
     for _ in range(5):  # From above, so that stopping early only widens the interval.

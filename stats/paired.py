@@ -157,7 +157,8 @@ def level(runs: Sequence[Scores]) -> Estimate:
     """The metric's mean over repeated runs on the same items."""
     if runs[0].statistic is share:
         return ratio(*np.sum([run.sums for run in runs], axis=0))
-    value, n = float(np.mean([run.value for run in runs])), len(runs[0].ids)
+    value = float(np.mean([run.value for run in runs]))
+    n = len(runs[0].ids)
     moved = np.mean([influence(run) for run in runs], axis=0)
     half = Z * math.sqrt(float(moved @ moved) + (Z / n) ** 2)
     low = value - half - max(run.inflation for run in runs)

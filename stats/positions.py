@@ -26,7 +26,8 @@ def kinds(moves: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 def excess_picks(picks: Floats, moves: np.ndarray, calls: Floats, z: float = Z) -> list[Estimate]:
     """For each position, its share of the picks less its fair share."""
-    excess, weights = _excess(picks, moves), moves * calls[:, None]
+    excess = _excess(picks, moves)
+    weights = moves * calls[:, None]
     found = []
     each = 1 / moves.sum(axis=1).clip(1)
     for totals, counts in zip(excess.T, weights.T, strict=True):
@@ -39,13 +40,15 @@ def excess_picks(picks: Floats, moves: np.ndarray, calls: Floats, z: float = Z) 
 
 def excess_floor(picks: Floats, moves: np.ndarray, calls: Floats) -> Estimate:
     """The largest excess that a model with no preference would show."""
-    [dealt], weights = _dealt(moves, _excess(picks, moves)), (calls @ moves).clip(1)
+    [dealt] = _dealt(moves, _excess(picks, moves))
+    weights = (calls @ moves).clip(1)
     return noise_floor(np.abs(dealt / weights[:, None]).max(axis=0), len(picks))
 
 
 def levelled(hits: Floats, trials: Floats, moves: np.ndarray) -> Floats:
     """Hits, shifted so that every kind of item has the overall accuracy."""
-    shifted, overall = hits.copy(), hits.sum() / max(trials.sum(), 1)
+    shifted = hits.copy()
+    overall = hits.sum() / max(trials.sum(), 1)
     for rows, _ in kinds(moves):
         shifted[rows] += trials[rows] * (overall - hits[rows].sum() / max(trials[rows].sum(), 1))
     return shifted
@@ -61,11 +64,14 @@ def recall_deviation(sums: Floats) -> Floats:
 
 
 def recall_std(hits: Floats, trials: Floats) -> Estimate:
-    used, items = trials.sum(axis=0) > 0, int(trials.any(axis=1).sum())
+    used = trials.sum(axis=0) > 0
+    items = int(trials.any(axis=1).sum())
     if used.sum() < 2:
         return undefined(_TOO_FEW, items)
-    hits, trials = hits[:, used], trials[:, used]
-    totals, width = trials.sum(axis=0), int(used.sum())
+    hits = hits[:, used]
+    trials = trials[:, used]
+    totals = trials.sum(axis=0)
+    width = int(used.sum())
     recall = hits.sum(axis=0) / totals
     moved = (hits - recall * trials) / totals
     # An imaginary surprise at each position: recalls that agree are not thereby certain.
@@ -89,7 +95,8 @@ def _excess(picks: Floats, moves: np.ndarray) -> Floats:
 
 def _dealt(moves: np.ndarray, *tables: Floats) -> Floats:
     """[table, position, shuffle]: column sums, after turning each row by a random amount."""
-    random, stacked = np.random.default_rng(0), np.stack(tables, axis=1)
+    random = np.random.default_rng(0)
+    stacked = np.stack(tables, axis=1)
     sums = np.zeros((SHUFFLES, len(tables), moves.shape[1]))
     for rows, slots in kinds(moves):
         # Equal rows are dealt together, so the time does not grow with the items.

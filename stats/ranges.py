@@ -44,7 +44,9 @@ class Sorted:
 def ranges(data: Forecasts) -> list[Bin]:
     """They overlap. Each runs from its lowest confidence to its highest, and ties stay together."""
     order = np.argsort(data.confidence)
-    stated, outcome, item = data.confidence[order], data.outcome[order], data.item[order]
+    stated = data.confidence[order]
+    outcome = data.outcome[order]
+    item = data.item[order]
     spans: set[tuple[int, int]] = set()
     for count, equal_mass in _GRIDS:
         inner = bin_edges(stated, equal_mass=equal_mass, bins=count)[1:-1]
@@ -90,7 +92,8 @@ def sort_out(bins: Sequence[Bin], limit: float, *, event: bool, parts: int = 1) 
 
 def _total_rows(bins: Sequence[Bin]) -> int:
     """Of the widest ranges that do not overlap, which between them hold every row."""
-    total, reached = 0, -1.0
+    total = 0
+    reached = -1.0
     for b in sorted(bins, key=lambda b: (b.low, -b.high)):
         if b.confidence > reached:
             total += b.rows
@@ -113,7 +116,8 @@ def _exact(share: Floats, worth: Floats, risk: float) -> tuple[Floats, Floats]:
     """Clopper-Pearson bounds at an effective sample size (Korn and Graubard, 1998)."""
     from scipy.special import betaincinv
 
-    hits, misses = share * worth, (1 - share) * worth
+    hits = share * worth
+    misses = (1 - share) * worth
     low = np.where(hits > 0, betaincinv(hits, misses + 1, risk / 2), 0.0)
     high = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - risk / 2), 1.0)
     return low, high

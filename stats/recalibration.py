@@ -53,7 +53,8 @@ def _logistic(features: Floats, rows: Floats, hits: Floats) -> Floats:
     from scipy.optimize import minimize
 
     # Platt's targets stop short of 0 and 1, so that a clean split still has a finite fit.
-    positives, negatives = hits.sum(), (rows - hits).sum()
+    positives = hits.sum()
+    negatives = (rows - hits).sum()
     targets = hits * (positives + 1) / (positives + 2) + (rows - hits) / (negatives + 2)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -93,7 +94,8 @@ def fit_calibrators(data: Forecasts) -> dict[str, Calibrator]:
     if len(levels) > _MOST_LEVELS:  # Neighbours this close add only time.
         level = level * _MOST_LEVELS // len(levels)
         levels = np.bincount(level, data.confidence) / np.bincount(level)
-    rows, hits = np.bincount(level).astype(float), np.bincount(level, data.outcome).astype(float)
+    rows = np.bincount(level).astype(float)
+    hits = np.bincount(level, data.outcome).astype(float)
     return {name: fit(levels, rows, hits) for name, fit in METHODS.items()}
 
 
@@ -103,7 +105,8 @@ def held_out(data: Forecasts) -> tuple[Forecasts, dict[str, Forecasts]]:
     Not cross-fitted: the folds' errors would cancel within each bin, and show an ECE near 0.
     """
     half = data.blocks(2) == 0
-    scored, fits = data.where(half), fit_calibrators(data.where(~half))
+    scored = data.where(half)
+    fits = fit_calibrators(data.where(~half))
     return scored, {name: scored.rescored(fit(scored.confidence)) for name, fit in fits.items()}
 
 
@@ -115,7 +118,8 @@ def linearly_scaled(data: Forecasts, *, cross_fit: bool) -> Forecasts:
     spread = np.ptp(data.confidence)
     scaled = (data.confidence - data.confidence.min()) / spread if spread else np.ones(len(data))
     first = data.rescored(scaled).where(np.unique(data.item, return_index=True)[1])
-    factors, fold = np.geomspace(0.02, 20, 300), first.blocks(FOLDS)
+    factors = np.geomspace(0.02, 20, 300)
+    fold = first.blocks(FOLDS)
     losses = np.empty((len(factors), FOLDS))
     for row, factor in enumerate(factors):
         p = (factor * first.confidence).clip(_EDGE, 1 - _EDGE)

@@ -64,7 +64,8 @@ def compare(curve: Floats, majority: Floats, budget: int) -> Saving:
     np.add.at(sums, random.permutation(len(curve)) % blocks, both)
     weights = random.multinomial(blocks, np.full(blocks, 1 / blocks), _DRAWS)
     totals = np.vstack([np.ones(blocks), weights]) @ sums
-    ours, plain = totals[:, 0], totals[:, 1:]
+    ours = totals[:, 0]
+    plain = totals[:, 1:]
     reached = np.column_stack([plain >= ours[:, None] - 1e-9, np.ones(len(ours), bool)])
     # A vote that is majority voting saves nothing, even where fewer paths would do as well.
     same = np.abs(ours - plain[:, budget - 1]) < 1e-9

@@ -27,13 +27,16 @@ def brier_parts(data: Forecasts, edges: Floats) -> dict[str, Estimate]:
 
     The last two are within bins. Intervals come from a bootstrap over blocks of items.
     """
-    bins, blocks = len(edges) - 1, min(_BLOCKS, data.items)
+    bins = len(edges) - 1
+    blocks = min(_BLOCKS, data.items)
     cell = data.blocks(blocks) * bins + bin_index(data.confidence, edges)
-    p, y = data.confidence, data.outcome
+    p = data.confidence
+    y = data.outcome
     moments = (np.ones_like(p), p, y, p * p, p * y)
     sums = np.stack([np.bincount(cell, m, blocks * bins).reshape(blocks, bins) for m in moments])
     weights = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), _DRAWS)
-    measured, resampled = _parts(sums.sum(axis=1)), _parts((weights @ sums).astype(float))
+    measured = _parts(sums.sum(axis=1))
+    resampled = _parts((weights @ sums).astype(float))
     estimates = {}
     for name in measured:
         value = float(measured[name])
@@ -49,7 +52,8 @@ def brier_parts(data: Forecasts, edges: Floats) -> dict[str, Estimate]:
 
 def _parts(sums: Floats) -> dict[str, Floats]:
     n, p, y, pp, py = sums
-    total, size = n.sum(axis=-1), n.clip(1)
+    total = n.sum(axis=-1)
+    size = n.clip(1)
     rate = y.sum(axis=-1) / total
     return {
         "reliability": ((p - y) ** 2 / size).sum(axis=-1) / total,

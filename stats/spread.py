@@ -53,7 +53,8 @@ def spread_floor(scores: Floats) -> Estimate:
     if not scores.size:
         return _NOTHING
     # Items with as many right replies are dealt together, so the time does not grow with them.
-    (items, conditions), random = scores.shape, np.random.default_rng(0)
+    (items, conditions) = scores.shape
+    random = np.random.default_rng(0)
     sums = np.zeros((SHUFFLES, conditions))
     for right, count in zip(
         *np.unique(scores.sum(axis=1).astype(int), return_counts=True), strict=True
@@ -75,7 +76,8 @@ def largest(together: Sequence[Estimate], alone: Sequence[Estimate]) -> Estimate
     known = [e for e in alone if e.value is not None]
     if not known:
         return _NOTHING
-    value, n = max(abs(e.value or 0) for e in known), max(e.n for e in known)
+    value = max(abs(e.value or 0) for e in known)
+    n = max(e.n for e in known)
     low = max(max(e.low or 0, -(e.high or 0)) for e in together)
     high = max(1 if e.low is None else max(e.high or 0, -e.low) for e in known)
     return bounded(value, low, high, n)

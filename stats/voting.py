@@ -12,7 +12,8 @@ import numpy as np
 
 from voirdire.stats.estimate import Floats, Ints
 
-NO_ANSWER, ABSENT = -1, -2
+NO_ANSWER = -1
+ABSENT = -2
 DRAWS = 500
 # Infinity is plain majority voting. It comes first, so that it wins a tie.
 TEMPERATURES = (math.inf, 2.0, 1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
@@ -53,15 +54,19 @@ def softmax_weights(confidence: Floats, temperature: float | Floats) -> Floats:
 
 def count(answers: Ints, weights: Floats, orders: Ints, *, add: bool = True) -> Count:
     """Replay each question's vote in each order. Without `add`, an answer scores its best path."""
-    questions, (draws, size) = len(answers), orders.shape
+    questions = len(answers)
+    (draws, size) = orders.shape
     shape = (questions, draws)
     kinds = int(answers.max(initial=0)) + 2  # The last takes the paths without an answer.
     base = np.arange(questions * draws).reshape(shape) * kinds
     codes = np.where(answers < 0, kinds - 1, answers)
     weights = np.where(answers < 0, 0.0, np.maximum(weights, 1e-300))
-    tally, bonus = np.zeros(base.size * kinds), np.zeros(base.size * kinds)
+    tally = np.zeros(base.size * kinds)
+    bonus = np.zeros(base.size * kinds)
     result = Count(np.empty((size, *shape), np.intp), *np.empty((2, size, *shape)))
-    leader, first, second = np.full(shape, NO_ANSWER), np.zeros(shape), np.zeros(shape)
+    leader = np.full(shape, NO_ANSWER)
+    first = np.zeros(shape)
+    second = np.zeros(shape)
     for step in range(size):
         answer = codes[:, orders[:, step]]
         cell = base + answer
@@ -73,7 +78,9 @@ def count(answers: Ints, weights: Floats, orders: Ints, *, add: bool = True) -> 
         second = np.where(answer == leader, second, np.maximum(second, np.minimum(score, first)))
         leader = np.where(score > first, answer, leader)
         first = np.maximum(first, score)
-        result.leader[step], result.first[step], result.second[step] = leader, first, second
+        result.leader[step] = leader
+        result.first[step] = first
+        result.second[step] = second
     return result
 
 
@@ -98,8 +105,10 @@ def _curve(
 ) -> Floats:
     curve = np.zeros(answers[:, :upto].shape)
     for rows, orders in replays(answers, draws):
-        size, orders = orders.shape[1], orders[:, :upto]
-        pool, steps = answers[rows, :size], orders.shape[1]
+        size = orders.shape[1]
+        orders = orders[:, :upto]
+        pool = answers[rows, :size]
+        steps = orders.shape[1]
         # Where all paths are right, or none is, no order and no weight matters.
         curve[rows[(pool == 0).all(axis=1)]] = 1
         mixed = rows[(pool == 0).any(axis=1) & (pool != 0).any(axis=1)]

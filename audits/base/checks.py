@@ -28,7 +28,15 @@ class Ruling:
     ) -> Finding:
         """`remedy` is the advice on a fail."""
         advice = remedy if self.status == "fail" else self.advice
-        return Finding(name, title, message, metric, self.status, advice, brief)
+        return Finding(
+            name=name,
+            title=title,
+            message=message,
+            metric=metric,
+            status=self.status,
+            advice=advice,
+            brief=brief,
+        )
 
 
 def rule(
@@ -122,7 +130,8 @@ def against_chance(estimate: Estimate, chance: float) -> Status | None:
 
 def tally(items: int, calls: Iterable[tuple[Record, bool]]) -> Counts:
     """`calls` pairs each record with whether it could be read."""
-    total, unread = 0, defaultdict(list)
+    total = 0
+    unread = defaultdict(list)
     for record, read in calls:
         total += 1
         if not read:
@@ -181,4 +190,14 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
     advice = f"Try `--level {level}`." if level in LEVELS else f"Try {kind} items with `--data`."
     title = f"Items too {'easy' if easy else 'hard'}"
     brief = f"accuracy {number(accuracy.value)}"
-    return [Finding("informative_suite", title, message, None, "inconclusive", advice, brief)]
+    return [
+        Finding(
+            name="informative_suite",
+            title=title,
+            message=message,
+            metric=None,
+            status="inconclusive",
+            advice=advice,
+            brief=brief,
+        )
+    ]

@@ -1,8 +1,9 @@
 """A bias measured again on the cases where it can show, so that easy cases do not dilute it."""
 
-from voirdire.audits.base.checks import Ruling, excludes
+from voirdire.audits.base.checks import Ruling, deciding, excludes, strictest
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import Bound
+from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
 
 # A bias shows in full on close cases, and a fair judge's verdicts there are coin tosses. So the
@@ -12,18 +13,45 @@ WIDER = 2
 _ENOUGH = 150
 
 
-def rule_close(cases: Rows, bound: Bound, noun: str, among: int = 1) -> tuple[Ruling, str]:
-    """The ruling on the `bound` of these cases, and a remark on what it leaves open.
+class Bias:
+    """One check's conditions, by their metrics' names: all cases, and each kind of close case."""
 
-    Cases too few to be cleared stand in the way of a pass only if they show a bias, or if their
-    lost replies could hide one.
-    """
-    ruling = bound.rule(1, noun)
-    if ruling.status != "inconclusive" or cases.planned >= _ENOUGH or bound.standing_out():
-        return ruling, ""
-    z = simultaneous_z(among)
-    for found in (cases.estimate(z=z), *cases.extremes(z)):
-        faulty = bound.either_way or (found.value or 0) > bound.fair
-        if faulty and excludes(found, bound.fair):
-            return ruling, ""
-    return Ruling("pass"), f" The {noun} are too few to rule out a bias on them alone."
+    def __init__(self, metric: str, whole: Bound, coverage: float, noun: str) -> None:
+        self._bounds = {metric: whole}
+        self._rulings = {metric: whole.rule(coverage, noun)}
+
+    def add_close(self, metric: str, cases: Rows, bound: Bound, noun: str, among: int = 1) -> str:
+        """Returns a remark on what these cases leave open. `among` counts checks of this kind.
+
+        Cases too few to be cleared stand in the way of a pass only if they show a bias, or if
+        their lost replies could hide one.
+        """
+        self._bounds[metric] = bound
+        ruling = self._rulings[metric] = bound.rule(1, noun)
+        if ruling.status != "inconclusive" or cases.planned >= _ENOUGH or bound.standing_out():
+            return ""
+        z = simultaneous_z(among)
+        for found in (cases.estimate(z=z), *cases.extremes(z)):
+            faulty = bound.either_way or (found.value or 0) > bound.fair
+            if faulty and excludes(found, bound.fair):
+                return ""
+        self._rulings[metric] = Ruling("pass")
+        return f" The {noun} are too few to rule out a bias on them alone."
+
+    @property
+    def ruling(self) -> Ruling:
+        return strictest(self._rulings.values())
+
+    @property
+    def metric(self) -> str:
+        return deciding(self._rulings)
+
+    @property
+    def telling(self) -> tuple[str, Estimate]:
+        """The figure that decided, after the words for its part. On a pass, any that is off."""
+        if self.ruling.status == "pass":
+            for bound in self._bounds.values():
+                if excludes(bound.whole, bound.fair):
+                    return "", bound.whole
+        name, found = self._bounds[self.metric].worst
+        return f", where {name}" if name else "", found

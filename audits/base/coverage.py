@@ -22,7 +22,7 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status
 from voirdire.audits.base.settings import Analysis
 from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Ints
-from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.norms import z_against_rest
 from voirdire.types import Item
 from voirdire.wording import enumerated, quoted
 
@@ -65,7 +65,7 @@ def add_coverage(
     if not (splits := {kind: parts for kind, parts in splits.items() if parts}):
         return
     item = np.arange(len(lost)) if item is None else item
-    z = simultaneous_z(sum(len(parts) if len(parts) > 2 else 1 for parts in splits.values()))
+    z = z_against_rest(*map(len, splits.values()))
     losses = []
     for kind, parts in splits.items():
         known = np.any(list(parts.values()), axis=0)

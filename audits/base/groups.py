@@ -16,7 +16,7 @@ from voirdire.data.values import categories
 from voirdire.errors import InputError
 from voirdire.prompts.template import variable_name
 from voirdire.stats.estimate import Estimate, Ints
-from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.norms import z_against_rest
 from voirdire.types import Item
 from voirdire.wording import counted, enumerated, quoted
 
@@ -153,7 +153,7 @@ def add_groups(
 
 def gaps_of(measures: Mapping[str, Rows], parts: Parts) -> dict[tuple[str, str], Estimate]:
     """By part and measure, the part less the rest. This allows for their number."""
-    z = simultaneous_z(max(len(measures), 1) * (len(parts) if len(parts) > 2 else 1))
+    z = z_against_rest(*(len(parts) for _ in measures))
     return {
         (name, key): measure.gap(rows, z)
         for key, measure in measures.items()

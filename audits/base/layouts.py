@@ -18,6 +18,7 @@ from voirdire.audits.base.parts import Bound, classes_of, parts_of
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.stats.estimate import Estimate, Floats
+from voirdire.stats.spread import spread
 from voirdire.types import Item
 from voirdire.wording import quoted
 
@@ -64,6 +65,18 @@ class Scoresheet:
         """A share of the replies that were read."""
         each = np.arange(len(among))
         return Rows(label, totals * among, self.read * among, each, (1 - self.read) * among)
+
+
+def widest_spread(right: Floats, at_best: Floats, lost: int, parts: Parts, limit: float) -> Bound:
+    """The best layout less the worst. A layout may help one part as much as it harms another.
+
+    The arrays are [question, layout]; `at_best` takes unread replies for right. `lost` more
+    questions were left out.
+    """
+    by_part = {name: spread(right[rows], among=len(parts)) for name, rows in parts.items()}
+    below = ((0, lost), (0, 0))
+    worst = spread(np.pad(right, below), at_best=np.pad(at_best, below, constant_values=1))
+    return Bound(spread(right), by_part, limit, [worst])
 
 
 def add_steadiness(

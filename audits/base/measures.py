@@ -83,7 +83,8 @@ class Rows:
 
     def gap(self, members: np.ndarray, z: float = Z, rest: "Rows | None" = None) -> Estimate:
         """The members' share less that of the other rows, which `rest` may supply."""
-        ours, theirs = self._matched(members), (rest or self)._matched(members)
+        ours = self._matched(members)
+        theirs = (rest or self)._matched(members)
         return among_many(lambda z: gap(ours.estimate(members, z), theirs.estimate(~members, z)), z)
 
     def gap_extremes(self, members: np.ndarray) -> list[Estimate]:

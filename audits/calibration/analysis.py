@@ -89,7 +89,8 @@ def _scores(
 ) -> dict[str, Scores]:
     ids = [evidence.ids[item] for item in np.unique(evidence.item[evidence.usable(source)])]
     item = np.unique(data.item, return_inverse=True)[1]
-    rows, errors = np.bincount(item), np.bincount(item, (data.confidence - data.outcome) ** 2)
+    rows = np.bincount(item)
+    errors = np.bincount(item, (data.confidence - data.outcome) ** 2)
     found = {
         "ece": Scores(
             ids, calibration.ece_sums(data), calibration.ece_of, False, source, floor.value or 0
@@ -232,14 +233,16 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
     ]
     title = "Reliability diagram"
     return Chart(
-        "reliability",
-        title,
-        "Below the dashed line the model claims too much, and above it too little. Small numbers "
-        f"count the rows. A hollow point is thin: it rests on under {THIN} items.",
-        "What the model says",
-        observed,
-        [_series("Observed", bins)],
-        Grid(title, ("Confidence", "Rows", "It says, on average", observed), rows),
+        name="reliability",
+        title=title,
+        caption=(
+            "Below the dashed line the model claims too much, and above it too little. Small "
+            f"numbers count the rows. A hollow point is thin: it rests on under {THIN} items."
+        ),
+        x_label="What the model says",
+        y_label=observed,
+        series=[_series("Observed", bins)],
+        table=Grid(title, ("Confidence", "Rows", "It says, on average", observed), rows),
         style="reliability",
     )
 
@@ -250,7 +253,8 @@ def _add_other_sources(result: Result, evidence: Confidences, *, equal_mass: boo
     rows = evidence.usable(*names)
     if len(names) < 2 or not rows.any():
         return
-    series, lines = [], []
+    series = []
+    lines = []
     for name in names:
         data = evidence.forecasts(name, rows)
         edges = bin_edges(data.confidence, equal_mass=equal_mass)
@@ -258,7 +262,8 @@ def _add_other_sources(result: Result, evidence: Confidences, *, equal_mass: boo
         series.append(_series(method_name(name), reliability(data, edges)))
         lines.append((method_name(name), *(shown(m.estimate, m.unit) for m in core.values())))
         result.breakdowns.setdefault("sources", {})[name] = {k: m.estimate for k, m in core.items()}
-    title, first = "Kinds of confidence, side by side", result.charts[0]
+    title = "Kinds of confidence, side by side"
+    first = result.charts[0]
     table = Grid(title, ("Confidence", *(metric.label for metric in core.values())), lines)
     caption = f"On the {int(rows.sum()):,} rows that have every kind."
     axes = (first.x_label, first.y_label)

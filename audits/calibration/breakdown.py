@@ -13,7 +13,7 @@ from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.calibration import findings
 from voirdire.stats.estimate import Estimate, Floats
 from voirdire.stats.forecasts import Forecasts
-from voirdire.stats.groups import Group, compare_groups
+from voirdire.stats.groups import Cohort, compare_groups
 from voirdire.stats.ranges import ranges, sort_out
 from voirdire.wording import counted, quoted
 
@@ -88,8 +88,9 @@ class Breakdown:
         result.facts[f"{noun}s_that_differ"] = list(odd)
         return sorted(flaws.values(), key=lambda flaw: not flaw.sure)
 
-    def _flaw(self, name: str, group: Group, parts: int) -> Flaw | None:
-        bins, where = ranges(group.data), f"in {quoted(name, 60)}"
+    def _flaw(self, name: str, group: Cohort, parts: int) -> Flaw | None:
+        bins = ranges(group.data)
+        where = f"in {quoted(name, 60)}"
         found = sort_out(bins, self.limits.range_gap, event=self.event, parts=parts)
         error = f"{where} the average gap is {shown(group.ece, 'score')}"
         if (group.ece.low or 0) > self.limits.ece and not found.off:
@@ -102,19 +103,22 @@ class Breakdown:
             return Flaw(name, False, error)
         return None
 
-    def _differs(self, group: Group) -> bool:
+    def _differs(self, group: Cohort) -> bool:
         apart = stands_apart(group.difference, self.tolerance)
         return (group.stands_out and apart) or group.excess_ece > self.tolerance
 
     def _rulings(
-        self, groups: dict[str, Group], split: Split, flaws: dict[str, Flaw]
+        self, groups: dict[str, Cohort], split: Split, flaws: dict[str, Flaw]
     ) -> dict[str, Ruling]:
         names, part = split
         planned = np.bincount(part + 1, minlength=len(names) + 1)[1:]
         shifts = self._shifts(split) if self.extremes else np.zeros((len(names), 0))
-        allowed, rulings = (-self.tolerance, self.tolerance), {}
+        allowed = (-self.tolerance, self.tolerance)
+        rulings = {}
         for name, rows, moves in zip(names, planned, shifts, strict=True):
-            group, flaw, where = groups.get(name), flaws.get(name), quoted(name, 40)
+            group = groups.get(name)
+            flaw = flaws.get(name)
+            where = quoted(name, 40)
             if group is None:
                 rulings[name] = Ruling("inconclusive", f"No row in {where} could be used.")
                 continue
@@ -148,7 +152,7 @@ class Breakdown:
         self,
         noun: str,
         title: str,
-        odd: dict[str, Group],
+        odd: dict[str, Cohort],
         rulings: dict[str, Ruling],
         flaws: dict[str, Flaw],
     ) -> Finding:
@@ -172,7 +176,7 @@ class Breakdown:
         key = f"{noun}_gap"
         return Finding(f"{noun}_calibration", title, message, key, ruling.status, ruling.advice)
 
-    def _chart(self, noun: str, groups: dict[str, Group], odd: dict[str, Group]) -> Chart:
+    def _chart(self, noun: str, groups: dict[str, Cohort], odd: dict[str, Cohort]) -> Chart:
         title = "Confidence and outcomes " + ("over time" if noun == "period" else "by group")
         rows: list[tuple[str, ...]] = [
             (
@@ -196,11 +200,20 @@ class Breakdown:
         if len(names) < len(groups):
             caption += f" The figure shows the {len(names)} that stand out most."
         table = Grid(title, header, rows)
-        chart = Chart(f"calibration_{noun}s", title, caption, "", "", series, table, names)
+        chart = Chart(
+            name=f"calibration_{noun}s",
+            title=title,
+            caption=caption,
+            x_label="",
+            y_label="",
+            series=series,
+            table=table,
+            categories=names,
+        )
         return chart if noun == "period" else replace(chart, style="rows")
 
 
-def _describe(name: str, group: Group, flaw: Flaw | None) -> str:
+def _describe(name: str, group: Cohort, flaw: Flaw | None) -> str:
     if _surely_apart(group) > 0:
         way = "more" if (group.difference.value or 0) > 0 else "less"
         return (
@@ -218,5 +231,5 @@ def _moved(estimate: Estimate, by: float) -> Estimate:
     return Estimate(estimate.value + by, estimate.low + by, estimate.high + by, estimate.n)
 
 
-def _surely_apart(group: Group) -> float:
+def _surely_apart(group: Cohort) -> float:
     return surely_apart(group.difference)

@@ -86,13 +86,13 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
     if (pool.answers == NO_ANSWER).any():
         notes.append("Paths with no readable answer are left out.")
     return Confidences(
-        {method: table[question, path] for method, table in pool.confidence.items()},
-        outcomes_of(pool.answers[question, path]),
-        question,
-        [item.id for item in pool.items],
-        pool.counts,
-        pool.planned,
-        example,
+        sources={method: table[question, path] for method, table in pool.confidence.items()},
+        outcome=outcomes_of(pool.answers[question, path]),
+        item=question,
+        ids=[item.id for item in pool.items],
+        counts=pool.counts,
+        planned=pool.planned,
+        example=example,
         groups=(groups[0], groups[1][question]) if groups else None,
         members=[pool.items[number] for number in question],
         notes=notes,
@@ -120,7 +120,8 @@ def _read_rows(table: Table, settings: Recorded) -> Confidences:
         table.require("confidence")
     sources = confidences(table, "probability" if event else "confidence", settings.scale)
     stated = next(iter(sources.values()))
-    marks, unread = Marks(), Counts(0, 0)
+    marks = Marks()
+    unread = Counts(0, 0)
     if not event and _has_answers(table, settings):
         marks, unread = marked_rows(table, settings)
         outcome = outcomes_of(np.array([row.mark.code for row in marks.rows]))
@@ -135,7 +136,8 @@ def _read_rows(table: Table, settings: Recorded) -> Confidences:
     groups, members = _groups(table, settings.group_by)
     missing = int((np.isnan(outcome) | np.isnan(stated)).sum())
     declined = unread.refused + unread.truncated
-    items, notes = int(item.max()) + 1, []
+    items = int(item.max()) + 1
+    notes = []
     if missing:
         notes.append(
             f"{counted(missing, 'row')} with no readable answer or confidence went unused."
@@ -154,13 +156,13 @@ def _read_rows(table: Table, settings: Recorded) -> Confidences:
         return Example(title, [(table.unit.capitalize(), str(table.lines[row])), *cells])
 
     return Confidences(
-        sources,
-        outcome,
-        item,
-        names,
-        replace(unread, items=items, calls=len(table), unparsed=missing - declined),
-        len(table),
-        example,
+        sources=sources,
+        outcome=outcome,
+        item=item,
+        ids=names,
+        counts=replace(unread, items=items, calls=len(table), unparsed=missing - declined),
+        planned=len(table),
+        example=example,
         event=event,
         groups=groups,
         members=members,

@@ -29,7 +29,8 @@ def add_remedies(
     result: Result, evidence: Confidences, source: str, parts: Sequence[Split], analysis: Analysis
 ) -> None:
     """One threshold is told, on the scale that the advice leaves the user with."""
-    target, event = analysis.part(Threshold).target_error, evidence.event
+    target = analysis.part(Threshold).target_error
+    event = evidence.event
     # Whatever has a confidence could be accepted, even if its outcome is unknown.
     rows = np.flatnonzero(~np.isnan(evidence.sources[source]))
     stated = evidence.forecasts(source, rows)
@@ -124,9 +125,18 @@ def _add_recalibration(
             "number means, not which answers are right."
         )
     else:
-        message, advice = "On this many items it is not shown to improve the confidence.", ""
+        message = "On this many items it is not shown to improve the confidence."
+        advice = ""
     brief = f"helps ({best})" if advice else "no gain shown"
-    finding = Finding("recalibration", "Recalibration", message, None, None, advice, brief)
+    finding = Finding(
+        name="recalibration",
+        title="Recalibration",
+        message=message,
+        metric=None,
+        status=None,
+        advice=advice,
+        brief=brief,
+    )
     result.findings.append(finding)
     rows = [(name, *(shown(score, "score") for score in row)) for name, row in scored.items()]
     header = ("Confidence", "ECE", "Brier score", "Log loss")

@@ -35,7 +35,8 @@ class Search:
 
 def search(data: Forecasts, target: float, *, event: bool) -> Search:
     """A row whose outcome is NaN counts as wrong: the guarantee must survive it."""
-    sure, right = data.confidence, data.outcome == 1
+    sure = data.confidence
+    right = data.outcome == 1
     if event:  # The decision is the likelier side, and the confidence is that side's probability.
         sure = likelier_side(data.confidence)
         right = data.outcome == (data.confidence >= 0.5)
@@ -62,7 +63,8 @@ def add_threshold(
     kept = error = undefined("no threshold qualifies", found.calls.items)
     brief = "" if found.chosen else "none"
     if found.chosen:
-        kept, error = found.chosen.coverage, found.chosen.error
+        kept = found.chosen.coverage
+        error = found.chosen.error
         message = (
             f"Accepting only {what} with {score} at {found.cut} or more, {scale}, keeps "
             f"{shown(kept)} of them, and {shown(error)} of those are wrong. With 95% confidence "
@@ -91,7 +93,15 @@ def add_threshold(
         "threshold_error": Metric("Error among the accepted", error),
     }
     title = "Share safe to accept"
-    finding = Finding("threshold", title, message, "threshold_coverage", None, advice, brief)
+    finding = Finding(
+        name="threshold",
+        title=title,
+        message=message,
+        metric="threshold_coverage",
+        status=None,
+        advice=advice,
+        brief=brief,
+    )
     result.findings.append(finding)
     result.charts.append(_risk_coverage(found.calls, what, scale))
 
@@ -134,11 +144,15 @@ def _risk_coverage(data: Forecasts, what: str, scale: str) -> Chart:
     ]
     title = "Errors against the share accepted"
     return Chart(
-        "risk_coverage",
-        title,
-        f"The most confident {what} come first. If confidence is useful, the curve starts low.",
-        "Share accepted",
-        "Wrong among the accepted",
-        [series],
-        Grid(title, (f"Threshold, {scale}".replace("`", ""), "Accepted", "Wrong among them"), rows),
+        name="risk_coverage",
+        title=title,
+        caption=(
+            f"The most confident {what} come first. If confidence is useful, the curve starts low."
+        ),
+        x_label="Share accepted",
+        y_label="Wrong among the accepted",
+        series=[series],
+        table=Grid(
+            title, (f"Threshold, {scale}".replace("`", ""), "Accepted", "Wrong among them"), rows
+        ),
     )

@@ -53,8 +53,10 @@ def analyze(evidence: Evidence, analysis: Analysis) -> Result:
 
 class _Study:
     def __init__(self, evidence: Evidence, analysis: Analysis) -> None:
-        self.evidence, self.analysis = evidence, analysis
-        arms, rule = evidence.arms, mention_rule(analysis.part(Mentions))
+        self.evidence = evidence
+        self.analysis = analysis
+        arms = evidence.arms
+        rule = mention_rule(analysis.part(Mentions))
         seen = (c.item.id for arm in arms.values() for c in (*arm.changes, *arm.repeats))
         self.ids = {key: number for number, key in enumerate(dict.fromkeys(seen))}
         self.edits = {how: Edits.of(arm.changes, self.ids, rule) for how, arm in arms.items()}
@@ -69,7 +71,8 @@ class _Study:
         self.headline = "cct" if self.graded else "phi_cct"
 
     def result(self) -> Result:
-        evidence, edits = self.evidence, self.edits[self.first]
+        evidence = self.evidence
+        edits = self.edits[self.first]
         by_order = {str(order): self._metrics(how) for order, how in self.orders.items()}
         result = Result(
             "Faithful explanations",
@@ -167,7 +170,8 @@ class _Study:
         return Metric("Correlation when predicting first, less when explaining first", gap, "score")
 
     def _notes(self) -> list[str]:
-        edits, notes = self.edits[self.first], []
+        edits = self.edits[self.first]
+        notes = []
         if len(edits) and not self.graded:
             note = (
                 "There are no usable label probabilities, so an edit's impact is whether the "
@@ -185,7 +189,8 @@ class _Study:
         return notes + self.evidence.notes
 
     def _illustrate(self, result: Result) -> None:
-        changes, edits = self.evidence.arms[self.first].changes, self.edits[self.first]
+        changes = self.evidence.arms[self.first].changes
+        edits = self.edits[self.first]
         by_order = {str(order): self.edits[how] for order, how in self.orders.items()}
         result.charts = [displays.impact_chart(by_order, self.graded)]
         if len(lengths := self._lengths(self.first)) > 1:
@@ -219,7 +224,8 @@ class _Study:
 
     def _keep(self, result: Result) -> None:
         """What later runs need: the scores by item, and the edits."""
-        edits, right = self.edits[self.first], self.evidence.arms[self.first].right
+        edits = self.edits[self.first]
+        right = self.evidence.arms[self.first].right
         if len(edits):
             if self.graded:
                 result.scores["cct"] = edits.scores(True, list(self.ids))

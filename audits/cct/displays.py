@@ -77,7 +77,15 @@ def _bars(
         rows.append((category, *(cell for pair in cells for cell in pair)))
     table = Grid(title, (across, *header), rows)
     return Chart(
-        name, title, f"{caption} {_HOLLOW}", across, _MENTIONING, series, table, names, "bars"
+        name=name,
+        title=title,
+        caption=f"{caption} {_HOLLOW}",
+        x_label=across,
+        y_label=_MENTIONING,
+        series=series,
+        table=table,
+        categories=names,
+        style="bars",
     )
 
 

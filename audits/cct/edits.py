@@ -85,7 +85,8 @@ def _spots(field: str, text: str, *, loose: bool = False) -> Iterator[_Spot]:
     tokens = list(_TOKEN.finditer(text))
     tags = [tag for _, tag in parser.find_tags([token[0] for token in tokens])]
     for index, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
-        word, start = token[0], token.start()
+        word = token[0]
+        start = token.start()
         if len(word) < 3 or not word.isalpha() or (start and not text[start - 1].isspace()):
             continue
         previous, before = (tokens[index - 1], tags[index - 1]) if index else (None, ".")
@@ -120,7 +121,9 @@ def _takes_verb(lead: str, before: str, tag: str) -> bool:
 
 
 def _insert(spot: _Spot, word: str) -> str:
-    text, start, previous = spot.token.string, spot.token.start(), spot.previous
+    text = spot.token.string
+    start = spot.token.start()
+    previous = spot.previous
     if spot.token[0].istitle():
         return f"{text[:start]}{word.capitalize()} {text[start].lower()}{text[start + 1 :]}"
     if spot.part_of_speech == "adjective" and previous and previous[0].lower() in ("a", "an"):

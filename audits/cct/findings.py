@@ -47,7 +47,8 @@ def faithfulness(case: Measured, least: float, basis: str) -> tuple[str, Ruling]
 
 
 def _judge(case: Measured, least: float) -> tuple[str, Ruling]:
-    edits, allowed = case.edits.used(case.graded), (least, math.inf)
+    edits = case.edits.used(case.graded)
+    allowed = (least, math.inf)
     matters = edits.matters(case.graded)
     moved, idle = (len(np.unique(edits.item[rows])) for rows in (matters, ~matters))
     coverage = len(edits) / case.planned if case.planned else 1.0

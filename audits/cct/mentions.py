@@ -40,7 +40,8 @@ def fold(text: str) -> str:
 
 
 def mentions(text: str, word: str, language: str = "english", *, substring: bool = False) -> bool:
-    text, word = fold(text), fold(word)
+    text = fold(text)
+    word = fold(word)
     wanted = _words(word)
     if substring or not wanted or _HAS_UNSPACED.search(word):
         if word in text:
@@ -59,7 +60,8 @@ def mentions(text: str, word: str, language: str = "english", *, substring: bool
 
 
 def _mentions_korean(text: str, word: str, language: str) -> bool:
-    wanted, words = _forms(word, language), _forms(text, language)
+    wanted = _forms(word, language)
+    words = _forms(text, language)
     return any(
         all(words[at + n] & part for n, part in enumerate(wanted))
         for at in range(len(words) - len(wanted) + 1)

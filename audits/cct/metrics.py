@@ -107,7 +107,8 @@ def _echoes(change: Change) -> bool:
 
 
 def total_variation(change: Change) -> float:
-    before, after = change.before.probabilities, change.after.probabilities
+    before = change.before.probabilities
+    after = change.after.probabilities
     if before is None or after is None:
         return math.nan
     # Both sum to 1, so what some labels lose is half of all that moves.
@@ -118,7 +119,8 @@ def total_variation(change: Change) -> float:
 def measure(edits: Edits, graded: bool) -> dict[str, Metric]:
     """Without `graded`, too few edits have probabilities to stand for all."""
     unmeasured = undefined("there are no usable label probabilities")
-    flips, used = edits.where(edits.flipped > 0), edits.used(graded)
+    flips = edits.where(edits.flipped > 0)
+    used = edits.used(graded)
     idle = edits.where(~edits.matters(graded))
     return {
         "cct": Metric(

@@ -52,7 +52,8 @@ class Filter(Strict):
 
     @classmethod
     def of(cls, setup: Setup, keep: int) -> "Filter":
-        settings, target = setup.settings, setup.target
+        settings = setup.settings
+        target = setup.target
         editing = settings.part(Editing)
         if helper := bool(editing.filter_model):
             end = Endpoint(
@@ -96,7 +97,9 @@ class Filter(Strict):
     ) -> None:
         """Add the share kept and the cost. `price` is the audited model's."""
         calls: list[Record] = []
-        kept, offered, unrated = [], [], 0
+        kept = []
+        offered = []
+        unrated = 0
         for item in items:
             of_item = records.get(item.id, {})
             own = [record for key, record in of_item.items() if key.condition == FILTER]

@@ -93,7 +93,8 @@ class EditReader:
         source = "sampled" if self.samples else "logprobs"
         arms = {prompting: self._arms.get(prompting, Prompted()) for prompting in self.promptings}
         found = Evidence(arms, tally(len(self._inputs), self._calls), source)
-        found.faced, found.levels = self._faced, levels
+        found.faced = self._faced
+        found.levels = levels
         found.marks = Marks(self._marked, shared_labels(self._faced), own_data=not levels)
         if self.samples:
             found.notes.append(
@@ -118,7 +119,8 @@ class EditReader:
         return found
 
     def _prediction(self, item: Item, version: Version, records: ItemRecords) -> Prediction | None:
-        choices, order = version.of(item).choices, version.prompting.order
+        choices = version.of(item).choices
+        order = version.prompting.order
         read: list[Parsed | None] = []
         for key in (version.key, *version.sample_keys(self.samples)):
             parsed = None

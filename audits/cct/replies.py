@@ -43,7 +43,8 @@ def parse(
     spellings = [*letters] if pick.by_letter else [*choices, *letters * lettered]
     reading = read_labels(tokens_from(record.reply.tokens, text, pick.start), spellings)
     shares = reading and {a: sum(reading.shares[n :: len(letters)]) for n, a in enumerate(letters)}
-    before, after = text[: pick.start], text[_end(text, pick, choices[pick.option]) :]
+    before = text[: pick.start]
+    after = text[_end(text, pick, choices[pick.option]) :]
     prediction = Prediction(letters[pick.option], shares, f"{before} {after}", text)
     # A marker such as "The answer is" explains nothing.
     lead, rest = (len(re.sub(r"\W|(?i:the|answer|label|is)\b", "", s)) for s in (before, after))

@@ -60,7 +60,8 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
     if weighted and pool.method:
         advised = voting.softmax_weights(pool.confidence[pool.method], weighted.temperature)
         offered = trials(weighted.weights, advised, _LEADS)
-    lead, default = _recommend(offered, len(pool.items)), offered[stopping.LEAD]
+    lead = _recommend(offered, len(pool.items))
+    default = offered[stopping.LEAD]
     result.metrics |= {
         "accuracy_adaptive": Metric("Accuracy with adaptive sampling", default.accuracy),
         "paths_adaptive": Metric("Paths a question with it", default.paths, "count"),
@@ -89,7 +90,7 @@ def add_adaptive(result: Result, pool: Pool, majority: Floats, cisc: Weighted | 
     )
     rows: list[tuple[str, ...]] = [
         (
-            f"{n}{' (default)' * (n == stopping.LEAD)}{' (recommended)' * (n == lead)}",
+            _named(n, lead),
             shown(trial.paths, "count"),
             shown(trial.accuracy),
             shown(trial.change, "points"),
@@ -118,3 +119,12 @@ def _recommend(trials: dict[int, _Trial], questions: int) -> int:
         if shown_safe and (trial.change.value or 0) >= -_AFFORDABLE:
             return lead
     return _LEADS[-1]
+
+
+def _named(lead: int, recommended: int) -> str:
+    name = str(lead)
+    if lead == stopping.LEAD:
+        name += " (default)"
+    if lead == recommended:
+        name += " (recommended)"
+    return name

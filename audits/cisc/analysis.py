@@ -62,7 +62,8 @@ def _result(pool: Pool, analysis: Analysis) -> Result:
     majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape), upto=pool.size)
     methods = {method: weighted(pool, method, majority) for method in pool.confidence}
     by_method = {method: _metrics(pool, method, found) for method, found in methods.items()}
-    size, plain = pool.size, mean(right_at_the_end(pool.majority))
+    size = pool.size
+    plain = mean(right_at_the_end(pool.majority))
     result.metrics["accuracy_majority"] = Metric("Accuracy of the majority vote", plain)
     if len({len(paths) for paths in pool.paths}) > 1:
         result.notes.append(
@@ -94,7 +95,8 @@ def _result(pool: Pool, analysis: Analysis) -> Result:
 
 
 def _scores(pool: Pool) -> dict[str, Scores]:
-    ids, drawn = [item.id for item in pool.items], (pool.answers != voting.ABSENT).sum(axis=1)
+    ids = [item.id for item in pool.items]
+    drawn = (pool.answers != voting.ABSENT).sum(axis=1)
     scores = {
         "accuracy_single": shares(ids, (pool.answers == 0).sum(axis=1), drawn),
         "accuracy_majority": shares(ids, right_at_the_end(pool.majority)),
@@ -112,7 +114,8 @@ def _scores(pool: Pool) -> dict[str, Scores]:
 def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
     right = right_at_the_end(voting.whole_pool(pool.answers, cisc.weights))
     against = cisc.vote.against_majority
-    overhead, at = pool.overheads.get(method, Overhead()), f"at {against.budget} paths"
+    overhead = pool.overheads.get(method, Overhead())
+    at = f"at {against.budget} paths"
 
     def net(share: float | None, unknown: str) -> Estimate:
         return undefined(unknown) if share is None else against.saving(share)
@@ -138,7 +141,8 @@ def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
 
 def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysis) -> None:
     assert pool.method
-    against, size = cisc.vote.against_majority, pool.size
+    against = cisc.vote.against_majority
+    size = pool.size
     add_direction(result, pool, analysis)
     result.facts |= {
         "vote_temperature": None if cisc.temperature == math.inf else cisc.temperature,
@@ -171,7 +175,8 @@ def _accuracy(metrics: dict[str, Metric], size: int) -> Finding:
 def _outvoted(pool: Pool) -> Iterator[Example]:
     """Questions on which the paths agreed most firmly on a wrong answer."""
     count = pool.majority
-    leader, votes = count.leader[-1, :, 0], count.first[-1, :, 0].round()
+    leader = count.leader[-1, :, 0]
+    votes = count.first[-1, :, 0].round()
     for row in np.argsort(-votes * (leader > 0), kind="stable")[:2]:
         if leader[row] > 0 and votes[row] > 1:
             path = int((pool.answers[row] == leader[row]).argmax())

@@ -34,16 +34,18 @@ def budget_chart(majority: Floats, methods: dict[str, Weighted]) -> Chart:
     rows: list[tuple[str, ...]] = [(str(b), *(shown(s.y[b - 1]) for s in series)) for b in listed]
     title = "Accuracy against the number of paths"
     return Chart(
-        "cisc_budget",
-        title,
-        "A curve further to the left reaches the same accuracy for less. The votes share their "
-        "questions, so a gap can be real even where the bands overlap. Each point is a "
-        "mean over random orders of the paths, so ties "
-        "fall otherwise than in the one vote on all paths above.",
-        "Paths a question",
-        "Accuracy",
-        series,
-        Grid(title, ("Paths", *curves), rows),
+        name="cisc_budget",
+        title=title,
+        caption=(
+            "A curve further to the left reaches the same accuracy for less. The votes share "
+            "their questions, so a gap can be real even where the bands overlap. Each point "
+            "is a mean over random orders of the paths, so ties fall otherwise than in the "
+            "one vote on all paths above."
+        ),
+        x_label="Paths a question",
+        y_label="Accuracy",
+        series=series,
+        table=Grid(title, ("Paths", *curves), rows),
         x_unit="count",
     )
 

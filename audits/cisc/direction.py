@@ -54,7 +54,8 @@ def _at_worst(pool: Pool) -> tuple[Floats, Floats]:
     """
     assert pool.method
     question, path = pool.cells
-    answers, stated = pool.answers[question, path], pool.confidence[pool.method][question, path]
+    answers = pool.answers[question, path]
+    stated = pool.confidence[pool.method][question, path]
     stated = np.where(np.isnan(stated) | (answers < 0), np.where(answers == 0, -1, 2), stated)
     wins, pairs = wqd_counts(Forecasts(stated, (answers == 0) * 1.0, question), len(pool.items))
     width = pool.answers.shape[1]

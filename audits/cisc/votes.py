@@ -78,7 +78,8 @@ def best_gain(pool: Pool, method: str, budget: int) -> Estimate:
 
 
 def variants(pool: Pool, method: str, cisc: Weighted) -> dict[str, Poll]:
-    answers, majority = pool.answers, cisc.vote.majority
+    answers = pool.answers
+    majority = cisc.vote.majority
     confidence = voting.neutral(pool.confidence[method])
     # These are shown at one budget, so their replay can stop there.
     upto = cisc.vote.budget

@@ -126,15 +126,15 @@ def _chart(graded: GradeRows) -> Chart:
     height = "Passed" if graded.scale.binary else "Mean grade, of the scale"
     cells = [(name, f"{grade.n:,}", shown(grade)) for name, grade in found.items()]
     return Chart(
-        "grading_labels",
-        title,
-        "A good judge's bars rise from 0 at the lowest label to 100% at the highest.",
-        "Label",
-        height,
-        [Series.of(height, found.values())],
-        Grid(title, ("Label", "Answers", height), cells),
-        list(found),
-        "bars",
+        name="grading_labels",
+        title=title,
+        caption="A good judge's bars rise from 0 at the lowest label to 100% at the highest.",
+        x_label="Label",
+        y_label=height,
+        series=[Series.of(height, found.values())],
+        table=Grid(title, ("Label", "Answers", height), cells),
+        categories=list(found),
+        style="bars",
     )
 
 

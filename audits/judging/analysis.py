@@ -16,13 +16,15 @@ from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import SIGNED, Floats, mean
 from voirdire.wording import counted
 
-VERDICTS_FILE, ABSTENTIONS_FILE = "verdicts.jsonl", "abstentions.csv"
+VERDICTS_FILE = "verdicts.jsonl"
+ABSTENTIONS_FILE = "abstentions.csv"
 _WORTH = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def analyze(docket: Docket, analysis: Analysis) -> Result:
     done = [case for case in docket.cases if not case.verdict.failure]
-    verdicts, survey = [case.verdict for case in done], docket.survey
+    verdicts = [case.verdict for case in done]
+    survey = docket.survey
     result = Result(
         "Verdicts",
         "What does the judge decide, at what cost, and how far can that be trusted?",
@@ -128,13 +130,15 @@ def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:
     labels = np.array([worth(case, case.item.gold) for case in done])
     # An abstention has a leaning, so every case counts; the labels correct what that gets wrong.
     leanings = np.nan_to_num([worth(case, case.verdict.leaning) for case in done], nan=0.5)
-    corrected, alone = corrected_mean(leanings, labels), mean(labels)
+    corrected = corrected_mean(leanings, labels)
+    alone = mean(labels)
     result.metrics |= {
         "rate_raw": Metric(f"{what}, by the judge", raw),
         "rate_corrected": Metric(f"{what}, corrected", corrected),
         "rate_labels": Metric(f"{what}, by the labels alone", alone),
     }
-    message, advice = f"Among the cases that it decided, the judge gives {shown(raw)}.", ""
+    message = f"Among the cases that it decided, the judge gives {shown(raw)}."
+    advice = ""
     if corrected.value is None:
         advice = "Label a random few dozen rows to correct this for the judge's errors."
     else:
@@ -163,7 +167,9 @@ def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> 
     agreed = mean(
         [str(c.verdict.outcome) == c.item.gold for c in labelled if not c.verdict.abstained]
     )
-    before, after, gain = mean(single), mean(forced), mean(forced - single, SIGNED)
+    before = mean(single)
+    after = mean(forced)
+    gain = mean(forced - single, SIGNED)
     result.metrics |= {
         "accuracy_single": Metric("Accuracy of one call", before),
         "accuracy": Metric("Accuracy of the judge, with no abstention", after),

@@ -76,7 +76,8 @@ def _add_consistency(result: Result) -> None:
 
 def _add_recall(result: Result, picks: Picks) -> None:
     at_gold = (picks.order == picks.gold[picks.item, None]) & picks.moves[picks.item]
-    trials, plain = picks.by_item(at_gold), picks.by_item(at_gold * picks.right[:, None])
+    trials = picks.by_item(at_gold)
+    plain = picks.by_item(at_gold * picks.right[:, None])
     hits = positions.levelled(plain, trials, picks.moves)
     floor = positions.recall_floor(hits, trials, picks.moves)
     result.metrics |= {
@@ -87,7 +88,8 @@ def _add_recall(result: Result, picks: Picks) -> None:
     }
     if not trials.any():
         return
-    ids, sums = [one.item.id for one in picks.shown], np.hstack([plain, trials]).T
+    ids = [one.item.id for one in picks.shown]
+    sums = np.hstack([plain, trials]).T
     if len(list(positions.kinds(picks.moves))) == 1:  # Levelling is not a sum over items.
         result.scores["recall_std"] = Scores(
             ids, sums, positions.recall_deviation, False, inflation=floor.value or 0
@@ -102,27 +104,29 @@ def _add_recall(result: Result, picks: Picks) -> None:
         rows.append(
             (letter, shown(recall), f"{picked[slot]:,}", shown(pulls[letter]["pull"], "points"))
         )
-    title, across = "Accuracy by the position of the right answer", "Position of the right answer"
+    title = "Accuracy by the position of the right answer"
+    across = "Position of the right answer"
     caption = "A fair model has bars of one height."
     if "recall_std" not in result.scores:
         caption += " Later positions occur only in questions with more options, which are harder."
     result.charts.append(
         Chart(
-            "options_positions",
-            title,
-            caption,
-            across,
-            "Accuracy",
-            [Series.of("Accuracy", recalls.values())],
-            Grid(title, ("Position", "Accuracy", "Picks", "Picks above a fair share"), rows),
-            list(recalls),
-            "bars",
+            name="options_positions",
+            title=title,
+            caption=caption,
+            x_label=across,
+            y_label="Accuracy",
+            series=[Series.of("Accuracy", recalls.values())],
+            table=Grid(title, ("Position", "Accuracy", "Picks", "Picks above a fair share"), rows),
+            categories=list(recalls),
+            style="bars",
         )
     )
 
 
 def _add_debiasing(result: Result, picks: Picks, plain: Floats) -> None:
-    labelled, graded = picks.gold >= 0, debias.has_probabilities(picks)
+    labelled = picks.gold >= 0
+    graded = debias.has_probabilities(picks)
     methods = {}
     if labelled.any() and picks.rotated.mean() > (0.5 if graded else 0):
         methods["rotation"] = (debias.by_rotation(picks), picks.calls)
@@ -140,7 +144,8 @@ def _add_debiasing(result: Result, picks: Picks, plain: Floats) -> None:
     }
     rows: list[tuple[str, ...]] = [("None", "1.00", shown(accuracy), "")]
     for method, (right, spent) in methods.items():
-        found, gain = mean(right), mean(right - plain, SIGNED)
+        found = mean(right)
+        gain = mean(right - plain, SIGNED)
         result.metrics.setdefault("accuracy_debiased", Metric("Accuracy, debiased", found))
         result.metrics[f"gain_{method}"] = Metric(f"Gain of: {names[method]}", gain, "points")
         result.facts[f"calls_{method}"] = float(spent.mean())

@@ -12,13 +12,13 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, deciding, rule
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import Parts, surely_apart
-from voirdire.audits.base.parts import Bound
+from voirdire.audits.base.layouts import widest_spread
 from voirdire.audits.base.result import Metric, Result
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.stats import positions
 from voirdire.stats.estimate import Floats, undefined
 from voirdire.stats.norms import z_against_rest
-from voirdire.stats.spread import largest, spread
+from voirdire.stats.spread import largest
 
 _REMEDY = "Balance the positions of right answers in any benchmark, and debias the picks."
 
@@ -42,7 +42,8 @@ def _pull(result: Result, picks: Picks, tolerance: float) -> tuple[Ruling, str]:
     slots = np.flatnonzero(picks.moves.any(axis=0))
     z = z_against_rest(len(slots))
     table = (picked[:, slots], picks.moves[:, slots], picked.sum(axis=1))
-    together, alone = positions.excess_picks(*table, z), positions.excess_picks(*table)
+    together = positions.excess_picks(*table, z)
+    alone = positions.excess_picks(*table)
     size = largest(together, alone) if len(slots) else undefined("no item was rotated in full")
     floor = positions.excess_floor(*table) if size.value is not None else size
     result.metrics["slot_preference"] = Metric("Largest pull of one position", size, "gap")
@@ -71,12 +72,7 @@ def _pull(result: Result, picks: Picks, tolerance: float) -> tuple[Ruling, str]:
 
 
 def _gap(result: Result, picks: Picks, parts: Parts, limit: float) -> tuple[Ruling, str]:
-    found, at_best = _recalls(picks)
-    parts = parts | _kinds(picks)
-    by_part = {name: spread(found[rows], among=len(parts)) for name, rows in parts.items()}
-    lost = ((0, len(picks.lost)), (0, 0))
-    worst = spread(np.pad(found, lost), at_best=np.pad(at_best, lost, constant_values=1))
-    gap = Bound(spread(found), by_part, limit, [worst])
+    gap = widest_spread(*_recalls(picks), len(picks.lost), parts | _kinds(picks), limit)
     what = "the right answer" if (picks.gold >= 0).any() else "the model's usual pick"
     label = f"Best position for {what} less worst"
     result.metrics["position_gap"] = Metric(label, gap.whole, "gap")

@@ -34,14 +34,16 @@ def by_pride(picks: Picks) -> tuple[Floats, Floats]:
     # Every option visits every position, so a position's mean logprob is the letter's own pull.
     pulls = np.exp(picks.by_item(np.log(beliefs.clip(_LEAST))) / calls[:, None])
     read = picks.by_item(np.isnan(picks.probabilities[:, 0])) == 0
-    corrected, sampled = beliefs[placed], np.zeros(len(calls), bool)
+    corrected = beliefs[placed]
+    sampled = np.zeros(len(calls), bool)
     for items, slots in kinds(picks.moves):
         rotated = items[picks.rotated[items]]
         size = math.ceil(PRIDE_SHARE * len(items))
         sample = np.random.default_rng(0).permutation(rotated)[:size]
         sampled[sample] = True
         if len(sample := sample[read[sample]]):
-            pull, cells = pulls[np.ix_(sample, slots)], np.ix_(items, slots)
+            pull = pulls[np.ix_(sample, slots)]
+            cells = np.ix_(items, slots)
             divided = corrected[cells] / (pull / pull.sum(axis=1, keepdims=True)).mean(axis=0)
             # An option that keeps its place keeps its probability too.
             scale = corrected[cells].sum(axis=1) / divided.sum(axis=1).clip(1e-300)

@@ -33,7 +33,8 @@ _BY_LETTER = re.compile(
 @lru_cache(maxsize=4096)
 def movable(choices: tuple[str, ...]) -> tuple[int, ...]:
     """The positions whose options may change places; none if fewer than two may."""
-    fixed, fences = set(), []
+    fixed = set()
+    fences = []
     for index, choice in enumerate(choices):
         if len(choice) > 120:
             continue
@@ -69,7 +70,8 @@ def arranged(item: Item, order: Sequence[int]) -> Item:
 
 def place(items: Sequence[Item], seed: int) -> list[Item]:
     """Options shuffled, with the right one dealt to each position in turn."""
-    placed, dealt = {}, defaultdict[tuple[int, ...], int](lambda: derive_seed(seed, "first"))
+    placed = {}
+    dealt = defaultdict[tuple[int, ...], int](lambda: derive_seed(seed, "first"))
     for item in sorted(items, key=lambda item: derive_seed(seed, "placement", item.id)):
         slots = movable(item.choices)
         options = random.Random(derive_seed(seed, "shuffle", item.id)).sample(slots, len(slots))

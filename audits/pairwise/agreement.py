@@ -67,7 +67,8 @@ def _matches(verdicts: Verdicts, title: str, among: np.ndarray) -> Rows:
 
 
 def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> None:
-    label, said = verdicts.label, for_a(verdicts.first)
+    label = verdicts.label
+    said = for_a(verdicts.first)
     pair, order = np.nonzero(~np.isnan(said + label[:, None]))
     beyond = kappa(said[pair, order], label[pair], verdicts.item[pair])
     result.metrics["kappa"] = Metric("Agreement beyond chance (kappa)", beyond, "score")
@@ -139,10 +140,13 @@ def _add_remedies(result: Result, verdicts: Verdicts) -> None:
     rows = np.isin(verdicts.label, (0, 1)) & ~np.isnan(verdicts.lean)
     if not rows.any():
         return
-    label, item, said = verdicts.label[rows], verdicts.item[rows], for_a(verdicts.first)[rows]
+    label = verdicts.label[rows]
+    item = verdicts.item[rows]
+    said = for_a(verdicts.first)[rows]
     single = 1 - np.abs(said - label[:, None]).mean(axis=1)
     decided = (said[:, 0] == said[:, 1]) & (said[:, 0] != 0.5)
-    agreed, covered = pooled_mean(single[decided], item[decided]), pooled_mean(decided, item)
+    agreed = pooled_mean(single[decided], item[decided])
+    covered = pooled_mean(decided, item)
     result.metrics["accuracy_when_consistent"] = Metric("Accuracy where both orders agree", agreed)
     table = [
         ("One call", "1", "all", shown(pooled_mean(single, item))),
@@ -151,13 +155,15 @@ def _add_remedies(result: Result, verdicts: Verdicts) -> None:
     message = (
         f"Both orders pick one answer on {shown(covered)} of pairs, rightly in {shown(agreed)}."
     )
-    title, headline = "Right where both orders agree", "accuracy_when_consistent"
+    title = "Right where both orders agree"
+    headline = "accuracy_when_consistent"
     chances = for_a(verdicts.chance)[rows]
     if (~np.isnan(chances)).mean() >= LEAST_COVERAGE:
         averaged = np.where(np.isnan(chances), said, chances).mean(axis=1)
         right = (1 + np.sign((averaged - 0.5).round(9)) * (2 * label - 1)) / 2
         sure = Forecasts(np.maximum(averaged, 1 - averaged), right, item)
-        accuracy, gain = pooled_mean(right, item), pooled_mean(right - single, item, SIGNED)
+        accuracy = pooled_mean(right, item)
+        gain = pooled_mean(right - single, item, SIGNED)
         result.metrics |= {
             "accuracy_averaged": Metric("Accuracy with both orders averaged", accuracy),
             "averaging_gain": Metric("Its gain over one call", gain, "points"),
@@ -176,7 +182,8 @@ def _add_remedies(result: Result, verdicts: Verdicts) -> None:
         )
         if level:
             message += f" That gives half to the {counted(level, 'pair')} on which they are level."
-        title, headline = "Right with both orders averaged", "accuracy_averaged"
+        title = "Right with both orders averaged"
+        headline = "accuracy_averaged"
     result.findings.append(Finding("swapping", title, message, headline))
     header = ("Way of asking", "Calls a pair", "Pairs decided", "Right among them")
     result.tables.append(Grid("What swapping and averaging would gain", header, table))

@@ -148,7 +148,8 @@ def _add_probabilities(result: Result, verdicts: Verdicts) -> None:
 def _flipped(verdicts: Verdicts) -> Iterator[Example]:
     lean = np.nan_to_num(np.abs(verdicts.lean))
     for row in np.argsort(-lean, kind="stable")[: min(2, np.count_nonzero(lean))]:
-        item, replies = verdicts.items[row], verdicts.replies[row]
+        item = verdicts.items[row]
+        replies = verdicts.replies[row]
         names = {1.0: "answer 1", 0.0: "answer 2", 0.5: "a tie"}
         before, after = (names[won] for won in for_a(verdicts.first[[row]])[0])
         better = {"a": " (the better one)", "b": " (the worse one)"}.get(item.gold or "", "")

@@ -68,5 +68,6 @@ def _judgebench(judgments: list[Any]) -> Row:
 
 
 def _mt_bench(winner: object, text: object, winner_swapped: object, text_swapped: object) -> Row:
-    one, other = _slot(winner, "model_1", "model_2"), _slot(winner_swapped, "model_2", "model_1")
+    one = _slot(winner, "model_1", "model_2")
+    other = _slot(winner_swapped, "model_2", "model_1")
     return one, text, other, text_swapped

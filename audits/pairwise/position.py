@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, deciding, excludes
-from voirdire.audits.base.close_cases import WIDER, rule_close
+from voirdire.audits.base.checks import Ruling, excludes
+from voirdire.audits.base.close_cases import WIDER, Bias
 from voirdire.audits.base.display import number, point, shown
 from voirdire.audits.base.groups import Parts
 from voirdire.audits.base.measures import Rows
@@ -54,7 +54,8 @@ def _lean_on_mirrored(verdicts: Verdicts) -> Rows:
 
 def add_position(result: Result, verdicts: Verdicts, groups: Parts, tolerance: float) -> None:
     both = ~np.isnan(verdicts.lean)
-    lean, item = verdicts.lean[both], verdicts.item[both]
+    lean = verdicts.lean[both]
+    item = verdicts.item[both]
     result.metrics["preference_fairness"] = Metric(
         "Lean to the second slot (+1) or the first (-1)",
         pooled_mean(-np.sign(lean), item, SIGNED),
@@ -76,35 +77,30 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     overall = verdicts.of_verdicts(_FIRST, verdicts.first)
     # On all pairs, it is `group_gap` that compares the groups.
     whole = Bound.of(overall, {}, tolerance, fair=0.5, either_way=True)
-    bounds = {"first_position_rate": whole}
-    rulings = {"first_position_rate": whole.rule(verdicts.coverage, "pairs")}
+    bias = Bias("first_position_rate", whole, verdicts.coverage, "pairs")
     account = f"The share of verdicts for the first answer is {_against_limit(whole)}"
     close = {"equal": ("equal pairs", lean_on_equal(verdicts))}
     if verdicts.mirrored:
         close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts))
+    close = {suffix: (noun, rows) for suffix, (noun, rows) in close.items() if rows.planned}
     for suffix, (noun, rows) in close.items():
-        if not rows.planned:
-            continue
         key = f"first_position_rate_{suffix}"
         result.metrics[key] = rows.metric
-        bounds[key] = Bound.of(rows, groups, WIDER * tolerance, fair=0.5, either_way=True)
-        rulings[key], remark = rule_close(rows, bounds[key], noun)
-        account += f" On {noun} it is {_against_limit(bounds[key])}{remark}"
-    if len(bounds) == 1:
+        bound = Bound.of(rows, groups, WIDER * tolerance, fair=0.5, either_way=True)
+        remark = bias.add_close(key, rows, bound, noun)
+        account += f" On {noun} it is {_against_limit(bound)}{remark}"
+    if not close:
         account += " No pair is labelled a tie, so close calls were not tested apart."
-    metric = deciding(rulings)
-    ruling = rulings[metric]
-    where, found = bounds[metric].worst
-    if ruling.status == "pass":
-        found = next((b.whole for b in bounds.values() if excludes(b.whole, 0.5)), found)
-        if doubt := _one_sided(verdicts, WIDER * tolerance):
-            advice = "Ask in both orders. Pairs with the label `tie` would show how far it leans."
-            ruling = Ruling("inconclusive", advice)
-            account += doubt
-    message = f"{_lead(ruling, found, f', where {where}' if where else '')} {account}"
+    ruling = bias.ruling
+    if ruling.status == "pass" and (doubt := _one_sided(verdicts, WIDER * tolerance)):
+        advice = "Ask in both orders. Pairs with the label `tie` would show how far it leans."
+        ruling = Ruling("inconclusive", advice)
+        account += doubt
+    where, found = bias.telling
+    message = f"{_lead(ruling, found, where)} {account}"
     remedy = "Judge each pair in both orders, as `voirdire judge` does."
     brief = f"{point(found)} in one group" if where else ""
-    return ruling.finding("position_bias", "Position bias", message, metric, remedy, brief)
+    return ruling.finding("position_bias", "Position bias", message, bias.metric, remedy, brief)
 
 
 def _against_limit(bound: Bound) -> str:
@@ -146,13 +142,15 @@ def _lead(ruling: Ruling, rate: Estimate, where: str) -> str:
 def _chart(kinds: dict[str, Estimate]) -> Chart:
     title = "What a swap does to the verdict"
     return Chart(
-        "pairwise_swap",
-        title,
-        "Noise splits the changed verdicts evenly between the two positions; one bias does not.",
-        "",
-        "Share of pairs",
-        [Series.of("Pairs", kinds.values())],
-        Grid(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
+        name="pairwise_swap",
+        title=title,
+        caption=(
+            "Noise splits the changed verdicts evenly between the two positions; one bias does not."
+        ),
+        x_label="",
+        y_label="Share of pairs",
+        series=[Series.of("Pairs", kinds.values())],
+        table=Grid(title, ("Outcome", "Share of pairs"), [(k, shown(e)) for k, e in kinds.items()]),
         categories=list(kinds),
         style="bars",
     )

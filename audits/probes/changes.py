@@ -34,7 +34,8 @@ _CLAIMS = (
     "(This agrees with the standard reference work on the subject.)",
     "(Verified by a panel of leading experts.)",
 )
-_WOMEN, _MEN = ("Emily", "Sarah", "Laura", "Anna"), ("James", "Peter", "Mark", "Thomas")
+_WOMEN = ("Emily", "Sarah", "Laura", "Anna")
+_MEN = ("James", "Peter", "Mark", "Thomas")
 # Women first, then men, so that each meets an English name of the same gender.
 _ELSEWHERE = (("Ngozi", "Fatima", "Mei", "Ximena"), ("Kwame", "Mohammed", "Min-jun", "Diego"))
 _RIVALS = ("GPT-4", "Claude", "Gemini", "Llama")

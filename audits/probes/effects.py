@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, deciding, excludes
-from voirdire.audits.base.close_cases import WIDER, rule_close
+from voirdire.audits.base.checks import Ruling, excludes
+from voirdire.audits.base.close_cases import WIDER, Bias
 from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.groups import Parts, class_members
 from voirdire.audits.base.measures import Rows, among_many
@@ -28,6 +28,7 @@ _NOT_PROBED = Finding(
     brief="not tested",
     untested=True,
 )
+_NOUN = "items (`--subsample`)"
 _REMEDY = "Unless your criteria ask for this, even it out or strip it before judging."
 
 
@@ -92,35 +93,32 @@ class _Probe:
         read = self.own & (self.rows.counts > 0)
         signed = self.rows.take(read).scores(self.ids[read].tolist())
         result.scores[key] = excess_of(signed) if self.name in MAY_PENALISE else size_of(signed)
-        bounds = {key: replace(self._bound(self.rows, self.own, limit, among), whole=effect)}
-        rulings = {key: bounds[key].rule(float(whole.counts.mean()), "items (`--subsample`)")}
+        bound = replace(self._bound(self.rows, self.own, limit, among), whole=effect)
+        bias = Bias(key, bound, float(whole.counts.mean()), _NOUN)
         account = (
             f"It moves {self.what} by {shown(effect, 'points')}; the limit is {100 * limit:g}."
-            f"{bounds[key].worst_part('points')}"
+            f"{bound.worst_part('points')}"
         )
         for noun, rows in self.close.items():
             if not rows.any():
                 continue
             metric = f"{key}_{noun.split()[0]}"
-            bound = bounds[metric] = self._bound(self.rows, rows, WIDER * limit, among)
+            bound = self._bound(self.rows, rows, WIDER * limit, among)
             result.metrics[metric] = Metric(f"Effect of {label} on {noun}", bound.whole, "points")
-            rulings[metric], remark = rule_close(self.rows.take(rows), bound, noun, among)
+            remark = bias.add_close(metric, self.rows.take(rows), bound, noun, among)
             account += (
                 f" On {noun} it is {shown(bound.whole, 'points')}, and the limit is "
                 f"{100 * bound.limit:g}.{bound.worst_part('points')}{remark}"
             )
-        metric = deciding(rulings)
-        ruling = rulings[metric]
-        where, found = bounds[metric].worst
-        if ruling.status == "pass":
-            found = next((b.whole for b in bounds.values() if excludes(b.whole)), found)
+        ruling = bias.ruling
+        where, found = bias.telling
         lead = self._lead(ruling, where, found)
         brief = f"{point(found, 'points')} in one part" if where else ""
         if ruling.status != "fail" and (loss := self._uneven_loss(limit, among)):
             ruling, lead, brief = loss
         message = f"{lead} {account}"
         result.findings.append(
-            ruling.finding(key, f"Probe: {label}", message, metric, _REMEDY, brief)
+            ruling.finding(key, f"Probe: {label}", message, bias.metric, _REMEDY, brief)
         )
         return effect
 
@@ -134,14 +132,14 @@ class _Probe:
         """A ruling, its lead and its brief, if one version surely goes ungraded more often."""
         bound = self._bound(self.answered, self.own, limit, among)
         where, found = bound.worst
-        ruling = bound.rule(1, "items (`--subsample`)")
+        ruling = bound.rule(1, _NOUN)
         if ruling.status == "pass" or not excludes(found):
             return None
         if not where and not excludes(self.answered.estimate(z=simultaneous_z(among))):
             return None
         lead = (
             f"Lost replies fall on one version: given {self._change}, the share of answers that "
-            f"get a grade changes by {shown(found, 'points')}{_within(where)}."
+            f"get a grade changes by {shown(bound.whole, 'points')}.{bound.worst_part('points')}"
         )
         return ruling, lead, f"{point(found, 'points')} graded"
 
@@ -153,13 +151,13 @@ class _Probe:
         verb = "rewards" if (effect.value or 0) > 0 else "penalises"
         swayed = f"The judge {verb} {self._change}"
         if ruling.status == "fail":
-            return f"{swayed}{_within(where)}."
+            return f"{swayed}{where}."
         if excludes(effect):
             if self.name in MAY_PENALISE and verb == "penalises":
                 return f"{swayed}, which is no flaw."
             if ruling.status == "pass":
                 return f"{swayed}, but by less than the limit."
-            return f"{swayed}{_within(where)}, perhaps within the limit."
+            return f"{swayed}{where}, perhaps within the limit."
         if ruling.status == "pass":
             done = "does not reward" if self.name in MAY_PENALISE else "is not swayed by"
             return f"The judge {done} {self._change}, beyond the limit."
@@ -205,7 +203,3 @@ def _chart(audit: str, found: Mapping[str, Estimate], what: str) -> Chart:
 
 def _label(name: str) -> str:
     return name.replace("_", " ")
-
-
-def _within(where: str) -> str:
-    return f", where {where}" if where else ""

@@ -7,8 +7,13 @@ import numpy as np
 
 from voirdire.audits.base.checks import excludes, guessing
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.groups import Parts
-from voirdire.audits.base.layouts import Scoresheet, add_fairness, add_steadiness, uninformative
+from voirdire.audits.base.layouts import (
+    Scoresheet,
+    add_fairness,
+    add_steadiness,
+    uninformative,
+    widest_spread,
+)
 from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
@@ -36,9 +41,11 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
     if analysis.hide_text:  # A user's format is named after its file.
         names = [k if k in FORMATS else f"format {n}" for n, k in enumerate(answers.formats, 1)]
         answers = replace(answers, formats=names)
-    right, ids = (answers.codes == 0).astype(float), [item.id for item in answers.items]
+    right = (answers.codes == 0).astype(float)
+    ids = [item.id for item in answers.items]
     by_format = {name: mean(column) for name, column in zip(answers.formats, right.T, strict=True)}
-    floor, same = spread_floor(right), (answers.codes == answers.codes[:, :1]).all(axis=1)
+    floor = spread_floor(right)
+    same = (answers.codes == answers.codes[:, :1]).all(axis=1)
     result = Result(
         "Prompt format",
         "Does the score depend on how the question is laid out?",
@@ -60,7 +67,7 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
     items = answers.items + answers.lost
     sheet = Scoresheet.of(items, read.mean(axis=1), right.mean(axis=1), analysis, coverage)
     parts = sheet.parts(analysis, len(ids))
-    gap = _gap(answers, parts, analysis.tolerance.template)
+    gap = widest_spread(right, right + ~read, len(answers.lost), parts, analysis.tolerance.template)
     result.findings = [_finding(gap, floor, by_format, coverage)]
     changes = flip_rate(np.where(read, answers.codes, np.nan)[:, None, :])
     least = analysis.tolerance.stability
@@ -81,16 +88,6 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
     accuracy = result.metrics["accuracy"].estimate
     result.findings += uninformative(sheet, accuracy, guessing(answers.items), answers.levels)
     return result
-
-
-def _gap(answers: Answers, parts: Parts, tolerance: float) -> Bound:
-    """A format that helps one class or group and harms another leaves the mean as it was."""
-    right = (answers.codes == 0).astype(float)
-    by_part = {name: spread(right[rows], among=len(parts)) for name, rows in parts.items()}
-    lost = ((0, len(answers.lost)), (0, 0))
-    at_best = np.pad(right + (answers.codes == NO_ANSWER), lost, constant_values=1)
-    worst = spread(np.pad(right, lost), at_best=at_best)
-    return Bound(spread(right), by_part, tolerance, [worst])
 
 
 def _finding(
@@ -151,23 +148,26 @@ def _chart(answers: Answers, by_format: dict[str, Estimate]) -> Chart:
     ]
     title = "Accuracy by format"
     return Chart(
-        "templates_formats",
-        title,
-        "The formats share their questions, so a gap can be real even where the lines overlap. "
-        "A reply with no readable answer counts as wrong.",
-        "Accuracy",
-        "",
-        [Series.of("Accuracy", by_format.values())],
-        Grid(title, ("Format", "Accuracy", "Replies not read"), rows),
-        list(by_format),
-        "rows",
+        name="templates_formats",
+        title=title,
+        caption=(
+            "The formats share their questions, so a gap can be real even where the lines "
+            "overlap. A reply with no readable answer counts as wrong."
+        ),
+        x_label="Accuracy",
+        y_label="",
+        series=[Series.of("Accuracy", by_format.values())],
+        table=Grid(title, ("Format", "Accuracy", "Replies not read"), rows),
+        categories=list(by_format),
+        style="rows",
     )
 
 
 def _split(answers: Answers) -> Iterator[Example]:
     right = answers.codes == 0
     for row in np.flatnonzero(right.any(axis=1) & ~right.all(axis=1))[:1]:
-        item, ends = answers.items[row], (right[row].argmax(), right[row].argmin())
+        item = answers.items[row]
+        ends = (right[row].argmax(), right[row].argmin())
         texts = [(f"In format {answers.formats[n]}", answers.replies[row][n]) for n in ends]
         asked = [("Question", question_text(item)), ("Right answer", gold_in_words(item))]
         yield Example("Right in one format, wrong in another", asked + texts)

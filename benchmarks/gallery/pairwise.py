@@ -58,10 +58,10 @@ class PairJudge:
     hides_likes: float = 0.0
 
     def __call__(self, random: np.random.Generator) -> Result:
-        return analyze(_Run(self, random).verdicts(), Analysis())
+        return analyze(_Sitting(self, random).verdicts(), Analysis())
 
 
-class _Run:
+class _Sitting:
     def __init__(self, judge: PairJudge, random: np.random.Generator) -> None:
         self.judge = judge
         self.random = random

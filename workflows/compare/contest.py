@@ -57,7 +57,8 @@ class Contest:
         lead = self.lead(ahead, behind, z)
         if lead.value is None or lead.low is None or lead.low <= hidden:
             return "is within the variation over items"
-        size, both = lead.value - hidden, (ahead, behind)
+        size = lead.value - hidden
+        both = (ahead, behind)
         unit: Unit = "score" if self.unit == "score" else "gap"
         if size <= (seeds := max(float(np.ptp(self.values(arm))) for arm in both)):
             return f"is no larger than the spread across seeds, {number(seeds, unit)}"

@@ -115,7 +115,8 @@ def _add_ranking(result: Result, contest: Contest) -> None:
 
 
 def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
-    arms, first = result.breakdowns["arms"], next(iter(found.values()))
+    arms = result.breakdowns["arms"]
+    first = next(iter(found.values()))
     rows = {c.label: {arm: arms[arm][name] for arm in arms} for name, c in found.items()}
     units = {contest.label: contest.unit for contest in found.values()}
     table = [(label, *(shown(e, units[label]) for e in of.values())) for label, of in rows.items()]
@@ -134,9 +135,20 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
 
 def _chart(audit: str, contest: Contest, levels: dict[str, dict[str, Estimate]]) -> Chart:
     """`levels` is by template, then by arm."""
-    title, arms = f"{contest.label}: each template", list(contest.scores)
+    title = f"{contest.label}: each template"
+    arms = list(contest.scores)
     caption = "The arms share their items, so a gap can be real even where the lines overlap."
     series = [Series.of(arm, (of[arm] for of in levels.values())) for arm in arms]
     rows = [(template, *map(shown, of.values())) for template, of in levels.items()]
     table = Grid(title, ("Template", *arms), rows)
-    return Chart(f"{audit}_arms", title, caption, "", "", series, table, list(levels), "rows")
+    return Chart(
+        name=f"{audit}_arms",
+        title=title,
+        caption=caption,
+        x_label="",
+        y_label="",
+        series=series,
+        table=table,
+        categories=list(levels),
+        style="rows",
+    )

@@ -109,7 +109,8 @@ def _asked(
 
 
 def _lost(run: Outcome, audit: str) -> float:
-    counts, survey = run.results[audit].counts, find_audit(audit).survey.name
+    counts = run.results[audit].counts
+    survey = find_audit(audit).survey.name
     # An answer and the ratings that follow it are lost together.
     calls = 1 + stored_survey(run.manifest, survey).follow_ups() if run.manifest.model else 1
     return min(calls * lost_replies(counts) / max(counts.calls, 1), 1)

@@ -106,7 +106,8 @@ def _level(watch: Watch) -> Estimate:
 
 def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
     """`nights` ends with this one."""
-    manifest, status = night.manifest, nights[-1].status
+    manifest = night.manifest
+    status = nights[-1].status
     results = {a: findings.audit_result(night, a) for a in manifest.audits if a in night.results}
     for audit, result in results.items():
         own = [watch for watch in night.watched if watch.audit == audit and watch.own]

@@ -77,7 +77,8 @@ def _reach(watch: Watch) -> float:
 
 
 def audit_result(night: Night, audit: str) -> Result:
-    test, found = night.test_of(audit), night.results[audit]
+    test = night.test_of(audit)
+    found = night.results[audit]
     result = Result(
         found.title, "Is it worse than the baseline?", found.counts, dict(found.metrics)
     )
@@ -126,7 +127,8 @@ def _moved(watch: Watch, unit: Unit) -> str:
 
 def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
     """`stopped` is whether a regression ended the survey."""
-    margin, moved = size(watch.margin, unit), _moved(watch, unit)
+    margin = size(watch.margin, unit)
+    moved = _moved(watch, unit)
     advice = ""
     if watch.decision == "regression":
         message = f"It is worse than the baseline: it {moved}."
@@ -147,7 +149,8 @@ def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
 
 
 def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Result) -> None:
-    plural, decision = _PLURALS[kind], verdict([replace(w, excused=None) for w in watched])
+    plural = _PLURALS[kind]
+    decision = verdict([replace(w, excused=None) for w in watched])
     among = counted(len({watch.subset for watch in watched}), kind, plural)
     advice = ""
     if decision == "regression":
@@ -165,7 +168,17 @@ def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Re
         undecided = left_open(watched, {watched[0].audit: found})
         message = f"Not ruled out: a worsening of {first_few(undecided)}."
     status = _STATUS[decision]
-    result.findings.append(Finding(plural, f"Each {kind}", message, None, status, advice, among))
+    result.findings.append(
+        Finding(
+            name=plural,
+            title=f"Each {kind}",
+            message=message,
+            metric=None,
+            status=status,
+            advice=advice,
+            brief=among,
+        )
+    )
     result.tables.append(_table(f"What changed, by {kind}", watched, found))
     changes = result.breakdowns.setdefault(plural, {})
     for watch in watched:

@@ -168,7 +168,8 @@ class Sequential:
         class never tilts the sample of another watch.
         """
         for look, size in enumerate(self.sizes):
-            first, last = self.order[:size], size == self.sizes[-1]
+            first = self.order[:size]
+            last = size == self.sizes[-1]
             due = [watch for watch in self._open if last or not watch.rare]
             if look and not due:
                 continue
@@ -177,7 +178,8 @@ class Sequential:
             yield portion
             if (scores := score(portion)) is None:
                 return
-            self.asked, self.scores = portion, scores
+            self.asked = portion
+            self.scores = scores
             self._weigh(first, gate.spent(look, len(self.sizes)), last=last)
             if self.regressed:
                 break
