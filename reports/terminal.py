@@ -39,7 +39,8 @@ def show_result(console: Console, name: str, result: Result) -> None:
     for finding in result.findings:
         advice = sentence(f" {finding.advice}", "dim")
         title = Text.assemble(sentence(f"{finding.title}.", "bold"), " ")
-        grid.add_row(_STATUS[finding.status], title + sentence(finding.message) + advice)
+        status = Text("not tested", "dim") if finding.untested else _STATUS[finding.status]
+        grid.add_row(status, title + sentence(finding.message) + advice)
     for example in result.examples[:3] if result.misread else ():
         grid.add_row(Text("example", "dim"), _reading(example))
     for note in result.notes:

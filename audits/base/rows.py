@@ -77,7 +77,7 @@ def first_of_each(items: Sequence[Item]) -> tuple[list[int], list[str]]:
     if len(firsts) == len(items):
         return firsts, []
     again = counted(len(items) - len(firsts), "item")
-    return firsts, [f"Identical questions count once, so {again} went unscored."]
+    return firsts, [f"Identical questions count once, so the scores leave out {again}."]
 
 
 def row_items(

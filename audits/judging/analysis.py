@@ -6,6 +6,7 @@ import numpy as np
 
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
+from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.judging.doubts import add_chance, add_losses
@@ -65,7 +66,9 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
         )
     _add_rates(result, docket, done)
     add_losses(result, docket, analysis)
-    if labelled := [case for case in done if case.item.gold]:
+    labelled, notes = _once_each([case for case in done if case.item.gold])
+    result.notes += notes
+    if labelled:
         _add_agreement(result, labelled, pairs=survey.scale is None)
         add_chance(result, labelled)
     if survey.fit:
@@ -88,6 +91,12 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
     return result
 
 
+def _once_each(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
+    """And a note. A case that is logged again adds nothing to an accuracy or a guarantee."""
+    firsts, notes = first_of_each([case.item for case in cases])
+    return [cases[row] for row in firsts], notes
+
+
 def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_text: bool) -> None:
     hidden = {"rationale", "steps", "failure"} if hide_text else set()
     if docket.survey.scale is None:
@@ -100,7 +109,8 @@ def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_tex
 
 
 def fit_on(labelled: Sequence[Case], docket: Docket, analysis: Analysis) -> Fit:
-    cases = [(c.deliberation.votes, c.outcomes.index(c.item.gold or "")) for c in labelled]
+    distinct = _once_each(labelled)[0]
+    cases = [(c.deliberation.votes, c.outcomes.index(c.item.gold or "")) for c in distinct]
     return learn(
         cases,
         docket.survey.terms,

@@ -49,6 +49,13 @@ def test_in_sampled_paths(server, audit, name):
     assert sizes(found)[0] == QUESTIONS
 
 
+def test_in_the_accuracy_of_the_judge(server):
+    server.model = lambda call: "[[pass]]"
+    rows = copies(lambda n: {"question": f"q{n}", "candidate": "x", "label": "pass"})
+    report = voirdire.judge_file(rows, model="m", base_url=server.url)
+    assert report.summary["audits"]["judge"]["metrics"]["accuracy"]["n"] == QUESTIONS
+
+
 def rotations():
     return [
         row | {"choices": order, "gold_position": letter, "prediction": letter}
