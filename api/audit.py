@@ -1,22 +1,22 @@
 """`voirdire audit` as a function."""
 
-import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from voirdire.client.blocking import run_blocking
-from voirdire.client.budget import Budget
-from voirdire.client.callees import budget_of, collector
+from voirdire.client.callees import budget_of
 from voirdire.client.resolve import resolve
-from voirdire.client.store import RunFolder
 from voirdire.errors import ProviderError, VoirdireError
 from voirdire.keywords import AuditOptions
 from voirdire.reports.files import Report, write_report
-from voirdire.workflows.run.collect import Collection, Pacing, Watcher, all_at_once
-from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.carrying import Carrier
+from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.design import design
 from voirdire.workflows.run.folders import claim, run_folder
 from voirdire.workflows.run.settings import RunSettings
-from voirdire.workflows.run.workload import Workload, agree, callees_of, measure
+from voirdire.workflows.run.workload import Workload, measure
 
 
 class IncompleteRunError(ProviderError):
@@ -53,35 +53,13 @@ def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
 
 
 async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watcher) -> Report:
-    return await carry_out(design(audits, settings), run_folder(settings), watcher)
+    carrier = Carrier(watcher, budget_of(settings), write_run)
+    report = await carrier.carry_out(design(audits, settings), run_folder(settings))
+    return replace(report, fail_on=settings.fail_on)
 
 
-async def carry_out(
-    experiment: Experiment,
-    folder: RunFolder,
-    watcher: Watcher,
-    pacing: Pacing = all_at_once,
-    budget: Budget | None = None,
-) -> Report:
-    """Runs that share a `budget` share its caps and its consent."""
-    budget = budget or budget_of(experiment.settings)
-    with folder.locked():
-        claim(folder, experiment.manifest)
-        workload = measure(experiment, folder)
-        watcher.planned(workload)
-        collection = Collection(experiment, folder, watcher, pacing)
-        callees = callees_of(experiment)
-        async with collector(callees, budget, folder, collection.keep, watcher.waiting) as calls:
-            agree([workload], budget, watcher.consents)
-            try:
-                await collection.run(experiment.around(calls, folder))
-            except (VoirdireError, asyncio.CancelledError) as error:
-                if not (folder.has_replies or folder.pending):
-                    folder.remove()
-                    raise
-                report = write_report(collection.outcome(), folder.path)
-                if isinstance(error, asyncio.CancelledError):
-                    watcher.interrupted(report.folder)
-                    raise
-                raise IncompleteRunError(str(error), report) from None
-        return write_report(collection.outcome(), folder.path, experiment.settings.fail_on)
+def write_run(outcome: Outcome, stopped: VoirdireError | None) -> Report:
+    report = write_report(outcome, outcome.folder)
+    if stopped:
+        raise IncompleteRunError(str(stopped), report) from None
+    return report

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from voirdire.api.audit import write_run
 from voirdire.audits.catalog import AUDITS
 from voirdire.client.blocking import run_blocking
 from voirdire.client.resolve import resolve
@@ -16,12 +18,11 @@ from voirdire.reports.files import Report, write_report
 from voirdire.wording import suggestion
 from voirdire.workflows.compare.analysis import arms_of, conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
-from voirdire.workflows.compare.live import Comparison, report_comparison
-from voirdire.workflows.compare.plan import Plan
+from voirdire.workflows.compare.live import Comparison, store_comparison
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder
-from voirdire.workflows.run.manifest import load_manifest, shareable_options
+from voirdire.workflows.run.manifest import Manifest, Plan, load_manifest, shareable_options
 from voirdire.workflows.run.reopen import reanalysis, reopen
 from voirdire.workflows.run.settings import Reanalysis
 
@@ -39,7 +40,11 @@ async def compare_async(*runs_or_audits: str | Path, **options: Unpack[CompareOp
     audits, folders = sort_arguments(runs_or_audits, options)
     if folders:
         return await asyncio.to_thread(compare_stored, folders, options)
-    return await Comparison.of(audits, options).run(Watcher())
+    return await compare_live(Comparison.of(audits, options), Watcher())
+
+
+async def compare_live(comparison: Comparison, watcher: Watcher) -> Report:
+    return replace(await comparison.run(watcher, write_run), fail_on=comparison.settings.fail_on)
 
 
 def lock_plan(path: str | Path, *audits: str, **options: Unpack[CompareOptions]) -> Plan:
@@ -69,8 +74,9 @@ def compare_stored(paths: Sequence[Path], options: Mapping[str, Any]) -> Report:
     arms = arms_of([reopen(path, options) for path in paths])
     settings.refuse_idle(sorted({use for a in arms for run in a.runs for use in run.manifest.uses}))
     kept = {k: v for k, v in shareable_options(settings).items() if k in Reanalysis.model_fields}
-    kept["files"] = [str(path) for path in paths]
-    return report_comparison(arms, settings, run_folder(settings), kept, [])
+    manifest = Manifest(command="compare", files=list(map(str, paths)), options=kept)
+    report = store_comparison(arms, settings, run_folder(settings), manifest, write_run)
+    return replace(report, fail_on=settings.fail_on)
 
 
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
@@ -81,6 +87,5 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
         Arm(name, [reopen(folder.path / path, options) for path in paths])
         for name, paths in manifest.runs.items()
     ]
-    plan = Plan.model_validate(manifest.plan) if manifest.plan else None
     settings = CompareSettings.model_validate(own)
-    return write_report(conclude_comparison(arms, manifest, folder.path, settings, plan), out)
+    return write_report(conclude_comparison(arms, manifest, folder.path, settings), out)

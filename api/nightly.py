@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
+from voirdire.api.audit import write_run
 from voirdire.client.blocking import run_blocking
 from voirdire.client.callees import budget_of
 from voirdire.client.consent import total
@@ -21,9 +22,10 @@ from voirdire.wording import quoted
 from voirdire.workflows.nightly import conclusion
 from voirdire.workflows.nightly.duty import Duty
 from voirdire.workflows.nightly.history import History, Status
-from voirdire.workflows.nightly.night import Night, repeats_of
+from voirdire.workflows.nightly.night import Night, repeats_of, terms_of
 from voirdire.workflows.nightly.reference import Reference
 from voirdire.workflows.nightly.settings import NightlySettings
+from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import load_manifest
@@ -106,7 +108,7 @@ async def run_nights(every: Sequence[Duty], watcher: Watcher) -> Nights:
         agree(workloads, budget, watcher.consents)
         for duty in every:
             try:
-                outcome = await duty.run(watcher, budget)
+                outcome = await duty.run(Carrier(watcher, budget, write_run))
             except InputError as error:  # A new model's bad key must not cost the others a night.
                 refusals.append(error)
                 continue
@@ -139,7 +141,7 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
     folders = [folder, *repeats_of(folder)]
     for one in folders:
         one.read_records()
-    baseline = manifest.night["baseline"]
+    baseline = terms_of(manifest).baseline
     night = Night.of(Reference(own.baseline(baseline)), manifest, folders, own)
     night.replay()
     entry = conclusion.entry_of(night, manifest.sittings[-1].ended or now(), baseline)

@@ -59,10 +59,7 @@ def arm(name, right, answered):
 def wins(draw, random):
     arms = [arm("ours", *draw(random)), arm("rival", random.random(ITEMS) < 0.75, EVERY)]
     manifest = Manifest(audits=[], model=None, options={})
-    return (
-        conclude_comparison(arms, manifest, Path(), CompareSettings(), None).facts["winner"]
-        == "ours"
-    )
+    return conclude_comparison(arms, manifest, Path(), CompareSettings()).facts["winner"] == "ours"
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def compare(
 ) -> None:
     """Compare two or more models, or stored runs, under the same conditions."""
     with clear_errors():
-        from voirdire.api.compare import compare_stored, sort_arguments
+        from voirdire.api.compare import compare_live, compare_stored, sort_arguments
         from voirdire.client.blocking import run_blocking
         from voirdire.reports import several
         from voirdire.workflows.compare.live import Comparison
@@ -62,7 +62,7 @@ def compare(
                     several.show_locked(screen, lock, plan)
                     return
                 try:
-                    report = run_blocking(comparison.run(watcher))
+                    report = run_blocking(compare_live(comparison, watcher))
                 except ProviderError as error:
                     raise ProviderError(f"{error} {watcher.how_to_resume()}".strip()) from None
         present(report, as_json=json, findings=True)

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Finding, Grid, Result
+from voirdire.audits.paths.survey import PathSurvey
+from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.audits.templates.survey import FormatSurvey
 from voirdire.options import declared, flags
 from voirdire.prompts.template import content_hash
 from voirdire.workflows.compare.settings import CompareSettings
@@ -36,14 +39,13 @@ def evidence(result: Result, finding: Finding) -> str:
 
 def command(outcome: Outcome) -> str:
     manifest = outcome.manifest
-    named = manifest.command in ("audit", "analyze")
-    words = ["voirdire", manifest.command, *(manifest.audits if named else ())]
     hide = outcome.analysis.hide_text
+    named = manifest.audits if manifest.command in ("audit", "analyze") else manifest.named_audits
+    files = ["..."] if hide and manifest.files else manifest.files
+    words = ["voirdire", manifest.command, *named, *files]
     for name, value in manifest.options.items():
-        if name == "audits":
-            words += value
-        elif name == "files" or (name, manifest.command) == ("data", "judge"):
-            words += ["..."] if hide else value if name == "files" else [value]
+        if (name, manifest.command) == ("data", "judge"):
+            words.append("..." if hide else value)
         # A settings file may hold options for audits that did not run.
         elif _OPTIONS[name].serves(manifest.uses) or not manifest.uses:
             words += flags(
@@ -74,34 +76,38 @@ def parts(outcome: Outcome) -> Iterator[tuple[Grid, list[tuple[str, str]]]]:
     """For each survey, its settings and its full prompts."""
     hide, options = outcome.analysis.hide_text, outcome.manifest.options
     for name, part in outcome.manifest.parts.items():
-        survey, decoding = part.survey, part.survey["decoding"]
-        levels = ", ".join(map(str, survey["levels"]))
+        survey = part.survey
+        paths = survey if isinstance(survey, PathSurvey) else None
+        repeats = (
+            isinstance(survey, ProbedSurvey | FormatSurvey) and survey.repeated and survey.repeats
+        )
+        levels = ", ".join(map(str, survey.levels))
         source = _HIDDEN if hide else part.source
         rows = {
             "Data": source if part.source else f"starter suite, level {levels}",
             "Columns": not hide and ", ".join(f"{k} = {v}" for k, v in part.columns.items()),
             "Items": part.items,
             "Data hash": part.data_hash[:12],
-            "Hash of the prompts' text": content_hash("".join(survey["prompts"].values())),
-            "Samples a question": survey.get("samples"),
-            "Examples shown first": len(survey["shots"]),
-            "Times a repeated prompt is asked": survey.get("repeated") and survey["repeats"],
-            "Probes": ", ".join(survey.get("probing", {}).get("names", ())),
-            "Seed": str(survey["seed"]),
-            "Draw": survey["draw"],
-            "Temperature": f"{decoding['temperature']:g}",
-            "Top-p": decoding["top_p"] or "not set",
-            "Token limit": decoding["max_tokens"],
+            "Hash of the prompts' text": content_hash("".join(survey.prompts.values())),
+            "Samples a question": paths and paths.samples,
+            "Examples shown first": len(survey.shots),
+            "Times a repeated prompt is asked": repeats,
+            "Probes": isinstance(survey, ProbedSurvey) and ", ".join(survey.probing.names),
+            "Seed": str(survey.seed),
+            "Draw": survey.draw,
+            "Temperature": f"{survey.decoding.temperature:g}",
+            "Top-p": survey.decoding.top_p or "not set",
+            "Token limit": survey.decoding.max_tokens,
         }
         own = hide and options.keys() & {"template", "formats"}
         prompts = [
             ("Prompt" if kind == "ask" else f"Prompt ({kind})", text)
-            for kind, text in survey["prompts"].items()
+            for kind, text in survey.prompts.items()
             if not own
         ]
-        if survey["system"] and not hide:
-            prompts.append(("System message", survey["system"]))
-        ratings = survey.get("rater", {}).get("prompts", {})
+        if survey.system and not hide:
+            prompts.append(("System message", survey.system))
+        ratings = paths.rater.prompts if paths else {}
         prompts += [(f"Rating prompt ({kind})", text) for kind, text in ratings.items()]
         filled: list[tuple[str, ...]] = [(key, str(value)) for key, value in rows.items() if value]
         yield Grid(f"Settings of `{name}`", ("Setting", "Value"), filled), prompts

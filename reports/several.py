@@ -11,7 +11,7 @@ from voirdire.client.consent import total
 from voirdire.reports import progress
 from voirdire.reports.terminal import sentence
 from voirdire.wording import quoted
-from voirdire.workflows.compare.plan import Plan
+from voirdire.workflows.run.manifest import Plan
 from voirdire.workflows.run.workload import Workload
 
 

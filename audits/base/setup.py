@@ -38,6 +38,8 @@ class Setup:
     count: int
     table: Table | None
     template: UserTemplate
+    # This survey as the run in `--out` has it, if there is one.
+    resumed: object = None
     notes: list[str] = field(default_factory=list)
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.

@@ -141,7 +141,7 @@ def _as_written(item: Item, path: Path) -> str:
 
 
 def ask_survey(
-    item: Item, settings: Settings, target: Target, saved: AskSetting | None
+    item: Item, settings: Settings, target: Target, stored: AskSetting | None
 ) -> AskSurvey:
     setup = Setup(settings, target, ("cisc",), "full", 1, None, UserTemplate(None, None))
     template = "path" if item.lettered else "path_label"
@@ -149,20 +149,21 @@ def ask_survey(
     rater = make_rater(settings.part(Rating), target)
     fields |= {"samples": stopping.MOST_PATHS, "rater": replace(rater, methods=rater.methods[:1])}
     fields |= {"lead": stopping.LEAD, "vote_temperature": voting.USUAL_TEMPERATURE}
-    if saved:
-        if saved.confidence not in (None, *get_args(Method)):
+    if stored:
+        methods = tuple(method for method in get_args(Method) if method == stored.confidence)
+        if stored.confidence and not methods:
             raise InputError(
-                f"That setting weights by a recorded column, {quoted(saved.confidence)}, which "
+                f"That setting weights by a recorded column, {quoted(stored.confidence)}, which "
                 "`ask` cannot obtain. Pass its `--lead` and `--vote-temperature` by hand."
             )
-        methods = (saved.confidence,) if saved.confidence else ()
-        tuned = saved.survey or {"rater": vars(rater)}
-        fields |= {k: tuned[k] for k in ("shots", "system") if tuned.get(k) and not fields.get(k)}
-        if "decoding" in tuned and settings.temperature is None:
-            temperature = tuned["decoding"]["temperature"]
-            fields["decoding"] = replace(fields["decoding"], temperature=temperature)
-        fields["rater"] = tuned["rater"] | {"methods": methods, "dropped": ()}
-        fields |= saved.model_dump(include={"lead", "samples", "vote_temperature"})
+        if tuned := stored.survey:
+            rater = tuned.rater
+            fields |= {"shots": tuned.shots, "system": settings.system or tuned.system}
+            if settings.temperature is None:
+                temperature = tuned.decoding.temperature
+                fields["decoding"] = replace(fields["decoding"], temperature=temperature)
+        fields["rater"] = replace(rater, methods=methods, dropped=())
+        fields |= stored.model_dump(include={"lead", "samples", "vote_temperature"})
     if settings.samples:
         fields["samples"] = settings.samples
     return AskSurvey.model_validate(fields)

@@ -1,10 +1,11 @@
-"""The setting that an audit saves for `voirdire ask`."""
+"""The setting that an audit stores for `voirdire ask`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from voirdire.audits.paths.rating import Sampled
 from voirdire.data.stored import load_saved, located
 from voirdire.errors import InputError
 from voirdire.types import Target
@@ -22,14 +23,15 @@ class AskSetting(BaseModel):
     # None is plain majority voting, which needs no rating calls.
     vote_temperature: Annotated[float, Field(gt=0)] | None
     confidence: str | None
-    # The prompts and decoding that it was tuned with.
-    survey: dict[str, Any] | None
+    survey: Sampled | None
 
 
 def load_setting(path: Path, target: Target) -> AskSetting:
-    saved = load_saved(AskSetting, located(path, SETTING_FILE), "a setting saved by a `cisc` audit")
-    if saved.model not in (None, target.name):
+    stored = load_saved(
+        AskSetting, located(path, SETTING_FILE), "a setting stored by a `cisc` audit"
+    )
+    if stored.model not in (None, target.name):
         raise InputError(
-            f"That setting was tuned on {quoted(saved.model)}, not {quoted(target.name)}."
+            f"That setting was tuned on {quoted(stored.model)}, not {quoted(target.name)}."
         )
-    return saved
+    return stored

@@ -15,7 +15,6 @@ from voirdire.audits.base.setup import Setup
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
-from voirdire.client.store import RunFolder
 from voirdire.data.items import pairs
 from voirdire.data.starters.levels import Maker
 from voirdire.data.starters.pairs import pair, pair_or_equal
@@ -24,7 +23,6 @@ from voirdire.data.transcripts import as_text
 from voirdire.reading.rulings import Judgment
 from voirdire.reading.verdicts import SLOTS
 from voirdire.types import Item, ItemRecords, Key, Records, Request
-from voirdire.workflows.run.manifest import load_manifest
 
 ORDERS = ("original", "swapped")
 ANSWERS = ("answer_a", "answer_b")
@@ -62,7 +60,8 @@ class PairSurvey(ProbedSurvey):
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
-        equal = _takes_equal_pairs(setup.settings)
+        # A run that began without them is resumed without them.
+        equal = not isinstance(setup.resumed, PairSurvey) or setup.resumed.equal_pairs
         items, form = pair_items(setup, pair_or_equal if equal else pair), cls.form(setup)
         fields = setup.fields(items, pair_template(form), 0, short=160, top_logprobs=5)
         survey = cls(**fields, **cls.extras(setup, items), equal_pairs=equal)
@@ -153,15 +152,6 @@ class PairSurvey(ProbedSurvey):
         changes[item.id] = for_a / len(sides)
         effects.authors[item.id] = self.probing.author(name, item)
         effects.reach = max(effects.reach, 1 / len(sides))
-
-
-def _takes_equal_pairs(settings: Settings) -> bool:
-    """A run that began without them is resumed without them."""
-    folder = RunFolder(settings.out.expanduser()) if settings.out else None
-    if folder is None or not folder.manifest.exists():
-        return True
-    part = load_manifest(folder).parts.get(PairSurvey.name)
-    return part is None or bool(part.survey.get("equal_pairs"))
 
 
 def pair_template(form: str) -> list[str]:

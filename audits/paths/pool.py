@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from voirdire.audits.marking.marks import (
     shared_labels,
 )
 from voirdire.audits.marking.review import doubtful, other_markings
-from voirdire.audits.paths.rating import METHOD_NAMES
+from voirdire.audits.paths.rating import METHOD_NAMES, Sampled
 from voirdire.reading.kinds import Kind
 from voirdire.stats.estimate import Estimate, Floats, Ints, ratio
 from voirdire.stats.forecasts import Forecasts
@@ -64,7 +63,7 @@ class Pool:
     notes: list[str] = field(default_factory=list)
     overheads: dict[str, Overhead] = field(default_factory=dict)
     # How the paths were sampled; None for recorded ones.
-    survey: dict[str, Any] | None = None
+    survey: Sampled | None = None
     # The item of each planned path whose call failed, or was never made.
     failed: list[Item] = field(default_factory=list)
     # A row for each path, question by question.

@@ -135,3 +135,13 @@ class Rater:
         else:
             value = ratings.verbal_100(text, cut_short=reply.finish == "truncated")
         return None if value is None else (value, 1.0)
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """How paths were drawn and rated. A vote that is tuned on them holds for the same way."""
+
+    system: str | None
+    shots: tuple[tuple[str, str], ...]
+    decoding: Decoding
+    rater: Rater

@@ -16,7 +16,7 @@ from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import answer_of
 from voirdire.audits.options.placement import place
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
-from voirdire.audits.paths.rating import Rated, Rater
+from voirdire.audits.paths.rating import Rated, Rater, Sampled
 from voirdire.audits.paths.settings import Method, Rating
 from voirdire.data.items import questions
 from voirdire.data.starters.questions import question
@@ -155,7 +155,7 @@ class PathSurvey(Survey):
             levels=self.levels,
             notes=notes + pool.notes + self._copies(paths),
             overheads=self._overheads([record for record, _ in calls], analysis),
-            survey=self.model_dump(mode="json"),
+            survey=Sampled(self.system, self.shots, self.decoding, self.rater),
         )
 
     def _copies(self, paths: Sequence[list[Path]]) -> list[str]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import voirdire
 from voirdire import IncompleteRunError, InputError
 from voirdire.api.ask import IncompleteAnswerError
-from voirdire.api.audit import carry_out
+from voirdire.api.audit import write_run
 from voirdire.api.probe import probe
 from voirdire.client.budget import Budget, CapError, Claim
 from voirdire.client.callees import Callees, budget_of
@@ -20,6 +20,7 @@ from voirdire.client.consent import Tally
 from voirdire.client.prices import Price
 from voirdire.client.resolve import resolve
 from voirdire.types import Decoding, Key, Message, Request, Target
+from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.design import design
 from voirdire.workflows.run.folders import run_folder
@@ -102,11 +103,11 @@ def test_runs_of_one_command_share_a_cap(server):
     settings = resolve(
         RunSettings, {"model": "m", "base_url": server.url, "limit": 2, "max_calls": 6}
     )
-    budget = budget_of(settings)
+    carrier = Carrier(Watcher(), budget_of(settings), write_run)
 
     def run():
         experiment = design(["pairwise"], settings)
-        return asyncio.run(carry_out(experiment, run_folder(settings), Watcher(), budget=budget))
+        return asyncio.run(carrier.carry_out(experiment, run_folder(settings)))
 
     with pytest.raises(IncompleteRunError):
         run(), run()

@@ -13,7 +13,7 @@ from voirdire.workflows.compare.checklist import Checklist
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import contests
 from voirdire.workflows.compare.differences import compare_audit
-from voirdire.workflows.compare.plan import Plan, departures, terms
+from voirdire.workflows.compare.plan import departures, terms
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.verdict import add_subsets, decide
 from voirdire.workflows.run.conclude import Outcome
@@ -45,7 +45,7 @@ def arms_of(runs: Sequence[Outcome]) -> list[Arm]:
 
 
 def _is_repeat(run: Outcome, group: list[Outcome], audits: list[str]) -> bool:
-    draws = [other.manifest.options.get("draw", 0) for other in (run, *group)]
+    draws = [other.manifest.draw for other in (run, *group)]
     same = run.manifest.model is not None and run.manifest.model == group[0].manifest.model
     planned = [conditions.planned(one.manifest, audits) for one in (run, group[0])]
     return same and len(set(draws)) == len(draws) and planned[0] == planned[1]
@@ -71,8 +71,8 @@ def conclude_comparison(
     manifest: Manifest,
     folder: Path,
     settings: CompareSettings,
-    plan: Plan | None,
 ) -> Outcome:
+    plan = manifest.plan
     runs = [run for arm in arms for run in arm.runs]
     audits = manifest.audits = shared_audits(runs)
     varied = _varied(arms, audits, settings)
@@ -142,7 +142,7 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -
 def _dealt_apart(arms: Sequence[Arm]) -> bool:
     """An even deal depends on which items there are, so one seed may give two placements."""
     runs = [run for arm in arms for run in arm.runs]
-    seeds = {part.survey["seed"] for run in runs for part in run.manifest.parts.values()}
+    seeds = {part.survey.seed for run in runs for part in run.manifest.parts.values()}
     ids = {frozenset(item.id for items in run.items.values() for item in items) for run in runs}
     return len(seeds) == 1 and len(ids) > 1
 

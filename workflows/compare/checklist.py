@@ -13,8 +13,8 @@ from voirdire.audits.options.placement import movable
 from voirdire.types import CODES, Item, refused
 from voirdire.wording import counted, quoted
 from voirdire.workflows.compare.conditions import Arm
-from voirdire.workflows.compare.plan import Plan
 from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.manifest import Plan
 
 _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|-[01]\d[0-3]\d$|@[0-9a-f]{12}")
 _UNEVEN = 0.05
@@ -81,7 +81,7 @@ class Checklist:
                         "answers than its share. Run with `--balance`."
                     )
         seeds = sorted(
-            {run.manifest.parts[s].survey["seed"] for run in self._runs for s in self._surveys}
+            {run.manifest.parts[s].survey.seed for run in self._runs for s in self._surveys}
         )
         return "pass", (
             "Pairs are shown in both orders, and right options are spread evenly over the "
@@ -94,9 +94,7 @@ class Checklist:
     def _decoding(self) -> Row:
         for arm in self.arms:
             manifest = arm.runs[0].manifest
-            unset = any(
-                manifest.parts[s].survey["decoding"]["top_p"] is None for s in self._surveys
-            )
+            unset = any(manifest.parts[s].survey.decoding.top_p is None for s in self._surveys)
             if manifest.model and manifest.model.route == "server" and unset:
                 return "inconclusive", f"Top-p was left to the server of {quoted(arm.name)}."
         message = "Temperature, top-p, the token limit and stop rules are set and equal."
@@ -108,7 +106,7 @@ class Checklist:
 
     def _repeats(self) -> Row:
         parts = (run.manifest.parts[survey] for run in self._runs for survey in self._surveys)
-        needed = 3 if any(part.survey["decoding"]["temperature"] for part in parts) else 2
+        needed = 3 if any(part.survey.decoding.temperature for part in parts) else 2
         fewest = min(len(arm.runs) for arm in self.arms)
         message = f"Each arm has at least {counted(fewest, 'run')}; {needed} are needed."
         if seedless := [

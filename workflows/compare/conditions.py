@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.marking.marks import in_words
+from voirdire.audits.paths.survey import PathSurvey
 from voirdire.errors import InputError
 from voirdire.prompts.template import content_hash
 from voirdire.types import Item, refused
 from voirdire.wording import quoted
-from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.conclude import Outcome, analysis_settings
 from voirdire.workflows.run.manifest import Manifest
 
 # By condition, then by the place within it, such as `paths.temperature`.
@@ -21,6 +23,7 @@ Items = Mapping[str, Sequence[Item]]
 
 # What a vendor uses when it refuses to be told a temperature.
 FIXED_TEMPERATURE = 1.0
+_NO_TEMPLATE = ("seed", "draw", "levels", "decoding", "samples", "rater", "system")
 
 
 @dataclass(frozen=True)
@@ -33,26 +36,35 @@ class Arm:
 
 def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
     found: Conditions = {name: {} for name in ("template", "system", "decoding", "confidence")}
-    kinds = {kind.name: kind for kind in (find_audit(audit).survey for audit in audits)}
-    for name in kinds.keys() & manifest.parts.keys():
-        aside = ("seed", "draw", "levels", *kinds[name].incidental)
-        survey = {k: v for k, v in manifest.parts[name].survey.items() if k not in aside}
-        decoding, rater = dict(survey.pop("decoding")), dict(survey.pop("rater", {}))
+    for name in {find_audit(audit).survey.name for audit in audits} & manifest.parts.keys():
+        survey = manifest.parts[name].survey
+        decoding = asdict(survey.decoding) | {
+            "top_p": survey.decoding.top_p or 1.0,
+            "stop": list(survey.decoding.stop),
+        }
         del decoding["top_logprobs"]
-        decoding["top_p"] = decoding["top_p"] or 1.0
-        decoding |= {"samples": survey.pop("samples")} if "samples" in survey else {}
+        if isinstance(survey, PathSurvey):
+            decoding["samples"] = survey.samples
+            found["confidence"] = {"method": survey.rater.methods[0], "form": survey.rater.form}
         found["decoding"] |= {f"{name}.{key}": value for key, value in decoding.items()}
-        found["system"][name] = (system := survey.pop("system")) and content_hash(system)
-        if rater:
-            found["confidence"] = {"method": rater["methods"][0], "form": rater["form"]}
-        survey["prompts"] = {k: text for k, text in survey["prompts"].items() if k != "filter"}
-        found["template"][name] = content_hash(json.dumps(survey, sort_keys=True))
+        found["system"][name] = survey.system and content_hash(survey.system)
+        found["template"][name] = _template_hash(survey)
     if manifest.parts:
-        pattern = manifest.options.get("verdict_pattern")
+        analysis = analysis_settings(manifest)
+        pattern = analysis.verdict_pattern
         found["template"]["verdict_pattern"] = pattern and content_hash(pattern)
-        if field := manifest.options.get("reply_field"):
-            found["template"]["reply_field"] = content_hash(field)
+        if analysis.reply_field:
+            found["template"]["reply_field"] = content_hash(analysis.reply_field)
     return found
+
+
+def _template_hash(survey: Survey) -> str:
+    """Of all that is no condition of its own, and not free to differ."""
+    rest = survey.model_dump(mode="json", exclude={*_NO_TEMPLATE, *survey.incidental})
+    rest["prompts"].pop("filter", None)
+    if rest.get("grader") is None:  # Locked plans may be older than this field.
+        rest.pop("grader", None)
+    return content_hash(json.dumps(rest, sort_keys=True))
 
 
 def actual(run: Outcome, audits: Collection[str]) -> Conditions:

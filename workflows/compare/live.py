@@ -1,4 +1,4 @@
-"""A comparison that calls the models, and the report on any comparison."""
+"""A comparison that calls the models, and the folder of any comparison."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voirdire.api.audit import carry_out
 from voirdire.audits.base.checks import raw_outcome
 from voirdire.client.budget import Budget
 from voirdire.client.callees import Callees, budget_of, collector
@@ -15,7 +14,6 @@ from voirdire.client.resolve import CONFIG_FILE
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
-from voirdire.reports.files import Report, write_report
 from voirdire.types import SUBJECT, Item
 from voirdire.wording import quoted
 from voirdire.workflows.compare import conditions
@@ -28,38 +26,37 @@ from voirdire.workflows.compare.defaults import (
     require_a_metric,
     trial,
 )
-from voirdire.workflows.compare.plan import Plan, load_plan, lock, terms
+from voirdire.workflows.compare.plan import load_plan, lock, terms
 from voirdire.workflows.compare.settings import CompareSettings
+from voirdire.workflows.run.carrying import Carrier, W, Write
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.design import Experiment, design
 from voirdire.workflows.run.folders import claim, run_folder
-from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
+from voirdire.workflows.run.manifest import Manifest, Plan, Sitting, shareable_options
 from voirdire.workflows.run.models import each_model, folder_name, label_of, labels
 from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.workload import Workload, agree, measure
 
 
-def report_comparison(
+def store_comparison(
     arms: Sequence[Arm],
     settings: CompareSettings,
     folder: RunFolder,
-    options: dict[str, Any],
-    notes: list[str],
-) -> Report:
-    plan = load_plan(settings.plan) if settings.plan else None
+    manifest: Manifest,
+    write: Write[W],
+) -> W:
     if settings.vary:
-        options["vary"] = list(settings.vary)
-    if plan:
-        options["plan"] = str(settings.plan)
-    manifest = Manifest(audits=[], model=None, options=options, notes=notes, command="compare")
-    manifest.plan = plan.model_dump() if plan else None
+        manifest.options["vary"] = list(settings.vary)
+    if settings.plan:
+        manifest.plan = load_plan(settings.plan)
+        manifest.options["plan"] = str(settings.plan)
     manifest.sittings = [Sitting(started=now(), ended=now())]
     manifest.runs = {a.name: [os.path.relpath(r.folder, folder.path) for r in a.runs] for a in arms}
-    outcome = conclude_comparison(arms, manifest, folder.path, settings, plan)
+    outcome = conclude_comparison(arms, manifest, folder.path, settings)
     with folder.locked():
         claim(folder, manifest)
         manifest.save(folder)
-        return write_report(outcome, folder.path, settings.fail_on)
+        return write(outcome, None)
 
 
 @dataclass
@@ -148,24 +145,31 @@ class Comparison:
         manifests = [[one.manifest for one in runs] for runs in arms.values()]
         return lock(path, terms(manifests, manifests[0][0].audits, self.settings), now())
 
-    async def run(self, watcher: Watcher) -> Report:
-        claim(self.folder, Manifest(audits=[], model=None, options={}))
+    async def run(self, watcher: Watcher, write: Write[W]) -> W:
+        claim(self.folder, Manifest(options={}))
         workloads = self.workloads()
         for note in workloads[0].experiment.manifest.notes:
             watcher.waiting(note)
         watcher.quoted(total(workload.quote for workload in workloads))
         agree(workloads, self.budget, watcher.consents)
         designed, notes = self.design(await self._abilities(watcher))
-        arms, first = [Arm(name, []) for name in designed], None
+        carrier = Carrier(watcher, self.budget, write)
+        arms = [Arm(name, []) for name in designed]
+        first = None
         for arm in arms:
             for experiment in designed[arm.name]:
                 # A filter keeps other edits in each run, so all face those that the first kept.
                 asked = experiment.settled(first) if first else experiment
                 folder = self._folder(arm.name, experiment)
-                report = await carry_out(asked, folder, watcher, budget=self.budget)
-                arm.runs.append(report.outcome)
+                arm.runs.append((await carrier.carry_out(asked, folder)).outcome)
                 first = first or folder
-        return report_comparison(arms, self.settings, self.folder, self._options(arms), notes)
+        manifest = Manifest(
+            command="compare",
+            named_audits=arms[0].runs[0].manifest.audits,
+            options=self._options(arms),
+            notes=notes,
+        )
+        return store_comparison(arms, self.settings, self.folder, manifest, write)
 
     def _options(self, arms: Sequence[Arm]) -> dict[str, Any]:
         """For the command that repeats this. The report lists what the arms do not share."""
@@ -176,4 +180,4 @@ class Comparison:
         shared["model"] = [f"{n}@{url}" if url else n for n, url in zip(names, urls, strict=True)]
         if self.config:
             shared = {"config": self.config} | {k: v for k, v in shared.items() if k != "model"}
-        return {"audits": arms[0].runs[0].manifest.audits, **shared, "seeds": self.settings.seeds}
+        return shared | {"seeds": self.settings.seeds}

@@ -10,7 +10,7 @@ from voirdire.audits.catalog import find_audit
 from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import Scores, filled, share, weights
 from voirdire.workflows.compare.conditions import Arm
-from voirdire.workflows.run.conclude import Outcome, stored_survey
+from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.subsets import UNEVEN
 
 # By arm, the scores of each of its runs.
@@ -112,5 +112,5 @@ def _lost(run: Outcome, audit: str) -> float:
     counts = run.results[audit].counts
     survey = find_audit(audit).survey.name
     # An answer and the ratings that follow it are lost together.
-    calls = 1 + stored_survey(run.manifest, survey).follow_ups() if run.manifest.model else 1
+    calls = 1 + run.manifest.parts[survey].survey.follow_ups() if run.manifest.model else 1
     return min(calls * lost_replies(counts) / max(counts.calls, 1), 1)

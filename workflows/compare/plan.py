@@ -2,32 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import Any
 
 from voirdire.audits.catalog import find_audit
 from voirdire.changes import changes
 from voirdire.data.stored import load_saved
 from voirdire.errors import InputError
-from voirdire.prompts.template import content_hash
 from voirdire.wording import quoted
 from voirdire.workflows.compare.conditions import planned
 from voirdire.workflows.compare.settings import CompareSettings
-from voirdire.workflows.run.manifest import Manifest
-
-
-class Plan(BaseModel):
-    format: Literal[1] = 1
-    locked: str
-    # Audits, variables, tolerances, and for each arm its model, seeds, data and conditions.
-    terms: dict[str, Any]
-    # Of the two above. Publishing it commits to the plan without showing it.
-    digest: str = ""
-
-    @property
-    def true_digest(self) -> str:
-        return content_hash(self.model_dump_json(include={"locked", "terms"}))
+from voirdire.workflows.run.manifest import Manifest, Plan
 
 
 def terms(
@@ -45,8 +29,8 @@ def terms(
         parts = {name: first.parts[name] for name in surveys if name in first.parts}
         found[f"arm {number}"] = {
             "model": first.model and first.model.name,
-            "seed": sorted({part.survey["seed"] for part in parts.values()}),
-            "draws": sorted(run.options.get("draw", 0) for run in runs),
+            "seed": sorted({part.survey.seed for part in parts.values()}),
+            "draws": sorted(run.draw for run in runs),
             "data": {name: part.drawn_from or part.data_hash for name, part in parts.items()},
             **planned(first, audits),
         }

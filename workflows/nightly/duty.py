@@ -3,12 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
-from voirdire.api.audit import carry_out
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number
-from voirdire.client.budget import Budget
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
@@ -18,11 +17,12 @@ from voirdire.workflows.nightly.history import Accepted, Entry, History
 from voirdire.workflows.nightly.night import Night, repeats_of
 from voirdire.workflows.nightly.reference import Reference, failed_share
 from voirdire.workflows.nightly.settings import NightlySettings
-from voirdire.workflows.run.collect import Pacing, Watcher
+from voirdire.workflows.run.carrying import Carrier, Written
+from voirdire.workflows.run.collect import Pacing
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment, design, refuse_idle
 from voirdire.workflows.run.folders import claim
-from voirdire.workflows.run.manifest import Manifest, load_manifest, shareable_options
+from voirdire.workflows.run.manifest import Manifest, NightTerms, load_manifest, shareable_options
 from voirdire.workflows.run.workload import Workload, measure
 
 # A drop of 5 points in a noisy model needs more items than a first audit does.
@@ -34,6 +34,15 @@ _SAME_NIGHT = timedelta(hours=12)
 # A baseline may be gathered under a cap, over a few nights.
 _SAME_BASELINE = timedelta(days=7)
 _Run = tuple[Experiment, RunFolder]
+
+
+@dataclass(frozen=True)
+class _Shift:
+    night: int
+    baseline: int
+    runs: list[_Run]
+    # None where the runs are to become the baseline.
+    reference: Reference | None = None
 
 
 @dataclass
@@ -48,43 +57,48 @@ class Duty:
     alarms: float
 
     def plan(self) -> list[Workload]:
-        self.asked, accepted = history.asked(self.audits, self.settings), self.history.accepted
-        settings = self.settings.with_defaults(**_DEFAULTS)
-        self.number = self.history.last("nights") + 1
-        if accepted and not settings.accept:
-            self.baseline = accepted.number
-            self.reference: Reference | None = Reference(self.history.baseline(accepted.number))
-            history.refuse_changes(accepted, self.asked, self.reference.manifests[0].uses)
-            refuse_idle(settings, self.reference.manifests[0].audits)
-            if self._resumes(self.number - 1):
-                self.number -= 1
-            self.runs = self._night_runs(self.reference, settings)
-        else:
-            self.reference, first = None, design(self.audits, settings, counts=_STARTER_ITEMS)
-            self.baseline = self._free_baseline(first, accepted)
-            self.runs = [
-                (first.drawn(n), f) for n, f in enumerate(self.history.baseline(self.baseline))
-            ]
-        for _, folder in self.runs:
+        for _, folder in self._tonight.runs:
             folder.read_records()
-        return [measure(experiment, folder) for experiment, folder in self.runs]
+        return [measure(experiment, folder) for experiment, folder in self._tonight.runs]
 
-    def _night_runs(self, reference: Reference, settings: NightlySettings) -> list[_Run]:
+    @cached_property
+    def _asked(self) -> dict[str, Any]:
+        return history.asked(self.audits, self.settings)
+
+    @cached_property
+    def _tonight(self) -> _Shift:
+        """Settled when first needed, which is once the history is locked."""
+        asked = self._asked
+        accepted = self.history.accepted
+        settings = self.settings.with_defaults(**_DEFAULTS)
+        last = self.history.last("nights")
+        if accepted and not settings.accept:
+            reference = Reference(self.history.baseline(accepted.number))
+            history.refuse_changes(accepted, asked, reference.manifests[0].uses)
+            refuse_idle(settings, reference.manifests[0].audits)
+            night = last if self._resumes(last, accepted.number) else last + 1
+            runs = self._night_runs(reference, settings, night, accepted.number)
+            return _Shift(night, accepted.number, runs, reference)
+        first = design(self.audits, settings, counts=_STARTER_ITEMS)
+        baseline = self._free_baseline(first, accepted)
+        runs = [(first.drawn(n), home) for n, home in enumerate(self.history.baseline(baseline))]
+        return _Shift(last + 1, baseline, runs)
+
+    def _night_runs(
+        self, reference: Reference, settings: NightlySettings, night: int, baseline: int
+    ) -> list[_Run]:
         """The night itself, and the repeats that its rare classes may need."""
-        draw, folder = (
-            derive_seed("night", self.baseline, self.number),
-            self.history.night(self.number),
-        )
+        draw = derive_seed("night", baseline, night)
+        folder = self.history.night(night)
         tonight = reference.experiment(settings, draw, reference.items)
-        tonight.manifest.command = "nightly"
-        tonight.manifest.options = self._options
-        tonight.manifest.night = {
-            "baseline": self.baseline,
-            "alarms": self.alarms,
-            "margin": settings.margin,
-            "batch": settings.batch,
-            "earlier": self.history.earlier(self.number, self.baseline),
-        }
+        tonight = replace(tonight, manifest=self._as_night(tonight.manifest))
+        tonight.manifest.night = NightTerms(
+            baseline=baseline,
+            alarms=self.alarms,
+            margin=settings.margin,
+            batch=settings.batch,
+            earlier=self.history.earlier(night, baseline),
+        )
         runs = [(tonight, folder)]
         for repeat, home in enumerate(repeats_of(folder) if reference.rare else ()):
             again = reference.experiment(settings, derive_seed(draw, repeat), reference.rare)
@@ -92,28 +106,31 @@ class Duty:
             runs.append((again, home))
         return runs
 
-    @property
-    def _options(self) -> dict[str, Any]:
-        """As the user gave them, so that the report's command makes another night."""
+    def _as_night(self, manifest: Manifest) -> Manifest:
+        """With the options as the user gave them, so that its command makes another night."""
         own = self.settings.model_dump(
             mode="json", include={"history", "margin"}, exclude_defaults=True
         )
-        return {"audits": self.audits} | shareable_options(self.settings) | own
+        options = shareable_options(self.settings) | own
+        return manifest.model_copy(
+            update={"command": "nightly", "named_audits": self.audits, "options": options}
+        )
 
-    def _resumes(self, number: int) -> bool:
+    def _resumes(self, number: int, baseline: int) -> bool:
         folder, entry = self.history.night(number), self.history.entry(number)
         if not folder.manifest.exists() or (entry and entry.status != "incomplete"):
             return False
         stored = load_manifest(folder)
-        if stored.night.get("baseline") != self.baseline or not stored.sittings:
+        if not (stored.night and stored.night.baseline == baseline and stored.sittings):
             return False
         return any(one.pending for one in (folder, *repeats_of(folder))) or (
-            _age(stored) < _SAME_NIGHT and stored.night["batch"] == self.settings.batch
+            _age(stored) < _SAME_NIGHT and stored.night.batch == self.settings.batch
         )
 
     def _free_baseline(self, first: Experiment, accepted: Accepted | None) -> int:
         """An unfinished baseline is resumed if it is recent and asks the same, and else left."""
-        last, previous = self.history.last("baselines"), self.history.entry(self.number - 1)
+        last = self.history.last("baselines")
+        previous = self.history.entry(self.history.last("nights"))
         unfinished = last > (accepted.number if accepted else 0)
         if unfinished and (not previous or previous.baseline == last):
             with suppress(InputError):
@@ -123,58 +140,59 @@ class Duty:
                     return last
         return last + 1
 
-    async def run(self, watcher: Watcher, budget: Budget) -> Outcome:
-        if self.reference:
-            return await self._later(self.reference, watcher, budget)
+    async def run(self, carrier: Carrier[Written]) -> Outcome:
+        tonight = self._tonight
+        if tonight.reference:
+            return await self._later(tonight.reference, carrier)
         try:
-            return await self._first(watcher, budget)
+            return await self._first(carrier)
         except ProviderError as error:
-            manifest = self._as_night(self.runs[0][0].manifest)
+            manifest = self._as_night(tonight.runs[0][0].manifest)
             manifest.stopped = str(error)
             self.history.record(
-                self.number, Entry(time=now(), baseline=self.baseline, status="incomplete")
+                tonight.night, Entry(time=now(), baseline=tonight.baseline, status="incomplete")
             )
             headline = ("Incomplete baseline.", "The same command resumes it.")
-            home = self.history.night(self.number).path
+            home = self.history.night(tonight.night).path
             return Outcome(home, manifest, {}, headline=headline, facts={"status": "incomplete"})
 
-    def _as_night(self, manifest: Manifest) -> Manifest:
-        return manifest.model_copy(update={"command": "nightly", "options": self._options})
-
-    async def _first(self, watcher: Watcher, budget: Budget) -> Outcome:
+    async def _first(self, carrier: Carrier[Written]) -> Outcome:
+        tonight = self._tonight
         outcomes: list[Outcome] = []
-        for experiment, folder in self.runs:
-            asked = experiment.settled(self.runs[0][1]) if outcomes else experiment
-            outcomes.append((await carry_out(asked, folder, watcher, budget=budget)).outcome)
+        for experiment, folder in tonight.runs:
+            asked = experiment.settled(tonight.runs[0][1]) if outcomes else experiment
+            outcomes.append((await carrier.carry_out(asked, folder)).outcome)
             for name, items in asked.items.items():
                 if (failed := failed_share(folder.records[name], items)) > 1 - LEAST_COVERAGE:
                     raise ProviderError(
                         f"{number(failed)} of the calls for `{name}` failed, too many for a "
                         f"baseline. See `{folder.path}`."
                     )
-        reference = Reference([folder for _, folder in self.runs])
+        reference = Reference([folder for _, folder in tonight.runs])
         watched = reference.watch(outcomes[0].manifest, self.settings.margin, self.alarms)
-        self.history.accept(Accepted(number=self.baseline, asked=self.asked))
+        self.history.accept(Accepted(number=tonight.baseline, asked=self._asked))
         levels = conclusion.baseline_levels(watched)
         self.history.record(
-            self.number, Entry(time=now(), baseline=self.baseline, status="baseline", levels=levels)
+            tonight.night,
+            Entry(time=now(), baseline=tonight.baseline, status="baseline", levels=levels),
         )
         costs = [outcome.cost for outcome in outcomes]
         return replace(
             conclusion.first_night(outcomes[0], watched, self.alarms),
-            folder=self.history.night(self.number).path,
+            folder=self.history.night(tonight.night).path,
             manifest=self._as_night(outcomes[0].manifest),
             calls=sum(outcome.calls for outcome in outcomes),
             cost=None if None in costs else sum(cost or 0 for cost in costs),
         )
 
-    async def _later(self, reference: Reference, watcher: Watcher, budget: Budget) -> Outcome:
-        (experiment, folder), *repeats = self.runs
-        night = Night.of(reference, experiment.manifest, [f for _, f in self.runs], self.history)
+    async def _later(self, reference: Reference, carrier: Carrier[Written]) -> Outcome:
+        tonight = self._tonight
+        (experiment, folder), *repeats = tonight.runs
+        night = Night.of(reference, experiment.manifest, [f for _, f in tonight.runs], self.history)
 
         async def ask(what: Experiment, where: RunFolder, pacing: Pacing) -> None:
             try:
-                await carry_out(what, where, watcher, pacing, budget)
+                await carrier.carry_out(what, where, pacing)
             except VoirdireError as error:  # A retired model or an expired key is an outage too.
                 experiment.manifest.stopped = str(error)
 
@@ -184,9 +202,9 @@ class Duty:
                 await ask(again, home, night.repeat_pacing)
         finally:
             night.weigh_repeats()
-            entry = conclusion.entry_of(night, now(), self.baseline)
-            self.history.record(self.number, entry)
-        return conclusion.later_night(night, [*self.history.entries(self.number), entry])
+            entry = conclusion.entry_of(night, now(), tonight.baseline)
+            self.history.record(tonight.night, entry)
+        return conclusion.later_night(night, [*self.history.entries(tonight.night), entry])
 
 
 def _age(manifest: Manifest) -> timedelta:

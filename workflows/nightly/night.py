@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from voirdire.audits.base.result import Result
 from voirdire.client.store import RunFolder
+from voirdire.errors import InputError
 from voirdire.stats.gate import looks
 from voirdire.types import Item, Record, derive_seed
 from voirdire.workflows.nightly.gate import REPEATS, Named, Sequential, Watch
@@ -17,7 +18,7 @@ from voirdire.workflows.nightly.reference import (
     scores_of,
     survey_of,
 )
-from voirdire.workflows.run.manifest import Manifest
+from voirdire.workflows.run.manifest import Manifest, NightTerms
 
 # Beyond this share of failed calls, over the baseline's, the night is an outage.
 _MOST_FAILED = 0.02
@@ -26,6 +27,12 @@ _MOST_FAILED = 0.02
 def repeats_of(night: RunFolder) -> list[RunFolder]:
     """Where a night keeps the further asks of its rare classes."""
     return [RunFolder(night.path / "repeats" / f"run-{n}") for n in range(1, REPEATS + 1)]
+
+
+def terms_of(manifest: Manifest) -> NightTerms:
+    if manifest.night is None:
+        raise InputError("The night's `manifest.json` is damaged: it names no baseline.")
+    return manifest.night
 
 
 @dataclass
@@ -52,13 +59,13 @@ class Night:
         history: History,
     ) -> "Night":
         """`folders` are the night's own, and then those of its repeats."""
-        terms = manifest.night
+        terms = terms_of(manifest)
         # A night from before classes and groups were watched did not ask what they would need.
         watched = reference.watch(
-            manifest, terms["margin"], terms["alarms"], split="earlier" in terms
+            manifest, terms.margin, terms.alarms, split=terms.earlier is not None
         )
         earlier, notes = [], []
-        for number in terms.get("earlier", ()):
+        for number in terms.earlier or ():
             if (folder := history.night(number)).manifest.exists():
                 folder.read_records()
                 earlier.append(reference.read(folder, manifest)[1])
@@ -70,7 +77,7 @@ class Night:
             folder=folders[0],
             repeats=folders[1:],
             watched=[watch.recalling(earlier) for watch in watched],
-            few_looks=terms["batch"],
+            few_looks=terms.batch,
             notes=notes,
         )
 
@@ -79,7 +86,7 @@ class Night:
         found = {}
         for name, items in self.reference.items.items():
             # Drawn before the first call, and anew each night: files are often sorted.
-            place = partial(derive_seed, self.manifest.parts[name].survey["draw"], "order")
+            place = partial(derive_seed, self.manifest.parts[name].survey.draw, "order")
             found[name] = Sequential(
                 watched=[watch for watch in self.watched if survey_of(watch.audit) == name],
                 order=sorted((item.id for item in items), key=place),
@@ -126,7 +133,7 @@ class Night:
         for name in self.tests:
             list(self.pacing(name))
         self.weigh_repeats()
-        if not self.manifest.stopped and "earlier" not in self.manifest.night:
+        if not self.manifest.stopped and terms_of(self.manifest).earlier is None:
             # It stopped under wider margins. What today's would ask for is undecided, not missing.
             for test in self.tests.values():
                 test.finished = bool(test.asked)

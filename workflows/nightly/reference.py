@@ -17,7 +17,7 @@ from voirdire.types import Item, Records
 from voirdire.workflows.nightly.gate import Named, Watch
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.nightly.watches import RATES, SAME, watches
-from voirdire.workflows.run.conclude import analysis_settings, analyze_survey, stored_survey
+from voirdire.workflows.run.conclude import analysis_settings, analyze_survey
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.manifest import Manifest, load_manifest
 from voirdire.workflows.run.subjects import subject_of
@@ -70,8 +70,8 @@ class Reference:
             options={},
             parts=parts,
         )
-        surveys = {name: stored_survey(old, name).adapted(records[name]) for name in parts}
-        whole = Experiment(settings, subject, manifest, surveys, self.items, subject.helpers)
+        surveys = {name: part.survey.adapted(records[name]) for name, part in parts.items()}
+        whole = Experiment(settings, subject, manifest, self.items, subject.helpers)
         return whole.facing(surveys, items).drawn(draw)
 
     def watch(
@@ -117,7 +117,7 @@ def scores_of(
             ids = [key for key in result.verdicts if key in anchors[audit]]
             same = [1 - abs(result.verdicts[key] - anchors[audit][key]) for key in ids]
             found[f"{audit}.{SAME}"] = shares(ids, same)
-    rates = _rates(stored_survey(manifest, name).adapted(records), manifest, items, records)
+    rates = _rates(manifest.parts[name].survey.adapted(records), manifest, items, records)
     return results, found | {f"{next(iter(results))}.{k}": scores for k, scores in rates.items()}
 
 
@@ -143,7 +143,7 @@ def survey_of(audit: str) -> str:
 
 def answered(manifest: Manifest, name: str, items: Sequence[Item], records: Records) -> list[Item]:
     """The items for which every call was made."""
-    survey = stored_survey(manifest, name).adapted(records)
+    survey = manifest.parts[name].survey.adapted(records)
     return [
         item
         for item in items

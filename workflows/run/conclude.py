@@ -6,7 +6,6 @@ from pathlib import Path
 
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.client.prices import total_cost
 from voirdire.client.store import RunFolder
@@ -82,20 +81,13 @@ def analysis_settings(manifest: Manifest) -> Analysis:
     return Reanalysis.model_validate({"price": manifest.price} | given)
 
 
-def stored_survey(manifest: Manifest, name: str) -> Survey:
-    kinds = (find_audit(audit).survey for audit in manifest.audits)
-    return next(kind for kind in kinds if kind.name == name).model_validate(
-        manifest.parts[name].survey
-    )
-
-
 def analyze_survey(
     manifest: Manifest, name: str, items: Sequence[Item], records: Records
 ) -> dict[str, Result]:
     """The results of the audits that read one survey."""
     audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
     part, analysis = manifest.parts[name], analysis_settings(manifest)
-    evidence = stored_survey(manifest, name).adapted(records).read(items, records, analysis)
+    evidence = manifest.parts[name].survey.adapted(records).read(items, records, analysis)
     results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
     adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())
     for result in results.values():
@@ -146,7 +138,7 @@ def conclude(
     replies = (r.reply for r in records if r.reply and r.request.helper == SUBJECT)
     adaptations = {one for reply in replies for one in reply.adaptations}
     faced = {
-        name: stored_survey(manifest, name).settled(items[name], folder.records[name])[1]
+        name: manifest.parts[name].survey.settled(items[name], folder.records[name])[1]
         for name in manifest.parts
     }
     return Outcome(folder.path, manifest, ordered, len(records), cost, notes, faced, adaptations)

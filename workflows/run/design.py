@@ -14,7 +14,7 @@ from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.cct.korean import NoAnalyserError
 from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.marking.grader import GRADER
-from voirdire.client.callees import Collector
+from voirdire.client.callees import Callees, Collector
 from voirdire.client.settings import Endpoint
 from voirdire.client.store import RunFolder, item_lines
 from voirdire.data import skipping
@@ -28,8 +28,8 @@ from voirdire.judge.checking import Checking
 from voirdire.judge.tools import Toolbox
 from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
-from voirdire.types import Callee, Item, Target
-from voirdire.workflows.run.manifest import Manifest, Part, shareable_options, uses
+from voirdire.types import SUBJECT, Callee, Item, Target
+from voirdire.workflows.run.manifest import Manifest, Part, load_manifest, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.subjects import Subject, subject_of
@@ -41,13 +41,27 @@ class Experiment:
     subject: Subject
     manifest: Manifest
     # By the survey's name.
-    surveys: dict[str, Survey]
     items: dict[str, list[Item]]
     helpers: dict[Callee, Endpoint]
 
     @property
     def target(self) -> Target:
         return self.subject.called
+
+    @property
+    def surveys(self) -> dict[str, Survey]:
+        return {name: part.survey for name, part in self.manifest.parts.items()}
+
+    @property
+    def callees(self) -> Callees:
+        others = {role: helper.model for role, helper in self.manifest.helpers.items()}
+        return Callees(
+            settings=self.settings,
+            targets={SUBJECT: self.target} | others,
+            prices=self.manifest.prices,
+            helpers=self.helpers,
+            ready=self.subject.function,
+        )
 
     def around(self, calls: Collector, folder: RunFolder) -> Collector:
         """What stands between a survey and the calls: a whole judge, or a judge's tools."""
@@ -77,12 +91,14 @@ class Experiment:
     def facing(self, surveys: dict[str, Survey], items: dict[str, list[Item]]) -> "Experiment":
         manifest = self.manifest.model_copy(deep=True)
         for name, part in manifest.parts.items():
-            part.survey, part.items = surveys[name].model_dump(mode="json"), len(items[name])
+            part.survey = surveys[name]
+            part.items = len(items[name])
             if items[name] is self.items[name]:
                 continue
             if (hashed := _hash(name, items[name])) != part.data_hash:
-                part.drawn_from, part.data_hash = part.drawn_from or part.data_hash, hashed
-        return replace(self, manifest=manifest, surveys=surveys, items=items)
+                part.drawn_from = part.drawn_from or part.data_hash
+                part.data_hash = hashed
+        return replace(self, manifest=manifest, items=items)
 
 
 def _hash(survey: str, items: Sequence[Item]) -> str:
@@ -139,7 +155,8 @@ def _design(
     size = settings.size or default_size(subject.called)
     kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
     templates = _templates(settings.template, kinds)
-    surveys, items, parts = {}, {}, {}
+    items = {}
+    parts = {}
     helpers = dict(subject.helpers)
     used: set[str] = set()
     for kind in kinds:
@@ -147,15 +164,24 @@ def _design(
             table.mapping = {}
         count = (counts or {}).get(kind.name) if size == "full" and not settings.size else None
         template = UserTemplate(templates.get(kind), table)
-        setup = Setup(settings, target, audits, size, count or kind.sizes[size], table, template)
-        surveys[kind.name], items[kind.name] = kind.prepare(setup)
+        setup = Setup(
+            settings=settings,
+            target=target,
+            audits=audits,
+            size=size,
+            count=count or kind.sizes[size],
+            table=table,
+            template=template,
+            resumed=_resumed(settings, kind.name),
+        )
+        survey, items[kind.name] = kind.prepare(setup)
         helpers |= setup.helpers
         split_by(groups_of(items[kind.name], settings.group_by) or [])
         if table is not None:
-            used |= _columns_used(table, surveys[kind.name], settings)
+            used |= _columns_used(table, survey, settings)
             setup.notes += [skipping.remark(table)] if table.skipped else []
         parts[kind.name] = Part(
-            survey=surveys[kind.name].model_dump(mode="json"),
+            survey=survey,
             source=table.name if table else None,
             columns=table.mapping if table else {},
             items=len(items[kind.name]),
@@ -182,7 +208,14 @@ def _design(
         notes=notes,
         skipped_rows=skipping.as_records(table.skipped) if table and not settings.hide_text else [],
     )
-    return Experiment(settings, subject, manifest, surveys, items, helpers)
+    return Experiment(settings, subject, manifest, items, helpers)
+
+
+def _resumed(settings: RunSettings, name: str) -> Survey | None:
+    if settings.out and (folder := RunFolder(settings.out.expanduser())).manifest.exists():
+        part = load_manifest(folder).parts.get(name)
+        return part.survey if part else None
+    return None
 
 
 def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:

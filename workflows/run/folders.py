@@ -22,7 +22,7 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
             return  # An analysis of recorded files costs nothing to repeat.
         # With no reply there is nothing to mix up, so a mistyped model name can be corrected.
         if stored.model is None or folder.has_replies or folder.pending:
-            refuse_changes(stored, wanted, folder)
+            refuse_changes(wanted, folder)
             wanted.sittings = stored.sittings
             ended = stored.sittings and not stored.stopped and stored.voirdire == wanted.voirdire
             whole = all(record.reply for record in folder.all_records())

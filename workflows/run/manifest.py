@@ -3,10 +3,12 @@
 import json
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, model_validator
 
+from voirdire.audits.base.survey import Survey
+from voirdire.audits.catalog import find_audit
 from voirdire.changes import changes
 from voirdire.client.prices import Price, Prices
 from voirdire.client.providers.credentials import public_url
@@ -16,6 +18,7 @@ from voirdire.errors import InputError
 from voirdire.files import write_whole
 from voirdire.judge.tools import TOOL
 from voirdire.options import Group, declared
+from voirdire.prompts.template import content_hash
 from voirdire.types import SUBJECT, Callee, Target
 from voirdire.wording import quoted
 
@@ -25,7 +28,7 @@ FORMAT = 1
 class Part(BaseModel):
     """One survey of a run."""
 
-    survey: dict[str, Any]
+    survey: SerializeAsAny[Survey]
     # The data file's name; None for a starter suite.
     source: str | None
     columns: dict[str, str]
@@ -48,23 +51,49 @@ class Sitting(BaseModel):
     ended: str | None = None
 
 
+class Plan(BaseModel):
+    format: Literal[1] = 1
+    locked: str
+    # Audits, variables, tolerances, and for each arm its model, seeds, data and conditions.
+    terms: dict[str, Any]
+    # Of the two above. Publishing it commits to the plan without showing it.
+    digest: str = ""
+
+    @property
+    def true_digest(self) -> str:
+        return content_hash(self.model_dump_json(include={"locked", "terms"}))
+
+
+class NightTerms(BaseModel):
+    """Those of a night's test."""
+
+    # The number of its baseline.
+    baseline: int
+    alarms: float
+    margin: dict[str, float]
+    batch: bool
+    # The nights whose replies add up with its own. None if it did not watch classes and groups.
+    earlier: list[int] | None = None
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     voirdire: str = Field(default_factory=lambda: version("voirdire"))
-    command: str = "audit"
-    audits: list[str]
-    model: Target | None
+    command: Literal["audit", "judge", "analyze", "compare", "nightly"] = "audit"
+    audits: list[str] = []
+    model: Target | None = None
     price: Price | None = None
     # By the role that requests name.
     helpers: dict[Callee, Helper] = {}
-    # The options as given, from which the report rebuilds the command.
+    # From these three, as the user gave them, the report rebuilds the command.
+    named_audits: list[str] = []
+    files: list[str] = []
     options: dict[str, Any]
     parts: dict[str, Part] = {}
     # For a comparison: each arm's run folders, relative to this one.
     runs: dict[str, list[str]] = {}
-    plan: dict[str, Any] | None = None
-    # For a night: its baseline's number, and the terms of its test.
-    night: dict[str, Any] = {}
+    plan: Plan | None = None
+    night: NightTerms | None = None
     # For recorded outputs: where in the folder each input was copied.
     inputs: dict[str, str] = {}
     notes: list[str] = []
@@ -78,6 +107,28 @@ class Manifest(BaseModel):
     # Why the run is incomplete, if it is.
     stopped: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _typed(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Each survey as its own class. Version 0.1 kept audits and files among the options."""
+        options = dict(stored["options"])
+        named = {"named_audits": options.pop("audits", []), "files": options.pop("files", [])}
+        parts = dict(stored.get("parts", {}))
+        for name, part in parts.items():
+            if isinstance(part, dict):
+                kinds = (find_audit(audit).survey for audit in stored["audits"])
+                kind = {kind.name: kind for kind in kinds}[name]
+                parts[name] = part | {"survey": kind.model_validate(part["survey"])}
+        return (
+            named
+            | stored
+            | {"options": options, "parts": parts, "night": stored.get("night") or None}
+        )
+
+    @property
+    def draw(self) -> int:
+        return int(self.options.get("draw", 0))
+
     @property
     def prices(self) -> Prices:
         return {SUBJECT: self.price, TOOL: Price(0, 0, 0)} | {
@@ -87,7 +138,7 @@ class Manifest(BaseModel):
     @property
     def uses(self) -> list[str]:
         """Empty for a comparison of stored runs, whose manifests know their own."""
-        audits = self.audits or self.options.get("audits", ())
+        audits = self.audits or self.named_audits
         return uses(audits, self.options.get("model"), recorded=self.command == "analyze")
 
     def save(self, folder: RunFolder) -> None:
@@ -131,19 +182,26 @@ def load_manifest(folder: RunFolder) -> Manifest:
         raise InputError(f"The `manifest.json` in {name} is damaged, or not Voirdire's.") from None
 
 
-def refuse_changes(stored: Manifest, wanted: Manifest, folder: RunFolder) -> None:
-    if found := list(changes(_experiment(stored), _experiment(wanted))):
+def refuse_changes(wanted: Manifest, folder: RunFolder) -> None:
+    """Against the file itself, since a field that is newer than the run is no change to it."""
+    stored = json.loads(folder.manifest.read_bytes())
+    if found := list(
+        changes(_experiment(stored), _experiment(json.loads(wanted.model_dump_json())))
+    ):
         raise InputError(
             f"{quoted(folder.path, 200)} holds a run with other settings: "
             f"{'; '.join(found[:4])}. Restore them to resume, or choose another `--out`."
         )
 
 
-def _experiment(manifest: Manifest) -> dict[str, Any]:
+def _experiment(written: dict[str, Any]) -> dict[str, Any]:
     parts = {
-        name: part.survey | {"items": part.items, "data": part.data_hash[:12]}
-        for name, part in manifest.parts.items()
+        name: part["survey"] | {"items": part["items"], "data": part["data_hash"][:12]}
+        for name, part in written["parts"].items()
     }
-    model = manifest.model_dump(mode="json", include={"model"})
-    model["helpers"] = {role: helper.model.name for role, helper in manifest.helpers.items()}
-    return model | {"audits": ", ".join(sorted(manifest.audits))} | parts
+    return {
+        "model": written["model"],
+        "helpers": {role: one["model"]["name"] for role, one in written["helpers"].items()},
+        "audits": ", ".join(sorted(written["audits"])),
+        **parts,
+    }

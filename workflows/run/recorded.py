@@ -27,10 +27,13 @@ _INPUTS = "inputs"
 def analyze_sources(
     name: str, sources: Sequence[Source], settings: AnalyzeSettings, folder: RunFolder
 ) -> Outcome:
-    options = shareable_options(settings)
     files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
     manifest = Manifest(
-        audits=[name], model=None, command="analyze", options={"files": files} | options
+        audits=[name],
+        model=None,
+        command="analyze",
+        files=files,
+        options=shareable_options(settings),
     )
     manifest.sittings = [Sitting(started=now(), ended=now())]
     find_audit(name)
@@ -62,7 +65,6 @@ def analyze_again(folder: RunFolder, manifest: Manifest) -> Outcome:
     copies = {key: folder.path / copy for key, copy in manifest.inputs.items()}
     sources = [copy for key, copy in copies.items() if key.isdecimal()]
     options = manifest.options | {key: copy for key, copy in copies.items() if not key.isdecimal()}
-    del options["files"]
     return _analyze(manifest, sources, AnalyzeSettings.model_validate(options), folder)
 
 

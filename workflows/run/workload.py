@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from voirdire.client.budget import Budget
-from voirdire.client.callees import Callees, budget_of
+from voirdire.client.callees import budget_of
 from voirdire.client.consent import Quote, Tally, check_caps, clear, total
 from voirdire.client.store import RunFolder
 from voirdire.types import SUBJECT, Request, Usage
@@ -34,21 +34,9 @@ class Workload:
         return self.quote.cost
 
 
-def callees_of(experiment: Experiment) -> Callees:
-    manifest = experiment.manifest
-    targets = {SUBJECT: experiment.target} | {role: h.model for role, h in manifest.helpers.items()}
-    return Callees(
-        experiment.settings,
-        targets,
-        manifest.prices,
-        experiment.helpers,
-        experiment.subject.function,
-    )
-
-
 def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     """This renders every prompt, so a template that fails on one row fails before any call."""
-    callees = callees_of(experiment)
+    callees = experiment.callees
     callees.check(folder)
     check_caps([callees], budget_of(experiment.settings))
     calls, tally = dict.fromkeys(experiment.surveys, 0), Tally()
@@ -72,5 +60,5 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
 
 def agree(workloads: Sequence[Workload], budget: Budget, consents: Callable[[Quote], bool]) -> None:
     """One consent for all the runs of a command, which then share `budget`."""
-    everyone = [callees_of(workload.experiment) for workload in workloads]
+    everyone = [workload.experiment.callees for workload in workloads]
     clear(total(workload.quote for workload in workloads), everyone, budget, consents)
