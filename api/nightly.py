@@ -1,9 +1,8 @@
 """`voirdire nightly` as a function."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -18,18 +17,15 @@ from voirdire.files import write_whole
 from voirdire.keywords import NightlyOptions
 from voirdire.reports import junit, notices
 from voirdire.reports.files import Report, write_report
-from voirdire.wording import quoted
 from voirdire.workflows.nightly import conclusion
-from voirdire.workflows.nightly.duty import Duty
+from voirdire.workflows.nightly.duty import Duty, duties
 from voirdire.workflows.nightly.history import History, Status
 from voirdire.workflows.nightly.night import Night, repeats_of, terms_of
 from voirdire.workflows.nightly.reference import Reference
-from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import load_manifest
-from voirdire.workflows.run.models import each_model, folder_name, label_of
 from voirdire.workflows.run.reopen import reanalysis
 from voirdire.workflows.run.workload import agree
 
@@ -64,35 +60,6 @@ def nightly(*audits: str, **options: Unpack[NightlyOptions]) -> Nights:
 async def nightly_async(*audits: str, **options: Unpack[NightlyOptions]) -> Nights:
     """`nightly`, for async code."""
     return await run_nights(duties(audits, options), Watcher())
-
-
-def duties(audits: Sequence[str], options: Mapping[str, Any]) -> list[Duty]:
-    every = each_model(NightlySettings, options)
-    accept = every[0].accept
-    if every[0].pinned not in (None, installed := version("voirdire")):
-        raise InputError(
-            f"Voirdire is now {installed}, not as `--pinned`. Run `voirdire schedule` again."
-        )
-    if (home := every[0].history) is None:
-        raise InputError("Name a folder for the baseline and the nights with `--history DIR`.")
-    home, found = home.expanduser(), []
-    for settings in every:
-        name, named = label_of(settings), list(audits or settings.audits)
-        own = History(home / folder_name(name))
-        found.append(Duty(name, named, settings, own, settings.false_alarms / len(every)))
-    if len({str(duty.history.path).casefold() for duty in found}) < len(found):
-        raise InputError("Two models have one name. Give each its own `name` under `[[models]]`.")
-    listed = {duty.history.path.name for duty in found}
-    new = [duty.name for duty in found if not duty.history.accepted]
-    gone = sorted({path.parent.name for path in home.glob("*/baseline.json")} - listed)
-    if new and every[0].needs_baseline and not accept:
-        raise InputError("The history has no baseline. If it was lost, record one with `--accept`.")
-    if gone and new and not accept:
-        raise InputError(
-            f"The `model` changed: {quoted(home, 200)} has a baseline of {quoted(gone[0])}, "
-            f"not of {quoted(new[0])}. Restore it, or record a new baseline with `--accept`."
-        )
-    return found
 
 
 async def run_nights(every: Sequence[Duty], watcher: Watcher) -> Nights:

@@ -25,9 +25,10 @@ def ask(
 ) -> None:
     """Answer one question by a confidence-weighted vote that stops once it is settled."""
     with clear_errors():
-        from voirdire.api.ask import IncompleteAnswerError, prepare, put
+        from voirdire.api.ask import prepare
         from voirdire.client.blocking import run_blocking
         from voirdire.reports import answer, progress
+        from voirdire.workflows.ask import IncompleteAnswerError, put
 
         asked = prepare(question, choice or (), options)
         screen = console(stderr=json or not dry_run)

@@ -16,10 +16,11 @@ def nightly(
     Exits with 0 for no regression, 1 for one, 3 if incomplete, and 4 if undecided.
     """
     with clear_errors():
-        from voirdire.api.nightly import duties, run_nights
+        from voirdire.api.nightly import run_nights
         from voirdire.client.blocking import run_blocking
         from voirdire.reports import provenance, several
         from voirdire.reports.terminal import sentence
+        from voirdire.workflows.nightly.duty import duties
 
         every = duties(audits or (), options)
         screen = console(stderr=json)

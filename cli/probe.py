@@ -11,11 +11,11 @@ from voirdire.errors import ProviderError
 def probe(*, dry_run: DryRun = False, json: Json = False, **options: Any) -> None:
     """Find out, in a handful of calls, what an endpoint really supports."""
     with clear_errors():
-        from voirdire.api.probe import prepare, quote, run_probe
+        from voirdire.api.probe import prepare
         from voirdire.client.blocking import run_blocking
         from voirdire.reports import progress
         from voirdire.reports.probe import show_probe
-        from voirdire.workflows.probe import trials
+        from voirdire.workflows.probe import quote, run_probe, trials
 
         callees = prepare(options)
         if dry_run:

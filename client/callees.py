@@ -7,8 +7,8 @@ from typing import Protocol
 
 from voirdire.client.batches.awaiting import EXPORTED
 from voirdire.client.budget import Budget, Meter
-from voirdire.client.connect import connect
-from voirdire.client.prices import Prices
+from voirdire.client.connect import connect, identify
+from voirdire.client.prices import Prices, find_price
 from voirdire.client.providers.pace import Rates
 from voirdire.client.routing import Routed
 from voirdire.client.runner import Known, Plan, Runner
@@ -34,6 +34,24 @@ class Callees:
     helpers: Mapping[Callee, Endpoint] = field(default_factory=dict)
     # A subject that is already at hand, such as a Python function. It is left open.
     ready: Model | None = None
+
+    @classmethod
+    def of(
+        cls,
+        settings: Calling,
+        subject: Target,
+        helpers: Mapping[Callee, Endpoint] | None = None,
+        ready: Model | None = None,
+    ) -> "Callees":
+        """`--price` is the subject's, in whatever role it is called."""
+        helpers = helpers or {}
+        others = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
+        targets = {SUBJECT: subject} | others
+        prices = {
+            role: settings.price if settings.price and one == subject else find_price(one)
+            for role, one in targets.items()
+        }
+        return cls(settings, targets, prices, helpers, ready)
 
     @property
     def in_rounds(self) -> list[Callee]:

@@ -7,7 +7,7 @@ from voirdire.errors import InputError, ProviderError, VoirdireError
 
 if TYPE_CHECKING:
     from voirdire.api.analyze import analyze, analyze_async
-    from voirdire.api.ask import IncompleteAnswerError, ask, ask_async
+    from voirdire.api.ask import ask, ask_async
     from voirdire.api.audit import IncompleteRunError, audit, audit_async, dry_run
     from voirdire.api.compare import compare, compare_async, lock_plan
     from voirdire.api.init import init
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from voirdire.judge.judge import Judge
     from voirdire.judge.verdict import Verdict
     from voirdire.reports.files import Report
+    from voirdire.workflows.ask import IncompleteAnswerError
 
 __all__ = [
     "Answer",
@@ -62,7 +63,7 @@ __all__ = [
 # Loaded on first use, so that `voirdire --help` does not wait for NumPy.
 _HOMES = {
     "api.analyze": "analyze analyze_async",
-    "api.ask": "IncompleteAnswerError ask ask_async",
+    "api.ask": "ask ask_async",
     "api.audit": "IncompleteRunError audit audit_async dry_run",
     "api.compare": "compare compare_async lock_plan",
     "api.init": "init",
@@ -77,6 +78,7 @@ _HOMES = {
     "judge.judge": "Judge",
     "judge.verdict": "Verdict",
     "reports.files": "Report",
+    "workflows.ask": "IncompleteAnswerError",
 }
 
 

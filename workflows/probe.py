@@ -9,9 +9,28 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from voirdire.client.budget import Meter
+from voirdire.client.callees import Callees, budget_of, open_endpoint
+from voirdire.client.consent import Quote, Tally, clear
+from voirdire.client.prices import total_cost
+from voirdire.client.routing import sampler
+from voirdire.client.runner import now, record_of
+from voirdire.errors import InputError, ProviderError
 from voirdire.reading import ratings
 from voirdire.reading.reasoning import reasons_first, visible
-from voirdire.types import NO_LOGPROB, Decoding, Key, Message, Record, Reply, Request, refused
+from voirdire.types import (
+    NO_LOGPROB,
+    SUBJECT,
+    Decoding,
+    Key,
+    Message,
+    Record,
+    Reply,
+    Request,
+    adaptation_notes,
+    refused,
+)
+from voirdire.workflows.run.collect import Watcher
 
 Status = Literal["yes", "no", "refused", "ignored", "unclear"]
 
@@ -192,3 +211,51 @@ def _reasoning(replies: Sequence[Reply]) -> Capability:
     if any(map(reasons_first, replies)):
         return Capability("yes", "It reasons before it answers, which costs tokens.")
     return Capability("no", "It answered at once.")
+
+
+def quote(callees: Callees) -> Quote:
+    tally = Tally()
+    for requests in trials().values():
+        for request in requests:
+            tally.add(request, request.decoding.max_tokens)
+    return tally.quote(callees)
+
+
+async def run_probe(callees: Callees, watcher: Watcher) -> Probe:
+    settings = callees.settings
+    target = callees.targets[SUBJECT]
+    meter = Meter(budget_of(settings), callees.prices)
+    stopped = None
+    found: dict[str, list[Record]] = {}
+    watcher.quoted(estimate := quote(callees))
+    model = sampler(open_endpoint(settings, target, settings))
+    try:
+        clear(estimate, [callees], meter.budget, watcher.consents)
+        for name, requests in trials().items():
+            try:
+                outcomes = await model.draw(requests, meter)
+            except ProviderError as error:
+                if not found:
+                    raise
+                stopped = str(error)
+                break
+            pairs = zip(requests, outcomes, strict=False)
+            found[name] = [record_of(request, outcome, now(), 0) for request, outcome in pairs]
+    finally:
+        await model.close()
+    records = [record for some in found.values() for record in some]
+    replies = [record.reply for record in records if record.reply]
+    if not replies and (failure := records[0].failure):
+        kind = InputError if failure.kind == "rejected" else ProviderError
+        raise kind(f"No call was answered: {failure.message}")
+    return Probe(
+        model=target.name,
+        served_models=sorted({reply.served_model for reply in replies} - {""}),
+        fingerprints=sorted({reply.fingerprint for reply in replies} - {""}),
+        capabilities=dict(capabilities(found)),
+        top_logprobs=max(map(logprob_limit, replies)),
+        adaptations=adaptation_notes(replies),
+        calls=meter.budget.calls,
+        cost=total_cost(callees.prices, records),
+        stopped=stopped,
+    )

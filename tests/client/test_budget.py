@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 import voirdire
 from voirdire import IncompleteRunError, InputError
-from voirdire.api.ask import IncompleteAnswerError
 from voirdire.api.audit import write_run
 from voirdire.api.probe import probe
 from voirdire.client.budget import Budget, CapError, Claim
@@ -20,6 +19,7 @@ from voirdire.client.consent import Tally
 from voirdire.client.prices import Price
 from voirdire.client.resolve import resolve
 from voirdire.types import Decoding, Key, Message, Request, Target
+from voirdire.workflows.ask import IncompleteAnswerError
 from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.design import design

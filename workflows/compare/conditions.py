@@ -39,6 +39,7 @@ def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
     for name in {find_audit(audit).survey.name for audit in audits} & manifest.parts.keys():
         survey = manifest.parts[name].survey
         decoding = asdict(survey.decoding) | {
+            "temperature": float(survey.decoding.temperature),
             "top_p": survey.decoding.top_p or 1.0,
             "stop": list(survey.decoding.stop),
         }

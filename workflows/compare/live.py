@@ -14,7 +14,7 @@ from voirdire.client.resolve import CONFIG_FILE
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
-from voirdire.types import SUBJECT, Item
+from voirdire.types import Item
 from voirdire.wording import quoted
 from voirdire.workflows.compare import conditions
 from voirdire.workflows.compare.analysis import conclude_comparison
@@ -126,7 +126,7 @@ class Comparison:
             return Abilities()
         request, scratch = trial(one.settings.max_tokens or 1), RunFolder(self.folder.path)
         live = one.settings.model_copy(update={"batch": False})
-        callees = Callees(live, {SUBJECT: one.target}, {SUBJECT: one.manifest.price})
+        callees = Callees.of(live, one.target)
         estimate = Tally()
         estimate.add(request, 1)
         clear(estimate.quote(callees), [callees], self.budget, watcher.consents)

@@ -1,9 +1,11 @@
 """Tonight's work for one model: a new baseline, or a night against the one in force."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
@@ -12,6 +14,7 @@ from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.types import derive_seed
+from voirdire.wording import quoted
 from voirdire.workflows.nightly import conclusion, history
 from voirdire.workflows.nightly.history import Accepted, Entry, History
 from voirdire.workflows.nightly.night import Night, repeats_of
@@ -23,6 +26,7 @@ from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment, design, refuse_idle
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import Manifest, NightTerms, load_manifest, shareable_options
+from voirdire.workflows.run.models import each_model, folder_name, label_of
 from voirdire.workflows.run.workload import Workload, measure
 
 # A drop of 5 points in a noisy model needs more items than a first audit does.
@@ -209,3 +213,32 @@ class Duty:
 
 def _age(manifest: Manifest) -> timedelta:
     return datetime.now(UTC) - datetime.fromisoformat(manifest.sittings[0].started)
+
+
+def duties(audits: Sequence[str], options: Mapping[str, Any]) -> list[Duty]:
+    every = each_model(NightlySettings, options)
+    accept = every[0].accept
+    if every[0].pinned not in (None, installed := version("voirdire")):
+        raise InputError(
+            f"Voirdire is now {installed}, not as `--pinned`. Run `voirdire schedule` again."
+        )
+    if (home := every[0].history) is None:
+        raise InputError("Name a folder for the baseline and the nights with `--history DIR`.")
+    home, found = home.expanduser(), []
+    for settings in every:
+        name, named = label_of(settings), list(audits or settings.audits)
+        own = History(home / folder_name(name))
+        found.append(Duty(name, named, settings, own, settings.false_alarms / len(every)))
+    if len({str(duty.history.path).casefold() for duty in found}) < len(found):
+        raise InputError("Two models have one name. Give each its own `name` under `[[models]]`.")
+    listed = {duty.history.path.name for duty in found}
+    new = [duty.name for duty in found if not duty.history.accepted]
+    gone = sorted({path.parent.name for path in home.glob("*/baseline.json")} - listed)
+    if new and every[0].needs_baseline and not accept:
+        raise InputError("The history has no baseline. If it was lost, record one with `--accept`.")
+    if gone and new and not accept:
+        raise InputError(
+            f"The `model` changed: {quoted(home, 200)} has a baseline of {quoted(gone[0])}, "
+            f"not of {quoted(new[0])}. Restore it, or record a new baseline with `--accept`."
+        )
+    return found

@@ -66,7 +66,7 @@ class Reference:
             audits=[audit for audit in old.audits if survey_of(audit) in parts],
             model=subject.named,
             price=subject.price,
-            helpers=subject.described(subject.helpers),
+            helpers=subject.described(settings, subject.helpers),
             options={},
             parts=parts,
         )

@@ -28,7 +28,7 @@ from voirdire.judge.checking import Checking
 from voirdire.judge.tools import Toolbox
 from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
-from voirdire.types import SUBJECT, Callee, Item, Target
+from voirdire.types import Callee, Item, Target
 from voirdire.workflows.run.manifest import Manifest, Part, load_manifest, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
@@ -54,14 +54,7 @@ class Experiment:
 
     @property
     def callees(self) -> Callees:
-        others = {role: helper.model for role, helper in self.manifest.helpers.items()}
-        return Callees(
-            settings=self.settings,
-            targets={SUBJECT: self.target} | others,
-            prices=self.manifest.prices,
-            helpers=self.helpers,
-            ready=self.subject.function,
-        )
+        return self.subject.callees(self.settings, self.helpers)
 
     def around(self, calls: Collector, folder: RunFolder) -> Collector:
         """What stands between a survey and the calls: a whole judge, or a judge's tools."""
@@ -202,7 +195,7 @@ def _design(
         audits=audits,
         model=target,
         price=subject.price,
-        helpers=subject.described(helpers),
+        helpers=subject.described(settings, helpers),
         options=options,
         parts=parts,
         notes=notes,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from voirdire.audits.judging.survey import panel_of
 from voirdire.client import functions
+from voirdire.client.callees import Callees
 from voirdire.client.connect import identify
 from voirdire.client.prices import Price, find_price
 from voirdire.client.settings import Endpoint
@@ -26,14 +27,15 @@ class Subject:
     judge: Judge | None = None
     function: Model | None = None
 
-    def described(self, helpers: dict[Callee, Endpoint]) -> dict[Callee, Helper]:
-        targets = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
-        return {
-            role: Helper(
-                model=target, price=self.price if target == self.called else find_price(target)
-            )
-            for role, target in targets.items()
-        }
+    def callees(self, settings: RunSettings, helpers: dict[Callee, Endpoint]) -> Callees:
+        priced = settings.model_copy(update={"price": self.price})
+        return Callees.of(priced, self.called, helpers, self.function)
+
+    def described(
+        self, settings: RunSettings, helpers: dict[Callee, Endpoint]
+    ) -> dict[Callee, Helper]:
+        callees = self.callees(settings, helpers)
+        return {k: Helper(model=callees.targets[k], price=callees.prices[k]) for k in helpers}
 
 
 def subject_of(settings: RunSettings) -> Subject:
