@@ -97,7 +97,9 @@ def no_false_gain(data: Path) -> bool:
             f"majority {majority:.1f}, CISC {cisc:.1f}, WQD {wqd:.0f}%, "
             f"gain claimed: {found['weighting_helps']}"
         )
-        sound.append(cisc >= majority - 0.5 and not found["weighting_helps"])
+        # A confidence that ranks no better than a coin can bring no gain.
+        ranks = found["metrics"]["wqd"]["low"] > 0.5
+        sound.append(cisc >= majority - 0.5 and (ranks or not found["weighting_helps"]))
     return all(sound)
 
 

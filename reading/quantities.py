@@ -29,6 +29,7 @@ _ELABORATES = re.compile(r"(?<=[a-z]): |, (?:\w+ ){0,2}(?:after|before|including
 _CONCLUSION = re.compile(rf"\W*{CONCLUDES}", re.I)
 _HOW_MANY = re.compile(r"\b[Hh]ow many (?:more |total )?([a-z]+)(?=[^.?]*\?\s*$)")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
+_IN_DOZENS = re.compile(r"[Hh]ow many dozen")
 _ERA = re.compile(r" ?B\.?C")
 _ALGEBRA = re.compile(r"(?<![A-Za-z])\d*[a-z] ?[-+*/^]|[-+*/^] ?\d*[a-z](?![A-Za-z])|\d[a-z]\b|\\")
 _ABOUT = re.compile(r"(?:[\s*~≈$]|about|around|approximately|roughly|exactly|약)*", re.I)
@@ -54,12 +55,20 @@ class Number(Kind):
         whole = numbers.with_decimal_point(whole[: spans.LONGEST], reply)
         # "It is 5!" is glad, and `\boxed{5!}` a factorial.
         whole = whole if excerpt.enclosed else whole.rstrip("!。")
+        if "dozen" in whole and _IN_DOZENS.search(self.question):
+            whole = whole.replace(" dozen", "")
         if exact := numbers.exactly(whole):
             return str(exact)
         text = numbers.plain(whole)
         if _offers_another(text):
             return None
-        text = _EXPLAINS.split(text, maxsplit=1)[0]
+        # "It began with $60" explains nothing.
+        head = _EXPLAINS.split(text, maxsplit=1)[0]
+        text = (
+            head
+            if head == text or numbers.NUMBER.search(numbers.in_digits(head)) or is_expression(head)
+            else text
+        )
         left, *right = re.split("[=≈]", text)
         if re.fullmatch(r"\[[^\[\]]*\]", text) and not excerpt.enclosed and ", " not in text:
             # The brackets of "Answer: [number]" were copied.

@@ -58,6 +58,8 @@ CASES = {
             "She makes 18 dollars. I'm 90% sure.",
             "$18. She has 9 eggs left and sells each at $2.",
             "Answer: 18 (or 18.0)",
+            "Answer: She began with $18.",
+            "Answer: $18/h",
             "Answer: 2*(4+5)",
         ],
         [
@@ -76,6 +78,7 @@ CASES = {
     ),
     ("90", "How many minutes is it?"): (["1 hour and 30 minutes"], ["90 seconds"]),
     ("1945", "When did it end?"): (["In 1945, six years after it began in 1939."], ["1945 BC"]),
+    ("5", "How many dozen eggs?"): (["Answer: 5 dozen"], ["Answer: 6 dozen"]),
     ("391", "What is 17*23?"): (["391"], ["17*23"]),
     ("10 mg", ""): (["10 mg per day"], ["10 mg/kg", "Answer: ∞"]),
     ("0.5", ""): (["50%"], ["0.5%"]),
