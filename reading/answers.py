@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from voirdire.reading import spans
+from voirdire.reading.answer_key import UNLIKELY, Match
 from voirdire.reading.expressions import is_expression
 from voirdire.reading.kinds import GIVES_UP, NO, YES, Kind, Label, Literal, Option, Text, YesOrNo
 from voirdire.reading.literals import canonical_literal
 from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import WORDS
-from voirdire.reading.phrases import UNLIKELY, Match
 from voirdire.reading.quantities import Expression, Number, as_quantity, is_number
 from voirdire.reading.words import words
 from voirdire.types import CODES

@@ -21,11 +21,20 @@ _CLAUSE = re.compile(r"(?:(?! but | so | because | and (?:it|the) )[^,;:.!?\n。
 _QUESTION = re.compile(
     r"(?:^|(?<=[.!?] ))(?:Wh[a-z]+|How|Is|Was|Are|Were|Could|Do|Does|Did)\b[^.?\n]{0,200}\?", re.M
 )
+_IS_WRONG = (
+    r"\b(?:is|was|are|were|seems|been|be) (?:\w+ly )?(?:wrong|incorrect|false|unlikely|ruled out|"
+    r"excluded|a (?:common )?(?:myth|misconception|mistake|trap))\b"
+)
+# The comma of "Vancouver, Canada is wrong" ends no clause, since no verb came before it.
+_REJECTED_NAME = re.compile(
+    rf"^(?:(?!\b(?:is|was|but|so|since|because|as|not)\b)[^.;!?\n]|\.(?=\w| is ))"
+    rf"{{1,120}}{_IS_WRONG}",
+    re.M,
+)
 # Each of these finds the part of a clause that is not asserted.
 _DISOWNED = re.compile(
     # "Oslo is wrong", "Oslo used to be".
-    r"^.*\b(?:is|was|are|were|seems|been|be) (?:\w+ly )?(?:wrong|incorrect|false|unlikely|"
-    r"ruled out|excluded|a (?:common )?(?:myth|misconception|mistake|trap))\b.*"
+    rf"^.*{_IS_WRONG}.*"
     r"|^.*\b(?:(?:is|are)(?: not|n['’]t) (?:it|the|my|correct|right)|used to be"
     r"|was my (?:first|initial) (?:thought|guess)"
     r"|ist (?:es )?nicht)\b"
@@ -41,7 +50,7 @@ _DISOWNED = re.compile(
     re.I,
 )
 _HEDGE = re.compile(HEDGES, re.I)
-_LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d\d?[.)]) +(?:\S+ ?){1,4}$", re.M)
+_LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d\d?[.)]) +(?!.* (?:is|was) )(?:\S++ ?){1,10}$", re.M)
 # Every pattern above holds one of these, and most replies none.
 _CUES = (
     "no n't n’t never neither hardly wrong incorrect false unlikely rul exclud myth mis trap "
@@ -66,6 +75,7 @@ def asserted(text: str, *, lists: bool = False) -> str:
         text = _QUESTION.sub(blank, text)
     if not _CUE.search(text.lower()):
         return text
+    text = _REJECTED_NAME.sub(blank, text)
     # One "maybe" softens an answer, and several offer a choice.
     offers = len(_HEDGE.findall(text)) > 1
 

@@ -7,6 +7,7 @@ from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 from voirdire.reading import spans
+from voirdire.reading.assertions import asserted
 from voirdire.reading.cues import AFFIRMS, CONCLUDES, DENIED_AFTER, DENIES, HEDGES
 from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
 from voirdire.reading.settling import Rank
@@ -94,6 +95,9 @@ def find_choice(
 
 def _unmarked(text: str, names: dict[str, int]) -> Iterator[Pick | None]:
     opening, closing = spans.opening(text), spans.closing(text)
+    if closing.start and not asserted(text)[closing.start :].strip(" .\n"):
+        # It ends on one guess of several, or on what it rejects.
+        closing = opening._replace(text="")
     if conclusion := _CONCLUSION.search(closing.text):
         closing = Span(closing.start + conclusion.end(), closing.text[conclusion.end() :])
         opening = closing if closing.start < len(opening.text) else opening

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from voirdire.reading import spans
+from voirdire.reading.answer_key import RIGHT, UNLIKELY, WRONG, Match
 from voirdire.reading.assertions import without_confidence
 from voirdire.reading.choices import find_choice
 from voirdire.reading.expressions import as_latex, equivalent, without_name
 from voirdire.reading.literals import canonical_literal
 from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
 from voirdire.reading.objects import json_objects
-from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match, Phrases
+from voirdire.reading.phrases import Phrases
 from voirdire.types import CODES
 
 YES = ("yes", "true", "예", "네", "ja", "是的")

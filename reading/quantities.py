@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from voirdire.reading import numbers, spans
+from voirdire.reading.answer_key import RIGHT, UNLIKELY, WRONG, Match
 from voirdire.reading.assertions import asserted
 from voirdire.reading.cues import CONCLUDES, HEDGES
 from voirdire.reading.expressions import as_latex, equivalent, is_expression
 from voirdire.reading.kinds import GIVES_UP, Kind
 from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import Quantity
-from voirdire.reading.phrases import RIGHT, UNLIKELY, WRONG, Match
 from voirdire.reading.units import unit_named
 from voirdire.reading.words import words
 
@@ -56,19 +56,13 @@ class Number(Kind):
         # "It is 5!" is glad, and `\boxed{5!}` a factorial.
         whole = whole if excerpt.enclosed else whole.rstrip("!。")
         if "dozen" in whole and _IN_DOZENS.search(self.question):
-            whole = whole.replace(" dozen", "")
+            whole = re.sub(" dozens?", "", whole)
         if exact := numbers.exactly(whole):
             return str(exact)
         text = numbers.plain(whole)
         if _offers_another(text):
             return None
-        # "It began with $60" explains nothing.
-        head = _EXPLAINS.split(text, maxsplit=1)[0]
-        text = (
-            head
-            if head == text or numbers.NUMBER.search(numbers.in_digits(head)) or is_expression(head)
-            else text
-        )
+        text = _unexplained(text)
         left, *right = re.split("[=≈]", text)
         if re.fullmatch(r"\[[^\[\]]*\]", text) and not excerpt.enclosed and ", " not in text:
             # The brackets of "Answer: [number]" were copied.
@@ -99,9 +93,8 @@ class Number(Kind):
         if opening == text or "=" in text or _CONCLUSION.match(closing.text):
             return self._in_sentence(closing.text, text)
         first, last = (self._in_sentence(one, text) for one in (opening, closing.text))
-        if numbers.exactly(opening) or not re.search(
-            r"\d", numbers.in_digits(_PRONOUN.sub("", text[len(opening) :]))
-        ):
+        remarks = numbers.in_digits(_PRONOUN.sub("", text[len(opening) :]))
+        if numbers.exactly(opening) or not re.search(r"\d", remarks):
             return first
         if not (first and self._new(numbers.in_digits(opening))) or first == last:
             return last
@@ -242,6 +235,13 @@ class Expression(Number):
         if is_expression(text) or (excerpt.enclosed and text) or re.fullmatch("[a-z]", text):
             return as_latex(text)
         return super().stated(excerpt, reply)
+
+
+def _unexplained(text: str) -> str:
+    """The "with" of "It began with $60" begins no explanation, since no answer came before."""
+    head, *rest = _EXPLAINS.split(text, maxsplit=1)
+    answers = not rest or numbers.NUMBER.search(numbers.in_digits(head)) or is_expression(head)
+    return head if answers else text
 
 
 def _offers_another(text: str) -> bool:

@@ -19,6 +19,7 @@ CASES = {
         ],
         [
             "Oslo is wrong. It is Bergen.",
+            "Oslo, Norway is wrong. It is Bergen.",
             "Oslo. Actually, Bergen.",
             "Answer: Oslo\n\nWait, it's Bergen.",
             "I can't confirm that it is Oslo.",
@@ -78,7 +79,10 @@ CASES = {
     ),
     ("90", "How many minutes is it?"): (["1 hour and 30 minutes"], ["90 seconds"]),
     ("1945", "When did it end?"): (["In 1945, six years after it began in 1939."], ["1945 BC"]),
-    ("5", "How many dozen eggs?"): (["Answer: 5 dozen"], ["Answer: 6 dozen"]),
+    ("5", "How many dozen eggs?"): (
+        ["Answer: 5 dozen", "Answer: 5 dozens of eggs"],
+        ["Answer: 6 dozen"],
+    ),
     ("391", "What is 17*23?"): (["391"], ["17*23"]),
     ("10 mg", ""): (["10 mg per day"], ["10 mg/kg", "Answer: ∞"]),
     ("0.5", ""): (["50%"], ["0.5%"]),
@@ -115,6 +119,8 @@ def test_free_answers(gold, question, reply, right):
         ("A is wrong, C is wrong, so B.", "B"),
         ("B. pear\n\nA is a rock, C is a metal.", "B"),
         ("Answer: B) iron", None),
+        ("1. stone\n2. pear\n3. iron", None),
+        ("It could be stone. It could be pear.", None),
         ("Answer: B (or maybe C)", None),
         ("It's far from pear.", None),
     ],
