@@ -8,7 +8,7 @@ from voirdire.data import nested, roles
 from voirdire.data.table import Table, cell_text
 from voirdire.reading.answers import kind_of
 from voirdire.reading.kinds import Text
-from voirdire.types import MOST_LABELS, storable
+from voirdire.types import MOST_LABELS
 
 _LABEL_COLUMNS = (*roles.CLASSES, "label", "gold_label", "true_label", "y_true", "label_text")
 _WORKING = re.compile(r"\n|####|\\[a-z]{3}|\d ?= ?[-$<\d]|://")
@@ -43,9 +43,13 @@ def accepted_answers(table: Table, texts: Sequence[str], column: str | None) -> 
 
 def _texts_in(text: str) -> list[str] | None:
     listed = nested.parsed(text) if text.startswith(('["', "['", "[ ")) else None
-    if isinstance(listed, list) and all(isinstance(one, str | int | float) for one in listed):
-        return [storable(one) if isinstance(one, str) else cell_text(one) for one in listed]
-    return None
+    if not isinstance(listed, list):
+        return None
+    types = set(map(type, listed))
+    # Only an escape can bring in what no file can hold.
+    if types == {str} and "\\" not in text:
+        return listed
+    return list(map(cell_text, listed)) if types <= {str, int, float, bool} else None
 
 
 def _is_prose(text: str) -> bool:

@@ -28,7 +28,7 @@ _IS_WRONG = (
 # The comma of "Vancouver, Canada is wrong" ends no clause, since no verb came before it.
 _REJECTED_NAME = re.compile(
     rf"^(?:(?!\b(?:is|was|but|so|since|because|as|not)\b)[^.;!?\n]|\.(?=\w| is ))"
-    rf"{{1,120}}{_IS_WRONG}",
+    rf"{{1,120}}{_IS_WRONG}[^,;.\n]*",
     re.M,
 )
 # Each of these finds the part of a clause that is not asserted.

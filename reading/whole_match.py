@@ -75,19 +75,20 @@ def _asserted(key: AnswerKey, alias: list[Word], said: list[Word], first: int, e
     if len(listed) > 1 and len(said) - len(listed) < SHORT:
         return UNLIKELY
     only_names = all(word.is_name and word.joint != "filler" for word in said)
-    if only_names and len(key.rivals(said, wanted)) > _MOST_GIVEN_NAMES:
+    crowded = only_names and len(said) - len(wanted) > _MOST_GIVEN_NAMES
+    if crowded and len(key.rivals(said, wanted)) > _MOST_GIVEN_NAMES:
         return UNLIKELY
     if listed and is_list(alias):
         return UNLIKELY
     if not joint and key.rivals([w for w in before if w.text in MODIFIERS], wanted):
         return UNLIKELY
-    added = key.rivals([w for w in after if not w.joint], wanted)
-    if added and not all(word.text[0].isalnum() or is_number(word.text) for word in alias):
-        # Code that goes on is other code.
+    added = [word for word in after if not word.joint]
+    is_code = not all(word.text[0].isalnum() or is_number(word.text) for word in alias)
+    if is_code and key.rivals(added, wanted):
         return UNLIKELY
     # "Pulmonary hypertension" may be another thing, where a given name makes no other person.
-    narrowed = not joint and not said[first].is_name and key.rivals(before, wanted)
-    goes_on = len(said) <= SHORT and (added or narrowed)
+    narrowing = [] if joint or said[first].is_name else before
+    goes_on = len(said) <= SHORT and key.rivals(added + narrowing, wanted)
     return LIKELY if goes_on or len(listed) > 1 or ("and" in joints and listed) else RIGHT
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import cast
 
 from voirdire.audits.base.checks import FLOOR_MARGIN
 from voirdire.audits.base.result import Finding, Result
@@ -52,7 +53,8 @@ def withhold_praise(result: Result, lenient: float, analysis: Analysis) -> list[
         if value - lenient < 1 - FLOOR_MARGIN <= value:
             withhold_checks(result, names & {_TOO_EASY_OR_HARD}, "")
     if "threshold_coverage" in of and (accepted := of["threshold_coverage"].value):
-        added, target = lenient / accepted, analysis.target_error
+        added = lenient / accepted
+        target = cast(float, result.facts["target_error"])
         if added > max(_NEGLIGIBLE * target, target - (of["threshold_error"].high or 1)):
             _withhold_threshold(result)
             withheld.append("which answers are safe to accept")
