@@ -97,9 +97,12 @@ def _write(outcome: Outcome, duty: Duty, *, several: bool) -> Report:
     if out := duty.settings.out:
         folders.append(out.expanduser() / duty.history.path.name if several else out.expanduser())
     for folder in folders:
-        report = write_report(outcome, folder)
-        write_whole(folder / "junit.xml", junit.render({duty.name: outcome}))
+        report = write_report(outcome, folder, more=_junit(duty.name, outcome))
     return report
+
+
+def _junit(name: str, outcome: Outcome) -> dict[str, bytes]:
+    return {"junit.xml": junit.render({name: outcome})}
 
 
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
@@ -113,4 +116,5 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
     night.replay()
     entry = conclusion.entry_of(night, manifest.sittings[-1].ended or now(), baseline)
     earlier = own.entries(int(folder.path.resolve().name))
-    return write_report(conclusion.later_night(night, [*earlier, entry]), out)
+    outcome = conclusion.later_night(night, [*earlier, entry])
+    return write_report(outcome, out, more=_junit(own.path.name, outcome))

@@ -1,5 +1,6 @@
 """From options to a command's settings. A flag beats `voirdire.toml`, which beats the default."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -87,7 +88,11 @@ def validated(
 
 def as_rows(data: Any) -> Any:
     """A pandas frame as a list of dicts. A named index, such as the ids, is a column too."""
-    if not hasattr(data, "to_dict"):
+    if data is None or isinstance(data, str | os.PathLike | list):
+        return data
+    import pandas as pd
+
+    if not isinstance(data, pd.DataFrame):
         return data
     return (data.reset_index() if any(data.index.names) else data).to_dict("records")
 

@@ -44,6 +44,8 @@ class RunFolder:
         self.path = path
         self.manifest = path / "manifest.json"
         self._items = path / "items.jsonl"
+        # The user's own columns for those items, with the ones that no prompt uses.
+        self.columns = path / "item_columns.json"
         self._log = path / "records.jsonl"
         # One file for each batch whose replies have not been read yet.
         self.batches = path / "batches"
@@ -125,7 +127,7 @@ class RunFolder:
 
     def remove(self) -> None:
         """Take back a run that brought no reply, so that a failed start leaves no litter."""
-        for file in (self._items, self._log, self.manifest):
+        for file in (self._items, self.columns, self._log, self.manifest):
             file.unlink(missing_ok=True)
         with suppress(OSError):
             self.batches.rmdir()

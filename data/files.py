@@ -108,6 +108,7 @@ def join(tables: Sequence[Table]) -> Table:
         columns=columns,
         lines=lines,
         origins=origins,
+        headers={"file": "file"} | first.headers,
         kept_numbers=numbers,
         skipped=[bad for table in tables for bad in table.skipped],
         notes=[note for table in tables for note in table.notes],

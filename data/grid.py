@@ -8,6 +8,7 @@ from itertools import chain, islice
 from voirdire.data.roles import KNOWN_HEADERS, header_key
 from voirdire.data.table import BadRow, Table, check_width
 from voirdire.errors import InputError
+from voirdire.types import storable
 from voirdire.wording import quoted
 
 # Its line or row number, and its cells.
@@ -56,7 +57,9 @@ def from_grid(
             column += map(shared.setdefault, cells, cells)
     unique = [f"{key}_{i}" if key in keys[:i] else key for i, key in enumerate(keys)]
     columns = dict(zip(unique, cells_by_column, strict=True))
-    table = Table(name, columns, lines, repeated=repeated)
+    spelled = [(header and storable(cell).strip()) or str(i) for i, cell in enumerate(first, 1)]
+    headers = dict(zip(unique, spelled, strict=True))
+    table = Table(name, columns, lines, repeated=repeated, headers=headers)
     table.leave_out(broken)
     return table
 

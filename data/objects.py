@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from voirdire.data import nested
 from voirdire.data.nested import Steps
 from voirdire.data.roles import header_key
-from voirdire.data.table import BadRow, Table, check_width
+from voirdire.data.table import BadRow, Table, cell_text, check_width
 
 # An object whose keys change from row to row would otherwise add columns without end.
 _MOST_NESTED = 200
@@ -52,5 +52,6 @@ def from_rows(name: str, rows: Iterable[tuple[int, object]], unit: str) -> Table
     for column in columns.values():
         column += [None] * (len(lines) - len(column))
     table = Table(name, columns, lines, unit, repeated=frozenset(repeated), paths=paths)
+    table.headers = {key: cell_text(h) for h, key in keys.items() if not isinstance(h, tuple)}
     table.leave_out(broken)
     return table

@@ -3,8 +3,10 @@
 import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from voirdire.data import nested, roles
 from voirdire.data.nested import DEEPEST, Steps
@@ -24,8 +26,10 @@ def cell_text(value: object) -> str:
     """A cell as the text that it shows. Missing is empty; `None` and `NA` as text stay text."""
     if isinstance(value, str):
         return storable(value).replace("\r\n", "\n").strip()
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if value is None:
         return ""
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, float):
         return "" if value != value else str(int(value) if value.is_integer() else value)
     if isinstance(value, list | tuple | dict):
@@ -34,7 +38,15 @@ def cell_text(value: object) -> str:
         return cell_text(json.dumps(value, ensure_ascii=False, default=plain))
     if isinstance(value, bytes):
         return cell_text(value.decode(errors="replace"))
-    return cell_text(value.tolist()) if hasattr(value, "tolist") else str(value)
+    return cell_text(plain(value))
+
+
+def cell_texts(cells: Sequence[Any]) -> list[str]:
+    with suppress(TypeError):  # Not every cell is a text.
+        whole = "".join(cells)
+        if "\r" not in whole and storable(whole) == whole:
+            return list(map(str.strip, cells))
+    return list(map(cell_text, cells))
 
 
 def too_deep(value: object) -> bool:
@@ -90,6 +102,10 @@ class Table:
     faults: dict[int, str] = field(default_factory=dict)
     # For a part of a table: the whole, and those of its rows that each row stands for.
     whole: "tuple[Table, Sequence[Sequence[int]]] | None" = None
+    # By key, the file's own columns as it spells them.
+    headers: dict[str, str] = field(default_factory=dict)
+    # Where several rows without an id make up an item: the id that each row's item was given.
+    item_ids: Sequence[str] = ()
     # How it and the files beside it were read, where a user would not assume it.
     notes: list[str] = field(default_factory=list)
     # By role and column. Cells that hold lists take long to write out.
@@ -162,6 +178,7 @@ class Table:
             origins=[self.origins[row] for row in rows] if self.origins else (),
             kept_numbers=self.kept_numbers if len(rows) == len(self) else (),
             faults={},
+            item_ids=(),
             whole=(self, groups),
         )
         part._written = {key: [texts[row] for row in rows] for key, texts in self._written.items()}
@@ -242,7 +259,7 @@ class Table:
         return key
 
     def texts(self, column: str) -> list[str]:
-        return self._within_limit([cell_text(value) for value in self.columns[column]])
+        return self._within_limit(cell_texts(self.columns[column]))
 
     def _within_limit(self, texts: list[str]) -> list[str]:
         if max(map(len, texts), default=0) > LONGEST_FIELD:
@@ -265,7 +282,7 @@ class Table:
         elif role == "question":
             cells = [as_text(cell) if isinstance(cell, list) else cell for cell in cells]
         if (role, column) not in self._written:
-            self._written[role, column] = [cell_text(cell) for cell in cells]
+            self._written[role, column] = cell_texts(cells)
         texts = self._within_limit(list(self._written[role, column]))
         if filled and "" in texts:
             for row, text in enumerate(texts):

@@ -3,11 +3,13 @@
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import count
 
 import numpy as np
 
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table, cell_texts
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.wording import quoted
 
@@ -17,18 +19,18 @@ _FALSE = {"false", "f", "no", "n", "0", "incorrect", "wrong", "fail", "falsch", 
 
 
 def _each_distinct(table: Table, column: str, read: Callable[[str], float], wanted: str) -> Floats:
-    known: dict[str, float] = {}
-    values = []
-    for row, cell in enumerate(table.columns[column]):
-        text = cell if isinstance(cell, str) else cell_text(cell)
-        if text not in known:
-            plain = unicodedata.normalize("NFKC", text).strip().lower()
+    texts, index = numbered(cell_texts(table.columns[column]))
+    values = np.full(len(texts), math.nan)
+    unread = []
+    for place, text in enumerate(texts):
+        if (plain := unicodedata.normalize("NFKC", text).strip().lower()) not in MISSING:
             try:
-                known[text] = math.nan if plain in MISSING else read(plain)
+                values[place] = read(plain)
             except ValueError:
-                table.reject(row, f"{quoted(column)} is {quoted(text)}, {wanted}.")
-        values.append(known.get(text, math.nan))
-    return np.array(values)
+                unread.append(place)
+    for row in np.flatnonzero(np.isin(index, unread)).tolist():
+        table.reject(row, f"{quoted(column)} is {quoted(texts[index[row]])}, {wanted}.")
+    return values[index]
 
 
 def _number(text: str) -> float:
@@ -114,9 +116,12 @@ def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:
 
 
 def numbered(labels: list[str]) -> tuple[list[str], Ints]:
-    """The distinct labels in order of arrival, and each row's number among them."""
-    numbers: dict[str, int] = {}
-    index = np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)
+    """The distinct labels in order of arrival, and each row's number among them.
+
+    Not `pandas.factorize`: every live audit comes here, and would wait for that import.
+    """
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    index = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
     return list(numbers), index
 
 

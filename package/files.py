@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 
 def write_whole(path: Path, content: bytes | Iterable[bytes], *, durable: bool = False) -> None:
@@ -27,12 +26,18 @@ def write_whole(path: Path, content: bytes | Iterable[bytes], *, durable: bool =
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
-    write_whole(path, "".join(json.dumps(row, default=plain) + "\n" for row in rows).encode())
+def json_lines(rows: Iterable[Mapping[str, object]]) -> bytes:
+    return "".join(json.dumps(row, default=plain) + "\n" for row in rows).encode()
 
 
-def plain(value: Any) -> object:
-    """A pandas or NumPy value as JSON takes it."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def plain(value: object) -> object:
+    """A NumPy or pandas value as JSON takes it. Anything else is its text."""
+    import numpy as np
+
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    import pandas as pd
+
+    if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return list(value)
+    return None if value is pd.NA or value is pd.NaT else str(value)

@@ -1,18 +1,21 @@
 """Writing the report, its figures and the summary into a folder."""
 
-import csv
-import io
 import json
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from voirdire.audits.base.result import Result
-from voirdire.files import write_rows, write_whole
-from voirdire.reports import drawing, markdown
+from voirdire.errors import InputError
+from voirdire.files import json_lines
+from voirdire.output import REPORT_FILE, SUMMARY_FILE, Output
+from voirdire.reports import drawing, markdown, spreadsheet
 from voirdire.reports.summary import summarize
 from voirdire.workflows.run.conclude import Outcome
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,47 +43,74 @@ class Report:
     def results(self) -> dict[str, Result]:
         return self.outcome.results
 
+    @property
+    def items(self) -> "pd.DataFrame":
+        """The table of `results.csv`, a row an item. The data's own columns are text."""
+        import pandas as pd
+
+        if self.outcome.analysis.hide_text:
+            raise InputError("`hide_text` leaves the items out of a report.")
+        if self.outcome.manifest.runs:
+            raise InputError("A comparison has its items in each run of its `runs` folder.")
+        return pd.DataFrame(spreadsheet.results_table(self.outcome)).replace("", float("nan"))
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """A row for each metric of each audit, with its interval and its number of items."""
+        import pandas as pd
+
+        rows = [
+            {"audit": audit, "metric": name, "label": metric.label, **asdict(metric.estimate)}
+            for audit, result in self.results.items()
+            for name, metric in result.metrics.items()
+        ]
+        return pd.DataFrame(rows)
+
     def __repr__(self) -> str:
         return f"<Report {self.path}: {self.summary['verdict']}>"
 
+    def _repr_markdown_(self) -> str:
+        """What a notebook shows."""
+        return markdown.overview(self.outcome)
 
-def write_report(outcome: Outcome, folder: Path, fail_on: str | None = None) -> Report:
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
+
+def write_report(
+    outcome: Outcome,
+    folder: Path,
+    fail_on: str | None = None,
+    more: Mapping[str, bytes] | None = None,
+) -> Report:
+    """`more` are further files for the folder, by name."""
+    output = Output(folder)
+    output.refuse_taken()
+    files = {**dict(_files(outcome)), **(more or {})}
+    charts = {markdown.figure_file(c): c for r in outcome.results.values() for c in r.charts}
+    places = {name: output.place(name) for name in (REPORT_FILE, *files, *charts)}
+    moved = [
+        f"`{name}` is your own file or holds your changes, so this report's is `{place}`."
+        for name, place in places.items()
+        if place != name
+    ]
+    outcome = replace(outcome, notes=[*outcome.notes, *moved])
     text = json.dumps(summarize(outcome), indent=2, allow_nan=False)
-    write_whole(folder / "summary.json", text.encode() + b"\n")
-    write_whole(folder / "report.md", markdown.render(outcome).encode())
+    with output:
+        output.write(SUMMARY_FILE, text.encode() + b"\n")
+        output.write(places[REPORT_FILE], markdown.render(outcome, places).encode())
+        for name, content in files.items():
+            output.write(places[name], content)
+        for name, chart in charts.items():
+            output.write(places[name], drawing.draw(chart))
+    return Report(outcome, folder / places[REPORT_FILE], json.loads(text), fail_on)
+
+
+def _files(outcome: Outcome) -> Iterator[tuple[str, bytes]]:
+    if not outcome.analysis.hide_text and (table := spreadsheet.results_table(outcome)):
+        yield spreadsheet.RESULTS_FILE, spreadsheet.render(table)
     for result in outcome.results.values():
         for name, content in result.files.items():
             if name.endswith(".csv"):
-                # It is there for people to fill in, and their work must outlive a new report.
-                if not _filled_in(folder / name):
-                    write_whole(folder / name, _spreadsheet(content))
+                yield name, spreadsheet.render(spreadsheet.as_columns(content))
             elif isinstance(content, list):
-                write_rows(folder / name, content)
+                yield name, json_lines(content)
             else:
-                write_whole(folder / name, json.dumps(content, indent=2).encode() + b"\n")
-        for chart in result.charts:
-            write_whole(folder / "figures" / f"{chart.name}.png", drawing.draw(chart))
-    return Report(outcome, folder / "report.md", json.loads(text), fail_on)
-
-
-def _spreadsheet(rows: list[dict[str, object]]) -> bytes:
-    """With the mark by which Excel knows UTF-8, and no cell that it would run as a formula."""
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
-    writer.writeheader()
-    for row in rows:
-        writer.writerow(
-            {k: re.sub(r"^(?=\s*[-+=@＝＋－＠]|[\t\r])", "'", str(v)) for k, v in row.items()}
-        )
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _filled_in(file: Path) -> bool:
-    """Whether it is anything but a sheet of ours with its last column still empty."""
-    if not file.exists():
-        return False
-    text = file.read_text("utf-8-sig", "replace")
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    header, *rows = [row for row in csv.reader(io.StringIO(text)) if row] or [["label"]]
-    return header[-1] != "label" or any(row[-1] for row in rows)
+                yield name, json.dumps(content, indent=2).encode() + b"\n"

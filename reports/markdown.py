@@ -2,10 +2,10 @@
 
 import html
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from voirdire.audits.base.display import interval, point
-from voirdire.audits.base.result import Counts, Example, Finding, Grid, Result
+from voirdire.audits.base.result import Chart, Counts, Example, Finding, Grid, Result
 from voirdire.reports import provenance
 from voirdire.reports.escaping import code_block, inline, printable, shortened
 from voirdire.wording import counted, dollars
@@ -37,10 +37,15 @@ _CAUSES = {
 }
 
 
-def render(outcome: Outcome) -> str:
+def figure_file(chart: Chart) -> str:
+    return f"figures/{chart.name}.png"
+
+
+def render(outcome: Outcome, places: Mapping[str, str]) -> str:
+    """`places` says under what name each figure's file is written."""
     blocks = [*_summary(outcome)]
     for name, result in outcome.results.items():
-        blocks += _section(name, result)
+        blocks += _section(name, result, places)
     blocks += _appendix(outcome)
     return printable("\n\n".join(filter(None, blocks))) + "\n"
 
@@ -68,7 +73,7 @@ def _summary(outcome: Outcome) -> Iterator[str]:
     yield _bullets(outcome.notes)
 
 
-def _section(name: str, result: Result) -> Iterator[str]:
+def _section(name: str, result: Result, places: Mapping[str, str]) -> Iterator[str]:
     yield f"## {result.title} (`{name}`)"
     yield f"*{result.question}*"
     for finding in result.findings:
@@ -77,7 +82,7 @@ def _section(name: str, result: Result) -> Iterator[str]:
     yield _bullets([*counts, *result.notes])
     for chart in result.charts:
         yield f"### {chart.title}"
-        yield f"![Figure: {chart.title}; its numbers follow.](figures/{chart.name}.png)"
+        yield f"![Figure: {chart.title}; its numbers follow.]({places[figure_file(chart)]})"
         yield chart.caption
         yield _table(chart.table.header, chart.table.rows)
     for table in result.tables:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from voirdire.data.itemised import Itemised
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import Scores, share
 
@@ -123,6 +124,8 @@ class Result:
     variants: dict[str, Scores] = field(default_factory=dict)
     # Where few items have labels: each one's verdict, from 0 to 1, for `nightly` to watch.
     verdicts: dict[str, float] = field(default_factory=dict)
+    # What was read of each item, for `results.csv`. Without any, that shows the `scores`.
+    itemised: list[Itemised] = field(default_factory=list)
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl` and `.csv`.
     files: dict[str, Any] = field(default_factory=dict)
 

@@ -35,7 +35,9 @@ _BRIER_PARTS = {
 def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
     evidence = from_pool(found, analysis) if isinstance(found, Pool) else found
     others = (_result(other, analysis).checks for other in evidence.remarked())
-    return review(_result(evidence, analysis), evidence.marks, analysis, others)
+    result = _result(evidence, analysis)
+    result.itemised = evidence.itemised
+    return review(result, evidence.marks, analysis, others)
 
 
 def _result(evidence: Confidences, analysis: Analysis) -> Result:

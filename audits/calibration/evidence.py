@@ -12,11 +12,13 @@ from voirdire.audits.base.rows import SHARED_IDS, row_ids, same_items
 from voirdire.audits.base.settings import Analysis, Recorded
 from voirdire.audits.calibration.calibrator import load_calibrator
 from voirdire.audits.calibration.settings import ConfidenceLog
+from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.marks import Marks
 from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.paths.planned import outcomes_of
 from voirdire.audits.paths.pool import Pool
 from voirdire.audits.paths.recorded import marked_rows
+from voirdire.data.itemised import Itemised
 from voirdire.data.items import read_choices
 from voirdire.data.periods import periods
 from voirdire.data.table import Table, cell_text
@@ -57,6 +59,15 @@ class Confidences:
     failed: Sequence[Item] = ()
     # Where the outcomes came from marking answers.
     marks: Marks = field(default_factory=Marks)
+    # Each row's own id. Rows with other ids may be one item, if they ask the same.
+    row_ids: Sequence[str] = ()
+
+    @property
+    def itemised(self) -> list[Itemised]:
+        stated = next(iter(self.sources.values()), self.outcome * np.nan)
+        names = ("probability", "outcome") if self.event else ("confidence", "correct")
+        read = Itemised(self.row_ids, dict(zip(names, (stated, self.outcome), strict=True)))
+        return [of_marks(self.marks, self.row_ids), read] if self.marks.rows else [read]
 
     def remarked(self) -> Iterator["Confidences"]:
         """As it would be if the answers in doubt had been marked otherwise."""
@@ -99,6 +110,7 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
         warnings=pool.warnings,
         failed=pool.failed,
         marks=pool.marks,
+        row_ids=[pool.items[number].id for number in question],
     )
 
 
@@ -169,6 +181,7 @@ def _read_rows(table: Table, settings: Recorded) -> Confidences:
         periods=periods(table, time, settings.part(ConfidenceLog).day_first) if time else None,
         notes=notes,
         marks=marks,
+        row_ids=ids,
     )
 
 

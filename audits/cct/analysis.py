@@ -16,6 +16,7 @@ from voirdire.audits.base.survey import Audit
 from voirdire.audits.cct import displays
 from voirdire.audits.cct.evidence import Change, Evidence, Prompting
 from voirdire.audits.cct.findings import Measured, faithfulness, measurements
+from voirdire.audits.cct.itemised import of_changes
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
 from voirdire.audits.cct.naming import Naming
@@ -24,6 +25,7 @@ from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.cct.supplied import as_rows
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.audits.marking.classes import add_classes
+from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.review import guard
 from voirdire.data.values import categories, numbered
 from voirdire.stats.correlation import pearson_gap
@@ -100,6 +102,8 @@ class _Study:
         if len(edits):
             self._illustrate(result)
         self._keep(result)
+        changes = evidence.arms[self.first].changes
+        result.itemised = [of_marks(evidence.marks), of_changes(changes, edits)]
         return result
 
     def _metrics(self, how: Prompting) -> dict[str, Metric]:

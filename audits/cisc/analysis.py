@@ -15,10 +15,12 @@ from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.advice import weighting
 from voirdire.audits.cisc.direction import add_direction, add_lost_paths
 from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
+from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Overhead, Pool
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
+from voirdire.data.itemised import of_scores
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import SIGNED, Estimate, mean, ratio, undefined
@@ -30,7 +32,9 @@ _HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 def analyze(pool: Pool, analysis: Analysis) -> Result:
     others = (_checks(other, analysis) for other in pool.remarked())
-    return review(_result(pool, analysis), pool.marks, analysis, others)
+    result = _result(pool, analysis)
+    result.itemised = [of_marks(pool.marks), *of_scores(result.scores)]
+    return review(result, pool.marks, analysis, others)
 
 
 def _checks(pool: Pool, analysis: Analysis) -> list[Finding]:

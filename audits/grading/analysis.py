@@ -15,6 +15,7 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.grading.agreement import add_agreement
 from voirdire.audits.grading.confidence import add_calibration
+from voirdire.audits.grading.itemised import of_grades
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
@@ -36,6 +37,7 @@ def analyze(grades: Grades, analysis: Analysis) -> Result:
         {name: one.metric for name, one in shares.items()},
         examples=list(_misgraded(graded)),
         notes=list(grades.notes),
+        itemised=[of_grades(graded)],
     )
     shares = {name: one for name, one in shares.items() if one.counts.any()}
     result.scores = {

@@ -10,6 +10,7 @@ from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.judging.doubts import add_chance, add_losses
+from voirdire.audits.judging.itemised import of_cases
 from voirdire.audits.judging.survey import Case, Docket, JudgeSurvey
 from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
 from voirdire.judge.settings import Guarantee
@@ -42,6 +43,7 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
             ),
         },
         facts={"reasks": sum(verdict.reasks for verdict in verdicts)},
+        itemised=[of_cases(docket.cases)],
     )
     of = {name: metric.estimate for name, metric in result.metrics.items()}
     left = [case for case in done if case.verdict.abstained]

@@ -11,6 +11,7 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit, lettered
+from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.review import guard
 from voirdire.audits.options import debias
 from voirdire.audits.options.bias import add_bias
@@ -40,6 +41,7 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
         {name: rows.metric for name, rows in shares.items()},
         notes=list(picks.notes),
         examples=list(_stuck(picks)),
+        itemised=[of_marks(picks.marks)],
     )
     sheet = Scoresheet.of(picks.items + picks.lost, read, right, analysis, picks.coverage)
     parts = sheet.parts(analysis, len(each))

@@ -23,6 +23,7 @@ _UNKNOWN = tuple(f"({letter})" for letter in LETTERS)
 
 def from_table(table: Table, settings: Recorded) -> Picks:
     ids = table.role("id", filled=True) or table.role("question", required=True, filled=True) or []
+    table.item_ids = ids
     choices = read_choices(table, ())
     texts = table.role(reply_role(table), required=True) or []
     role = "gold_position" if table.find("gold_position") else "answer"

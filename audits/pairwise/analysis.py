@@ -15,6 +15,7 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.pairwise import agreement, consistency, position
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.pairwise.itemised import of_verdicts
 from voirdire.audits.pairwise.recorded import from_table
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.probes.effects import Probed, add_probes
@@ -42,6 +43,7 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
         counts=verdicts.counts,
         metrics={name: rows.metric for name, rows in shares.items()},
         notes=list(verdicts.notes),
+        itemised=[of_verdicts(verdicts)],
     )
     if not shares["accuracy"].counts.any():
         for name in [name for name in shares if name.startswith("accuracy")]:

@@ -49,6 +49,8 @@ class _Answered:
 
 def recorded_pool(table: Table, settings: Recorded) -> Pool:
     found = _answered(table, settings, _rows_by_question(table))
+    owners = {r: item.id for item, rows in zip(found.items, found.rows, strict=True) for r in rows}
+    table.item_ids = [owners[row] for row in range(len(table))]
     scores = confidences(table, "confidence", settings.scale)
     listed = {name: column.tolist() for name, column in scores.items()}
     shown = table.role("response") or found.texts

@@ -18,6 +18,7 @@ from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Audit, Survey
 from voirdire.audits.paths.recorded import recorded_pool
+from voirdire.data.itemised import Itemised
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.reading.reasoning import whole_text
@@ -45,6 +46,7 @@ class Labelled:
     # [question, side, pattern]
     flaws: Floats
     counts: Counts
+    ids: list[str]
 
 
 class PatternSurvey(Survey):
@@ -85,14 +87,16 @@ class PatternSurvey(Survey):
         return _flaws(record) is not None
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Labelled:
-        rows, calls = [], []
+        rows: dict[str, list[list[bool]]] = {}
+        calls = []
         for item in items:
             found = [r for side in _SIDES if (r := records.get(item.id, {}).get(Key(side)))]
             labels = [_flaws(record) for record in found]
             calls += [(r, label is not None) for r, label in zip(found, labels, strict=True)]
             if len(read := [list(label.model_dump().values()) for label in labels if label]) == 2:
-                rows.append(read)
-        return Labelled(np.array(rows, float).reshape(-1, 2, len(_NAMES)), tally(len(items), calls))
+                rows[item.id] = read
+        flaws = np.array(list(rows.values()), float).reshape(-1, 2, len(_NAMES))
+        return Labelled(flaws, tally(len(items), calls), list(rows))
 
 
 def _flaws(record: Record) -> Flaws | None:
@@ -109,6 +113,7 @@ def analyze(labelled: Labelled, analysis: Analysis) -> Result:
     rows: list[tuple[str, ...]] = []
     for index, (key, name) in enumerate(_NAMES.items()):
         low, high = labelled.flaws[:, :, index].T
+        result.itemised.append(Itemised(labelled.ids, {f"{key}_low": low, f"{key}_high": high}))
         gap = mean(low - high, (-1, 1), simultaneous_z(len(_NAMES)))
         result.metrics |= {
             f"{key}_low": Metric(f"{name}, among the least confident", mean(low)),

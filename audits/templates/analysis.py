@@ -18,9 +18,11 @@ from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit, question_text
+from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.marks import gold_in_words
 from voirdire.audits.marking.review import review
 from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers, FormatSurvey
+from voirdire.data.itemised import of_scores
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.paired import Scores, shares
@@ -34,7 +36,9 @@ _REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "O
 
 def analyze(answers: Answers, analysis: Analysis) -> Result:
     others = (_result(other, analysis).checks for other in answers.remarked())
-    return review(_result(answers, analysis), answers.marks, analysis, others)
+    result = _result(answers, analysis)
+    result.itemised = [of_marks(answers.marks), *of_scores(result.variants, "correct.")]
+    return review(result, answers.marks, analysis, others)
 
 
 def _result(answers: Answers, analysis: Analysis) -> Result:

@@ -15,6 +15,7 @@ from voirdire.workflows.nightly.gate import Watch, verdict
 from voirdire.workflows.nightly.history import Entry, Status
 from voirdire.workflows.nightly.night import Night
 from voirdire.workflows.nightly.trend import trends
+from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.conclude import Outcome, analysis_settings
 from voirdire.workflows.run.subsets import first_few
 
@@ -112,6 +113,7 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
     for audit, result in results.items():
         own = [watch for watch in night.watched if watch.audit == audit and watch.own]
         described = {w.name: findings.described(night.results[audit], w.metric) for w in own}
+        result.itemised = night.results[audit].itemised
         result.charts = list(trends(audit, described, nights))
         result.examples = [] if analysis_settings(manifest).hide_text else result.examples
     if night.finished:
@@ -130,6 +132,7 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
         night.notes,
         headline=_headline(night, status, results.get("endpoint")),
         facts={"status": status},
+        columns=asked_columns(night.reference.folders[-1], night.reference.items, night.folder),
     )
 
 

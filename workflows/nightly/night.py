@@ -148,7 +148,10 @@ class Night:
         results, scores = found
         # Items that were added for one class or group would tilt the audit's own estimates.
         if ids != self.tests[name].order[: len(ids)]:
-            results = {a: replace(self.results[a], counts=r.counts) for a, r in results.items()}
+            results = {
+                a: replace(self.results[a], counts=r.counts, itemised=r.itemised)
+                for a, r in results.items()
+            }
         self.results |= results
         return scores
 

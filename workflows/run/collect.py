@@ -18,6 +18,7 @@ from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.reading.reasoning import why_unread
 from voirdire.types import SUBJECT, Item, Record
 from voirdire.wording import counted, quoted
+from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.manifest import Sitting
@@ -78,6 +79,7 @@ class Collection:
         manifest.stopped = "The run was cut off before its end."
         manifest.save(folder)
         folder.write_items(self._experiment.items)
+        keep_columns(folder, self._experiment.columns)
         try:
             with folder.appending():
                 await self._surveys(calls)

@@ -9,10 +9,12 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.client.prices import total_cost
 from voirdire.client.store import RunFolder
+from voirdire.data.itemised import Itemised
 from voirdire.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.judge.tools import TOOL
 from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
 from voirdire.wording import counted, enumerated
+from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
 
@@ -34,6 +36,8 @@ class Outcome:
     headline: tuple[str, str] | None = None
     facts: dict[str, object] = field(default_factory=dict)
     methods: str = ""
+    # The items that `results.csv` lists, with the user's own columns.
+    columns: Itemised = field(default_factory=Itemised)
 
     @property
     def analysis(self) -> Analysis:
@@ -141,4 +145,14 @@ def conclude(
         name: manifest.parts[name].survey.settled(items[name], folder.records[name])[1]
         for name in manifest.parts
     }
-    return Outcome(folder.path, manifest, ordered, len(records), cost, notes, faced, adaptations)
+    return Outcome(
+        folder=folder.path,
+        manifest=manifest,
+        results=ordered,
+        calls=len(records),
+        cost=cost,
+        notes=notes,
+        items=faced,
+        adaptations=adaptations,
+        columns=asked_columns(folder, items, folder),
+    )

@@ -18,6 +18,7 @@ from voirdire.client.callees import Callees, Collector
 from voirdire.client.settings import Endpoint
 from voirdire.client.store import RunFolder, item_lines
 from voirdire.data import skipping
+from voirdire.data.itemised import Itemised, of_table
 from voirdire.data.nested import steps_of
 from voirdire.data.roles import header_key
 from voirdire.data.table import Table
@@ -43,6 +44,8 @@ class Experiment:
     # By the survey's name.
     items: dict[str, list[Item]]
     helpers: dict[Callee, Endpoint]
+    # Those of the user's file, for these items.
+    columns: Itemised | None = None
 
     @property
     def target(self) -> Target:
@@ -201,7 +204,9 @@ def _design(
         notes=notes,
         skipped_rows=skipping.as_records(table.skipped) if table and not settings.hide_text else [],
     )
-    return Experiment(settings, subject, manifest, items, helpers)
+    ids = {item.id for some in items.values() for item in some}
+    columns = of_table(table).among(ids) if table else None
+    return Experiment(settings, subject, manifest, items, helpers, columns)
 
 
 def _resumed(settings: RunSettings, name: str) -> Survey | None:

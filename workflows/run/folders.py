@@ -7,14 +7,15 @@ from secrets import token_hex
 from voirdire.client.settings import Located
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
-from voirdire.wording import quoted
+from voirdire.output import Output
 from voirdire.workflows.run.manifest import Manifest, load_manifest, refuse_changes
 
-_RUN_FILES = ("records.jsonl", "items.jsonl", "summary.json", "report.md")
+_RUN_FILES = ("records.jsonl", "items.jsonl", "item_columns.json", "summary.json", "report.md")
 
 
 def claim(folder: RunFolder, wanted: Manifest) -> None:
     """Load what the folder holds of the same run, and refuse to overwrite anything else."""
+    Output(folder.path).refuse_taken(() if folder.manifest.exists() else _RUN_FILES)
     if folder.manifest.exists():
         stored = load_manifest(folder)
         folder.read_records()
@@ -29,11 +30,6 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
             folder.finished = bool(ended and whole and stored.records == folder.count)
         else:
             folder.forget_records()
-    elif taken := [name for name in _RUN_FILES if (folder.path / name).exists()]:
-        raise InputError(
-            f"{quoted(folder.path, 200)} holds a `{taken[0]}` but is not a run folder. "
-            "Choose another `--out`."
-        )
 
 
 def run_folder(settings: Located) -> RunFolder:

@@ -12,10 +12,11 @@ from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.data import skipping
 from voirdire.data.files import Source as Source
+from voirdire.data.itemised import of_table
 from voirdire.data.stored import located
 from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.files import write_rows
+from voirdire.files import json_lines, write_whole
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, finished
 from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
@@ -51,7 +52,7 @@ def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: AnalyzeSe
         home.mkdir(parents=True, exist_ok=True)
         if isinstance(source, list):
             copy = home / "data.jsonl"
-            write_rows(copy, source)
+            write_whole(copy, json_lines(source))
         else:
             file = source.expanduser()
             copy = home / file.name
@@ -92,7 +93,8 @@ def _analyze(
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in table.mapping.items())
         result.notes.append(f"Columns read: {columns}.")
     items = {audit.survey.name: getattr(evidence, "items", ())}
-    return Outcome(folder.path, manifest, finished({name: result}, manifest), items=items)
+    results = finished({name: result}, manifest)
+    return Outcome(folder.path, manifest, results, items=items, columns=of_table(table))
 
 
 def _report_skipped(result: Result, table: Table, *, hide_text: bool) -> None:

@@ -1,0 +1,95 @@
+"""The one rule for every folder that a report goes to: only Voirdire's own files are replaced.
+
+A file is its own if it was written by Voirdire and has not been changed since. A list of digests
+in the folder says which those are.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from voirdire.errors import InputError
+from voirdire.files import write_whole
+from voirdire.wording import quoted
+
+SUMMARY_FILE = "summary.json"
+REPORT_FILE = "report.md"
+_LIST = ".voirdire.json"
+
+
+class Output:
+    """One report's files. As a context, it ends by removing those left from an earlier report."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._earlier = _object_in(folder / _LIST)
+        self._written: dict[str, str] = {}
+        # An earlier release kept no list, and replaced every file but a sheet to fill in.
+        self._unlisted = not self._earlier and _is_ours(folder / SUMMARY_FILE)
+
+    def refuse_taken(self, names: Iterable[str] = ()) -> None:
+        """Programs look for a report and these `names` as they are, so none can go elsewhere."""
+        if self.folder.is_file():
+            raise InputError("`--out` names a file; it takes a folder.")
+        if not _is_ours(self.folder / SUMMARY_FILE):
+            names = [*names, SUMMARY_FILE]
+        if REPORT_FILE not in self._earlier and not self._unlisted:
+            names = [*names, REPORT_FILE]
+        for name in names:
+            if (self.folder / name).exists():
+                raise InputError(
+                    f"{quoted(self.folder, 200)} holds a `{name}` but is not a run folder. "
+                    "Choose another `--out`."
+                )
+
+    def place(self, name: str) -> str:
+        """The name, or one beside it where a file of the user's has it."""
+        while not self._is_free(name):
+            path = PurePosixPath(name)
+            name = str(path.with_stem(f"{path.stem}.voirdire"))
+        return name
+
+    def write(self, name: str, content: bytes) -> None:
+        """`name` is one that `place` gave, or that `refuse_taken` has let pass."""
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(self.folder / name, content)
+        self._written[name] = hashlib.sha256(content).hexdigest()
+
+    def __enter__(self) -> "Output":
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if kind is None:
+            # The folder is walked, so that no name in the list can lead out of it.
+            for file in (*self.folder.glob("*"), *self.folder.glob("figures/*")):
+                name = file.relative_to(self.folder).as_posix()
+                if name not in self._written and self._is_unchanged(name):
+                    file.unlink()
+        kept = {k: digest for k, digest in self._earlier.items() if (self.folder / k).exists()}
+        if self._written:
+            write_whole(self.folder / _LIST, json.dumps(kept | self._written, indent=2).encode())
+
+    def _is_free(self, name: str) -> bool:
+        if not (self.folder / name).exists() or self._is_unchanged(name):
+            return True
+        return self._unlisted and not name.endswith(".csv")
+
+    def _is_unchanged(self, name: str) -> bool:
+        if name not in self._earlier or not (self.folder / name).is_file():
+            return False
+        with (self.folder / name).open("rb") as file:
+            return bool(hashlib.file_digest(file, "sha256").hexdigest() == self._earlier[name])
+
+
+def _is_ours(summary: Path) -> bool:
+    return {"format", "verdict", "audits"} <= _object_in(summary).keys()
+
+
+def _object_in(file: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}

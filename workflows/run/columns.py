@@ -1,0 +1,27 @@
+"""The user's own columns in a run folder, so that `results.csv` can be made again without them."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from voirdire.client.store import RunFolder
+from voirdire.data.itemised import Itemised, of_items
+from voirdire.files import write_whole
+from voirdire.types import Item
+
+
+def keep_columns(folder: RunFolder, own: Itemised | None) -> None:
+    if own:
+        stored = {"ids": own.ids, "columns": own.columns}
+        write_whole(folder.columns, json.dumps(stored, ensure_ascii=False).encode())
+
+
+def asked_columns(home: RunFolder, items: Mapping[str, Sequence[Item]], run: RunFolder) -> Itemised:
+    """Those in `home`, of the items that `run` has asked about.
+
+    A starter suite has none, nor has a run of an earlier release: there the items' fields stand in.
+    """
+    asked = {key for survey in run.records.values() for key, found in survey.items() if found}
+    try:
+        return Itemised(**json.loads(home.columns.read_bytes())).among(asked)
+    except (FileNotFoundError, ValueError):
+        return of_items(items.values()).among(asked)
