@@ -3,7 +3,7 @@
 import math
 import re
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -38,6 +38,7 @@ def periods(table: Table, column: str, day_first: bool | None) -> tuple[list[str
         table.reject(row, f"{quoted(texts[row])} is not a date.")
     for row in texts.index.difference(days.index) if days.notna().any() else ():
         table.reject(row, f"{quoted(texts[row])} is not a date, as the other rows are.")
+    keys: pd.Series[Any]
     if days.notna().any():
         keys, labels = days, _by_calendar(pd.DatetimeIndex(days.dropna().unique()).sort_values())
     else:

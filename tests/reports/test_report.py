@@ -72,6 +72,7 @@ def test_hide_text_leaves_out_the_users_words(server, cli, jsonl):
     hostile_run(server, cli, jsonl)
     assert cli("report", "run", "--hide-text", "--out", "shared").exit_code == 0
     assert {path.name for path in Path("shared").iterdir()} == {
+        ".voirdire.json",
         "report.md",
         "summary.json",
         "figures",
