@@ -7,7 +7,7 @@ from functools import lru_cache
 from voirdire.reading import spans
 from voirdire.reading.answer_key import UNLIKELY, Match
 from voirdire.reading.expressions import is_expression
-from voirdire.reading.kinds import GIVES_UP, NO, YES, Kind, Label, Literal, Option, Text, YesOrNo
+from voirdire.reading.kinds import GIVES_UP, NO, YES, Choice, Kind, Label, Literal, Text, YesOrNo
 from voirdire.reading.literals import canonical_literal
 from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import WORDS
@@ -24,11 +24,11 @@ _LONGEST_BARE_ANSWER = 8  # words
 def kind_of(accepted: Sequence[str], choices: Sequence[str] = (), question: str = "") -> Kind:
     """With choices, `accepted` holds their codes."""
     if choices:
-        return Option(accepted, choices)
+        return Choice(accepted, choices)
     if not accepted:
         return Unknown(question)
     if all(map(_LETTER.fullmatch, accepted)) and (not question or _HAS_OPTIONS.search(question)):
-        return Option([gold.strip("()").upper() for gold in accepted], _UNKNOWN_OPTIONS)
+        return Choice([gold.strip("()").upper() for gold in accepted], _UNKNOWN_OPTIONS)
     if len(accepted) == 1 and re.fullmatch(r"[^\W\d_]{2,}(?:_[^\W_]+)+", accepted[0]):
         return Label(accepted, accepted)
     kinds = set()

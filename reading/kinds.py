@@ -77,7 +77,7 @@ class Kind:
         return found
 
 
-class Option(Kind):
+class Choice(Kind):
     """An option or a label. Its answer is its code: `A`, `B` and so on."""
 
     def __init__(self, accepted: Sequence[str], choices: Sequence[str]) -> None:
