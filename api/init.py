@@ -55,8 +55,7 @@ def init(path: str | Path | None = None, **options: Unpack[InitOptions]) -> Path
 
 
 def _lines(values: dict[str, Any], home: Path) -> Iterator[str]:
-    options = offered(InitSettings).items()
-    for name, option in sorted(options, key=lambda entry: not entry[1].common):
+    for name, option in offered(InitSettings).items():
         if option.example is not None:
             line = f"{name} = {_toml(values.get(name, option.example), home)}"
             yield f"\n## {option.help}\n{line if name in values else f'# {line}'}\n"

@@ -14,17 +14,6 @@ from voirdire.wording import enumerated
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-# The headings that come first. Those of single audits and commands follow.
-_PANELS = (
-    "Model",
-    "Items",
-    "Data",
-    "Prompts and decoding",
-    "Reading replies",
-    "Running",
-    "Analysis and report",
-)
-
 DryRun = Annotated[
     bool,
     typer.Option(
@@ -58,15 +47,11 @@ def with_options(command: Command) -> Command:
     keyword = inspect.Parameter.KEYWORD_ONLY
     added = [
         inspect.Parameter(name, keyword, default=None, annotation=_flag(kind, name, option))
-        for name, option in sorted(offered(kind).items(), key=_place)
+        for name, option in offered(kind).items()
     ]
     arguments = [one for one in own if one.kind != keyword]
     command.__signature__ = inspect.Signature([*arguments, *added, *own[len(arguments) :]])  # type: ignore[attr-defined]
     return command
-
-
-def _place(entry: tuple[str, Option]) -> int:
-    return _PANELS.index(panel) if (panel := entry[1].panel) in _PANELS else len(_PANELS)
 
 
 def _flag(kind: type[Group], name: str, option: Option) -> Any:

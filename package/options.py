@@ -12,6 +12,8 @@ from voirdire.errors import InputError
 from voirdire.wording import enumerated
 
 G = TypeVar("G", bound="Group")
+# The headings that come first. Those of single audits and commands follow.
+_PANELS = ("Model", "Items", "Data", "Prompts and decoding", "Reading replies", "Running")
 
 
 class Strict(BaseModel):
@@ -135,10 +137,10 @@ def declared(kind: type[Group]) -> dict[str, Option]:
 
 
 def offered(kind: type[Group]) -> dict[str, Option]:
-    """Those that a command takes."""
-    return {
-        name: option for name, option in declared(kind).items() if name not in kind.command.without
-    }
+    """Those that a command takes, in the order in which they are shown."""
+    taken = [entry for entry in declared(kind).items() if entry[0] not in kind.command.without]
+    places = {panel: place - len(_PANELS) for place, panel in enumerate(_PANELS)}
+    return dict(sorted(taken, key=lambda entry: places.get(entry[1].panel, 0)))
 
 
 def flag(name: str) -> str:

@@ -44,6 +44,8 @@ class Setup:
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.
     helpers: dict[Callee, Endpoint] = field(default_factory=dict)
+    # Whether the survey took a subsample, without which `--subsample` has no effect.
+    subsampled: bool = False
     # The most of the user's rows to use, where an audit takes a subsample of them.
     most: int | None = None
     # Columns that further templates show.
@@ -106,6 +108,7 @@ class Setup:
 
     def cutoff(self, items: Sequence[Item], sizes: Mapping[Size, int], what: str) -> int:
         """For `Survey.drawn`: picks the seeded subsample that gets `what`."""
+        self.subsampled = True
         ranks = sorted(rank(self.settings.seed, item) for item in items)
         count = min(self.settings.subsample or sizes[self.size], len(ranks))
         if count < len(ranks):

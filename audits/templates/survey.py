@@ -110,12 +110,15 @@ class FormatSurvey(Survey):
             setup.notes.append(
                 "There are too few rows to spare some as examples for few-shot formats."
             )
+        if not wanted and not {"cisc", "calibration", "cct"} & set(setup.audits):
+            settings.refuse("shots", why="no format of this run shows examples")
         sources = {_TEXT: setup.template.source or ""}
         files = {
             n: UserTemplate(sources.get(n, Path(n)), setup.table) for n in names if n not in FORMATS
         }
         setup.template = UserTemplate(None, setup.table)
         setup.also_shown = {name for own in files.values() for name in own.fields}
+        setup.subsampled = True
         setup.most = settings.subsample or (None if settings.limit else cls.sizes["full"])
         found = setup.items("choice", multiple_choice, questions, lambda i: bool(i.gold), wanted)
         items, spare = found, setup.spare

@@ -73,7 +73,7 @@ DORMANT = (
     "api_key_env yes max_cost max_calls concurrency timeout requests_per_minute tokens_per_minute "
     "fail_on tolerance header encoding skip_bad_rows gold_as scale binning mention_rule balance "
     "mention_language target_error vary false_alarms accept junit history env_file batch "
-    "vote_temperature rating_form size subsample shots group_by "
+    "vote_temperature rating_form size group_by "
     "reply_field verdict_pattern"
 )
 FILES = {

@@ -155,6 +155,7 @@ def _design(
     parts = {}
     helpers = dict(subject.helpers)
     used: set[str] = set()
+    subsampled = False
     for kind in kinds:
         if table is not None:
             table.mapping = {}
@@ -172,6 +173,7 @@ def _design(
         )
         survey, items[kind.name] = kind.prepare(setup)
         helpers |= setup.helpers
+        subsampled |= setup.subsampled
         split_by(groups_of(items[kind.name], settings.group_by) or [])
         if table is not None:
             used |= _columns_used(table, survey, settings)
@@ -188,6 +190,8 @@ def _design(
         remark = [skipping.remark(table)] if table.skipped else []
         notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
     options = shareable_options(settings) | {"model": target.name}
+    if not subsampled:
+        settings.refuse("subsample", why="repeats, probes and noise floors are off")
     if GRADER not in helpers and settings.grader != "none":
         settings.refuse("grader", why="no gold answer is free text")
         options.pop("grader", None)
