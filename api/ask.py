@@ -7,10 +7,10 @@ from voirdire.api.settings import AskSettings
 from voirdire.audits.cisc.asking import Answer, ask_survey
 from voirdire.audits.cisc.setting import load_setting
 from voirdire.audits.paths.survey import make_rater
-from voirdire.client.blocking import run_blocking
 from voirdire.client.callees import Callees, budget_of
 from voirdire.client.connect import identify
 from voirdire.client.consent import check_caps
+from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
 from voirdire.errors import InputError
 from voirdire.keywords import AskOptions

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from voirdire.client.blocking import run_blocking
 from voirdire.client.callees import budget_of
+from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
 from voirdire.errors import ProviderError, VoirdireError
 from voirdire.keywords import AuditOptions

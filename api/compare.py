@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from voirdire.api.audit import write_run
 from voirdire.audits.catalog import AUDITS
-from voirdire.client.blocking import run_blocking
+from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError

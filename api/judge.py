@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from voirdire.api.audit import run_audit
 from voirdire.api.settings import JudgeFileSettings
-from voirdire.client.blocking import run_blocking
+from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import amended, as_rows, resolve
 from voirdire.keywords import JudgeFileOptions, Rows
 from voirdire.reports.files import Report

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from voirdire.api.audit import write_run
-from voirdire.client.blocking import run_blocking
 from voirdire.client.callees import budget_of
 from voirdire.client.consent import total
+from voirdire.client.loops import run_blocking
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, VoirdireError

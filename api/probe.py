@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from voirdire.api.settings import ProbeSettings
-from voirdire.client.blocking import run_blocking
 from voirdire.client.callees import Callees, budget_of
 from voirdire.client.connect import identify
 from voirdire.client.consent import check_caps
+from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
 from voirdire.keywords import ProbeOptions
 from voirdire.workflows.probe import Probe, run_probe

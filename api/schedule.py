@@ -11,7 +11,6 @@ from typing import Any, Unpack
 
 from voirdire.api.settings import ScheduleSettings
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.audits.judging.survey import panel_of
 from voirdire.client.providers.credentials import VARIABLE, may_hold_secret, public_url
 from voirdire.client.resolve import given
 from voirdire.client.settings import Endpoint, endpoint_of
@@ -97,7 +96,7 @@ def secret_variables(settings: NightlySettings) -> list[str]:
     grading = endpoint_of(settings.grader or "none")
     # A name with no provider is another model of the same server.
     grading = grading if grading.api_key_env or "/" in str(grading.model) else settings
-    for end in (settings, filtering, grading, *panel_of(settings).values()):
+    for end in (settings, filtering, grading, *settings.panel_models.values()):
         provider = (end.model or "local").removeprefix("judge/").partition("/")[0]
         if end.api_key_env or not (end.base_url or provider in ("local", "python")):
             named.append(end.api_key_env or f"{provider.upper()}_API_KEY")

@@ -26,7 +26,7 @@ def ask(
     """Answer one question by a confidence-weighted vote that stops once it is settled."""
     with clear_errors():
         from voirdire.api.ask import prepare
-        from voirdire.client.blocking import run_blocking
+        from voirdire.client.loops import run_blocking
         from voirdire.reports import answer, progress
         from voirdire.workflows.ask import IncompleteAnswerError, put
 

@@ -23,7 +23,7 @@ def audit(
 
 def run(audits: Sequence[str], settings: RunSettings, *, dry_run: bool, json: bool) -> None:
     from voirdire.api.audit import IncompleteRunError, run_audit, workload_of
-    from voirdire.client.blocking import run_blocking
+    from voirdire.client.loops import run_blocking
     from voirdire.reports import progress
 
     screen = console(stderr=json)

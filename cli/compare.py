@@ -41,7 +41,7 @@ def compare(
     """Compare two or more models, or stored runs, under the same conditions."""
     with clear_errors():
         from voirdire.api.compare import compare_live, compare_stored, sort_arguments
-        from voirdire.client.blocking import run_blocking
+        from voirdire.client.loops import run_blocking
         from voirdire.reports import several
         from voirdire.workflows.compare.live import Comparison
 

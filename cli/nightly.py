@@ -17,7 +17,7 @@ def nightly(
     """
     with clear_errors():
         from voirdire.api.nightly import run_nights
-        from voirdire.client.blocking import run_blocking
+        from voirdire.client.loops import run_blocking
         from voirdire.reports import provenance, several
         from voirdire.reports.terminal import sentence
         from voirdire.workflows.nightly.duty import duties

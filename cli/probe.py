@@ -12,7 +12,7 @@ def probe(*, dry_run: DryRun = False, json: Json = False, **options: Any) -> Non
     """Find out, in a handful of calls, what an endpoint really supports."""
     with clear_errors():
         from voirdire.api.probe import prepare
-        from voirdire.client.blocking import run_blocking
+        from voirdire.client.loops import run_blocking
         from voirdire.reports import progress
         from voirdire.reports.probe import show_probe
         from voirdire.workflows.probe import quote, run_probe, trials

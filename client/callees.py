@@ -65,9 +65,28 @@ class Callees:
     def discounted(self) -> list[Callee]:
         return [] if self.targets[SUBJECT].route == "server" else self.in_rounds
 
+    @property
+    def concurrency(self) -> int:
+        return self.settings.concurrency or _CONCURRENCY[self.targets[SUBJECT].route]
+
+    def open(self, stack: AsyncExitStack) -> dict[Callee, Model]:
+        """Those that are called live. One with two roles is loaded once, and has one pace."""
+        models = {SUBJECT: self.ready} if self.ready else {}
+        for role, target in self.targets.items():
+            twin = next((r for r in models if self.targets[r] == target), None)
+            if twin is not None:
+                models[role] = models[twin]
+            elif role not in self.in_rounds:
+                end = self.helpers.get(role, self.settings)
+                required = chosen(self.settings) if role == SUBJECT else frozenset()
+                models[role] = open_endpoint(self.settings, target, end, required)
+                stack.push_async_callback(models[role].close)
+        return models
+
     def check(self, folder: RunFolder) -> None:
         """Refuse a way of sending that cannot work, or that would pay for a batch again."""
-        settings, target = self.settings, self.targets[SUBJECT]
+        settings = self.settings
+        target = self.targets[SUBJECT]
         able = target.route in ("openai", "server") or target.name.startswith("anthropic/")
         if settings.batch and settings.by_file:
             raise InputError("`--batch` sends requests and `--export-batch` does not. Choose one.")
@@ -115,22 +134,12 @@ async def collector(
     say: Callable[[str], None],
 ) -> AsyncIterator[Collector]:
     """Nothing is sent before `collect`, but a missing key or model is found at once."""
-    settings, meter = callees.settings, Meter(budget, callees.prices)
+    settings = callees.settings
+    meter = Meter(budget, callees.prices)
     subject = callees.targets[SUBJECT]
     async with AsyncExitStack() as stack:
-        # A model with two roles is loaded once, and has one pace.
-        models = {SUBJECT: callees.ready} if callees.ready else {}
-        for role, target in callees.targets.items():
-            twin = next((r for r in models if callees.targets[r] == target), None)
-            if twin is not None:
-                models[role] = models[twin]
-            elif role not in callees.in_rounds:
-                end = callees.helpers.get(role, settings)
-                required = chosen(settings) if role == SUBJECT else frozenset()
-                models[role] = open_endpoint(settings, target, end, required)
-                stack.push_async_callback(models[role].close)
-        concurrency = settings.concurrency or _CONCURRENCY[subject.route]
-        live = Runner(Routed(models), on_record, concurrency, meter)
+        models = callees.open(stack)
+        live = Runner(Routed(models), on_record, callees.concurrency, meter)
         if not callees.in_rounds:
             yield live
             return

@@ -37,10 +37,14 @@ class Runner:
         on_record: Callable[[Record], None],
         concurrency: int,
         meter: Meter | None = None,
+        slots: asyncio.Semaphore | None = None,
     ) -> None:
-        self._model, self._on_record = sampler(model), on_record
-        self._concurrency, self._meter = concurrency, meter or unmetered()
-        self._slots = asyncio.Semaphore(concurrency)
+        """Runners that share `slots` share the limit on calls in flight."""
+        self._model = sampler(model)
+        self._on_record = on_record
+        self._concurrency = concurrency
+        self._meter = meter or unmetered()
+        self._slots = slots or asyncio.Semaphore(concurrency)
         # A call that failed is made again on resume, but not twice in one sitting.
         self._failed: set[Identity] = set()
         self._stop: Exception | None = None

@@ -1,6 +1,6 @@
 """The user's own template, held against the data before any call is made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +56,11 @@ class UserTemplate:
     def fields(self) -> set[str]:
         """Those of an item that it shows."""
         return {self.aliases.get(name, name) for name in self._variables}
+
+    def own_columns(self, also: Iterable[str] = ()) -> set[str]:
+        """The columns that it shows beside the roles, or that are `also` shown."""
+        shown = self.fields.union(also) - set(self.roles)
+        return shown & self.table.columns.keys() if self.table else set()
 
     def shows_choices(self, items: Sequence[Item]) -> bool:
         """Whether it shows the options as they are placed, not as the file has them."""

@@ -9,32 +9,28 @@ from typing import Any, Self, Unpack
 
 from pydantic_core import to_json
 
-from voirdire.audits.base.settings import Settings
-from voirdire.audits.base.setup import Setup
-from voirdire.audits.grading.cases import scale_of
-from voirdire.audits.judging.analysis import fit_on
-from voirdire.audits.judging.survey import Docket, JudgeSurvey, panel_of
-from voirdire.client.callees import Callees, budget_of, collector
+from voirdire.client.callees import Callees, budget_of
 from voirdire.client.connect import identify
 from voirdire.client.consent import Tally, clear
 from voirdire.client.resolve import amended, as_rows, checked, resolve
-from voirdire.client.store import RunFolder
 from voirdire.data.passages import as_passages
+from voirdire.data.settings import Reading
 from voirdire.data.skipping import read_sources
 from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate, template_text
 from voirdire.data.transcripts import as_text
-from voirdire.errors import InputError, ProviderError, VoirdireError
+from voirdire.errors import InputError, ProviderError
+from voirdire.judge.cases import pair_cases, scale_of, single_cases
 from voirdire.judge.checking import Checking
 from voirdire.judge.fit import Fit, load_fit
+from voirdire.judge.procedure import Case, Procedure
 from voirdire.judge.session import Session
 from voirdire.judge.settings import FitSettings, JudgeSettings
 from voirdire.judge.tools import Toolbox
 from voirdire.judge.verdict import Verdict
 from voirdire.keywords import FitOptions, JudgeOptions, Rows
 from voirdire.prompts.template import content_hash
-from voirdire.types import SUBJECT, Item, Key, Record, storable
-from voirdire.workflows.run.settings import RunSettings
+from voirdire.types import Item, Key, Record, storable
 
 # In the order in which stored runs hashed them. The optional ones count only where they are set.
 _IDENTITY = (
@@ -42,12 +38,14 @@ _IDENTITY = (
     "case_calls abstain system temperature top_p max_tokens stop samples"
 )
 _OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field")
+_TEMPLATES = ("judge", "pairwise", "grading", "")
 
 
 class Judge:
     """Compares two answers or grades one. The options are those of `voirdire judge`.
 
     A candidate is a text or a list of chat messages. `max_cost` and `max_calls` cap its whole life.
+    Without them, each case and each fit is weighed by itself, as a command is.
     """
 
     def __init__(
@@ -58,13 +56,20 @@ class Judge:
         **options: Unpack[JudgeOptions],
     ) -> None:
         settings = settings or resolve(JudgeSettings, {"model": model, **options})
-        self.settings = settings.model_copy(update={"batch": False, "fit": None}).part(RunSettings)
+        self.settings = settings.model_copy(update={"batch": False, "skip_bad_rows": False})
+        for name in (
+            settings.template.keys() - {*_TEMPLATES} if "template" in settings.given else ()
+        ):
+            raise InputError(f"`template` for `{name}` has no effect on a judge.")
         self.target = identify(settings.model, settings.base_url)
-        self.toolbox, self._budget = Toolbox(settings.tools), budget_of(settings)
+        self.toolbox = Toolbox(settings.tools)
+        self._callees = Callees.of(self.settings, self.target, settings.panel_models)
         self._fit = load_fit(settings.fit) if settings.fit else None
-        self._records: dict[str, dict[Key, Record]] = {}
-        self._numbers, self._open = count(), Session()
-        weakref.finalize(self, self._open.close)
+        self._caps = budget_of(settings) if settings.max_calls or settings.max_cost else None
+        self._uncapped_calls = 0
+        self._numbers = count()
+        self._session = Session(self._callees)
+        weakref.finalize(self, self._session.close)
         self.__name__ = f"judge/{self.target.name}"
 
     def compare(self, question: str, answer_a: Any, answer_b: Any, **fields: str) -> Verdict:
@@ -86,11 +91,11 @@ class Judge:
         return await self.rule_async(question=question, candidate=candidate, **fields)
 
     def __call__(self, **fields: Any) -> Verdict:
-        return self._open.run(self._rule(fields))
+        return self._session.run(self._rule(fields))
 
     async def rule_async(self, **fields: Any) -> Verdict:
         """Compares if the fields hold `answer_a` and `answer_b`, and else grades `candidate`."""
-        return await self._open.run_async(self._rule(fields))
+        return await self._session.run_async(self._rule(fields))
 
     def fit(self, data: Rows, **options: Unpack[FitOptions]) -> Fit:
         """Learn from labelled cases, and judge by that from now on. `Fit.save` keeps it.
@@ -98,15 +103,15 @@ class Judge:
         `data` is a file, a list of dicts or a pandas frame. The options are `target_agreement`,
         `guarantee`, and those that say how to read the data.
         """
-        return self._open.run(self._learn(data, options))
+        return self._session.run(self._learn(data, options))
 
     async def fit_async(self, data: Rows, **options: Unpack[FitOptions]) -> Fit:
-        return await self._open.run_async(self._learn(data, options))
+        return await self._session.run_async(self._learn(data, options))
 
     @property
     def calls(self) -> int:
         """To models, so far."""
-        return self._budget.calls
+        return self._caps.calls if self._caps else self._uncapped_calls
 
     @property
     def fingerprint(self) -> str:
@@ -115,11 +120,11 @@ class Judge:
         own = {k: values[k] for k in _IDENTITY.split() if values[k] or k not in _OPTIONAL}
         chosen = to_json(own).decode()
         templates = [template_text(file) for file in self.settings.template.values()]
-        panel = [end.model for end in panel_of(self.settings).values()]
+        panel = [end.model for end in self.settings.panel_models.values()]
         return content_hash(repr((chosen, templates, panel, self._fit)))
 
     def close(self) -> None:
-        self._open.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -127,67 +132,67 @@ class Judge:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _setup(self, settings: Settings, table: Table) -> Setup:
-        own = "pairwise" if table.find("answer_a") else "grading"
-        file = next(filter(None, map(settings.template.get, ("judge", own, ""))), None)
-        template = UserTemplate(file, table)
-        return Setup(settings, self.target, ("judge",), "full", len(table), table, template)
-
-    def survey_for(self, case: dict[str, str]) -> JudgeSurvey:
+    def procedure_for(self, case: dict[str, str]) -> Procedure:
         """How it judges cases that have these fields."""
         if not ({"answer_a", "answer_b"} <= case.keys() or "candidate" in case):
             raise InputError(
                 "A case needs two answers to compare, or a candidate to grade. None is no text."
             )
-        plain = self.settings.model_copy(update={"column": {}, "skip_bad_rows": False})
-        setup = self._setup(plain, read_sources([[case]], plain))
-        scale = None if "answer_a" in case else scale_of(self.settings)
-        if scale:
-            setup.for_grading()
-        survey = JudgeSurvey.of(setup, [Item("", case)], scale)
-        return survey.fitted(self._fit) if self._fit else survey
+        template = self._template(read_sources([[case]], Reading()), grades="answer_a" not in case)
+        procedure = self._procedure(template, [Item("", case)])
+        return procedure.fitted(self._fit) if self._fit else procedure
+
+    def _template(self, table: Table, *, grades: bool) -> UserTemplate:
+        names = ("judge", "grading" if grades else "pairwise", "")
+        source = next(filter(None, map(self.settings.template.get, names)), None)
+        return UserTemplate(source, table, grades)
+
+    def _procedure(self, template: UserTemplate, items: Sequence[Item]) -> Procedure:
+        template.check(items)
+        scale = scale_of(self.settings) if template.grades else None
+        return Procedure.of(self.settings, self._callees, template, scale)
 
     async def _rule(self, fields: dict[str, Any]) -> Verdict:
         fields = {k: as_passages(v) if k == "context" else v for k, v in fields.items()}
         texts = {k: storable(as_text(v)) for k, v in fields.items() if v is not None}
-        docket = await self._hear(self.survey_for(texts), [Item("", texts)])
-        verdict = docket.cases[0].verdict
-        if verdict.failure:
-            raise ProviderError(f"A call for this case failed: {verdict.failure}")
-        return verdict
+        [case] = await self._hear(self.procedure_for(texts), [Item("", texts)])
+        if case.verdict.failure:
+            raise ProviderError(f"A call for this case failed: {case.verdict.failure}")
+        return case.verdict
 
     async def _learn(self, data: Rows, options: Mapping[str, Any]) -> Fit:
         chosen = amended(self.settings, checked(FitSettings, options))
-        source = Path(data) if isinstance(data, str | Path) else as_rows(data)
-        survey, items = JudgeSurvey.prepare(self._setup(chosen, read_sources([source], chosen)))
-        if not (labelled := [item for item in items if item.gold]):
+        table = read_sources(
+            [Path(data) if isinstance(data, str | Path) else as_rows(data)], chosen
+        )
+        template = self._template(table, grades=not table.find("answer_a"))
+        load = single_cases if template.grades else pair_cases
+        labelled = [item for item in load(table, chosen, template.own_columns()) if item.gold]
+        if not labelled:
             raise InputError("No row of the data has a `label`.")
-        docket = await self._hear(survey, labelled)
-        self._fit = fit_on([c for c in docket.cases if not c.verdict.failure], docket, chosen)
+        template.withhold("label")
+        procedure = self._procedure(template, labelled)
+        cases = await self._hear(procedure, labelled)
+        self._fit = procedure.learn([case for case in cases if not case.verdict.failure], chosen)
         return self._fit
 
-    async def _hear(self, survey: JudgeSurvey, given: Sequence[Item]) -> Docket:
+    async def _hear(self, procedure: Procedure, given: Sequence[Item]) -> list[Case]:
         items = [replace(item, id=str(next(self._numbers))) for item in given]
-        panel = panel_of(self.settings)
-        targets = {role: identify(end.model, end.base_url) for role, end in panel.items()}
-        callees = Callees(self.settings, {SUBJECT: self.target, **targets}, survey.prices, panel)
-        estimate, records = Tally(), self._records
-        for request in (request for item in items for request in survey.foreseen(item, {})):
-            estimate.add(request, survey.usual_reply(request))
-        clear(estimate.quote(callees), [callees], self._budget, lambda _: False)
+        budget = self._caps or budget_of(self.settings)
+        estimate = Tally()
+        for request in (request for item in items for request in procedure.foreseen(item, {})):
+            estimate.add(request, procedure.usual_reply(request))
+        clear(estimate.quote(self._callees), [self._callees], budget, lambda _: False)
+        records: dict[str, dict[Key, Record]] = {item.id: {} for item in items}
 
         def keep(record: Record) -> None:
-            records.get(record.request.item, {})[record.request.key] = record
+            records[record.request.item][record.request.key] = record
 
-        records |= {item.id: {} for item in items}
-        opening = collector(callees, self._budget, RunFolder(Path()), keep, lambda _: None)
         try:
-            calls = Checking(await self._open.opened(opening), survey, self.toolbox, keep)
-            await calls.collect(survey.plan, items, records.__getitem__)
-            return survey.read(items, records, self.settings)
-        except VoirdireError:
-            self._open.forget()  # An outage must not end the judge for good.
-            raise
+            async with self._session.runner(budget, keep) as runner:
+                calls = Checking(runner, procedure, self.toolbox, keep)
+                await calls.collect(procedure.plan, items, records.__getitem__)
         finally:
-            for item in items:
-                del records[item.id]
+            if not self._caps:
+                self._uncapped_calls += budget.calls
+        return [procedure.case(item, records[item.id]) for item in items]

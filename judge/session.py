@@ -1,58 +1,111 @@
-"""A judge's own event loop, which keeps its models open between calls from any thread or loop."""
+"""What keeps a judge's models open between calls from any thread, loop or forked process."""
 
 import asyncio
+import os
 import threading
-from collections.abc import Coroutine
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import CancelledError, Future
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from voirdire.client.callees import Collector
+from voirdire.client.budget import Budget, CapError, Meter
+from voirdire.client.callees import Callees
 from voirdire.client.functions import CALLER
-from voirdire.client.loops import cancel_leftovers
+from voirdire.client.loops import LoopThread
+from voirdire.client.routing import Routed
+from voirdire.client.runner import Runner
+from voirdire.errors import InputError, VoirdireError
+from voirdire.types import Record
 
 T = TypeVar("T")
+_CLOSED = "This judge is closed. Make a new `Judge`."
+
+
+@dataclass(eq=False)
+class _Connection:
+    models: Routed
+    exits: AsyncExitStack
+    users: int = 0
+
+
+@dataclass
+class _Process:
+    slots: asyncio.Semaphore
+    thread: LoopThread = field(default_factory=LoopThread)
+    connection: _Connection | None = None
+
+    async def disconnect(self) -> None:
+        if self.connection:
+            await self.connection.exits.aclose()
 
 
 class Session:
-    def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(
-            target=self._loop.run_forever, name="voirdire-judge", daemon=True
-        )
-        self._thread.start()
-        self._stack, self._opening = AsyncExitStack(), asyncio.Lock()
-        self._stack.push_async_callback(cancel_leftovers)
-        self._calls: Collector | None = None
+    def __init__(self, callees: Callees) -> None:
+        self._callees = callees
+        # A forked child has no thread to run its parent's loop, and must leave its sockets alone.
+        self._processes: dict[int, _Process] = {}
+        self._lock = threading.RLock()
+        self._closed = False
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        future = self._submit(work)
         try:
             return future.result()
+        except CancelledError:
+            raise InputError(_CLOSED) from None
         finally:
             future.cancel()  # After Ctrl-C, the calls must not go on.
 
     async def run_async(self, work: Coroutine[Any, Any, T]) -> T:
-        caller = asyncio.get_running_loop()
+        caller = CALLER.set(asyncio.get_running_loop())
+        try:
+            return await asyncio.wrap_future(self._submit(work))
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise InputError(_CLOSED) from None
+        finally:
+            CALLER.reset(caller)
 
-        async def for_caller() -> T:
-            CALLER.set(caller)
-            return await work
-
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(for_caller(), self._loop))
-
-    async def opened(self, opening: AbstractAsyncContextManager[Collector]) -> Collector:
-        async with self._opening:
-            self._calls = self._calls or await self._stack.enter_async_context(opening)
-            return self._calls
-
-    def forget(self) -> None:
-        """The next call opens the models anew."""
-        self._calls = None
+    @asynccontextmanager
+    async def runner(self, budget: Budget, keep: Callable[[Record], None]) -> AsyncIterator[Runner]:
+        """For one piece of work. All share the models, and the limit on calls in flight."""
+        callees = self._callees
+        process = self._processes[os.getpid()]
+        if process.connection is None:
+            # If the second model cannot be opened, the first is closed.
+            async with AsyncExitStack() as exits:
+                process.connection = _Connection(Routed(callees.open(exits)), exits.pop_all())
+        connection = process.connection
+        connection.users += 1
+        try:
+            meter = Meter(budget, callees.prices)
+            yield Runner(connection.models, keep, callees.concurrency, meter, process.slots)
+        except VoirdireError as error:
+            # A model that has seen an outage stays down, so the next call opens it anew.
+            if process.connection is connection and not isinstance(error, CapError):
+                process.connection = None
+            raise
+        finally:
+            connection.users -= 1
+            if not connection.users and process.connection is not connection:
+                await connection.exits.aclose()
 
     def close(self) -> None:
-        if self._thread.is_alive():
-            closing = asyncio.run_coroutine_threadsafe(self._stack.aclose(), self._loop)
-            closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
-            if threading.current_thread() is not self._thread:
-                self._thread.join()
-                self._loop.close()
+        with self._lock:
+            was_open = not self._closed
+            self._closed = True
+        if was_open and (process := self._processes.get(os.getpid())):
+            process.thread.close()
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        with self._lock:
+            if self._closed:
+                work.close()
+                raise InputError(_CLOSED)
+            if (process := self._processes.get(os.getpid())) is None:
+                process = _Process(asyncio.Semaphore(self._callees.concurrency))
+                process.thread.exits.push_async_callback(process.disconnect)
+                self._processes[os.getpid()] = process
+            return process.thread.submit(work)

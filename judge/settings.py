@@ -5,10 +5,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from voirdire.client.settings import BY_FILE, Calling, OtherModel, Sampling
+from voirdire.client.settings import BY_FILE, Calling, Endpoint, OtherModel, Sampling, endpoint_of
 from voirdire.data.settings import Reading, Wording
 from voirdire.options import Command, Group, Option, Share, listed, split
 from voirdire.reading.settings import Grading, ReplyForm
+from voirdire.types import Callee
 from voirdire.wording import name_of
 
 _PANEL = "The judge (judge, or --model judge/NAME)"
@@ -70,10 +71,18 @@ class Judging(Group):
         Path | None, Option("The fit.json from a run on labelled cases.", "FILE", private=True)
     ] = None
 
+    @property
+    def panel_models(self) -> dict[Callee, Endpoint]:
+        return {
+            Callee(f"panel {n}"): endpoint_of(model) for n, model in enumerate(self.escalate, 1)
+        }
+
 
 class JudgeSettings(Judging, Guarantee, Wording, Sampling, Grading, ReplyForm, Reading, Calling):
     # It answers at once and keeps no folder.
-    command: ClassVar[Command] = Command(without=("out", "batch", *BY_FILE, "scale", "gold_as"))
+    command: ClassVar[Command] = Command(
+        without=("out", "batch", *BY_FILE, "skip_bad_rows", "scale", "gold_as")
+    )
 
 
 class FitSettings(Guarantee, Reading):

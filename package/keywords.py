@@ -130,7 +130,6 @@ class _Judging(FitOptions, _Sampling, total=False):
     grades: str | tuple[float, float] | None
     reasks: int | None
     rubric: str | None
-    skip_bad_rows: bool | None
     sure: float | None
     template: str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
     tool_rounds: int | None

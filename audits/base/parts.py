@@ -20,9 +20,10 @@ from voirdire.audits.base.groups import (
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Unit
 from voirdire.audits.base.settings import Analysis
+from voirdire.data.repeated import right_answer
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
-from voirdire.types import CODES, Item
+from voirdire.types import Item
 from voirdire.wording import quoted
 
 # Free answers are classes if there are at most this many, with this many questions to each.
@@ -43,12 +44,6 @@ def classes_of(items: Sequence[Item], analysis: Analysis) -> list[str | None]:
     """Each item's right answer, if all share their labels."""
     names = label_names(items, analysis)
     return [names.get(right_answer(item)) for item in items]
-
-
-def right_answer(item: Item) -> str:
-    if item.choices and item.gold:
-        return item.choices[CODES.index(item.gold)]
-    return item.gold or ""
 
 
 def parts_of(

@@ -6,21 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from voirdire.audits.base.groups import group_fields
-from voirdire.audits.base.parts import right_answer
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.settings import Recorded
 from voirdire.data.table import Table
 from voirdire.data.values import numbered
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item
-from voirdire.wording import counted
 
 SHARED_IDS = (
     "Rows that share an id, or have the same texts, count as one item, which widens the intervals."
 )
 JUDGE_COLUMNS = ("judge", "judge_model", "judge_name")
 _BACKGROUND = ("context", "reference", "rubric")
-_ASKED = ("question", "candidate", "answer_a", "answer_b", *_BACKGROUND)
 _MOST_REPEATS = 50
 # Without the question, texts this short may be the same by chance, as "Yes" is.
 _COINCIDING = 40
@@ -50,34 +47,6 @@ def same_items(ids: Sequence[str], question: Sequence[str] | None, *texts: Seque
 
     links = coo_array((np.ones(len(item)), (item, twin)), shape=(len(names), len(names)))
     return np.asarray(csgraph.connected_components(links, directed=False)[1][item], np.intp)
-
-
-def same_questions(items: Sequence[Item]) -> Ints:
-    """Each item's number. It is shared by those with the same fields, options and right answer."""
-    texts = [tuple(item.fields.get(role, "") for role in _ASKED) for item in items]
-    # One text for every row is a placeholder, and none at all names no question.
-    if len(set(texts)) < 2:
-        return np.arange(len(items))
-    keys = (
-        repr((sorted(item.fields.items()), sorted(item.choices), right_answer(item)))
-        if any(shown)
-        else item.id
-        for item, shown in zip(items, texts, strict=True)
-    )
-    return numbered(list(keys))[1]
-
-
-def count_questions(items: Sequence[Item]) -> int:
-    return int(same_questions(items).max(initial=-1)) + 1
-
-
-def first_of_each(items: Sequence[Item]) -> tuple[list[int], list[str]]:
-    """For an analysis with a row an item: where each question first stands, and a note."""
-    firsts = sorted(np.unique(same_questions(items), return_index=True)[1].tolist())
-    if len(firsts) == len(items):
-        return firsts, []
-    again = counted(len(items) - len(firsts), "item")
-    return firsts, [f"Identical questions count once, so the scores leave out {again}."]
 
 
 def row_items(

@@ -6,26 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from voirdire.audits.base.settings import Settings, Size
-from voirdire.client.connect import DEFAULT_MODEL, identify
+from voirdire.client.connect import identify
+from voirdire.client.prompting import prompting_fields, rank
 from voirdire.client.settings import Endpoint
 from voirdire.data.starters.levels import LEVELS, Maker, generate
 from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
-from voirdire.prompts.template import builtin
-from voirdire.types import Callee, Decoding, Item, Target, derive_seed
+from voirdire.types import Callee, Item, Target
 from voirdire.wording import counted
 
 Loader = Callable[[Table, Settings, Collection[str]], list[Item]]
 
 TEXT_ROLES = ("question", "context", "answer_a", "answer_b", "candidate", "reference", "rubric")
-# Room for a reasoning model, within what the route's smaller models accept.
-MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
-
-
-def rank(seed: int, item: Item) -> int:
-    """A seeded place in line. Subsamples take the front, so a smaller lies within a larger."""
-    return derive_seed(seed, "subsample", item.id)
 
 
 @dataclass
@@ -82,8 +75,7 @@ class Setup:
             items = generate(name, make, count + spare, self.levels, settings.seed)
             self.spare = items[count:]
             return items[:count]
-        shown = (self.template.fields | self.also_shown) - set(self.template.roles)
-        loaded = load(self.table, settings, shown & self.table.columns.keys())
+        loaded = load(self.table, settings, self.template.own_columns(self.also_shown))
         items = [item for item in loaded if keep(item)]
         if len(items) < len(loaded):
             left = counted(len(loaded) - len(items), "row")
@@ -143,25 +135,16 @@ class Setup:
             raise InputError(
                 " ".join(["No row of the data has what this audit needs.", *self.notes])
             )
-        settings = self.settings
-        first_run = self.target.name == DEFAULT_MODEL and self.table is None and self.levels == (1,)
         self.template.check(items)
-        parts = [template] if isinstance(template, str) else template
-        ask = self.template.text or "\n\n".join(map(builtin, parts))
-        return {
-            "prompts": {"ask": ask, **more_prompts},
-            "aliases": self.template.aliases,
-            "constants": {"rubric": settings.rubric} if settings.rubric else {},
-            "system": settings.system,
-            "decoding": Decoding(
-                temperature if settings.temperature is None else settings.temperature,
-                settings.max_tokens or (short if first_run else MAX_TOKENS[self.target.route]),
-                settings.top_p,
-                settings.stop,
-                top_logprobs,
-            ),
-            "reply_field": settings.reply_field,
-            "seed": settings.seed,
-            "draw": settings.draw,
-            "levels": self.levels,
-        }
+        fields = prompting_fields(
+            self.settings,
+            self.target,
+            self.template,
+            parts=[template] if isinstance(template, str) else template,
+            temperature=temperature,
+            short=short,
+            top_logprobs=top_logprobs,
+            levels=self.levels,
+        )
+        fields["prompts"] |= more_prompts
+        return fields

@@ -8,16 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from pydantic import Field
-
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis, Recorded, Settings, Size
-from voirdire.audits.base.setup import Setup, rank
+from voirdire.audits.base.setup import Setup
+from voirdire.client.prompting import Prompting, lettered
 from voirdire.data.table import Table
-from voirdire.data.template import CHOICE_FIELDS
 from voirdire.errors import InputError
-from voirdire.options import Strict
-from voirdire.prompts.template import render
 from voirdire.types import (
     CODES,
     Decoding,
@@ -30,44 +26,21 @@ from voirdire.types import (
     Request,
     derive_seed,
 )
-from voirdire.wording import enumerated
 
 NEEDS_CHOICES = "it needs options to choose from: a `choices` column, or `--labels`"
 
 
-class Survey(Strict):
-    name: ClassVar[str]
+class Survey(Prompting):
     noun: ClassVar[str]
     # How many items each size of run takes.
     sizes: ClassVar[dict[Size, int]]
     # What a readable reply holds, for the message shown when none does.
     expected: ClassVar[str]
-    # The usual length of a reply, for the estimate of cost.
-    reply_tokens: ClassVar[int]
 
     # Whether a Python function or a `Judge` can answer in place of a model.
     takes_functions: ClassVar[bool] = False
     # Its fields that choose extra calls and change no compared reply. Arms may differ in them.
     incidental: ClassVar[tuple[str, ...]] = ()
-
-    # Templates by purpose; `ask` is the one that `--template` replaces.
-    prompts: dict[str, str]
-    # The field of an item that each other name in a template stands for.
-    aliases: dict[str, str]
-    # What templates may use beside an item's own fields, which override these.
-    constants: dict[str, Any] = {}
-    system: str | None = None
-    # Worked examples that precede every question: a prompt and its reply.
-    shots: tuple[tuple[str, str], ...] = ()
-    decoding: Decoding
-    seed: int
-    # Another draw asks the same with other sampling seeds.
-    draw: int = 0
-    # Of the starter suite; empty for the user's data.
-    levels: tuple[int, ...] = ()
-
-    # For planning alone. It is not stored, since another reading is no other experiment.
-    reply_field: str | None = Field(None, exclude=True)
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -118,38 +91,13 @@ class Survey(Strict):
         """The plan, with stand-ins for requests that wait on a reply, for the estimate of cost."""
         return self.plan(item, records)
 
-    def usual_reply(self, request: Request) -> int:
-        return min(self.reply_tokens, request.decoding.max_tokens)
-
     def settled(self, items: Sequence[Item], records: Records) -> tuple[Self, list[Item]]:
         """The survey and items for another run that is to face exactly what this one faced."""
         return self, list(items)
 
-    def rank(self, item: Item) -> int:
-        return rank(self.seed, item)
-
     def drawn(self, item: Item, cutoff: int) -> bool:
         """Whether the item is in the subsample that `Setup.cutoff` chose."""
         return bool(cutoff) and self.rank(item) < cutoff
-
-    def prompt(self, item: Item, name: str = "ask", /, **changed: str) -> str:
-        values: dict[str, Any] = dict.fromkeys(("context", "question", "rubric", "reference"), "")
-        values |= item.fields | changed | _choice_values(item)
-        values |= {name: value for name, value in self.constants.items() if not values.get(name)}
-        values |= {alias: values[field] for alias, field in self.aliases.items() if field in values}
-        return render(self.prompts[name], values)
-
-    def framed(self, prompt: str, shots: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
-        system = [Message("system", self.system)] if self.system else []
-        turns = [
-            turn
-            for question, reply in shots
-            for turn in (Message("user", question), Message("assistant", reply))
-        ]
-        return (*system, *turns, Message("user", prompt))
-
-    def messages(self, item: Item, /, **changed: str) -> tuple[Message, ...]:
-        return self.framed(self.prompt(item, **changed), self.shots)
 
     def request(
         self,
@@ -181,10 +129,6 @@ def refuse_pairs(table: Table) -> None:
         )
 
 
-def lettered(choices: Sequence[str]) -> str:
-    return "\n".join(f"{a}. {c}" for a, c in zip(CODES, choices, strict=False))
-
-
 def too_many_options(items: Sequence[Item]) -> str | None:
     """Why an audit that asks for a letter cannot run."""
     if all(item.lettered for item in items):
@@ -205,16 +149,3 @@ def worked_answer(item: Item) -> str:
     """The reply in an example that precedes the question."""
     answer = item.gold if item.lettered else item.choices[CODES.index(item.gold or "")]
     return f"{item.fields.get('rationale', '')}\nAnswer: {answer}".strip()
-
-
-def _choice_values(item: Item) -> dict[str, object]:
-    if not item.choices:
-        return dict.fromkeys(("choices", "lettered_options", "labels", "label_forms"), "")
-    forms = [f'"{choice}, because ..."' for choice in item.choices]
-    return {
-        "choices": lettered(item.choices) if item.lettered else "\n".join(item.choices),
-        "lettered_options": list(zip(CODES, item.choices, strict=False)),
-        "labels": ", ".join(item.choices),
-        "label_forms": enumerated(forms, "or"),
-        **dict(zip(CHOICE_FIELDS, item.choices, strict=False)),
-    }

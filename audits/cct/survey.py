@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self, get_args
 
-from voirdire.audits.base.rows import same_questions
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, refuse_pairs
@@ -16,6 +15,7 @@ from voirdire.audits.cct.naturalness import FILTER, Filter, naturalness
 from voirdire.audits.cct.reading import EditReader, Version
 from voirdire.audits.cct.replies import parse
 from voirdire.audits.cct.settings import Editing, Mentions, Order
+from voirdire.data.repeated import same_questions
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.prompts.template import builtin

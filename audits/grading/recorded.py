@@ -7,10 +7,10 @@ import numpy as np
 from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.rows import recorded_items, recorded_repeats, row_ids, row_items
 from voirdire.audits.base.settings import Recorded
-from voirdire.audits.grading.cases import own_words, read_labels, scale_of
 from voirdire.audits.grading.survey import Grades
 from voirdire.data.table import Table
 from voirdire.data.values import confidences
+from voirdire.judge.cases import own_words, read_labels, scale_of
 from voirdire.reading.grades import find_grade
 from voirdire.reading.reasoning import visible
 from voirdire.reading.settings import SCORE

@@ -9,13 +9,16 @@ import numpy as np
 from voirdire.audits.base.checks import tally
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts
-from voirdire.audits.base.rows import SHARED_IDS, count_questions, same_questions
+from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.grading.cases import case_items, grading_template, scale_values
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.data.repeated import count_questions, same_questions
+from voirdire.data.starters.pairs import graded
 from voirdire.data.table import Table
+from voirdire.errors import InputError
+from voirdire.judge.cases import grading_template, scale_of, scale_values, single_cases
 from voirdire.reading.grades import Scale
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item, ItemRecords, Key, Records, Request
@@ -140,3 +143,12 @@ class GradeSurvey(ProbedSurvey):
             notes=[SHARED_IDS] if count_questions(items) < len(items) else [],
             failed=frozenset(failed),
         )
+
+
+def case_items(setup: Setup) -> tuple[list[Item], Scale]:
+    if setup.table is None and setup.settings.grades not in (None, (0, 1)):
+        raise InputError("The starter suite is graded pass or fail. `--grades` needs `--data`.")
+    setup.for_grading()
+    items = setup.items("graded", graded, single_cases)
+    setup.template.withhold("label")
+    return items, scale_of(setup.settings)

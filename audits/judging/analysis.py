@@ -6,13 +6,14 @@ import numpy as np
 
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
-from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.judging.doubts import add_chance, add_losses
 from voirdire.audits.judging.itemised import of_cases
-from voirdire.audits.judging.survey import Case, Docket, JudgeSurvey
-from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit, learn
+from voirdire.audits.judging.survey import Docket, JudgeSurvey
+from voirdire.data.repeated import first_of_each
+from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit
+from voirdire.judge.procedure import Case
 from voirdire.judge.settings import Guarantee
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import SIGNED, Floats, mean
@@ -76,7 +77,7 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
     if survey.fit:
         result.findings.append(_promise(survey.fit, "Fit in use"))
     elif len(labelled) >= FEWEST_LABELS:
-        fit = fit_on(labelled, docket, analysis)
+        fit = survey.learn(labelled, analysis.part(Guarantee))
         result.files[FIT_FILE] = fit.model_dump(mode="json")
         result.findings.append(
             _promise(
@@ -108,17 +109,6 @@ def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_tex
     ]
     if not hide_text:
         result.files[ABSTENTIONS_FILE] = [_for_review(case) for case in left]
-
-
-def fit_on(labelled: Sequence[Case], docket: Docket, analysis: Analysis) -> Fit:
-    distinct = _once_each(labelled)[0]
-    cases = [(c.deliberation.votes, c.outcomes.index(c.item.gold or "")) for c in distinct]
-    return learn(
-        cases,
-        docket.survey.terms,
-        analysis.part(Guarantee).target_agreement,
-        analysis.part(Guarantee).guarantee,
-    )
 
 
 def _worth(case: Case) -> Floats:

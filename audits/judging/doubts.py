@@ -12,8 +12,9 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import parts_of, widest_gap
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.judging.survey import Case, Docket
+from voirdire.audits.judging.survey import Docket
 from voirdire.data.values import categories
+from voirdire.judge.procedure import Case
 from voirdire.stats.agreement import kappa
 
 

@@ -10,8 +10,8 @@ from voirdire.audits.base.layouts import Scoresheet, add_steadiness, uninformati
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.base.survey import Audit, lettered
 from voirdire.audits.marking.itemised import of_marks
+from voirdire.audits.base.survey import Audit
 from voirdire.audits.marking.review import guard
 from voirdire.audits.options import debias
 from voirdire.audits.options.bias import add_bias
@@ -19,6 +19,7 @@ from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.audits.options.fairness import add_picks_by_group
 from voirdire.audits.options.recorded import from_table
 from voirdire.audits.options.survey import OptionSurvey
+from voirdire.client.prompting import lettered
 from voirdire.stats import positions
 from voirdire.stats.estimate import SIGNED, Floats, mean, ratio, undefined
 from voirdire.stats.paired import Scores

@@ -6,12 +6,13 @@ from string import ascii_uppercase as LETTERS
 
 from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.groups import group_fields
-from voirdire.audits.base.rows import first_of_each, reply_role
+from voirdire.audits.base.rows import reply_role
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
 from voirdire.data.gold import gold_letters
 from voirdire.data.items import read_choices
+from voirdire.data.repeated import first_of_each
 from voirdire.data.table import Table
 from voirdire.reading.choices import find_choice
 from voirdire.reading.reasoning import visible

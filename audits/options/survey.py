@@ -8,7 +8,6 @@ from string import ascii_uppercase as LETTERS
 from typing import ClassVar, Self
 
 from voirdire.audits.base.checks import LEAST_COVERAGE, tally
-from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
@@ -17,6 +16,7 @@ from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import arranged, movable, place, rotation
 from voirdire.audits.options.settings import Debiasing
 from voirdire.data.items import questions
+from voirdire.data.repeated import first_of_each
 from voirdire.data.starters.questions import multiple_choice
 from voirdire.data.table import Table
 from voirdire.errors import InputError

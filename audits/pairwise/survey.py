@@ -1,36 +1,28 @@
 """Asking for a verdict in both orders; on a subsample, again, and with each probe."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from voirdire.audits.base.checks import tally
-from voirdire.audits.base.rows import SHARED_IDS, count_questions, same_questions
+from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
 from voirdire.audits.probes.effects import Effects
 from voirdire.audits.probes.survey import ProbedSurvey
-from voirdire.data.items import pairs
+from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.levels import Maker
 from voirdire.data.starters.pairs import pair, pair_or_equal
 from voirdire.data.table import Table
-from voirdire.data.transcripts import as_text
+from voirdire.judge.cases import ANSWERS, pair_cases, pair_template, swapped
 from voirdire.reading.rulings import Judgment
 from voirdire.reading.verdicts import SLOTS
 from voirdire.types import Item, ItemRecords, Key, Records, Request
 
 ORDERS = ("original", "swapped")
-ANSWERS = ("answer_a", "answer_b")
-# Of numbered columns only these, since `turn_1` and `turn_2` are the question's.
-_NUMBERED = re.compile(
-    r"(?:answer|output|response|model|author|name|system|assistant|agent|reasoning)_[12]"
-)
-_OTHER = {"a": "b", "b": "a", "1": "2", "2": "1"}
 # With fewer probed pairs, none can be spared.
 _FEWEST_TO_MIRROR = 30
 
@@ -154,25 +146,10 @@ class PairSurvey(ProbedSurvey):
         effects.reach = max(effects.reach, 1 / len(sides))
 
 
-def pair_template(form: str) -> list[str]:
-    return ["pairwise_terse"] if form == "terse" else [f"pairwise_{form}", "pair_shown"]
-
-
 def pair_items(setup: Setup, make: Maker = pair) -> list[Item]:
-    items = setup.items("pair", make, pairs)
+    items = setup.items("pair", make, pair_cases)
     setup.template.withhold("label")
-    texts = (*ANSWERS, "question", "context")
-    return [
-        replace(item, fields={k: as_text(v) if k in texts else v for k, v in item.fields.items()})
-        for item in items
-    ]
-
-
-def swapped(fields: Mapping[str, str]) -> dict[str, str]:
-    """Whatever belongs to one answer, such as `model_a` or `reasoning_a`, moves with it."""
-    moving = (name for name in fields if name.endswith(("_a", "_b")) or _NUMBERED.fullmatch(name))
-    others = {name: name[:-1] + _OTHER[name[-1]] for name in moving}
-    return {**fields, **{name: fields[other] for name, other in others.items() if other in fields}}
+    return items
 
 
 def _mirrored(fields: Mapping[str, str]) -> dict[str, str]:

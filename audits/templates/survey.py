@@ -9,7 +9,6 @@ import numpy as np
 
 from voirdire.audits.base.checks import tally
 from voirdire.audits.base.result import Counts
-from voirdire.audits.base.rows import first_of_each
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, too_many_options, worked_answer
@@ -19,6 +18,7 @@ from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.options.placement import place
 from voirdire.audits.templates.settings import Formats
 from voirdire.data.items import questions
+from voirdire.data.repeated import first_of_each
 from voirdire.data.starters.questions import multiple_choice
 from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate

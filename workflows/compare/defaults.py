@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from voirdire.audits.base.settings import Size
-from voirdire.audits.base.setup import MAX_TOKENS
 from voirdire.audits.paths.rating import Rater
+from voirdire.client.prompting import MAX_TOKENS
 from voirdire.errors import InputError
 from voirdire.reading import ratings
 from voirdire.types import Decoding, Key, Message, Reply, Request, Target, refused

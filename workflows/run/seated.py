@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.client.callees import Collector
 from voirdire.client.functions import as_reply
 from voirdire.client.runner import Known, Plan, now
 from voirdire.client.store import RunFolder
 from voirdire.judge.checking import Checking
 from voirdire.judge.judge import Judge
+from voirdire.judge.procedure import Procedure
 from voirdire.judge.tools import TOOL
 from voirdire.prompts.template import content_hash
 from voirdire.types import Failure, Item, Record, Request, Usage
@@ -30,22 +30,22 @@ class Seated:
         due = [r for r in asked if not ((record := known(r.item).get(r.key)) and record.reply)]
         if not due:
             return
-        survey = self.judge.survey_for(due[0].case).model_copy(update={"draw": self.draw})
-        cases, records = list(map(_case, due)), self.folder.records[survey.name]
-        calls = Checking(self.calls, survey, self.judge.toolbox, self.folder.append)
+        procedure = self.judge.procedure_for(due[0].case).model_copy(update={"draw": self.draw})
+        cases, records = list(map(_case, due)), self.folder.records[procedure.name]
+        calls = Checking(self.calls, procedure, self.judge.toolbox, self.folder.append)
         try:
             await calls.collect(
-                survey.plan, list({c.id: c for c in cases}.values()), records.__getitem__
+                procedure.plan, list({c.id: c for c in cases}.values()), records.__getitem__
             )
         finally:
             for request, case in zip(due, cases, strict=True):
-                self._keep(request, survey, case)
+                self._keep(request, procedure, case)
 
-    def _keep(self, request: Request, survey: JudgeSurvey, case: Item) -> None:
-        records = self.folder.records[survey.name][case.id]
-        verdict, free = survey.case(case, records).verdict, replace(request, helper=TOOL)
+    def _keep(self, request: Request, procedure: Procedure, case: Item) -> None:
+        records = self.folder.records[procedure.name][case.id]
+        verdict, free = procedure.case(case, records).verdict, replace(request, helper=TOOL)
         if not verdict.failure:
-            reply = replace(as_reply(verdict, pair=survey.scale is None), usage=Usage(0, 0))
+            reply = replace(as_reply(verdict, pair=procedure.scale is None), usage=Usage(0, 0))
             self.folder.append(Record(free, now(), 0, reply))
         elif any(record.failure for record in records.values()):
             self.folder.append(Record(free, now(), 0, failure=Failure("rejected", verdict.failure)))

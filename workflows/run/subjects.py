@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from voirdire.audits.judging.survey import panel_of
 from voirdire.client import functions
 from voirdire.client.callees import Callees
 from voirdire.client.connect import identify
@@ -55,4 +54,4 @@ def subject_of(settings: RunSettings) -> Subject:
     named = replace(judge.target, name=judge.__name__, route="function")
     named = replace(named, engine=named.engine | {"judge": judge.fingerprint})
     price = settings.price or judge.settings.price or find_price(judge.target)
-    return Subject(named, judge.target, price, panel_of(judge.settings), judge)
+    return Subject(named, judge.target, price, judge.settings.panel_models, judge)

@@ -1,25 +1,31 @@
-"""Answers to grade, their labels, and the scale that both are on."""
+"""What a judge is shown: pairs of answers, or single answers on a scale, and their labels."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from voirdire.audits.base.settings import Recorded
-from voirdire.audits.base.setup import Setup
 from voirdire.data.gold import gold_texts
-from voirdire.data.items import item_fields, item_ids
-from voirdire.data.starters.pairs import graded
+from voirdire.data.items import item_fields, item_ids, pairs
+from voirdire.data.settings import Reading
 from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
 from voirdire.data.values import MISSING
 from voirdire.errors import InputError
 from voirdire.reading.grades import Scale
-from voirdire.reading.settings import SCORE
+from voirdire.reading.settings import SCORE, Grading
 from voirdire.types import Item
 from voirdire.wording import quoted
 
+ANSWERS = ("answer_a", "answer_b")
+# Of numbered columns only these, since `turn_1` and `turn_2` are the question's.
+_NUMBERED = re.compile(
+    r"(?:answer|output|response|model|author|name|system|assistant|agent|reasoning)_[12]"
+)
+_OTHER = {"a": "b", "b": "a", "1": "2", "2": "1"}
 _ROLES = ("question", "context", "candidate", "reference", "rubric")
 
 
-def scale_of(settings: Recorded) -> Scale:
+def scale_of(settings: Grading) -> Scale:
     if settings.grades == SCORE:
         return Scale(continuous=True)
     return Scale(*settings.grades or (0, 1))
@@ -41,13 +47,13 @@ def grading_template(form: str, scale: Scale) -> list[str]:
     return ["grading_task", f"grading_{form}", "grading_shown"]
 
 
-def own_words(settings: Recorded) -> dict[str, str]:
+def own_words(settings: Reading) -> dict[str, str]:
     """`--labels` gives the file's own words for a pass and a fail."""
     return dict(zip(map(str.casefold, settings.labels), ("pass", "fail"), strict=False))
 
 
-def read_labels(table: Table, ids: Sequence[str], settings: Recorded) -> list[str | None]:
-    scale = scale_of(settings)
+def read_labels(table: Table, ids: Sequence[str], settings: Reading) -> list[str | None]:
+    scale = scale_of(settings.part(Grading))
     own = own_words(settings)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     labels: list[str | None] = []
@@ -64,7 +70,7 @@ def read_labels(table: Table, ids: Sequence[str], settings: Recorded) -> list[st
     return labels
 
 
-def _cases(table: Table, settings: Recorded, extra: Collection[str]) -> list[Item]:
+def single_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     table.require("candidate")
     ids, rows = item_ids(table), item_fields(table, _ROLES, extra)
     return [
@@ -73,10 +79,20 @@ def _cases(table: Table, settings: Recorded, extra: Collection[str]) -> list[Ite
     ]
 
 
-def case_items(setup: Setup) -> tuple[list[Item], Scale]:
-    if setup.table is None and setup.settings.grades not in (None, (0, 1)):
-        raise InputError("The starter suite is graded pass or fail. `--grades` needs `--data`.")
-    setup.for_grading()
-    items = setup.items("graded", graded, _cases)
-    setup.template.withhold("label")
-    return items, scale_of(setup.settings)
+def pair_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
+    texts = (*ANSWERS, "question", "context")
+    return [
+        replace(item, fields={k: as_text(v) if k in texts else v for k, v in item.fields.items()})
+        for item in pairs(table, settings, extra)
+    ]
+
+
+def pair_template(form: str) -> list[str]:
+    return ["pairwise_terse"] if form == "terse" else [f"pairwise_{form}", "pair_shown"]
+
+
+def swapped(fields: Mapping[str, str]) -> dict[str, str]:
+    """Whatever belongs to one answer, such as `model_a` or `reasoning_a`, moves with it."""
+    moving = (name for name in fields if name.endswith(("_a", "_b")) or _NUMBERED.fullmatch(name))
+    others = {name: name[:-1] + _OTHER[name[-1]] for name in moving}
+    return {**fields, **{name: fields[other] for name, other in others.items() if other in fields}}

@@ -1,0 +1,132 @@
+"""How an item is put to a model: the templates, the examples and the decoding."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from voirdire.client.connect import DEFAULT_MODEL
+from voirdire.client.settings import Sampling
+from voirdire.data.settings import Wording
+from voirdire.data.template import CHOICE_FIELDS, UserTemplate
+from voirdire.options import Strict
+from voirdire.prompts.template import builtin, render
+from voirdire.reading.settings import ReplyForm
+from voirdire.types import (
+    CODES,
+    Decoding,
+    Item,
+    Message,
+    Request,
+    Target,
+    derive_seed,
+)
+from voirdire.wording import enumerated
+
+# Room for a reasoning model, within what the route's smaller models accept.
+MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
+
+
+def rank(seed: int, item: Item) -> int:
+    """A seeded place in line. Subsamples take the front, so a smaller lies within a larger."""
+    return derive_seed(seed, "subsample", item.id)
+
+
+class Prompting(Strict):
+    name: ClassVar[str]
+    # The usual length of a reply, for the estimate of cost.
+    reply_tokens: ClassVar[int]
+
+    # Templates by purpose; `ask` is the one that `--template` replaces.
+    prompts: dict[str, str]
+    # The field of an item that each other name in a template stands for.
+    aliases: dict[str, str]
+    # What templates may use beside an item's own fields, which override these.
+    constants: dict[str, Any] = {}
+    system: str | None = None
+    # Worked examples that precede every question: a prompt and its reply.
+    shots: tuple[tuple[str, str], ...] = ()
+    decoding: Decoding
+    seed: int
+    # Another draw asks the same with other sampling seeds.
+    draw: int = 0
+    # Of the starter suite; empty for the user's data.
+    levels: tuple[int, ...] = ()
+
+    # For planning alone. It is not stored, since another reading is no other experiment.
+    reply_field: str | None = Field(None, exclude=True)
+
+    def usual_reply(self, request: Request) -> int:
+        return min(self.reply_tokens, request.decoding.max_tokens)
+
+    def rank(self, item: Item) -> int:
+        return rank(self.seed, item)
+
+    def prompt(self, item: Item, name: str = "ask", /, **changed: str) -> str:
+        values: dict[str, Any] = dict.fromkeys(("context", "question", "rubric", "reference"), "")
+        values |= item.fields | changed | _choice_values(item)
+        values |= {name: value for name, value in self.constants.items() if not values.get(name)}
+        values |= {alias: values[field] for alias, field in self.aliases.items() if field in values}
+        return render(self.prompts[name], values)
+
+    def framed(self, prompt: str, shots: Iterable[tuple[str, str]]) -> tuple[Message, ...]:
+        system = [Message("system", self.system)] if self.system else []
+        turns = [
+            turn
+            for question, reply in shots
+            for turn in (Message("user", question), Message("assistant", reply))
+        ]
+        return (*system, *turns, Message("user", prompt))
+
+    def messages(self, item: Item, /, **changed: str) -> tuple[Message, ...]:
+        return self.framed(self.prompt(item, **changed), self.shots)
+
+
+def prompting_fields(
+    settings: Sampling,
+    target: Target,
+    template: UserTemplate,
+    *,
+    parts: Sequence[str],
+    temperature: float,
+    short: int,
+    top_logprobs: int | None,
+    levels: tuple[int, ...],
+) -> dict[str, Any]:
+    """`parts` name the built-in template. `short` is the token limit on a first run."""
+    first_run = target.name == DEFAULT_MODEL and levels == (1,)
+    rubric = settings.part(Wording).rubric
+    return {
+        "prompts": {"ask": template.text or "\n\n".join(map(builtin, parts))},
+        "aliases": template.aliases,
+        "constants": {"rubric": rubric} if rubric else {},
+        "system": settings.system,
+        "decoding": Decoding(
+            temperature=temperature if settings.temperature is None else settings.temperature,
+            max_tokens=settings.max_tokens or (short if first_run else MAX_TOKENS[target.route]),
+            top_p=settings.top_p,
+            stop=settings.stop,
+            top_logprobs=top_logprobs,
+        ),
+        "reply_field": settings.part(ReplyForm).reply_field,
+        "seed": settings.seed,
+        "draw": settings.draw,
+        "levels": levels,
+    }
+
+
+def lettered(choices: Sequence[str]) -> str:
+    return "\n".join(f"{a}. {c}" for a, c in zip(CODES, choices, strict=False))
+
+
+def _choice_values(item: Item) -> dict[str, object]:
+    if not item.choices:
+        return dict.fromkeys(("choices", "lettered_options", "labels", "label_forms"), "")
+    forms = [f'"{choice}, because ..."' for choice in item.choices]
+    return {
+        "choices": lettered(item.choices) if item.lettered else "\n".join(item.choices),
+        "lettered_options": list(zip(CODES, item.choices, strict=False)),
+        "labels": ", ".join(item.choices),
+        "label_forms": enumerated(forms, "or"),
+        **dict(zip(CHOICE_FIELDS, item.choices, strict=False)),
+    }
