@@ -17,7 +17,7 @@ from voirdire.client.settings import Endpoint, endpoint_of
 from voirdire.errors import InputError
 from voirdire.keywords import ScheduleOptions
 from voirdire.options import declared, flags
-from voirdire.reports.schedules import KINDS, WHEELS, Job
+from voirdire.reports.schedules import KINDS, WHEELS, Schedule
 from voirdire.wording import quoted, suggestion
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.design import refuse_idle
@@ -40,7 +40,7 @@ def schedule(
     return texts
 
 
-def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Job:
+def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Schedule:
     every = each_model(ScheduleSettings, options)
     first = every[0]
     for name in audits:
@@ -69,7 +69,7 @@ def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Job:
         for settings in every
     )
     hour, minute = map(int, first.at.split(":"))
-    return Job(
+    return Schedule(
         arguments=words,
         hour=hour,
         minute=minute,

@@ -32,7 +32,7 @@ def rank(seed: int, item: Item) -> int:
     return derive_seed(seed, "subsample", item.id)
 
 
-class Prompting(Strict):
+class Prompter(Strict):
     name: ClassVar[str]
     # The usual length of a reply, for the estimate of cost.
     reply_tokens: ClassVar[int]

@@ -6,12 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from typing import TypeVar
 
-from voirdire.audits.base.display import number
 from voirdire.data.files import CAN_SKIP, Source, join, read_table
 from voirdire.data.settings import Reading
 from voirdire.data.table import BadRow, Table
 from voirdire.errors import InputError
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted, percent, quoted
 
 T = TypeVar("T")
 
@@ -59,7 +58,7 @@ def _refuse_most(table: Table) -> None:
 
 def _share(table: Table) -> str:
     bad, rows = len(table.skipped), len(table.skipped) + len(table)
-    return f"{bad:,} of the {rows:,} rows ({number(bad / rows)})"
+    return f"{bad:,} of the {rows:,} rows ({percent(bad / rows)})"
 
 
 def remark(table: Table) -> str:

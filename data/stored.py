@@ -1,4 +1,4 @@
-"""Reading what an earlier command saved: a calibrator, a fit, a plan or a setting."""
+"""Reading what an earlier command stored: a calibrator, a fit, a plan or a setting."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -17,7 +17,7 @@ def located(path: Path, name: str) -> Path:
     return path / name if path.is_dir() else path
 
 
-def load_saved(kind: type[M], file: Path, what: str) -> M:
+def load_stored(kind: type[M], file: Path, what: str) -> M:
     try:
         return kind.model_validate_json(read_text(file))
     except ValidationError:

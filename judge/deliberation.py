@@ -36,7 +36,7 @@ class Vote:
     bare: bool = False
 
 
-class Tally(NamedTuple):
+class VoteCount(NamedTuple):
     # None where the best two are level.
     outcome: int | None
     # The leader's margin, in votes of average weight.
@@ -45,7 +45,7 @@ class Tally(NamedTuple):
     sure: float
 
 
-def tally(votes: Sequence[Vote], temperature: float = voting.USUAL_TEMPERATURE) -> Tally:
+def tally(votes: Sequence[Vote], temperature: float = voting.USUAL_TEMPERATURE) -> VoteCount:
     """Greedy replies are averaged. With samples, each votes weighted by its confidence (CISC)."""
     # A grade between two labels adds an outcome, of which earlier votes know nothing.
     width = max(len(vote.shares) for vote in votes)
@@ -63,7 +63,7 @@ def tally(votes: Sequence[Vote], temperature: float = voting.USUAL_TEMPERATURE) 
     # Laplace's rule of succession: four bare votes that agree give 5/6, not certainty.
     discounted = (len(votes) * averaged[best] + bare.mean()) / (len(votes) + 2 * bare.mean())
     outcome = best if (scores == scores[best]).sum() == 1 else None
-    return Tally(outcome, lead, float(min(averaged[best], discounted)))
+    return VoteCount(outcome, lead, float(min(averaged[best], discounted)))
 
 
 def measures_confidence(votes: Sequence[Vote]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from voirdire.data.stored import load_saved, located
+from voirdire.data.stored import load_stored, located
 from voirdire.errors import InputError
 from voirdire.files import write_whole
 from voirdire.judge.deliberation import Rules, Vote, tally
@@ -49,7 +49,7 @@ class Fit(BaseModel):
 
 
 def load_fit(path: Path) -> Fit:
-    return load_saved(Fit, located(path, FIT_FILE), "a fit saved by a judge")
+    return load_stored(Fit, located(path, FIT_FILE), "a fit stored by a judge")
 
 
 def decide(votes: Sequence[Vote], temperature: float) -> tuple[int | None, float]:

@@ -38,7 +38,7 @@ _IDENTITY = (
     "case_calls abstain system temperature top_p max_tokens stop samples"
 )
 _OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field")
-_TEMPLATES = ("judge", "pairwise", "grading", "")
+_TEMPLATES = {"judge", "pairwise", "grading", ""}
 
 
 class Judge:
@@ -57,10 +57,8 @@ class Judge:
     ) -> None:
         settings = settings or resolve(JudgeSettings, {"model": model, **options})
         self.settings = settings.model_copy(update={"batch": False, "skip_bad_rows": False})
-        for name in (
-            settings.template.keys() - {*_TEMPLATES} if "template" in settings.given else ()
-        ):
-            raise InputError(f"`template` for `{name}` has no effect on a judge.")
+        if "template" in settings.given and (idle := settings.template.keys() - _TEMPLATES):
+            raise InputError(f"A template for `{min(idle)}` has no effect on a judge.")
         self.target = identify(settings.model, settings.base_url)
         self.toolbox = Toolbox(settings.tools)
         self._callees = Callees.of(self.settings, self.target, settings.panel_models)

@@ -10,7 +10,7 @@ from pydantic import Field
 from voirdire.changes import changes
 from voirdire.client.callees import Callees
 from voirdire.client.prices import Price, total_cost
-from voirdire.client.prompting import Prompting, prompting_fields
+from voirdire.client.prompting import Prompter, prompting_fields
 from voirdire.data.repeated import first_of_each
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
@@ -52,7 +52,7 @@ class Case:
     outcomes: tuple[str, ...]
 
 
-class Procedure(Prompting):
+class Procedure(Prompter):
     """Its fields are all that a verdict depends on, beside the replies."""
 
     name = "judge"

@@ -13,6 +13,15 @@ def enumerated(words: Sequence[str], joint: str) -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def percent(value: float, beside: float | None = None) -> str:
+    # 99.7% must not read as 100%, nor 0.03% as 0.0%.
+    from_end = round(min(abs(value), abs(1 - value)), 9)
+    digits = 0 if from_end == 0 or from_end >= 0.01 else 1 if from_end >= 0.001 else 2
+    if beside is not None and 0 < min(beside, 1 - beside) < 0.01 and from_end:
+        digits = max(digits, 1)
+    return f"{100 * value:.{digits}f}%"
+
+
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "cost unknown"

@@ -18,7 +18,7 @@ _NEXT = {
 
 
 @dataclass(frozen=True)
-class Job:
+class Schedule:
     # What follows `voirdire nightly`.
     arguments: list[str]
     hour: int
@@ -41,7 +41,7 @@ class Job:
         return [self.python, "-m", "voirdire", "nightly", *self.arguments, "--pinned", self.version]
 
 
-def cron(job: Job) -> dict[str, str]:
+def cron(job: Schedule) -> dict[str, str]:
     """Cron mails what a job prints, so only a night that needs attention prints a line."""
     keys = f"set -a && . {shlex.quote(str(job.env_file))} && " if job.secrets else ""
     script = (
@@ -53,7 +53,7 @@ def cron(job: Job) -> dict[str, str]:
     return {"crontab": f"{job.minute} {job.hour} * * * " + script.replace("%", "'\\%'") + "\n"}
 
 
-def systemd(job: Job) -> dict[str, str]:
+def systemd(job: Schedule) -> dict[str, str]:
     words = " ".join('"' + re.sub(r'["\\]', r"\\\g<0>", word) + '"' for word in job.command)
     service = [
         "[Unit]",
@@ -142,7 +142,7 @@ jobs:
 """
 
 
-def github(job: Job) -> dict[str, str]:
+def github(job: Schedule) -> dict[str, str]:
     command = shlex.join(["voirdire", "nightly", *job.arguments, "--out", "voirdire-report"])
     # GitHub would evaluate an expression in the user's text before the shell saw its quotes.
     command = command.replace("${{", "$''{{")
@@ -162,7 +162,7 @@ def github(job: Job) -> dict[str, str]:
     return {f"{UNIT}.yml": re.sub(r"<(\w+)>", lambda match: parts[match[1]], _WORKFLOW)}
 
 
-def next_steps(kind: str, job: Job) -> str:
+def next_steps(kind: str, job: Schedule) -> str:
     advice = [_NEXT[kind]]
     if names := ", ".join(f"`{name}`" for name in job.secrets):
         where = (

@@ -2,17 +2,13 @@
 
 from voirdire.audits.base.result import Unit
 from voirdire.stats.estimate import Estimate
+from voirdire.wording import percent
 
 
 def number(value: float, unit: Unit = "share", beside: float | None = None) -> str:
     """A bound keeps the decimal that the value `beside` it has."""
     if unit == "share":
-        # 99.7% must not read as 100%, nor 0.03% as 0.0%.
-        from_end = round(min(abs(value), abs(1 - value)), 9)
-        digits = 0 if from_end == 0 or from_end >= 0.01 else 1 if from_end >= 0.001 else 2
-        if beside is not None and 0 < min(beside, 1 - beside) < 0.01 and from_end:
-            digits = max(digits, 1)
-        text = f"{100 * value:.{digits}f}%"
+        text = percent(value, beside)
     elif unit in ("points", "gap"):
         text = f"{100 * value:+.1f}" if unit == "points" else f"{100 * value:.1f}"
     else:

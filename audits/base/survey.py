@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis, Recorded, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.client.prompting import Prompting, lettered
+from voirdire.client.prompting import Prompter, lettered
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.types import (
@@ -30,7 +30,7 @@ from voirdire.types import (
 NEEDS_CHOICES = "it needs options to choose from: a `choices` column, or `--labels`"
 
 
-class Survey(Prompting):
+class Survey(Prompter):
     noun: ClassVar[str]
     # How many items each size of run takes.
     sizes: ClassVar[dict[Size, int]]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from voirdire.data.stored import load_saved, located
+from voirdire.data.stored import load_stored, located
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats
 from voirdire.stats.recalibration import Calibrator
@@ -17,7 +17,7 @@ from voirdire.wording import quoted
 CALIBRATOR_FILE = "calibrator.json"
 
 
-class SavedCalibrators(BaseModel):
+class StoredCalibrators(BaseModel):
     format: Literal[1] = 1
     # What they were fitted on. They hold for no other model or kind of confidence.
     model: str | None = None
@@ -73,9 +73,9 @@ def load_calibrator(path: str | Path, method: str | None = None) -> Recalibrator
     by default the best of them.
     """
     file = located(Path(path), CALIBRATOR_FILE)
-    saved = load_saved(SavedCalibrators, file, "a calibrator saved by Voirdire")
-    name = method or saved.best
-    if name not in saved.methods:
+    stored = load_stored(StoredCalibrators, file, "a calibrator stored by Voirdire")
+    name = method or stored.best
+    if name not in stored.methods:
         raise InputError(f"{quoted(file, 200)} does not hold a {quoted(name)} calibrator.")
-    threshold = saved.thresholds.get(name)
-    return Recalibrator(saved.methods[name], saved.tie_break, saved.event, threshold)
+    threshold = stored.thresholds.get(name)
+    return Recalibrator(stored.methods[name], stored.tie_break, stored.event, threshold)

@@ -51,7 +51,7 @@ class Confidences:
     periods: Split | None = None
     # For each row, an item with its group's columns. A table without groups has none.
     members: Sequence[Item] = ()
-    # Whether the headline confidences went through a saved calibrator.
+    # Whether the headline confidences went through a stored calibrator.
     mapped: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)

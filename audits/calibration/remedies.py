@@ -8,7 +8,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import Split
 from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE, Recalibrator, SavedCalibrators
+from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE, Recalibrator, StoredCalibrators
 from voirdire.audits.calibration.evidence import Confidences
 from voirdire.audits.calibration.settings import Threshold
 from voirdire.audits.calibration.threshold import add_threshold, search
@@ -53,7 +53,7 @@ def add_remedies(
                 for name, mapping in maps.items()
             }
             cuts = {name: float(one.cut) if one.cut else None for name, one in searches.items()}
-            saved = SavedCalibrators(
+            stored = StoredCalibrators(
                 confidence=source,
                 items=known.items,
                 best=best,
@@ -64,7 +64,7 @@ def add_remedies(
                 threshold=cuts[best],
                 thresholds=cuts,
             )
-            result.files[CALIBRATOR_FILE] = saved.model_dump()
+            result.files[CALIBRATOR_FILE] = stored.model_dump()
             result.facts["calibrated_threshold"] = cuts[best]
             if helps:
                 found = searches[best]

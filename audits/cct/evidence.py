@@ -58,7 +58,7 @@ class Evidence:
     # Measurements of how the evidence was collected.
     metrics: dict[str, Metric] = field(default_factory=dict)
     facts: dict[str, object] = field(default_factory=dict)
-    # The items with the edits that the model faced, to be saved.
+    # The items with the edits that the model faced, to be stored.
     faced: list[Item] = field(default_factory=list)
     levels: tuple[int, ...] = ()
     # The answers to the unedited inputs, in the first way of asking.

@@ -1,4 +1,4 @@
-"""Edits as rows of a file: the user's own, in any language, or those that a run saved."""
+"""Edits as rows of a file: the user's own, in any language, or those that a run stored."""
 
 import re
 from collections import defaultdict

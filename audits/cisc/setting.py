@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from voirdire.audits.paths.rating import Sampled
-from voirdire.data.stored import load_saved, located
+from voirdire.data.stored import load_stored, located
 from voirdire.errors import InputError
 from voirdire.types import Target
 from voirdire.wording import quoted
@@ -27,7 +27,7 @@ class AskSetting(BaseModel):
 
 
 def load_setting(path: Path, target: Target) -> AskSetting:
-    stored = load_saved(
+    stored = load_stored(
         AskSetting, located(path, SETTING_FILE), "a setting stored by a `cisc` audit"
     )
     if stored.model not in (None, target.name):

@@ -19,11 +19,7 @@ from voirdire.judge.procedure import Case, Procedure
 from voirdire.judge.settings import JudgeSettings
 from voirdire.judge.tools import TOOL
 from voirdire.reading.reasoning import whole_text
-from voirdire.types import (
-    Item,
-    Record,
-    Records,
-)
+from voirdire.types import Item, Record, Records
 
 
 @dataclass(frozen=True)

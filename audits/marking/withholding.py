@@ -27,7 +27,7 @@ def withhold_checks(result: Result, names: Collection[str], advice: str) -> None
 
 
 def withhold_all(result: Result, reason: Finding) -> None:
-    """Every verdict, conclusion and saved setting. The reason stands first in their place."""
+    """Every verdict, conclusion and stored setting. The reason stands first in their place."""
     # That replies are lost unevenly stays true, whoever is at fault.
     names = {check.name for check in result.checks} - {"uneven_loss"}
     withhold_checks(result, names, "")
@@ -79,9 +79,9 @@ def _withhold_threshold(result: Result) -> None:
     for name in result.metrics.keys() & {"threshold_coverage", "threshold_error"}:
         lacking = undefined("the marking is in doubt")
         result.metrics[name] = replace(result.metrics[name], estimate=lacking)
-    for saved in result.files.values():
-        if isinstance(saved, dict) and "thresholds" in saved:
-            saved |= {"threshold": None, "thresholds": dict.fromkeys(saved["thresholds"])}
+    for stored in result.files.values():
+        if isinstance(stored, dict) and "thresholds" in stored:
+            stored |= {"threshold": None, "thresholds": dict.fromkeys(stored["thresholds"])}
 
 
 def _drop(result: Result, name: str) -> None:

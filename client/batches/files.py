@@ -47,7 +47,7 @@ class FileRounds(Rounds):
             fatal = self._take(job, results, {})
             job.rows = [row for row in job.rows if row.id not in results]
             if job.rows:
-                job.save(self._run.folder)
+                job.store(self._run.folder)
             else:
                 job.finish(self._run.folder)
             if fatal:
@@ -70,7 +70,7 @@ class FileRounds(Rounds):
                 break
             budget.hold(claim)
             job.rows.append(row)
-        job.save(self._run.folder)
+        job.store(self._run.folder)
         exported = (lines.request_line(row, self._model) for row in job.rows)
         write_whole(self._export, lines.encode(exported))
         raise AwaitingResultsError(

@@ -42,7 +42,7 @@ class Job:
     def path(self, folder: RunFolder) -> Path:
         return folder.batches / f"{self.name}.json"
 
-    def save(self, folder: RunFolder) -> None:
+    def store(self, folder: RunFolder) -> None:
         folder.batches.mkdir(exist_ok=True)
         write_whole(self.path(folder), TypeAdapter(Job).dump_json(self), durable=True)
 

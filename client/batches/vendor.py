@@ -142,7 +142,7 @@ class VendorRounds(Rounds):
                 unsure = error.sent and not 400 <= (error.status or 0) < 500
                 raise
 
-        job.save(self._run.folder)
+        job.store(self._run.folder)
         try:
             job.id = await self._patiently(attempt, "did not take the batch")
         finally:
@@ -165,7 +165,7 @@ class VendorRounds(Rounds):
         """Each claim is taken out of `claims` as it is settled."""
         assert job.id
         folder = self._run.folder
-        job.save(folder)
+        job.store(folder)
         self._run.say(
             f"Waiting for batch {quoted(job.id)} ({len(job.rows):,} in it), which may take a day. "
             f"If you stop, `--out {folder.path}` picks it up again."

@@ -16,7 +16,7 @@ _HEADROOM = 32
 
 
 @dataclass(eq=False)
-class Job:
+class Generation:
     prompt: list[int]
     decoding: Decoding
     max_tokens: int
@@ -31,14 +31,14 @@ class Job:
 class Batch:
     def __init__(self, model: Any, tokenizer: Any, name: str, capacity: int) -> None:
         self.network = Network(model, capacity)
-        self.waiting: list[Job] = []
-        self.running: list[Job] = []
+        self.waiting: list[Generation] = []
+        self.running: list[Generation] = []
         self._tokenizer, self._name = tokenizer, name
         self._context: int = model.config.get_text_config().max_position_embeddings
         ends = model.generation_config.eos_token_id
         self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
 
-    def job(self, request: Request) -> Job | Failure:
+    def job(self, request: Request) -> Generation | Failure:
         continues = request.messages[-1].role == "assistant"
         prompt = self._tokenizer.apply_chat_template(
             [message.as_chat() for message in request.messages],
@@ -51,9 +51,11 @@ class Batch:
             message = f"The prompt has {len(prompt)} tokens; the model takes {self._context}."
             return Failure("rejected", message)
         decoding = request.decoding
-        return Job(prompt, decoding, min(decoding.max_tokens, room), random.Random(request.seed))
+        return Generation(
+            prompt, decoding, min(decoding.max_tokens, room), random.Random(request.seed)
+        )
 
-    def step(self) -> dict[Job, Reply]:
+    def step(self) -> dict[Generation, Reply]:
         """Write one more token of every running job; return the jobs that ended."""
         self._make_room()
         self._admit()
@@ -107,7 +109,7 @@ class Batch:
             job.path = []
             self.waiting.append(job)
 
-    def _finish(self, job: Job) -> Reply | None:
+    def _finish(self, job: Generation) -> Reply | None:
         stops = job.decoding.stop
         ended = job.written[-1] in self._ends
         if not (ended or stops or len(job.written) >= job.max_tokens):
@@ -132,7 +134,7 @@ class Batch:
         )
 
 
-def _sample(logprobs: torch.Tensor, jobs: Sequence[Job]) -> torch.Tensor:
+def _sample(logprobs: torch.Tensor, jobs: Sequence[Generation]) -> torch.Tensor:
     picks = logprobs.argmax(-1)
     rows = [i for i, job in enumerate(jobs) if job.decoding.temperature > 0]
     if not rows:

@@ -15,7 +15,7 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 
-from voirdire.client.engine.batch import Batch, Job
+from voirdire.client.engine.batch import Batch, Generation
 from voirdire.errors import InputError, ProviderError
 from voirdire.types import Failure, Reply, Request
 
@@ -60,8 +60,8 @@ class EmbeddedModel:
         self._batch = batch
         # The longest reply that it may be given unasked. More would grow the cache in memory.
         self.room = batch.network.trie.capacity // 2
-        self._arrivals: list[Job] = []
-        self._replies: dict[Job, asyncio.Future[Reply]] = {}
+        self._arrivals: list[Generation] = []
+        self._replies: dict[Generation, asyncio.Future[Reply]] = {}
         self._thread = ThreadPoolExecutor(1, "voirdire-engine")
         self._driver: asyncio.Task[None] | None = None
 

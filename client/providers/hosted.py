@@ -12,7 +12,7 @@ from voirdire.client.providers.faults import LONGEST_RETRY_AFTER, CallError
 from voirdire.client.providers.negotiation import Negotiation
 from voirdire.client.providers.pace import Pace, Rates
 from voirdire.client.providers.retrying import ATTEMPTS, FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
-from voirdire.client.providers.sampling import Sampling
+from voirdire.client.providers.sampling import SampleWidth
 from voirdire.client.providers.wire import Json, Transport, read_replies, request_body, token_limit
 from voirdire.client.routing import Sampler
 from voirdire.errors import InputError, ProviderError
@@ -34,7 +34,7 @@ class HostedModel(Sampler):
         rates: Rates,
     ) -> None:
         self._transport, self._where, self._secrets = transport, where, secrets
-        self._negotiation, self._sampling = Negotiation(frozenset(required)), Sampling()
+        self._negotiation, self._sampling = Negotiation(frozenset(required)), SampleWidth()
         self._timeout, self._rates, self._pace = timeout, rates, Pace(rates)
         self._alone = asyncio.Lock()
         self._tried = self._reached = False

@@ -10,7 +10,7 @@ _WIDEST = 32
 _APART = "each sample was a call of its own"
 
 
-class Sampling:
+class SampleWidth:
     def __init__(self) -> None:
         self.widest = _WIDEST
         # The most samples that one call has been seen to bring.

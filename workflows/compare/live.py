@@ -55,7 +55,7 @@ def store_comparison(
     outcome = conclude_comparison(arms, manifest, folder.path, settings)
     with folder.locked():
         claim(folder, manifest)
-        manifest.save(folder)
+        manifest.store(folder)
         return write(outcome, None)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from voirdire.audits.catalog import find_audit
 from voirdire.changes import changes
-from voirdire.data.stored import load_saved
+from voirdire.data.stored import load_stored
 from voirdire.errors import InputError
 from voirdire.wording import quoted
 from voirdire.workflows.compare.conditions import planned
@@ -51,7 +51,7 @@ def lock(path: Path, planned_terms: dict[str, Any], time: str) -> Plan:
 
 
 def load_plan(path: Path) -> Plan:
-    return load_saved(Plan, path, "a plan from `compare --lock`")
+    return load_stored(Plan, path, "a plan from `compare --lock`")
 
 
 def departures(plan: Plan, kept: Mapping[str, Any], began: str) -> Iterator[str]:

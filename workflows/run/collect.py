@@ -77,7 +77,7 @@ class Collection:
         folder, manifest = self._folder, self._experiment.manifest
         manifest.sittings.append(Sitting(started=now()))
         manifest.stopped = "The run was cut off before its end."
-        manifest.save(folder)
+        manifest.store(folder)
         folder.write_items(self._experiment.items)
         keep_columns(folder, self._experiment.columns)
         try:
@@ -94,7 +94,7 @@ class Collection:
             manifest.served_models = sorted({reply.served_model for reply in replies} - {""})
             manifest.fingerprints = sorted({reply.fingerprint for reply in replies} - {""})
             manifest.sittings[-1].ended, manifest.records = now(), folder.count
-            manifest.save(folder)
+            manifest.store(folder)
 
     def outcome(self) -> Outcome:
         experiment = self._experiment

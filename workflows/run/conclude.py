@@ -104,7 +104,7 @@ def finished(results: dict[str, Result], manifest: Manifest) -> dict[str, Result
     hide = analysis_settings(manifest).hide_text
     for result in results.values():
         for content in result.files.values():
-            if isinstance(content, dict):  # What is saved for reuse holds for one model.
+            if isinstance(content, dict):  # What is stored for reuse holds for one model.
                 content["model"] = manifest.model and manifest.model.name
         # Audits that share replies need not both show the unusable ones.
         unusable = result.counts.examples if result is next(iter(results.values())) else ()

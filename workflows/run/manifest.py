@@ -141,7 +141,7 @@ class Manifest(BaseModel):
         audits = self.audits or self.named_audits
         return uses(audits, self.options.get("model"), recorded=self.command == "analyze")
 
-    def save(self, folder: RunFolder) -> None:
+    def store(self, folder: RunFolder) -> None:
         write_whole(folder.manifest, self.model_dump_json(indent=2).encode() + b"\n")
 
 

@@ -59,7 +59,7 @@ def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: AnalyzeSe
             if not (copy.exists() and copy.samefile(file)):
                 shutil.copyfile(file, copy)
         manifest.inputs[key] = copy.relative_to(folder.path).as_posix()
-    manifest.save(folder)
+    manifest.store(folder)
 
 
 def analyze_again(folder: RunFolder, manifest: Manifest) -> Outcome:
