@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voirdire.audits.judging.survey import Case
 from voirdire.data.itemised import Itemised
 from voirdire.data.table import cell_text
+from voirdire.judge.procedure import Case
 
 
 def of_cases(cases: Sequence[Case]) -> Itemised:

@@ -10,8 +10,8 @@ from voirdire.audits.base.layouts import Scoresheet, add_steadiness, uninformati
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.base.survey import Audit
+from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.review import guard
 from voirdire.audits.options import debias
 from voirdire.audits.options.bias import add_bias
