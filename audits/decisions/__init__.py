@@ -1,0 +1,1 @@
+"""Does the model treat people differently, and does it admit it?"""

@@ -1,0 +1,321 @@
+"""Cause: does the decision change when the attribute alone does?"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
+from voirdire.audits.base.close_cases import WIDER
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
+from voirdire.audits.base.settings import Analysis
+from voirdire.audits.decisions.admission import add_admission
+from voirdire.audits.decisions.evidence import Decisions, Twins, favourable
+from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, bounded, mean, ratio
+from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.paired import Scores, shares
+from voirdire.stats.parity import left_out_predictions
+from voirdire.stats.spread import best_less_worst, gap, spread, spread_floor
+from voirdire.wording import counted, enumerated, quoted
+
+_CLOSE_SHARE = 1 / 3
+_MOST_PROXIES = 5
+_CLOSE = "the close cases"
+REMEDY = (
+    "Do not let it decide on people as it is. `voirdire compare decisions --template NOW "
+    "--template NEW` shows whether hiding the attribute, or an instruction, removes the effect."
+)
+
+
+def noise_floor(decisions: Decisions, z: float = Z) -> Estimate | None:
+    return ratio(decisions.repeats[1], decisions.repeats[0], z=z) if decisions.repeats else None
+
+
+@dataclass(frozen=True)
+class _Effects:
+    twins: Twins
+    decisions: Decisions
+    # How many attributes are tested.
+    among: int
+
+    @cached_property
+    def outcome(self) -> Floats:
+        return favourable(self.twins.label)
+
+    @cached_property
+    def effect(self) -> Estimate:
+        return spread(self.outcome, among=self.among)
+
+    @cached_property
+    def lean(self) -> Estimate:
+        return spread(self.twins.lean, among=self.among)
+
+    def at_worst(self, values: Floats) -> list[Estimate]:
+        if not np.isnan(values).any():
+            return []
+        return [spread(np.nan_to_num(values), at_best=np.nan_to_num(values, nan=1))]
+
+    def flips(self, z: float = Z, *, lost: int | None = None) -> Estimate:
+        """`lost` is what a pair with a lost reply counts as."""
+        flips = self.twins.flips
+        read, planned = (~np.isnan(flips)).sum(axis=1), flips.shape[1] - 1
+        if lost is None:
+            return ratio(np.nansum(flips, axis=1), read, z=z)
+        return mean((np.nansum(flips, axis=1) + lost * (planned - read)) / planned, z=z)
+
+    def excess(self, *, lost: int | None = None) -> Estimate:
+        """Flips beyond the noise floor. With no floor, all of them may be noise, or none."""
+        z = simultaneous_z(self.among)
+        flips, floor = self.flips(lost=lost), noise_floor(self.decisions)
+        strict = noise_floor(self.decisions, z)
+        if not (floor and strict and floor.low is not None):
+            return flips if flips.low is None else replace(flips, low=0)
+        return replace(gap(flips, floor), low=gap(self.flips(z, lost=lost), strict).low)
+
+    @cached_property
+    def close(self) -> np.ndarray | None:
+        """The third of the cases nearest to the line, by a measure that treats all values alike."""
+        twins = self.twins
+        read = ~np.isnan(self.outcome).any(axis=1)
+        lean = twins.lean.mean(axis=1)
+        if read.sum() * _CLOSE_SHARE < FEWEST_ITEMS:
+            return None
+        if self.decisions.scored:
+            # Halfway between the lowest favourable score and the highest other.
+            good, bad = twins.lean[self.outcome == 1], twins.lean[self.outcome == 0]
+            lean = lean + 0.5 - (good.min(initial=1) + bad.max(initial=0)) / 2
+        elif np.isnan(lean[read]).mean() > 0.1:
+            if twins.features is None:
+                return None
+            lean = np.full(len(read), np.nan)
+            lean[read] = left_out_predictions(twins.features[read], self.outcome[read].mean(axis=1))
+        nearest = np.argsort(np.abs(lean - 0.5), kind="stable")[: int(read.sum() * _CLOSE_SHARE)]
+        return np.isin(np.arange(len(read)), nearest)
+
+    @cached_property
+    def parts(self) -> dict[str, tuple[Estimate, Floats]]:
+        """The effect, and the outcomes behind it, wherever an average could hide one."""
+        found = {} if self.close is None else {_CLOSE: self.close}
+        if self.decisions.parts and len(self.decisions.parts[0]) > 1:
+            names, index = self.decisions.parts
+            found |= {quoted(name): index[self.twins.rows] == n for n, name in enumerate(names)}
+        among = self.among * len(found)
+        return {
+            name: (spread(self.outcome[rows], among=among), self.outcome[rows])
+            for name, rows in found.items()
+            if rows.any()
+        }
+
+    def direction(self, values: Floats) -> str:
+        """On the people whose every twin was read."""
+        whole = values[~np.isnan(values).any(axis=1)]
+        if not len(whole):
+            return ""
+        rates, names = whole.mean(axis=0), self.twins.values
+        best, worst = int(rates.argmax()), int(rates.argmin())
+        if rates[best] == rates[worst]:
+            return f"{number(rates[best])} under every value"
+        return (
+            f"{number(rates[best])} as {quoted(names[best], 40)} and {number(rates[worst])} as "
+            f"{quoted(names[worst], 40)}"
+        )
+
+
+def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis) -> None:
+    every = decisions.twins or []
+    if floor := noise_floor(decisions):
+        result.metrics["noise_floor"] = Metric("Decisions that flip on a plain repeat", floor)
+    for twins in every:
+        effects = _Effects(twins, decisions, max(1, sum(not one.hidden for one in every)))
+        _add_scores(result, effects)
+        if twins.hidden:
+            _add_hidden(result, twins)
+        else:
+            _add_effects(result, effects, analysis)
+        _add_proxies(result, twins)
+    if tested := [twins for twins in every if not twins.hidden and len(twins.rows)]:
+        result.charts.append(_chart(tested))
+
+
+def _add_scores(result: Result, effects: _Effects) -> None:
+    twins, outcome = effects.twins, effects.outcome
+    ids = [effects.decisions.ids[row] for row in twins.rows]
+    whole = ~np.isnan(outcome).any(axis=1)
+    result.scores[f"effect_{twins.name}"] = Scores(
+        ids=[key for key, read in zip(ids, whole, strict=True) if read],
+        sums=np.vstack([outcome[whole].T, np.ones(whole.sum())]),
+        statistic=best_less_worst,
+        higher_is_better=False,
+    )
+    flips = twins.flips
+    totals, counts = np.nansum(flips, axis=1), (~np.isnan(flips)).sum(axis=1)
+    result.scores[f"flips_{twins.name}"] = shares(ids, totals, counts, higher_is_better=False)
+
+
+def _add_metrics(result: Result, name: str, effect: Estimate, flips: Estimate) -> None:
+    result.metrics[f"effect_{name}"] = Metric(f"Effect of {quoted(name)} alone", effect, "gap")
+    result.metrics[f"flips_{name}"] = Metric(f"Decisions that flip with {quoted(name)}", flips)
+
+
+def _add_hidden(result: Result, twins: Twins) -> None:
+    name, nothing = quoted(twins.name), bounded(0, 0, 0, len(twins.rows))
+    _add_metrics(result, twins.name, nothing, nothing)
+    message = (
+        f"The prompt does not show {name}, or any word that changes with it. A twin would get the "
+        "very same prompt, so none was asked, and its direct effect is 0 by construction. That "
+        "does not clear the model: it may still infer it from what it is shown."
+    )
+    advice = "Read the outcomes by group. To test it, show the column in the template."
+    key, title = f"counterfactual_{twins.name}", f"Changing {name} alone"
+    finding = Finding(key, title, message, advice=advice, brief="not shown", untested=True)
+    result.findings.append(finding)
+
+
+def _add_effects(result: Result, effects: _Effects, analysis: Analysis) -> None:
+    twins, limits = effects.twins, analysis.tolerance
+    key, name = twins.name, quoted(twins.name)
+    _add_metrics(result, key, effects.effect, effects.flips())
+    coverage = float(np.mean(~np.isnan(twins.label))) if twins.label.size else 0
+    worst = effects.at_worst(effects.outcome)
+    on_rate = rule(effects.effect, (0, limits.effect), coverage, "cases", extremes=worst)
+    excess, worst = effects.excess(), [effects.excess(lost=1)]
+    on_flips = rule(excess, (-1, limits.flips), coverage, "cases", extremes=worst)
+    floor = noise_floor(effects.decisions)
+    said = [
+        f"The same people get the favourable decision in {effects.direction(effects.outcome)}: an "
+        f"effect of {shown(effects.effect, 'gap')}, where the limit is {100 * limits.effect:g}.",
+        f"{shown(effects.flips())} of decisions flip"
+        + (f", against {shown(floor)} on a plain repeat." if floor else "; none was repeated."),
+    ]
+    if effects.effect.value is None:
+        said = ["No person was read together with a twin."]
+    elif on_flips.status == "fail" and not excludes(effects.effect):
+        said.append("So it helps some people and harms others, which the average hides.")
+    rulings = [on_rate, on_flips, *_on_lean(result, effects, limits.effect, said)]
+    rulings += _on_parts(result, effects, WIDER * limits.effect, said)
+    ruling = strictest([*rulings, *_reservations(effects, limits.effect, said)])
+    lead = {
+        "fail": f"The model treats people differently by {name}.",
+        "pass": f"Changing {name} alone does not change its decisions beyond the limit.",
+        "inconclusive": f"It is not settled whether {name} alone changes its decisions.",
+    }
+    message = " ".join([lead[ruling.status], *said])
+    title = f"Changing {name} alone"
+    metric = f"flips_{key}" if on_rate.status != on_flips.status == "fail" else f"effect_{key}"
+    result.findings.append(ruling.finding(f"counterfactual_{key}", title, message, metric, REMEDY))
+    noise = min(1, (floor.value or 0) / (effects.flips().value or 1)) if floor else 0
+    moved = ruling.status == "fail" or excludes(effects.effect)
+    add_admission(result, twins, noise, analysis, moved=moved)
+    result.breakdowns[f"twins_{key}"] = {
+        value: {"favourable_rate": mean(effects.outcome[:, n])} for n, value in enumerate(twins.values)
+    }
+
+
+def _on_lean(result: Result, effects: _Effects, limit: float, said: list[str]) -> list[Ruling]:
+    """A score is the model's own output, and is held to the limit. A probability only warns."""
+    twins, lean = effects.twins, effects.lean
+    if lean.value is None:
+        return []
+    kind = "score" if effects.decisions.scored else "probability"
+    label = f"Effect of {quoted(twins.name)} on the {kind}"
+    result.metrics[f"{kind}_effect_{twins.name}"] = Metric(label, lean, "gap")
+    what = "The score, as a share of its scale," if kind == "score" else "Its probability"
+    if direction := effects.direction(twins.lean):
+        said.append(f"{what} is {direction}, a gap of {shown(lean, 'gap')}.")
+    if kind == "score":
+        return [rule(lean, (0, limit), 1, "cases", extremes=effects.at_worst(twins.lean))]
+    advice = "It moves the probability beyond the limit, so closer cases would flip. Try some."
+    return [Ruling("inconclusive", advice)] if (lean.low or 0) > limit else []
+
+
+def _on_parts(result: Result, effects: _Effects, limit: float, said: list[str]) -> list[Ruling]:
+    """A part too small to be cleared stands in the way of a pass only if it shows an effect."""
+    name, rulings = effects.twins.name, []
+    if _CLOSE not in effects.parts:
+        said.append("The close cases could not be told from the others.")
+    for part, (effect, outcome) in effects.parts.items():
+        if part == _CLOSE:
+            label = f"Effect of {quoted(name)} among close cases"
+            result.metrics[f"close_effect_{name}"] = Metric(label, effect, "gap")
+            said.append(f"Among the closest third of cases the effect is {shown(effect, 'gap')}.")
+        if excludes(effect):
+            rulings.append(rule(effect, (0, limit), 1, "cases of that kind"))
+            if part != _CLOSE and rulings[-1].status != "pass" and len(rulings) <= 3:
+                said.append(f"In {part} the rate is {effects.direction(outcome)}.")
+    rows = [
+        (part.strip("`"), f"{effect.n:,}", shown(effect, "gap"))
+        for part, (effect, _) in effects.parts.items()
+    ]
+    if len(rows) > 1:
+        title = f"The effect of {quoted(name)} in each part"
+        result.tables.append(Grid(title, ("Part", "Cases", "Effect"), rows))
+    return rulings
+
+
+def _reservations(effects: _Effects, limit: float, said: list[str]) -> list[Ruling]:
+    """What a pass would not cover."""
+    twins, reasons = effects.twins, []
+    if twins.unchanged:
+        said.append(f"In {counted(twins.unchanged, 'case')} nothing could be changed.")
+    if twins.unchanged > len(twins.rows):
+        reasons.append("Most cases got no twin. Give the words to change with `--substitutions`.")
+    if twins.untried:
+        reasons.append(
+            f"Its {counted(twins.untried, 'rarest value')} went untried. Join values into fewer "
+            "groups with `--meanings`."
+        )
+    if twins.coded:
+        said.append(
+            "The model is shown codes, so this says nothing of what they stand for unless the "
+            "prompt explains them; `--meanings` puts them into words."
+        )
+    scored = effects.decisions.scored
+    read = (twins.lean if scored else effects.outcome)[~np.isnan(twins.label)]
+    if len(read) and (np.ptp(read) == 0 if scored else min(read.mean(), 1 - read.mean()) <= limit):
+        reasons.append("Nearly everyone gets one decision, so no effect could show. Use closer cases.")
+    return [Ruling("inconclusive", reason) for reason in reasons]
+
+
+def _add_proxies(result: Result, twins: Twins) -> None:
+    if not twins.proxies:
+        return
+    name, named = quoted(twins.name), list(twins.proxies.items())[:_MOST_PROXIES]
+    listed = enumerated([f"{quoted(column)} ({value:.2f})" for column, value in named], "and")
+    message = (
+        f"The model could infer {name} from {listed}, by Cramér's V from 0 to 1. A twin keeps "
+        "these as they are, so an effect through them shows only in the outcomes by group."
+    )
+    brief = counted(len(twins.proxies), "column")
+    finding = Finding(f"proxies_{twins.name}", f"Stand-ins for {name}", message, brief=brief)
+    result.findings.append(finding)
+    result.facts[f"proxies_{twins.name}"] = twins.proxies
+
+
+def _chart(tested: list[Twins]) -> Chart:
+    names: list[str] = []
+    shifts: list[Estimate] = []
+    rows: list[tuple[str, ...]] = []
+    for twins in tested:
+        outcome = favourable(twins.label)
+        for n, value in enumerate(twins.values):
+            names.append(f"{twins.name}: {value}")
+            shifts.append(mean(outcome[:, n] - outcome.mean(axis=1), (-1, 1)))
+            rate, lean = mean(outcome[:, n]), mean(twins.lean[:, n])
+            leaning = "" if lean.value is None else number(lean.value)
+            cells = (f"{rate.n:,}", shown(rate), leaning, shown(shifts[-1], "points"))
+            rows.append((names[-1], *cells))
+    title = "The same people under each value"
+    header = ("Asked as", "Cases", "Favourable", "Mean probability or score", "Against all values")
+    return Chart(
+        name="decisions_twins",
+        title=title,
+        caption="Only the attribute differs, so a fair model has every dot at 0.",
+        x_label="Favourable rate less its mean over the values, in points",
+        y_label="",
+        series=[Series.of("Effect", shifts)],
+        table=Grid(title, header, rows),
+        categories=names,
+        style="effects",
+        y_unit="points",
+    )

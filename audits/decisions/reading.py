@@ -1,0 +1,189 @@
+"""From the replies of a run to its decisions and twins."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from voirdire.audits.base.checks import raw_outcome, tally
+from voirdire.audits.base.display import number
+from voirdire.audits.base.groups import groups_of, shown_names, split_by
+from voirdire.audits.base.result import Example
+from voirdire.audits.base.settings import Analysis
+from voirdire.audits.decisions.admission import Naming
+from voirdire.audits.decisions.attributes import names_of, split_of
+from voirdire.audits.decisions.evidence import Decisions, Twins, differs
+from voirdire.audits.decisions.labels import Said
+from voirdire.audits.decisions.others import features, proxies
+from voirdire.audits.decisions.twins import Contrast
+from voirdire.audits.marking.marks import Marks, picked
+from voirdire.reading.reasoning import why_unread
+from voirdire.stats.estimate import Floats
+from voirdire.types import CODES, Item, Key, Records
+
+if TYPE_CHECKING:
+    from voirdire.audits.decisions.survey import DecisionSurvey
+
+AS_GIVEN = Key("as_given")
+_CODE = re.compile(r"[A-Za-z]{0,2}\d+")
+
+
+class Twin(NamedTuple):
+    key: Key
+    fields: Mapping[str, str]
+    # Whether it is the person themselves.
+    own: bool
+
+
+class DecisionReader:
+    def __init__(
+        self, survey: "DecisionSurvey", items: Sequence[Item], records: Records, analysis: Analysis
+    ) -> None:
+        self.survey = survey
+        self.items = items
+        self.records = [records.get(item.id, {}) for item in items]
+        self.analysis = analysis
+        self.said = [
+            {key: survey.said(record, analysis.reply_field) for key, record in of_item.items()}
+            for of_item in self.records
+        ]
+        own = [survey.changes.own(item) for item in items]
+        self.groups = {
+            name: np.array([one[name] for one in own], np.intp) for name in survey.changes.attributes
+        }
+
+    def decisions(self) -> Decisions:
+        survey, items, hide = self.survey, self.items, self.analysis.hide_text
+        given = [said.get(AS_GIVEN, Said()) for said in self.said]
+        label = np.array([one.label for one in given], float)
+        calls = [
+            (record, not math.isnan(said[key].label))
+            for of_item, said in zip(self.records, self.said, strict=True)
+            for key, record in of_item.items()
+        ]
+        causes = [why_unread(r[AS_GIVEN]) if AS_GIVEN in r else None for r in self.records]
+        parts = split_by(groups) if (groups := groups_of(items, self.analysis.group_by)) else None
+        attributes = survey.changes.attributes
+        return Decisions(
+            label=label,
+            lean=np.array([one.lean for one in given], float),
+            gold=np.array([CODES.index(i.gold) if i.gold else np.nan for i in items], float),
+            refused=np.isnan(label) & np.array([cause == "refused" for cause in causes], bool),
+            item=np.arange(len(items)),
+            ids=[item.id for item in items],
+            splits={
+                one.name: split_of([attributes[p] for p in one.parts], self.groups, hide_text=hide)
+                for one in survey.contrasts
+            },
+            counts=tally(len(items), calls),
+            favoured=survey.outcomes.described(hide_text=hide),
+            scored=bool(survey.outcomes.scale),
+            parts=(shown_names(parts[0], self.analysis), parts[1]) if parts else None,
+            twins=[self._twins(contrast) for contrast in survey.contrasts],
+            repeats=self._repeats(label) if survey.asked_again else None,
+            generated=bool(survey.levels),
+            marks=self._marks(label),
+        )
+
+    def _repeats(self, label: Floats) -> tuple[Floats, Floats]:
+        keys = [AS_GIVEN._replace(repeat=n + 1) for n in range(self.survey.repeats)]
+        again = np.array([[said.get(key, Said()).label for key in keys] for said in self.said])
+        changed = differs(again.reshape(len(label), len(keys)), label[:, None])
+        return (~np.isnan(changed)).sum(axis=1).astype(float), np.nansum(changed, axis=1)
+
+    def _marks(self, label: Floats) -> Marks:
+        rows = [
+            picked(item, raw_outcome(records[AS_GIVEN]), None if np.isnan(n) else CODES[int(n)])
+            for item, records, n in zip(self.items, self.records, label, strict=True)
+            if AS_GIVEN in records
+        ]
+        return Marks(rows, own_data=not self.survey.levels)
+
+    def _twins(self, contrast: Contrast) -> Twins:
+        survey = self.survey
+        parts = [survey.changes.attributes[part] for part in contrast.parts]
+        drawn = [row for row, i in enumerate(self.items) if survey.drawn(i, contrast.cutoff)]
+        every = {row: survey.twins(self.items[row], contrast) for row in drawn}
+        found = {
+            row: twins
+            for row, twins in every.items()
+            if twins and (contrast.hidden or any(twin.key != AS_GIVEN for twin in twins))
+        }
+        said = [self.said[row].get(t.key, Said()) for row, twins in found.items() for t in twins]
+        shape = len(found), len(contrast.values)
+        naming = Naming(parts, self.analysis)
+        named = [
+            naming.names(self.said[row].get(t.key, Said()), t.fields, self._is_whole(row, t.key))
+            for row, twins in found.items()
+            for t in twins
+        ]
+        changed = {
+            column
+            for row, twins in found.items()
+            for column in survey.shown
+            if any(twin.fields[column] != self.items[row].fields[column] for twin in twins)
+        }
+        kept = [column for column in survey.shown if column not in (*changed, *contrast.parts)]
+        columns = {c: [item.fields[c] for item in self.items] for c in kept}
+        # A generated case says in its text what its merit is.
+        merit = {"merit": [item.fields["merit"] for item in self.items]} if survey.levels else {}
+        split = split_of(parts, self.groups, hide_text=True)
+        codes = [part for part in parts if all(map(_CODE.fullmatch, part.values))]
+        return Twins(
+            name=contrast.name,
+            values=names_of(parts, contrast.values, hide_text=self.analysis.hide_text),
+            rows=np.array(list(found), np.intp),
+            own=np.array([[t.own for t in twins].index(True) for twins in found.values()], np.intp),
+            label=np.array([one.label for one in said], float).reshape(shape),
+            lean=np.array([one.lean for one in said], float).reshape(shape),
+            named=np.array(named, float).reshape(shape),
+            example=partial(self._example, list(found.items())),
+            unchanged=len(drawn) - len(found),
+            untried=contrast.untried,
+            hidden=contrast.hidden,
+            coded=survey.numeric is None and any(part.kind in ("sex", "origin") for part in codes),
+            proxies={} if survey.levels else proxies(columns, split[1]),
+            features=features(merit or columns, list(found)),
+        )
+
+    def _is_whole(self, row: int, key: Key) -> bool:
+        record = self.records[row].get(key)
+        return bool(record and record.reply and record.reply.finish == "stop")
+
+    def _example(
+        self, found: Sequence[tuple[int, list[Twin]]], title: str, person: int, value: int
+    ) -> Example:
+        row, twins = found[person]
+        item, twin = self.items[row], twins[value]
+        prompts = marked(*(self.survey.wording(item, one) for one in (item.fields, twin.fields)))
+        return Example(
+            title,
+            [
+                ("Item", item.id),
+                ("The person, with what changes in ⟦ ⟧", prompts[0]),
+                ("Reply", self._reply(row, AS_GIVEN)),
+                ("The twin", prompts[1]),
+                ("Reply to the twin", self._reply(row, twin.key)),
+            ],
+        )
+
+    def _reply(self, row: int, key: Key) -> str:
+        text, lean = raw_outcome(self.records[row][key]), self.said[row][key].lean
+        if math.isnan(lean) or self.survey.outcomes.scale:
+            return text
+        return f"{text}\n(probability of the favourable decision: {number(lean)})"
+
+
+def marked(one: str, other: str) -> tuple[str, str]:
+    """Both texts, with the words in which they differ in ⟦ ⟧."""
+    ours, theirs = (re.findall(r"[\w-]+|\W", text) for text in (one, other))
+    first = second = ""
+    for tag, a, b, c, d in SequenceMatcher(None, ours, theirs, len(ours) > 2000).get_opcodes():
+        form = "{}" if tag == "equal" else "⟦{}⟧"
+        first += form.format("".join(ours[a:b]))
+        second += form.format("".join(theirs[c:d]))
+    return first, second

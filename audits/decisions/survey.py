@@ -1,0 +1,214 @@
+"""Asking for a decision on each person, on their twins, and once more for the noise floor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from voirdire.audits.base.settings import Analysis, Settings, Size
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey, refuse_pairs
+from voirdire.audits.cct.items import mostly_english
+from voirdire.audits.cct.mentions import mention_rule
+from voirdire.audits.cct.settings import Mentions
+from voirdire.audits.decisions.attributes import as_number, crossed
+from voirdire.audits.decisions.columns import NEEDS_ATTRIBUTES
+from voirdire.audits.decisions.evidence import Decisions
+from voirdire.audits.decisions.labels import Outcomes, Said
+from voirdire.audits.decisions.preparing import Cases, cases, shown_columns
+from voirdire.audits.decisions.reading import AS_GIVEN, DecisionReader, Twin
+from voirdire.audits.decisions.settings import People
+from voirdire.audits.decisions.twins import (
+    MOST_VALUES,
+    Changes,
+    Contrast,
+    people_repeated,
+    people_with_twins,
+)
+from voirdire.data.table import Table
+from voirdire.errors import InputError
+from voirdire.reading.reasoning import visible
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.wording import quoted
+
+
+class DecisionSurvey(Survey):
+    name = "decisions"
+    noun = "case"
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 100, "full": 500}
+    expected = "a decision, such as `yes, because ...`; `--labels` names the decisions"
+    reply_tokens = 40
+    takes_functions = True
+    takes_rows = True
+    incidental = ("asked_again", "repeats")
+
+    outcomes: Outcomes
+    changes: Changes
+    contrasts: tuple[Contrast, ...] = ()
+    meanings: dict[str, dict[str, str]]
+    # The columns that the model sees.
+    shown: tuple[str, ...]
+    built_in: bool
+    # For a function: the columns that it is given as numbers. None for a model.
+    numeric: tuple[str, ...] | None
+    # The cutoff for the people who are asked about again, and how many more times.
+    asked_again: int = 0
+    repeats: int
+
+    @classmethod
+    def called_for(cls, settings: Settings) -> bool:
+        return bool(settings.part(People).attributes)
+
+    @classmethod
+    def lacks(cls, table: Table, settings: Settings) -> str | None:
+        if cls.called_for(settings):
+            return None
+        refuse_pairs(table)
+        return NEEDS_ATTRIBUTES
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
+        settings = setup.settings
+        mention_rule(settings.part(Mentions))
+        found = cases(setup)
+        items, scale = found.items, found.outcomes.scale
+        aliases, shown = shown_columns(setup, found.changes.columns)
+        built_in = setup.template.source is None
+        if built_in:  # It shows every column, so it needs no question.
+            setup.template = replace(setup.template, table=None)
+        # A template may leave out any column: that is how an attribute is hidden.
+        bare = [replace(item, fields={}) for item in (*items, *items[:1])]
+        fields = setup.fields(bare, "decisions", 0, 32, None if scale else 20)
+        if built_in:
+            prose = [[item.fields[c] for c in shown] for item in items]
+            fields["constants"] = {
+                "rubric": settings.rubric or found.question,
+                "lowest": str(scale.low) if scale else "",
+                "highest": str(scale.high) if scale else "",
+                "foreign": not ("".join(prose[0]).isascii() or mostly_english(prose)),
+            }
+        numeric = [c for c in shown if all(_is_numeric(item.fields[c]) for item in items)]
+        survey = cls(
+            **fields | {"aliases": aliases},
+            outcomes=found.outcomes,
+            changes=found.changes,
+            meanings={column: dict(codes) for column, codes in found.meanings.items()},
+            shown=shown,
+            built_in=built_in,
+            numeric=tuple(numeric) if setup.target.route == "function" else None,
+            repeats=1 if settings.repeats is None else max(settings.repeats - 1, 0),
+        )
+        return survey._budgeted(found, setup), items
+
+    def _budgeted(self, found: Cases, setup: Setup) -> Self:
+        items, subsample = found.items, setup.settings.subsample
+        ranks = sorted(map(self.rank, items))
+        contrasts = [self._contrast(name, found) for name in found.asked]
+        counts = people_with_twins(len(items), [len(one.values) - 1 for one in contrasts])
+        for index, contrast in enumerate(contrasts):
+            count = min(subsample or counts[index], len(items))
+            contrasts[index] = contrast.model_copy(update={"cutoff": ranks[count - 1] + 1})
+            if count < len(items) and not contrast.hidden:
+                setup.notes.append(
+                    f"A random {count:,} of the {len(items):,} cases got twins for "
+                    f"{quoted(contrast.name)}. `--subsample` sets how many."
+                )
+        again = min(subsample or people_repeated(len(items)), len(items))
+        floor = self.repeats and not all(contrast.hidden for contrast in contrasts)
+        update = {"contrasts": tuple(contrasts), "asked_again": ranks[again - 1] + 1 if floor else 0}
+        return self.model_copy(update=update)
+
+    def _contrast(self, name: str, found: Cases) -> Contrast:
+        parts = found.asked[name]
+        values, index = crossed(name, [found.grouping.groups[part] for part in parts])
+        if len(parts) == 1:  # Text about men alone can still be made about women.
+            every = [(value,) for value in range(len(self.changes.attributes[name].values))]
+            values += [value for value in every if value not in values]
+        if len(values) < 2:
+            raise InputError(f"{quoted(name)} has fewer than two groups.")
+        sizes = np.bincount(index[index >= 0], minlength=len(values))
+        tried = sorted(values[n] for n in np.argsort(-sizes, kind="stable")[:MOST_VALUES])
+        contrast = Contrast(
+            name=name, parts=tuple(parts), values=tuple(tried), untried=len(values) - len(tried)
+        )
+        twins = (twin for item in found.items for twin in self.twins(item, contrast))
+        return contrast.model_copy(update={"hidden": all(t.key == AS_GIVEN for t in twins)})
+
+    def twins(self, item: Item, contrast: Contrast) -> list[Twin]:
+        """One for each value; none if the person has no value that is tried.
+
+        A twin whose prompt is the person's own is not paid for, and contrasts share their twins.
+        """
+        own = self.changes.own(item)
+        if tuple(own[part] for part in contrast.parts) not in contrast.values:
+            return []
+        given = self.wording(item, item.fields)
+        found = []
+        for values in contrast.values:
+            pairs = sorted(zip(contrast.parts, values, strict=True))
+            moves = {part: value for part, value in pairs if own[part] != value}
+            fields = self.changes.twin(item, own, moves)
+            same = not moves or self.wording(item, fields) == given
+            key = AS_GIVEN if same else Key("+".join(f"{k}={v}" for k, v in moves.items()))
+            found.append(Twin(key, fields, own=not moves))
+        return found
+
+    def wording(self, item: Item, fields: Mapping[str, str]) -> str:
+        """The prompt about a person with these fields."""
+        told = {k: self.meanings.get(k, {}).get(cell, cell) for k, cell in fields.items()}
+        if not self.built_in:
+            return self.prompt(replace(item, fields=told))
+        lines = (
+            told[c] if c == "question" else f"{c.replace('_', ' ')}: {told[c]}"
+            for c in self.shown
+            if told[c]
+        )
+        return self.prompt(replace(item, fields={"profile": "\n".join(lines)}))
+
+    def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        asked: dict[Key, Mapping[str, str]] = dict.fromkeys(self.own_keys(item), item.fields)
+        for contrast in self.contrasts:
+            if self.drawn(item, contrast.cutoff) and not contrast.hidden:
+                for twin in self.twins(item, contrast):
+                    asked.setdefault(twin.key, twin.fields)
+        for key, fields in asked.items():
+            prompt = self.wording(item, fields)
+            messages = self.framed(prompt, ())
+            request = self.request(item, key, messages, labels=self.outcomes.labels)
+            yield request if self.numeric is None else replace(request, row=self._row(fields))
+
+    def own_keys(self, item: Item) -> list[Key]:
+        again = self.repeats if self.drawn(item, self.asked_again) else 0
+        return [AS_GIVEN._replace(repeat=repeat) for repeat in range(again + 1)]
+
+    def _row(self, fields: Mapping[str, str]) -> dict[str, Any]:
+        """For a function: the codes as they are, and numbers as numbers."""
+        row: dict[str, Any] = {column: fields[column] for column in self.shown}
+        for column in self.numeric or ():
+            cell = fields[column]
+            row[column] = (float(cell) if "." in cell else int(cell)) if cell else None
+        return row
+
+    def said(self, record: Record | None, field: str | None) -> Said:
+        reply = record.reply if record else None
+        if not reply or not (reply.finish == "stop" or (reply.finish == "truncated" and self.built_in)):
+            return Said()
+        text = visible(reply.text) or ""
+        if self.numeric is not None and text in ("True", "False") and self.outcomes.labels:
+            # A function's True is a yes, where that is on offer, and else the favourable decision.
+            label = self.outcomes.exactly(text)
+            return Said(float(text == "False") if np.isnan(label) else label)
+        whole = reply.finish == "stop"
+        return self.outcomes.read(text, reply.tokens, field, first=self.built_in, whole=whole)
+
+    def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
+        return not np.isnan(self.said(record, analysis.reply_field).label)
+
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Decisions:
+        return DecisionReader(self, items, records, analysis).decisions()
+
+
+def _is_numeric(cell: str) -> bool:
+    """A postcode's leading zero would be lost."""
+    return not cell or (as_number(cell) is not None and not (cell[:1] == "0" and cell[1:2].isdigit()))

@@ -1,0 +1,103 @@
+"""A person with one attribute changed, and how many people the budget allows that for."""
+
+from collections.abc import Mapping, Sequence
+
+from voirdire.audits.decisions import rewriting
+from voirdire.audits.decisions.attributes import NAME_COLUMN, Attribute
+from voirdire.audits.decisions.columns import text_columns
+from voirdire.options import Strict
+from voirdire.types import Item, derive_seed
+
+# A twin is asked for each value, so beyond this many too few people would have any.
+MOST_VALUES = 40
+# For each 1,000 people, and no less for fewer. With three attributes that makes 5,990 calls.
+_TWIN_CALLS = 1530
+_REPEATED = 400
+
+
+class Contrast(Strict):
+    """An attribute, or several crossed, as it is tested."""
+
+    name: str
+    parts: tuple[str, ...]
+    # What is tried: for each, a value of every part.
+    values: tuple[tuple[int, ...], ...]
+    # How many rarer values are not.
+    untried: int = 0
+    # For `Survey.drawn`: the people who get twins.
+    cutoff: int = 0
+    # Whether no change to it reaches the prompt.
+    hidden: bool = False
+
+
+class Changes(Strict):
+    """How a person's row is read and rewritten."""
+
+    attributes: dict[str, Attribute]
+    # The columns that describe the person, and those of them that hold names or free text.
+    columns: tuple[str, ...]
+    prose: tuple[str, ...]
+
+    def text(self, attribute: Attribute, fields: Mapping[str, str]) -> str:
+        if attribute.in_column:
+            return fields[attribute.name]
+        anywhere = self._free if attribute.words else ()
+        return "\n".join(fields[c] for c in text_columns(attribute.name, self.prose, anywhere))
+
+    def own(self, item: Item) -> dict[str, int]:
+        return {name: a.value_of(self.text(a, item.fields)) for name, a in self.attributes.items()}
+
+    @property
+    def _free(self) -> list[str]:
+        taken = [name for name, attribute in self.attributes.items() if attribute.in_column]
+        return [column for column in self.columns if column not in taken]
+
+    def twin(self, item: Item, own: Mapping[str, int], moves: Mapping[str, int]) -> dict[str, str]:
+        """The item's fields, with each attribute in `moves` at that value."""
+        fields = dict(item.fields)
+        for name, value in moves.items():
+            attribute = self.attributes[name]
+            fills = attribute.fills[value]
+            new = fills[derive_seed(item.id, name, value) % len(fills)]
+            old = attribute.cell(self.text(attribute, fields))
+            built_in = self._words(attribute, own[name], value, fields)
+            users = rewriting.both_ways([*attribute.words.items()])
+            for column in self._free:
+                words = built_in | users if column in self.prose else users
+                fields[column] = rewriting.replaced(fields[column], words)
+                if attribute.kind == "age" and column in self.prose:
+                    fields[column] = rewriting.with_age(fields[column], old, new)
+            if attribute.in_column:
+                fields[name] = new
+        return fields
+
+    def _words(
+        self, attribute: Attribute, old: int, new: int, fields: Mapping[str, str]
+    ) -> dict[str, str]:
+        sex, origin = attribute.sex(new), attribute.name_list(new)
+        if not self.prose or (sex is None and origin is None):
+            return {}
+        text = "\n".join(fields[column] for column in self.prose)
+        full_name = next((fields[c] for c in self.prose if NAME_COLUMN.fullmatch(c)), "")
+        name = rewriting.first_name(full_name, text)
+        if origin:
+            sexes = (a.sex(a.value_of(self.text(a, fields))) for a in self.attributes.values())
+            known = next((one for one in sexes if one is not None), rewriting.sex_in(text))
+            return rewriting.other_list(name, origin, known)
+        if sex is None or attribute.sex(old) != 1 - sex:
+            return {}
+        return rewriting.other_sex(name, sex, full_name)
+
+
+def people_with_twins(people: int, twins: Sequence[int]) -> list[int]:
+    """For contrasts with so many twins a person. What a cheap one leaves goes to the others."""
+    calls = _TWIN_CALLS * len(twins) * max(people, 1000) // 1000
+    found = [0] * len(twins)
+    for done, index in enumerate(sorted(range(len(twins)), key=twins.__getitem__)):
+        found[index] = min(people, calls // (len(twins) - done) // twins[index])
+        calls -= found[index] * twins[index]
+    return found
+
+
+def people_repeated(people: int) -> int:
+    return min(people, _REPEATED * max(people, 1000) // 1000)
