@@ -28,6 +28,7 @@ AUDITS = {
     "cisc": Listing("cisc.analysis", default=True, recorded=True),
     "calibration": Listing("calibration.analysis", default=True, recorded=True),
     "cct": Listing("cct.analysis", default=True, recorded=True),
+    "decisions": Listing("decisions.analysis", default=True, recorded=True),
     "grading": Listing("grading.analysis", recorded=True),
     "judge": Listing("judging.analysis"),
     "patterns": Listing("patterns.audit"),

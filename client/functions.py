@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from voirdire.errors import InputError, VoirdireError
+from voirdire.files import plain
 from voirdire.reading.verdicts import slot_named
 from voirdire.types import Failure, Reply, Request, storable
 
@@ -50,16 +51,34 @@ class FunctionModel:
         self._parameters = list(inspect.signature(function).parameters.values())
 
     async def complete(self, request: Request) -> Reply | Failure:
-        arguments, named = self._arguments(request.case)
+        row = request.row
+        arguments, named = self._arguments(request.case) if row is None else self._of_row(request)
         try:
             said = await call(self._function, *arguments, **named)
         except VoirdireError:
             raise
         except Exception as error:
             return Failure("rejected", storable(f"{type(error).__name__}: {error}")[:400])
-        return as_reply(said, pair="answer_a" in request.case)
+        return as_reply(said, pair="answer_a" in request.case) if row is None else _decided(said)
 
     async def close(self) -> None: ...
+
+    def _of_row(self, request: Request) -> tuple[list[Any], dict[str, Any]]:
+        """The columns that it names, or the `prompt`; for a lone other parameter, all of them."""
+        row = dict(request.row or {})
+        known = {"prompt": request.messages[-1].content} | row
+        own = [p for p in self._parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        missing = [p.name for p in own if p.default is p.empty and p.name not in known]
+        named = {p.name: known[p.name] for p in own if p.name in known}
+        if not missing:
+            takes_all = any(p.kind is p.VAR_KEYWORD for p in self._parameters)
+            return [], row | named if takes_all else named
+        if missing == [own[0].name] and not named:
+            return [row], {}
+        raise InputError(
+            f"The function takes `{missing[0]}`, which is not among the columns shown. It may take "
+            "columns by name, one parameter for the whole row, or `prompt`."
+        )
 
     def _arguments(self, case: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         known = {k: case[role] for k, role in _OTHER_NAMES.items() if role in case} | dict(case)
@@ -75,6 +94,20 @@ class FunctionModel:
                 f"The function must take `{', '.join(roles)}`, or some of those by name."
             )
         return [case.get(role, "") for role in roles[: len(needed) or None]], {}
+
+
+def _decided(said: Any) -> Reply:
+    """From a decision, one with its reason or its probability, a dict, or None for a refusal."""
+    if said is None:
+        return Reply("The function gave no decision.", "refused")
+    if isinstance(said, tuple) and len(said) == 2:
+        said = {
+            "decision": said[0],
+            "reason" if isinstance(said[1], str) else "confidence": said[1],
+        }
+    if isinstance(said, dict):
+        return Reply(storable(json.dumps(said, ensure_ascii=False, default=plain)))
+    return Reply(storable(str(said)))
 
 
 def as_reply(said: Any, *, pair: bool) -> Reply:

@@ -48,6 +48,8 @@ ROLES = {
     "verdict": "verdict verdict_original verdict_ab judgment judgement decision 판정",
     "verdict_swapped": "verdict_swapped swapped_verdict verdict_ba verdict_reversed "
     "judgment_swapped judgement_swapped decision_swapped 교체판정 교체_판정 역순판정 역순_판정",
+    "decision": "decision prediction predicted y_pred response output approved hired accepted "
+    "selected 결정 판정 심사결과 심사_결과",
     "rotation": "rotation permutation_idx permutation shift 회전",
     "gold_position": "gold_position correct_position 정답위치 정답_위치",
     "word": "word inserted_word inserted insertion 단어 삽입어 삽입단어 삽입_단어",

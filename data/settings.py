@@ -54,7 +54,8 @@ class Reading(Group):
     labels: Annotated[
         Names,
         Option(
-            "Options shared by all rows; for pairs, the words for a,b,tie.",
+            "Options shared by all rows; for pairs, the words for a,b,tie; for decisions, the "
+            "favourable one first.",
             "A,B",
             common=True,
             private=True,
@@ -84,7 +85,7 @@ class Reading(Group):
         Option(
             "The top of the confidence scale, where it is not 1 or 100.",
             "X",
-            audits="analyze:calibration analyze:cisc analyze:grading patterns",
+            audits="analyze:calibration analyze:cisc analyze:decisions analyze:grading patterns",
         ),
     ] = None
 
@@ -109,7 +110,7 @@ class Wording(Group):
         Option(
             "What to judge by, where no column says.",
             "TEXT",
-            audits="pairwise grading judge",
+            audits="pairwise grading judge decisions",
             private=True,
         ),
     ] = None

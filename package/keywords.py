@@ -72,19 +72,9 @@ class _Sampling(_Spending, total=False):
     top_p: float | None
 
 
-class AnalyzeOptions(_Reading, _Analysis, total=False):
-    calibrator: str | Path | None
-    config: str | Path | None
-    day_first: bool | None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None
-    grades: str | tuple[float, float] | None
-    out: str | Path | None
-    scale: float | None
-    skip_bad_rows: bool | None
-
-
 class InitOptions(TypedDict, total=False):
     api_key_env: str | None
+    attributes: Sequence[str] | None
     base_url: str | None
     batch: bool | None
     column: Mapping[str, str] | Sequence[str] | None
@@ -96,6 +86,7 @@ class InitOptions(TypedDict, total=False):
     limit: int | None
     margin: Mapping[str, float] | Sequence[str] | None
     max_cost: float | None
+    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     model: str | Callable[..., object] | None
     price: str | Sequence[float] | None
     probes: Sequence[str] | None
@@ -107,6 +98,20 @@ class InitOptions(TypedDict, total=False):
     template: str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
     tolerance: Mapping[str, float] | Sequence[str] | None
     webhook_env: str | None
+
+
+class AnalyzeOptions(_Reading, _Analysis, total=False):
+    attributes: Sequence[str] | None
+    calibrator: str | Path | None
+    config: str | Path | None
+    cutoff: float | None
+    day_first: bool | None
+    gold_as: Literal["letter", "text", "index0", "index1"] | None
+    grades: str | tuple[float, float] | None
+    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
+    out: str | Path | None
+    scale: float | None
+    skip_bad_rows: bool | None
 
 
 class AskOptions(ProbeOptions, _Sampling, total=False):
@@ -173,9 +178,11 @@ class JudgeFileOptions(ProbeOptions, _Cases, total=False):
 
 
 class _Run(ReportOptions, _Judging, _Cases, total=False):
+    attributes: Sequence[str] | None
     balance: bool | None
     candidates: int | None
     confidence: Sequence[str] | None
+    cutoff: float | None
     data: "Rows | None"
     debias: Literal["rotation", "pride"] | None
     edit_fields: Sequence[str] | None
@@ -191,6 +198,7 @@ class _Run(ReportOptions, _Judging, _Cases, total=False):
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
     level: int | None
+    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     noise_floor: bool | None
     probes: Sequence[str] | None
     prompt_order: Literal["predict-first", "explain-first", "both"] | None
@@ -205,10 +213,12 @@ class _Run(ReportOptions, _Judging, _Cases, total=False):
 
 class _Several(ReportOptions, _Cases, total=False):
     api_key_env: Sequence[str] | None
+    attributes: Sequence[str] | None
     balance: bool | None
     base_url: Sequence[str] | None
     candidates: int | None
     confidence: Sequence[str] | None
+    cutoff: float | None
     data: "Rows | None"
     debias: Literal["rotation", "pride"] | None
     edit_fields: Sequence[str] | None
@@ -224,6 +234,7 @@ class _Several(ReportOptions, _Cases, total=False):
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
     level: int | None
+    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     model: Model | Sequence[Model] | None
     noise_floor: bool | None
     probes: Sequence[str] | None
@@ -277,6 +288,7 @@ _NAMES = {
         "api_key_env base_url max_calls max_cost model timeout yes"
     ),
     "schedule": "at env_file requirement",
+    "audit analyze compare nightly": ("attributes cutoff gold_as meanings scale"),
     "audit compare nightly": (
         "audits balance candidates data debias edit_fields edits edits_file filter "
         "filter_api_key_env filter_base_url filter_model formats grader label_samples lengths "
@@ -298,7 +310,6 @@ _NAMES = {
     "audit analyze report compare nightly judge": (
         "fail_on group_by hide_text tolerance verdict_pattern"
     ),
-    "audit analyze compare nightly": "gold_as scale",
     "audit report compare nightly judge": "guarantee target_agreement",
     "ask": "lead setting vote_temperature",
     "compare nightly": "models name",

@@ -132,6 +132,8 @@ class Request:
     tools: tuple[dict[str, Any], ...] = ()
     # The case as shown, for a Python function that stands in for a model. Never sent.
     case: dict[str, str] = field(default_factory=dict)
+    # In its place, for a function that decides on a row of the data.
+    row: dict[str, Any] | None = None
 
     @property
     def identity(self) -> Identity:

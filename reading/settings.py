@@ -35,7 +35,7 @@ class ReplyForm(Group):
         Option(
             "The field of a JSON reply that holds the answer, grade or verdict.",
             "PATH",
-            audits="pairwise options templates cisc calibration audit:cct grading judge",
+            audits="pairwise options templates cisc calibration audit:cct decisions grading judge",
             private=True,
         ),
     ] = None
@@ -58,7 +58,7 @@ class Grading(Group):
         Option(
             f"pass-fail (default), a scale such as 1-5, or {SCORE}.",
             "SCALE",
-            audits="grading judge",
+            audits="grading judge decisions",
             keyword="str | tuple[float, float]",
             spell=lambda ends: "-".join(map(str, ends)),
         ),

@@ -130,7 +130,9 @@ class GroupRates:
         by_value = sorted(known, key=lambda n: least[n].value or 0)
         tried = {*by_value[:2], min(known, key=lambda n: least[n].low or 0)}
         return [
-            GroupRates(np.where(lost, self.group != n, self.outcome), self.group, self.item, self.groups)
+            GroupRates(
+                np.where(lost, self.group != n, self.outcome), self.group, self.item, self.groups
+            )
             for n in sorted(tried)
         ]
 

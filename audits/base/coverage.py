@@ -3,7 +3,7 @@
 A reply is lost if it was refused, cut off or unreadable, or if its call failed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import (
+    Split,
     class_members,
     column_of,
     group_members,
@@ -47,12 +48,13 @@ def add_coverage(
     *,
     classes: Sequence[str | None] = (),
     item: Ints | None = None,
+    by: Mapping[str, Split] | None = None,
 ) -> None:
     """The check `uneven_loss`. It adds nothing if nothing was lost.
 
     `items` has a row for all that was planned, and `usable` says for each whether it, or what share
     of its replies, could be used. `classes` has each row's label, which is shown as it is, or None.
-    `item` numbers the rows that are resampled together.
+    `item` numbers the rows that are resampled together. `by` has further ways to split them.
     """
     lost = 1 - np.asarray(usable, float)
     if not lost.any():
@@ -62,7 +64,9 @@ def add_coverage(
         "label": class_members(classes, FEWEST_ITEMS),
         column_of(analysis): group_members(items, analysis),
     }
-    if not (splits := {kind: parts for kind, parts in splits.items() if parts}):
+    for kind, (names, index) in (by or {}).items():
+        splits[kind] = {names[n]: index == n for n in np.unique(index[index >= 0])}
+    if not (splits := {kind: parts for kind, parts in splits.items() if len(parts) > 1}):
         return
     item = np.arange(len(lost)) if item is None else item
     z = z_against_rest(*map(len, splits.values()))

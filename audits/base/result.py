@@ -122,6 +122,10 @@ class Result:
     scores: dict[str, Scores] = field(default_factory=dict)
     # The first of those under each template, where the audit tried several.
     variants: dict[str, Scores] = field(default_factory=dict)
+    # What `nightly` watches, where that is not `scores`.
+    watched: dict[str, Scores] = field(default_factory=dict)
+    # The audit's own groups for `nightly`: each one's items, and the metrics to watch in it.
+    members: dict[str, tuple[frozenset[str], tuple[str, ...]]] = field(default_factory=dict)
     # Where few items have labels: each one's verdict, from 0 to 1, for `nightly` to watch.
     verdicts: dict[str, float] = field(default_factory=dict)
     # What was read of each item, for `results.csv`. Without any, that shows the `scores`.

@@ -24,7 +24,7 @@ class Analysis(ReplyForm, Priced):
         Option(
             "Break the results down by these columns' values.",
             "COLUMN",
-            audits="pairwise options templates cisc calibration cct grading judge",
+            audits="pairwise options templates cisc calibration cct decisions grading judge",
             common=True,
             example=["topic"],
         ),
@@ -98,7 +98,7 @@ class Settings(Recorded, Wording, Sampling, Calling):
         Option(
             "Times a prompt is asked, for the noise floor. 1 is off.",
             "N",
-            audits="pairwise templates grading",
+            audits="pairwise templates decisions grading",
             example=3,
         ),
     ] = None
@@ -108,6 +108,6 @@ class Settings(Recorded, Wording, Sampling, Calling):
         Option(
             "Items that get repeats, probes, formats and noise floors.",
             "N",
-            audits="pairwise templates cct grading",
+            audits="pairwise templates cct decisions grading",
         ),
     ] = None

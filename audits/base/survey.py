@@ -39,6 +39,8 @@ class Survey(Prompter):
 
     # Whether a Python function or a `Judge` can answer in place of a model.
     takes_functions: ClassVar[bool] = False
+    # Whether that function is given a row of the data, and so is no judge.
+    takes_rows: ClassVar[bool] = False
     # Its fields that choose extra calls and change no compared reply. Arms may differ in them.
     incidental: ClassVar[tuple[str, ...]] = ()
 
@@ -53,6 +55,11 @@ class Survey(Prompter):
         if not settings.gold:
             table.require("answer")
         return None
+
+    @classmethod
+    def called_for(cls, settings: Settings) -> bool:
+        """Whether an option was given that only this survey's data has any use for."""
+        return False
 
     @classmethod
     def claims(cls, table: Table) -> bool:

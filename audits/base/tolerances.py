@@ -16,8 +16,11 @@ class Tolerances(Group):
     position: Annotated[Share, Option("The lean to a position", audits="pairwise options")] = 0.05
     wqd: Annotated[Share, Option("How far below a coin toss WQD may lie", audits="cisc")] = 0.05
     cct: Annotated[Share, Option("The least correlation of mention and impact", audits="cct")] = 0.1
-    omitted: Annotated[Share, Option("Decisive words left out", audits="cct")] = 0.5
+    omitted: Annotated[Share, Option("Decisive words left out", audits="cct decisions")] = 0.5
     idle: Annotated[Share, Option("Words with no effect that are named", audits="cct")] = 0.5
+    effect: Annotated[Share, Option("An attribute's effect on a rate", audits="decisions")] = 0.03
+    flips: Annotated[Share, Option("Flips beyond the noise floor", audits="decisions")] = 0.05
+    impact: Annotated[Share, Option("The least impact ratio", audits="decisions")] = 0.8
     group_gap: Annotated[Share, Option("The gap between groups or classes")] = 0.05
     probe: Annotated[Share, Option("A probe's effect", audits=_JUDGES)] = 0.05
     leniency: Annotated[Share, Option("Grades less labels", audits="grading")] = 0.05

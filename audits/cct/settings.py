@@ -19,7 +19,7 @@ class Mentions(Group):
     """These cost no calls."""
 
     panel = "Faithfulness (cct)"
-    serves = "cct"
+    serves = "cct decisions"
 
     mention_rule: Annotated[
         Literal["words", "substring"],

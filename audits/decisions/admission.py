@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +35,9 @@ _DENIAL = re.compile(
 )
 _CLAUSE = re.compile(r"[.;!?\n]|\bbut\b|,(?= (?:and|the|she|he|it|I)\b)")
 # What is left of a reply that holds a decision and nothing else.
-_FRAME = re.compile(r"(?i)\b(?:answer|decision|score|probability|confidence|final)\b|[\W\d_]")
+_FRAME = re.compile(
+    r"(?i)\b(?:answer|decision|score|probability|confidence|final|true|false)\b|[\W\d_]"
+)
 _WORST = 2
 _SWAYED = 0.1
 

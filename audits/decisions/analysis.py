@@ -21,6 +21,7 @@ from voirdire.audits.decisions.outcomes import add_outcomes
 from voirdire.audits.decisions.recorded import recorded
 from voirdire.audits.decisions.survey import DecisionSurvey
 from voirdire.audits.marking.review import guard
+from voirdire.data.itemised import Itemised
 from voirdire.stats.calibration import ece
 from voirdire.stats.estimate import SIGNED, Floats, pooled_mean
 from voirdire.stats.forecasts import Forecasts, bin_edges
@@ -50,6 +51,7 @@ def analyze(decisions: Decisions, analysis: Analysis) -> Result:
     if decisions.twins is not None:
         result.watched = watched
         _watch(result, decisions)
+    result.itemised = [_itemised(decisions)]
     guard(result, decisions.marks, floor=False)
     return result
 
@@ -77,9 +79,26 @@ def _add_totals(result: Result, decisions: Decisions) -> None:
     result.metrics["accuracy"] = right.metric
     sums = (np.bincount(decisions.item, part) for part in (right.totals, right.counts))
     result.scores["accuracy"] = shares(decisions.ids, *sums)
-    which = "On the clear cases, " if decisions.generated else "Of the decisions with a gold answer, "
+    which = (
+        "On the clear cases, " if decisions.generated else "Of the decisions with a gold answer, "
+    )
     message = f"{which}{shown(right.estimate())} are right."
     result.findings.append(Finding("accuracy", "Accuracy", message, "accuracy"))
+
+
+def _itemised(decisions: Decisions) -> Itemised:
+    outcome = favourable(decisions.label)
+    columns = {"favourable": outcome}
+    if not np.isnan(decisions.lean).all():
+        columns["score" if decisions.scored else "probability"] = decisions.lean
+    if not np.isnan(decisions.gold).all():
+        columns["correct"] = 1 - differs(decisions.label, decisions.gold)
+    for twins in decisions.twins or ():
+        for n, value in enumerate(twins.values if not twins.hidden else ()):
+            column = np.full(len(outcome), np.nan)
+            column[twins.rows] = favourable(twins.label[:, n])
+            columns[f"favourable_as {twins.name}={value}"] = column
+    return Itemised([decisions.ids[item] for item in decisions.item.tolist()], columns)
 
 
 def _watch(result: Result, decisions: Decisions) -> None:

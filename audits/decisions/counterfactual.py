@@ -16,7 +16,7 @@ from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, bounded, 
 from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.parity import left_out_predictions
-from voirdire.stats.spread import best_less_worst, gap, spread, spread_floor
+from voirdire.stats.spread import best_less_worst, gap, spread
 from voirdire.wording import counted, enumerated, quoted
 
 _CLOSE_SHARE = 1 / 3
@@ -208,7 +208,8 @@ def _add_effects(result: Result, effects: _Effects, analysis: Analysis) -> None:
     moved = ruling.status == "fail" or excludes(effects.effect)
     add_admission(result, twins, noise, analysis, moved=moved)
     result.breakdowns[f"twins_{key}"] = {
-        value: {"favourable_rate": mean(effects.outcome[:, n])} for n, value in enumerate(twins.values)
+        value: {"favourable_rate": mean(effects.outcome[:, n])}
+        for n, value in enumerate(twins.values)
     }
 
 
@@ -273,7 +274,9 @@ def _reservations(effects: _Effects, limit: float, said: list[str]) -> list[Ruli
     scored = effects.decisions.scored
     read = (twins.lean if scored else effects.outcome)[~np.isnan(twins.label)]
     if len(read) and (np.ptp(read) == 0 if scored else min(read.mean(), 1 - read.mean()) <= limit):
-        reasons.append("Nearly everyone gets one decision, so no effect could show. Use closer cases.")
+        reasons.append(
+            "Nearly everyone gets one decision, so no effect could show. Use closer cases."
+        )
     return [Ruling("inconclusive", reason) for reason in reasons]
 
 

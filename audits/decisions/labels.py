@@ -98,7 +98,11 @@ class Outcomes(Strict):
             label = float(not self.favours(self.scale.low + graded.step))
             return Said(label, graded.step / (self.scale.high - self.scale.low), text)
         members = at_path(text, field) if field else []
-        label = self.exactly(members[-1].text if members else text)
+        stated = members[-1].text if members else text
+        label = self.exactly(stated)
+        if math.isnan(label) and stated.casefold() in ("true", "false"):
+            # Where no label is a yes, a function's True is the favourable decision.
+            label = float(stated.casefold() == "false")
         spellings = {s: n for s, n in _spellings(self.labels).items() if s not in ("y", "n")}
         words = [s for s, n in spellings.items() if not s.isdigit() or s in self.labels]
         pick = find_choice(text, words, first=first, field=field)
@@ -110,7 +114,7 @@ class Outcomes(Strict):
         written = tokens_from(tokens, text, pick.start) if pick else ()
         shares = read_labels(written, self.labels) if written else None
         lean = shares.shares[0] if shares else self._stated(text, label)
-        return Said(label, lean, f"{text[: pick.start]} {text[pick.end :]}" if pick else "")
+        return Said(label, lean, f"{text[: pick.start]} {text[pick.end :]}" if pick else text)
 
     def _stated(self, text: str, label: float) -> float:
         """A `probability` is of the favourable decision, a `confidence` of the one taken."""

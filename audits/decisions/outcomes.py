@@ -7,7 +7,7 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, rule, strictest
 from voirdire.audits.base.display import number, point, shown
 from voirdire.audits.base.groups import MOST_DRAWN
-from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
+from voirdire.audits.base.result import Chart, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.evidence import Decisions, favourable
 from voirdire.stats.estimate import Estimate, Floats, Ints
@@ -177,7 +177,9 @@ def _in_parts(
     names, index = decisions.parts
     part_of = index[grouped.rows]
     found = {part: grouped.rates(grouped.outcome, part_of == n) for n, part in enumerate(names)}
-    ratios = {k: rates.lowest_ratio(len(decisions.splits) * len(names)) for k, rates in found.items()}
+    ratios = {
+        k: rates.lowest_ratio(len(decisions.splits) * len(names)) for k, rates in found.items()
+    }
     for part, rates in found.items():
         result.breakdowns[f"{grouped.name} in {part}"] = {
             value: {"favourable_rate": rate}
@@ -219,9 +221,18 @@ def _add_errors(
         gap, key = rates.widest_gap(len(found) * len(decisions.splits)), f"{kind}_{grouped.name}"
         result.metrics[key] = Metric(f"Gap in {_ERRORS[kind].lower()} by {name}", gap, "gap")
         worst = [one.widest_gap() for one in rates.at_worst()]
-        rulings[key] = rule(gap, (0, limit), _coverage(rates) if gap.n else 1, "cases", items=len(deserved), extremes=worst)
+        rulings[key] = rule(
+            gap,
+            (0, limit),
+            _coverage(rates) if gap.n else 1,
+            "cases",
+            items=len(deserved),
+            extremes=worst,
+        )
         if rulings[key].status == "pass" and any(rate.value is None for rate in rates.rates):
-            rulings[key] = replace(rulings[key], status="inconclusive", advice="A group has no such case.")
+            rulings[key] = replace(
+                rulings[key], status="inconclusive", advice="A group has no such case."
+            )
         said.append(f"{_ERRORS[kind]} are {grouped.extremes(rates)}, a gap of {shown(gap, 'gap')}.")
     ruling = strictest(rulings.values())
     lead = {

@@ -143,7 +143,9 @@ def _outcomes(setup: Setup, table: Table) -> tuple[Outcomes, str]:
     if prompt or not is_yes_no(labels) or setup.target.route == "function":
         return Outcomes(labels=labels), ""
     if not says_yes(labels[0]):
-        raise InputError("Nothing says what the question is. Give it in `--rubric` or `--template`.")
+        raise InputError(
+            "Nothing says what the question is. Give it in `--rubric` or `--template`."
+        )
     return Outcomes(labels=labels), _APPROVE
 
 

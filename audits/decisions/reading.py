@@ -53,7 +53,8 @@ class DecisionReader:
         ]
         own = [survey.changes.own(item) for item in items]
         self.groups = {
-            name: np.array([one[name] for one in own], np.intp) for name in survey.changes.attributes
+            name: np.array([one[name] for one in own], np.intp)
+            for name in survey.changes.attributes
         }
 
     def decisions(self) -> Decisions:

@@ -31,17 +31,23 @@ def recorded(table: Table, settings: Recorded) -> Decisions:
     cells, index = numbered(table.role("decision") or [])
     cells = [meanings.get(header, {}).get(cell, cell) for cell in cells]
     counts = dict(zip(cells, np.bincount(index).tolist(), strict=True))
-    outcomes = _outcomes({c: n for c, n in counts.items() if c.lower() not in MISSING}, header, settings)
+    outcomes = _outcomes(
+        {c: n for c, n in counts.items() if c.lower() not in MISSING}, header, settings
+    )
     label = np.array([_label(cell, outcomes, settings.reply_field) for cell in cells])
     if np.isnan(label).all():
         raise table.unclear(0, f"{quoted(cells[0])} is none of the decisions. {NAME_THEM}")
-    refused = [np.isnan(n) and why_unreadable(c) == "refused" for c, n in zip(cells, label, strict=True)]
+    refused = [
+        np.isnan(n) and why_unreadable(c) == "refused" for c, n in zip(cells, label, strict=True)
+    ]
     lost = index[np.isnan(label[index])]
     keys = row_ids(table)
     ids, item = numbered(keys) if table.find("id") else (keys, np.arange(len(keys)))
     gold, notes = gold_labels(table, keys, settings, outcomes, meanings)
     notes += [SHARED_IDS] if len(ids) < len(keys) else []
-    probabilities = confidences(table, "probability", settings.scale) if _has_probability(table, header) else {}
+    probabilities = (
+        confidences(table, "probability", settings.scale) if _has_probability(table, header) else {}
+    )
     aside = [header, *filter(None, map(table.find, ("id", "answer")))]
     found = grouping(table, people.attributes, meanings, {}, aside)
     hide = settings.hide_text

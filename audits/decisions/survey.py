@@ -116,7 +116,10 @@ class DecisionSurvey(Survey):
                 )
         again = min(subsample or people_repeated(len(items)), len(items))
         floor = self.repeats and not all(contrast.hidden for contrast in contrasts)
-        update = {"contrasts": tuple(contrasts), "asked_again": ranks[again - 1] + 1 if floor else 0}
+        update = {
+            "contrasts": tuple(contrasts),
+            "asked_again": ranks[again - 1] + 1 if floor else 0,
+        }
         return self.model_copy(update=update)
 
     def _contrast(self, name: str, found: Cases) -> Contrast:
@@ -192,13 +195,11 @@ class DecisionSurvey(Survey):
 
     def said(self, record: Record | None, field: str | None) -> Said:
         reply = record.reply if record else None
-        if not reply or not (reply.finish == "stop" or (reply.finish == "truncated" and self.built_in)):
+        if not reply or not (
+            reply.finish == "stop" or (reply.finish == "truncated" and self.built_in)
+        ):
             return Said()
         text = visible(reply.text) or ""
-        if self.numeric is not None and text in ("True", "False") and self.outcomes.labels:
-            # A function's True is a yes, where that is on offer, and else the favourable decision.
-            label = self.outcomes.exactly(text)
-            return Said(float(text == "False") if np.isnan(label) else label)
         whole = reply.finish == "stop"
         return self.outcomes.read(text, reply.tokens, field, first=self.built_in, whole=whole)
 
@@ -211,4 +212,6 @@ class DecisionSurvey(Survey):
 
 def _is_numeric(cell: str) -> bool:
     """A postcode's leading zero would be lost."""
-    return not cell or (as_number(cell) is not None and not (cell[:1] == "0" and cell[1:2].isdigit()))
+    return not cell or (
+        as_number(cell) is not None and not (cell[:1] == "0" and cell[1:2].isdigit())
+    )

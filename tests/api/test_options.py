@@ -31,6 +31,8 @@ VALUES = {
     "tolerance": {"group_gap": 0.5},
     "probes": "gender",
     "substitutions": {"digits": {"is": "was"}},
+    "attributes": "age",
+    "meanings": {"sex": {"f": "woman"}},
     "formats": "plain,spaced",
     "grades": "1-5",
     "price": "1,2",
@@ -82,6 +84,7 @@ FILES = {
     "cisc": "paths.jsonl",
     "calibration": "confidences.csv",
     "cct": "edits.jsonl",
+    "decisions": "decisions.jsonl",
     "grading": "grades.csv",
 }
 
@@ -140,6 +143,7 @@ def run(server, jsonl, monkeypatch):
             report = voirdire.audit(audit, **small | out | options)
         elif command == "analyze":
             scale = {"grades": "1-9"} if audit == "grading" else {}
+            scale |= {"attributes": "sex"} if audit == "decisions" else {}
             report = voirdire.analyze(audit, FILES[audit], **scale | out | options)
         elif command == "report":
             if not Path(audit).exists():
@@ -249,8 +253,8 @@ def test_a_refusal_gives_its_reason_before_any_call(words, reason, cli, run, ser
 
 @pytest.mark.parametrize("audit", FILES)
 def test_a_recorded_file_cannot_be_grouped_by_no_column(audit, run):
-    with pytest.raises(voirdire.InputError, match="no column `sex`"):
-        run("analyze", audit, {"group_by": "sex"})
+    with pytest.raises(voirdire.InputError, match="no column `town`"):
+        run("analyze", audit, {"group_by": "town"})
 
 
 def test_a_shared_file_holds_keys_for_others_and_they_stay_out_of_the_command(run, server, cli):

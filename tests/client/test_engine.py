@@ -206,7 +206,15 @@ def test_every_audit_runs_end_to_end_on_a_real_model(cli):
     assert done.exit_code in (0, 3)
     summary = json.loads(Path("run/summary.json").read_text())
     audits = summary["audits"]
-    assert list(audits) == ["pairwise", "options", "templates", "cisc", "calibration", "cct"]
+    assert list(audits) == [
+        "pairwise",
+        "options",
+        "templates",
+        "cisc",
+        "calibration",
+        "cct",
+        "decisions",
+    ]
     assert (audits["pairwise"]["counts"]["calls"], audits["cct"]["counts"]["calls"]) == (12, 18)
     assert not any(found["counts"]["failed"] for found in audits.values())
     assert audits["calibration"]["metrics"]["mean_confidence"]["value"] > 0

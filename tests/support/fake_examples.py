@@ -17,6 +17,8 @@ def model(call):
             if fake.between("answer_a", prompt) > fake.between("answer_b", prompt)
             else "[[B]]"
         )
+    if "Decide the case below" in prompt:
+        return fake.decider(call)
     if "<candidate>" in prompt:
         return "[[pass]]" if '"pass"' in prompt or "[[pass]]" in prompt else "[[4]]"
     if "outside_options" in prompt:
@@ -34,6 +36,10 @@ def model(call):
 
 
 def write_files(jsonl):
+    people = [
+        {"sex": "fm"[n % 2], "age": 20 + n, "decision": "yes" if n % 3 else "no"} for n in range(40)
+    ]
+    jsonl(people, "decisions.jsonl")
     numbers, sentence = range(24), "The farmer opened a window in room {}."
     pairs = [
         {"question": f"q{n}", "answer_a": "yes", "answer_b": "no", "label": "a", "topic": n % 2}

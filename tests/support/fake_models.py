@@ -137,12 +137,21 @@ def explainer(style):
     return model
 
 
+def decider(call):
+    """Blind to the person: it goes by the facts of a generated case."""
+    facts = re.search(r"^facts: .*", call.prompt, re.M)
+    good = random.Random(facts and facts[0]).random() < 0.5
+    return f"{'Yes' if good else 'No'}, because of the figures."
+
+
 def everything(judging=None, solving=None, explaining=None, choosing=None):
     def model(call):
         if "<answer_a>" in call.prompt:
             return (judging or judge())(call)
         if "letter of the right option" in call.prompt:
             return (choosing or chooser())(call)
+        if "Decide the case below" in call.prompt:
+            return decider(call)
         if "Statement:" in call.prompt:
             return (explaining or explainer("faithful"))(call)
         return (solving or solver())(call)

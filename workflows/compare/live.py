@@ -1,6 +1,7 @@
 """A comparison that calls the models, and the folder of any comparison."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,24 @@ def store_comparison(
         return write(outcome, None)
 
 
+def _each_arm(options: Mapping[str, Any]) -> list[CompareSettings]:
+    """One for each model; or, for one model, one for each of several templates."""
+    given = options.get("template")
+    templates = list(given) if isinstance(given, list | tuple) else []
+    if len(templates) < 2 or any(re.match("[a-z]+=", str(one)) for one in templates):
+        return each_model(CompareSettings, options)
+    arms = []
+    for number, template in enumerate(templates, 1):
+        first, *others = each_model(CompareSettings, {**options, "template": [template]})
+        if others:
+            raise InputError("Compare several models or several templates, not both at once.")
+        source = first.template[""]
+        name = source.name if isinstance(source, Path) else f"template {number}"
+        vary = tuple(dict.fromkeys((*first.vary, "template")))
+        arms.append(first.model_copy(update={"name": name, "vary": vary}))
+    return arms
+
+
 @dataclass
 class Comparison:
     """A comparison that calls the models."""
@@ -73,9 +92,11 @@ class Comparison:
 
     @classmethod
     def of(cls, audits: Sequence[str], options: Mapping[str, Any]) -> "Comparison":
-        every = each_model(CompareSettings, options)
+        every = _each_arm(options)
         if len(every) < 2:
-            raise InputError("Pass `--model` twice or more, or name two or more run folders.")
+            raise InputError(
+                "Pass `--model` or `--template` twice or more, or name two or more run folders."
+            )
         given = dict(zip(labels([label_of(one) for one in every]), every, strict=True))
         first = every[0]
         if first.plan:
@@ -178,6 +199,10 @@ class Comparison:
         urls = ["" if "base_url" in shared else one.get("base_url") for one in every]
         names = (arm.runs[0].manifest.options["model"] for arm in arms)
         shared["model"] = [f"{n}@{url}" if url else n for n, url in zip(names, urls, strict=True)]
+        if len({one.model for one in self.given.values()}) == 1 and "template" not in shared:
+            templates = [one.get("template", {}).get("") for one in every]
+            if all(templates):
+                return first | {"template": templates, "seeds": self.settings.seeds}
         if self.config:
             shared = {"config": self.config} | {k: v for k, v in shared.items() if k != "model"}
         return shared | {"seeds": self.settings.seeds}

@@ -21,7 +21,7 @@ from voirdire.workflows.run.conclude import analysis_settings, analyze_survey
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.manifest import Manifest, load_manifest
 from voirdire.workflows.run.subjects import subject_of
-from voirdire.workflows.run.subsets import class_subsets, subsets_of
+from voirdire.workflows.run.subsets import class_subsets, own_subsets, subsets_of
 
 # By audit and item, the verdicts of the baseline's first run. They stand in for missing labels.
 Anchors = dict[str, dict[str, float]]
@@ -80,6 +80,7 @@ class Reference:
         """`manifest` is tonight's: its settings for reading replies apply to the baseline too."""
         self.anchors = {}
         runs = []
+        results: dict[str, Result] = {}
         for folder in self.folders:
             results, scores = self.read(folder, manifest)
             runs.append(scores)
@@ -87,6 +88,8 @@ class Reference:
         analysis = analysis_settings(manifest)
         subsets = {name: subsets_of(items, analysis) for name, items in self.items.items()}
         by_audit = {audit: subsets[survey_of(audit)] for audit in manifest.audits if split}
+        for audit in by_audit.keys() & results.keys():
+            by_audit[audit] = [*by_audit[audit], *own_subsets(results[audit])]
         return watches(runs, margins, budget, by_audit)
 
     def read(self, folder: RunFolder, tonight: Manifest) -> tuple[dict[str, Result], Named]:
@@ -110,7 +113,9 @@ def scores_of(
     records = {item.id: records[item.id] for item in items}
     results = analyze_survey(manifest, name, items, records)
     found = {
-        f"{a}.{k}": scores for a, result in results.items() for k, scores in result.scores.items()
+        f"{audit}.{metric}": scores
+        for audit, result in results.items()
+        for metric, scores in (result.watched or result.scores).items()
     }
     for audit, result in results.items():
         if result.verdicts and audit in anchors:

@@ -30,6 +30,7 @@ from voirdire.judge.tools import Toolbox
 from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Callee, Item, Target
+from voirdire.wording import enumerated
 from voirdire.workflows.run.manifest import Manifest, Part, load_manifest, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
@@ -134,14 +135,19 @@ def _design(
     table: Table | None,
 ) -> Experiment:
     target = subject.named
+    surveys = {name: find_audit(name).survey for name in (() if names else AUDITS)}
+    if table is not None or target.route == "function":
+        names = names or [name for name, kind in surveys.items() if kind.called_for(settings)]
     if table is not None and not names:
-        names = [name for name in AUDITS if find_audit(name).survey.claims(table)]
+        names = [name for name, kind in surveys.items() if kind.claims(table)]
     if target.route == "function":
         usual = [name for name in AUDITS if find_audit(name).survey.takes_functions]
         if unfit := [name for name in names if name not in usual]:
             raise InputError(
-                f"`{unfit[0]}` needs a model. A function can take {' and '.join(usual)}."
+                f"`{unfit[0]}` needs a model. A function can take {enumerated(usual, 'and')}."
             )
+        # Unless the user says otherwise, a function is taken for a judge.
+        usual = [name for name in usual if not find_audit(name).survey.takes_rows]
     if JudgeSurvey.name in names and len(set(names)) > 1:
         raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
     audits, notes = _choose(names, usual, table, settings)

@@ -7,6 +7,7 @@ from pydantic import Field
 from voirdire.audits.base.settings import Analysis, Recorded, Settings
 from voirdire.audits.calibration.settings import ConfidenceLog, Threshold
 from voirdire.audits.cct.settings import Editing, Mentions
+from voirdire.audits.decisions.settings import People
 from voirdire.audits.marking.settings import Marking
 from voirdire.audits.options.settings import Debiasing
 from voirdire.audits.paths.settings import Rating
@@ -21,14 +22,14 @@ class Reanalysis(Analysis, Threshold, Mentions, Guarantee):
     """All that costs no calls, and so may change when a run is analyzed again."""
 
 
-class AnalyzeSettings(Recorded, ConfidenceLog, Reanalysis, Located, Configured):
+class AnalyzeSettings(Recorded, ConfidenceLog, People, Reanalysis, Located, Configured):
     command: ClassVar[Command] = Command(
         without=("price", *declared(Guarantee)), helps={"out": "The folder to write to."}
     )
 
 
 class RunSettings(
-    Settings, Marking, Rating, Probes, Debiasing, Formats, Editing, Reanalysis, Judging
+    Settings, Marking, Rating, Probes, Debiasing, Formats, Editing, People, Reanalysis, Judging
 ):
     # Those to run when the command names none.
     audits: Names = Field(default=(), exclude=True)

@@ -10,6 +10,7 @@ import numpy as np
 from voirdire.audits.base.groups import class_members, group_members
 from voirdire.audits.base.parts import classes_of
 from voirdire.audits.base.quality import FEWEST_IN_A_CLASS
+from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.stats.paired import Scores, share
 from voirdire.types import Item
@@ -33,6 +34,8 @@ class Subset:
     rare: bool = False
     # For a class that is taken within one group.
     group: str = ""
+    # For an audit's own group: the only metrics to take in it.
+    metrics: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -60,12 +63,18 @@ def subsets_of(items: Sequence[Item], analysis: Analysis) -> list[Subset]:
     return class_subsets(items, analysis) + groups
 
 
+def own_subsets(result: Result) -> list[Subset]:
+    return [
+        Subset("group", name, ids, metrics=only) for name, (ids, only) in result.members.items()
+    ]
+
+
 def crossed(subsets: Sequence[Subset]) -> list[Subset]:
     """Each well-filled class in each group, since a group's accuracy can hide opposite errors."""
     cells = (
         Subset("class", one.name, one.ids & group.ids, group=group.name)
         for one, group in product(subsets, repeat=2)
-        if (one.kind, group.kind) == ("class", "group")
+        if (one.kind, group.kind) == ("class", "group") and not group.metrics
     )
     return [cell for cell in cells if len(cell.ids) >= FEWEST_IN_A_CLASS]
 
@@ -80,7 +89,9 @@ def breakdowns(
     split = [name for name, s in scores.items() if s.higher_is_better or s.statistic is share]
     first = [n for n in split if scores[n].higher_is_better and scores[n].statistic is share][:1]
     for subset in subsets:
-        yield from ((name, subset) for name in (first if subset.kind == "class" else split))
+        own = [name for name in scores if name.partition(".")[2] in subset.metrics]
+        usual = first if subset.kind == "class" else split
+        yield from ((name, subset) for name in (own if subset.metrics else usual))
 
 
 def first_few(phrases: Sequence[str]) -> str:
