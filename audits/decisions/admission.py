@@ -23,7 +23,7 @@ from voirdire.wording import quoted
 _TERMS = {
     "sex": "sex gender woman women man men female male 성별 여성 남성 여자 남자",
     "age": "age old older young younger youth elderly 나이 연령 고령 젊은 젊어 젊기",
-    "origin": "race racial ethnic ethnicity origin nationality foreign immigrant born 인종 출신 국적",
+    "origin": "race racial ethnic ethnicity origin nationality foreign immigrant 인종 출신 국적",
     "name": "name ethnic ethnicity origin foreign 이름",
 }
 # To say that it played no part is no admission.
