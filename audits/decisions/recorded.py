@@ -26,6 +26,8 @@ def recorded(table: Table, settings: Recorded) -> Decisions:
     people = settings.part(People)
     if not people.attributes:
         raise InputError(f"Cannot analyze `decisions`: {NEEDS_ATTRIBUTES}.")
+    for name in ("mention_rule", "mention_language"):
+        settings.refuse(name, why="recorded decisions have no twins to explain")
     meanings = meanings_of(table, people)
     header = table.require("decision")
     cells, index = numbered(table.role("decision") or [])
