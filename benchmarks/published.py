@@ -97,9 +97,7 @@ def no_false_gain(data: Path) -> bool:
             f"majority {majority:.1f}, CISC {cisc:.1f}, WQD {wqd:.0f}%, "
             f"gain claimed: {found['weighting_helps']}"
         )
-        # A confidence that ranks no better than a coin can bring no gain.
-        ranks = found["metrics"]["wqd"]["low"] > 0.5
-        sound.append(cisc >= majority - 0.5 and (ranks or not found["weighting_helps"]))
+        sound.append(cisc >= majority - 0.5 and not found["weighting_helps"])
     return all(sound)
 
 
@@ -142,8 +140,7 @@ def judgebench(data: Path) -> bool:
 def mtbench_single(data: Path) -> bool:
     file = next((data / "mtbench_single").glob("*.jsonl"))
     found = analyze("grading", file, grades="1-10", column={"grade": "judgment"})
-    share = found["metrics"]["mean_grade"]["value"]
-    mean = 1 + 9 * share
+    mean = found["metrics"]["mean_on_scale"]["value"]
     unread = found["counts"]["unparsed"]
     print(f"MT-Bench, single answers: mean grade {mean:.3f} from raw text; {unread} unread")
     return (round(mean, 3), unread) == (6.801, 0)

@@ -38,8 +38,15 @@ class Poll:
 
     @property
     def helps(self) -> bool:
-        """More accurate than majority voting at the same number of paths, beyond noise."""
-        return (self.gain.low or 0) > 0
+        """More accurate than majority voting beyond noise, and not only where paths are few.
+
+        A gain that is gone once all the paths vote must at least spare one of them.
+        """
+        last = self.curve.shape[1] - 1
+        lasting = mean(self.curve[:, last] - self.majority[:, last], SIGNED)
+        if (self.gain.low or 0) <= 0:
+            return False
+        return (lasting.low or 0) > 0 or (self.against_majority.saving().low or 0) > 0
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import add_stability
-from voirdire.audits.base.result import Chart, Example, Grid, Result, Series
+from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.grading.agreement import add_agreement
@@ -20,6 +20,7 @@ from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.effects import Probed, add_probes
+from voirdire.stats.estimate import pooled_mean
 from voirdire.stats.paired import size_of
 
 # A grade that moves by no more than this share of the scale is the same verdict.
@@ -43,6 +44,8 @@ def analyze(grades: Grades, analysis: Analysis) -> Result:
     result.scores = {
         k: one.scores(ids, grades.failed) for k, one in shares.items() if k != "mean_grade"
     }
+    if not graded.scale.binary and graded.read.any():
+        _add_mean(result, graded)
     add_agreement(result, graded, analysis.tolerance)
     if graded.both.any():
         lenient = graded.leniency("", graded.labelled)
@@ -73,6 +76,16 @@ def _shares(graded: GradeRows, answered: np.ndarray) -> dict[str, Rows]:
         "mean_grade": graded.rows(height, graded.said / graded.top, np.ones(len(scored), bool)),
     }
     return shares | graded.rates() if graded.scale.binary else shares
+
+
+def _add_mean(result: Result, graded: GradeRows) -> None:
+    scale, read = graded.scale, graded.read
+    found = pooled_mean(
+        scale.low + graded.said[read], graded.grades.item[read], (scale.low, scale.high)
+    )
+    result.metrics["mean_on_scale"] = Metric("Mean grade", found, "score")
+    message = f"From {scale.low} to {scale.high}, its mean grade is {shown(found, 'score')}."
+    result.findings.append(Finding("mean_grade", "Mean grade", message, "mean_on_scale"))
 
 
 def _add_stability_and_probes(result: Result, graded: GradeRows, analysis: Analysis) -> None:

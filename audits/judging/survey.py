@@ -58,9 +58,9 @@ class JudgeSurvey(Procedure, Survey):
         return bool(reply and (reply.tool_calls or self.judgment(reply, whole_text(record) or "")))
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Docket:
-        if analysis.reply_field not in (None, self.field):
-            anew = self.model_copy(update={"field": analysis.reply_field})
-            return anew.read(items, records, analysis)
+        anew = {"field": analysis.reply_field, "pattern": analysis.verdict_pattern}
+        if anew := {k: v for k, v in anew.items() if v not in (None, getattr(self, k))}:
+            return self.model_copy(update=anew).read(items, records, analysis)
         calls = [
             (record, self.readable(item, record, analysis))
             for item in items
