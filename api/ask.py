@@ -14,11 +14,7 @@ from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
 from voirdire.errors import InputError
 from voirdire.keywords import AskOptions
-from voirdire.types import (
-    MOST_LABELS,
-    Item,
-    storable,
-)
+from voirdire.types import MOST_LABELS, Item, storable
 from voirdire.workflows.ask import Question, put
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder

@@ -47,7 +47,8 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
-    experiment, folder = design(audits, settings), run_folder(settings)
+    experiment = design(audits, settings)
+    folder = run_folder(settings)
     claim(folder, experiment.manifest)
     return measure(experiment, folder)
 

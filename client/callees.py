@@ -146,7 +146,8 @@ async def collector(
         from voirdire.client.batches.files import FileRounds
         from voirdire.client.batches.rounds import Run
 
-        others, half = live if models else None, bool(callees.discounted)
+        others = live if models else None
+        half = bool(callees.discounted)
         run = Run(folder, on_record, say, meter, callees.in_rounds, others, chosen(settings), half)
         if settings.by_file:
             yield FileRounds(run, subject.name, settings.export_batch, settings.import_batch)

@@ -18,7 +18,8 @@ from voirdire.types import Failure, Reply, Request, storable
 
 # The loop that a user's coroutine must run on, where that is not the current one.
 CALLER: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("caller", default=None)
-_PAIR, _SINGLE = ("question", "answer_a", "answer_b"), ("question", "candidate", "reference")
+_PAIR = ("question", "answer_a", "answer_b")
+_SINGLE = ("question", "candidate", "reference")
 _OTHER_NAMES = {"a": "answer_a", "b": "answer_b", "answer": "candidate", "response": "candidate"}
 
 

@@ -12,15 +12,7 @@ from voirdire.data.template import CHOICE_FIELDS, UserTemplate
 from voirdire.options import Strict
 from voirdire.prompts.template import builtin, render
 from voirdire.reading.settings import ReplyForm
-from voirdire.types import (
-    CODES,
-    Decoding,
-    Item,
-    Message,
-    Request,
-    Target,
-    derive_seed,
-)
+from voirdire.types import CODES, Decoding, Item, Message, Request, Target, derive_seed
 from voirdire.wording import enumerated
 
 # Room for a reasoning model, within what the route's smaller models accept.

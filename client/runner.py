@@ -81,7 +81,8 @@ class Runner:
         """Samples of one prompt share a call where they can, so the prompt is paid for once."""
         for _, alike in groupby(requests, _what_is_asked):
             samples = list(alike)
-            first, meter = samples[0], self._meter
+            first = samples[0]
+            meter = self._meter
             widest = self._model.widest(first) if first.decoding.temperature else 1
             width = min(len(samples), widest)
             while width > 1 and not meter.budget.covers(meter.claim(first, width)):
@@ -92,7 +93,8 @@ class Runner:
         async with self._slots:
             if self._stop:
                 return
-            started, clock = now(), time.monotonic()
+            started = now()
+            clock = time.monotonic()
             try:
                 outcomes = await self._model.draw(samples, self._meter)
             except VoirdireError as error:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from io import FileIO
 from itertools import chain, starmap
 from pathlib import Path
 
@@ -58,6 +59,8 @@ class RunFolder:
         # Set for a run that ended with a reply to every call, so that nothing need be planned.
         self.finished = False
         self._broken: OSError | None = None
+        # Open only while `appending`.
+        self._file: FileIO | None = None
 
     @property
     def pending(self) -> list[Path]:
@@ -144,6 +147,7 @@ class RunFolder:
             yield
 
     def append(self, record: Record) -> None:
+        assert self._file
         line = _RECORD.dump_json(record, exclude_defaults=True) + b"\n"
         # A full disk cuts a line short. Nothing may follow it, even if room comes free.
         if self._broken:
@@ -159,6 +163,7 @@ class RunFolder:
         self.remember(record)
 
     def sync(self) -> None:
+        assert self._file
         os.fsync(self._file.fileno())
 
     def all_records(self) -> Iterator[Record]:

@@ -72,7 +72,8 @@ def read_labels(table: Table, ids: Sequence[str], settings: Reading) -> list[str
 
 def single_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     table.require("candidate")
-    ids, rows = item_ids(table), item_fields(table, _ROLES, extra)
+    ids = item_ids(table)
+    rows = item_fields(table, _ROLES, extra)
     return [
         Item(key, {k: as_text(v) if k in _ROLES else v for k, v in fields.items()}, gold=label)
         for key, fields, label in zip(ids, rows, read_labels(table, ids, settings), strict=True)

@@ -105,7 +105,8 @@ class Deliberation:
 
 def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberation:
     """`hear` holds one hearing, as far as the records go, within so many calls."""
-    found, orders = Deliberation(), range(rules.orders)
+    found = Deliberation()
+    orders = range(rules.orders)
     panel = [Seat(helper, order, 0) for helper in rules.panel for order in orders]
 
     def sit(seats: list[Seat], step: str, kept_back: int) -> tuple[list[Vote], bool] | None:
@@ -126,7 +127,8 @@ def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberati
         [],
         False,
     )
-    found.first, found.votes = votes, list(votes)
+    found.first = votes
+    found.votes = list(votes)
     found.settled = not found.due and _settles(votes, rules)
     # Samples of a verdict whose probabilities are known would only estimate those again.
     samples = rules.samples if rules.samples_vary and not direct else 0
@@ -136,7 +138,8 @@ def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberati
             found.votes += sat[0]
             found.settled = not found.due and _settles(found.votes, rules)
     if panel and (sat := sit(panel, "Escalated.", 0)):
-        found.escalated, found.votes = True, sat[0] or found.votes
+        found.escalated = True
+        found.votes = sat[0] or found.votes
         votes = sat[0]
     else:
         votes = found.votes

@@ -64,7 +64,8 @@ def learn(cases: Sequence[Labelled], terms: dict[str, Any], target: float, guara
     if len(cases) < FEWEST_LABELS:
         raise InputError(f"A fit needs at least {FEWEST_LABELS} labelled cases that were judged.")
     shuffled = [cases[n] for n in np.random.default_rng(0).permutation(len(cases))]
-    third, temperature = len(cases) // 3, voting.USUAL_TEMPERATURE
+    third = len(cases) // 3
+    temperature = voting.USUAL_TEMPERATURE
     tuning = [case for case in shuffled[:third] if any(vote.seat.sample for vote in case[0])]
     if len(tuning) >= _FEWEST_TO_TUNE:
         grid = (temperature, *voting.TEMPERATURES)

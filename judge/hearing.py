@@ -69,7 +69,10 @@ def hear(
     read: Callable[[Reply, str], Judgment | None],
     limits: Limits,
 ) -> Hearing:
-    hearing, messages, checks, rounds = Hearing(), first.messages, list[str](), 0
+    hearing = Hearing()
+    messages = first.messages
+    checks = list[str]()
+    rounds = 0
     while hearing.calls < limits.calls:
         # The last call must be able to rule, so it is offered no tools.
         may_check = rounds < limits.tool_rounds and hearing.calls + 1 < limits.calls
@@ -78,7 +81,8 @@ def hear(
             # As plain text, since some vendors refuse a history of tool calls without the tools.
             told = render(builtin("judge_checks"), {"checks": checks})
             *before, last = first.messages
-            messages, checks = (*before, last._replace(content=f"{last.content}\n\n{told}")), []
+            messages = (*before, last._replace(content=f"{last.content}\n\n{told}"))
+            checks = []
         key = Key(first.key.condition, hearing.calls)
         request = replace(
             first,
@@ -97,7 +101,8 @@ def hear(
             turns = _use_tools(hearing, request, reply, records, checks)
             if hearing.due:
                 break
-            messages, rounds = (*messages, *turns), rounds + 1
+            messages = (*messages, *turns)
+            rounds = rounds + 1
             continue
         hearing.ruling = read(reply, whole_text(record) or "")
         # A refusal is an answer, and is not argued with.

@@ -27,16 +27,7 @@ from voirdire.reading.grades import Scale
 from voirdire.reading.rulings import Judgment, read_ruling
 from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.voting import USUAL_TEMPERATURE
-from voirdire.types import (
-    SUBJECT,
-    Callee,
-    Item,
-    ItemRecords,
-    Key,
-    Reply,
-    Request,
-    derive_seed,
-)
+from voirdire.types import SUBJECT, Callee, Item, ItemRecords, Key, Reply, Request, derive_seed
 
 SAMPLING_TEMPERATURE = 0.7
 _SAMPLES = 6
@@ -234,7 +225,10 @@ class Procedure(Prompter):
             # A level vote is a tie, and so is a pair that reads the same in both orders.
             said = said or "tie"
             if self.prompt(item, **swapped(item.fields)) == self.prompt(item):
-                said, sure, accepted, measured = "tie", 1.0, True, True
+                said = "tie"
+                sure = 1.0
+                accepted = True
+                measured = True
         elif self.scale and said and not self.scale.binary:
             said = int(said) if said.isdecimal() else float(said)
         calibrated = float(fit.calibrator(sure)) if fit and outcome is not None else sure

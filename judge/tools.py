@@ -46,7 +46,8 @@ class Toolbox:
 
     async def run(self, request: Request) -> Record:
         """The request's `case` names the tool and its arguments. An error is a result too."""
-        started, clock = now(), time.monotonic()
+        started = now()
+        clock = time.monotonic()
         text = await self._result(request.case["name"], request.case["arguments"])
         reply = Reply(storable(text)[:_LONGEST_RESULT], usage=Usage(0, 0))
         return Record(request, started, round(time.monotonic() - clock, 3), reply)

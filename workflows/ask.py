@@ -15,14 +15,7 @@ from voirdire.client.prices import total_cost
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
 from voirdire.files import write_whole
-from voirdire.types import (
-    SUBJECT,
-    Item,
-    ItemRecords,
-    Record,
-    Request,
-    adaptation_notes,
-)
+from voirdire.types import SUBJECT, Item, ItemRecords, Record, Request, adaptation_notes
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder
@@ -45,7 +38,8 @@ class Question:
     @property
     def quote(self) -> Quote:
         """If the vote stays close to the last path."""
-        survey, tally = self.survey, Tally()
+        survey = self.survey
+        tally = Tally()
         for path in survey.paths(self.item, survey.samples):
             tally.add(path, survey.usual_reply(path), survey.follow_ups())
         return tally.quote(self.callees)
@@ -58,9 +52,12 @@ class Question:
 
 
 async def put(question: Question, watcher: Watcher) -> Answer:
-    item, survey, callees = question.item, question.survey, question.callees
+    item = question.item
+    survey = question.survey
+    callees = question.callees
     settings = callees.settings
-    folder, budget = run_folder(settings), budget_of(settings)
+    folder = run_folder(settings)
+    budget = budget_of(settings)
     stored = bool(settings.out or settings.batch)
     keep = folder.append if stored else folder.remember
     watcher.quoted(question.quote)
@@ -82,7 +79,8 @@ async def put(question: Question, watcher: Watcher) -> Answer:
 
 
 def _conclude(question: Question, records: list[Record]) -> Answer:
-    item, by_key = question.item, {record.request.key: record for record in records}
+    item = question.item
+    by_key = {record.request.key: record for record in records}
     answer = question.survey.adapted({item.id: by_key}).conclude(item, by_key)
     notes = adaptation_notes(record.reply for record in records)
     paths = [r.reply for r in records if r.reply and r.request.key.condition == PATH]
@@ -107,7 +105,8 @@ def _differs(stored: bytes, wanted: bytes) -> bool:
 def _kept(question: Question, folder: RunFolder) -> Iterator[None]:
     """The folder holds the replies to one question, asked in one way."""
     asked = (question.item, question.callees.targets[SUBJECT], question.survey)
-    described, file = to_json(asked, indent=2), folder.path / "question.json"
+    described = to_json(asked, indent=2)
+    file = folder.path / "question.json"
     with folder.locked():
         if not file.exists() and not any(folder.path.glob("[!.]*")):
             write_whole(file, described)

@@ -86,7 +86,8 @@ class Setup:
         settings = self.settings
         # Files are often sorted, so their first rows are no sample.
         order = random.Random(settings.seed).sample(range(len(items)), len(items))
-        self.spare, order = [items[row] for row in order[:spare]], order[spare:]
+        self.spare = [items[row] for row in order[:spare]]
+        order = order[spare:]
         if spare:
             self.notes.append(f"{counted(spare, 'row')} served as examples and went unscored.")
         sized = settings.size or settings.model is None

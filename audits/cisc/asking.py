@@ -92,8 +92,17 @@ class AskSurvey(PathSurvey):
         standing = self._standing(item, records)
         if not standing.votes:
             shown = next((path.text for path in standing.paths.values()), "")
-            return Answer(None, None, len(standing.paths), False, {}, shown, None)
-        total, (first, second) = sum(standing.votes.values()), standing.top_two
+            return Answer(
+                answer=None,
+                vote_share=None,
+                paths=len(standing.paths),
+                settled=False,
+                votes={},
+                reasoning=shown,
+                confidence_method=None,
+            )
+        total = sum(standing.votes.values())
+        first, second = standing.top_two
         votes = {_as_written(item, standing.paths[n]): v / total for n, v in standing.votes.items()}
         rated = len(votes) > 1 and self.rater.methods
         settled = (
@@ -143,7 +152,15 @@ def _as_written(item: Item, path: Path) -> str:
 def ask_survey(
     item: Item, settings: Settings, target: Target, stored: AskSetting | None
 ) -> AskSurvey:
-    setup = Setup(settings, target, ("cisc",), "full", 1, None, UserTemplate(None, None))
+    setup = Setup(
+        settings=settings,
+        target=target,
+        audits=("cisc",),
+        size="full",
+        count=1,
+        table=None,
+        template=UserTemplate(None, None),
+    )
     template = "path" if item.lettered else "path_label"
     fields = setup.fields([item], template, temperature=0.7, short=512)
     rater = make_rater(settings.part(Rating), target)

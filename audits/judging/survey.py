@@ -43,7 +43,8 @@ class JudgeSurvey(Procedure, Survey):
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         if setup.table is None or setup.table.find("answer_a"):
-            items, scale = pair_items(setup), None
+            items = pair_items(setup)
+            scale = None
         else:
             items, scale = case_items(setup)
         setup.template.check(items)

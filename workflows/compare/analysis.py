@@ -148,7 +148,8 @@ def _dealt_apart(arms: Sequence[Arm]) -> bool:
 
 
 def _question(arms: Sequence[Arm], varied: Mapping[str, str]) -> str:
-    models, what = {repr(arm.runs[0].manifest.model) for arm in arms}, " and ".join(varied)
+    models = {repr(arm.runs[0].manifest.model) for arm in arms}
+    what = " and ".join(varied)
     if not varied:
         return "which arm does better on the same items under the same conditions?"
     if len(models) == 1:
@@ -164,7 +165,8 @@ def _arms_table(arms: Sequence[Arm], audits: list[str]) -> Grid:
     for arm in arms:
         manifests = [run.manifest for run in arm.runs]
         times = sorted(t for m in manifests for s in m.sittings for t in (s.started, s.ended) if t)
-        model, served = manifests[0].model, {s for m in manifests for s in m.served_models}
+        model = manifests[0].model
+        served = {s for m in manifests for s in m.served_models}
         cells = {
             "Model asked for": model.name if model else "recorded outputs",
             "Model that answered": ", ".join(sorted(served)),

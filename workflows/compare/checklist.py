@@ -141,7 +141,8 @@ def _commonest_excess(items: Sequence[Item]) -> float:
     kinds: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
     for item in items:
         if item.choices and item.gold:
-            gold, slots = CODES.index(item.gold), movable(item.choices)
+            gold = CODES.index(item.gold)
+            slots = movable(item.choices)
             if gold in slots:
                 kinds[slots][gold] += 1
     over = sum(max(c.values()) - math.ceil(c.total() / len(slots)) for slots, c in kinds.items())

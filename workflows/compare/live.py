@@ -116,7 +116,8 @@ class Comparison:
         able = able or [Abilities()] * len(targets)
         every, notes = harmonise(self.given, targets, self.audits, able)
         designed = [design(self.audits, settings) for settings in every]
-        audits, firsts = designed[0].manifest.audits, dict(zip(self.given, designed, strict=True))
+        audits = designed[0].manifest.audits
+        firsts = dict(zip(self.given, designed, strict=True))
         require_a_metric(designed[0])
         planned = {name: conditions.planned(one.manifest, audits) for name, one in firsts.items()}
         found = conditions.differences(planned)
@@ -145,7 +146,8 @@ class Comparison:
     async def _try(self, name: str, one: Experiment, watcher: Watcher) -> Abilities:
         if one.subject.judge or one.target.route in ("embedded", "function"):
             return Abilities()
-        request, scratch = trial(one.settings.max_tokens or 1), RunFolder(self.folder.path)
+        request = trial(one.settings.max_tokens or 1)
+        scratch = RunFolder(self.folder.path)
         live = one.settings.model_copy(update={"batch": False})
         callees = Callees.of(live, one.target)
         estimate = Tally()

@@ -69,12 +69,15 @@ class Collection:
         self, experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing
     ) -> None:
         self._pacing = pacing
-        self._experiment, self._folder, self._watcher = experiment, folder, watcher
+        self._experiment = experiment
+        self._folder = folder
+        self._watcher = watcher
         self._results: dict[str, Result] = {}
 
     async def run(self, calls: Collector) -> None:
         """Whatever ends it, the manifest says so and every reply is on disk."""
-        folder, manifest = self._folder, self._experiment.manifest
+        folder = self._folder
+        manifest = self._experiment.manifest
         manifest.sittings.append(Sitting(started=now()))
         manifest.stopped = "The run was cut off before its end."
         manifest.store(folder)
@@ -93,7 +96,8 @@ class Collection:
             ]
             manifest.served_models = sorted({reply.served_model for reply in replies} - {""})
             manifest.fingerprints = sorted({reply.fingerprint for reply in replies} - {""})
-            manifest.sittings[-1].ended, manifest.records = now(), folder.count
+            manifest.sittings[-1].ended = now()
+            manifest.records = folder.count
             manifest.store(folder)
 
     def outcome(self) -> Outcome:
@@ -101,11 +105,14 @@ class Collection:
         return conclude(self._folder, experiment.manifest, experiment.items, self._results.items())
 
     async def _surveys(self, calls: Collector) -> None:
-        settings, problems = self._experiment.settings, list[str]()
-        awaited, stops = list[str](), list[VoirdireError]()
+        settings = self._experiment.settings
+        problems = list[str]()
+        awaited = list[str]()
+        stops = list[VoirdireError]()
 
         async def carry(name: str, survey: Survey) -> None:
-            items, records = self._experiment.items[name], self._folder.records[name]
+            items = self._experiment.items[name]
+            records = self._folder.records[name]
             self._watcher.started(name)
             try:
                 await self._survey(calls, survey, items)
@@ -139,7 +146,8 @@ class Collection:
             raise ProviderError(" ".join(problems + awaited[-1:]))
 
     async def _survey(self, calls: Collector, designed: Survey, items: Sequence[Item]) -> None:
-        records, settings = self._folder.records[designed.name], self._experiment.settings
+        records = self._folder.records[designed.name]
+        settings = self._experiment.settings
 
         async def collect(some: Sequence[Item]) -> None:
             # A fallback changes the plan, and the items done so far then need its calls too.

@@ -90,7 +90,8 @@ def analyze_survey(
 ) -> dict[str, Result]:
     """The results of the audits that read one survey."""
     audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
-    part, analysis = manifest.parts[name], analysis_settings(manifest)
+    part = manifest.parts[name]
+    analysis = analysis_settings(manifest)
     evidence = manifest.parts[name].survey.adapted(records).read(items, records, analysis)
     results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
     adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())

@@ -60,7 +60,8 @@ def _entry(model: Any, stored: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 def labels(names: Sequence[str]) -> list[str]:
     """Distinct names, numbered where they repeat."""
-    counts, seen = Counter(names), Counter[str]()
+    counts = Counter(names)
+    seen = Counter[str]()
     distinct = []
     for name in names:
         seen[name] += 1

@@ -31,7 +31,8 @@ class Seated:
         if not due:
             return
         procedure = self.judge.procedure_for(due[0].case).model_copy(update={"draw": self.draw})
-        cases, records = list(map(_case, due)), self.folder.records[procedure.name]
+        cases = list(map(_case, due))
+        records = self.folder.records[procedure.name]
         calls = Checking(self.calls, procedure, self.judge.toolbox, self.folder.append)
         try:
             await calls.collect(
@@ -43,7 +44,8 @@ class Seated:
 
     def _keep(self, request: Request, procedure: Procedure, case: Item) -> None:
         records = self.folder.records[procedure.name][case.id]
-        verdict, free = procedure.case(case, records).verdict, replace(request, helper=TOOL)
+        verdict = procedure.case(case, records).verdict
+        free = replace(request, helper=TOOL)
         if not verdict.failure:
             reply = replace(as_reply(verdict, pair=procedure.scale is None), usage=Usage(0, 0))
             self.folder.append(Record(free, now(), 0, reply))

@@ -39,7 +39,8 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     callees = experiment.callees
     callees.check(folder)
     check_caps([callees], budget_of(experiment.settings))
-    calls, tally = dict.fromkeys(experiment.surveys, 0), Tally()
+    calls = dict.fromkeys(experiment.surveys, 0)
+    tally = Tally()
     samples: dict[str, Request] = {}
     for name, designed in experiment.surveys.items():
         survey = designed.adapted(folder.records[name])
