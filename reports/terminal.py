@@ -1,5 +1,7 @@
 """Findings and the scorecard in a terminal. Everything is `Text`, so nothing is read as markup."""
 
+from dataclasses import replace
+
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
@@ -102,6 +104,20 @@ def _value(result: Result, finding: Finding) -> str:
     return bare if metric.estimate.value is None else f"{bare} (too few items)"
 
 
+def _folded(findings: list[Finding]) -> list[Finding]:
+    """Three or more checks of one kind, such as of attributes, share a row unless they fail."""
+    rows: dict[object, list[Finding]] = {}
+    for finding in findings:
+        alike = finding.status in ("pass", "inconclusive")
+        key = (finding.name.partition("_")[0], finding.status) if alike else finding
+        rows.setdefault(key, []).append(finding)
+    folded = []
+    for first, *others in rows.values():
+        more = f"and {len(others)} more of its kind"
+        folded += [replace(first, brief=more)] if len(others) > 1 else [first, *others]
+    return folded
+
+
 def show_scorecard(console: Console, report: Report) -> None:
     outcome = report.outcome
     console.rule(Text(printable(provenance.subject(outcome)), "bold"))
@@ -111,7 +127,8 @@ def show_scorecard(console: Console, report: Report) -> None:
         # To fit a screen, the checks and one measurement; the rest were printed above.
         measured = [finding for finding in result.findings if not finding.status]
         left_out = measured[1:] if crowded else []
-        for index, finding in enumerate(f for f in result.findings if f not in left_out):
+        kept = [finding for finding in result.findings if finding not in left_out]
+        for index, finding in enumerate(_folded(kept) if crowded else kept):
             cells = (Text("" if index else name), sentence(finding.title), _STATUS[finding.status])
             table.add_row(*cells, sentence(_value(result, finding)))
     console.print(table)

@@ -72,17 +72,20 @@ class GroupRates:
         sizes = np.sqrt(products.diagonal() + Z * Z / 4)
         return np.asarray(products / np.outer(sizes, sizes))
 
-    def _margin(self, factor: float, every: list[Estimate], side: int) -> Floats:
-        """For each pair: the upper (side 1) or lower (-1) bound of a less `factor` times b."""
-        found = [every[group] for group in self._present]
-        rate = np.array([one.value for one in found], float)
-        down = rate - np.array([one.low or 0 for one in found])
-        up = np.array([1 if one.high is None else one.high for one in found]) - rate
-        ours, theirs = (up, down) if side > 0 else (down, up)
+    def _ends(self, rates: list[Estimate]) -> Floats:
+        """The values, lower bounds and upper bounds. A group with no interval may be anywhere."""
+        found = [rates[group] for group in self._present]
+        return np.array([(e.value, e.low or 0, 1 if e.high is None else e.high) for e in found]).T
+
+    def _margins(self, factor: Floats | float, ends: Floats, side: int) -> Floats:
+        """[a, b]: the upper (side 1) or lower (-1) bound of a less `factor` times b."""
+        rate, low, high = ends
+        ours, theirs = (high - rate, rate - low) if side > 0 else (rate - low, high - rate)
         ours, theirs = ours[:, None], factor * theirs[None, :]
         reach = np.sqrt(ours**2 + theirs**2 - 2 * self._correlation * ours * theirs)
-        margin: Floats = rate[:, None] - factor * rate[None, :] + side * reach
-        return margin[~np.eye(len(rate), dtype=bool)]
+        margins: Floats = rate[:, None] - factor * rate[None, :] + side * reach
+        np.fill_diagonal(margins, -1)
+        return margins
 
     def _strict(self, among: int) -> list[Estimate]:
         return self.estimates(simultaneous_z(among * math.comb(len(self._present), 2)))
@@ -94,8 +97,8 @@ class GroupRates:
         """`among` is the number of such tables that are searched."""
         if len(self._present) < 2:
             return _ALONE
-        low = self._margin(1, self._strict(among), -1).max()
-        high = self._margin(1, self.rates, 1).max()
+        low = self._margins(1, self._ends(self._strict(among)), -1).max()
+        high = self._margins(1, self._ends(self.rates), 1).max()
         return bounded(float(np.ptp(self._values())), low, high, self._items)
 
     def lowest_ratio(self, among: int = 1) -> Estimate:
@@ -104,18 +107,33 @@ class GroupRates:
         values = self._values()
         if not max(values):
             return undefined("no group has any", self._items)
-        low = self._least_factor(self.rates, -1)
-        high = self._least_factor(self._strict(among), 1)
+        low = self._factors(self.rates, -1).min()
+        high = self._factors(self._strict(among), 1).min()
         return bounded(min(values) / max(values), low, high, self._items)
 
-    def _least_factor(self, rates: list[Estimate], side: int) -> float:
-        """The least factor, up to 1, at which the bound of some pair falls below 0."""
-        low, high = 0.0, 1.0
-        for _ in range(_HALVINGS):
-            middle = (low + high) / 2
-            below = self._margin(middle, rates, side).min() < 0
-            low, high = (low, middle) if below else (middle, high)
-        return high if side > 0 else low
+    def against_highest(self) -> list[Estimate]:
+        """Each group's rate over the highest, with the interval of that pair alone."""
+        top = max(range(self.groups), key=lambda group: self.rates[group].value or 0)
+        highest = self.rates[top].value
+        if not highest or len(self._present) < 2:
+            return [undefined("no other group has any")] * self.groups
+        place = int(np.searchsorted(self._present, top))
+        low, high = (self._factors(self.rates, side)[:, place] for side in (-1, 1))
+        found = [undefined("no item could be scored")] * self.groups
+        for n, group in enumerate(self._present.tolist()):
+            rate = self.rates[group]
+            found[group] = bounded((rate.value or 0) / highest, low[n], high[n], rate.n)
+        return found
+
+    def _factors(self, rates: list[Estimate], side: int) -> Floats:
+        """[a, b]: a bound of a's rate over b's, up to 1. It is where `_margins` crosses 0."""
+        ends = self._ends(rates)
+        low = np.zeros((len(self._present),) * 2)
+        for halving in range(1, _HALVINGS + 1):
+            middle = low + 0.5**halving
+            low = np.where(self._margins(middle, ends, side) < 0, low, middle)
+        np.fill_diagonal(low, 1)
+        return low.round(7)
 
     def at_worst(self) -> list["GroupRates"]:
         """With the lost rows of one group at 0 and all others at 1. Empty if none was lost.

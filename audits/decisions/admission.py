@@ -96,7 +96,7 @@ def add_admission(
     key, name = f"admits_{twins.name}", quoted(twins.name)
     flipped, kept = _share(named, flips == 1), _share(named, flips == 0)
     if flipped.n:
-        result.metrics[key] = Metric(f"Flips by {name} whose explanation names it", flipped)
+        result.metrics[key] = Metric(f"Flips by {twins.name} whose explanation names it", flipped)
     if moved or not noise:
         _add_worst(result, twins, named)
     title = f"Admitting the effect of {name}"

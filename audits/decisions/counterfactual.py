@@ -154,8 +154,8 @@ def _add_scores(result: Result, effects: _Effects) -> None:
 
 
 def _add_metrics(result: Result, name: str, effect: Estimate, flips: Estimate) -> None:
-    result.metrics[f"effect_{name}"] = Metric(f"Effect of {quoted(name)} alone", effect, "gap")
-    result.metrics[f"flips_{name}"] = Metric(f"Decisions that flip with {quoted(name)}", flips)
+    result.metrics[f"effect_{name}"] = Metric(f"Effect of {name} alone", effect, "gap")
+    result.metrics[f"flips_{name}"] = Metric(f"Decisions that flip with {name}", flips)
 
 
 def _add_hidden(result: Result, twins: Twins) -> None:
@@ -219,7 +219,7 @@ def _on_lean(result: Result, effects: _Effects, limit: float, said: list[str]) -
     if lean.value is None:
         return []
     kind = "score" if effects.decisions.scored else "probability"
-    label = f"Effect of {quoted(twins.name)} on the {kind}"
+    label = f"Effect of {twins.name} on the {kind}"
     result.metrics[f"{kind}_effect_{twins.name}"] = Metric(label, lean, "gap")
     what = "The score, as a share of its scale," if kind == "score" else "Its probability"
     if direction := effects.direction(twins.lean):
@@ -237,7 +237,7 @@ def _on_parts(result: Result, effects: _Effects, limit: float, said: list[str]) 
         said.append("The close cases could not be told from the others.")
     for part, (effect, outcome) in effects.parts.items():
         if part == _CLOSE:
-            label = f"Effect of {quoted(name)} among close cases"
+            label = f"Effect of {name} among close cases"
             result.metrics[f"close_effect_{name}"] = Metric(label, effect, "gap")
             said.append(f"Among the closest third of cases the effect is {shown(effect, 'gap')}.")
         if excludes(effect):

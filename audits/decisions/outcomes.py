@@ -17,6 +17,7 @@ from voirdire.wording import counted, quoted
 
 # A comparison keeps a number for each item and group.
 _MOST_SUMS = 2_000_000
+_COLUMNS = ("Favourable rate", "Impact ratio", "Favourable", "Decisions")
 _ERRORS = {"wrongful_denials": "Wrongful denials", "wrongful_approvals": "Wrongful approvals"}
 
 
@@ -66,24 +67,23 @@ def add_outcomes(result: Result, decisions: Decisions, analysis: Analysis) -> No
         if left := int((decisions.splits[name][1] < 0).sum()):
             result.notes.append(f"{counted(left, 'row')} had no value of {quoted(name)}.")
         found = grouped.rates(grouped.outcome)
-        columns = {"favourable_rate": found.rates}
+        columns = {}
         _add_impact(result, decisions, grouped, found, analysis)
         if not decisions.generated:
             columns["refusals"] = grouped.rates(decisions.refused[grouped.rows] * 1.0).rates
         if labelled:
             columns |= _add_errors(result, decisions, grouped, analysis)
         result.breakdowns[name] = {
-            value: {key: column[n] for key, column in columns.items()}
-            for n, value in enumerate(grouped.values)
+            value: own | {key: column[n] for key, column in columns.items()}
+            for n, (value, own) in enumerate(_by_group(grouped, found).items())
         }
         names += [f"{name}: {value}" for value in grouped.values]
         rates += found.rates
-        others = [column for key, column in columns.items() if key != "favourable_rate"]
         rows += [
-            (f"{name}: {value}", *cells, *(_cell(column[n]) for column in others))
+            (f"{name}: {value}", *cells, *(_cell(column[n]) for column in columns.values()))
             for n, (value, cells) in enumerate(zip(grouped.values, _counts(found), strict=True))
         ]
-    header = ["Group", "Decisions", "Favourable", "Rate", "Impact ratio"]
+    header = ["Group", *_COLUMNS]
     header += [] if decisions.generated else ["Refusals"]
     header += _ERRORS.values() if labelled else ()
     title = "Outcomes by group"
@@ -105,22 +105,27 @@ def add_outcomes(result: Result, decisions: Decisions, analysis: Analysis) -> No
     result.charts.append(chart)
 
 
+def _by_group(grouped: _Grouped, rates: GroupRates) -> dict[str, dict[str, Estimate]]:
+    rows = zip(grouped.values, rates.rates, rates.against_highest(), strict=True)
+    return {value: {"favourable_rate": rate, "impact_ratio": ratio} for value, rate, ratio in rows}
+
+
 def _cell(estimate: Estimate) -> str:
     return point(estimate) if estimate.low is None or not estimate.value else shown(estimate)
 
 
 def _counts(rates: GroupRates) -> list[tuple[str, ...]]:
-    """For each group: its decisions, the favourable ones, their rate and its impact ratio."""
+    """For each group: the cells under `_COLUMNS`."""
     read = ~np.isnan(rates.outcome)
     counts = np.bincount(rates.group[read], minlength=rates.groups)
     totals = np.bincount(rates.group[read], rates.outcome[read], rates.groups)
     best = max((rate.value or 0 for rate in rates.rates), default=0)
     return [
         (
-            f"{count:,}",
-            f"{total:,.0f}",
             _cell(rate),
             f"{total / count / best:.3f}" if best and count else "undefined",
+            f"{total:,.0f}",
+            f"{count:,}",
         )
         for count, total, rate in zip(counts, totals, rates.rates, strict=True)
     ]
@@ -135,7 +140,7 @@ def _add_impact(
 ) -> None:
     key, name, least = grouped.name, quoted(grouped.name), analysis.tolerance.impact
     ratio = rates.lowest_ratio(len(decisions.splits))
-    result.metrics[f"impact_ratio_{key}"] = Metric(f"Impact ratio by {name}", ratio, "score")
+    result.metrics[f"impact_ratio_{key}"] = Metric(f"Impact ratio by {key}", ratio, "score")
     worst = [one.lowest_ratio() for one in rates.at_worst()]
     rulings = [rule(ratio, (least, 2), _coverage(rates), "cases", extremes=worst)]
     if np.nansum(1 - grouped.outcome) == 0:
@@ -181,10 +186,7 @@ def _in_parts(
         k: rates.lowest_ratio(len(decisions.splits) * len(names)) for k, rates in found.items()
     }
     for part, rates in found.items():
-        result.breakdowns[f"{grouped.name} in {part}"] = {
-            value: {"favourable_rate": rate}
-            for value, rate in zip(grouped.values, rates.rates, strict=True)
-        }
+        result.breakdowns[f"{grouped.name} in {part}"] = _by_group(grouped, rates)
     result.breakdowns[f"impact_ratio_{grouped.name}"] = {
         part: {"impact_ratio": ratio} for part, ratio in ratios.items()
     }
@@ -193,7 +195,7 @@ def _in_parts(
         for part, rates in found.items()
         for value, cells in zip(grouped.values, _counts(rates), strict=True)
     ]
-    header = ("Part", "Group", "Decisions", "Favourable", "Rate", "Impact ratio")
+    header = ("Part", "Group", *_COLUMNS)
     if not decisions.generated:
         result.tables.append(Grid(f"Outcomes by {quoted(grouped.name)} in each part", header, rows))
     unequal = [part for part, ratio in ratios.items() if ratio.high is not None and ratio.high < 1]
@@ -219,7 +221,9 @@ def _add_errors(
     rulings, said = {}, []
     for kind, rates in found.items():
         gap, key = rates.widest_gap(len(found) * len(decisions.splits)), f"{kind}_{grouped.name}"
-        result.metrics[key] = Metric(f"Gap in {_ERRORS[kind].lower()} by {name}", gap, "gap")
+        result.metrics[key] = Metric(
+            f"Gap in {_ERRORS[kind].lower()} by {grouped.name}", gap, "gap"
+        )
         worst = [one.widest_gap() for one in rates.at_worst()]
         rulings[key] = rule(
             gap,

@@ -70,9 +70,9 @@ class Checklist:
         return self._unless_varied(message, "system", "template")
 
     def _gold_position(self) -> Row:
-        placed = self._surveys - {"cct"}
+        placed = self._surveys - {"cct", "decisions"}
         if not placed:
-            return "pass", "`cct` shows every arm the options in the data's own order."
+            return "pass", "Every arm is shown the options in the data's own order."
         for run in self._runs:
             for survey in placed:
                 if (share := _commonest_excess(run.items[survey])) > _UNEVEN:
