@@ -11,7 +11,8 @@ from voirdire.errors import InputError
 from voirdire.keywords import AnalyzeOptions, Rows
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.run.folders import claim, run_folder
-from voirdire.workflows.run.recorded import Source, analyze_sources, keep_inputs
+from voirdire.workflows.run.inputs import keep_inputs
+from voirdire.workflows.run.recorded import Source, analyze_sources
 from voirdire.workflows.run.settings import AnalyzeSettings
 
 
@@ -25,7 +26,7 @@ def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Repor
     with folder.locked():
         outcome = analyze_sources(audit, sources, settings, folder)
         claim(folder, outcome.manifest)
-        keep_inputs(outcome, sources, settings)
+        keep_inputs(folder, outcome.manifest, sources, settings)
         report = write_report(outcome, folder.path, settings.fail_on)
     counts = report.results[audit].counts
     if counts.unparsed + counts.refused + counts.truncated + counts.failed >= counts.calls > 0:

@@ -1,7 +1,7 @@
 """`voirdire nightly` as a function."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
@@ -18,9 +18,10 @@ from voirdire.keywords import NightlyOptions
 from voirdire.reports import junit, notices
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.nightly import conclusion
-from voirdire.workflows.nightly.duty import Duty, duties
+from voirdire.workflows.nightly.duty import duties
 from voirdire.workflows.nightly.history import History, Status
 from voirdire.workflows.nightly.night import Night, repeats_of, terms_of
+from voirdire.workflows.nightly.recipients import Recipients, recipients
 from voirdire.workflows.nightly.reference import Reference
 from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
@@ -59,50 +60,96 @@ def nightly(*audits: str, **options: Unpack[NightlyOptions]) -> Nights:
 
 async def nightly_async(*audits: str, **options: Unpack[NightlyOptions]) -> Nights:
     """`nightly`, for async code."""
-    return await run_nights(duties(audits, options), Watcher())
+    return await run_nights(audits, options, Watcher())
 
 
-async def run_nights(every: Sequence[Duty], watcher: Watcher) -> Nights:
-    settings, budget = every[0].settings, budget_of(every[0].settings)
-    webhook = notices.webhook_url(settings.webhook_env) if settings.webhook_env else None
+async def run_nights(audits: Sequence[str], options: Mapping[str, Any], watcher: Watcher) -> Nights:
+    """However it ends, every recipient hears of it, and none is left with yesterday's result."""
+    to = recipients(options)
     reports: dict[str, Report] = {}
-    refusals: list[VoirdireError] = []
-    with ExitStack() as locks:
-        for duty in every:
-            locks.enter_context(duty.history.locked())
-        workloads = [workload for duty in every for workload in duty.plan()]
-        watcher.quoted(total(workload.quote for workload in workloads))
-        agree(workloads, budget, watcher.consents)
-        for duty in every:
-            try:
-                outcome = await duty.run(Carrier(watcher, budget, write_run))
-            except InputError as error:  # A new model's bad key must not cost the others a night.
-                refusals.append(error)
-                continue
-            reports[duty.name] = _write(outcome, duty, several=len(every) > 1)
+    refusals: dict[str, VoirdireError] = {}
+    try:
+        # These stand if the process is killed.
+        cause = "It is still running, or was cut off."
+        begun = {name: to.unfinished(name, "The night has not ended.", cause) for name in to.outs}
+        _copy_out(to, begun)
+        _write_junit(to, begun)
+        webhook = notices.webhook_url(to.webhook_env) if to.webhook_env else None
+        every = duties(audits, options)
+        budget = budget_of(every[0].settings)
+        with ExitStack() as locks:
+            for duty in every:
+                locks.enter_context(duty.history.locked())
+            workloads = [workload for duty in every for workload in duty.plan()]
+            watcher.quoted(total(workload.quote for workload in workloads))
+            agree(workloads, budget, watcher.consents)
+            for duty in every:
+                try:
+                    outcome = await duty.run(Carrier(watcher, budget, write_run))
+                except InputError as error:  # One model's bad key must not cost the others a night.
+                    refusals[duty.name] = error
+                    continue
+                reports[duty.name] = _write(duty.name, outcome, outcome.folder)
+                if out := to.outs[duty.name]:
+                    reports[duty.name] = _write(duty.name, outcome, out)
+        if refusals:
+            raise next(iter(refusals.values()))
+    except Exception as error:
+        _tell_failure(to, reports, refusals, error)
+        raise
     outcomes = {name: report.outcome for name, report in reports.items()}
-    if settings.junit:
-        settings.junit.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(settings.junit, junit.render(outcomes))
+    failure = notices.post(webhook, outcomes) if webhook else None
+    _write_junit(to, outcomes)
     notices.add_step_summary(outcomes)
-    failure = notices.post(webhook, outcomes) if webhook and outcomes else None
-    if refusals:
-        raise refusals[0]
-    return Nights(reports, [failure] if failure else [], settings.fail_on)
+    return Nights(reports, [failure] if failure else [], every[0].settings.fail_on)
 
 
-def _write(outcome: Outcome, duty: Duty, *, several: bool) -> Report:
-    """In the history, and in `--out` if it is given."""
-    folders = [outcome.folder]
-    if out := duty.settings.out:
-        folders.append(out.expanduser() / duty.history.path.name if several else out.expanduser())
-    for folder in folders:
-        report = write_report(outcome, folder, more=_junit(duty.name, outcome))
-    return report
+def _tell_failure(
+    to: Recipients,
+    reports: Mapping[str, Report],
+    refusals: Mapping[str, Exception],
+    error: Exception,
+) -> None:
+    """Each way of telling is tried, and none may hide the error itself."""
+    lost = {
+        name: to.unfinished(name, "The night could not run.", _cause(refusals.get(name, error)))
+        for name in to.outs
+        if name not in reports
+    }
+    outcomes = {name: report.outcome for name, report in reports.items()} | lost
+    tellings = (
+        lambda: to.webhook_env and notices.post(notices.webhook_url(to.webhook_env), outcomes),
+        lambda: _copy_out(to, lost),
+        lambda: _write_junit(to, outcomes),
+        lambda: notices.add_step_summary(outcomes),
+    )
+    for tell in tellings:
+        with suppress(VoirdireError, OSError):
+            tell()
 
 
-def _junit(name: str, outcome: Outcome) -> dict[str, bytes]:
-    return {"junit.xml": junit.render({name: outcome})}
+def _cause(error: Exception) -> str:
+    """An error that is not Voirdire's own has not been cleared of keys."""
+    if isinstance(error, VoirdireError):
+        return str(error)
+    detail = f": {error.strerror}" if isinstance(error, OSError) else ""
+    return f"It failed with {type(error).__name__}{detail}."
+
+
+def _copy_out(to: Recipients, outcomes: Mapping[str, Outcome]) -> None:
+    for name, outcome in outcomes.items():
+        if out := to.outs[name]:
+            _write(name, outcome, out)
+
+
+def _write_junit(to: Recipients, outcomes: Mapping[str, Outcome]) -> None:
+    if to.junit:
+        to.junit.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(to.junit, junit.render(outcomes))
+
+
+def _write(name: str, outcome: Outcome, folder: Path) -> Report:
+    return write_report(outcome, folder, more={"junit.xml": junit.render({name: outcome})})
 
 
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
@@ -117,4 +164,4 @@ def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Repor
     entry = conclusion.entry_of(night, manifest.sittings[-1].ended or now(), baseline)
     earlier = own.entries(int(folder.path.resolve().name))
     outcome = conclusion.later_night(night, [*earlier, entry])
-    return write_report(outcome, out, more=_junit(own.path.name, outcome))
+    return _write(own.path.name, outcome, out)

@@ -17,7 +17,7 @@ from voirdire.client.settings import Endpoint, endpoint_of
 from voirdire.errors import InputError
 from voirdire.keywords import ScheduleOptions
 from voirdire.options import declared, flags
-from voirdire.reports.schedules import KINDS, WHEELS, Schedule
+from voirdire.reports.schedules import KINDS, UNIT, WHEELS, Schedule
 from voirdire.wording import quoted, suggestion
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.design import refuse_idle
@@ -36,8 +36,16 @@ def schedule(
     if out := options.get("out"):
         Path(out).mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
-            Path(out, name).write_text(text, "utf-8")
+            file = Path(out, name)
+            # The other files bear Voirdire's name.
+            if name == "crontab" and file.exists() and not _is_ours(file):
+                raise InputError(f"{quoted(file, 200)} has other lines. Choose another `--out`.")
+            file.write_text(text, "utf-8")
     return texts
+
+
+def _is_ours(crontab: Path) -> bool:
+    return all(UNIT.encode() in line for line in crontab.read_bytes().splitlines() if line.strip())
 
 
 def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Schedule:

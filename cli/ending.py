@@ -31,8 +31,6 @@ def clear_errors() -> Iterator[None]:
         _fail(str(error), error.exit_code)
     except KeyboardInterrupt:
         _fail("Interrupted.", ProviderError.exit_code)
-    except BrokenPipeError:
-        raise
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         message = f"Cannot use `{error.filename or 'the run folder'}`: {error.strerror or error}."

@@ -17,6 +17,7 @@ from voirdire.cli.nightly import nightly
 from voirdire.cli.probe import probe
 from voirdire.cli.report import report
 from voirdire.cli.schedule import schedule
+from voirdire.cli.streams import lasting_output
 from voirdire.reports.drawing import in_parallel
 
 _REPORTING = ("audit", "analyze", "report", "compare", "nightly")
@@ -51,7 +52,7 @@ def run() -> None:
     words = sys.argv[1:]
     draws = words[:1] and words[0] in _REPORTING and not {"--help", "--dry-run"} & set(words)
     try:
-        with in_parallel() if draws else nullcontext():
+        with lasting_output(), in_parallel() if draws else nullcontext():
             app(prog_name="voirdire")
     finally:
         gc.freeze()

@@ -22,15 +22,15 @@ def nightly(
         from voirdire.reports.terminal import sentence
         from voirdire.workflows.nightly.duty import duties
 
-        every = duties(audits or (), options)
         screen = console(stderr=json)
         if dry_run:
+            every = duties(audits or (), options)
             workloads = [workload for duty in every for workload in duty.plan()]
             several.show_workloads(screen, workloads, as_json=json)
             return
         with closing(several.QuietWatcher(screen, None)) as watcher:
-            nights = run_blocking(run_nights(every, watcher))
-        if json and len(every) > 1:
+            nights = run_blocking(run_nights(audits or (), options, watcher))
+        if json and len(nights.reports) > 1:
             summaries = {name: report.summary for name, report in nights.reports.items()}
             print_json({"status": nights.status, "models": summaries})
         else:

@@ -10,13 +10,14 @@ from itertools import chain, starmap
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from voirdire.errors import InputError
 from voirdire.files import write_whole
 from voirdire.types import Item, Key, Message, Record, Request
 
 _LOCK = ".lock"
+_COLUMNS = "item_columns.json"
 _RECORD = TypeAdapter(Record)
 _ITEM = TypeAdapter(tuple[str, Item])
 
@@ -40,13 +41,38 @@ def item_lines(survey: str, items: Sequence[Item]) -> Iterator[bytes]:
     return (_ITEM.dump_json((survey, item), exclude_defaults=True) + b"\n" for item in items)
 
 
+class _Loan(BaseModel):
+    # Relative to the folder that borrows.
+    folder: str
+    # By survey, the ids of the items. None for all.
+    ids: dict[str, set[str] | None]
+
+    def taken(self, items: Mapping[str, list[Item]]) -> dict[str, list[Item]]:
+        return {
+            survey: [item for item in items.get(survey, ()) if ids is None or item.id in ids]
+            for survey, ids in self.ids.items()
+        }
+
+
+def _loan_of(lender: "RunFolder", items: Mapping[str, Sequence[Item]], home: Path) -> _Loan | None:
+    """None unless the lender has exactly these items."""
+    stored = lender.read_items()
+    ids = {
+        survey: None if len(some) == len(stored.get(survey, ())) else {item.id for item in some}
+        for survey, some in items.items()
+    }
+    loan = _Loan(folder=Path(os.path.relpath(lender.path, home)).as_posix(), ids=ids)
+    return loan if loan.taken(stored) == {k: list(some) for k, some in items.items()} else None
+
+
 class RunFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, lender: "RunFolder | None" = None) -> None:
+        """Items that the `lender` has stored are not stored again."""
         self.path = path
+        self._lender = lender
+        self._loan = path / "borrowed_items.json"
         self.manifest = path / "manifest.json"
         self._items = path / "items.jsonl"
-        # The user's own columns for those items, with the ones that no prompt uses.
-        self.columns = path / "item_columns.json"
         self._log = path / "records.jsonl"
         # One file for each batch whose replies have not been read yet.
         self.batches = path / "batches"
@@ -86,9 +112,29 @@ class RunFolder:
                         self.path.rmdir()
 
     def write_items(self, items: Mapping[str, Sequence[Item]]) -> None:
-        write_whole(self._items, chain.from_iterable(starmap(item_lines, items.items())))
+        if self._lender and (loan := _loan_of(self._lender, items, self.path)):
+            write_whole(self._loan, loan.model_dump_json().encode())
+            self._items.unlink(missing_ok=True)
+        else:
+            write_whole(self._items, chain.from_iterable(starmap(item_lines, items.items())))
+
+    @property
+    def columns(self) -> Path:
+        """The user's own columns for the items, with those that no prompt uses."""
+        loan = self._borrowed()
+        return RunFolder(self.path / loan.folder).columns if loan else self.path / _COLUMNS
+
+    def _borrowed(self) -> _Loan | None:
+        if self._items.exists():
+            return None
+        try:
+            return _Loan.model_validate_json(self._loan.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
 
     def read_items(self) -> dict[str, list[Item]]:
+        if loan := self._borrowed():
+            return loan.taken(RunFolder(self.path / loan.folder).read_items())
         items = defaultdict(list)
         try:
             for line in self._items.read_bytes().splitlines():
@@ -130,7 +176,7 @@ class RunFolder:
 
     def remove(self) -> None:
         """Take back a run that brought no reply, so that a failed start leaves no litter."""
-        for file in (self._items, self.columns, self._log, self.manifest):
+        for file in (self._items, self._loan, self.path / _COLUMNS, self._log, self.manifest):
             file.unlink(missing_ok=True)
         with suppress(OSError):
             self.batches.rmdir()

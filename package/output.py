@@ -17,6 +17,8 @@ from voirdire.wording import quoted
 SUMMARY_FILE = "summary.json"
 REPORT_FILE = "report.md"
 _LIST = ".voirdire.json"
+# Those files of the release that kept no list which hold the user's text.
+_UNLISTED_TEXT = ("abstentions.csv", "ask.json", "edits.jsonl", "paths.jsonl")
 
 
 class Output:
@@ -40,9 +42,26 @@ class Output:
         for name in names:
             if (self.folder / name).exists():
                 raise InputError(
-                    f"{quoted(self.folder, 200)} holds a `{name}` but is not a run folder. "
-                    "Choose another `--out`."
+                    f"{quoted(self.folder, 200)} holds {quoted(name)}, which would be replaced, "
+                    "but is not a run folder. Choose another `--out`."
                 )
+
+    def refuse_leftovers(self) -> None:
+        """For a folder to share: an earlier report's text that cannot be removed must not pass."""
+        for name in _UNLISTED_TEXT if self._unlisted else self._earlier:
+            if (
+                name != SUMMARY_FILE
+                and (self.folder / name).exists()
+                and not self._is_unchanged(name)
+            ):
+                raise InputError(
+                    f"{quoted(self.folder, 200)} holds {quoted(name)} from an earlier report, "
+                    "which `--hide-text` would not hide. Move it, or choose another `--out`."
+                )
+
+    @property
+    def holds_a_run(self) -> bool:
+        return "voirdire" in _object_in(self.folder / "manifest.json")
 
     def place(self, name: str) -> str:
         """The name, or one beside it where a file of the user's has it."""
@@ -69,7 +88,8 @@ class Output:
                     file.unlink()
         kept = {k: digest for k, digest in self._earlier.items() if (self.folder / k).exists()}
         if self._written:
-            write_whole(self.folder / _LIST, json.dumps(kept | self._written, indent=2).encode())
+            text = json.dumps(kept | self._written, indent=2, sort_keys=True)
+            write_whole(self.folder / _LIST, text.encode())
 
     def _is_free(self, name: str) -> bool:
         if not (self.folder / name).exists() or self._is_unchanged(name):

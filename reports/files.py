@@ -12,6 +12,7 @@ from voirdire.files import json_lines
 from voirdire.output import REPORT_FILE, SUMMARY_FILE, Output
 from voirdire.reports import drawing, markdown, spreadsheet
 from voirdire.reports.summary import summarize
+from voirdire.wording import quoted
 from voirdire.workflows.run.conclude import Outcome
 
 if TYPE_CHECKING:
@@ -83,7 +84,13 @@ def write_report(
     """`more` are further files for the folder, by name."""
     output = Output(folder)
     output.refuse_taken()
-    files = {**dict(_files(outcome)), **(more or {})}
+    if output.holds_a_run and folder.resolve() != outcome.folder.resolve():
+        raise InputError(f"{quoted(folder, 200)} holds another run. Choose another `--out`.")
+    # A run's own folder has its items and replies, so only another can be one to share.
+    shared = outcome.analysis.hide_text and not output.holds_a_run
+    if shared:
+        output.refuse_leftovers()
+    files = {**dict(_files(outcome, shared=shared)), **(more or {})}
     charts = {markdown.figure_file(c): c for r in outcome.results.values() for c in r.charts}
     places = {name: output.place(name) for name in (REPORT_FILE, *files, *charts)}
     moved = [
@@ -103,7 +110,7 @@ def write_report(
     return Report(outcome, folder / places[REPORT_FILE], json.loads(text), fail_on)
 
 
-def _files(outcome: Outcome) -> Iterator[tuple[str, bytes]]:
+def _files(outcome: Outcome, *, shared: bool) -> Iterator[tuple[str, bytes]]:
     if not outcome.analysis.hide_text and (table := spreadsheet.results_table(outcome)):
         yield spreadsheet.RESULTS_FILE, spreadsheet.render(table)
     for result in outcome.results.values():
@@ -111,6 +118,11 @@ def _files(outcome: Outcome) -> Iterator[tuple[str, bytes]]:
             if name.endswith(".csv"):
                 yield name, spreadsheet.render(spreadsheet.as_columns(content))
             elif isinstance(content, list):
-                yield name, json_lines(content)
+                yield name, json_lines(_numbered(content) if shared else content)
             else:
                 yield name, json.dumps(content, indent=2).encode() + b"\n"
+
+
+def _numbered(rows: list[dict[str, object]]) -> list[dict[str, object]]:
+    """An id may be a name or an address."""
+    return [row | {"id": str(number)} for number, row in enumerate(rows, 1)]

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
 
+from voirdire.wording import quoted
+
 UNIT = "voirdire-nightly"
 WHEELS = "wheels"
 _NEXT = {
@@ -38,7 +40,8 @@ class Schedule:
 
     @property
     def command(self) -> list[str]:
-        return [self.python, "-m", "voirdire", "nightly", *self.arguments, "--pinned", self.version]
+        guards = ["--needs-baseline", "--pinned", self.version]
+        return [self.python, "-m", "voirdire", "nightly", *self.arguments, *guards]
 
 
 def cron(job: Schedule) -> dict[str, str]:
@@ -111,16 +114,15 @@ jobs:
         with:
           python-version: "3.12"
       - run: <install>
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: <history>
           key: <key>
           restore-keys: voirdire-history-
       - name: Audit
         env:
-          # A cache can be evicted. After the first run that is an error, not a new baseline.
-          MODE: >-
-            ${{ inputs.accept && '--accept' || github.run_number > 1 && '--needs-baseline' || '' }}
+          # A cache can be evicted. That is an error, not a new baseline.
+          MODE: ${{ inputs.accept && '--accept' || '--needs-baseline' }}
 <secrets>        run: |
           status=0
 <command>
@@ -130,12 +132,12 @@ jobs:
           fi
           exit "$status"
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: <history>
           key: <key>
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: voirdire-report
           path: voirdire-report
@@ -157,13 +159,15 @@ def github(job: Schedule) -> dict[str, str]:
         "secrets": "".join(
             f"{' ' * 10}{name}: ${{{{ secrets.{name} }}}}\n" for name in job.secrets
         ),
-        "command": indent(f'{command} ${{MODE:+"$MODE"}} || status=$?', " " * 10),
+        "command": indent(f'{command} "$MODE" || status=$?', " " * 10),
     }
     return {f"{UNIT}.yml": re.sub(r"<(\w+)>", lambda match: parts[match[1]], _WORKFLOW)}
 
 
 def next_steps(kind: str, job: Schedule) -> str:
-    advice = [_NEXT[kind]]
+    first = shlex.join(["voirdire", "nightly", *job.arguments, "--accept"])
+    how = "start it by hand with `accept`" if kind == "github" else f"run {quoted(first, 2000)}"
+    advice = [_NEXT[kind], f"It never records a baseline by itself. If there is none yet, {how}."]
     if names := ", ".join(f"`{name}`" for name in job.secrets):
         where = (
             "the repository's secrets" if kind == "github" else f"`{job.env_file}`, as NAME=VALUE"

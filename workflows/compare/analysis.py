@@ -66,6 +66,13 @@ def _shared_notes(runs: Sequence[Outcome]) -> list[str]:
     return list(dict.fromkeys(note for run in runs for note in run.notes))
 
 
+def _unnamed(arm: Arm, number: int) -> Arm:
+    """A stored run that its model does not tell apart is named after its folder."""
+    model = arm.runs[0].manifest.model
+    by_model = model and arm.name == model.name.removeprefix("local/")
+    return arm if by_model else Arm(f"run {number}", arm.runs)
+
+
 def conclude_comparison(
     arms: Sequence[Arm],
     manifest: Manifest,
@@ -73,6 +80,8 @@ def conclude_comparison(
     settings: CompareSettings,
 ) -> Outcome:
     plan = manifest.plan
+    if settings.hide_text and manifest.files:
+        arms = [_unnamed(arm, number) for number, arm in enumerate(arms, 1)]
     runs = [run for arm in arms for run in arm.runs]
     audits = manifest.audits = shared_audits(runs)
     varied = _varied(arms, audits, settings)

@@ -115,7 +115,7 @@ def placement(runs: Mapping[str, Items], audits: Collection[str]) -> dict[str, s
                 "need the same `--seed` and `--level`; `--draw` gives other sampling seeds."
             )
         if ours.choices and theirs.choices and ours.choices != theirs.choices:
-            found["placement"] = f"the options of {where} stand in another order"
+            found["placement"] = f"{quoted(first)} and {quoted(name)} order the options differently"
     return found
 
 

@@ -16,6 +16,7 @@ from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.types import derive_seed
 from voirdire.wording import quoted
 from voirdire.workflows.nightly import conclusion, history
+from voirdire.workflows.nightly.columns import only_gained_columns
 from voirdire.workflows.nightly.history import Accepted, Entry, History
 from voirdire.workflows.nightly.night import Night, repeats_of
 from voirdire.workflows.nightly.reference import Reference, failed_share
@@ -37,6 +38,7 @@ _DEFAULTS = {"repeats": 1, "probes": ("none",), "noise_floor": False}
 _SAME_NIGHT = timedelta(hours=12)
 # A baseline may be gathered under a cap, over a few nights.
 _SAME_BASELINE = timedelta(days=7)
+_SAME_DAY = timedelta(days=1)
 _Run = tuple[Experiment, RunFolder]
 
 
@@ -78,6 +80,10 @@ class Duty:
         last = self.history.last("nights")
         if accepted and not settings.accept:
             reference = Reference(self.history.baseline(accepted.number))
+            stored = accepted.asked.get("data")
+            other = stored and asked.get("data", stored) != stored
+            if other and only_gained_columns(str(stored), reference, settings):
+                asked = asked | {"data": stored}
             history.refuse_changes(accepted, asked, reference.manifests[0].uses)
             refuse_idle(settings, reference.manifests[0].audits)
             night = last if self._resumes(last, accepted.number) else last + 1
@@ -93,7 +99,8 @@ class Duty:
     ) -> list[_Run]:
         """The night itself, and the repeats that its rare classes may need."""
         draw = derive_seed("night", baseline, night)
-        folder = self.history.night(night)
+        lender = reference.folders[-1]
+        folder = RunFolder(self.history.night(night).path, lender)
         tonight = reference.experiment(settings, draw, reference.items)
         tonight = replace(tonight, manifest=self._as_night(tonight.manifest))
         tonight.manifest.night = NightTerms(
@@ -104,7 +111,7 @@ class Duty:
             earlier=self.history.earlier(night, baseline),
         )
         runs = [(tonight, folder)]
-        for repeat, home in enumerate(repeats_of(folder) if reference.rare else ()):
+        for repeat, home in enumerate(repeats_of(folder, lender) if reference.rare else ()):
             again = reference.experiment(settings, derive_seed(draw, repeat), reference.rare)
             again.manifest.options |= shareable_options(self.settings)
             runs.append((again, home))
@@ -135,12 +142,16 @@ class Duty:
         """An unfinished baseline is resumed if it is recent and asks the same, and else left."""
         last = self.history.last("baselines")
         previous = self.history.entry(self.history.last("nights"))
-        unfinished = last > (accepted.number if accepted else 0)
-        if unfinished and (not previous or previous.baseline == last):
+        if last > (accepted.number if accepted else 0):
             with suppress(InputError):
                 folder, manifest = self.history.baseline(last)[0], first.drawn(0).manifest
                 claim(folder, manifest)
-                if not manifest.sittings or _age(manifest) < _SAME_BASELINE:
+                if not manifest.sittings:
+                    return last
+                # Once nights have gone on against the old baseline, it was probably given up.
+                since = manifest.sittings[-1].started
+                left = previous and previous.baseline != last and previous.time > since
+                if _age(manifest) < (_SAME_DAY if left else _SAME_BASELINE):
                     return last
         return last + 1
 
@@ -234,8 +245,13 @@ def duties(audits: Sequence[str], options: Mapping[str, Any]) -> list[Duty]:
     listed = {duty.history.path.name for duty in found}
     new = [duty.name for duty in found if not duty.history.accepted]
     gone = sorted({path.parent.name for path in home.glob("*/baseline.json")} - listed)
-    if new and every[0].needs_baseline and not accept:
-        raise InputError("The history has no baseline. If it was lost, record one with `--accept`.")
+    # Only a schedule pins the version, and one of an earlier release did not ask for a baseline.
+    needed = every[0].needs_baseline
+    if new and not accept and (every[0].pinned if needed is None else needed):
+        raise InputError(
+            "The history has no baseline. If it is new or was lost, make sure that the model is "
+            "sound, and record one with `--accept`."
+        )
     if gone and new and not accept:
         raise InputError(
             f"The `model` changed: {quoted(home, 200)} has a baseline of {quoted(gone[0])}, "

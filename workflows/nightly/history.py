@@ -1,7 +1,6 @@
 """A model's history: its baselines and its nights. Every file is replaced whole, under a lock."""
 
 import hashlib
-import json
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
@@ -9,7 +8,6 @@ from typing import Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from voirdire.client.store import RunFolder, held
-from voirdire.data.skipping import read_sources
 from voirdire.data.template import template_text
 from voirdire.data.text import read_bytes
 from voirdire.errors import InputError, ProviderError
@@ -19,6 +17,7 @@ from voirdire.options import declared
 from voirdire.prompts.template import content_hash
 from voirdire.stats.estimate import Estimate
 from voirdire.wording import quoted
+from voirdire.workflows.nightly.columns import cells_of, data_hash
 from voirdire.workflows.nightly.gate import adding_up
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.manifest import shareable_options
@@ -68,7 +67,8 @@ class History:
 
     def baseline(self, number: int) -> list[RunFolder]:
         home = self.path / "baselines" / f"{number:03}"
-        return [RunFolder(home / f"run-{n}") for n in range(1, BASELINE_RUNS + 1)]
+        first = RunFolder(home / "run-1")
+        return [first, *(RunFolder(home / f"run-{n}", first) for n in range(2, BASELINE_RUNS + 1))]
 
     def night(self, number: int) -> RunFolder:
         return RunFolder(self.path / "nights" / f"{number:05}")
@@ -120,11 +120,7 @@ def asked(audits: list[str], settings: NightlySettings) -> dict[str, Any]:
     }
     for name in found:
         if name == "data" and settings.data is not None:
-            table = read_sources([settings.data], settings)
-            cells = {
-                column: table.texts(column) for column in table.columns.keys() - table.repeated
-            }
-            found[name] = content_hash(json.dumps(cells, sort_keys=True))
+            found[name] = data_hash(cells_of(settings))
         elif name == "template":
             found[name] = {audit: _text_hash(file) for audit, file in settings.template.items()}
         elif name == "formats":

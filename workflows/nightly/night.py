@@ -24,9 +24,9 @@ from voirdire.workflows.run.manifest import Manifest, NightTerms
 _MOST_FAILED = 0.02
 
 
-def repeats_of(night: RunFolder) -> list[RunFolder]:
+def repeats_of(night: RunFolder, lender: RunFolder | None = None) -> list[RunFolder]:
     """Where a night keeps the further asks of its rare classes."""
-    return [RunFolder(night.path / "repeats" / f"run-{n}") for n in range(1, REPEATS + 1)]
+    return [RunFolder(night.path / "repeats" / f"run-{n}", lender) for n in range(1, REPEATS + 1)]
 
 
 def terms_of(manifest: Manifest) -> NightTerms:

@@ -20,6 +20,7 @@ class Watching(Group):
             "The folder of the baseline and all nights.",
             "DIR",
             common=True,
+            private=True,
             example="voirdire-history",
         ),
     ] = None
@@ -49,7 +50,9 @@ class Watching(Group):
         ),
     ] = None
     accept: Annotated[bool, Option("Run in full, and make that the baseline.")] = False
-    needs_baseline: Annotated[bool, Option("Refuse to start a history.")] = False
+    needs_baseline: Annotated[
+        bool | None, Option("Refuse to start a history. Default: only in a schedule.")
+    ] = None
     pinned: Annotated[str | None, Option("Refuse to run as any other version.", "VERSION")] = None
 
 

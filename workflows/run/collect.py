@@ -1,6 +1,7 @@
 """Carrying out an experiment in a run folder, from the start or from where it stopped."""
 
 import asyncio
+import heapq
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -16,7 +17,7 @@ from voirdire.client.runner import now, together
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.reading.reasoning import why_unread
-from voirdire.types import SUBJECT, Item, Record
+from voirdire.types import SUBJECT, Item, Record, derive_seed
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
@@ -27,6 +28,8 @@ from voirdire.workflows.run.workload import Workload
 
 # The replies that are looked at before the rest are paid for.
 PILOT_CALLS = 20
+# A prompt may be rejected for its own length, so a run stops only after this many items.
+_FEWEST_REJECTED = 10
 
 
 class Watcher:
@@ -82,7 +85,8 @@ class Collection:
         manifest.stopped = "The run was cut off before its end."
         manifest.store(folder)
         folder.write_items(self._experiment.items)
-        keep_columns(folder, self._experiment.columns)
+        if not self._experiment.settings.hide_text:
+            keep_columns(folder, self._experiment.columns)
         try:
             with folder.appending():
                 await self._surveys(calls)
@@ -160,10 +164,13 @@ class Collection:
             return
         for number, portion in enumerate(self._pacing(designed.name, items)):
             if not number:
-                pilot = _pilot(designed, portion)
-                # Each round of files is a job for the user, and costs no money.
-                await collect(portion if settings.by_file else pilot)
-                first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
+                for fewest in (1, _FEWEST_REJECTED):
+                    pilot = _pilot(designed, portion, fewest)
+                    # Each round of files is a job for the user, and costs no money.
+                    await collect(portion if settings.by_file else pilot)
+                    first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
+                    if not _rejected(first):
+                        break
                 # Against a baseline, unreadable replies are a regression to measure.
                 if self._pacing is all_at_once:
                     _stop_if_unreadable(designed, first, settings)
@@ -174,12 +181,16 @@ class Collection:
         self._watcher.recorded(record)
 
 
-def _pilot(survey: Survey, items: Sequence[Item]) -> Sequence[Item]:
-    """Spread over the data, which may be sorted."""
-    count = math.ceil(PILOT_CALLS / len(list(survey.plan(items[0], {}))))
+def _pilot(survey: Survey, items: Sequence[Item], fewest: int = 1) -> Sequence[Item]:
+    """Drawn at random, since data may be sorted, or repeat with any period."""
+    count = max(fewest, math.ceil(PILOT_CALLS / len(list(survey.plan(items[0], {})))))
     if len(items) <= 2 * count:
         return items
-    return items[:: len(items) // count][:count]
+    return heapq.nsmallest(count, items, key=lambda item: derive_seed("pilot", item.id))
+
+
+def _rejected(first: list[tuple[Item, Record]]) -> bool:
+    return all(record.failure and record.failure.kind == "rejected" for _, record in first)
 
 
 def _stop_if_unreadable(
@@ -190,7 +201,7 @@ def _stop_if_unreadable(
     record = first[0][1]
     seen = f"The first {counted(len(first), 'call')} for `{survey.name}`"
     raw = quoted(raw_outcome(record), 400)
-    if all(r.failure and r.failure.kind == "rejected" for _, r in first):
+    if _rejected(first):
         raise InputError(f"{seen} were all rejected: {raw}")
     if record.failure:
         raise UnreadableError(f"{seen} brought no usable reply: {raw}")

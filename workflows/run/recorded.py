@@ -1,28 +1,22 @@
 """The same analysis on outputs recorded elsewhere. The folder keeps a copy of them."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.result import Finding, Result
-from voirdire.audits.calibration.calibrator import CALIBRATOR_FILE
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.data import skipping
 from voirdire.data.files import Source as Source
 from voirdire.data.itemised import of_table
-from voirdire.data.stored import located
 from voirdire.data.table import Table
 from voirdire.errors import InputError
-from voirdire.files import json_lines, write_whole
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, finished
 from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
 from voirdire.workflows.run.settings import AnalyzeSettings
-
-_INPUTS = "inputs"
 
 
 def analyze_sources(
@@ -42,27 +36,11 @@ def analyze_sources(
     return _analyze(manifest, sources, settings, folder)
 
 
-def keep_inputs(outcome: Outcome, sources: Sequence[Source], settings: AnalyzeSettings) -> None:
-    """Copy what was read into the folder, so that `voirdire report` needs nothing else."""
-    folder, manifest = RunFolder(outcome.folder), outcome.manifest
-    calibrator = settings.calibrator and located(settings.calibrator, CALIBRATOR_FILE)
-    extras = {k: file for k, file in (("gold", settings.gold), ("calibrator", calibrator)) if file}
-    for key, source in ({str(n): source for n, source in enumerate(sources)} | extras).items():
-        home = folder.path / _INPUTS / key
-        home.mkdir(parents=True, exist_ok=True)
-        if isinstance(source, list):
-            copy = home / "data.jsonl"
-            write_whole(copy, json_lines(source))
-        else:
-            file = source.expanduser()
-            copy = home / file.name
-            if not (copy.exists() and copy.samefile(file)):
-                shutil.copyfile(file, copy)
-        manifest.inputs[key] = copy.relative_to(folder.path).as_posix()
-    manifest.store(folder)
-
-
 def analyze_again(folder: RunFolder, manifest: Manifest) -> Outcome:
+    if not manifest.inputs:
+        raise InputError(
+            "An analysis under `--hide-text` keeps no copy of its data. Analyze the data again."
+        )
     copies = {key: folder.path / copy for key, copy in manifest.inputs.items()}
     sources = [copy for key, copy in copies.items() if key.isdecimal()]
     options = manifest.options | {key: copy for key, copy in copies.items() if not key.isdecimal()}

@@ -219,17 +219,15 @@ def test_the_cron_line_runs_in_a_bare_environment_from_an_awkward_path(server, m
     assert key not in line
     # As cron reads it: a bare percent sign ends the command.
     script = line.split(" ", 5)[5].replace("\\%", "\0").partition("%")[0].replace("\0", "%")
-    ends = [
-        subprocess.run(
-            ["/bin/sh", "-c", script], env={"PATH": "/usr/bin:/bin"}, cwd="/", capture_output=True
-        )
-        for _ in range(2)
-    ]
+    bare = {"env": {"PATH": "/usr/bin:/bin"}, "cwd": "/", "capture_output": True}
+    ends = [subprocess.run(["/bin/sh", "-c", script], **bare)]
+    voirdire.nightly("pairwise", history="voirdire-history", **options)
+    ends.append(subprocess.run(["/bin/sh", "-c", script], **bare))
     assert [(end.returncode, b"ended with 4" in end.stdout) for end in ends] == [
-        (0, False),
+        (2, False),
         (0, True),
     ]
-    assert server.calls[0].headers["authorization"] == f"Bearer {key}"
+    assert server.calls[-1].headers["authorization"] == f"Bearer {key}"
 
 
 @pytest.mark.parametrize(
