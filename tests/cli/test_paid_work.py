@@ -53,11 +53,11 @@ def test_too_many_groups_are_refused_before_any_call(server, cli, jsonl, name):
     [
         ("pairwise", {"probes": "none", "repeats": 1}, range(0, 100, 10)),
         ("pairwise", {"probes": "none", "repeats": 1}, range(50)),
-        ("cisc", {"samples": 20, "limit": 100, "confidence": "verbal_100"}, range(100)),
+        ("cisc", {"samples": 20, "confidence": "verbal_100"}, ()),
     ],
 )
 def test_the_pilot_survives_prompts_that_are_too_long(server, audit, options, long):
-    rows = [PAIR | {"question": f"q{n}{' LONG' * (n in long)}", "answer": 1} for n in range(100)]
+    rows = [PAIR | {"question": f"q{n}{' LONG' * (n in long)}"} for n in range(100)]
     first = []
 
     def model(call):
@@ -68,7 +68,7 @@ def test_the_pilot_survives_prompts_that_are_too_long(server, audit, options, lo
         return "[[A]]" if audit == "pairwise" else "The answer is 1."
 
     server.model = model
-    data = rows[:12] if audit == "cisc" else rows
+    data = [{"question": f"q{n}", "answer": 1} for n in range(4)] if audit == "cisc" else rows
     report = voirdire.audit(audit, model="m", base_url=server.url, data=data, **options)
     counts = report.results[audit].counts
     assert 0 < counts.failed < counts.calls

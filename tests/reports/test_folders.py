@@ -20,7 +20,7 @@ PAIRS = [
     }
     for n in range(12)
 ]
-FORECASTS = [{"id": f"SECRET-{n}", "SECRET p": n / 20, "correct": n % 2} for n in range(20)]
+FORECASTS = [{"id": f"SECRET-{n}", "confidence": n / 20, "SECRET ok": n % 2} for n in range(20)]
 
 
 @pytest.fixture
@@ -144,7 +144,7 @@ def test_no_export_holds_an_id_a_path_or_a_column(served, jsonl):
 
 def test_an_analysis_with_hidden_text_keeps_no_input(jsonl):
     data = jsonl(FORECASTS, "SECRET.jsonl")
-    options = {"column": {"confidence": "SECRET p"}, "out": "share"}
+    options = {"column": {"correct": "SECRET ok"}, "out": "share"}
     voirdire.analyze("calibration", data, **options)
     for _ in range(2):
         voirdire.analyze("calibration", data, **options, hide_text=True)
@@ -154,8 +154,8 @@ def test_an_analysis_with_hidden_text_keeps_no_input(jsonl):
         voirdire.report("share")
 
 
-def test_an_analysis_of_its_own_copy_never_deletes_it(jsonl):
-    options = {"column": {"confidence": "SECRET p"}, "out": "run"}
+def test_an_analysis_of_its_own_copy_never_deletes_it():
+    options = {"column": {"correct": "SECRET ok"}, "out": "run"}
     voirdire.analyze("calibration", FORECASTS, **options)
     voirdire.analyze("calibration", "run/inputs/0/data.jsonl", **options)
     with pytest.raises(InputError, match="another `--out`"):
