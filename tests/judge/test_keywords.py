@@ -123,3 +123,7 @@ def test_what_changes_verdicts_changes_the_fingerprint(server, name, value):
 def test_a_keyword_with_no_effect_is_refused(server, idle):
     with pytest.raises(InputError, match="no effect"):
         Judge("m", base_url=server.url, **idle)
+
+
+def test_a_judge_keeps_the_fingerprint_that_stored_runs_hold(server):
+    assert Judge("m", base_url=server.url).fingerprint == "0e0d2e7697c5"

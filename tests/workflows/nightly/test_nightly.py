@@ -147,7 +147,7 @@ def test_changed_data_templates_settings_or_model_are_named_and_refused(server, 
 def test_a_later_version_asks_with_the_baselines_own_prompt(server, night, monkeypatch):
     night("--limit", 5)
     prompts = {call.prompt for call in server.calls}
-    monkeypatch.setattr("voirdire.audits.base.setup.builtin", lambda name: "A new prompt")
+    monkeypatch.setattr("voirdire.client.prompting.builtin", lambda name: "A new prompt")
     night("--limit", 5)
     assert {call.prompt for call in server.calls} == prompts
 
