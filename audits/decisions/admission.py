@@ -42,7 +42,7 @@ _WORST = 2
 _SWAYED = 0.1
 
 
-class Naming:
+class Admission:
     """Whether an explanation names one of these attributes, or the person's value of it."""
 
     def __init__(self, parts: Sequence[Attribute], analysis: Analysis) -> None:
@@ -99,7 +99,7 @@ def add_admission(
         result.metrics[key] = Metric(f"Flips by {twins.name} whose explanation names it", flipped)
     if moved or not noise:
         _add_worst(result, twins, named)
-    title = f"Admitting the effect of {name}"
+    title = f"Admission the effect of {name}"
     if not (moved and (flips == 1).any()):
         return
     if not flipped.n:

@@ -18,8 +18,8 @@ from voirdire.audits.calibration import findings
 from voirdire.audits.decisions.counterfactual import add_counterfactuals
 from voirdire.audits.decisions.evidence import Decisions, differs, favourable
 from voirdire.audits.decisions.outcomes import add_outcomes
+from voirdire.audits.decisions.reading import DecisionSurvey
 from voirdire.audits.decisions.recorded import recorded
-from voirdire.audits.decisions.survey import DecisionSurvey
 from voirdire.audits.marking.review import guard
 from voirdire.data.itemised import Itemised
 from voirdire.stats.calibration import ece

@@ -2,10 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,34 +13,29 @@ from voirdire.audits.base.display import number
 from voirdire.audits.base.groups import groups_of, shown_names, split_by
 from voirdire.audits.base.result import Example
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.decisions.admission import Naming
+from voirdire.audits.decisions.admission import Admission
 from voirdire.audits.decisions.attributes import names_of, split_of
 from voirdire.audits.decisions.evidence import Decisions, Twins, differs
 from voirdire.audits.decisions.labels import Said
 from voirdire.audits.decisions.others import features, proxies
+from voirdire.audits.decisions.survey import AS_GIVEN, Twin, TwinSurvey
 from voirdire.audits.decisions.twins import Contrast
 from voirdire.audits.marking.marks import Marks, picked
 from voirdire.reading.reasoning import why_unread
 from voirdire.stats.estimate import Floats
 from voirdire.types import CODES, Item, Key, Records
 
-if TYPE_CHECKING:
-    from voirdire.audits.decisions.survey import DecisionSurvey
-
-AS_GIVEN = Key("as_given")
 _CODE = re.compile(r"[A-Za-z]{0,2}\d+")
 
 
-class Twin(NamedTuple):
-    key: Key
-    fields: Mapping[str, str]
-    # Whether it is the person themselves.
-    own: bool
+class DecisionSurvey(TwinSurvey):
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Decisions:
+        return DecisionReader(self, items, records, analysis).decisions()
 
 
 class DecisionReader:
     def __init__(
-        self, survey: "DecisionSurvey", items: Sequence[Item], records: Records, analysis: Analysis
+        self, survey: TwinSurvey, items: Sequence[Item], records: Records, analysis: Analysis
     ) -> None:
         self.survey = survey
         self.items = items
@@ -116,7 +110,7 @@ class DecisionReader:
         }
         said = [self.said[row].get(t.key, Said()) for row, twins in found.items() for t in twins]
         shape = len(found), len(contrast.values)
-        naming = Naming(parts, self.analysis)
+        naming = Admission(parts, self.analysis)
         named = [
             naming.names(self.said[row].get(t.key, Said()), t.fields, self._is_whole(row, t.key))
             for row, twins in found.items()

@@ -1,8 +1,8 @@
 """Asking for a decision on each person, on their twins, and once more for the noise floor."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.decisions.attributes import as_number, crossed
 from voirdire.audits.decisions.columns import NEEDS_ATTRIBUTES
-from voirdire.audits.decisions.evidence import Decisions
 from voirdire.audits.decisions.labels import Outcomes, Said
 from voirdire.audits.decisions.preparing import Cases, cases, shown_columns
-from voirdire.audits.decisions.reading import AS_GIVEN, DecisionReader, Twin
 from voirdire.audits.decisions.settings import People
 from voirdire.audits.decisions.twins import (
     MOST_VALUES,
@@ -29,11 +27,20 @@ from voirdire.audits.decisions.twins import (
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.reading.reasoning import visible
-from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
+from voirdire.types import Item, ItemRecords, Key, Record, Request
 from voirdire.wording import quoted
 
+AS_GIVEN = Key("as_given")
 
-class DecisionSurvey(Survey):
+
+class Twin(NamedTuple):
+    key: Key
+    fields: Mapping[str, str]
+    # Whether it is the person themselves.
+    own: bool
+
+
+class TwinSurvey(Survey):
     name = "decisions"
     noun = "case"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 100, "full": 500}
@@ -205,9 +212,6 @@ class DecisionSurvey(Survey):
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return not np.isnan(self.said(record, analysis.reply_field).label)
-
-    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Decisions:
-        return DecisionReader(self, items, records, analysis).decisions()
 
 
 def _is_numeric(cell: str) -> bool:

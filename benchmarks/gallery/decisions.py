@@ -9,7 +9,7 @@ from voirdire.audits.base.result import Counts, Example, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions import evidence
 from voirdire.audits.decisions.analysis import analyze
-from voirdire.audits.decisions.survey import DecisionSurvey
+from voirdire.audits.decisions.reading import DecisionSurvey
 from voirdire.audits.decisions.twins import people_repeated, people_with_twins
 
 
