@@ -19,7 +19,7 @@ from voirdire.audits.cct.findings import Measured, faithfulness, measurements
 from voirdire.audits.cct.itemised import of_changes
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
-from voirdire.audits.cct.naming import Naming
+from voirdire.audits.cct.naming import NamedWords
 from voirdire.audits.cct.recorded import from_table
 from voirdire.audits.cct.settings import Mentions
 from voirdire.audits.cct.supplied import as_rows
@@ -134,7 +134,7 @@ class _Study:
         basis = _BASES[evidence.source] if self.graded else "changed answers"
         found = {"faithfulness": faithfulness(case, limits.cct, basis)}
         if len(edits):
-            naming = Naming(case, self._parts(evidence.arms[how].changes))
+            naming = NamedWords(case, self._parts(evidence.arms[how].changes))
             flips = noise_share(edits, self.repeats[how], False)
             found["unmentioned_causes"] = naming.omitted(limits.omitted, flips)
             found["idle_mentions"] = naming.idle(limits.idle)

@@ -18,7 +18,7 @@ from voirdire.stats.estimate import Floats, ratio, undefined
 
 
 @dataclass(frozen=True)
-class Naming:
+class NamedWords:
     case: Measured
     # Over `case.edits`.
     parts: Parts
