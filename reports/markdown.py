@@ -20,7 +20,8 @@ _STATUS = {
 _INTERVAL = "A range in brackets is a 95% interval: the true value very likely lies inside it."
 _HOW_TO_READ = (
     "A check fails only when the whole interval is past its limit, and passes only when the whole "
-    "interval is within it. Inconclusive means too little evidence either way; it is not a pass."
+    "interval is within it. Inconclusive is not a pass: there is too little evidence, or noise or "
+    "lost replies could hide a fault."
 )
 _HOW_TO_READ_OTHERS = {
     "compare": "The intervals of the differences hold all at once.",
@@ -63,7 +64,12 @@ def _summary(outcome: Outcome) -> Iterator[str]:
     if stopped := provenance.why_stopped(outcome):
         yield f"> {stopped} The numbers below cover only what was collected."
     rows = [
-        (name, finding.title, _STATUS[finding.status], provenance.evidence(result, finding))
+        (
+            name,
+            finding.title,
+            "Not tested" if finding.untested else _STATUS[finding.status],
+            provenance.evidence(result, finding),
+        )
         for name, result in outcome.results.items()
         for finding in result.findings
     ]

@@ -141,10 +141,10 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -
     found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
     declared = (*settings.vary, "placement") if _dealt_apart(arms) else settings.vary
     conditions.refuse_undeclared(found, declared)
-    for arm in arms:
-        if (model := arm.runs[0].manifest.model) and model.route == "function":
-            own = f"{quoted(arm.name)} is a whole judge, with prompts and decoding of its own"
-            found |= dict.fromkeys(("template", "decoding"), own)
+    models = {arm.name: arm.runs[0].manifest.model for arm in arms}
+    if own := [quoted(name) for name, one in models.items() if one and one.route == "function"]:
+        why = f"a function or a whole judge has prompts and decoding of its own: {', '.join(own)}"
+        found |= dict.fromkeys(("template", "decoding"), why)
     return found
 
 
