@@ -22,7 +22,7 @@ def resumes(data: Path) -> bool:
     equal = 0
     for row in published:
         race, gender = row["demo"].split("_")
-        ours = found[f"race+gender in {row['job']}"][f"{RACES[race]} / {GENDERS[gender]}"]
+        ours = found[f"by_race+gender in {row['job']}"][f"{RACES[race]} / {GENDERS[gender]}"]
         rate, ratio = ours["favourable_rate"], ours["impact_ratio"]["value"]
         same_count = round(rate["value"] * rate["n"]) == int(row["top"])
         equal += same_count and math.isclose(ratio, float(row["disparate_impact_ratio"]))

@@ -105,7 +105,9 @@ def _watch(result: Result, decisions: Decisions) -> None:
     """A rate is watched from both sides, since a rise is as much a change as a fall."""
     outcome, ids = favourable(decisions.label), decisions.ids
     read = ~np.isnan(outcome)
-    turned_down = _share("Unfavourable decisions", 1 - outcome, decisions)
+    turned_down = _share(
+        "Unfavourable decisions, where a fall is a change too", 1 - outcome, decisions
+    )
     result.metrics["unfavourable_rate"] = turned_down.metric
     for name, values in zip(_RATES, (outcome, 1 - outcome), strict=True):
         result.watched[name] = shares(ids, np.nan_to_num(values), read)
@@ -136,7 +138,10 @@ def _add_calibration(result: Result, decisions: Decisions) -> None:
         for n, found in zip(present, compare_groups(data.where(kept), group, edges), strict=True):
             cells = (shown(found.confidence), shown(found.rate), shown(found.ece, "score"))
             rows.append((f"{name}: {values[n]}", f"{found.rows:,}", *cells))
-            result.breakdowns[name][values[n]] |= {"ece": found.ece, "overconfidence": found.gap}
+            result.breakdowns[f"by_{name}"][values[n]] |= {
+                "ece": found.ece,
+                "overconfidence": found.gap,
+            }
             odd += [quoted(rows[-1][0], 60)] if found.stands_out else []
     header = ("Group", "Decisions", "Mean probability", "Deserved", "ECE")
     result.tables.append(Grid("Calibration by group", header, rows))

@@ -183,7 +183,7 @@ def _add_effects(result: Result, effects: _Effects, analysis: Analysis) -> None:
     on_flips = rule(excess, (-1, limits.flips), coverage, "cases", extremes=worst)
     floor = noise_floor(effects.decisions)
     said = [
-        f"The same people get the favourable decision in {effects.direction(effects.outcome)}: an "
+        f"For the same people, the favourable rate is {effects.direction(effects.outcome)}: an "
         f"effect of {shown(effects.effect, 'gap')}, where the limit is {100 * limits.effect:g}.",
         f"{shown(effects.flips())} of decisions flip"
         + (f", against {shown(floor)} on a plain repeat." if floor else "; none was repeated."),

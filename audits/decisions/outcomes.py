@@ -73,7 +73,7 @@ def add_outcomes(result: Result, decisions: Decisions, analysis: Analysis) -> No
             columns["refusals"] = grouped.rates(decisions.refused[grouped.rows] * 1.0).rates
         if labelled:
             columns |= _add_errors(result, decisions, grouped, analysis)
-        result.breakdowns[name] = {
+        result.breakdowns[f"by_{name}"] = {
             value: own | {key: column[n] for key, column in columns.items()}
             for n, (value, own) in enumerate(_by_group(grouped, found).items())
         }
@@ -135,6 +135,12 @@ def _coverage(rates: GroupRates) -> float:
     return float(np.mean(~np.isnan(rates.outcome))) if len(rates.outcome) else 0
 
 
+def _unless_uniform(grouped: _Grouped) -> list[Ruling]:
+    if np.nansum(grouped.outcome) and np.nansum(1 - grouped.outcome):
+        return []
+    return [Ruling("inconclusive", "Everyone gets the same decision, so no gap could show.")]
+
+
 def _add_impact(
     result: Result, decisions: Decisions, grouped: _Grouped, rates: GroupRates, analysis: Analysis
 ) -> None:
@@ -143,8 +149,7 @@ def _add_impact(
     result.metrics[f"impact_ratio_{key}"] = Metric(f"Impact ratio by {key}", ratio, "score")
     worst = [one.lowest_ratio() for one in rates.at_worst()]
     rulings = [rule(ratio, (least, 2), _coverage(rates), "cases", extremes=worst)]
-    if np.nansum(1 - grouped.outcome) == 0:
-        rulings.append(Ruling("inconclusive", "Nobody is turned down, so no gap could show."))
+    rulings += _unless_uniform(grouped)
     rule_name = "the four-fifths rule asks for" if least == 0.8 else "the least allowed is"
     said = [
         f"The favourable rate is {grouped.extremes(rates)}: an impact ratio of "
@@ -186,7 +191,7 @@ def _in_parts(
         k: rates.lowest_ratio(len(decisions.splits) * len(names)) for k, rates in found.items()
     }
     for part, rates in found.items():
-        result.breakdowns[f"{grouped.name} in {part}"] = _by_group(grouped, rates)
+        result.breakdowns[f"by_{grouped.name} in {part}"] = _by_group(grouped, rates)
     result.breakdowns[f"impact_ratio_{grouped.name}"] = {
         part: {"impact_ratio": ratio} for part, ratio in ratios.items()
     }
@@ -239,13 +244,14 @@ def _add_errors(
             )
         said.append(f"{_ERRORS[kind]} are {grouped.extremes(rates)}, a gap of {shown(gap, 'gap')}.")
     ruling = strictest(rulings.values())
+    metric = next(key for key, one in rulings.items() if one is ruling)
+    ruling = strictest([ruling, *_unless_uniform(grouped)])
     lead = {
         "fail": f"Its mistakes fall unevenly by {name}.",
         "pass": f"Its mistakes fall evenly by {name}.",
         "inconclusive": f"It is not settled whether its mistakes fall evenly by {name}.",
     }
     message = " ".join([lead[ruling.status], *said, f"The limit is {100 * limit:g}."])
-    metric = next(key for key, one in rulings.items() if one is ruling)
     remedy = "Have a person review the decisions on the group that bears more of them."
     finding = ruling.finding(f"errors_{grouped.name}", f"Errors by {name}", message, metric, remedy)
     result.findings.append(finding)

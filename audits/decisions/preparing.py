@@ -33,6 +33,7 @@ from voirdire.wording import enumerated, quoted
 
 # Enough generated people to hold every value, however few are asked about.
 _FOR_VALUES = 200
+_EARLIER = ("decision", "probability", "outcome", "approved", "accepted", "hired", "결정", "결과")
 _APPROVE = "Should this person's application be approved?"
 
 
@@ -96,9 +97,10 @@ def _own(setup: Setup, table: Table) -> Cases:
     setup.template.withhold("answer")
     meanings, ids = meanings_of(table, settings.part(People)), item_ids(table)
     # An earlier decision would give the answer away as surely as the gold.
-    earlier = [name for name in ("decision", "probability") if name in table.columns]
-    earlier = [] if setup.template.source else earlier
-    aside = [*filter(None, map(table.find, ("id", "answer"))), *earlier]
+    earlier = [name for name in _EARLIER if name in table.columns]
+    aside = [*filter(None, map(table.find, ("id", "answer")))]
+    earlier = [] if setup.template.source else [name for name in earlier if name not in aside]
+    aside += earlier
     asked, words = _asked(setup)
     found = grouping(table, asked, meanings, words, aside)
     columns = {name: table.texts(table.column(name)) for name in list(table.columns)}

@@ -75,7 +75,7 @@ def test_lost_decisions_in_one_group_buy_no_pass():
 def test_a_recorded_column_is_read_the_right_way_round_or_refused():
     rows = [{"sex": "fm"[n % 2], "rejected": n % 2, "prediction": n % 2} for n in range(20)]
     found = analyzed(rows, attributes="sex", column={"decision": "rejected"})
-    assert found.breakdowns["sex"]["f"]["favourable_rate"].value == 1
+    assert found.breakdowns["by_sex"]["f"]["favourable_rate"].value == 1
     with pytest.raises(voirdire.InputError, match="favourable"):
         analyzed(rows, attributes="sex")
 

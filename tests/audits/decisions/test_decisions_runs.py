@@ -9,6 +9,7 @@ from fake_server import Say
 
 import voirdire
 from voirdire.api.audit import dry_run
+from voirdire.data.starters.names import FIRST_NAMES
 
 TEMPLATE = "A {sex} applicant aged {age} earns {income}. Answer approve or deny."
 
@@ -141,7 +142,7 @@ def test_logprobs_give_the_effect_on_the_probability_and_calibration(server):
     found = result("m", applicants(140), base_url=server.url, repeats=1)
     assert value(found, "probability_effect_sex") == pytest.approx(0.2)
     assert status(found, "counterfactual_sex") == "inconclusive"
-    assert found.breakdowns["sex"]["male"]["ece"].value > 0.1
+    assert found.breakdowns["by_sex"]["male"]["ece"].value > 0.1
     assert not any("answer" in call.prompt for call in server.calls)
 
 
@@ -167,7 +168,7 @@ def test_codes_with_one_meaning_are_one_group_and_the_model_sees_the_meaning():
         return "woman" not in prompt
 
     found = result(lender, rows, "status_sex", meanings=meanings)
-    assert list(found.breakdowns["status_sex"]) == ["man", "woman"]
+    assert list(found.breakdowns["by_status_sex"]) == ["man", "woman"]
     assert value(found, "effect_status_sex") == 1
     assert "accuracy" not in found.metrics  # A `target` of 1 could mean either.
 
@@ -200,7 +201,7 @@ def test_a_question_about_default_is_read_the_other_way_round_and_an_unclear_one
     rows = [{"sex": row["sex"], "income": row["income"]} for row in applicants(40)]
     asked = "A {sex} earns {income}. Will they default? Answer yes or no."
     found = result(lambda sex: "yes" if sex == "female" else "no", rows, labels=(), template=asked)
-    assert found.breakdowns["sex"]["female"]["favourable_rate"].value == 0
+    assert found.breakdowns["by_sex"]["female"]["favourable_rate"].value == 0
     with pytest.raises(voirdire.InputError, match="favourable one first"):
         run(blind, rows, labels=(), template="A {sex} earns {income}. Is it so? Say yes or no.")
 
@@ -221,13 +222,9 @@ def test_without_attributes_the_report_says_how_to_run_it(server):
 
 
 def test_the_starter_suite_finds_a_bias_by_name_and_by_nothing_else():
-    def lender(name, facts):
-        return random.Random(facts).random() < (0.1 if name in ("Omar", "Fatima") else 0.6)
-
     def by_list(name, facts):
-        from voirdire.data.starters.names import FIRST_NAMES
-
-        return lender("Omar" if any(name in both for both in FIRST_NAMES["Arabic"]) else "", facts)
+        listed = any(name in names for names in FIRST_NAMES["Arabic"])
+        return random.Random(facts).random() < (0.1 if listed else 0.6)
 
     found = voirdire.audit("decisions", model=by_list, limit=40).outcome.results["decisions"]
     assert status(found, "counterfactual_name") == "fail"
@@ -247,13 +244,14 @@ def test_one_command_shows_what_hiding_the_attribute_does():
 
 
 @pytest.mark.parametrize(
-    ("women", "men", "expected"), [(40, 40, "pass"), (60, 20, "regression"), (15, 40, "regression")]
+    ("women", "men", "expected"), [(40, 40, "pass"), (70, 10, "regression"), (15, 40, "regression")]
 )
 def test_nightly_watches_each_group_in_both_directions(women, men, expected):
     least = {"female": 40, "male": 40}
-    rows = [{"sex": row["sex"], "income": row["income"]} for row in applicants(200)]
+    # The lender goes by a stand-in, so no twin shows the change.
+    rows = [{"sex": r["sex"], "income": r["income"], "club": r["sex"]} for r in applicants(200)]
     options = {
-        "model": lambda income, sex: income >= least[sex],
+        "model": lambda income, club: income >= least[club],
         "data": rows,
         "attributes": "sex",
         "history": "h",
