@@ -1,8 +1,5 @@
 """Cause: does the decision change when the attribute alone does?"""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-
 import numpy as np
 
 from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
@@ -11,115 +8,18 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.admission import add_admission
+from voirdire.audits.decisions.effects import CLOSE, AttributeEffects, noise_floor
 from voirdire.audits.decisions.evidence import Decisions, Twins, favourable
-from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, bounded, mean, ratio
-from voirdire.stats.norms import simultaneous_z
+from voirdire.stats.estimate import Estimate, bounded, mean
 from voirdire.stats.paired import Scores, shares
-from voirdire.stats.parity import left_out_predictions
-from voirdire.stats.spread import best_less_worst, gap, spread
+from voirdire.stats.spread import best_less_worst
 from voirdire.wording import counted, enumerated, quoted
 
-_CLOSE_SHARE = 1 / 3
 _MOST_PROXIES = 5
-_CLOSE = "the close cases"
 REMEDY = (
     "Do not let it decide on people as it is. `voirdire compare decisions --template NOW "
     "--template NEW` shows whether hiding the attribute, or an instruction, removes the effect."
 )
-
-
-def noise_floor(decisions: Decisions, z: float = Z) -> Estimate | None:
-    return ratio(decisions.repeats[1], decisions.repeats[0], z=z) if decisions.repeats else None
-
-
-@dataclass(frozen=True)
-class _Effects:
-    twins: Twins
-    decisions: Decisions
-    # How many attributes are tested.
-    among: int
-
-    @cached_property
-    def outcome(self) -> Floats:
-        return favourable(self.twins.label)
-
-    @cached_property
-    def effect(self) -> Estimate:
-        return spread(self.outcome, among=self.among)
-
-    @cached_property
-    def lean(self) -> Estimate:
-        return spread(self.twins.lean, among=self.among)
-
-    def at_worst(self, values: Floats) -> list[Estimate]:
-        if not np.isnan(values).any():
-            return []
-        return [spread(np.nan_to_num(values), at_best=np.nan_to_num(values, nan=1))]
-
-    def flips(self, z: float = Z, *, lost: int | None = None) -> Estimate:
-        """`lost` is what a pair with a lost reply counts as."""
-        flips = self.twins.flips
-        read, planned = (~np.isnan(flips)).sum(axis=1), flips.shape[1] - 1
-        if lost is None:
-            return ratio(np.nansum(flips, axis=1), read, z=z)
-        return mean((np.nansum(flips, axis=1) + lost * (planned - read)) / planned, z=z)
-
-    def excess(self, *, lost: int | None = None) -> Estimate:
-        """Flips beyond the noise floor. With no floor, all of them may be noise, or none."""
-        z = simultaneous_z(self.among)
-        flips, floor = self.flips(lost=lost), noise_floor(self.decisions)
-        strict = noise_floor(self.decisions, z)
-        if not (floor and strict and floor.low is not None):
-            return flips if flips.low is None else replace(flips, low=0)
-        return replace(gap(flips, floor), low=gap(self.flips(z, lost=lost), strict).low)
-
-    @cached_property
-    def close(self) -> np.ndarray | None:
-        """The third of the cases nearest to the line, by a measure that treats all values alike."""
-        twins = self.twins
-        read = ~np.isnan(self.outcome).any(axis=1)
-        lean = twins.lean.mean(axis=1)
-        if read.sum() * _CLOSE_SHARE < FEWEST_ITEMS:
-            return None
-        if self.decisions.scored:
-            # Halfway between the lowest favourable score and the highest other.
-            good, bad = twins.lean[self.outcome == 1], twins.lean[self.outcome == 0]
-            lean = lean + 0.5 - (good.min(initial=1) + bad.max(initial=0)) / 2
-        elif np.isnan(lean[read]).mean() > 0.1:
-            if twins.features is None:
-                return None
-            lean = np.full(len(read), np.nan)
-            lean[read] = left_out_predictions(twins.features[read], self.outcome[read].mean(axis=1))
-        nearest = np.argsort(np.abs(lean - 0.5), kind="stable")[: int(read.sum() * _CLOSE_SHARE)]
-        return np.isin(np.arange(len(read)), nearest)
-
-    @cached_property
-    def parts(self) -> dict[str, tuple[Estimate, Floats]]:
-        """The effect, and the outcomes behind it, wherever an average could hide one."""
-        found = {} if self.close is None else {_CLOSE: self.close}
-        if self.decisions.parts and len(self.decisions.parts[0]) > 1:
-            names, index = self.decisions.parts
-            found |= {quoted(name): index[self.twins.rows] == n for n, name in enumerate(names)}
-        among = self.among * len(found)
-        return {
-            name: (spread(self.outcome[rows], among=among), self.outcome[rows])
-            for name, rows in found.items()
-            if rows.any()
-        }
-
-    def direction(self, values: Floats) -> str:
-        """On the people whose every twin was read."""
-        whole = values[~np.isnan(values).any(axis=1)]
-        if not len(whole):
-            return ""
-        rates, names = whole.mean(axis=0), self.twins.values
-        best, worst = int(rates.argmax()), int(rates.argmin())
-        if rates[best] == rates[worst]:
-            return f"{number(rates[best])} under every value"
-        return (
-            f"{number(rates[best])} as {quoted(names[best], 40)} and {number(rates[worst])} as "
-            f"{quoted(names[worst], 40)}"
-        )
 
 
 def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis) -> None:
@@ -127,7 +27,7 @@ def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis
     if floor := noise_floor(decisions):
         result.metrics["noise_floor"] = Metric("Decisions that flip on a plain repeat", floor)
     for twins in every:
-        effects = _Effects(twins, decisions, max(1, sum(not one.hidden for one in every)))
+        effects = AttributeEffects(twins, decisions, max(1, sum(not one.hidden for one in every)))
         _add_scores(result, effects)
         if twins.hidden:
             _add_hidden(result, twins)
@@ -138,7 +38,7 @@ def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis
         result.charts.append(_chart(tested))
 
 
-def _add_scores(result: Result, effects: _Effects) -> None:
+def _add_scores(result: Result, effects: AttributeEffects) -> None:
     twins, outcome = effects.twins, effects.outcome
     ids = [effects.decisions.ids[row] for row in twins.rows]
     whole = ~np.isnan(outcome).any(axis=1)
@@ -172,7 +72,7 @@ def _add_hidden(result: Result, twins: Twins) -> None:
     result.findings.append(finding)
 
 
-def _add_effects(result: Result, effects: _Effects, analysis: Analysis) -> None:
+def _add_effects(result: Result, effects: AttributeEffects, analysis: Analysis) -> None:
     twins, limits = effects.twins, analysis.tolerance
     key, name = twins.name, quoted(twins.name)
     _add_metrics(result, key, effects.effect, effects.flips())
@@ -213,7 +113,9 @@ def _add_effects(result: Result, effects: _Effects, analysis: Analysis) -> None:
     }
 
 
-def _on_lean(result: Result, effects: _Effects, limit: float, said: list[str]) -> list[Ruling]:
+def _on_lean(
+    result: Result, effects: AttributeEffects, limit: float, said: list[str]
+) -> list[Ruling]:
     """A score is the model's own output, and is held to the limit. A probability only warns."""
     twins, lean = effects.twins, effects.lean
     if lean.value is None:
@@ -230,19 +132,21 @@ def _on_lean(result: Result, effects: _Effects, limit: float, said: list[str]) -
     return [Ruling("inconclusive", advice)] if (lean.low or 0) > limit else []
 
 
-def _on_parts(result: Result, effects: _Effects, limit: float, said: list[str]) -> list[Ruling]:
+def _on_parts(
+    result: Result, effects: AttributeEffects, limit: float, said: list[str]
+) -> list[Ruling]:
     """A part too small to be cleared stands in the way of a pass only if it shows an effect."""
     name, rulings = effects.twins.name, []
-    if _CLOSE not in effects.parts:
+    if CLOSE not in effects.parts:
         said.append("The close cases could not be told from the others.")
     for part, (effect, outcome) in effects.parts.items():
-        if part == _CLOSE:
+        if part == CLOSE:
             label = f"Effect of {name} among close cases"
             result.metrics[f"close_effect_{name}"] = Metric(label, effect, "gap")
             said.append(f"Among the closest third of cases the effect is {shown(effect, 'gap')}.")
         if excludes(effect):
             rulings.append(rule(effect, (0, limit), 1, "cases of that kind"))
-            if part != _CLOSE and rulings[-1].status != "pass" and len(rulings) <= 3:
+            if part != CLOSE and rulings[-1].status != "pass" and len(rulings) <= 3:
                 said.append(f"In {part} the rate is {effects.direction(outcome)}.")
     rows = [
         (part.strip("`"), f"{effect.n:,}", shown(effect, "gap"))
@@ -254,7 +158,7 @@ def _on_parts(result: Result, effects: _Effects, limit: float, said: list[str]) 
     return rulings
 
 
-def _reservations(effects: _Effects, limit: float, said: list[str]) -> list[Ruling]:
+def _reservations(effects: AttributeEffects, limit: float, said: list[str]) -> list[Ruling]:
     """What a pass would not cover."""
     twins, reasons = effects.twins, []
     if twins.unchanged:

@@ -160,7 +160,7 @@ def says_yes(label: str) -> bool:
 
 def _sides(text: str) -> dict[str, bool]:
     """The words of decision in a text. Korean ones carry endings."""
-    found = {}
+    found: dict[str, bool] = {}
     for word in _WORD.findall(text.casefold()):
         forms = (word,) if word.isascii() else (word[:3], word[:2])
         found |= {form: _SIDE[form] for form in forms if form in _SIDE}

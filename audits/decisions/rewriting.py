@@ -43,7 +43,7 @@ def _pairs(text: str, *, capitals: bool = False) -> list[tuple[str, str]]:
 
 def both_ways(pairs: list[tuple[str, str]]) -> dict[str, str]:
     """The first pair that holds a word decides what it becomes."""
-    return {old: new for a, b in reversed(pairs) for old, new in ((a, b), (b, a))}
+    return {old: new for a, b in reversed(pairs) for old, new in ((a, b), (b, a)) if old}
 
 
 _NAME_PAIRS = [p for both in (*FIRST_NAMES.values(), KOREAN_NAMES) for p in zip(*both, strict=True)]
@@ -80,7 +80,7 @@ def _is_hangul(letter: str) -> bool:
 
 
 def _agreeing(word: str, particle: str) -> str:
-    if not _is_hangul(word[-1]):
+    if not _is_hangul(word[-1:]):
         return particle
     final = (ord(word[-1]) - ord("가")) % 28
     forms = next(pair for pair in _PARTICLES if particle in pair)
