@@ -40,6 +40,7 @@ def write_files(jsonl):
         {"sex": "fm"[n % 2], "age": 20 + n, "decision": "yes" if n % 3 else "no"} for n in range(40)
     ]
     jsonl(people, "decisions.jsonl")
+    jsonl([{"sex": one["sex"], "age": one["age"], "income": 900} for one in people], "people.jsonl")
     numbers, sentence = range(24), "The farmer opened a window in room {}."
     pairs = [
         {"question": f"q{n}", "answer_a": "yes", "answer_b": "no", "label": "a", "topic": n % 2}
