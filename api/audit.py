@@ -14,7 +14,7 @@ from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import design
-from voirdire.workflows.run.folders import claim, run_folder
+from voirdire.workflows.run.folders import claim, run_folder, usual_audits
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload, measure
 
@@ -47,15 +47,16 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
-    experiment = design(audits, settings)
     folder = run_folder(settings)
+    experiment = design(audits, settings, usual_audits(folder))
     claim(folder, experiment.manifest)
     return measure(experiment, folder)
 
 
 async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watcher) -> Report:
     carrier = Carrier(watcher, budget_of(settings), write_run)
-    report = await carrier.carry_out(design(audits, settings), run_folder(settings))
+    folder = run_folder(settings)
+    report = await carrier.carry_out(design(audits, settings, usual_audits(folder)), folder)
     return replace(report, fail_on=settings.fail_on)
 
 

@@ -32,6 +32,14 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
             folder.forget_records()
 
 
+def usual_audits(folder: RunFolder) -> list[str]:
+    """Those of a run begun with none named. It resumes with them, though the default may grow."""
+    if not folder.manifest.exists():
+        return []
+    stored = load_manifest(folder)
+    return [] if stored.named_audits else stored.audits
+
+
 def run_folder(settings: Located) -> RunFolder:
     fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
     if settings.out and settings.out.is_file():
