@@ -1,6 +1,6 @@
 """`voirdire nightly` as a function."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -117,7 +117,7 @@ def _tell_failure(
         if name not in reports
     }
     outcomes = {name: report.outcome for name, report in reports.items()} | lost
-    tellings = (
+    tellings: tuple[Callable[[], object], ...] = (
         lambda: to.webhook_env and notices.post(notices.webhook_url(to.webhook_env), outcomes),
         lambda: _copy_out(to, lost),
         lambda: _write_junit(to, outcomes),

@@ -47,7 +47,8 @@ def render(outcome: Outcome, places: Mapping[str, str]) -> str:
     blocks = [*_summary(outcome)]
     for name, result in outcome.results.items():
         blocks += _section(name, result, places)
-    blocks += _appendix(outcome)
+    if outcome.results:
+        blocks += _appendix(outcome)
     return printable("\n\n".join(filter(None, blocks))) + "\n"
 
 
@@ -61,7 +62,11 @@ def _summary(outcome: Outcome) -> Iterator[str]:
     title = _TITLES.get(outcome.manifest.command, "Audit of")
     yield f"# {title} {inline(provenance.subject(outcome))}"
     yield f"**{headline}** {detail}"
-    if stopped := provenance.why_stopped(outcome):
+    stopped = provenance.why_stopped(outcome)
+    if not outcome.results:
+        yield f"> {stopped}" if stopped else ""
+        return
+    if stopped:
         yield f"> {stopped} The numbers below cover only what was collected."
     rows = [
         (

@@ -105,3 +105,10 @@ def test_a_judge_takes_its_saved_fit(served):
     unfitted = voirdire.Judge(**served, samples=1)
     verdicts = [one.compare("q1", "good", "bad") for one in (judge, unfitted)]
     assert verdicts[0].confidence != verdicts[1].confidence
+
+
+def test_a_history_goes_on_when_its_data_gains_an_unused_column(server):
+    rows = [row | {"remark": "a long story " * 20} for row in stored.PAIRS]
+    nights = voirdire.nightly(model="flawless", base_url=server.url, data=rows, history="history")
+    assert nights.status == "pass"
+    assert len(nights.reports["flawless"].items) > 0
