@@ -8,7 +8,7 @@ from voirdire.audits.cisc.asking import Answer, ask_survey
 from voirdire.audits.cisc.setting import load_setting
 from voirdire.audits.paths.survey import make_rater
 from voirdire.client.callees import Callees, budget_of
-from voirdire.client.connect import identify
+from voirdire.client.connect import target_of
 from voirdire.client.consent import check_caps
 from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
@@ -44,7 +44,7 @@ def prepare(question: str, choices: Sequence[str], options: Mapping[str, Any]) -
     ):
         raise InputError(f"Give 2 to {MOST_LABELS} choices, none of them empty, or none at all.")
     settings = resolve(AskSettings, options)
-    target = identify(settings.model, settings.base_url, settings.by_file)
+    target = target_of(settings, settings.by_file)
     item = Item("question", {"question": storable(question)}, tuple(map(storable, choices)))
     survey = ask_survey(
         item, settings, target, load_setting(settings.setting, target) if settings.setting else None

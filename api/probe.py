@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from voirdire.api.settings import ProbeSettings
 from voirdire.client.callees import Callees, budget_of
-from voirdire.client.connect import identify
+from voirdire.client.connect import target_of
 from voirdire.client.consent import check_caps
 from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
@@ -26,7 +26,7 @@ async def probe_async(**options: Unpack[ProbeOptions]) -> Probe:
 
 def prepare(options: Mapping[str, Any]) -> Callees:
     settings = resolve(ProbeSettings, options)
-    target = identify(settings.model, settings.base_url)
+    target = target_of(settings)
     callees = Callees.of(settings, target)
     check_caps([callees], budget_of(settings))
     return callees

@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 from voirdire.api.settings import ScheduleSettings
 from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.client.extras import variable_of
 from voirdire.client.providers.credentials import VARIABLE, may_hold_secret, public_url
 from voirdire.client.resolve import given
 from voirdire.client.settings import Endpoint, endpoint_of
@@ -58,6 +59,10 @@ def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Sche
     passed = {k: v for k, v in given(options).items() if k not in ScheduleSettings.command.unfiled}
     if not first.history:
         passed["history"] = _HISTORY
+    if "extra_header" in passed and not all(map(variable_of, first.extra_header.values())):
+        raise InputError(
+            "A schedule cannot hold a header's value. Write `--extra-header 'NAME=$VAR'`."
+        )
     known = declared(ScheduleSettings)
     words = [*audits, *(word for k, value in passed.items() for word in flags(k, value, known[k]))]
     for word in words:
@@ -108,6 +113,7 @@ def secret_variables(settings: NightlySettings) -> list[str]:
         provider = (end.model or "local").removeprefix("judge/").partition("/")[0]
         if end.api_key_env or not (end.base_url or provider in ("local", "python")):
             named.append(end.api_key_env or f"{provider.upper()}_API_KEY")
+        named += filter(None, map(variable_of, end.extra_header.values()))
     if not all(map(VARIABLE.fullmatch, named)):  # It may be a key, so it is not echoed.
         raise InputError("`--api-key-env` and `--webhook-env` take a variable's name, in capitals.")
     return named

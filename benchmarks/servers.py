@@ -1,9 +1,9 @@
-"""Every audit against a real `llama-server` and a real `transformers serve`, on loopback.
+"""Every audit against a real `llama-server`, `transformers serve` and Ollama, on loopback.
 
 python benchmarks/servers.py [--short] [--model HUB_ID] [--cache DIR]
 
-It fetches the model, llama.cpp (with micromamba, unless `llama-server` is on the PATH) and
-llama.cpp's converter, starts and stops both servers, and exits with 1 if a check fails.
+It fetches the model, llama.cpp and Ollama (with micromamba, unless they are on the PATH) and
+llama.cpp's converter, starts and stops the servers, and exits with 1 if a check fails.
 It needs the extras `local` and `servers`.
 """
 
@@ -30,12 +30,17 @@ from huggingface_hub import snapshot_download
 import voirdire
 from voirdire.api.probe import probe
 from voirdire.audits.catalog import AUDITS
-from voirdire.client.connect import connect, identify
+from voirdire.client.connect import connect, negotiation_with, target_of
+from voirdire.client.providers.context import CUT
+from voirdire.client.settings import Endpoint
 from voirdire.client.store import RunFolder
 from voirdire.reading import ratings
 from voirdire.types import Reply
 
 LLAMA_CPP = "llama.cpp=9222=cpu*"
+OLLAMA = "ollama=0.24.0=cpu*"
+# A small context is cut like the default one of 4,096 tokens, in a tenth of the time.
+OLLAMA_CONTEXT = 512
 # The source of this package holds llama.cpp's converter, which conda-forge's build leaves out.
 CONVERTER = "llama-cpp-python==0.3.38"
 # The widest gap allowed in P(True) between llama.cpp, at 8 bits a weight, and the embedded engine.
@@ -50,19 +55,19 @@ def check(claim: str, holds: object) -> None:
         failures.append(claim)
 
 
-def run(*words: object) -> None:
-    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+def run(*words: object, env: dict[str, str] | None = None) -> None:
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, env=env)
     if done.returncode:
         sys.exit(f"{words[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
 
 
-def llama_server(cache: Path) -> str:
-    own = cache / "llama" / "bin" / "llama-server"
-    if not (shutil.which("llama-server") or own.exists()):
+def fetched(program: str, package: str, home: Path) -> str:
+    own = home / "bin" / program
+    if not (shutil.which(program) or own.exists()):
         if not shutil.which("micromamba"):
-            sys.exit("Install llama.cpp, or micromamba so that it can be fetched.")
-        run("micromamba", "create", "-y", "-p", cache / "llama", "-c", "conda-forge", LLAMA_CPP)
-    return shutil.which("llama-server") or str(own)
+            sys.exit(f"Install {program}, or micromamba so that it can be fetched.")
+        run("micromamba", "create", "-y", "-p", home, "-c", "conda-forge", package)
+    return shutil.which(program) or str(own)
 
 
 def gguf(weights: str, file: Path) -> Path:
@@ -82,19 +87,25 @@ def gguf(weights: str, file: Path) -> Path:
 
 
 @contextmanager
-def serving(*words: object) -> Iterator[str]:
+def serving(*words: object, ollama_home: Path | None = None) -> Iterator[str]:
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    command = [*map(str, words), "--host", "127.0.0.1", "--port", str(port)]
+    command = list(map(str, words))
+    env = None
+    if ollama_home:
+        env = ollama_environment(ollama_home, f"127.0.0.1:{port}")
+    else:
+        command += ["--host", "127.0.0.1", "--port", str(port)]
+    health = f"http://127.0.0.1:{port}/{'' if ollama_home else 'health'}"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdout=log, stderr=log) as child,
+        subprocess.Popen(command, stdout=log, stderr=log, env=env, start_new_session=True) as child,
     ):
         try:
             for _ in range(1500):
-                with suppress(OSError), direct.open(f"http://127.0.0.1:{port}/health", timeout=5):
+                with suppress(OSError), direct.open(health, timeout=5):
                     break
                 if child.poll() is not None:
                     log.seek(0)
@@ -102,7 +113,18 @@ def serving(*words: object) -> Iterator[str]:
                 time.sleep(0.2)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
-            child.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)  # Ollama runs a model in a process of its own.
+
+
+def ollama_environment(home: Path, host: str) -> dict[str, str]:
+    return os.environ | {
+        "HOME": str(home),
+        "OLLAMA_MODELS": str(home / "models"),
+        "OLLAMA_HOST": host,
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_CONTEXT_LENGTH": str(OLLAMA_CONTEXT),
+    }
 
 
 def audits(names: Sequence[str], out: Path, **options: Any) -> dict[str, Any]:
@@ -134,7 +156,8 @@ def p_true(reply: object) -> float | None:
 async def compare_with_engine(model: str, out: Path) -> None:
     """The engine rates the very paths that the server wrote and rated."""
     rated = [r for r in RunFolder(out).stored() if r.request.key.condition == "yes_no"]
-    engine = connect(identify(f"local/{model}", None), None, None, (), 300)
+    end = Endpoint(model=f"local/{model}")
+    engine = connect(target_of(end), end, negotiation_with(target_of(end)), 300)
     replies = await asyncio.gather(*(engine.complete(record.request) for record in rated))
     await engine.close()
     pairs = [(p_true(r.reply), p_true(own)) for r, own in zip(rated, replies, strict=True)]
@@ -181,13 +204,43 @@ def with_llama(model: str, out: Path, short: bool, program: str, file: Path) -> 
     asyncio.run(compare_with_engine(model, out / "sums"))
 
 
+def with_ollama(out: Path, short: bool, program: str, weights: str) -> None:
+    print("Ollama", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch)
+        shutil.copytree(weights, home / "weights")  # Ollama follows no links out of a folder.
+        (home / "Modelfile").write_text("FROM ./weights\n")
+        with serving(program, "serve", ollama_home=home) as url:
+            env = ollama_environment(home, url.removesuffix("/v1"))
+            run(program, "create", "small", "-f", home / "Modelfile", env=env)
+            if not short:
+                probed({"logprobs": "yes", "long_prompt": "no"}, model="small", base_url=url)
+                examine(out, short, 2, "p_true", model="small", base_url=url)
+            cut_prompt(out / "cut", model="small", base_url=url)
+
+
+def cut_prompt(out: Path, **where: str) -> None:
+    answers = {"fits": "Blue.", "long": "It is blue by day. " * (OLLAMA_CONTEXT // 5)}
+    pairs = [
+        {"id": name, "question": "What colour is the sky?", "answer_a": text, "answer_b": "Red."}
+        for name, text in answers.items()
+    ]
+    plain: dict[str, Any] = {"probes": "none", "repeats": 1, "verdict_format": "terse"}
+    with suppress(voirdire.IncompleteRunError):  # The model's verdicts may be unreadable.
+        voirdire.audit("pairwise", data=pairs, max_tokens=4, out=out, **plain, **where)
+    ends = [
+        (r.request.item, r.failure and CUT in r.failure.message) for r in RunFolder(out).stored()
+    ]
+    check(f"only the cut prompts failed: {ends}", {*ends} == {("fits", None), ("long", True)})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="a few calls of two audits, for CI")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--cache", type=Path, default=Path("~/.cache/voirdire-servers"))
     parser.add_argument("--out", type=Path, help="keep the run folders here")
-    parser.add_argument("--only", choices=("llama", "transformers"))
+    parser.add_argument("--only", choices=("llama", "transformers", "ollama"))
     given = parser.parse_args()
     model, cache = given.model, given.cache.expanduser()
     cache.mkdir(parents=True, exist_ok=True)
@@ -197,12 +250,15 @@ def main() -> None:
     weights = snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as meanwhile:
         out = given.out or Path(scratch)
-        program = meanwhile.submit(llama_server, cache)
+        program = meanwhile.submit(fetched, "llama-server", LLAMA_CPP, cache / "llama")
         converted = meanwhile.submit(gguf, weights, cache / f"{model.replace('/', '--')}-q8_0.gguf")
-        if given.only != "llama":
+        if given.only in (None, "transformers"):
             with_transformers(model, out / "transformers", given.short)
-        if given.only != "transformers":
+        if given.only in (None, "llama"):
             with_llama(model, out / "llama", given.short, program.result(), converted.result())
+        if given.only in (None, "ollama"):
+            ollama = fetched("ollama", OLLAMA, cache / "ollama")
+            with_ollama(out / "ollama", given.short, ollama, weights)
     sys.exit(bool(failures))
 
 

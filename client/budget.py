@@ -25,7 +25,7 @@ class CapError(ProviderError):
 @dataclass(frozen=True, slots=True)
 class Claim:
     calls: int
-    # The most that they can cost. Worked out only under a cap on cost.
+    # The most that they can cost.
     cost: float = 0.0
     price: Price | None = None
 
@@ -36,6 +36,8 @@ class Budget:
     def __init__(self, max_calls: int | None = None, max_cost: float | None = None) -> None:
         self.max_calls, self.max_cost = max_calls, max_cost
         self.calls, self.spent = 0, 0.0
+        # The part of `spent` that is for batches which a later sitting will read.
+        self.deferred = 0.0
         # None until the estimate has been weighed; then whether the user agreed to spend.
         self.agreed: bool | None = None
         self._held_calls, self._held_cost = 0, 0.0
@@ -43,27 +45,42 @@ class Budget:
         self._excess = 0.0
         self._waiting: list[asyncio.Future[None]] = []
 
+    @property
+    def limit(self) -> float:
+        """In dollars: the user's, or the default one where nobody agreed to spend."""
+        return self.max_cost or (MOST_UNASKED if self.agreed is False else math.inf)
+
+    @property
+    def charged(self) -> float:
+        return self.spent - self.deferred
+
+    def beyond(self, recorded: float) -> float:
+        """What may have been billed apart from this much, which records show."""
+        return max(0.0, round(self.charged - recorded, 9))
+
     def covers(self, claim: Claim) -> bool:
         """Whether the claim would fit if nothing had been spent."""
-        most_calls, most_cost = self.max_calls or math.inf, self.max_cost or math.inf
-        return claim.calls <= most_calls and claim.cost <= most_cost
+        return claim.calls <= (self.max_calls or math.inf) and claim.cost <= self.limit
 
     def refusal(self, claim: Claim) -> CapError | None:
         if self.max_calls and self.calls + self._held_calls + claim.calls > self.max_calls:
             return CapError(f"Reached `--max-calls {self.max_calls}`.")
         held = self._held_cost + claim.cost + self._excess * (self._held_calls + claim.calls)
-        if self.max_cost and self.spent + held > self.max_cost:
+        if self.spent + held <= self.limit:
+            return None
+        state = (
+            f"up to ${self.spent:.4f} may have been billed, and the next call could cost "
+            f"${claim.cost + self._excess:.4f}"
+        )
+        if self.max_cost:
             return CapError(
-                f"Reached `--max-cost {self.max_cost:g}`: ${self.spent:.4f} is spent, and the next "
-                f"call could cost ${claim.cost + self._excess:.4f}. A lower `--max-tokens` lets "
+                f"Reached `--max-cost {self.max_cost:g}`: {state}. A lower `--max-tokens` lets "
                 "more calls fit."
             )
-        if self.agreed is False and self.spent > MOST_UNASKED:
-            return CapError(
-                f"The run has cost ${self.spent:.2f}, far more than its estimate. "
-                "Pass `--yes` or `--max-cost` to go on."
-            )
-        return None
+        return CapError(
+            f"The run could pass ${MOST_UNASKED:g}, far more than its estimate: {state}. "
+            "Pass `--yes` or `--max-cost` to go on."
+        )
 
     def hold(self, claim: Claim) -> None:
         self._held_calls += claim.calls
@@ -108,10 +125,11 @@ class Meter:
     ) -> Claim:
         """`limit` is the limit on tokens that is sent, where it is not the request's own."""
         price = self.prices.get(request.helper)
-        if not (price and self.budget.max_cost):
+        if not price:
             return Claim(samples, 0.0, price)
         written = samples * (limit or request.decoding.max_tokens)
-        most = Usage(_most_prompt_tokens(request), written, batched=batched)
+        prompt = _most_prompt_tokens(request)
+        most = Usage(prompt, written, batched=batched, cache_writes=prompt)
         return Claim(samples, price.of(most), price)
 
 
@@ -121,7 +139,7 @@ def unmetered() -> Meter:
 
 def _most_prompt_tokens(request: Request) -> int:
     """No tokenizer makes more than one token of a byte."""
-    texts = [message.content for message in request.messages]
+    texts = [message.content + message.carried for message in request.messages]
     texts += [part for message in request.messages for call in message.tool_calls for part in call]
     schemas = [json.dumps(s) for s in (request.tools, request.response_format) if s]
     added = _TURN_TOKENS * (len(request.messages) + 1) + _SCHEMA_TOKENS * len(schemas)

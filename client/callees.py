@@ -7,12 +7,14 @@ from typing import Protocol
 
 from voirdire.client.batches.awaiting import EXPORTED
 from voirdire.client.budget import Budget, Meter
-from voirdire.client.connect import connect, identify
+from voirdire.client.connect import connect, negotiation_with, target_of
+from voirdire.client.extras import added_fields
 from voirdire.client.prices import Prices, find_price
+from voirdire.client.providers.negotiation import Negotiation
 from voirdire.client.providers.pace import Rates
 from voirdire.client.routing import Routed
 from voirdire.client.runner import Known, Plan, Runner
-from voirdire.client.settings import Calling, Endpoint
+from voirdire.client.settings import Calling, Endpoint, Sampling
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.types import SUBJECT, Callee, Item, Model, Record, Target
@@ -45,7 +47,7 @@ class Callees:
     ) -> "Callees":
         """`--price` is the subject's, in whatever role it is called."""
         helpers = helpers or {}
-        others = {role: identify(end.model, end.base_url) for role, end in helpers.items()}
+        others = {role: target_of(end) for role, end in helpers.items()}
         targets = {SUBJECT: subject} | others
         prices = {
             role: settings.price if settings.price and one == subject else find_price(one)
@@ -78,8 +80,8 @@ class Callees:
                 models[role] = models[twin]
             elif role not in self.in_rounds:
                 end = self.helpers.get(role, self.settings)
-                required = chosen(self.settings) if role == SUBJECT else frozenset()
-                models[role] = open_endpoint(self.settings, target, end, required)
+                terms = negotiation_for(self.settings, target, role)
+                models[role] = open_endpoint(self.settings, target, end, terms)
                 stack.push_async_callback(models[role].close)
         return models
 
@@ -114,15 +116,23 @@ def budget_of(settings: Calling) -> Budget:
     return Budget(settings.max_calls, settings.max_cost)
 
 
-def chosen(settings: Calling) -> frozenset[str]:
-    return frozenset(settings.model_fields_set & {"temperature", "top_p", "stop", "max_tokens"})
+def negotiation_for(settings: Calling, target: Target, role: Callee = SUBJECT) -> Negotiation:
+    """A helper may refuse the extras that it has from the subject. No model may refuse tools."""
+    chosen = settings.model_fields_set
+    if role != SUBJECT:
+        return negotiation_with(target, chosen & {"tools"})
+    extras = added_fields(target.reasoning_effort, target.extra_body)
+    required = (chosen & {"temperature", "top_p", "stop", "tools"}) | extras.keys()
+    ceiling = settings.part(Sampling).max_tokens if "max_tokens" in chosen else None
+    return negotiation_with(target, required, ceiling)
 
 
 def open_endpoint(
-    settings: Calling, target: Target, end: Endpoint, required: frozenset[str] = frozenset()
+    settings: Calling, target: Target, end: Endpoint, negotiation: Negotiation | None = None
 ) -> Model:
     rates = Rates(settings.requests_per_minute, settings.tokens_per_minute)
-    return connect(target, end.base_url, end.api_key_env, required, settings.timeout, rates)
+    negotiation = negotiation or negotiation_for(settings, target)
+    return connect(target, end, negotiation, settings.timeout, rates)
 
 
 @asynccontextmanager
@@ -148,12 +158,15 @@ async def collector(
 
         others = live if models else None
         half = bool(callees.discounted)
-        run = Run(folder, on_record, say, meter, callees.in_rounds, others, chosen(settings), half)
+        terms = negotiation_for(settings, subject)
+        run = Run(folder, on_record, say, meter, callees.in_rounds, others, terms, half)
         if settings.by_file:
             yield FileRounds(run, subject.name, settings.export_batch, settings.import_batch)
             return
         from voirdire.client.batches.vendor import open_batches
 
-        rounds = open_batches(run, subject, settings.base_url, settings.api_key_env)
+        rounds = open_batches(
+            run, subject, settings, open_endpoint(settings, subject, settings, terms)
+        )
         stack.push_async_callback(rounds.close)
         yield rounds

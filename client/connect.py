@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from voirdire.client.engine.room import WithRoom
+from voirdire.client.extras import added_fields, read_headers
+from voirdire.client.prices import listing
 from voirdire.client.providers.credentials import Secrets, public_url, read_key
 from voirdire.client.providers.hosted import HostedModel
+from voirdire.client.providers.negotiation import Negotiation
 from voirdire.client.providers.pace import Rates
-from voirdire.client.providers.wire import Transport
+from voirdire.client.providers.wire import Json, Transport
+from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
 from voirdire.types import Model, Target
 from voirdire.wording import quoted
@@ -54,40 +59,67 @@ def identify(model: str | None, base_url: str | None, by_file: bool = False) -> 
     return Target(name, "embedded", engine=best_hardware().describe())
 
 
+def target_of(end: Endpoint, by_file: bool = False) -> Target:
+    target = identify(end.model, end.base_url, by_file)
+    if end.extra_header and (target.route == "embedded" or by_file):
+        raise InputError("`--extra-header` has no effect where Voirdire sends no HTTP request.")
+    return replace(
+        target,
+        reasoning_effort=end.reasoning_effort,
+        extra_body=end.extra_body,
+        extra_header=", ".join(sorted(map(str.lower, end.extra_header))) or None,
+    )
+
+
+def negotiation_with(
+    target: Target, required: Collection[str] = (), ceiling: int | None = None
+) -> Negotiation:
+    """`required` names what the user chose, which may not be dropped."""
+    entry = listing(target)
+    only_responses = target.route == "openai" and entry.get("mode") == "responses"
+    effortless = entry.get("supports_none_reasoning_effort", False)
+    return Negotiation(
+        frozenset(required),
+        extras=added_fields(target.reasoning_effort, target.extra_body),
+        ceiling=ceiling,
+        responses="all" if only_responses else "",
+        logprobs_need_no_effort=effortless and target.reasoning_effort != "none",
+    )
+
+
 def connect(
     target: Target,
-    base_url: str | None,
-    api_key_env: str | None,
-    required: Collection[str],
+    end: Endpoint,
+    negotiation: Negotiation,
     timeout: float,
     rates: Rates | None = None,
 ) -> Model:
-    """`required` names the decoding settings that the user chose, which may not be dropped."""
-    name = target.name.partition("/")[2]
+    name, base_url = target.name.partition("/")[2], end.base_url
     if target.route == "embedded":
-        engine = _load_engine(name)
-        return WithRoom(engine, required, engine.room)
+        engine = _load_engine(name, negotiation.extras)
+        return WithRoom(engine, negotiation, engine.room)
     if target.route == "server" and not base_url:
         raise InputError("This command calls the model itself, so it needs `--base-url`.")
-    key = find_key(target, api_key_env)
+    key = find_key(target, end.api_key_env)
+    headers = read_headers(end.extra_header)
     transport: Transport
     if target.route == "litellm":
         from voirdire.client.providers.litellm_sdk import LiteLLMTransport
 
-        transport = LiteLLMTransport(target.name, key)
+        transport = LiteLLMTransport(target.name, key, headers, negotiation.extras)
     else:
-        from voirdire.client.providers.openai_sdk import OpenAITransport
+        from voirdire.client.providers.openai_sdk import Http, OpenAITransport
 
-        transport = OpenAITransport(target.name if base_url else name, base_url, key)
-    secrets = Secrets(key, base_url)
-    return HostedModel(transport, where(target), secrets, required, timeout, rates or Rates())
+        transport = OpenAITransport(target.name if base_url else name, Http(base_url, key, headers))
+    secrets = Secrets(key, base_url, headers.values())
+    return HostedModel(transport, where(target), secrets, negotiation, timeout, rates or Rates())
 
 
-def _load_engine(name: str) -> "EmbeddedModel":
+def _load_engine(name: str, extras: Json) -> "EmbeddedModel":
     from voirdire.client.engine.hardware import best_hardware
     from voirdire.client.engine.model import EmbeddedModel, load
 
-    return EmbeddedModel(load(name, best_hardware()))
+    return EmbeddedModel(load(name, best_hardware(), extras))
 
 
 def find_key(target: Target, api_key_env: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """What calls cost, from the price list that ships with litellm."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,11 +15,22 @@ class Price(NamedTuple):
     prompt: float
     completion: float
     cached: float
+    # 0 where none is listed.
+    cache_write: float = 0.0
 
     def of(self, usage: Usage) -> float:
-        fresh = (usage.prompt - usage.cached) * self.prompt
-        full = (fresh + usage.cached * self.cached + usage.completion * self.completion) / 1e6
+        fresh = (usage.prompt - usage.cached - usage.cache_writes) * self.prompt
+        writes = usage.cache_writes * max(self.cache_write or 1.25 * self.prompt, self.prompt)
+        cached = usage.cached * self.cached
+        full = (fresh + writes + cached + usage.completion * self.completion) / 1e6
         return full / 2 if usage.batched else full
+
+
+class CostRange(NamedTuple):
+    """What stored replies say that they cost, and the most that may have been billed."""
+
+    least: float
+    most: float
 
 
 def likely_prompt_tokens(request: Request) -> int:
@@ -31,16 +42,22 @@ def find_price(target: Target) -> Price | None:
     """None means unknown, which is not free."""
     if target.route == "embedded":
         return Price(0, 0, 0)
-    if target.route in ("server", "function"):
+    entry = listing(target)
+    prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    if prompt is None or completion is None:
         return None
-    listed = _price_list()
+    cached = entry.get("cache_read_input_token_cost") or prompt
+    write = entry.get("cache_creation_input_token_cost") or 0
+    return Price(*(round(1e6 * each, 9) for each in (prompt, completion, cached, write)))
+
+
+def listing(target: Target) -> Mapping[str, Any]:
+    """A vendor's model in the price list. Empty if it is not there."""
+    if target.route not in ("openai", "litellm"):
+        return {}
     provider, _, name = target.name.partition("/")
-    for entry in (listed.get(target.name, {}), listed.get(name, {})):
-        prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
-        if None not in (prompt, completion) and entry["litellm_provider"].startswith(provider):
-            cached = entry.get("cache_read_input_token_cost") or prompt
-            return Price(*(round(1e6 * each, 9) for each in (prompt, completion, cached)))
-    return None
+    entries = (_price_list().get(key, {}) for key in (target.name, name))
+    return next((e for e in entries if e.get("litellm_provider", "").startswith(provider)), {})
 
 
 @cache
@@ -61,6 +78,30 @@ def is_vendor(target: Target) -> bool:
 
 
 Prices = Mapping[Callee, Price | None]
+
+
+def known_cost(prices: Prices, records: Iterable[Record]) -> float:
+    billed = ((prices.get(r.request.helper), r.reply.usage) for r in records if r.reply)
+    return sum(price.of(usage) for price, usage in billed if price and usage)
+
+
+def cost_range(prices: Prices, records: Collection[Record], unrecorded: float) -> CostRange | None:
+    """`unrecorded` is what the budget was charged beyond the records. None if a price is unknown."""
+    priced = prices[SUBJECT] and all(prices[record.request.helper] for record in records)
+    if not priced or (not unrecorded and total_cost(prices, records) is None):
+        return None
+    least = known_cost(prices, records)
+    return CostRange(least, least + unrecorded)
+
+
+def total_range(ranges: Iterable[CostRange | None]) -> CostRange | None:
+    least = most = 0.0
+    for one in ranges:
+        if one is None:
+            return None
+        least += one.least
+        most += one.most
+    return CostRange(least, most)
 
 
 def total_cost(prices: Prices, records: Iterable[Record]) -> float | None:

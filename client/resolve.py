@@ -39,7 +39,10 @@ def resolve(kind: type[G], options: Mapping[str, Any], own: Mapping[str, Any] | 
     else:
         moved = "model" in filed and chosen.get("model", filed["model"]) != filed["model"]
     if moved:
-        filed = {k: v for k, v in filed.items() if k not in ("base_url", "api_key_env")}
+        left = ["base_url", "api_key_env"]
+        if filed.keys() & {"model", "base_url"}:
+            left.append("extra_header")
+        filed = {k: v for k, v in filed.items() if k not in left}
     return validated(kind, filed, chosen, named)
 
 

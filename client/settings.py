@@ -2,23 +2,26 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, ValidationError
 
+from voirdire.client.extras import canonical_body, checked_headers, public_headers
 from voirdire.client.prices import Price
-from voirdire.options import Group, Option, listed, split
+from voirdire.errors import InputError
+from voirdire.options import Group, Option, assignments, listed, split
 
 
 def _price(value: object) -> object:
-    """`3,15`: dollars a million tokens in and out, and perhaps for cached ones."""
+    """`3,15`: dollars a million tokens in and out, and perhaps read from and written to a cache."""
     parts = split(value)
     if not isinstance(parts, list | tuple):
         return value
-    if len(parts) not in (2, 3) or not all(0 <= float(part) < 1e6 for part in parts):
+    if len(parts) not in (2, 3, 4) or not all(0 <= float(part) < 1e6 for part in parts):
         raise ValueError("write dollars a million tokens as IN,OUT")
     sent, written, *cached = map(float, parts)
-    return Price(sent, written, cached[0] if cached else sent)
+    return Price(sent, written, *(cached or [sent]))
 
 
 class Configured(Group):
@@ -65,15 +68,63 @@ class Endpoint(Group):
             example="MY_SERVER_KEY",
         ),
     ] = None
+    reasoning_effort: Annotated[
+        str | None,
+        Field(pattern=r"^[a-z]+$"),
+        Option("As deployed, such as none, low or high. Default: not sent.", "EFFORT"),
+    ] = None
+    extra_body: Annotated[
+        Annotated[str, BeforeValidator(canonical_body)] | None,
+        Option(
+            "More fields for each request.",
+            "JSON",
+            private=True,
+            keyword="str | Mapping[str, object]",
+            spell=canonical_body,
+        ),
+    ] = None
+    extra_header: Annotated[
+        dict[str, str],
+        BeforeValidator(assignments),
+        AfterValidator(checked_headers),
+        PlainSerializer(public_headers, when_used="json"),
+        Field(repr=False),
+        Option(
+            "A header for each request; its value is never stored. NAME=$VAR reads a variable.",
+            "NAME=VALUE",
+            keyword="Mapping[str, str] | Sequence[str]",
+        ),
+    ] = {}
+
+    @property
+    def host(self) -> str:
+        if self.base_url:
+            return urlsplit(self.base_url).netloc.rpartition("@")[2]
+        return (self.model or "local").removeprefix("judge/").partition("/")[0]
+
+    def helping(self, subject: "Endpoint") -> "Endpoint":
+        """With the audited model's extras where it sets none. Headers stay on their host."""
+        shared: tuple[str, ...] = EXTRAS
+        if self.host != subject.host:
+            shared = () if self.host == "local" else ("reasoning_effort", "extra_body")
+        taken = {name: getattr(subject, name) for name in shared}
+        return self.model_copy(update={k: taken[k] for k in taken.keys() - self.model_fields_set})
+
+
+EXTRAS = ("reasoning_effort", "extra_body", "extra_header")
 
 
 # Another model than the audited one: `NAME`, `NAME@URL`, or a table of `Endpoint`'s options.
-OtherModel = str | dict[str, str]
+OtherModel = str | dict[str, Any]
 
 
 def endpoint_of(helper: OtherModel) -> Endpoint:
     if isinstance(helper, dict):
-        return Endpoint.model_validate(helper)
+        try:
+            return Endpoint.model_validate(helper)
+        except ValidationError as error:  # Its own text would quote a header.
+            problem = error.errors()[0]
+            raise InputError(f"`{problem['loc'][0]}` of a model: {problem['msg']}.") from None
     served = re.fullmatch(r"(.+?)@(https?://.+)", helper)
     return Endpoint(model=served[1], base_url=served[2]) if served else Endpoint(model=helper)
 
@@ -120,7 +171,9 @@ class Priced(Group):
             "IN,OUT",
             example=[1.0, 5.0],
             keyword="str | Sequence[float]",
-            spell=lambda price: ",".join(f"{part:g}" for part in price),
+            spell=lambda price: ",".join(
+                f"{part:g}" for part in price[: 4 if price[3:] and price[3] else 3]
+            ),
             panel="Running",
         ),
     ] = None

@@ -120,7 +120,7 @@ def _use_tools(
     hearing: Hearing, request: Request, reply: Reply, records: ItemRecords, checks: list[str]
 ) -> list[Message]:
     used = reply.tool_calls[:_MOST_TOOLS_A_TURN]
-    turns = [Message("assistant", reply.text, used)]
+    turns = [Message("assistant", reply.text, used, carried=reply.carried)]
     for number, call in enumerate(used):
         key = Key(f"{request.key.condition}, turn {request.key.repeat}, tool", number)
         if (record := records.get(key)) and record.reply:

@@ -10,9 +10,10 @@ from typing import Any, Self, Unpack
 from pydantic_core import to_json
 
 from voirdire.client.callees import Callees, budget_of
-from voirdire.client.connect import identify
+from voirdire.client.connect import target_of
 from voirdire.client.consent import Tally, clear
 from voirdire.client.resolve import amended, as_rows, checked, resolve
+from voirdire.client.settings import EXTRAS
 from voirdire.data.passages import as_passages
 from voirdire.data.settings import Reading
 from voirdire.data.skipping import read_sources
@@ -35,9 +36,10 @@ from voirdire.types import Item, Key, Record, storable
 # In the order in which stored runs hashed them. The optional ones count only where they are set.
 _IDENTITY = (
     "verdict_pattern reply_field verdict_format grades rubric tools tool_rounds reasks sure "
-    "case_calls abstain system temperature top_p max_tokens stop samples"
+    "case_calls abstain system temperature top_p max_tokens stop samples reasoning_effort "
+    "extra_body"
 )
-_OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field")
+_OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field", *EXTRAS)
 _TEMPLATES = {"judge", "pairwise", "grading", ""}
 
 
@@ -59,7 +61,7 @@ class Judge:
         self.settings = settings.model_copy(update={"batch": False, "skip_bad_rows": False})
         if "template" in settings.given and (idle := settings.template.keys() - _TEMPLATES):
             raise InputError(f"A template for `{min(idle)}` has no effect on a judge.")
-        self.target = identify(settings.model, settings.base_url)
+        self.target = target_of(settings)
         self.toolbox = Toolbox(settings.tools)
         self._callees = Callees.of(self.settings, self.target, settings.panel_models)
         self._fit = load_fit(settings.fit) if settings.fit else None

@@ -74,7 +74,8 @@ class Judging(Group):
     @property
     def panel_models(self) -> dict[Callee, Endpoint]:
         return {
-            Callee(f"panel {n}"): endpoint_of(model) for n, model in enumerate(self.escalate, 1)
+            Callee(f"panel {n}"): endpoint_of(model).helping(self.part(Endpoint))
+            for n, model in enumerate(self.escalate, 1)
         }
 
 

@@ -19,24 +19,21 @@ class _Reading(TypedDict, total=False):
     labels: Sequence[str] | None
 
 
-class _Spending(TypedDict, total=False):
-    config: str | Path | None
-    max_calls: int | None
-    max_cost: float | None
-    price: str | Sequence[float] | None
-    timeout: float | None
-    yes: bool | None
-
-
 class FitOptions(_Reading, total=False):
     guarantee: float | None
     target_agreement: float | None
 
 
-class ProbeOptions(_Spending, total=False):
-    api_key_env: str | None
-    base_url: str | None
-    model: str | Callable[..., object] | None
+class _Spending(TypedDict, total=False):
+    config: str | Path | None
+    extra_body: str | Mapping[str, object] | None
+    extra_header: Mapping[str, str] | Sequence[str] | None
+    max_calls: int | None
+    max_cost: float | None
+    price: str | Sequence[float] | None
+    reasoning_effort: str | None
+    timeout: float | None
+    yes: bool | None
 
 
 class _Analysis(TypedDict, total=False):
@@ -50,6 +47,12 @@ class _Analysis(TypedDict, total=False):
     target_error: float | None
     tolerance: Mapping[str, float] | Sequence[str] | None
     verdict_pattern: str | None
+
+
+class ProbeOptions(_Spending, total=False):
+    api_key_env: str | None
+    base_url: str | None
+    model: str | Callable[..., object] | None
 
 
 class ReportOptions(_Analysis, total=False):
@@ -285,7 +288,8 @@ _NAMES = {
     ),
     "nightly": ("accept false_alarms history junit margin needs_baseline pinned webhook_env"),
     "audit compare nightly judge ask probe": (
-        "api_key_env base_url max_calls max_cost model timeout yes"
+        "api_key_env base_url extra_body extra_header max_calls max_cost model "
+        "reasoning_effort timeout yes"
     ),
     "schedule": "at env_file requirement",
     "audit analyze compare nightly": ("attributes cutoff gold_as meanings scale"),

@@ -1,6 +1,7 @@
 """What passes between an audit, the runner, a model and the run folder."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -76,6 +77,8 @@ class Message(NamedTuple):
     tool_calls: tuple[ToolCall, ...] = ()
     # For the role `tool`: the call that this is the result of.
     tool_call_id: str = ""
+    # As `Reply.carried`.
+    carried: str = ""
 
     def as_chat(self) -> dict[str, Any]:
         """As the chat protocol and chat templates take it."""
@@ -88,7 +91,7 @@ class Message(NamedTuple):
             ]
         if self.tool_call_id:
             chat["tool_call_id"] = self.tool_call_id
-        return chat
+        return chat | json.loads(self.carried) if self.carried else chat
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +157,8 @@ class Usage:
     reasoning: int = 0
     # Whether it went through a vendor's batch API, at half the price.
     batched: bool = False
+    # Prompt tokens that were written to a cache, which costs extra.
+    cache_writes: int = 0
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -193,6 +198,8 @@ class Reply:
     fingerprint: str = ""
     adaptations: Adaptations = ()
     tool_calls: tuple[ToolCall, ...] = ()
+    # JSON: the reasoning that must go back with the results of these calls, as it came.
+    carried: str = ""
 
 
 def refused(parameter: str, adaptations: Iterable[Adaptation]) -> bool:
@@ -214,6 +221,7 @@ def total_usage(replies: Sequence[Reply]) -> Usage | None:
         sum(usage.cached for usage in usages),
         sum(usage.reasoning for usage in usages),
         usages[0].batched,
+        sum(usage.cache_writes for usage in usages),
     )
 
 
@@ -252,6 +260,10 @@ class Target:
     route: Literal["openai", "server", "litellm", "embedded", "function"]
     base_url: str | None = None
     engine: dict[str, str] = field(default_factory=dict)
+    reasoning_effort: str | None = None
+    extra_body: str | None = None
+    # The names alone.
+    extra_header: str | None = None
 
 
 class Model(Protocol):

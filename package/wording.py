@@ -28,6 +28,13 @@ def dollars(cost: float | None) -> str:
     return "under $0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
 
 
+def billed(cost: float | None, span: tuple[float, float] | None) -> str:
+    """A range, where calls may have been billed that no stored reply accounts for."""
+    if span and f"{span[0]:.2f}" != f"{span[1]:.2f}":
+        return f"${span[0]:,.2f} to ${span[1]:,.2f} may have been billed"
+    return dollars(cost)
+
+
 def quoted(text: object, longest: int = 80) -> str:
     """A user's or a model's text as a code span, in which nothing is markup."""
     line = " ".join(str(text).replace("`", "'").split()) or "(empty)"

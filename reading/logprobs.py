@@ -9,6 +9,10 @@ from voirdire.types import NO_LOGPROB, Token
 
 # With less than this on the labels, the model was about to say something else.
 LEAST_MASS = 0.5
+# A logprob may round to just above 0.
+_ROUNDING = 1e-4
+# A model that is this sure may list nothing else.
+_SURE = math.log(0.98)
 
 _DRESS = re.compile(r"[\W_Ġ▁]+")
 # These begin too many sentences to stand for a longer label that the model did not write.
@@ -22,6 +26,11 @@ class LabelShares(NamedTuple):
     # How much of the shares the logprobs leave open: what lies on a beginning that several labels
     # have, and the most that labels outside the top list could hold.
     doubt: float
+
+
+def impossible(token: Token) -> bool:
+    """Some servers put a probability or a logit where the logprob belongs."""
+    return token.logprob > _ROUNDING or any(logprob > _ROUNDING for _, logprob in token.top)
 
 
 def _bare(text: str) -> str:
@@ -85,9 +94,10 @@ def read_labels(tokens: Sequence[Token], labels: Sequence[str]) -> LabelShares |
     # The end of the reply completes a label that begins a longer one.
     for token in (*tokens, Token("", 0.0)) if tokens else ():
         top = _alternatives(token)
-        if not written and len(top) < 2:
-            return None  # One entry is the placeholder of a server that has no logprobs.
-        if not top or sum(top.values()) > 1.05:
+        sure = len(token.top) == 1 and _SURE < token.top[0][1] < 0
+        if not written and len(top) < 2 and not sure:
+            return None  # An exact 0 is the placeholder of a server that has no logprobs.
+        if not top or impossible(token) or sum(top.values()) > 1.05:
             return None
         own, onward, named = _bare(token.text), 0.0, set[int]()
         goes_on = token.text and len(_fitting(bare, written + own)) > 1

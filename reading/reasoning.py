@@ -50,6 +50,11 @@ def reasons_first(reply: Reply) -> bool:
     return bool(hidden or _OPENS.search(reply.text) or _CLOSES.search(reply.text))
 
 
+def closes_unopened(text: str) -> bool:
+    """Whether the chat template, and not the reply, opened the reasoning."""
+    return "</think>" in text and not _OPENS.search(text)
+
+
 def cut_off_while_reasoning(reply: Reply) -> bool:
     return reply.finish == "truncated" and reasons_first(reply) and not visible(reply.text)
 

@@ -8,7 +8,7 @@ from voirdire.audits.base.display import interval, point
 from voirdire.audits.base.result import Chart, Counts, Example, Finding, Grid, Result
 from voirdire.reports import provenance
 from voirdire.reports.escaping import code_block, inline, printable, shortened
-from voirdire.wording import counted, dollars
+from voirdire.wording import billed, counted
 from voirdire.workflows.run.conclude import Outcome
 
 _STATUS = {
@@ -155,7 +155,7 @@ def _appendix(outcome: Outcome) -> Iterator[str]:
         yield "`voirdire report FOLDER` rebuilds this report from the run folder, with no model."
     facts = provenance.facts(outcome)
     if outcome.calls:
-        facts.append(("Calls", f"{outcome.calls:,} ({dollars(outcome.cost)})"))
+        facts.append(("Calls", f"{outcome.calls:,} ({billed(outcome.cost, outcome.cost_range)})"))
     yield _table(("Run", ""), facts)
     for table, prompts in provenance.parts(outcome):
         yield from _titled(table)

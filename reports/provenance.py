@@ -62,6 +62,8 @@ def facts(outcome: Outcome) -> list[tuple[str, ...]]:
         "Voirdire": manifest.voirdire,
         "Model asked for": model and model.name,
         "Server": model and model.base_url,
+        "Reasoning effort": model and model.reasoning_effort,
+        "Extra headers": model and model.extra_header,
         "Engine": model and ", ".join(model.engine.values()),
         **{f"Model for {role}": h.model.name for role, h in manifest.helpers.items()},
         "Model that answered": ", ".join(manifest.served_models[:10]),

@@ -20,6 +20,7 @@ def summarize(outcome: Outcome) -> dict[str, Any]:
         "stopped": provenance.why_stopped(outcome),
         "calls": outcome.calls,
         "cost": outcome.cost,
+        "cost_range": outcome.cost_range and list(outcome.cost_range),
         "notes": outcome.notes,
         **outcome.facts,
         "audits": {name: _audit(result) for name, result in outcome.results.items()},

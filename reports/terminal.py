@@ -12,7 +12,7 @@ from voirdire.audits.base.result import Chart, Example, Finding, Grid, Result
 from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
 from voirdire.reports.files import Report
-from voirdire.wording import counted, dollars
+from voirdire.wording import billed, counted
 
 _STATUS = {
     "pass": Text("pass", "bold green"),
@@ -140,5 +140,9 @@ def show_scorecard(console: Console, report: Report) -> None:
             lost.setdefault(", ".join(causes), []).append(name)
     for causes_text, names in lost.items():
         console.print(Text(f"Replies not used in {' and '.join(names)}: {causes_text}.", "yellow"))
-    spent = f"{counted(outcome.calls, 'call')}, {dollars(outcome.cost)}. " if outcome.calls else ""
+    spent = (
+        f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}. "
+        if outcome.calls
+        else ""
+    )
     console.print(sentence(f"{spent}Report: `{report.path}`"), soft_wrap=True)

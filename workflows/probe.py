@@ -13,6 +13,7 @@ from voirdire.client.budget import Meter
 from voirdire.client.callees import Callees, budget_of, open_endpoint
 from voirdire.client.consent import Quote, Tally, clear
 from voirdire.client.prices import total_cost
+from voirdire.client.providers.context import CUT
 from voirdire.client.routing import sampler
 from voirdire.client.runner import now, record_of
 from voirdire.errors import InputError, ProviderError
@@ -39,6 +40,8 @@ _TOP = 20
 _STORY = "Invent a strange name for a dragon, and say what it collects."
 # A model that begins a new turn will not repeat these words, nor go on from them.
 _BEGUN = "As Odile taught me: A B C D E F G"
+# Past the 4,096 tokens that Ollama takes by default, in any tokenizer.
+_LONG = "One red fox ran by. " * 900 + "Which animal ran by?"
 _COLOURS = ["ochre", "teal"]
 _OBJECT = {"type": "object", "additionalProperties": False}
 _SCHEMA = _OBJECT | {
@@ -103,7 +106,8 @@ def trials() -> dict[str, list[Request]]:
         ),
     ]
     samples = [_ask("n", _STORY, 1, seed=7 + 500 * n, n=n) for n in range(2)]
-    return {request.item: [request] for request in singles} | {"n": samples}
+    long = _ask("context", _LONG)
+    return {request.item: [request] for request in singles} | {"n": samples, "context": [long]}
 
 
 def logprob_limit(reply: Reply) -> int:
@@ -123,6 +127,7 @@ def capabilities(found: Mapping[str, Sequence[Record]]) -> Iterator[tuple[str, C
         "tools": (_tools, "tools", ["tools"]),
         "repeatable": (_repeatable, "", ["cold", "cold again"]),
         "reasoning": (_reasoning, "", ["logprobs", "cold"]),
+        "long_prompt": (_long_prompt, "", ["context"]),
     }
     for name, (read, parameter, needed) in readers.items():
         records = [record for trial in needed for record in found.get(trial, ())]
@@ -131,7 +136,7 @@ def capabilities(found: Mapping[str, Sequence[Record]]) -> Iterator[tuple[str, C
             yield name, Capability("unclear", "The probe stopped before this.")
         elif failure := next((record.failure for record in records if record.failure), None):
             status: Status = "refused" if failure.kind == "rejected" else "unclear"
-            yield name, Capability(status, failure.message)
+            yield name, Capability("no" if CUT in failure.message else status, failure.message)
         elif parameter != "n" and refused(parameter, replies[0].adaptations):
             yield name, Capability("refused", f"`{parameter}` is left out, and the report says so.")
         else:
@@ -205,6 +210,13 @@ def _tools(replies: Sequence[Reply]) -> Capability:
     if any(call.name == _TOOL["name"] for call in replies[0].tool_calls):
         return Capability("yes", "The tool was called.")
     return Capability("unclear", "The tool was accepted, but not called.")
+
+
+def _long_prompt(replies: Sequence[Reply]) -> Capability:
+    usage = replies[0].usage
+    if not usage or usage.prompt < len(_LONG.split()):
+        return Capability("unclear", "The usage does not show how much of a prompt is read.")
+    return Capability("yes", f"A prompt of {usage.prompt:,} tokens was read whole.")
 
 
 def _reasoning(replies: Sequence[Reply]) -> Capability:

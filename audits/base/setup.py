@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from voirdire.audits.base.settings import Settings, Size
-from voirdire.client.connect import identify
+from voirdire.client.connect import target_of
 from voirdire.client.prompting import prompting_fields, rank
 from voirdire.client.settings import Endpoint
 from voirdire.data.starters.levels import LEVELS, Maker, generate
@@ -112,9 +112,9 @@ class Setup:
         # A name with no provider can only be another model of the same server.
         if not (end.base_url or "/" in (end.model or "")):
             key = end.api_key_env or self.settings.api_key_env
-            end = Endpoint(model=end.model, base_url=self.settings.base_url, api_key_env=key)
-        self.helpers[role] = end
-        return identify(end.model, end.base_url)
+            end = end.model_copy(update={"base_url": self.settings.base_url, "api_key_env": key})
+        self.helpers[role] = end.helping(self.settings)
+        return target_of(self.helpers[role])
 
     def for_grading(self) -> None:
         self.template = replace(self.template, grades=True)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,8 +11,9 @@ import httpx
 from voirdire.client.batches import lines
 from voirdire.client.batches.journal import Job, Row
 from voirdire.client.batches.service import Ended, Service, recent
+from voirdire.client.providers.caching import CacheMarks
 from voirdire.client.providers.faults import CallError
-from voirdire.client.providers.litellm_sdk import call_error, sdk
+from voirdire.client.providers.litellm_sdk import call_error, parted, sdk
 from voirdire.client.providers.openai_sdk import Http
 from voirdire.client.providers.wire import Json
 
@@ -31,30 +32,37 @@ class AnthropicBatches(Service):
     most_rows = 100_000
     most_bytes = 240_000_000
 
-    def __init__(self, model: str, key: str) -> None:
+    def __init__(
+        self, model: str, key: str, headers: Mapping[str, str], extra: Collection[str]
+    ) -> None:
         # The variables that litellm reads for single calls, so that both go to one place.
         root = os.environ.get("ANTHROPIC_API_BASE") or os.environ.get("ANTHROPIC_BASE_URL")
         root = (root or "https://api.anthropic.com").rstrip("/").removesuffix("/v1/messages")
-        self.http = Http(root, None, {"x-api-key": key, "anthropic-version": "2023-06-01"})
+        self.http = Http(
+            root, None, {"x-api-key": key, "anthropic-version": "2023-06-01", **headers}
+        )
+        self._extra, self._marks = extra, CacheMarks()
         self._model, self._format = model, sdk.AnthropicConfig()
         # litellm adds to these what a row's features call for.
         self._headers: dict[str, str] = {}
 
     def line(self, row: Row) -> Json:
+        parameters, extra = parted(row.parameters, self._extra)
+        messages = self._marks.marked(row.body["messages"])
         try:
             chosen = sdk.utils.get_optional_params(
                 model=self._model,
                 custom_llm_provider="anthropic",
                 drop_params=False,
-                **row.parameters,
+                **parameters,
             )
             chosen.pop("json_mode", None)
             params = self._format.transform_request(
-                self._model, row.body["messages"], chosen, {}, self._headers
+                self._model, messages, chosen, {}, self._headers
             )
         except Exception as error:
             raise CallError(call_error(error).message, 400, sent=False) from None
-        return {"custom_id": row.id, "params": params}
+        return {"custom_id": row.id, "params": params | extra}
 
     async def submit(self, job: Job, written: Sequence[Json]) -> str:
         return str((await self.http.post(_PATH, {"requests": written}, self._headers))["id"])

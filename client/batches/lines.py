@@ -6,14 +6,14 @@ from typing import Any
 
 from voirdire.client.batches.journal import Row
 from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.responses import as_sent
 from voirdire.client.providers.wire import Json
-
-ENDPOINT = "/v1/chat/completions"
 
 
 def request_line(row: Row, model: str) -> Json:
-    body = {"model": model, **row.body}
-    return {"custom_id": row.id, "method": "POST", "url": ENDPOINT, "body": body}
+    path, body = as_sent(row.body)
+    sent = {"model": model, **body}
+    return {"custom_id": row.id, "method": "POST", "url": f"/v1/{path}", "body": sent}
 
 
 def encode(lines: Iterable[Json]) -> bytes:

@@ -18,8 +18,8 @@ class OpenAIBatches(Service):
     most_rows = 50_000
     most_bytes = 190_000_000
 
-    def __init__(self, model: str, base_url: str | None, key: str | None) -> None:
-        self._model, self.http = model, Http(base_url, key)
+    def __init__(self, model: str, http: Http) -> None:
+        self._model, self.http = model, http
 
     def line(self, row: Row) -> Json:
         return lines.request_line(row, self._model)
@@ -31,7 +31,7 @@ class OpenAIBatches(Service):
             raise replace(error, sent=False) from None  # A file alone starts nothing.
         body = {
             "input_file_id": file,
-            "endpoint": lines.ENDPOINT,
+            "endpoint": written[0]["url"],
             "completion_window": "24h",
             "metadata": {"voirdire": job.name},
         }

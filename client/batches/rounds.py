@@ -43,8 +43,7 @@ class Run:
     # The roles whose requests go in rounds, and the runner for all others.
     roles: Collection[str]
     live: Runner | None
-    # The settings that the user chose.
-    required: frozenset[str]
+    negotiation: Negotiation
     # Whether the vendor halves its price.
     discounted: bool
 
@@ -53,9 +52,9 @@ class Rounds(ABC):
     def __init__(self, run: Run, where: str, secrets: Secrets) -> None:
         self._run, self._where, self._secrets = run, where, secrets
         self._left_over = [read_job(path) for path in run.folder.pending]
-        self._negotiation = Negotiation(run.required)
+        self._negotiation = run.negotiation
         for job in self._left_over:
-            self._negotiation = replace(job.learned, required=run.required)
+            self._negotiation.resume(job.learned)
         self._attempts: Counter[Identity] = Counter()
         self._given_up: set[Identity] = set()
         # Replies that were cut off in their reasoning, and are being asked for again.
@@ -139,19 +138,21 @@ class Rounds(ABC):
             return  # A crash came between storing the replies and striking off the batch.
         if isinstance(outcome, Reply):
             self._answered = True
+            [outcome] = negotiation.answered(row.parameters, [outcome])
             if negotiation.outgrown(row.parameters, [outcome]):
                 self._wasted[request.identity].append(outcome)
             else:
                 wasted = self._wasted.pop(request.identity, ())
                 self._keep(request, also_paying_for(outcome, wasted), started)
             return
-        outcome.raise_if_fatal(self._where, answered=self._answered)
         if not negotiation.learn(request, row.body, outcome):
+            outcome.raise_if_fatal(self._where, answered=self._answered)
             self._attempts[request.identity] += 1
             if not outcome.transient or self._attempts[request.identity] >= ROUNDS_A_ROW:
                 self._keep(request, outcome.outcome(), started)
 
     def _keep(self, request: Request, outcome: Reply | Failure, started: str) -> None:
+        self._negotiation.fitted.pop(request.seed, None)
         if isinstance(outcome, Failure):
             self._given_up.add(request.identity)
         self._run.on_record(record_of(request, outcome, started, 0))

@@ -17,13 +17,17 @@ from voirdire.client.batches.rounds import Rounds, Run
 from voirdire.client.batches.service import Ended, Service
 from voirdire.client.budget import CapError, Claim
 from voirdire.client.connect import find_key, where
+from voirdire.client.extras import read_headers
 from voirdire.client.providers.credentials import Secrets, read_key
 from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.openai_sdk import Http
 from voirdire.client.providers.retrying import FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
-from voirdire.client.providers.wire import Json
+from voirdire.client.providers.wire import Json, request_body
+from voirdire.client.routing import sampler
 from voirdire.client.runner import now
+from voirdire.client.settings import Endpoint
 from voirdire.errors import ProviderError
-from voirdire.types import Request, Target
+from voirdire.types import Model, Reply, Request, Target
 from voirdire.wording import quoted
 
 FIRST_POLL = 0.5
@@ -36,30 +40,38 @@ _MOST_ROUNDS_LEFT = 20
 T = TypeVar("T")
 
 
-def open_batches(
-    run: Run, target: Target, base_url: str | None, api_key_env: str | None
-) -> "VendorRounds":
+def open_batches(run: Run, target: Target, end: Endpoint, live: Model) -> "VendorRounds":
+    """`live` is the same model, called directly. It shares the run's negotiation."""
     name = target.name if target.route == "server" else target.name.partition("/")[2]
-    key = find_key(target, api_key_env)
+    key = find_key(target, end.api_key_env)
+    headers = read_headers(end.extra_header)
     service: Service
     if target.route == "litellm":
         from voirdire.client.batches.anthropic_api import AnthropicBatches
 
-        service = AnthropicBatches(name, key or read_key("ANTHROPIC_API_KEY"))
+        key = key or read_key("ANTHROPIC_API_KEY")
+        service = AnthropicBatches(name, key, headers, run.negotiation.extras)
     else:
-        service = OpenAIBatches(name, base_url, key)
-    return VendorRounds(run, service, where(target), Secrets(key, base_url))
+        service = OpenAIBatches(name, Http(end.base_url, key, headers))
+    secrets = Secrets(key, end.base_url, headers.values())
+    return VendorRounds(run, service, where(target), secrets, live)
 
 
 class VendorRounds(Rounds):
-    def __init__(self, run: Run, service: Service, where: str, secrets: Secrets) -> None:
+    def __init__(
+        self, run: Run, service: Service, where: str, secrets: Secrets, live: Model
+    ) -> None:
         super().__init__(run, where, secrets)
+        self._live = sampler(live)
+        self._tried: set[frozenset[str]] = set()
+        self._trying = asyncio.Lock()
         self._service, self._most_rows = service, service.most_rows
         self._reached = False
         self._catching_up = asyncio.Lock()
 
     async def close(self) -> None:
         await self._service.http.close()
+        await self._live.close()
 
     async def _catch_up(self) -> None:
         async with self._catching_up:
@@ -75,7 +87,21 @@ class VendorRounds(Rounds):
                 job.finish(self._run.folder)
                 self._left_over.pop(0)
 
+    async def _try_live(self, due: Sequence[Request]) -> None:
+        """A refusal costs a day in a batch, so one request of each form goes directly first."""
+        async with self._trying:
+            for request in due:
+                form = frozenset({*request_body(request), str(request.decoding.max_tokens)})
+                if form not in self._tried:
+                    self._tried.add(form)
+                    started = now()
+                    [outcome] = await self._live.draw([request], self._run.meter)
+                    if isinstance(outcome, Reply):
+                        self._answered = True
+                        self._keep(request, outcome, started)
+
     async def _send(self, due: Sequence[Request]) -> None:
+        await self._try_live(due)
         job, lines = Job([], self._negotiation), list[Json]()
         budget, size = self._run.meter.budget, 0
         with self._holding(job) as claims:
@@ -83,11 +109,17 @@ class VendorRounds(Rounds):
                 if not (written := self._written(request)):
                     continue
                 row, line = written
+                if lines and line.get("url") != lines[0].get("url"):
+                    continue  # A batch is for one endpoint.
                 claim, size = self._claim(row), size + len(json.dumps(line)) + 2
                 if not claims:
                     await budget.admit(claim)
                 elif refusal := budget.refusal(claim):
                     self._stop_if_dwindling(refusal, len(claims), len(due), claim)
+                    self._run.say(
+                        f"Only {len(claims):,} of {len(due):,} calls are sure to fit under the "
+                        "limit on spending, so this takes more rounds. `--max-cost` sets it."
+                    )
                     break
                 elif size > self._service.most_bytes:
                     break
@@ -111,10 +143,11 @@ class VendorRounds(Rounds):
             sent = job.path(self._run.folder).exists()
             for claim in claims.values():
                 self._run.meter.budget.settle(claim, sent, claim.cost * sent)
+                self._run.meter.budget.deferred += claim.cost * sent
 
     def _stop_if_dwindling(self, refusal: CapError, fit: int, due: int, claim: Claim) -> None:
         budget = self._run.meter.budget
-        half_spent = budget.spent * 2 > (budget.max_cost or 0)
+        half_spent = budget.spent * 2 > budget.limit
         if claim.cost and half_spent and fit * _MOST_ROUNDS_LEFT < due:
             raise refusal
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import torch
 
+from voirdire.client.engine.chat import prompt_of, with_tool_calls
 from voirdire.client.engine.network import Network
 from voirdire.client.engine.trie import Node
 from voirdire.types import NO_LOGPROB, Decoding, Failure, Reply, Request, Token, Usage
@@ -22,6 +23,9 @@ class Generation:
     max_tokens: int
     # Each job draws from its own stream, so its text does not depend on its neighbours.
     random: random.Random
+    # Whether the template has opened `<think>`, and whether it offers tools.
+    thinking: bool = False
+    tools: bool = False
     cached: int = 0
     path: list[Node] = field(default_factory=list)
     written: list[int] = field(default_factory=list)
@@ -29,7 +33,16 @@ class Generation:
 
 
 class Batch:
-    def __init__(self, model: Any, tokenizer: Any, name: str, capacity: int) -> None:
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        name: str,
+        capacity: int,
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        """`options` are for the chat template."""
+        self._options = options or {}
         self.network = Network(model, capacity)
         self.waiting: list[Generation] = []
         self.running: list[Generation] = []
@@ -39,20 +52,20 @@ class Batch:
         self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
 
     def job(self, request: Request) -> Generation | Failure:
-        continues = request.messages[-1].role == "assistant"
-        prompt = self._tokenizer.apply_chat_template(
-            [message.as_chat() for message in request.messages],
-            add_generation_prompt=not continues,
-            continue_final_message=continues,
-            return_dict=False,
-        )
+        text = prompt_of(self._tokenizer, request, self._options)
+        prompt = self._tokenizer.encode(text, add_special_tokens=False)
         room = self._context - len(prompt)
         if room <= 0:
             message = f"The prompt has {len(prompt)} tokens; the model takes {self._context}."
             return Failure("rejected", message)
         decoding = request.decoding
         return Generation(
-            prompt, decoding, min(decoding.max_tokens, room), random.Random(request.seed)
+            prompt,
+            decoding,
+            min(decoding.max_tokens, room),
+            random.Random(request.seed),
+            thinking=text.rstrip().endswith("<think>"),
+            tools=bool(request.tools),
         )
 
     def step(self) -> dict[Generation, Reply]:
@@ -125,13 +138,15 @@ class Batch:
             Token(decode([token]), logprob, tuple((decode([t]), p) for t, p in top))
             for token, (logprob, top) in zip(written, job.logprobs, strict=False)
         )
-        return Reply(
-            text[: min(cuts, default=len(text))],
+        opened = "<think>" if job.thinking else ""
+        reply = Reply(
+            opened + text[: min(cuts, default=len(text))],
             finish,
             tokens,
             usage=Usage(len(job.prompt), len(job.written), job.cached),
             served_model=self._name,
         )
+        return with_tool_calls(reply) if job.tools else reply
 
 
 def _sample(logprobs: torch.Tensor, jobs: Sequence[Generation]) -> torch.Tensor:

@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from voirdire.wording import quoted
-
 from voirdire.client.engine.hardware import Hardware  # isort: skip  (must precede torch)
 
 import torch
@@ -15,23 +13,30 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 
+from voirdire.client.engine.admission import obstacle, refusal
 from voirdire.client.engine.batch import Batch, Generation
+from voirdire.client.engine.chat import template_options
 from voirdire.errors import InputError, ProviderError
 from voirdire.types import Failure, Reply, Request
+from voirdire.wording import quoted
 
 # Each token attends over the whole cache, so a larger one costs time as well as memory.
 _CACHE_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}
 
 
-def load(name: str, hardware: Hardware) -> Batch:
+def load(name: str, hardware: Hardware, extras: dict[str, Any] | None = None) -> Batch:
     """Load a hub id or a folder. No code from the model's repository is run."""
     folder = Path(name).expanduser()
     source = str(folder) if folder.is_dir() else name
     transformers.logging.set_verbosity(logging.ERROR)
     try:
+        settings = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        if cause := obstacle(settings, hardware):
+            raise refusal(name, cause)
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         if not tokenizer.chat_template:
             raise InputError(f"`{name}` has no chat template. Name an instruction-tuned model.")
+        options = template_options(str(tokenizer.chat_template), extras or {})
         model = transformers.AutoModelForCausalLM.from_pretrained(
             source, dtype=hardware.dtype, device_map=hardware.device, trust_remote_code=False
         )
@@ -41,7 +46,7 @@ def load(name: str, hardware: Hardware) -> Batch:
     # The hub's cache keeps each revision in a folder named for its commit.
     config = None if folder.is_dir() else try_to_load_from_cache(name, "config.json")
     served = f"{name}@{Path(config).parent.name}" if isinstance(config, str) else name
-    return Batch(model, tokenizer, served, _capacity(model))
+    return Batch(model, tokenizer, served, _capacity(model), options)
 
 
 def _capacity(model: Any) -> int:

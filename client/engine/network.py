@@ -14,8 +14,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import AttentionInterface
 
+from voirdire.client.engine.admission import refusal
 from voirdire.client.engine.trie import Node, Trie
-from voirdire.errors import InputError
 
 ATTENTION = "voirdire_slots"
 _LEADERS = 20
@@ -202,7 +202,5 @@ class Network:
         except (TypeError, ValueError, RuntimeError, AttributeError, IndexError):
             gap = 1.0
         if not gap < (0.002 if self.model.dtype == torch.float32 else 0.15):
-            raise InputError(
-                f"The embedded engine cannot run the {self.model.config.model_type} architecture. "
-                "Serve the model (`transformers serve`, vLLM, llama.cpp) and pass `--base-url`."
-            )
+            cause = f"its {self.model.config.model_type} architecture would come out wrong"
+            raise refusal(self.model.name_or_path, cause)

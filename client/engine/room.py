@@ -1,6 +1,6 @@
 """Room for the embedded model to reason, by the rule that hosted models get it by."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from voirdire.client.budget import Meter
@@ -11,9 +11,9 @@ from voirdire.types import Failure, Model, Reply, Request, also_paying_for
 
 
 class WithRoom(OneByOne):
-    def __init__(self, model: Model, required: Collection[str], room: int) -> None:
+    def __init__(self, model: Model, negotiation: Negotiation, room: int) -> None:
         super().__init__(model)
-        self._negotiation, self._room = Negotiation(frozenset(required)), room
+        self._negotiation, self._room = negotiation, room
 
     async def draw(self, requests: Sequence[Request], meter: Meter) -> Sequence[Reply | Failure]:
         request, wasted = requests[0], list[Reply]()

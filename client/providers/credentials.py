@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from weakref import WeakSet
@@ -70,10 +71,11 @@ def _keys_in_environment() -> list[str]:
 
 
 class Secrets:
-    def __init__(self, key: str | None, url: str | None) -> None:
+    def __init__(self, key: str | None, url: str | None, headers: Iterable[str] = ()) -> None:
         parts = urlsplit(url or "")
         given = [key or "", parts.password or parts.username or "", basic_login(url or "") or ""]
         given += [value for name, value in parse_qsl(parts.query) if "version" not in name]
+        given += [part for value in headers for part in (value, value.rpartition(" ")[2])]
         given += filter(_may_be_key, parts.path.split("/"))
         found = [s for s in (*_keys_in_environment(), parts.username or "") if len(s) >= _SHORTEST]
         # An error is read by no parser, so there a short key is hidden too.
@@ -89,7 +91,7 @@ class Secrets:
         return _hidden(text, self._all)
 
     def hide_in(self, reply: Reply) -> Reply:
-        names = ("text", "reasoning", "served_model", "fingerprint")
+        names = ("text", "reasoning", "served_model", "fingerprint", "carried")
         shown = "\n".join(getattr(reply, name) for name in names)
         shown += "".join(part for call in reply.tool_calls for part in call)
         if not any(secret in shown for secret in self._long):

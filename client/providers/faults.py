@@ -71,8 +71,10 @@ class CallError(Exception):
 
     @property
     def maybe_billed(self) -> bool:
-        """Without an answer, or with a gateway's for it, the model may well have run."""
-        return self.status in (None, 408, 502, 504, 524)
+        """Unless the request was turned away at the door, the model may well have run."""
+        broke = self.status in (None, 408, 499) or (self.status or 0) >= 500
+        ran = (broke and not self.overloaded) or bool(_FILTERED.search(self.message.lower()))
+        return ran and self.sent
 
     @property
     def retry_after(self) -> float:

@@ -1,15 +1,17 @@
 """What every hosted route needs around its transport: retries, pace, budget and fatal errors."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from voirdire.client.budget import CapError, Meter
 from voirdire.client.prices import likely_prompt_tokens
+from voirdire.client.providers.context import Context
 from voirdire.client.providers.credentials import Secrets
 from voirdire.client.providers.faults import LONGEST_RETRY_AFTER, CallError
-from voirdire.client.providers.negotiation import Negotiation
+from voirdire.client.providers.negotiation import REASONING_ROOM, Negotiation
 from voirdire.client.providers.pace import Pace, Rates
 from voirdire.client.providers.retrying import ATTEMPTS, FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
 from voirdire.client.providers.sampling import SampleWidth
@@ -29,13 +31,14 @@ class HostedModel(Sampler):
         transport: Transport,
         where: str,
         secrets: Secrets,
-        required: Collection[str],
+        negotiation: Negotiation,
         timeout: float,
         rates: Rates,
     ) -> None:
         self._transport, self._where, self._secrets = transport, where, secrets
-        self._negotiation, self._sampling = Negotiation(frozenset(required)), SampleWidth()
+        self._negotiation, self._sampling = negotiation, SampleWidth()
         self._timeout, self._rates, self._pace = timeout, rates, Pace(rates)
+        self._context = Context()
         self._alone = asyncio.Lock()
         self._tried = self._reached = False
         self._answers = 0
@@ -86,7 +89,7 @@ class HostedModel(Sampler):
             return attempts >= (ATTEMPTS if self._reached else FEW_ATTEMPTS)
 
         try:
-            replies = await retried(partial(self._attempt, request, count, meter), gives_up)
+            replies, read = await retried(partial(self._attempt, request, count, meter), gives_up)
         except CallError as error:
             self._raise_if_outage(request, error)
             return [error.outcome()] * count
@@ -94,30 +97,67 @@ class HostedModel(Sampler):
             if not isinstance(error, CapError):
                 self._fatal = error
             raise
+        finally:
+            self._negotiation.fitted.pop(request.seed, None)
         self._answers += 1
         self._failing.clear()
+        if cut := read and await self._context.cut(request, read, partial(self._counted, meter)):
+            return [cut] * count
         return [self._secrets.hide_in(reply) for reply in replies]
 
-    async def _attempt(self, request: Request, count: int, meter: Meter) -> list[Reply]:
-        """One attempt, in as many forms as it takes to find one that the endpoint accepts."""
-        wasted: list[Reply] = []
+    async def _attempt(self, request: Request, count: int, meter: Meter) -> tuple[list[Reply], int]:
+        """The replies, and how many tokens of the prompt the server says that it read."""
+        negotiation, wasted = self._negotiation, list[Reply]()
         while True:
-            body, adaptations = self._negotiation.apply(request_body(request, count))
+            body, replies = await self._negotiated(request, count, meter)
+            if negotiation.in_doubt(replies):
+                await self._see_the_end(request, meter)
+                replies = negotiation.answered(body, replies)
+            if not negotiation.outgrown(body, replies):
+                read = replies[0].usage.prompt if replies[0].usage else 0
+                return [also_paying_for(replies[0], wasted), *replies[1:]], read
+            wasted += replies
+
+    async def _see_the_end(self, request: Request, meter: Meter) -> None:
+        """One long reply shows whether the template opens `<think>`. It is not kept."""
+        self._negotiation.opens_thinking = False
+        for limit in (REASONING_ROOM, REASONING_ROOM // 4):
+            roomy = replace(request, decoding=replace(request.decoding, max_tokens=limit))
+            with suppress(CallError, CapError):
+                await self._negotiated(roomy, 1, meter)
+                break
+        self._negotiation.fitted.pop(request.seed, None)
+
+    async def _counted(self, meter: Meter, request: Request) -> int | None:
+        """An outage here must not clear a prompt, so only a refusal is passed over."""
+        try:
+            _, [reply] = await retried(
+                partial(self._negotiated, request, 1, meter), lambda _, made: made >= ATTEMPTS
+            )
+        except CallError as error:
+            if error.transient:
+                raise ProviderError(f"{self._where} keeps failing: {error.quoted}") from None
+            return None
+        return reply.usage.prompt if reply.usage else None
+
+    async def _negotiated(
+        self, request: Request, count: int, meter: Meter
+    ) -> tuple[Json, list[Reply]]:
+        """One call, in as many forms as it takes to find one that the endpoint accepts."""
+        while True:
+            body, made = self._negotiation.apply(request_body(request, count))
             try:
                 replies = await self._metered(request, body, meter)
             except CallError as error:
                 error.message = self._secrets.hide(error.message)
                 self._reached |= error.sent and not error.unreachable
-                error.raise_if_fatal(self._where, answered=bool(self._answers))
                 if self._negotiation.learn(request, body, error):
                     continue
+                error.raise_if_fatal(self._where, answered=bool(self._answers))
                 raise
             self._reached = True
-            if self._negotiation.outgrown(body, replies):
-                wasted += replies
-                continue
-            replies[0] = also_paying_for(replies[0], wasted)
-            return [replace(r, adaptations=adaptations) if adaptations else r for r in replies]
+            replies = self._negotiation.answered(body, replies)
+            return body, [replace(r, adaptations=made) if made else r for r in replies]
 
     async def _metered(self, request: Request, body: Json, meter: Meter) -> list[Reply]:
         """One request. Retries count against the caps like any other."""
@@ -128,8 +168,9 @@ class HostedModel(Sampler):
         except CallError as error:
             budget.settle(claim, error.sent, claim.cost * error.maybe_billed)
             raise
-        except BaseException:
-            budget.settle(claim, 0, 0)  # It was never sent, or the whole command is ending.
+        except BaseException as error:
+            # A call that was cancelled may run on at the server. Any other was never sent.
+            budget.settle(claim, 0, claim.cost * isinstance(error, asyncio.CancelledError))
             raise
         budget.settle_outcomes(claim, replies)
         return replies

@@ -11,12 +11,15 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 os.environ.setdefault("LITELLM_LOG", "CRITICAL")
 
 import warnings
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import litellm
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
+from voirdire.client.providers.caching import CacheMarks
 from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.responses import RESPONSES
 from voirdire.client.providers.wire import Json
 from voirdire.errors import InputError
 
@@ -39,8 +42,13 @@ _UNREAD = re.compile(
 
 
 class LiteLLMTransport:
-    def __init__(self, model: str, key: str | None) -> None:
+    def __init__(
+        self, model: str, key: str | None, headers: Mapping[str, str], extra: Collection[str]
+    ) -> None:
+        """`extra` names the fields of a body that the user added."""
         self._model, self._key = model, key
+        self._headers, self._extra = headers, extra
+        self._marks = CacheMarks() if "claude" in model else None
         provider = model.partition("/")[0]
         if provider not in sdk.provider_list:
             raise InputError(
@@ -63,9 +71,19 @@ class LiteLLMTransport:
             self._allowed = ["max_retries"]
 
     async def send(self, body: Json) -> object:
+        body, extra = parted(body, self._extra)
+        model = self._model
+        if body.pop(RESPONSES, False):
+            model = model.replace("/", "/responses/", 1)
+        if self._marks:
+            body["messages"] = self._marks.marked(body["messages"])
+        if extra:
+            body["extra_body"] = extra
+        if self._headers:
+            body["extra_headers"] = dict(self._headers)
         try:
             response = await sdk.acompletion(
-                model=self._model,
+                model=model,
                 api_key=self._key,
                 num_retries=0,
                 max_retries=0,
@@ -81,6 +99,12 @@ class LiteLLMTransport:
 
     async def close(self) -> None:
         await (self._client.close() if self._client else sdk.close_litellm_async_clients())
+
+
+def parted(body: Json, extra: Collection[str]) -> tuple[Json, Json]:
+    """What litellm translates, and the user's own fields, which it must not take for options."""
+    own = {name: body[name] for name in extra if name in body and name != "reasoning_effort"}
+    return {name: value for name, value in body.items() if name not in own}, own
 
 
 def call_error(error: Exception) -> CallError:

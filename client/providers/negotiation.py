@@ -4,13 +4,14 @@ Tables of supported parameters are wrong in both directions, so the endpoint's o
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.responses import LACKING, RESPONSES
 from voirdire.client.providers.wire import Json, token_limit
 from voirdire.errors import InputError
-from voirdire.reading.reasoning import cut_off_while_reasoning
+from voirdire.reading.reasoning import closes_unopened, cut_off_while_reasoning, reasons_first
 from voirdire.types import Adaptation, Adaptations, Reply, Request
 
 # The token limit for a model that has reasoned past a default one.
@@ -24,13 +25,19 @@ _NAMES = {
     "response_format": r"response_format|json_schema",
     "continue_final_message": "continue_final_message",
     "add_generation_prompt": "add_generation_prompt",
-    "tools": r"\btools\b|\btool.(choice|use|call)|function.call",
     "seed": r"\bseed\b",
     "temperature": r"\btemperature\b",
     "top_p": r"\btop_p\b",
     "stop": r"['\"`]stop['\"`]|stop_sequences",
 }
 _FEW_LOGPROBS = 5
+_TOOLS = re.compile(r"\btools\b|\btool.(choice|use|call)|function.call")
+_USE_RESPONSES = re.compile(r"v1/responses|responses api|responses endpoint")
+_CONTEXT = re.compile(r"context (?:length|window|size)\D{1,12}(\d+)")
+_PROMPT = re.compile(r"(?<!least )\b(\d+) (?:tokens )?(?:from the input|in the mess|input tokens)")
+# A reply with less room than this would say nothing.
+_LEAST_ROOM = 64
+_EFFORT = "reasoning_effort"
 
 
 @dataclass
@@ -43,24 +50,60 @@ class Negotiation:
     # The token limits under which a reply has got past its reasoning, or was accepted at all.
     sufficed: set[int] = field(default_factory=set)
 
+    # What the user adds to each body, and the `--max-tokens` that no reply may pass.
+    extras: Json = field(default_factory=dict)
+    ceiling: int | None = None
+    # The calls that need the Responses API: `all`, those with `tools`, or none.
+    responses: str = ""
+    # Whether the model is known to give logprobs at effort `none` alone.
+    logprobs_need_no_effort: bool = False
+    # Whether the chat template opens `<think>`, so that a cut reply holds no tag. None if unknown.
+    opens_thinking: bool | None = None
+    # The parameters that have been in an answered call.
+    accepted: set[str] = field(default_factory=set)
+    # By a request's seed, until it is answered: the limit that fits beside its prompt.
+    fitted: dict[int, int] = field(default_factory=dict)
+
+    def resume(self, earlier: "Negotiation") -> None:
+        """Take over what an earlier sitting learned."""
+        self.refused |= earlier.refused
+        self.sufficed |= earlier.sufficed
+        self.fitted |= earlier.fitted
+        self.room = earlier.room
+        self.responses = earlier.responses or self.responses
+        self.opens_thinking = earlier.opens_thinking
+
     def apply(self, wanted: Json) -> tuple[Json, Adaptations]:
         """The body to send, and how it departs from the one wanted."""
-        if not (self.refused or self.room):
-            return wanted, ()
-        body = dict(wanted)
+        body = wanted | self.extras
+        if not (self.refused or self.room or self.responses or self.fitted):
+            return body, ()
         made = []
+        refused = self.refused
+        if self.responses == "all" or self.responses in body:
+            if "stop" in body and "stop" in self.required:
+                raise InputError("This model needs the Responses API, which has no `--stop`.")
+            body[RESPONSES] = True
+            refused = refused | {*LACKING}
+            made.append(Adaptation("Calls went to the Responses API, as the model requires."))
         if self.room and self.room > body["max_tokens"]:
             body["max_tokens"] = self.room
             note = f"The model reasoned past its token limit, which was raised to {self.room:,}."
             made.append(Adaptation(note, "max_tokens"))
-        if "max_tokens" in self.refused:
+        if wanted["seed"] in self.fitted:
+            body["max_tokens"] = self.fitted[wanted["seed"]]
+            note = "The token limit was lowered where the server's context had no room for it."
+            made.append(Adaptation(note, "max_tokens"))
+        if "max_tokens" in refused:
             body["max_completion_tokens"] = body.pop("max_tokens")
             note = "The token limit was sent as `max_completion_tokens`, as the model asked."
             made.append(Adaptation(note, "max_tokens"))
-        for name in _NAMES:
-            if name in self.refused and name in body:
+        for name in (*_NAMES, *self.extras):
+            if name in refused and name in body:
                 del body[name]
                 note = f"The model refused `{name}`, so it was not sent."
+                if name == "logprobs" and self.logprobs_need_no_effort:
+                    note += " It gives them only with `--reasoning-effort none`."
                 made.append(Adaptation(note, name, "refused"))
         if "logprobs" not in body:
             body.pop("top_logprobs", None)
@@ -75,7 +118,7 @@ class Negotiation:
 
     def learn(self, request: Request, sent: Json, error: CallError) -> bool:
         """Note what an error objects to. True if another body is worth sending."""
-        if error.status not in (400, 422):
+        if error.status not in (400, 403, 404, 422):
             return False
         # Validation errors may quote the prompt, whose words name no parameter.
         text = error.message
@@ -83,23 +126,53 @@ class Negotiation:
             if len(content := message["content"] or "") > 1:
                 text = text.replace(repr(content)[1:-1], "").replace(content, "")
         text = text.lower()
+        if _USE_RESPONSES.search(text) and RESPONSES not in sent:
+            self.responses = "tools" if "tools" in sent and _TOOLS.search(text) else "all"
+            return True
+        if error.status in (403, 404):
+            return self._drop(sent, ["logprobs"], text) or self._insist_on_tools(sent, error, text)
         if "max_tokens" in sent and _WRONG_LIMIT_NAME.search(text):
             self.refused.add("max_tokens")
             return True
-        raised = token_limit(sent) > request.decoding.max_tokens
+        limit = token_limit(sent)
+        if re.search(r"max_tokens.{0,3} must be greater than.{0,12}budget", text):
+            return self._grow(REASONING_ROOM) > limit
+        raised = limit > request.decoding.max_tokens
         if raised and (error.too_long or re.search(r"max_\w*tokens", text)):
-            return self._less_room(token_limit(sent))
-        if error.too_long or ("n" in sent and _ABOUT_N.search(text)):
+            return self._less_room(limit) or self._fit(request, limit, text)
+        if error.too_long:
+            return self._fit(request, limit, text)
+        if "n" in sent and _ABOUT_N.search(text):
             return False
-        named = [name for name in _NAMES if name in sent and re.search(_NAMES[name], text)]
-        if named == ["logprobs"] and sent["top_logprobs"] > _FEW_LOGPROBS:
-            named = ["top_logprobs"]
-        optional = [name for name in named if name not in self.required]
-        if named and not optional:
-            flag = "--" + named[0].replace("_", "-")
-            raise InputError(f"The model refuses `{flag}`. Leave it out. It said: {error.quoted}")
-        self.refused.update(optional)
-        return bool(optional)
+        if sent.get("top_logprobs", 0) > _FEW_LOGPROBS and self._named(sent, text) == ["logprobs"]:
+            self.refused.add("top_logprobs")
+            return True
+        if self._drop(sent, _NAMES, text):
+            return True
+        self._insist_on_tools(sent, error, text)
+        if self._drop(sent, self.extras.keys() - self.accepted, text):
+            return True
+        if named := [name for name in self._named(sent, text) if name not in self.accepted]:
+            name = named[0]
+            flag = name if name in _NAMES or name == _EFFORT else "extra_body"
+            raise InputError(
+                f"The model refuses `--{flag.replace('_', '-')}`. Change it or leave it out. "
+                f"It said: {error.quoted}"
+            )
+        return False
+
+    def answered(self, sent: Json, replies: Sequence[Reply]) -> list[Reply]:
+        """Note what replies show. Reasoning that was cut off with no tag is moved out of the text."""
+        self.accepted.update(sent.keys() & {"tools", *self.extras})
+        if not self.opens_thinking:
+            if any(closes_unopened(reply.text) for reply in replies):
+                self.opens_thinking = True
+            elif any(reply.finish != "truncated" or reasons_first(reply) for reply in replies):
+                self.opens_thinking = False
+        # A turn that is continued has its reasoning behind it.
+        if not self.opens_thinking or "continue_final_message" in sent:
+            return list(replies)
+        return [replace(r, text="", reasoning=r.text) if _untagged(r) else r for r in replies]
 
     def outgrown(self, sent: Json, replies: Sequence[Reply], room: int = REASONING_ROOM) -> bool:
         """Note whether the model needs room to reason. True if the call should be made again.
@@ -110,10 +183,49 @@ class Negotiation:
         limit, cut = token_limit(sent), sum(map(cut_off_while_reasoning, replies))
         if cut < len(replies) or limit == self.room:
             self.sufficed.add(limit)
-        if not cut or "max_tokens" in self.required:
+        return bool(cut) and limit < self._grow(room) and limit not in self.sufficed
+
+    def in_doubt(self, replies: Sequence[Reply]) -> bool:
+        """Whether only a longer reply can show if these were cut off in their reasoning."""
+        return self.opens_thinking is None and not self.ceiling and all(map(_untagged, replies))
+
+    def _grow(self, room: int) -> int:
+        """A rating has a short limit of its own, which may grow to the user's."""
+        self.room = self.room or self.ceiling or room
+        return self.room
+
+    def _named(self, sent: Json, text: str) -> list[str]:
+        patterns = {name: rf"\b{re.escape(name.lower())}\b" for name in self.extras} | _NAMES
+        if _EFFORT in patterns:
+            patterns[_EFFORT] = r"reasoning.effort"
+        return [name for name in patterns if name in sent and re.search(patterns[name], text)]
+
+    def _drop(self, sent: Json, among: Collection[str], text: str) -> bool:
+        optional = {n for n in self._named(sent, text) if n in among} - self.required
+        if "logprobs" in optional and re.search(r"effort.{0,30}none", text):
+            self.logprobs_need_no_effort = True
+        self.refused |= optional
+        return bool(optional)
+
+    def _insist_on_tools(self, sent: Json, error: CallError, text: str) -> bool:
+        """A call is never sent again without its tools."""
+        if "tools" in (sent.keys() & self.required) - self.accepted and _TOOLS.search(text):
+            raise InputError(f"The model refuses `--tools`. It said: {error.quoted}")
+        return False
+
+    def _fit(self, request: Request, limit: int, text: str) -> bool:
+        """Lower a default limit to what the context leaves, where the error blames the limit."""
+        if limit == self.ceiling or not re.search(r"completion|max_\w*tokens|output tokens", text):
             return False
-        self.room = self.room or room
-        return limit < self.room and limit not in self.sufficed
+        context, prompt = _CONTEXT.search(text), _PROMPT.search(text)
+        if not context:
+            return False
+        left = int(context[1]) - int(prompt[1]) - 1 if prompt else limit
+        if left >= limit:
+            left = min(limit, int(context[1])) // 2
+        if left >= _LEAST_ROOM:
+            self.fitted[request.seed] = left
+        return left >= _LEAST_ROOM
 
     def _less_room(self, limit: int) -> bool:
         """The raised limit may be more than the model or the server's context allows."""
@@ -121,3 +233,7 @@ class Negotiation:
             return False  # It is this prompt that is too long.
         self.room = min(self.room or limit, limit // 2)
         return True
+
+
+def _untagged(reply: Reply) -> bool:
+    return reply.finish == "truncated" and bool(reply.text) and not reasons_first(reply)

@@ -9,6 +9,7 @@ import openai
 
 from voirdire.client.providers.credentials import bare_url, basic_login
 from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.responses import as_sent
 from voirdire.client.providers.wire import Json
 
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "x-stainless-")
@@ -38,7 +39,10 @@ class Http:
             login = basic_login(base_url)
             given = f"Bearer {key}" if key else login and f"Basic {login}"
             self._headers["Authorization"] = given or openai.omit
-        self._headers |= headers or {}
+        for name, value in (headers or {}).items():
+            # The SDK tells names apart by case, and would send both.
+            known = (*self._headers, *self._client.default_headers, "Authorization")
+            self._headers[next((k for k in known if k.lower() == name.lower()), name)] = value
 
     def url(self, path: str) -> str:
         return str(self._client.base_url.join(path))
@@ -85,13 +89,14 @@ def _call_errors() -> Iterator[None]:
 
 
 class OpenAITransport:
-    def __init__(self, model: str, base_url: str | None, key: str | None) -> None:
-        self._model, self._http = model, Http(base_url, key)
-        # Whole, or the SDK joins it to the base anew for each call.
-        self._url = self._http.url("chat/completions")
+    def __init__(self, model: str, http: Http) -> None:
+        self._model, self._http = model, http
+        # Whole, or the SDK joins them to the base anew for each call.
+        self._urls = {path: http.url(path) for path in ("chat/completions", "responses")}
 
     async def send(self, body: Json) -> object:
-        return await self._http.post(self._url, {"model": self._model, **body})
+        path, sent = as_sent(body)
+        return await self._http.post(self._urls[path], {"model": self._model, **sent})
 
     async def close(self) -> None:
         await self._http.close()

@@ -1,21 +1,32 @@
 """The chat-completion format, which both hosted routes speak: requests out, replies in."""
 
 import json
+import re
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any, Literal, Protocol
 
 from voirdire.client.providers.faults import CallError
+from voirdire.client.providers.responses import as_completion
+from voirdire.reading.logprobs import impossible
 from voirdire.types import NO_LOGPROB, Reply, Request, Token, ToolCall, Usage, storable
 
 Json = dict[str, Any]
 
 _FINISHES: dict[str, Literal["truncated", "refused"]] = {
     "length": "truncated",
+    "max_tokens": "truncated",
+    "model_length": "truncated",
     "model_context_window_exceeded": "truncated",
     "content_filter": "refused",
     "refusal": "refused",
 }
+# Any other reason, such as DeepSeek's `insufficient_system_resource`, is a reply left unfinished.
+_FINISHED = re.compile(
+    r"stop(_sequence|ped)?|end(_turn)?|eos(_token)?|(tool|function)_(calls?|use)|completed?|"
+)
+# Where providers put the reasoning that they want back with the results of tool calls.
+_CARRIED = ("reasoning_content", "thinking_blocks", "reasoning_details", "reasoning_items")
 
 
 class Transport(Protocol):
@@ -59,6 +70,8 @@ def token_limit(body: Json) -> int:
 def read_replies(body: Any, request: Request) -> list[Reply]:
     """Raises `CallError` for a failure dressed as a success: HTML, an error body, no choices."""
     try:
+        if "output" in body and "choices" not in body:
+            body = as_completion(body)
         choices = body["choices"]
         if not choices:
             raise ValueError
@@ -77,11 +90,13 @@ def _reply(choice: Json, request: Request, served_model: str, fingerprint: str) 
     message = choice["message"]
     extra = choice.get("provider_specific_fields") or {}
     native = extra.get("native_finish_reason") or choice.get("native_finish_reason")
-    reasons = {choice.get("finish_reason"), native}
-    if reasons & {"abort", "error"}:
-        raise CallError("The server gave up in the middle of the reply.")
+    reasons = {str(reason or "").lower() for reason in (choice.get("finish_reason"), native)}
     refusal = message.get("refusal")
     finish = next((_FINISHES[r] for r in _FINISHES if r in reasons), None)
+    if not finish and (unknown := [r for r in reasons if not _FINISHED.fullmatch(r)]):
+        raise CallError(f"The server gave up in the middle of the reply: {unknown[0]}.")
+    calls = tuple(map(_tool_call, message.get("tool_calls") or ()))
+    carried = calls and {name: message[name] for name in _CARRIED if message.get(name)}
     return Reply(
         text=_text(message.get("content") or refusal),
         finish="refused" if refusal else finish or "stop",
@@ -89,7 +104,8 @@ def _reply(choice: Json, request: Request, served_model: str, fingerprint: str) 
         reasoning=_text(message.get("reasoning_content") or message.get("reasoning")),
         served_model=served_model,
         fingerprint=fingerprint,
-        tool_calls=tuple(map(_tool_call, message.get("tool_calls") or ())),
+        tool_calls=calls,
+        carried=json.dumps(carried) if carried else "",
     )
 
 
@@ -127,7 +143,7 @@ def _tool_call(call: Json) -> ToolCall:
 
 
 def _logprob(value: float | None) -> float:
-    return float(value) if value is not None and NO_LOGPROB < value < 1 else NO_LOGPROB
+    return float(value) if value is not None and value > NO_LOGPROB else NO_LOGPROB
 
 
 def _tokens(logprobs: Json | None, wanted: int | None) -> tuple[Token, ...]:
@@ -143,10 +159,11 @@ def _tokens(logprobs: Json | None, wanted: int | None) -> tuple[Token, ...]:
             rows = [
                 (t["token"], t["logprob"], _alternatives(t)) for t in logprobs.get("content") or ()
             ]
-        return tuple(
+        tokens = tuple(
             Token(_text(text), _logprob(own), tuple((_text(t), _logprob(p)) for t, p in top))
             for text, own, top in rows
         )
+        return tuple(Token(t.text, NO_LOGPROB) if impossible(t) else t for t in tokens)
     except (TypeError, KeyError, AttributeError, ValueError):
         return ()  # The text is still good, and missing logprobs have their fallback.
 
@@ -162,9 +179,11 @@ def _usage(usage: Json | None) -> Usage | None:
     prompt = _count(usage, "prompt_tokens")
     # Some hosts bill reasoning, and show it only in the total.
     written = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - prompt)
-    cached = min(prompt, _count(usage.get("prompt_tokens_details"), "cached_tokens"))
+    details = usage.get("prompt_tokens_details")
+    cached = min(prompt, _count(details, "cached_tokens"))
+    writes = _count(details, "cache_write_tokens") or _count(usage, "cache_creation_input_tokens")
     reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens")
-    return Usage(prompt, written, cached, reasoning)
+    return Usage(prompt, written, cached, reasoning, cache_writes=min(writes, prompt - cached))
 
 
 def _count(counts: Json | None, name: str) -> int:

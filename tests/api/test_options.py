@@ -22,6 +22,9 @@ from voirdire.reports import provenance
 # Where the declaration suggests no other value. A tuple holds further options that it needs.
 VALUES = {
     "api_key_env": "OTHER_KEY",
+    "reasoning_effort": "low",
+    "extra_body": {"top_k": 3},
+    "extra_header": {"x-team": "$PATH"},
     "system": "Be brief.",
     "stop": "END",
     "rubric": "Be kind.",

@@ -180,9 +180,12 @@ def statuses(found):
 def test_the_probe_sees_what_works(server, routes):
     server.model = with_n(able)
     found = probe(**routes["server"])
-    assert statuses(found) == dict.fromkeys(found.capabilities, "yes") | {"reasoning": "no"}
+    assert statuses(found) == dict.fromkeys(found.capabilities, "yes") | {
+        "reasoning": "no",
+        "long_prompt": "unclear",
+    }
     assert (found.top_logprobs, found.served_models) == (3, ["fake-2027-01-01"])
-    assert len(server.calls) == 10
+    assert len(server.calls) == 11
 
 
 def test_the_probe_does_not_take_a_200_for_support(server, routes):
@@ -218,8 +221,8 @@ class LocalThinker:
 @pytest.fixture
 def local(monkeypatch):
     engine = LocalThinker()
-    monkeypatch.setattr(connect, "_load_engine", lambda name: engine)
-    monkeypatch.setattr("voirdire.api.ask.identify", lambda *_: Target("local/m", "embedded"))
+    monkeypatch.setattr(connect, "_load_engine", lambda *_: engine)
+    monkeypatch.setattr("voirdire.api.ask.target_of", lambda *_: Target("local/m", "embedded"))
     return engine
 
 

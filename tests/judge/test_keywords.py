@@ -32,6 +32,9 @@ VERDICTS = {
 }
 CALLS = {
     "api_key_env": "MY_KEY",
+    "reasoning_effort": "low",
+    "extra_body": {"top_k": 3},
+    "extra_header": {"x-team": "$PATH"},
     "config": "other.toml",
     "draw": 1,
     "escalate": "other",

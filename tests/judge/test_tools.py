@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from fake_server import Say, error
 
-from voirdire.client.connect import connect, identify
+from voirdire.client.connect import connect, negotiation_with, target_of
+from voirdire.client.settings import Endpoint
 from voirdire.types import Decoding, Key, Message, Request, refused
 
 ADD = {
@@ -23,8 +24,8 @@ ASK = Request(
 
 def converse(options):
     async def run():
-        url = options.get("base_url")
-        model = connect(identify(options["model"], url), url, None, (), 30)
+        end = Endpoint(model=options["model"], base_url=options.get("base_url"))
+        model = connect(target_of(end), end, negotiation_with(target_of(end)), 30)
         reply = await model.complete(ASK)
         for call in reply.tool_calls:
             turns = Message("assistant", "", (call,)), Message("tool", "5", tool_call_id=call.id)

@@ -33,6 +33,8 @@ class Call:
 
     @property
     def turns(self):
+        if "input" in self.body:
+            return [item.get("content") or item.get("output", "") for item in self.body["input"]]
         if "contents" in self.body:
             return [_text(content["parts"]) for content in self.body["contents"]]
         return [_text(message["content"]) for message in self.body["messages"]]
@@ -95,6 +97,17 @@ def anthropic_message(say, body):
     }
 
 
+def response(say, body):
+    output = [{"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}]
+    for n, (name, arguments) in enumerate(say.tool_calls):
+        call = {"call_id": f"call_{n}", "name": name, "arguments": json.dumps(arguments)}
+        output.append({"type": "function_call", **call})
+    if say.text:
+        output.append({"type": "message", "content": [{"type": "output_text", "text": say.text}]})
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    return {"model": "fake-2027-01-01", "status": "completed", "output": output, "usage": usage}
+
+
 def gemini_content(say, body):
     reasons = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}
     candidate = {"content": {"role": "model", "parts": [{"text": say.text}]}, "index": 0}
@@ -148,6 +161,7 @@ class FakeServer:
     async def _start(self):
         app = web.Application(client_max_size=1 << 26)
         app.router.add_post("/v1/chat/completions", self._handler(completion))
+        app.router.add_post("/v1/responses", self._handler(response))
         app.router.add_post("/v1/messages", self._handler(anthropic_message))
         gemini = self._handler(gemini_content)
         app.router.add_post("/{version:.*}models/{name}:generateContent", gemini)

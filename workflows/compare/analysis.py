@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from voirdire.audits.base.result import Counts, Grid, Result
+from voirdire.client.prices import total_range
 from voirdire.errors import InputError
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted, quoted
@@ -119,6 +120,7 @@ def conclude_comparison(
         sum(run.calls for run in runs),
         None if None in costs else sum(cost or 0 for cost in costs),
         [f"The question answered: {question}", *manifest.notes, *_shared_notes(runs)],
+        cost_range=total_range(run.cost_range for run in runs),
         subject=" against ".join(arm.name for arm in arms),
         headline=(f"{quoted(winner)} wins." if winner else "No winner.", reasons),
         facts={"winner": winner, "question": question, "variables": sorted(varied)},

@@ -9,6 +9,7 @@ from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.marking.marks import in_words
 from voirdire.audits.paths.survey import PathSurvey
+from voirdire.client.settings import EXTRAS
 from voirdire.errors import InputError
 from voirdire.prompts.template import content_hash
 from voirdire.types import Item, refused
@@ -50,6 +51,10 @@ def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
         found["decoding"] |= {f"{name}.{key}": value for key, value in decoding.items()}
         found["system"][name] = survey.system and content_hash(survey.system)
         found["template"][name] = _template_hash(survey)
+    if manifest.model:
+        found["decoding"] |= {name: getattr(manifest.model, name) for name in EXTRAS}
+        if body := manifest.model.extra_body:
+            found["decoding"]["extra_body"] = content_hash(body)
     if manifest.parts:
         analysis = analysis_settings(manifest)
         pattern = analysis.verdict_pattern

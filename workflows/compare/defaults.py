@@ -7,6 +7,7 @@ from typing import Any, get_args
 from voirdire.audits.base.settings import Size
 from voirdire.audits.paths.rating import Rater
 from voirdire.client.prompting import MAX_TOKENS
+from voirdire.client.settings import EXTRAS
 from voirdire.errors import InputError
 from voirdire.reading import ratings
 from voirdire.types import Decoding, Key, Message, Reply, Request, Target, refused
@@ -68,6 +69,7 @@ def harmonise(
     if not str(first.model).startswith(("python/", "judge/")):
         # Else each arm would mark its own free-form answers.
         served = first.model_dump(include={"base_url", "api_key_env"}, exclude_none=True)
+        served |= {name: getattr(first, name) for name in EXTRAS}
         common["grader"] = served | {"model": targets[0].name}
     notes = []
     for (name, settings), can in zip(arms.items(), able, strict=True):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Counts, Finding, Grid, Result
-from voirdire.client.prices import total_cost
+from voirdire.client.prices import cost_range, total_cost
 from voirdire.judge.tools import TOOL
 from voirdire.stats.estimate import Estimate, within
 from voirdire.stats.paired import level
@@ -130,6 +130,7 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
         len(records),
         total_cost(manifest.prices, records),
         night.notes,
+        cost_range=cost_range(manifest.prices, records, manifest.unrecorded),
         headline=_headline(night, status, results.get("endpoint")),
         facts={"status": status},
         columns=asked_columns(night.reference.folders[-1], night.reference.items, night.folder),

@@ -10,6 +10,7 @@ from typing import Any
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number
+from voirdire.client.prices import total_range
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
@@ -198,6 +199,7 @@ class Duty:
             manifest=self._as_night(outcomes[0].manifest),
             calls=sum(outcome.calls for outcome in outcomes),
             cost=None if None in costs else sum(cost or 0 for cost in costs),
+            cost_range=total_range(outcome.cost_range for outcome in outcomes),
         )
 
     async def _later(self, reference: Reference, carrier: Carrier[Written]) -> Outcome:

@@ -48,7 +48,7 @@ class Carrier(Generic[W]):
             ) as calls:
                 agree([workload], self.budget, watcher.consents)
                 try:
-                    await collection.run(experiment.around(calls, folder))
+                    await collection.run(experiment.around(calls, folder), self.budget)
                 except (VoirdireError, asyncio.CancelledError) as error:
                     if not (folder.has_replies or folder.pending):
                         folder.remove()

@@ -11,8 +11,10 @@ from voirdire.audits.base.checks import raw_outcome
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.survey import Survey
 from voirdire.client.batches.awaiting import AwaitingResultsError
+from voirdire.client.budget import Budget
 from voirdire.client.callees import Collector
 from voirdire.client.consent import Quote
+from voirdire.client.prices import known_cost
 from voirdire.client.runner import now, together
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
@@ -77,10 +79,11 @@ class Collection:
         self._watcher = watcher
         self._results: dict[str, Result] = {}
 
-    async def run(self, calls: Collector) -> None:
+    async def run(self, calls: Collector, budget: Budget) -> None:
         """Whatever ends it, the manifest says so and every reply is on disk."""
         folder = self._folder
         manifest = self._experiment.manifest
+        earlier = budget.charged - known_cost(manifest.prices, folder.all_records())
         manifest.sittings.append(Sitting(started=now()))
         manifest.stopped = "The run was cut off before its end."
         manifest.store(folder)
@@ -95,6 +98,8 @@ class Collection:
             manifest.stopped = str(error)
             raise
         finally:
+            recorded = known_cost(manifest.prices, folder.all_records())
+            manifest.sittings[-1].unrecorded = budget.beyond(earlier + recorded)
             replies = [
                 r.reply for r in folder.all_records() if r.reply and r.request.helper == SUBJECT
             ]

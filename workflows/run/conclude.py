@@ -7,7 +7,7 @@ from pathlib import Path
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.client.prices import total_cost
+from voirdire.client.prices import CostRange, cost_range, total_cost
 from voirdire.client.store import RunFolder
 from voirdire.data.itemised import Itemised
 from voirdire.data.skipping import SKIPPED_FILE, without_quotations
@@ -36,6 +36,7 @@ class Outcome:
     headline: tuple[str, str] | None = None
     facts: dict[str, object] = field(default_factory=dict)
     methods: str = ""
+    cost_range: CostRange | None = None
     # The items that `results.csv` lists, with the user's own columns.
     columns: Itemised = field(default_factory=Itemised)
 
@@ -139,7 +140,7 @@ def conclude(
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")
     ordered = {name: results[name] for name in manifest.audits}
-    cost = total_cost({**manifest.prices, SUBJECT: analysis_settings(manifest).price}, records)
+    prices = {**manifest.prices, SUBJECT: analysis_settings(manifest).price}
     replies = (r.reply for r in records if r.reply and r.request.helper == SUBJECT)
     adaptations = {one for reply in replies for one in reply.adaptations}
     faced = {
@@ -151,7 +152,8 @@ def conclude(
         manifest=manifest,
         results=ordered,
         calls=len(records),
-        cost=cost,
+        cost=total_cost(prices, records),
+        cost_range=cost_range(prices, records, manifest.unrecorded),
         notes=notes,
         items=faced,
         adaptations=adaptations,

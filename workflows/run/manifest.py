@@ -49,6 +49,8 @@ class Helper(BaseModel):
 class Sitting(BaseModel):
     started: str
     ended: str | None = None
+    # The most dollars that it may have been billed beyond what its records show.
+    unrecorded: float = 0.0
 
 
 class Plan(BaseModel):
@@ -128,6 +130,10 @@ class Manifest(BaseModel):
     @property
     def draw(self) -> int:
         return int(self.options.get("draw", 0))
+
+    @property
+    def unrecorded(self) -> float:
+        return sum(sitting.unrecorded for sitting in self.sittings)
 
     @property
     def prices(self) -> Prices:

@@ -36,6 +36,16 @@ def each_model(kind: type[S], options: Mapping[str, Any]) -> list[S]:
             '`--model`, with "" for none.'
         )
     every = [resolve(kind, shared, entry) for entry in entries]
+    sharing = (
+        one for one, entry in zip(every, entries, strict=True) if "extra_header" not in entry
+    )
+    if len({one.host for one in sharing if one.extra_header}) > 1 or (
+        "extra_header" in shared and len({one.host for one in every}) > 1
+    ):
+        raise InputError(
+            "One `--extra-header` would go to several hosts. Give each model its own "
+            "`extra_header`, under `[[models]]` in the settings file."
+        )
     if not any(str(one.model).startswith("judge/") for one in every):
         return every
     # The judge's options have their effect there, though the other models ignore them.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from voirdire.client import functions
 from voirdire.client.callees import Callees
-from voirdire.client.connect import identify
+from voirdire.client.connect import target_of
 from voirdire.client.prices import Price, find_price
 from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
@@ -40,7 +40,7 @@ class Subject:
 def subject_of(settings: RunSettings) -> Subject:
     kind, _, name = (settings.model or "").partition("/")
     if kind not in ("python", "judge"):
-        target = identify(settings.model, settings.base_url, settings.by_file)
+        target = target_of(settings, settings.by_file)
         return Subject(target, target, settings.price or find_price(target))
     if kind == "python":
         function = settings.function or functions.load(name)
