@@ -32,17 +32,27 @@ class Context:
         self._highest = (0, 0)
         self._grew = 0
         self._counts_tokens = True
+        # The first two different counts, and whether a prompt too short to cut has come.
+        self._counts: set[int] = set()
+        self._had_short = False
         self._alone = asyncio.Lock()
 
     async def cut(self, request: Request, read: int, count: Count) -> Failure | None:
         """`read` is the count that came with the reply."""
         text = "\n\n".join(message.content for message in request.messages)
         turns = sum(message.role != "system" for message in request.messages)
-        if not self._counts_tokens or (read < _SMALLEST and (turns < 2 or len(text) < 1500)):
+        if not self._counts_tokens:
             return None
+        if len(self._counts) < 2:
+            self._counts.add(read)
         size = len("".join(text.split()).encode(errors="replace"))
-        if read > size + _SMALLEST:
-            return None  # A gateway's hidden prompt is counted too.
+        short = read < _SMALLEST and (turns < 2 or len(text) < 1500)
+        # A count above the prompt's bytes includes a gateway's hidden prompt.
+        if short or read > size + _SMALLEST:
+            self._had_short = True
+            return None
+        if self._had_short and len(self._counts) == 1:
+            return None  # Short and long prompts get one count, so it is a placeholder.
         highest, its_size = self._highest
         self._highest = max(self._highest, (read, size))
         is_round = read >= _SMALLEST and (read + _SLACK) % 256 <= 2 * _SLACK

@@ -90,6 +90,7 @@ class HostedModel(Sampler):
 
         try:
             replies, read = await retried(partial(self._attempt, request, count, meter), gives_up)
+            cut = read and await self._context.cut(request, read, partial(self._counted, meter))
         except CallError as error:
             self._raise_if_outage(request, error)
             return [error.outcome()] * count
@@ -101,7 +102,7 @@ class HostedModel(Sampler):
             self._negotiation.fitted.pop(request.seed, None)
         self._answers += 1
         self._failing.clear()
-        if cut := read and await self._context.cut(request, read, partial(self._counted, meter)):
+        if cut:
             return [cut] * count
         return [self._secrets.hide_in(reply) for reply in replies]
 
@@ -136,7 +137,7 @@ class HostedModel(Sampler):
             )
         except CallError as error:
             if error.transient:
-                raise ProviderError(f"{self._where} keeps failing: {error.quoted}") from None
+                raise
             return None
         return reply.usage.prompt if reply.usage else None
 

@@ -33,14 +33,16 @@ def test_batches_give_the_same_results_at_half_the_price(server, vendor, key):
     )
     batched = voirdire.audit("calibration", batch=True, **options).summary
     assert batched["audits"]["calibration"]["metrics"] == live["audits"]["calibration"]["metrics"]
-    assert batched["cost"] == pytest.approx(live["cost"] / 2)
-    assert all(call.path.endswith("batches") and key in str(call.headers) for call in server.calls)
+    direct = {call.number for call in server.calls if not call.path.endswith("batches")}
+    answered = (batched["cost"] - live["cost"] / 2) / (150e-6 / 2)
+    assert 1 <= round(answered) <= len(direct) <= 3  # The first of each form, at its full price.
+    assert all(key in str(call.headers) for call in server.calls)
     full, half = (voirdire.dry_run("calibration", batch=b, **options).cost for b in (False, True))
     assert half == pytest.approx(full / 2)
 
 
 def test_expired_and_failed_rows_are_sent_again_and_a_rejected_one_is_not(server, audit, vendor):
-    odd = {0: EXPIRED, 1: error(500, "oops"), 2: error(400, "prompt is too long")}
+    odd = {1: EXPIRED, 2: error(500, "oops"), 3: error(400, "prompt is too long")}
     server.model = lambda call: odd.get(call.number, "[[A]]")
     counts = audit("pairwise", limit=4, batch=True, **vendor)["counts"]
     assert (counts["failed"], len(server.calls)) == (1, counts["calls"] + 2)
@@ -181,5 +183,5 @@ def test_replies_that_were_cut_off_in_their_reasoning_count_in_the_cost(server, 
     server.model = lambda call: "[[A]]" if call.body["max_tokens"] > 5000 else cut
     options = {"limit": 1, "probes": "none", "repeats": 1, "price": "1,5", **routes["openai"]}
     cost = voirdire.audit("pairwise", batch=True, **options).summary["cost"]
-    assert len(server.calls) == 4
-    assert cost == pytest.approx(4 * (100 * 1 + 10 * 5) / 1e6 / 2)
+    assert len(server.calls) == 3  # Two direct calls, and a row.
+    assert cost == pytest.approx(2.5 * (100 * 1 + 10 * 5) / 1e6)

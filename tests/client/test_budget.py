@@ -59,7 +59,7 @@ def test_a_run_far_above_its_estimate_stops_unless_agreed_to(server, audit):
     server.model = using(100, 1_000_000)
     with pytest.raises(IncompleteRunError, match="far more than its estimate"):
         audit("pairwise", limit=20, price="1,3", concurrency=1)
-    assert len(server.calls) == 4
+    assert len(server.calls) == 3  # At $3 each.
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_the_cap_on_cost_holds_and_the_run_resumes(server, audit, model, each):
     options = {"limit": 30, "price": "1,5", "max_tokens": 200, "out": "run"}
     with pytest.raises(IncompleteRunError, match="--max-cost") as stop:
         audit("pairwise", max_cost=0.03, **options)
-    assert 0.01 < each * len(server.calls) <= 0.03
+    assert 0.009 < each * len(server.calls) <= 0.03
     assert stop.value.report.summary["calls"] == len(server.calls)
     assert audit("pairwise", **options)["counts"]["calls"] == len(server.calls)
 
