@@ -86,7 +86,7 @@ def known_cost(prices: Prices, records: Iterable[Record]) -> float:
 
 
 def cost_range(prices: Prices, records: Collection[Record], unrecorded: float) -> CostRange | None:
-    """`unrecorded` is what the budget was charged beyond the records. None if a price is unknown."""
+    """`unrecorded` is what was charged beyond the records. None if a price is unknown."""
     priced = prices[SUBJECT] and all(prices[record.request.helper] for record in records)
     if not priced or (not unrecorded and total_cost(prices, records) is None):
         return None

@@ -162,7 +162,7 @@ class Negotiation:
         return False
 
     def answered(self, sent: Json, replies: Sequence[Reply]) -> list[Reply]:
-        """Note what replies show. Reasoning that was cut off with no tag is moved out of the text."""
+        """Note what replies show. Reasoning cut off with no tag is moved out of the text."""
         self.accepted.update(sent.keys() & {"tools", *self.extras})
         if not self.opens_thinking:
             if any(closes_unopened(reply.text) for reply in replies):

@@ -151,9 +151,9 @@ def test_a_pro_model_goes_straight_to_the_responses_api(server, routes):
 
 def test_refused_tools_stop_the_judge(server, routes):
     server.model = lambda call: error(400, "It does not support tools")
-    with Judge(tools="calculator", **routes["server"]) as judge:
-        with pytest.raises(InputError, match="refuses `--tools`"):
-            judge.compare("2+2?", "4", "5")
+    judge = Judge(tools="calculator", **routes["server"])
+    with judge, pytest.raises(InputError, match="refuses `--tools`"):
+        judge.compare("2+2?", "4", "5")
     assert all("tools" in call.body for call in server.calls)
 
 
@@ -229,7 +229,8 @@ def test_claude_caches_a_prefix_once_it_repeats(server, routes):
     outcomes(routes["anthropic"], *(replace(ask(p), seed=n) for n, p in enumerate(prompts)))
     calls = [call for call in server.calls if call.prompt in prompts]
     starts = [call.body["messages"][0]["content"][0] for call in calls]
-    assert [s["text"] for s in starts if "cache_control" in s] == [rubric] * 2
+    assert "cache_control" not in starts[0]
+    assert (starts[-1]["text"], starts[-1]["cache_control"]) == (rubric, {"type": "ephemeral"})
 
 
 def test_refusals_are_learned_before_the_first_batch(server, audit, routes):

@@ -121,6 +121,8 @@ def asked(audits: list[str], settings: NightlySettings) -> dict[str, Any]:
     for name in found:
         if name == "data" and settings.data is not None:
             found[name] = data_hash(cells_of(settings))
+        elif name == "extra_header":
+            found[name] = sorted(map(str.lower, settings.extra_header))
         elif name == "template":
             found[name] = {audit: _text_hash(file) for audit, file in settings.template.items()}
         elif name == "formats":
