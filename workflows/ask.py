@@ -11,12 +11,12 @@ from voirdire.audits.paths.survey import PATH
 from voirdire.changes import changes
 from voirdire.client.callees import Callees, budget_of, collector
 from voirdire.client.consent import Quote, Tally, clear
-from voirdire.client.prices import total_cost
+from voirdire.client.prices import known_cost, total_cost
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError
 from voirdire.files import write_whole
 from voirdire.types import SUBJECT, Item, ItemRecords, Record, Request, adaptation_notes
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted, dollars, quoted
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.folders import run_folder
 
@@ -63,22 +63,29 @@ async def put(question: Question, watcher: Watcher) -> Answer:
     watcher.quoted(question.quote)
     with _kept(question, folder) if stored else nullcontext():
         records = folder.records[survey.name][item.id]
+        earlier = known_cost(callees.prices, records.values())
+
+        def unrecorded() -> float:
+            return budget.beyond(known_cost(callees.prices, records.values()) - earlier)
+
         async with collector(callees, budget, folder, keep, watcher.waiting) as calls:
             clear(question.quote, [callees], budget, watcher.consents)
             try:
                 await calls.collect(question.plan, [item], lambda _: records)
             except ProviderError as error:
-                answer = replace(_conclude(question, list(records.values())), settled=False)
+                answer = replace(
+                    _conclude(question, list(records.values()), unrecorded()), settled=False
+                )
                 hint = f" To go on, repeat the command with `--out {folder.path}`."
                 raise IncompleteAnswerError(f"{error}{hint if stored else ''}", answer) from None
-    answer = _conclude(question, list(records.values()))
+    answer = _conclude(question, list(records.values()), unrecorded())
     failure = next((record.failure for record in records.values() if record.failure), None)
     if failure and answer.answer is None:
         raise (InputError if failure.kind == "rejected" else ProviderError)(answer.notes[-1])
     return answer
 
 
-def _conclude(question: Question, records: list[Record]) -> Answer:
+def _conclude(question: Question, records: list[Record], unrecorded: float) -> Answer:
     item = question.item
     by_key = {record.request.key: record for record in records}
     answer = question.survey.adapted({item.id: by_key}).conclude(item, by_key)
@@ -88,6 +95,8 @@ def _conclude(question: Question, records: list[Record]) -> Answer:
         notes.append(f"{counted(cut, 'path')} ran into the token limit. Raise `--max-tokens`.")
     if failures := [record.failure for record in records if record.failure]:
         notes.append(f"{counted(len(failures), 'call')} failed: {quoted(failures[0].message, 300)}")
+    if unrecorded >= 0.005:
+        notes.append(f"Up to {dollars(unrecorded)} more may have been billed than replies show.")
     cost = total_cost(question.callees.prices, records)
     return replace(answer, calls=len(records), cost=cost, notes=(*answer.notes, *notes))
 
