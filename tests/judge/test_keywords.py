@@ -80,7 +80,8 @@ def trace(server, use, **options):
             said = use(judge)
     except VoirdireError as error:
         said = str(error)
-    return said, sorted(repr((c.body, c.headers.get("authorization"))) for c in server.calls)
+    sent = ((c.body, c.headers.get("authorization"), c.headers.get("x-team")) for c in server.calls)
+    return said, sorted(map(repr, sent))
 
 
 def verdicts(judge):

@@ -6,7 +6,7 @@ from fake_server import Say, error
 
 from voirdire.client.connect import connect, negotiation_with, target_of
 from voirdire.client.settings import Endpoint
-from voirdire.types import Decoding, Key, Message, Request, refused
+from voirdire.types import Decoding, Key, Message, Request
 
 ADD = {
     "type": "function",
@@ -27,7 +27,7 @@ def converse(options):
         end = Endpoint(model=options["model"], base_url=options.get("base_url"))
         model = connect(target_of(end), end, negotiation_with(target_of(end)), 30)
         reply = await model.complete(ASK)
-        for call in reply.tool_calls:
+        for call in getattr(reply, "tool_calls", ()):
             turns = Message("assistant", "", (call,)), Message("tool", "5", tool_call_id=call.id)
             assert (call.name, json.loads(call.arguments)) == ("add", {"a": 2, "b": 3})
             reply = await model.complete(replace(ASK, messages=(*ASK.messages, *turns)))
@@ -46,8 +46,8 @@ def test_a_tool_is_called_and_its_result_returned(server, vendor):
     assert "kept at home" not in json.dumps(server.calls[0].body)
 
 
-def test_refused_tools_are_left_out_and_noted(server, routes):
+def test_a_call_is_never_sent_again_without_its_tools(server, routes):
     refusal = '"auto" tool choice requires --enable-auto-tool-choice'
     server.model = lambda call: error(400, refusal) if "tools" in call.body else "5"
-    reply = converse(routes["server"])
-    assert refused("tools", reply.adaptations)
+    assert refusal[-25:] in converse(routes["server"]).message
+    assert ["tools" in call.body for call in server.calls] == [True]
