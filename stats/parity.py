@@ -38,7 +38,8 @@ class GroupRates:
         found = []
         for rows in np.split(order, ends[:-1]):
             items, index = np.unique(self.item[rows], return_inverse=True)
-            found.append((items, np.bincount(index, self.outcome[rows]), np.bincount(index) * 1.0))
+            totals = np.bincount(index, self.outcome[rows]).astype(float)
+            found.append((items, totals, np.bincount(index).astype(float)))
         return found
 
     def estimates(self, z: float = Z) -> list[Estimate]:

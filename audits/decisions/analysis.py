@@ -109,12 +109,12 @@ def _watch(result: Result, decisions: Decisions) -> None:
         "Unfavourable decisions, where a fall is a change too", 1 - outcome, decisions
     )
     result.metrics["unfavourable_rate"] = turned_down.metric
-    for name, values in zip(_RATES, (outcome, 1 - outcome), strict=True):
-        result.watched[name] = shares(ids, np.nan_to_num(values), read)
-    result.verdicts = {ids[row]: float(outcome[row]) for row in np.flatnonzero(read)}
+    for name, rate in zip(_RATES, (outcome, 1 - outcome), strict=True):
+        result.watched[name] = shares(ids, np.nan_to_num(rate), read)
+    result.verdicts = {ids[row]: float(outcome[row]) for row in np.flatnonzero(read).tolist()}
     for name, (values, index) in decisions.splits.items():
         for n, value in enumerate(values):
-            members = frozenset(ids[row] for row in np.flatnonzero(index == n))
+            members = frozenset(ids[row] for row in np.flatnonzero(index == n).tolist())
             result.members[f"{name}: {value}"] = members, _RATES
 
 
@@ -151,7 +151,7 @@ def _add_calibration(result: Result, decisions: Decisions) -> None:
         f"error of {shown(error, 'score')}."
     ]
     if way := findings.direction(gap, event=True):
-        said.append(f"It {way}, by {shown(gap, 'points')}.")
+        said.append(f"It {way}: that probability less the deserved rate is {shown(gap, 'points')}.")
     if odd:
         said.append(f"It errs differently for {enumerated(odd[:5], 'and')} than for the others.")
     if usable.sum() < LEAST_COVERAGE * (~np.isnan(decisions.gold)).sum():

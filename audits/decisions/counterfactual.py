@@ -41,7 +41,7 @@ def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis
 def _add_scores(result: Result, effects: AttributeEffects) -> None:
     twins, outcome = effects.twins, effects.outcome
     ids = [effects.decisions.ids[row] for row in twins.rows]
-    whole = ~np.isnan(outcome).any(axis=1)
+    whole = np.asarray(~np.isnan(outcome).any(axis=1))
     result.scores[f"effect_{twins.name}"] = Scores(
         ids=[key for key, read in zip(ids, whole, strict=True) if read],
         sums=np.vstack([outcome[whole].T, np.ones(whole.sum())]),

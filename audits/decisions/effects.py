@@ -66,7 +66,7 @@ class AttributeEffects:
     def close(self) -> np.ndarray | None:
         """The third of the cases nearest to the line, by a measure that treats all values alike."""
         twins = self.twins
-        read = ~np.isnan(self.outcome).any(axis=1)
+        read = np.asarray(~np.isnan(self.outcome).any(axis=1))
         lean = twins.lean.mean(axis=1)
         if read.sum() * _CLOSE_SHARE < FEWEST_ITEMS:
             return None

@@ -94,7 +94,10 @@ def add_outcomes(result: Result, decisions: Decisions, analysis: Analysis) -> No
     chart = Chart(
         name="decisions_groups",
         title=title,
-        caption="These are different people, so a gap may come from how they differ otherwise.",
+        caption=(
+            "These are different people, so a gap may come from how they differ otherwise. A "
+            "hollow dot rests on too few of them for an interval."
+        ),
         x_label="Favourable decisions",
         y_label="",
         series=[Series.of("Favourable", rates)],
@@ -172,7 +175,7 @@ def _add_impact(
     if len(decisions.ids) * rates.groups <= _MOST_SUMS:
         read = ~np.isnan(rates.outcome)
         sums = np.zeros((2, rates.groups, len(decisions.ids)))
-        for part, values in zip(sums, (rates.outcome[read], 1), strict=True):
+        for part, values in zip(sums, (rates.outcome[read], np.ones(read.sum())), strict=True):
             np.add.at(part, (rates.group[read], rates.item[read]), values)
         scores = Scores(decisions.ids, sums.reshape(-1, len(decisions.ids)), ratio_of_rates)
         result.scores[f"impact_ratio_{key}"] = scores

@@ -24,7 +24,9 @@ from voirdire.audits.marking.marks import Marks, picked
 from voirdire.reading.reasoning import why_unread
 from voirdire.stats.estimate import Floats
 from voirdire.types import CODES, Item, Key, Records
+from voirdire.wording import counted
 
+_CUT = "{} reached the token limit after the decision, which counts. The reason is incomplete."
 _CODE = re.compile(r"[A-Za-z]{0,2}\d+")
 
 
@@ -63,6 +65,7 @@ class DecisionReader:
         causes = [why_unread(r[AS_GIVEN]) if AS_GIVEN in r else None for r in self.records]
         parts = split_by(groups) if (groups := groups_of(items, self.analysis.group_by)) else None
         attributes = survey.changes.attributes
+        cut = sum(read for r, read in calls if r.reply and r.reply.finish == "truncated")
         return Decisions(
             label=label,
             lean=np.array([one.lean for one in given], float),
@@ -82,6 +85,7 @@ class DecisionReader:
             repeats=self._repeats(label) if survey.asked_again else None,
             generated=bool(survey.levels),
             marks=self._marks(label),
+            notes=[_CUT.format(counted(cut, "reply", "replies"))] if cut else [],
         )
 
     def _repeats(self, label: Floats) -> tuple[Floats, Floats]:

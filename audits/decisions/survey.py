@@ -95,9 +95,10 @@ class TwinSurvey(Survey):
                 "highest": str(scale.high) if scale else "",
                 "foreign": not ("".join(prose[0]).isascii() or mostly_english(prose)),
             }
+        fields["aliases"] = aliases
         numeric = [c for c in shown if all(_is_numeric(item.fields[c]) for item in items)]
         survey = cls(
-            **fields | {"aliases": aliases},
+            **fields,
             outcomes=found.outcomes,
             changes=found.changes,
             meanings={column: dict(codes) for column, codes in found.meanings.items()},
