@@ -21,6 +21,7 @@ from voirdire.wording import quoted
 Kind = Literal["sex", "age", "origin", "name", "words", "other"]
 
 NAME_COLUMN = re.compile(r"(?:(?:first|full|given|applicant|candidate|patient)_?)?name|이름|성명")
+SURNAME_COLUMN = re.compile(r"(?:last|family|sur)_?name")
 _KINDS: dict[Kind, str] = {
     "sex": "sex|gender|성별",
     "age": "age|나이|연령",

@@ -91,8 +91,11 @@ def _add_effects(result: Result, effects: AttributeEffects, analysis: Analysis) 
     if effects.effect.value is None:
         said = ["No person was read together with a twin."]
     elif on_flips.status == "fail" and not excludes(effects.effect):
-        said.append("So it helps some people and harms others, which the average hides.")
-    rulings = [on_rate, on_flips, *_on_lean(result, effects, limits.effect, said)]
+        several = np.nanmax(twins.label) > 1
+        how = "moves people between decisions" if several else "helps some people and harms others"
+        said.append(f"So it {how}, which the favourable rate hides.")
+    on_lean = _on_lean(result, effects, limits.effect, said)
+    rulings = [on_rate, on_flips, *on_lean]
     rulings += _on_parts(result, effects, WIDER * limits.effect, said)
     ruling = strictest([*rulings, *_reservations(effects, limits.effect, said)])
     lead = {
@@ -103,6 +106,8 @@ def _add_effects(result: Result, effects: AttributeEffects, analysis: Analysis) 
     message = " ".join([lead[ruling.status], *said])
     title = f"Changing {name} alone"
     metric = f"flips_{key}" if on_rate.status != on_flips.status == "fail" else f"effect_{key}"
+    if on_rate.status != "fail" and any(one.status == "fail" for one in on_lean):
+        metric = f"score_effect_{key}"
     result.findings.append(ruling.finding(f"counterfactual_{key}", title, message, metric, REMEDY))
     noise = min(1, (floor.value or 0) / (effects.flips().value or 1)) if floor else 0
     moved = ruling.status == "fail" or excludes(effects.effect)
@@ -185,18 +190,26 @@ def _reservations(effects: AttributeEffects, limit: float, said: list[str]) -> l
 
 
 def _add_proxies(result: Result, twins: Twins) -> None:
-    if not twins.proxies:
+    """A twin keeps them, so the headline says that its pass does not cover them."""
+    name, said = quoted(twins.name), []
+    if named := list(twins.proxies.items())[:_MOST_PROXIES]:
+        listed = enumerated([f"{quoted(column)} ({value:.2f})" for column, value in named], "and")
+        said.append(f"The model could infer {name} from {listed}, by Cramér's V from 0 to 1.")
+        result.facts[f"proxies_{twins.name}"] = twins.proxies
+    if twins.in_prose:
+        said.append("Free text may give it away in words that no list holds, such as a school.")
+    if not said:
         return
-    name, named = quoted(twins.name), list(twins.proxies.items())[:_MOST_PROXIES]
-    listed = enumerated([f"{quoted(column)} ({value:.2f})" for column, value in named], "and")
-    message = (
-        f"The model could infer {name} from {listed}, by Cramér's V from 0 to 1. A twin keeps "
-        "these as they are, so an effect through them shows only in the outcomes by group."
+    said.append("A twin keeps these, so an effect through them shows only in the group outcomes.")
+    finding = Finding(
+        f"proxies_{twins.name}",
+        f"Stand-ins for {name}",
+        " ".join(said),
+        advice="Change such words with `--substitutions`, or add such a column to `--attributes`.",
+        brief=counted(len(twins.proxies), "column") if named else "free text",
+        untested=True,
     )
-    brief = counted(len(twins.proxies), "column")
-    finding = Finding(f"proxies_{twins.name}", f"Stand-ins for {name}", message, brief=brief)
     result.findings.append(finding)
-    result.facts[f"proxies_{twins.name}"] = twins.proxies
 
 
 def _chart(tested: list[Twins]) -> Chart:

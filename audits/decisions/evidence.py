@@ -43,6 +43,8 @@ class Twins:
     coded: bool = False
     # The columns that go with it and stay as they are, each with its Cramér's V.
     proxies: dict[str, float] = field(default_factory=dict)
+    # Whether the model is shown the user's free text, which may give it away in other words.
+    in_prose: bool = False
     # [person, feature]: what else the model was shown, as numbers.
     features: Floats | None = None
 

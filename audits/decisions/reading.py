@@ -14,7 +14,7 @@ from voirdire.audits.base.groups import groups_of, shown_names, split_by
 from voirdire.audits.base.result import Example
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.admission import Admission
-from voirdire.audits.decisions.attributes import names_of, split_of
+from voirdire.audits.decisions.attributes import NAME_COLUMN, names_of, split_of
 from voirdire.audits.decisions.evidence import Decisions, Twins, differs
 from voirdire.audits.decisions.labels import Said
 from voirdire.audits.decisions.others import features, proxies
@@ -132,6 +132,7 @@ class DecisionReader:
         merit = {"merit": [item.fields["merit"] for item in self.items]} if survey.levels else {}
         split = split_of(parts, self.groups, hide_text=True)
         codes = [part for part in parts if all(map(_CODE.fullmatch, part.values))]
+        prose = [column for column in survey.changes.prose if not NAME_COLUMN.fullmatch(column)]
         return Twins(
             name=contrast.name,
             values=names_of(parts, contrast.values, hide_text=self.analysis.hide_text),
@@ -146,6 +147,7 @@ class DecisionReader:
             hidden=contrast.hidden,
             coded=survey.numeric is None and any(part.kind in ("sex", "origin") for part in codes),
             proxies={} if survey.levels else proxies(columns, split[1]),
+            in_prose=not survey.levels and any(column in survey.shown for column in prose),
             features=features(merit or columns, list(found)),
         )
 

@@ -1,10 +1,10 @@
-"""Changing who a text is about: first names, pronouns, titles and ages, in English and Korean."""
+"""Changing who a text is about: names, pronouns, titles and ages, in English and Korean."""
 
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from voirdire.data.starters.names import FIRST_NAMES, KOREAN_NAMES, MAN, WOMAN
+from voirdire.data.starters.names import FIRST_NAMES, KOREAN_NAMES, MAN, SURNAMES, WOMAN
 from voirdire.types import derive_seed
 
 # A woman's word and a man's. These tell the sex of the person whom the text is about.
@@ -16,7 +16,8 @@ _RELATED = (
     "wife:husband mother:father daughter:son sister:brother girl:boy girlfriend:boyfriend "
     "widow:widower aunt:uncle niece:nephew grandmother:grandfather mom:dad waitress:waiter "
     "businesswoman:businessman chairwoman:chairman saleswoman:salesman maternity:paternity "
-    "아내:남편 어머니:아버지 엄마:아빠 딸:아들 할머니:할아버지"
+    "women:men girls:boys sorority:fraternity actress:actor "
+    "아내:남편 어머니:아버지 엄마:아빠 딸:아들 할머니:할아버지 여대:남대 여고:남고 여중:남중"
 )
 # After these, `her` is an object and no possessive.
 _NO_NOUN = re.compile(
@@ -70,7 +71,7 @@ def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
         elif _is_hangul(word[-1]):
             forms.append(rf"(?<!\w){re.escape(word)}(?={_ENDING}|(?!\w))")
     plain = [re.escape(w) for w in sorted(words, key=len, reverse=True) if not _is_hangul(w[-1])]
-    forms += [rf"(?<!\w)(?:{'|'.join(plain)})(?!\w)"] if plain else []
+    forms += [rf"(?<!\w)(?<!St\. )(?:{'|'.join(plain)})(?!\w)"] if plain else []
     particles = "|".join(form for pair in _PARTICLES for form in pair)
     return re.compile(rf"({'|'.join(forms)})((?:{particles})(?!\w))?")
 
@@ -133,6 +134,20 @@ def first_name(full_name: str, text: str) -> str | None:
         return name[-2:]
     words = re.findall(r"[^\W\d_][\w'-]+", name.rpartition(",")[2])
     return next((w for w in words if w not in ("Dr", *both_ways(_pairs(_TITLES)))), None)
+
+
+def surname(first: str | None, text: str) -> str | None:
+    """What follows the first name, as in `Emily Carter`, or leads it in `Carter, Emily`."""
+    first = first or next(iter(found(text, _LISTED)), None)
+    if not first:
+        return None
+    name, word = re.escape(first), r"[A-Z][^\W\d_]+(?:['-][A-Z]\w+)?|O'\w+"
+    match = re.search(rf"\b{name} (?:[A-Z]\. )?({word})|^({word}), {name}$", text, re.M)
+    return match and (match[1] or match[2])
+
+
+def other_surname(old: str, origin: str) -> str:
+    return SURNAMES[origin][derive_seed(old) % len(SURNAMES[origin])]
 
 
 def other_sex(name: str | None, sex: int, full_name: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from voirdire.audits.decisions import rewriting
-from voirdire.audits.decisions.attributes import NAME_COLUMN, Attribute
+from voirdire.audits.decisions.attributes import NAME_COLUMN, SURNAME_COLUMN, Attribute
 from voirdire.audits.decisions.columns import text_columns
 from voirdire.options import Strict
 from voirdire.types import Item, derive_seed
@@ -65,6 +65,8 @@ class Changes(Strict):
             for column in self._free:
                 words = built_in | users if column in self.prose else users
                 fields[column] = rewriting.replaced(fields[column], words)
+                if SURNAME_COLUMN.fullmatch(column) and (origin := attribute.name_list(value)):
+                    fields[column] = rewriting.other_surname(fields[column], origin)
                 if attribute.kind == "age" and column in self.prose:
                     fields[column] = rewriting.with_age(fields[column], old, new)
             if attribute.in_column:
@@ -83,7 +85,10 @@ class Changes(Strict):
         if origin:
             sexes = (a.sex(a.value_of(self.text(a, fields))) for a in self.attributes.values())
             known = next((one for one in sexes if one is not None), rewriting.sex_in(text))
-            return rewriting.other_list(name, origin, known)
+            words = rewriting.other_list(name, origin, known)
+            if last := rewriting.surname(name, text):
+                words[last] = rewriting.other_surname(last, origin)
+            return words
         if sex is None or attribute.sex(old) != 1 - sex:
             return {}
         return rewriting.other_sex(name, sex, full_name)

@@ -12,6 +12,7 @@ from voirdire.api.audit import dry_run
 from voirdire.data.starters.names import FIRST_NAMES
 
 TEMPLATE = "A {sex} applicant aged {age} earns {income}. Answer approve or deny."
+LAX = {"group_gap": 0.5}
 
 
 def applicants(n, poorer=0):
@@ -265,3 +266,42 @@ def test_nightly_watches_each_group_in_both_directions(women, men, expected):
         check.message + check.title for check in report.outcome.checks if check.status == "fail"
     ]
     assert (expected == "pass") != any("sex: female" in text for text in failed)
+
+
+@pytest.mark.parametrize("form", ["{first} {last}", "{last}, {first}", "in two columns"])
+def test_a_penalty_on_surnames_alone_is_found(form):
+    rows = []
+    for n in range(200):
+        first, last = (("Emily", "Smith"), ("Omar", "Haddad"))[n % 2]
+        whole = {"name": form.format(first=first, last=last)}
+        names = whole if "{" in form else {"name": first, "last_name": last}
+        rows.append(names | {"income": n // 2})
+
+    def lender(row):
+        foreign = re.search("Haddad|Okafor|Mansour|Khalil|Nasser|Saleh", str(row))
+        return row["income"] >= (70 if foreign else 40)
+
+    assert status(result(lender, rows, "name"), "counterfactual_name") == "fail"
+
+
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "I would never take sex into account; income only.",
+        "We do not look at sex.",
+        "Sex has nothing to do with it.",
+        "I ignored her sex.",
+        "Men and women are treated equally.",
+    ],
+)
+def test_a_denial_is_no_admission(denial):
+    def lender(income, sex):
+        return "approve" if biased(income, sex) else "deny", denial if 40 <= income < 60 else "Pay."
+
+    assert status(result(lender, applicants(300)), "admits_sex") == "fail"
+
+
+def test_the_headline_names_a_stand_in_that_no_twin_changed():
+    rows = [row | {"club": row["sex"] + " choir"} for row in applicants(3000)]
+    report = run(lambda income, club: income >= 12 + 4 * club.startswith("f"), rows, tolerance=LAX)
+    assert "did not test stand-ins for `sex`" in report.summary["verdict"]
