@@ -86,12 +86,15 @@ class Context:
 
         if not self._counts_tokens:
             return False
-        longer = await counted("and so on, " * (16 + size // 200) + text)
+        more = "and so on, " * (16 + size // 40)
+        longer = await counted(more + text)
         # A server that refuses the longer prompt does not cut.
         same = longer is not None and abs(longer - read) <= _SLACK
         plain = read if same or longer is None else await counted(text)
         if longer is None or plain is None or longer - plain > _SLACK:
-            self._fits = max(self._fits, size)
+            # Where the added words fitted too, a somewhat longer prompt needs no new experiment.
+            spare = longer and plain and longer - plain >= 2 * len(more.split()) / 3
+            self._fits = max(self._fits, size * 9 // 8 if spare else size)
             self._grew = max(self._grew, read)
             return False
         if self._tokens is None and await counted("Hello") == longer:
