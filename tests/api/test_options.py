@@ -185,7 +185,8 @@ def run(server, jsonl, monkeypatch):
         outcome = call(command, audit, options)
         written = Path("out.other").exists()
         shutil.rmtree("out.other", ignore_errors=True)
-        return outcome, sorted(json.dumps(one.body) for one in server.calls), written
+        sent = sorted(json.dumps([one.body, one.headers.get("x-team")]) for one in server.calls)
+        return outcome, sent, written
 
     return run
 
