@@ -12,7 +12,7 @@ from voirdire.audits.catalog import find_audit
 from voirdire.changes import changes
 from voirdire.client.prices import Price, Prices
 from voirdire.client.providers.credentials import public_url
-from voirdire.client.settings import OtherModel, endpoint_of
+from voirdire.client.settings import EXTRAS, OtherModel, endpoint_of
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.files import write_whole
@@ -162,6 +162,7 @@ def shareable_options(settings: Group) -> dict[str, Any]:
     in_memory = {"data"} if isinstance(getattr(settings, "data", None), list) else set()
     kept = {name for name, option in declared(type(settings)).items() if option.stored}
     options = settings.model_dump(mode="json", exclude_unset=True, include=kept - in_memory)
+    options = {k: value for k, value in options.items() if value or k not in EXTRAS}
     options |= {k: public_url(url) for k, url in options.items() if k.endswith("base_url") and url}
     if "escalate" in options:
         options["escalate"] = list(map(_public_name, options["escalate"]))
