@@ -77,7 +77,7 @@ VALUES = {
 DORMANT = (
     "api_key_env yes max_cost max_calls concurrency timeout requests_per_minute tokens_per_minute "
     "fail_on tolerance header encoding skip_bad_rows gold_as scale binning mention_rule balance "
-    "mention_language target_error vary false_alarms accept junit history env_file batch "
+    "mention_language target_error vary false_alarms accept history env_file batch "
     "vote_temperature rating_form size group_by "
     "reply_field verdict_pattern"
 )
@@ -183,7 +183,8 @@ def run(server, jsonl, monkeypatch):
     def run(command, audit, options):
         server.calls.clear()
         outcome = call(command, audit, options)
-        written = Path("out.other").exists()
+        written = Path("out.other").exists(), Path("junit.other").exists()
+        Path("junit.other").unlink(missing_ok=True)
         shutil.rmtree("out.other", ignore_errors=True)
         sent = sorted(json.dumps([one.body, one.headers.get("x-team")]) for one in server.calls)
         return outcome, sent, written
