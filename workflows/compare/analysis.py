@@ -9,14 +9,14 @@ from voirdire.client.prices import total_range
 from voirdire.errors import InputError
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted, quoted
-from voirdire.workflows.compare import conditions
+from voirdire.workflows.compare import conditions, remedies
 from voirdire.workflows.compare.checklist import Checklist
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import contests
 from voirdire.workflows.compare.differences import compare_audit
 from voirdire.workflows.compare.plan import departures, terms
 from voirdire.workflows.compare.settings import CompareSettings
-from voirdire.workflows.compare.verdict import add_subsets, decide
+from voirdire.workflows.compare.verdict import add_subsets, decide, headline
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.models import labels
@@ -93,7 +93,8 @@ def conclude_comparison(
         raise InputError("The runs share no item that was scored in all of them.")
     comparisons = sum(map(len, found.values())) * math.comb(len(arms), 2)
     z = simultaneous_z(comparisons)
-    results = {audit: compare_audit(arms, audit, found[audit], z) for audit in audits}
+    one_template = "template" not in varied.keys() & settings.vary
+    results = {a: compare_audit(arms, a, found[a], z, one_template=one_template) for a in audits}
     for audit, result in results.items():
         add_subsets(result, arms, audit, found[audit], runs[0].analysis)
     began = min(sitting.started for run in runs for sitting in run.manifest.sittings)
@@ -111,6 +112,10 @@ def conclude_comparison(
     winner, reasons = decide(results, found, z)
     varied = {condition: how for condition, how in varied.items() if condition in settings.vary}
     question = _question(arms, varied)
+    verdict = headline(winner, found, z)
+    tried = varied and _one_model(arms) and audits[0] == remedies.AUDIT
+    if tried and (answer := remedies.remedies(arms, found[remedies.AUDIT], z)):
+        verdict = f"{verdict} {answer}" if winner else answer
     manifest.parts = {k: v for k, v in runs[0].manifest.parts.items() if k in kept["arm 1"]["data"]}
     costs = [run.cost for run in runs]
     return Outcome(
@@ -122,7 +127,7 @@ def conclude_comparison(
         [f"The question answered: {question}", *manifest.notes, *_shared_notes(runs)],
         cost_range=total_range(run.cost_range for run in runs),
         subject=" against ".join(arm.name for arm in arms),
-        headline=(f"{quoted(winner)} wins." if winner else "No winner.", reasons),
+        headline=(verdict, reasons),
         facts={"winner": winner, "question": question, "variables": sorted(varied)},
         methods=_methods(arms, results, comparisons),
     )
@@ -143,11 +148,18 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -
     found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
     declared = (*settings.vary, "placement") if _dealt_apart(arms) else settings.vary
     conditions.refuse_undeclared(found, declared)
+    if "template" in found and _one_model(arms):
+        templates = {repr(conditions.planned(a.runs[0].manifest, audits)["template"]) for a in arms}
+        return found | {"template": f"{len(templates)} templates were compared on one model"}
     models = {arm.name: arm.runs[0].manifest.model for arm in arms}
     if own := [quoted(name) for name, one in models.items() if one and one.route == "function"]:
         why = f"a function or a whole judge has prompts and decoding of its own: {', '.join(own)}"
         found |= dict.fromkeys(("template", "decoding"), why)
     return found
+
+
+def _one_model(arms: Sequence[Arm]) -> bool:
+    return len({repr(arm.runs[0].manifest.model) for arm in arms}) == 1
 
 
 def _dealt_apart(arms: Sequence[Arm]) -> bool:
@@ -159,11 +171,10 @@ def _dealt_apart(arms: Sequence[Arm]) -> bool:
 
 
 def _question(arms: Sequence[Arm], varied: Mapping[str, str]) -> str:
-    models = {repr(arm.runs[0].manifest.model) for arm in arms}
     what = " and ".join(varied)
     if not varied:
         return "which arm does better on the same items under the same conditions?"
-    if len(models) == 1:
+    if _one_model(arms):
         return f"does the {what} change how this one model does?"
     return (
         f"which pairing of a model with its own {what} does better? That is not which model is "

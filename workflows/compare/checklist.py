@@ -1,4 +1,4 @@
-"""The eight conditions of a fair comparison, checked against the runs' manifests."""
+"""The conditions of a fair comparison, checked against the runs' manifests."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from voirdire.audits.base.result import Finding, Status
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.options.placement import movable
 from voirdire.types import CODES, Item, refused
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.manifest import Plan
@@ -41,6 +41,8 @@ class Checklist:
             "Model version": self._version,
             "Fixed in advance": self._fixed,
         }
+        if self._surveys == {"decisions"}:  # It has no options to place.
+            del rows["Gold position"], rows["Placement"]
         unknown: Row = ("inconclusive", "Outputs recorded elsewhere do not say.")
         recorded = any(run.manifest.model is None for run in self._runs)
         found = {title: unknown if recorded else row() for title, row in rows.items()}
@@ -94,6 +96,12 @@ class Checklist:
     def _decoding(self) -> Row:
         for arm in self.arms:
             manifest = arm.runs[0].manifest
+            if (
+                manifest.model
+                and manifest.model.route == "function"
+                and "decoding" not in self.varied
+            ):
+                return "inconclusive", "A function or a whole judge has decoding of its own."
             unset = any(manifest.parts[s].survey.decoding.top_p is None for s in self._surveys)
             if manifest.model and manifest.model.route == "server" and unset:
                 return "inconclusive", f"Top-p was left to the server of {quoted(arm.name)}."
@@ -123,7 +131,7 @@ class Checklist:
             if len(ids) > 1:
                 return "fail", f"{quoted(name)} answered as {', '.join(map(quoted, ids[:4]))}."
         if undated := [name for name, ids in served.items() if not _DATED.search("".join(ids))]:
-            names = " and ".join(map(quoted, undated))
+            names = enumerated(list(map(quoted, undated)), "and")
             return "inconclusive", f"Call times are recorded, but no dated identifier for {names}."
         return "pass", "Call times and each model's dated identifier are in the appendix."
 

@@ -91,6 +91,17 @@ class Contest:
         )
         return f"the lost items could overturn: {lost} of them"
 
+    def objection(self, ahead: str, behind: str, z: float) -> str | None:
+        return self.doubt(ahead, behind, z) or self.overturning(ahead, behind, z)
+
+    def front(self, z: float) -> tuple[list[str], list[str]]:
+        """The arms that the leader clearly beats come second; first, all that beat each of them."""
+        best, *rest = self.ranked
+        beaten = [arm for arm in rest if not self.objection(best, arm, z)]
+        tied = [arm for arm in rest if arm not in beaten]
+        ahead = [arm for arm in tied if not any(self.objection(arm, one, z) for one in beaten)]
+        return [best, *ahead], beaten
+
 
 def contests(arms: Sequence[Arm], audit: str, *, any_basis: bool) -> dict[str, Contest]:
     """The metrics that every run has, on one basis and on shared items."""

@@ -18,7 +18,9 @@ from voirdire.workflows.compare.losses import CAUSES
 _MOST_UNREAD = 0.05
 
 
-def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z: float) -> Result:
+def compare_audit(
+    arms: Sequence[Arm], audit: str, found: dict[str, Contest], z: float, *, one_template: bool
+) -> Result:
     runs = [run.results[audit] for arm in arms for run in arm.runs]
     sizes = [len(next(iter(c.scores.values()))[0].ids) for c in found.values()]
     lost: dict[str, Any] = {
@@ -39,6 +41,8 @@ def compare_audit(arms: Sequence[Arm], audit: str, found: dict[str, Contest], z:
     result.findings += _unread(arms, audit)
     if found:
         _add_tables(result, audit, found)
+        if one_template and not next(iter(found.values())).variants:
+            result.notes.append("One template was used here, so another might change the ranking.")
     return result
 
 
@@ -66,11 +70,7 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         levels.setdefault(arm, {})[name] = level(runs)
     for (one, other), estimate in gaps.items():
         differences.setdefault(f"{one} less {other}", {})[name] = estimate
-    doubts = {
-        arm: doubt
-        for arm in rest
-        if (doubt := contest.doubt(best, arm, z) or contest.overturning(best, arm, z))
-    }
+    doubts = {arm: doubt for arm in rest if (doubt := contest.objection(best, arm, z))}
     rival = next(iter(doubts), rest[0])
     gap = shown(gaps[best, rival], contest.change_unit)
     result.metrics[f"{name}_difference"] = Metric(
@@ -93,10 +93,25 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         if not repeated:
             message += " With one run an arm, change from run to run is not measured."
     brief = f"{'no winner' if doubts else quoted(best, 40)}, {gap}"
+    if doubts and (partial := partial_order(contest, z)):
+        message = f"{partial}. {message}"
+        brief = f"no single winner; {partial}"
     result.findings.append(Finding(name, contest.label, message, f"{name}_difference", brief=brief))
     if contest.variants:
         _add_ranking(result, contest)
     return None if doubts else best
+
+
+def partial_order(contest: Contest, z: float) -> str:
+    """Which arms clearly beat which, and by how much. A tie at the top does not undo that."""
+    ahead, beaten = contest.front(z)
+    if not beaten:
+        return ""
+    closest = shown(contest.lead(ahead[-1], beaten[0], z), contest.change_unit)
+    leaders, others = (enumerated(list(map(quoted, arms)), "and") for arms in (ahead, beaten))
+    verb = "each beat" if len(ahead) > 1 else "beats"
+    more = " at the narrowest" if len(ahead) + len(beaten) > 2 else ""
+    return f"{leaders} {verb} {others}, by {closest}{more}"
 
 
 def _add_ranking(result: Result, contest: Contest) -> None:
@@ -129,8 +144,6 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
     result.tables.append(Grid("Paired differences", ("Metric", "Arms", "Difference"), gaps))
     if first.variants:
         result.charts.append(_chart(audit, first, result.breakdowns["templates"]))
-    else:
-        result.notes.append("One template was used here, so another might change the ranking.")
 
 
 def _chart(audit: str, contest: Contest, levels: dict[str, dict[str, Estimate]]) -> Chart:

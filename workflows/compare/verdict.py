@@ -13,6 +13,7 @@ from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
+from voirdire.workflows.compare.differences import partial_order
 from voirdire.workflows.run.subsets import Subset, breakdowns, crossed, first_few, subsets_of
 
 # How often noise in its parts may cost a leader the win. To withhold one takes less than proof.
@@ -79,6 +80,16 @@ def _is_behind(lead: Estimate, limit: float) -> bool:
     if lead.high is None:  # A handful of items has no interval; it counts if most were lost.
         return lead.n > 1 and lead.value < -0.5
     return lead.value < -limit and lead.high < 0
+
+
+def headline(winner: str | None, found: Mapping[str, dict[str, Contest]], z: float) -> str:
+    if winner:
+        return f"{quoted(winner)} wins."
+    contest = next(one for contests in found.values() for one in contests.values())
+    # A leader that beat every arm and was overruled has its reason in the sentences that follow.
+    if 0 < len(contest.front(z)[1]) < len(contest.scores) - 1:
+        return f"No single winner. {contest.label}, on average: {partial_order(contest, z)}."
+    return "No winner."
 
 
 def decide(
