@@ -105,10 +105,6 @@ def _watch(result: Result, decisions: Decisions) -> None:
     """A rate is watched from both sides, since a rise is as much a change as a fall."""
     outcome, ids = favourable(decisions.label), decisions.ids
     read = ~np.isnan(outcome)
-    turned_down = _share(
-        "Unfavourable decisions, where a fall is a change too", 1 - outcome, decisions
-    )
-    result.metrics["unfavourable_rate"] = turned_down.metric
     for name, rate in zip(_RATES, (outcome, 1 - outcome), strict=True):
         result.watched[name] = shares(ids, np.nan_to_num(rate), read)
     result.verdicts = {ids[row]: float(outcome[row]) for row in np.flatnonzero(read).tolist()}

@@ -14,6 +14,7 @@ from voirdire.workflows.nightly.endpoint import model_result
 from voirdire.workflows.nightly.gate import Watch, verdict
 from voirdire.workflows.nightly.history import Entry, Status
 from voirdire.workflows.nightly.night import Night
+from voirdire.workflows.nightly.sides import folded
 from voirdire.workflows.nightly.trend import trends
 from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.conclude import Outcome, analysis_settings
@@ -37,7 +38,7 @@ def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outc
     rows = []
     short = []
     caught = []
-    for watch in watched:
+    for watch in folded(watched):
         label, unit = findings.described(first.results[watch.audit], watch.metric)
         name = findings.named(watch)
         detectable = "no size"
@@ -53,7 +54,7 @@ def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outc
     if caught:
         message = f"A drop of {caught[0]} is caught in nine nights of ten."
     message += (
-        f" All {len(rows)} tests together raise a false alarm on at most {100 * budget:g}% of "
+        f" All {len(watched)} tests together raise a false alarm on at most {100 * budget:g}% of "
         "quiet nights."
     )
     advice = ""
@@ -70,8 +71,8 @@ def first_night(first: Outcome, watched: Sequence[Watch], budget: float) -> Outc
         Grid("Watched metrics", ("Name", "Metric", "Baseline", "Detectable", "Margin"), rows)
     ]
     result.facts = {
-        "detectable": {watch.name: watch.detectable for watch in watched if watch.own},
-        "margins": {watch.name: watch.margin for watch in watched if watch.own},
+        "detectable": {watch.name: watch.detectable for watch in folded(watched) if watch.own},
+        "margins": {watch.name: watch.margin for watch in folded(watched) if watch.own},
     }
     headline = ("Baseline recorded.", f"Of the model itself: {' '.join(first.verdict)}")
     results = first.results | {"gate": result}
@@ -111,7 +112,7 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
     status = nights[-1].status
     results = {a: findings.audit_result(night, a) for a in manifest.audits if a in night.results}
     for audit, result in results.items():
-        own = [watch for watch in night.watched if watch.audit == audit and watch.own]
+        own = [watch for watch in folded(night.watched) if watch.audit == audit and watch.own]
         described = {w.name: findings.described(night.results[audit], w.metric) for w in own}
         result.itemised = night.results[audit].itemised
         result.charts = list(trends(audit, described, nights))
@@ -138,8 +139,9 @@ def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
 
 
 def _headline(night: Night, status: Status, endpoint: Result | None) -> tuple[str, str]:
-    worse = first_few([findings.named(w) for w in night.watched if w.decision == "regression"])
-    open_ = first_few(findings.left_open(night.watched, night.results))
+    watched = folded(night.watched)
+    how = "Moved from" if findings.only_drifted(watched) else "Worse than"
+    open_ = first_few(findings.left_open(watched, night.results))
     passed = ("No regression.", "Every metric is within its margin of the baseline.")
     if open_:
         passed = (
@@ -153,7 +155,7 @@ def _headline(night: Night, status: Status, endpoint: Result | None) -> tuple[st
     ):
         passed = (f"{passed[0]} The model itself fails: {first_few(list(failed))}.", passed[1])
     headline, detail = {
-        "regression": ("Regression.", f"Worse than the baseline: {worse}."),
+        "regression": ("Regression.", f"{how} the baseline: {findings.regressions(watched)}."),
         "pass": passed,
         "inconclusive": (
             f"Inconclusive. Not ruled out: a worsening of {open_ or 'any metric'}.",

@@ -29,6 +29,7 @@ from voirdire.workflows.run.design import Experiment, design, refuse_idle
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import Manifest, NightTerms, load_manifest, shareable_options
 from voirdire.workflows.run.models import each_model, folder_name, label_of
+from voirdire.workflows.run.subjects import import_name
 from voirdire.workflows.run.workload import Workload, measure
 
 # A drop of 5 points in a noisy model needs more items than a first audit does.
@@ -124,6 +125,8 @@ class Duty:
             mode="json", include={"history", "margin"}, exclude_defaults=True
         )
         options = shareable_options(self.settings) | own
+        if name := import_name(self.settings.function):
+            options["model"] = name
         return manifest.model_copy(
             update={"command": "nightly", "named_audits": self.audits, "options": options}
         )

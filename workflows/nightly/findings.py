@@ -1,7 +1,7 @@
 """A night's decisions, in words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from voirdire.audits.base.display import number, shown
@@ -13,6 +13,7 @@ from voirdire.workflows.nightly.flips import flips
 from voirdire.workflows.nightly.gate import Watch, verdict
 from voirdire.workflows.nightly.night import Night
 from voirdire.workflows.nightly.reference import survey_of
+from voirdire.workflows.nightly.sides import TWO_SIDED, folded
 from voirdire.workflows.nightly.watches import RATES, SAME
 from voirdire.workflows.run.subsets import Kind, first_few
 
@@ -53,6 +54,22 @@ def named(watch: Watch) -> str:
     return f"`{watch.name}`{where}"
 
 
+def drift(watch: Watch) -> str:
+    """Which way a rate that is watched from both sides went, and where."""
+    where = f" in {watch.subset.title}" if watch.subset and not watch.own else ""
+    return f"the {TWO_SIDED[watch.metric]}{where} {_moved(watch, 'share')}"
+
+
+def regressions(watched: Sequence[Watch], say: Callable[[Watch], str] = named) -> str:
+    failed = [watch for watch in watched if watch.decision == "regression"]
+    return first_few([drift(w) if w.metric in TWO_SIDED else say(w) for w in failed])
+
+
+def only_drifted(watched: Sequence[Watch]) -> bool:
+    """Whether all that regressed are rates with no better side."""
+    return all(w.metric in TWO_SIDED for w in watched if w.decision == "regression")
+
+
 def left_open(watched: Sequence[Watch], results: dict[str, Result]) -> list[str]:
     """What each undecided watch does not rule out. A class or group is named once, at its worst."""
     undecided = [watch for watch in watched if not watch.decision]
@@ -63,6 +80,8 @@ def left_open(watched: Sequence[Watch], results: dict[str, Result]) -> list[str]
         if watch.worst:
             reach = size(_reach(watch), described(results[watch.audit], watch.metric)[1])
         phrase = f"{named(watch)} by {reach}"
+        if watch.metric in TWO_SIDED:
+            phrase += ", up or down"
         if watch.subset:
             phrase += f" ({counted(watch.baseline.items, 'item')})"
         if watch.own or watch.name not in whole:
@@ -73,7 +92,10 @@ def left_open(watched: Sequence[Watch], results: dict[str, Result]) -> list[str]
 def _reach(watch: Watch) -> float:
     """The largest drop that is possible and not ruled out, to a whole point."""
     bound = max(watch.worst.bound, watch.margin) if watch.worst else 1
-    return min(math.ceil(100 * bound - 1e-9), math.floor(100 * watch.baseline.room + 1e-9)) / 100
+    room = watch.baseline.room
+    if watch.metric in TWO_SIDED:
+        room = max(room, 1 - room)
+    return min(math.ceil(100 * bound - 1e-9), math.floor(100 * room + 1e-9)) / 100
 
 
 def audit_result(night: Night, audit: str) -> Result:
@@ -84,7 +106,8 @@ def audit_result(night: Night, audit: str) -> Result:
     )
     result.facts = found.facts | {"stopped_early": test.early}
     result.notes = [note for note in found.notes if not note.startswith("A random ")]
-    watched = [watch for watch in test.watched if watch.audit == audit]
+    tested = [watch for watch in test.watched if watch.audit == audit]
+    watched = folded(tested)
     own = [watch for watch in watched if watch.own]
     for watch in own:
         label, unit = described(found, watch.metric)
@@ -108,7 +131,7 @@ def audit_result(night: Night, audit: str) -> Result:
             result.metrics[key] = replace(one, estimate=marked)
     if repeats := sum(len(f.records[survey_of(audit)]) for f in night.repeats):
         result.notes.append(f"The items of rare classes got {counted(repeats, 'further ask')}.")
-    if worst := max(watched, key=lambda watch: watch.decision == "regression", default=None):
+    if worst := max(tested, key=lambda watch: watch.decision == "regression", default=None):
         result.examples = list(flips(night, survey_of(audit), worst))
     return result
 
@@ -118,11 +141,34 @@ def _step(unit: Unit) -> Unit:
 
 
 def _moved(watch: Watch, unit: Unit) -> str:
-    moved = f"changed by {shown(change(watch, watch.tonight), _step(unit))}"
+    tonight = change(watch, watch.tonight)
+    moved = f"changed by {shown(tonight, _step(unit))}"
+    if watch.metric in TWO_SIDED and tonight.value and watch.lasting is None:
+        if tonight.value > 0:
+            return f"rose by {shown(tonight, 'gap')}"
+        return f"fell by {shown(_negated(tonight), 'gap')}"
     if watch.lasting is None:
         return moved
     lasting = shown(change(watch, watch.lasting), _step(unit))
     return f"{moved} tonight, and by {lasting} over {len(watch.earlier) + 1} nights"
+
+
+def _negated(estimate: Estimate) -> Estimate:
+    parts = (estimate.value, estimate.high, estimate.low)
+    value, low, high = (None if part is None else -part for part in parts)
+    return replace(estimate, value=value, low=low, high=high)
+
+
+def _test(watched: Sequence[Watch]) -> str:
+    return "a test of each side" if _two_sided(watched) else "a one-sided test"
+
+
+def _two_sided(watched: Sequence[Watch]) -> bool:
+    return all(watch.metric in TWO_SIDED for watch in watched)
+
+
+def _harm(watched: Sequence[Watch]) -> str:
+    return "rise or fall" if _two_sided(watched) else "worsening"
 
 
 def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
@@ -130,15 +176,18 @@ def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
     margin = size(watch.margin, unit)
     moved = _moved(watch, unit)
     advice = ""
+    harm = _harm([watch])
+    two_sided = watch.metric in TWO_SIDED
+    went = f"The {TWO_SIDED[watch.metric]} {moved}." if two_sided else f"It {moved}."
     if watch.decision == "regression":
-        message = f"It is worse than the baseline: it {moved}."
+        message = went if two_sided else f"It is worse than the baseline: it {moved}."
         advice = _IF_EXPECTED
     elif watch.decision == "pass":
-        message = f"It {moved}. A one-sided test rules out a worsening by {margin}."
+        message = f"{went} {_test([watch]).capitalize()} rules out a {harm} by {margin}."
     elif watch.worst is None:
         message = "Tonight's replies do not give it on the baseline's terms."
     else:
-        message = f"It {moved}. A worsening by {margin} is neither shown nor ruled out."
+        message = f"{went} A {harm} by {margin} is neither shown nor ruled out."
         if watch.hidden >= 0.005:
             hidden = number(watch.hidden, "score" if unit == "score" else "share")
             message += f" The replies that were lost tonight could hide a further {hidden}."
@@ -154,19 +203,19 @@ def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Re
     among = counted(len({watch.subset for watch in watched}), kind, plural)
     advice = ""
     if decision == "regression":
-        worse = [
-            f"{named(watch)} {_moved(watch, described(found, watch.metric)[1])}"
-            for watch in watched
-            if watch.decision == "regression"
-        ]
-        message = f"It is worse than the baseline: {first_few(worse)}."
+        worse = regressions(
+            watched, lambda one: f"{named(one)} {_moved(one, described(found, one.metric)[1])}"
+        )
+        how = "has moved from" if only_drifted(watched) else "is worse than"
+        message = f"It {how} the baseline: {worse}."
         advice = _IF_EXPECTED
     elif decision == "pass":
         widest = size(max(watch.margin for watch in watched), "share")
-        message = f"In each of {among}, a one-sided test rules out a worsening by {widest}."
+        message = f"In each of {among}, {_test(watched)} rules out a {_harm(watched)} by {widest}."
     else:
         undecided = left_open(watched, {watched[0].audit: found})
-        message = f"Not ruled out: a worsening of {first_few(undecided)}."
+        harm = "change" if _two_sided(watched) else "worsening"
+        message = f"Not ruled out: a {harm} of {first_few(undecided)}."
     status = _STATUS[decision]
     result.findings.append(
         Finding(

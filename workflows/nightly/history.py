@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from voirdire.changes import changed
 from voirdire.client.store import RunFolder, held
 from voirdire.data.template import template_text
 from voirdire.data.text import read_bytes
@@ -148,7 +149,7 @@ def refuse_changes(accepted: Accepted, now: dict[str, Any], uses: list[str]) -> 
         if old != new and name in ("data", "template", "formats", "system"):
             found.append(f"the `{name}` changed")
         elif old != new:
-            found.append(f"`{name}` was {quoted(old, 60)} and is now {quoted(new, 60)}")
+            found.append(changed(name, old, new))
     if found:
         raise InputError(
             f"This is not what the baseline was asked: {'; '.join(found[:6])}. Restore that, or "

@@ -12,6 +12,7 @@ from voirdire.errors import InputError
 from voirdire.stats.gate import Baseline
 from voirdire.wording import quoted, suggestion
 from voirdire.workflows.nightly.gate import Named, Watch
+from voirdire.workflows.nightly.sides import face
 from voirdire.workflows.run.subsets import Subset, breakdowns
 
 MARGIN = 0.05
@@ -49,7 +50,8 @@ def watches(
     subsets: Mapping[str, Sequence[Subset]],
 ) -> list[Watch]:
     """The metrics that every run of the baseline defines. `subsets` is by audit."""
-    known = [*runs[-1], *(name.partition(".")[2] for name in runs[-1])]
+    names = list(dict.fromkeys(map(face, runs[-1])))
+    known = [*names, *(name.partition(".")[2] for name in names)]
     for name in margins.keys() - set(known):
         raise InputError(
             f"`--margin`: no metric is called {quoted(name)}. {suggestion(name, known)}"
@@ -62,7 +64,8 @@ def watches(
     for one in found:
         alpha = budget / len(families) / families[one.family]
         detectable = math.ceil(100 * one.baseline.detectable(alpha)) / 100
-        given = margins.get(one.name, margins.get(one.name.partition(".")[2]))
+        name = face(one.name)
+        given = margins.get(name, margins.get(name.partition(".")[2]))
         margin = _margin(one, given, detectable)
         excused = None
         # A margin that the user set is a promise that they asked for.

@@ -34,7 +34,7 @@ from voirdire.wording import enumerated
 from voirdire.workflows.run.manifest import Manifest, Part, load_manifest, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
-from voirdire.workflows.run.subjects import Subject, subject_of
+from voirdire.workflows.run.subjects import Subject, import_name, subject_of
 
 
 @dataclass(frozen=True)
@@ -195,7 +195,7 @@ def _design(
     if table is not None:
         remark = [skipping.remark(table)] if table.skipped else []
         notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
-    options = shareable_options(settings) | {"model": target.name}
+    options = shareable_options(settings) | {"model": import_name(settings.function) or target.name}
     if not subsampled:
         settings.refuse("subsample", why="repeats, probes and noise floors are off")
     if GRADER not in helpers and settings.grader != "none":

@@ -1,5 +1,6 @@
 """What `--model` names: a model, a Python function, or a whole judge that calls models."""
 
+import sys
 from dataclasses import dataclass, field, replace
 
 from voirdire.client import functions
@@ -35,6 +36,14 @@ class Subject:
     ) -> dict[Callee, Helper]:
         callees = self.callees(settings, helpers)
         return {k: Helper(model=callees.targets[k], price=callees.prices[k]) for k in helpers}
+
+
+def import_name(function: object) -> str | None:
+    """What `--model` takes for it. None for a lambda, a closure or a script's own function."""
+    module, name = (getattr(function, key, "") for key in ("__module__", "__qualname__"))
+    if module != "__main__" and getattr(sys.modules.get(module), name, None) is function:
+        return f"python/{module}:{name}"
+    return None
 
 
 def subject_of(settings: RunSettings) -> Subject:
