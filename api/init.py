@@ -43,6 +43,11 @@ def init(path: str | Path | None = None, **options: Unpack[InitOptions]) -> Path
         raise InputError(
             "That URL may hold a secret. Name the key's variable with `--api-key-env`."
         )
+    if str(settings.model).startswith("python/"):
+        raise InputError(
+            "A settings file cannot name Python code, since reading one must run none. Leave "
+            "`--model` out here, and pass it to each command."
+        )
     secret_variables(settings)  # Refuses a key given in place of its variable.
     values = settings.model_dump(exclude_unset=True)
     try:

@@ -117,12 +117,12 @@ def _tell_failure(
         if name not in reports
     }
     outcomes = {name: report.outcome for name, report in reports.items()} | lost
-    tellings: tuple[Callable[[], object], ...] = (
+    tellings: list[Callable[[], object]] = [
         lambda: to.webhook_env and notices.post(notices.webhook_url(to.webhook_env), outcomes),
         lambda: _copy_out(to, lost),
         lambda: _write_junit(to, outcomes),
         lambda: notices.add_step_summary(outcomes),
-    )
+    ]
     for tell in tellings:
         with suppress(VoirdireError, OSError):
             tell()

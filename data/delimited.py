@@ -70,4 +70,8 @@ def _fit(text: str, delimiter: str, known: set[str]) -> tuple[int, int, int]:
     width, count = (widths.most_common(1) or [(1, 0)])[0]
     full = [row for row in rows[:10] if len(row) == width][:2]
     names = max((len({header_key(cell) for cell in row} & known) for row in full), default=0)
+    # Only a title stands unsplit above a table, and then known headers follow. Otherwise the mark
+    # is just a character in the cells of one column.
+    if not names and rows and len(rows[0]) == 1:
+        return 0, 0, 0
     return names, count, width

@@ -59,6 +59,7 @@ class Reading(Group):
             "A,B",
             common=True,
             private=True,
+            example=["approve", "deny"],
             spell=lambda labels: labels if "," in "".join(labels) else ",".join(labels),
         ),
     ] = ()

@@ -75,6 +75,20 @@ class _Sampling(_Spending, total=False):
     top_p: float | None
 
 
+class AnalyzeOptions(_Reading, _Analysis, total=False):
+    attributes: Sequence[str] | None
+    calibrator: str | Path | None
+    config: str | Path | None
+    cutoff: float | None
+    day_first: bool | None
+    gold_as: Literal["letter", "text", "index0", "index1"] | None
+    grades: str | tuple[float, float] | None
+    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
+    out: str | Path | None
+    scale: float | None
+    skip_bad_rows: bool | None
+
+
 class InitOptions(TypedDict, total=False):
     api_key_env: str | None
     attributes: Sequence[str] | None
@@ -86,6 +100,7 @@ class InitOptions(TypedDict, total=False):
     false_alarms: float | None
     group_by: Sequence[str] | None
     history: str | Path | None
+    labels: Sequence[str] | None
     limit: int | None
     margin: Mapping[str, float] | Sequence[str] | None
     max_cost: float | None
@@ -101,20 +116,6 @@ class InitOptions(TypedDict, total=False):
     template: str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
     tolerance: Mapping[str, float] | Sequence[str] | None
     webhook_env: str | None
-
-
-class AnalyzeOptions(_Reading, _Analysis, total=False):
-    attributes: Sequence[str] | None
-    calibrator: str | Path | None
-    config: str | Path | None
-    cutoff: float | None
-    day_first: bool | None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None
-    grades: str | tuple[float, float] | None
-    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
-    out: str | Path | None
-    scale: float | None
-    skip_bad_rows: bool | None
 
 
 class AskOptions(ProbeOptions, _Sampling, total=False):

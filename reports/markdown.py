@@ -47,7 +47,7 @@ def render(outcome: Outcome, places: Mapping[str, str]) -> str:
     blocks = [*_summary(outcome)]
     for name, result in outcome.results.items():
         blocks += _section(name, result, places)
-    if outcome.results:
+    if outcome.results or outcome.manifest.parts:
         blocks += _appendix(outcome)
     return printable("\n\n".join(filter(None, blocks))) + "\n"
 
@@ -149,6 +149,11 @@ def _wrapped(text: str) -> str:
 def _appendix(outcome: Outcome) -> Iterator[str]:
     yield "## Appendix: how to reproduce this"
     yield outcome.methods and f"**Method.** {outcome.methods}"
+    if provenance.from_python(outcome):
+        yield (
+            "This run was made from Python, with a function that cannot be imported. To repeat it "
+            "as a command, put the function in a module and write `--model python/MODULE:FUNCTION`."
+        )
     yield code_block(provenance.command(outcome), "sh")
     # A baseline's runs lie apart from the report of its night.
     if outcome.manifest.night or outcome.manifest.command != "nightly":

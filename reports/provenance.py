@@ -1,5 +1,6 @@
 """The facts about a run that more than one renderer states, and that reproduce it."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -35,6 +36,13 @@ def evidence(result: Result, finding: Finding) -> str:
         return finding.brief
     metric = result.metrics[finding.metric]
     return f"{metric.label}: {shown(metric.estimate, metric.unit)}"
+
+
+def from_python(outcome: Outcome) -> bool:
+    """Whether a model was a function that no command can name."""
+    given = outcome.manifest.options.get("model")
+    models = given if isinstance(given, list) else [given]
+    return any(re.fullmatch(r"python/[^:.]*", str(model)) for model in models)
 
 
 def command(outcome: Outcome) -> str:

@@ -155,7 +155,10 @@ def test_a_schedule_from_python_holds_only_flags_that_nightly_takes(cli, server)
     [line] = voirdire.schedule(model="m", base_url=server.url, **options).values()
     assert "--no-batch --no-balance --no-header --labels x,y " in line
     flags = line.partition(" nightly ")[2].partition(" --labels")[0].split()
-    assert cli("nightly", *flags, "--history", "h", "--limit", 2, "--dry-run").exit_code == 0
+    Path("sums.csv").write_text("1 + 1?,2\n2 + 1?,3\n")
+    data = ["--data", "sums.csv", "--column", "question=1", "--column", "answer=2"]
+    done = cli("nightly", "calibration", *flags, *data, "--history", "h", "--dry-run")
+    assert done.exit_code == 0, done.stderr
 
 
 def test_every_command_has_a_function_for_a_running_loop_and_for_async_code(server, jsonl):
