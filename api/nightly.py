@@ -17,6 +17,7 @@ from voirdire.files import write_whole
 from voirdire.keywords import NightlyOptions
 from voirdire.reports import junit, notices
 from voirdire.reports.files import Report, write_report
+from voirdire.wording import quoted
 from voirdire.workflows.nightly import conclusion
 from voirdire.workflows.nightly.duty import duties
 from voirdire.workflows.nightly.history import History, Status
@@ -104,6 +105,11 @@ async def run_nights(audits: Sequence[str], options: Mapping[str, Any], watcher:
     return Nights(reports, [failure] if failure else [], every[0].settings.fail_on)
 
 
+def could_not_start(options: Mapping[str, Any], cause: str) -> None:
+    """For a night whose command line was refused before it got here."""
+    _tell_failure(recipients(options), {}, {}, InputError(cause))
+
+
 def _tell_failure(
     to: Recipients,
     reports: Mapping[str, Report],
@@ -143,9 +149,18 @@ def _copy_out(to: Recipients, outcomes: Mapping[str, Outcome]) -> None:
 
 
 def _write_junit(to: Recipients, outcomes: Mapping[str, Outcome]) -> None:
-    if to.junit:
-        to.junit.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(to.junit, junit.render(outcomes))
+    if not to.junit:
+        return
+    if to.junit.is_file():
+        with to.junit.open("rb") as file:
+            start = file.read(1000)
+        if start.strip() and b'<testsuites name="voirdire"' not in start:
+            raise InputError(
+                f"{quoted(to.junit, 200)} would be replaced, but is no JUnit file of Voirdire's. "
+                "Choose another `--junit`."
+            )
+    to.junit.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(to.junit, junit.render(outcomes))
 
 
 def _write(name: str, outcome: Outcome, folder: Path) -> Report:

@@ -13,7 +13,7 @@ from voirdire.cli.audit import audit
 from voirdire.cli.compare import compare
 from voirdire.cli.init import init
 from voirdire.cli.judge import judge
-from voirdire.cli.nightly import nightly
+from voirdire.cli.nightly import NightlyCommand, nightly
 from voirdire.cli.probe import probe
 from voirdire.cli.report import report
 from voirdire.cli.schedule import schedule
@@ -24,7 +24,7 @@ _REPORTING = ("audit", "analyze", "report", "compare", "nightly")
 # A pretty traceback would print local variables, and a key may be one.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (audit, analyze, report, compare, nightly, schedule, init, judge, ask, probe):
-    app.command()(command)
+    app.command(cls=NightlyCommand if command is nightly else None)(command)
 
 
 def _show_version(asked: bool) -> None:

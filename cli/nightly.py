@@ -3,8 +3,29 @@
 from contextlib import closing
 from typing import Any
 
+from typer import TyperException
+from typer.core import TyperCommand
+
 from voirdire.cli.declare import Audits, DryRun, Json, with_options
 from voirdire.cli.ending import clear_errors, console, present, print_json
+
+
+class NightlyCommand(TyperCommand):
+    """A mistyped flag in a schedule must not leave yesterday's pass standing."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except TyperException as error:
+            if not {"--dry-run", "--help"} & set(args):
+                from voirdire.api.nightly import could_not_start
+
+                ctx.resilient_parsing = ctx.ignore_unknown_options = True
+                super().parse_args(ctx, args)
+                own = ("audits", "dry_run", "json")
+                options = {name: value for name, value in ctx.params.items() if name not in own}
+                could_not_start(options, error.format_message())
+            raise
 
 
 @with_options

@@ -140,6 +140,8 @@ def show_scorecard(console: Console, report: Report) -> None:
             lost.setdefault(", ".join(causes), []).append(name)
     for causes_text, names in lost.items():
         console.print(Text(f"Replies not used in {' and '.join(names)}: {causes_text}.", "yellow"))
+    if outcome.why_failed:
+        console.print(sentence(outcome.why_failed, "yellow"))
     spent = (
         f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}. "
         if outcome.calls

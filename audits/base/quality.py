@@ -86,7 +86,7 @@ def quality(floors: Sequence[Floor], account: str) -> Finding:
     deciding = [floor for floor in floors if floor.ruling.status == ruling.status]
     demands = enumerated([floor.demand for floor in deciding], "and")
     if ruling.status == "pass":
-        message = f"The judge agrees with the labels well enough: it reaches {demands}. {account}"
+        message = f"The judge agrees with the labels well enough: it needs {demands}. {account}"
     elif ruling.status == "fail":
         values = enumerated([point(f.metric.estimate, f.metric.unit) for f in deciding], "and")
         message = f"The judge is wrong too often: it needs {demands}, and has {values}. {account}"

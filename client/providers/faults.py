@@ -73,7 +73,9 @@ class CallError(Exception):
     def maybe_billed(self) -> bool:
         """Unless the request was turned away at the door, the model may well have run."""
         broke = self.status in (None, 408, 499) or (self.status or 0) >= 500
-        ran = (broke and not self.overloaded) or bool(_FILTERED.search(self.message.lower()))
+        # A gateway that blames the load for its timeout has still passed the request on.
+        turned_away = self.overloaded and self.status in (500, 503, 529)
+        ran = (broke and not turned_away) or bool(_FILTERED.search(self.message.lower()))
         return ran and self.sent
 
     @property

@@ -94,7 +94,7 @@ def _reply(choice: Json, request: Request, served_model: str, fingerprint: str) 
     refusal = message.get("refusal")
     finish = next((_FINISHES[r] for r in _FINISHES if r in reasons), None)
     if not finish and (unknown := [r for r in reasons if not _FINISHED.fullmatch(r)]):
-        raise CallError(f"The server gave up in the middle of the reply: {unknown[0]}.")
+        raise CallError(f"The reply may be unfinished; its finish reason is: {unknown[0]}.")
     calls = tuple(map(_tool_call, message.get("tool_calls") or ()))
     carried = calls and {name: message[name] for name in _CARRIED if message.get(name)}
     return Reply(

@@ -72,3 +72,4 @@ def test_the_pilot_survives_prompts_that_are_too_long(server, audit, options, lo
     report = voirdire.audit(audit, model="m", base_url=server.url, data=data, **options)
     counts = report.results[audit].counts
     assert 0 < counts.failed < counts.calls
+    assert any("maximum context length" in note for note in report.summary["notes"])

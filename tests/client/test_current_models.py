@@ -255,7 +255,7 @@ def test_the_bill_stays_within_the_limit_and_the_reported_range(server, routes, 
         bill.append(((prompt + writes / 4) * 100 + written * 100) / 1e6)
         await asyncio.sleep(0.005)
         if case == "504" and call.number % 2:
-            return error(504, "Gateway timeout")
+            return error(504, "Upstream timeout: the server is overloaded")
         details = {"cache_write_tokens": writes}
         body = using(
             call, prompt_tokens=prompt, completion_tokens=written, prompt_tokens_details=details

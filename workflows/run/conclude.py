@@ -1,5 +1,6 @@
 """Analyzing a run folder, and the verdict over all its audits."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from voirdire.data.itemised import Itemised
 from voirdire.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.judge.tools import TOOL
 from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
-from voirdire.wording import counted, enumerated
+from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
@@ -37,6 +38,8 @@ class Outcome:
     facts: dict[str, object] = field(default_factory=dict)
     methods: str = ""
     cost_range: CostRange | None = None
+    # The commonest cause of a failed call, as a sentence.
+    why_failed: str = ""
     # The items that `results.csv` lists, with the user's own columns.
     columns: Itemised = field(default_factory=Itemised)
 
@@ -139,6 +142,11 @@ def conclude(
         results[manifest.audits[0]].files[SKIPPED_FILE] = manifest.skipped_rows
     if len(manifest.served_models) > 1:
         notes.append("More than one model answered during this run; the appendix lists them.")
+    why_failed = ""
+    causes = Counter(record.failure.message for record in records if record.failure)
+    # A server's message may repeat the prompt.
+    if causes and not (manifest.stopped or analysis_settings(manifest).hide_text):
+        why_failed = f"Why calls failed most often: {quoted(causes.most_common(1)[0][0], 300)}"
     ordered = {name: results[name] for name in manifest.audits}
     prices = {**manifest.prices, SUBJECT: analysis_settings(manifest).price}
     replies = (r.reply for r in records if r.reply and r.request.helper == SUBJECT)
@@ -154,7 +162,8 @@ def conclude(
         calls=len(records),
         cost=total_cost(prices, records),
         cost_range=cost_range(prices, records, manifest.unrecorded),
-        notes=notes,
+        why_failed=why_failed,
+        notes=[*notes, why_failed] if why_failed else notes,
         items=faced,
         adaptations=adaptations,
         columns=asked_columns(folder, items, folder),

@@ -124,3 +124,19 @@ def test_no_schedule_starts_a_history_by_itself(kind):
 def test_a_line_from_an_earlier_schedule_needs_a_baseline_too(options):
     with pytest.raises(InputError, match="no baseline"):
         voirdire.nightly(**options, pinned=version("voirdire"))
+
+
+@pytest.mark.parametrize("slip", [("--max-cost", "abc"), ("--max-cots", "3")])
+def test_a_mistyped_flag_leaves_no_pass_standing(options, posted, cli, slip):
+    voirdire.nightly(**options, limit=4, junit="j.xml", out="tonight")
+    told = ("--junit", "j.xml", "--out", "tonight", "--webhook-env", "HOOK")
+    assert cli("nightly", "--model", "m", *slip, *told).exit_code == 2
+    assert slip[0] in errors("j.xml")[0] and slip[0] in posted[0]
+    assert json.loads(Path("tonight/summary.json").read_text())["status"] == "incomplete"
+
+
+def test_junit_replaces_no_file_of_the_users(options):
+    before = Path(options["data"]).read_bytes()
+    with pytest.raises(InputError, match="another `--junit`"):
+        voirdire.nightly(**options, junit=options["data"])
+    assert Path(options["data"]).read_bytes() == before
