@@ -18,7 +18,7 @@ def model(call):
             else "[[B]]"
         )
     if "Decide the case below" in prompt:
-        return fake.decider(call)
+        return ("approve", "deny")[coin] if "approve, because" in prompt else fake.decider(call)
     if "<candidate>" in prompt:
         return "[[pass]]" if '"pass"' in prompt or "[[pass]]" in prompt else "[[4]]"
     if "outside_options" in prompt:
