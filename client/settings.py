@@ -64,7 +64,6 @@ class Endpoint(Group):
         Option(
             "The variable that holds the key. Without it, --base-url gets none.",
             "VAR",
-            common=True,
             example="MY_SERVER_KEY",
         ),
     ] = None
