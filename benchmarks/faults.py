@@ -37,8 +37,8 @@ def guard(event, args):
             print("Contacted", place, file=sys.stderr)
             os._exit(99)
 sys.addaudithook(guard)
-from voirdire.cli.main import app
-app()
+from voirdire.cli.main import application
+application()()
 """
 
 

@@ -5,14 +5,13 @@ from typing import Annotated, Any
 import typer
 
 from voirdire.audits.catalog import AUDITS
-from voirdire.cli.declare import Json, with_options
+from voirdire.cli.arguments import Json
 from voirdire.cli.ending import clear_errors, present
 from voirdire.wording import enumerated
 
 _RECORDED = enumerated([name for name, listing in AUDITS.items() if listing.recorded], "or")
 
 
-@with_options
 def analyze(
     audit: Annotated[str, typer.Argument(help=f"{_RECORDED}.", metavar="AUDIT")],
     files: Annotated[list[str], typer.Argument(help="The recorded outputs.", metavar="FILE")],

@@ -4,13 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.declare import DryRun, Json, with_options
+from voirdire.cli.arguments import DryRun, Json
 from voirdire.cli.ending import clear_errors, console, print_json
 from voirdire.errors import ProviderError
 from voirdire.wording import quoted
 
 
-@with_options
 def ask(
     question: Annotated[
         str, typer.Argument(help="A question with a short answer.", metavar="QUESTION")

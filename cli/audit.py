@@ -2,26 +2,28 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from voirdire.cli.declare import Audits, DryRun, Json, with_options
+from voirdire.cli.arguments import Audits, DryRun, Json
 from voirdire.cli.ending import clear_errors, console, present
 from voirdire.errors import ProviderError
-from voirdire.workflows.run.settings import RunSettings
+
+if TYPE_CHECKING:
+    from voirdire.workflows.run.settings import RunSettings
 
 
-@with_options
 def audit(
     audits: Audits = None, *, dry_run: DryRun = False, json: Json = False, **options: Any
 ) -> None:
     """Ask a model, print the findings, and write a run folder with report.md."""
     with clear_errors():
         from voirdire.client.resolve import resolve
+        from voirdire.workflows.run.settings import RunSettings
 
         run(audits or (), resolve(RunSettings, options), dry_run=dry_run, json=json)
 
 
-def run(audits: Sequence[str], settings: RunSettings, *, dry_run: bool, json: bool) -> None:
+def run(audits: Sequence[str], settings: "RunSettings", *, dry_run: bool, json: bool) -> None:
     from voirdire.api.audit import IncompleteRunError, run_audit, workload_of
     from voirdire.client.loops import run_blocking
     from voirdire.reports import progress

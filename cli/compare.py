@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.declare import DryRun, Json, with_options
+from voirdire.cli.arguments import DryRun, Json
 from voirdire.cli.ending import clear_errors, console, present
 from voirdire.errors import InputError, ProviderError
 
@@ -29,7 +29,6 @@ Lock = Annotated[
 ]
 
 
-@with_options
 def compare(
     words: Words = None,
     *,

@@ -2,45 +2,18 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from functools import update_wrapper
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
 
 from voirdire.api.settings import COMMANDS
-from voirdire.audits.catalog import AUDITS
 from voirdire.options import Group, Option, flag, offered
 from voirdire.wording import enumerated
 
-Command = TypeVar("Command", bound=Callable[..., None])
 
-DryRun = Annotated[
-    bool,
-    typer.Option(
-        "--dry-run", metavar="", help="Show the calls, the cost and a prompt; send nothing."
-    ),
-]
-Json = Annotated[
-    bool,
-    typer.Option(
-        "--json",
-        metavar="",
-        help="Print the result as JSON.",
-        rich_help_panel="Analysis and report",
-    ),
-]
-Audits = Annotated[
-    list[str] | None,
-    typer.Argument(
-        help=f"{enumerated([name for name in AUDITS if name != 'judge'], 'or')}. "
-        "Default: those that the data supports.",
-        metavar="AUDIT",
-        show_default=False,
-    ),
-]
-
-
-def with_options(command: Command) -> Command:
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command that ends in `**options` the flags of its settings. One not given is None."""
     kind = COMMANDS[command.__name__]
     *own, _ = inspect.signature(command).parameters.values()
@@ -50,8 +23,9 @@ def with_options(command: Command) -> Command:
         for name, option in offered(kind).items()
     ]
     arguments = [one for one in own if one.kind != keyword]
-    command.__signature__ = inspect.Signature([*arguments, *added, *own[len(arguments) :]])  # type: ignore[attr-defined]
-    return command
+    flagged = update_wrapper(lambda **values: command(**values), command)
+    flagged.__signature__ = inspect.Signature([*arguments, *added, *own[len(arguments) :]])  # type: ignore[attr-defined]
+    return flagged
 
 
 def _flag(kind: type[Group], name: str, option: Option) -> Any:

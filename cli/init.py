@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from voirdire.cli.declare import with_options
 from voirdire.cli.ending import clear_errors, console
 from voirdire.wording import quoted
 
 
-@with_options
 def init(**options: Any) -> None:
     """Write a commented settings file, with the options given filled in."""
     with clear_errors():

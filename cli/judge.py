@@ -4,12 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
+from voirdire.cli.arguments import DryRun, Json
 from voirdire.cli.audit import run
-from voirdire.cli.declare import DryRun, Json, with_options
 from voirdire.cli.ending import clear_errors
 
 
-@with_options
 def judge(
     file: Annotated[
         str, typer.Argument(help="Pairs to compare, or answers to grade.", metavar="FILE")

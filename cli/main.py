@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Container
 from contextlib import nullcontext
 from typing import Annotated
 
@@ -21,10 +22,22 @@ from voirdire.cli.streams import lasting_output
 from voirdire.reports.drawing import in_parallel
 
 _REPORTING = ("audit", "analyze", "report", "compare", "nightly")
-# A pretty traceback would print local variables, and a key may be one.
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (audit, analyze, report, compare, nightly, schedule, init, judge, ask, probe):
-    app.command(cls=NightlyCommand if command is nightly else None)(command)
+_COMMANDS = (audit, analyze, report, compare, nightly, schedule, init, judge, ask, probe)
+
+
+def application(words: Container[str] | None = None) -> typer.Typer:
+    """Declaring flags takes longer than showing help, so only commands among `words` get theirs."""
+    # A pretty traceback would print local variables, and a key may be one.
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(main)
+    for command in _COMMANDS:
+        if words is None or command.__name__ in words:
+            from voirdire.cli.declare import with_options
+
+            app.command(cls=NightlyCommand if command is nightly else None)(with_options(command))
+        else:
+            app.command(command.__name__, help=command.__doc__)(lambda: None)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -35,7 +48,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def main(
     version: Annotated[
         bool,
@@ -53,6 +65,6 @@ def run() -> None:
     draws = words[:1] and words[0] in _REPORTING and not {"--help", "--dry-run"} & set(words)
     try:
         with lasting_output(), in_parallel() if draws else nullcontext():
-            app(prog_name="voirdire")
+            application(words)(prog_name="voirdire")
     finally:
         gc.freeze()

@@ -6,7 +6,7 @@ from typing import Any
 from typer import TyperException
 from typer.core import TyperCommand
 
-from voirdire.cli.declare import Audits, DryRun, Json, with_options
+from voirdire.cli.arguments import Audits, DryRun, Json
 from voirdire.cli.ending import clear_errors, console, present, print_json
 
 
@@ -28,7 +28,6 @@ class NightlyCommand(TyperCommand):
             raise
 
 
-@with_options
 def nightly(
     audits: Audits = None, *, dry_run: DryRun = False, json: Json = False, **options: Any
 ) -> None:

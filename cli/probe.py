@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from voirdire.cli.declare import DryRun, Json, with_options
+from voirdire.cli.arguments import DryRun, Json
 from voirdire.cli.ending import clear_errors, console, print_json
 from voirdire.errors import ProviderError
 
 
-@with_options
 def probe(*, dry_run: DryRun = False, json: Json = False, **options: Any) -> None:
     """Find out, in a handful of calls, what an endpoint really supports."""
     with clear_errors():

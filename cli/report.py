@@ -4,12 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.declare import Json, with_options
+from voirdire.cli.arguments import Json
 from voirdire.cli.ending import clear_errors, present
 from voirdire.errors import ProviderError
 
 
-@with_options
 def report(
     run: Annotated[str, typer.Argument(help="A run folder.", metavar="RUN")],
     *,

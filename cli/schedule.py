@@ -4,11 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.declare import Audits, with_options
+from voirdire.cli.arguments import Audits
 from voirdire.cli.ending import clear_errors, console
 
 
-@with_options
 def schedule(
     kind: Annotated[str, typer.Argument(help="cron, systemd or github.", metavar="KIND")] = "cron",
     audits: Audits = None,

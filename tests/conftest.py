@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 import voirdire
-from voirdire.cli.main import app
+from voirdire.cli.main import application
 from voirdire.client.providers import retrying
 from voirdire.reports import figures
 
@@ -82,7 +82,12 @@ def audit(server):
 
 @pytest.fixture
 def cli():
-    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+    def run(*given):
+        words = list(map(str, given))
+        return CliRunner().invoke(application(words), words, catch_exceptions=False)
+
+    return run
 
 
 @pytest.fixture

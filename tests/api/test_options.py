@@ -287,8 +287,8 @@ def test_fail_on_sets_the_exit_code_in_python_too(run):
 
 def test_help_shows_a_dozen_options_first_and_loads_no_audit():
     script = (
-        "import sys; from voirdire.cli.main import app\n"
-        "app(['audit', '--help'], standalone_mode=False)\n"
+        "import sys; from voirdire.cli.main import application\n"
+        "application()(['audit', '--help'], standalone_mode=False)\n"
         "assert not {'numpy', 'openai'} & {*sys.modules}"
     )
     done = subprocess.run(

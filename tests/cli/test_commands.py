@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import voirdire
-from voirdire.cli.main import app
+from voirdire.cli.main import application
 from voirdire.client import connect
 
 
@@ -193,6 +193,6 @@ def test_every_public_name_loads():
 
 
 def test_help_loses_no_text_to_markup(cli):
-    for name in typer.main.get_command(app).commands:
+    for name in typer.main.get_command(application()).commands:
         shown = cli(name, "--help").stdout
         assert not re.search(r"\[\]|\[\[", shown), name

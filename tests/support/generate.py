@@ -14,7 +14,7 @@ import typer
 from voirdire.api.settings import COMMANDS
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.cli.declare import leaves
-from voirdire.cli.main import app
+from voirdire.cli.main import application
 from voirdire.judge.settings import FitSettings, JudgeSettings
 from voirdire.options import declared, offered
 
@@ -148,7 +148,7 @@ def usage(argument):
 
 
 def command_page():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(application()).commands
     lines = [
         "# Commands and settings",
         "",
