@@ -41,7 +41,8 @@ class Subject:
 def import_name(function: object) -> str | None:
     """What `--model` takes for it. None for a lambda, a closure or a script's own function."""
     module, name = (getattr(function, key, "") for key in ("__module__", "__qualname__"))
-    if module != "__main__" and getattr(sys.modules.get(module), name, None) is function:
+    found = getattr(sys.modules.get(module), name, None)
+    if module != "__main__" and callable(found) and found is function:
         return f"python/{module}:{name}"
     return None
 
