@@ -79,7 +79,9 @@ def rule(
             "the counts of replies, or resume the run.",
         )
     guess = value if best_guess is None else best_guess
-    edge = min(allowed, key=lambda limit: abs(limit - guess))
+    # An end that the interval does not cross, such as 0 for a gap, needs no more evidence.
+    crossed = [limit for limit in allowed if low < limit < high] or allowed
+    edge = min(crossed, key=lambda limit: abs(limit - guess))
     reach = high - guess if edge > guess else guess - low
     # An interval narrows with the square root of n; aim for a decision in four runs of five.
     factor = (1.43 * reach / max(abs(edge - guess), 1e-9)) ** 2

@@ -155,7 +155,7 @@ def _add_impact(
     rulings += _unless_uniform(grouped)
     rule_name = "the four-fifths rule asks for" if least == 0.8 else "the least allowed is"
     said = [
-        f"The favourable rate is {grouped.extremes(rates)}: an impact ratio of "
+        f"The favourable rate is {grouped.extremes(rates)}, so the impact ratio is "
         f"{shown(ratio, 'score')}, where {rule_name} {least:g}."
     ]
     rulings += _in_parts(result, decisions, grouped, least, said)

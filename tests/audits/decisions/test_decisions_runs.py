@@ -305,3 +305,8 @@ def test_the_headline_names_a_stand_in_that_no_twin_changed():
     rows = [row | {"club": row["sex"] + " choir"} for row in applicants(3000)]
     report = run(lambda income, club: income >= 12 + 4 * club.startswith("f"), rows, tolerance=LAX)
     assert "did not test stand-ins for `sex`" in report.summary["verdict"]
+
+
+def test_a_small_run_without_an_effect_asks_for_enough_cases_to_rule_one_out():
+    advice = result(blind, applicants(10)).findings[0].advice
+    assert int(re.search(r"about ([\d,]+) cases", advice)[1].replace(",", "")) >= 100
