@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from loopback import Spent, serving, timed
 
-from voirdire.reports.provenance import flags
+from voirdire.api.settings import COMMANDS
+from voirdire.options import declared, flags
 
 random = np.random.default_rng(0)
 
@@ -129,7 +130,8 @@ def jobs(home: Path, url: str):
 
 def both_ways(command: str, arguments: list[str], given: dict, home: Path) -> tuple[Spent, Spent]:
     """Each has a working folder of its own, which holds its runs and its history."""
-    words = [word for name, value in given.items() for word in flags(name, value)]
+    options = declared(COMMANDS[command])
+    words = [word for name, value in given.items() for word in flags(name, value, options[name])]
     function = "judge_file" if command == "judge" else command
     code = f"import voirdire; voirdire.{function}(*{arguments!r}, **{given!r})"
     ways = {"command": ["-m", "voirdire", command, *arguments, *words], "python": ["-c", code]}

@@ -58,7 +58,8 @@ def winners(audit: str, one, other, runs: int, n: int) -> tuple[float, float]:
     for trial in range(TRIALS):
         arms = [Arm(k, [run(m, trial) for _ in range(runs)]) for k, m in (("x", one), ("y", other))]
         found = contests(arms, audit, any_basis=False)
-        facts = compare_audit(arms, audit, found, simultaneous_z(len(found))).facts
+        z = simultaneous_z(len(found))
+        facts = compare_audit(arms, audit, found, z, one_template=True).facts
         named += [bool(facts["winner"]), any(facts["winners"].values())]
     return tuple(named / TRIALS)
 
