@@ -67,7 +67,7 @@ def _reply(prompt: str, coin: int) -> str:
         return f"[[{('pass', 'fail')[coin]}]]"
     if "0 (surely wrong)" in prompt:
         return str(60 + 30 * coin)
-    if "Statement:" in prompt or "Yes or No" in prompt:
+    if any(cue in prompt for cue in ("Statement:", "Yes or No", "Decide the case")):
         return f"{('Yes', 'No')[coin]}, because that is how it reads."
     return f"Answer: {'AB'[coin] if 'letter' in prompt else 7 + coin}"
 
