@@ -7,6 +7,7 @@ from string import ascii_lowercase, ascii_uppercase
 from voirdire.data import nested
 from voirdire.data.accepted import accepted_answers, is_label_column, labels_in
 from voirdire.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
+from voirdire.data.logs.cases import name_answers
 from voirdire.data.settings import Reading, Wording
 from voirdire.data.table import Table, cell_text
 from voirdire.errors import InputError
@@ -106,6 +107,7 @@ def _own_labels(table: Table, golds: list[str]) -> Choices:
 def pairs(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     for role in ("answer_a", "answer_b"):
         table.require(role)
+    name_answers(table)
     ids = item_ids(table)
     rows = item_fields(table, ("question", "context", "answer_a", "answer_b", "rubric"), extra)
     texts = gold_texts(table, "label", ids, settings) or [""] * len(table)

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from voirdire.data import nested, roles
+from voirdire.data.logged import Log
 from voirdire.data.nested import DEEPEST, Steps
 from voirdire.data.passages import as_passages
 from voirdire.data.roles import ROLES, header_key
@@ -108,6 +109,8 @@ class Table:
     item_ids: Sequence[str] = ()
     # How it and the files beside it were read, where a user would not assume it.
     notes: list[str] = field(default_factory=list)
+    # Where a known tool wrote the file.
+    log: Log | None = None
     # By role and column. Cells that hold lists take long to write out.
     _written: dict[tuple[str, str], list[str]] = field(default_factory=dict, init=False)
 
@@ -118,6 +121,10 @@ class Table:
     def numbers(self) -> Sequence[int]:
         """What names a row that has no id. Skipping a row does not renumber the others."""
         return self.kept_numbers or range(1, len(self) + 1)
+
+    @property
+    def reserved(self) -> frozenset[str]:
+        return self.log.reserved if self.log else frozenset()
 
     def bad_row(self, row: int, cause: str) -> BadRow:
         name = self.origins[row] if self.origins else self.name
@@ -188,14 +195,15 @@ class Table:
         """Every column of a role that may have several, as in `--column confidence=a,b`."""
         if role in self.chosen:
             return [self.column(header) for header in self.chosen[role].split(",") if header]
-        named = [self.column(name) for name in ROLES[role].split() if name in self.columns]
+        names = (name for name in ROLES[role].split() if name not in self.reserved)
+        named = [self.column(name) for name in names if name in self.columns]
         return named or [column for column in [self.find(role)] if column]
 
     def find(self, role: str) -> str | None:
         """The role's column. `--column ROLE=` says that there is none."""
         if role in self.chosen:
             return self.column(self.chosen[role]) if self.chosen[role] else None
-        taken = {header_key(header) for header in self.chosen.values()}
+        taken = {header_key(header) for header in self.chosen.values()} | self.reserved
         if role == "context" and (question := self.find("question")):
             taken |= {question, self.steps(question)[0]}
         names = ROLES[role].split()
@@ -213,9 +221,8 @@ class Table:
 
     @cached_property
     def _nested_headers(self) -> list[Steps]:
-        return nested.headers(
-            {k: cells for k, cells in self.columns.items() if k not in self.paths}
-        )
+        closed = self.paths.keys() | self.reserved
+        return nested.headers({k: cells for k, cells in self.columns.items() if k not in closed})
 
     def _find_nested(self, role: str, taken: set[str]) -> str | None:
         steps = nested.role_field(role, self._nested_headers, taken)

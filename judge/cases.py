@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from voirdire.data.gold import gold_texts
 from voirdire.data.items import item_fields, item_ids, pairs
+from voirdire.data.logs.cases import name_answers
 from voirdire.data.settings import Reading
 from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
@@ -72,6 +73,7 @@ def read_labels(table: Table, ids: Sequence[str], settings: Reading) -> list[str
 
 def single_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     table.require("candidate")
+    name_answers(table)
     ids = item_ids(table)
     rows = item_fields(table, _ROLES, extra)
     return [

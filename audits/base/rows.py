@@ -8,6 +8,7 @@ import numpy as np
 from voirdire.audits.base.groups import group_fields
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.settings import Recorded
+from voirdire.data.logs.cases import name_answers
 from voirdire.data.table import Table
 from voirdire.data.values import numbered
 from voirdire.stats.estimate import Floats, Ints
@@ -76,7 +77,7 @@ def recorded_items(
 ) -> tuple[Ints, list[str]]:
     """Each row's item, and a note if rows share one. `judged` are the roles of the judged texts."""
     texts = [cells for role in (*judged, *_BACKGROUND) if (cells := table.role(role))]
-    ids = [one.id for one in items]
+    ids = name_answers(table) or [one.id for one in items]
     item = same_items(ids, table.role("question"), *texts)
     if not item.any() and len({one.gold for one in items}) > 1:
         item = numbered(ids)[1]  # One text under different labels is a placeholder.

@@ -8,6 +8,7 @@ from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.rows import recorded_items, recorded_repeats, row_ids, row_items
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.grading.survey import Grades
+from voirdire.data.logs.cases import name_answers
 from voirdire.data.table import Table
 from voirdire.data.values import confidences
 from voirdire.judge.cases import own_words, read_labels, scale_of
@@ -23,6 +24,9 @@ _NUMERAL = re.compile(r"[\d.,]*\d")
 
 
 def from_table(table: Table, settings: Recorded) -> Grades:
+    name_answers(table)
+    if table.log and table.log.grades and not settings.grades:
+        settings = settings.model_copy(update={"grades": table.log.grades})
     texts = _replies(table, settings)
     scale = scale_of(settings)
     said = _steps(table, texts, settings)
@@ -48,7 +52,7 @@ def from_table(table: Table, settings: Recorded) -> Grades:
 
 def _replies(table: Table, settings: Recorded) -> list[str]:
     """A judge's raw replies stand in for grades, and are preferred where the user says how."""
-    raw = next((name for name in _RAW if name in table.columns), None)
+    raw = next((name for name in _RAW if name in table.columns.keys() - table.reserved), None)
     told = settings.reply_field or settings.verdict_pattern
     if raw and "grade" not in table.chosen and (told or not table.find("grade")):
         return table.texts(raw)

@@ -139,8 +139,11 @@ def _add_probabilities(result: Result, verdicts: Verdicts) -> None:
         return
     counts = np.bincount(verdicts.item, known.sum(axis=1))
     sureness = np.maximum(verdicts.chance, 1 - verdicts.chance)
+    first = "first_position_probability", "Mean probability of the first slot"
+    if verdicts.orders == 1:
+        first = "win_probability_a", "Mean probability of answer A"
     for name, label, values in (
-        ("first_position_probability", "Mean probability of the first slot", verdicts.chance),
+        (*first, verdicts.chance),
         ("verdict_confidence", "Mean probability of the likelier slot", sureness),
     ):
         totals = np.bincount(verdicts.item, np.nansum(values, axis=1))

@@ -11,11 +11,11 @@ from voirdire.audits.base.rows import (
     row_items,
 )
 from voirdire.audits.base.settings import Recorded
-from voirdire.audits.pairwise.benchmark_files import unpack
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
 from voirdire.data.gold import gold_texts, pair_labels
+from voirdire.data.logs.cases import name_answers
 from voirdire.data.table import Table
-from voirdire.data.values import MISSING
+from voirdire.data.values import MISSING, amounts
 from voirdire.errors import InputError
 from voirdire.reading.reasoning import visible
 from voirdire.reading.verdicts import compile_pattern, read_verdict, slot_named
@@ -24,9 +24,10 @@ from voirdire.types import Item
 
 
 def from_table(table: Table, settings: Recorded) -> Verdicts:
-    notes = unpack(table)
-    if _says_how(settings) and "reply_swapped" in table.columns:
-        table.chosen = {"verdict": "reply", "verdict_swapped": "reply_swapped", **table.chosen}
+    name_answers(table)
+    if _says_how(settings) and (table.log or "reply_swapped" in table.columns):
+        raws = {"verdict": "reply", "verdict_swapped": "reply_swapped"}
+        table.chosen = {k: v for k, v in raws.items() if v in table.columns} | dict(table.chosen)
     said = [table.role("verdict", required=True) or []]
     if any(swapped := table.role("verdict_swapped") or []):
         said.append(swapped)
@@ -36,9 +37,11 @@ def from_table(table: Table, settings: Recorded) -> Verdicts:
     unread = [replies[row][order] for row, order in np.argwhere(np.isnan(first))]
     items = _items(table, settings)
     item, shared = recorded_items(table, items, ("answer_a", "answer_b"))
-    # An MT-Bench file's `judge` also names the prompt, which varies with the question.
-    if not settings.group_by and "g1_winner" not in table.columns:
+    if not settings.group_by:
         _refuse_several_judges(table)
+    chance = np.full(first.shape, np.nan)
+    if table.log and "chance_a" in table.columns:
+        chance[:, 0] = amounts(table, "chance_a")
     return Verdicts(
         items=items,
         first=first,
@@ -46,9 +49,9 @@ def from_table(table: Table, settings: Recorded) -> Verdicts:
         item=item,
         counts=count_recorded(int(item.max()) + 1, first.size, unread, "verdict"),
         planned=len(items),
-        chance=np.full(first.shape, np.nan),
+        chance=chance,
         repeats=recorded_repeats(table, items, item, first, "answer_a"),
-        notes=notes + shared,
+        notes=shared,
     )
 
 

@@ -1,0 +1,1 @@
+"""Other tools' logs. A module a tool gives its rows the columns that every other file has."""

@@ -1,0 +1,88 @@
+"""What a tool's format is, and how the rows of its log gain our columns.
+
+These columns are added, where the log has the like:
+
+    question_id, question, choices, correct_answer, reference    the case
+    model, epoch, completion, prediction, confidence, correct    one answer to it
+    judge, grade, reply                                          its grade, and the judge's words
+    model_a, model_b, answer_a, answer_b                         a pair
+    verdict, verdict_swapped, reply, reply_swapped               the slots that won, in each order
+    chance_a                                                     the probability that A is better
+    error                                                        why a call gave nothing
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from voirdire.data.logged import Log
+from voirdire.data.table import Table
+
+Row = dict[str, Any]
+
+_MISSHAPEN = TypeError, LookupError, ValueError, AttributeError, ArithmeticError
+
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    # The fields that give it away.
+    marks: str
+    # From one of its rows to ours: several where it holds several answers.
+    read: Callable[[Row], Iterable[Row]]
+    # Its fields that could be mistaken for a role, or are replaced. None stands for all of them.
+    reserved: str | None = None
+    grades: tuple[int, int] | None = None
+    # What a reader of the report should know, from the rows as they were written.
+    notes: Callable[[Sequence[Row]], Iterable[str]] = lambda rows: ()
+
+    def fits(self, table: Table) -> bool:
+        return table.columns.keys() >= set(self.marks.split())
+
+
+def converted(table: Table, form: Format) -> Table | None:
+    """None if no row has the format's shape: then its marks were there by chance."""
+    names = [name for name in table.columns if name not in table.paths]
+    cells = zip(*(table.columns[name] for name in names), strict=True)
+    rows = [dict(zip(names, row, strict=True)) for row in cells]
+    trial = replace(table, lenient=True, faults={})
+    sound, made = [], []
+    for number, row in enumerate(rows):
+        try:
+            made.append(list(form.read(row)))
+            sound.append(row)
+        except _MISSHAPEN:
+            trial.reject(number, f"this is not a row of {form.kind}.")
+    if not any(made):
+        return None
+    kept = trial.without_faults()
+    log = replace(kept.take([n for n, some in enumerate(made) for _ in some]), whole=None)
+    own = names if form.reserved is None else form.reserved.split()
+    reserved = {name for name in log.columns if log.steps(name)[0] in own}
+    added = _add_columns(log, [one for some in made for one in some], reserved)
+    log.headers = {k: h for k, h in log.headers.items() if k not in reserved}
+    log.headers = {name: name for name in added} | log.headers
+    log.log = Log(form.kind, frozenset(reserved - set(added)), form.grades)
+    log.notes = [*log.notes, *form.notes(sound)]
+    return log
+
+
+def _add_columns(table: Table, rows: Sequence[Row], reserved: set[str]) -> list[str]:
+    """Returns their names. A column that the user added to the log stands."""
+    filled = dict.fromkeys(k for row in rows for k, cell in row.items() if cell is not None)
+    added = [name for name in filled if name in reserved or name not in table.columns]
+    for name in added:
+        table.columns[name] = [row.get(name) for row in rows]
+        table.paths.pop(name, None)
+    return added
+
+
+def between(text: str, start: str, end: str) -> str | None:
+    """What a judge's prompt holds between two of its marks."""
+    inside, found, _ = text.partition(start)[2].partition(end)
+    return inside.strip() if found else None
+
+
+def slot(winner: object, first: str, second: str) -> str:
+    """The slot that a winner sat in. Empty where the tool recorded an error."""
+    return {first: "A", second: "B", "tie": "tie"}.get(str(winner).removesuffix(".0"), "")
