@@ -45,6 +45,17 @@ class Itemised:
     def among(self, ids: Collection[str]) -> "Itemised":
         return self.on([key for key in self.distinct if key in ids])
 
+    def joined(self, rows: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:
+        """Rows with distinct ids, with these columns too. A name in use becomes `data.NAME`."""
+        joined = [dict(row) for row in rows]
+        for name, cells in self.on([str(row["id"]) for row in rows]).columns.items():
+            if joined and name != "id":
+                while name in joined[0]:
+                    name = f"data.{name}"
+                for row, cell in zip(joined, cells, strict=True):
+                    row[name] = cell
+        return joined
+
 
 def _merged(column: Column, places: Ints, count: int) -> Column:
     """Rows at the place `count` are left out."""

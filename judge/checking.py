@@ -1,12 +1,14 @@
-"""Running the tools that a judge asks for, between its rounds of calls."""
+"""What comes between a judge's rounds of calls: its tools, and checks on its own model."""
 
-from collections.abc import Callable, Sequence
+import heapq
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from voirdire.client.callees import Collector
 from voirdire.client.runner import Known, Plan, together
-from voirdire.judge.procedure import Procedure
+from voirdire.judge.procedure import Case, Procedure
 from voirdire.judge.tools import Toolbox
+from voirdire.judge.vetting import checks_needed
 from voirdire.types import Item, Record, Request
 
 # A tool's time limit runs while it waits for a thread, so only so many start at once.
@@ -23,6 +25,24 @@ class Checking:
     keep: Callable[[Record], None]
 
     async def collect(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
+        await self.hear(plan, items, known)
+        if not (target := self.procedure.vetted_to):
+            return
+        cases = {item.id: self.procedure.case(item, known(item.id)) for item in items}
+        while drawn := self._drawn(cases.values(), target):
+            await self.hear(self.procedure.plan_checked, drawn, known)
+            cases |= {item.id: self.procedure.case(item, known(item.id)) for item in drawn}
+
+    def _drawn(self, cases: Iterable[Case], target: float) -> list[Item]:
+        """The settled cases to check next."""
+        settled = [case for case in cases if case.deliberation.alone is not None]
+        found = [self.procedure.agreed(case) for case in settled if case.verdict.checked]
+        more = checks_needed(found, len(settled), target) - len(found)
+        unchecked = (case.item for case in settled if not case.verdict.checked)
+        return heapq.nsmallest(more, unchecked, key=self.procedure.rank)
+
+    async def hear(self, plan: Plan, items: Sequence[Item], known: Known) -> None:
+        """As `collect`, with no case drawn for a check."""
         while items:
             await self.calls.collect(plan, items, known)
             if not self.procedure.tools:

@@ -98,13 +98,23 @@ class Deliberation:
     first: list[Vote] = field(default_factory=list)
     settled: bool = False
     escalated: bool = False
+    # The outcome that the judge's own model settled on, where there is a panel to check it.
+    alone: int | None = None
+    # Whether it was escalated for that check, and the outcome that the panel then gave.
+    checked: bool = False
+    second: int | None = None
     calls: int = 0
     reasks: int = 0
     steps: list[str] = field(default_factory=list)
 
 
-def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberation:
-    """`hear` holds one hearing, as far as the records go, within so many calls."""
+def deliberate(
+    rules: Rules, hear: Callable[[Seat, int], Hearing], *, check: bool = False
+) -> Deliberation:
+    """`hear` holds one hearing, as far as the records go, within so many calls.
+
+    With `check`, a case goes to the panel even if it is settled.
+    """
     found = Deliberation()
     orders = range(rules.orders)
     panel = [Seat(helper, order, 0) for helper in rules.panel for order in orders]
@@ -137,14 +147,23 @@ def deliberate(rules: Rules, hear: Callable[[Seat, int], Hearing]) -> Deliberati
         if sat := sit(seats, "Sampled two more, and voted by confidence.", len(panel)):
             found.votes += sat[0]
             found.settled = not found.due and _settles(found.votes, rules)
-    if panel and (sat := sit(panel, "Escalated.", 0)):
+    if panel and found.settled:
+        found.alone = tally(found.votes).outcome
+        found.checked = check
+        found.settled = not check
+    step = "Escalated, to check a settled verdict." if found.checked else "Escalated."
+    if panel and (sat := sit(panel, step, 0)):
         found.escalated = True
         found.votes = sat[0] or found.votes
         votes = sat[0]
     else:
         votes = found.votes
+    if found.checked and votes and not found.due:
+        found.second = tally(votes).outcome
+    # A check that finds nothing against a verdict does not unsettle it.
+    stands = found.checked and (not votes or found.second == found.alone)
     # With nobody left to ask, replies that agree stand, though with no confidence.
-    found.settled = not found.due and _settles(votes, rules, last=True)
+    found.settled = not found.due and (stands or _settles(votes, rules, last=True))
     return found
 
 

@@ -1,5 +1,6 @@
 """`Judge`: verdicts from Python, one case at a time or many."""
 
+import random
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from voirdire.client.callees import Callees, budget_of
 from voirdire.client.connect import target_of
 from voirdire.client.consent import Tally, clear
 from voirdire.client.resolve import amended, as_rows, checked, resolve
+from voirdire.client.runner import Known
 from voirdire.client.settings import EXTRAS
 from voirdire.data.passages import as_passages
 from voirdire.data.settings import Reading
@@ -118,6 +120,8 @@ class Judge:
         """Changes with anything that changes its verdicts, but for the seed."""
         values = self.settings.model_dump(mode="json")
         own = {k: values[k] for k in _IDENTITY.split() if values[k] or k not in _OPTIONAL}
+        if self.settings.escalate and "target_agreement" in self.settings.given:
+            own["target_agreement"] = self.settings.target_agreement
         chosen = to_json(own).decode()
         templates = [template_text(file) for file in self.settings.template.values()]
         panel = [end.model for end in self.settings.panel_models.values()]
@@ -191,8 +195,23 @@ class Judge:
         try:
             async with self._session.runner(budget, keep) as runner:
                 calls = Checking(runner, procedure, self.toolbox, keep)
-                await calls.collect(procedure.plan, items, records.__getitem__)
+                if len(items) > 1:
+                    await calls.collect(procedure.plan, items, records.__getitem__)
+                else:
+                    await self._hear_one(calls, items[0], records.__getitem__)
         finally:
             if not self._caps:
                 self._uncapped_calls += budget.calls
         return [procedure.case(item, records[item.id]) for item in items]
+
+    async def _hear_one(self, calls: Checking, item: Item, known: Known) -> None:
+        """Whether it is checked depends on how the checks of earlier cases went."""
+        procedure = calls.procedure
+        await calls.hear(procedure.plan, [item], known)
+        if not procedure.vetted_to or procedure.deliberation(item, known(item.id)).alone is None:
+            return
+        draw = random.Random(procedure.rank(item)).random()
+        async with self._session.vetting.turn(draw, procedure.vetted_to) as found:
+            if found is not None:
+                await calls.hear(procedure.plan_checked, [item], known)
+                found.append(procedure.agreed(procedure.case(item, known(item.id))))

@@ -21,6 +21,7 @@ from voirdire.judge.hearing import Hearing, Limits, fenced, hear, without_echoes
 from voirdire.judge.settings import Guarantee, JudgeSettings
 from voirdire.judge.tools import TOOL, Toolbox
 from voirdire.judge.verdict import WINNERS, Verdict, labels_of, reply_type
+from voirdire.judge.vetting import Agreed
 from voirdire.prompts.template import content_hash
 from voirdire.reading import verdicts
 from voirdire.reading.grades import Scale
@@ -31,6 +32,8 @@ from voirdire.types import SUBJECT, Callee, Item, ItemRecords, Key, Reply, Reque
 
 SAMPLING_TEMPERATURE = 0.7
 _SAMPLES = 6
+# Grades agree within this share of their scale: one step from 1 to 10, and none from 1 to 5.
+_NEAR = 1 / 8
 _JUDGED = (*ANSWERS, "candidate")
 
 
@@ -63,6 +66,8 @@ class Procedure(Prompter):
     prices: dict[Callee, Price | None]
     abstain: bool
     fit: Fit | None = None
+    # The agreement with the panel that its own model must show. None in runs stored without it.
+    vetted_to: float | None = None
 
     @classmethod
     def of(
@@ -114,6 +119,7 @@ class Procedure(Prompter):
             models={role: one.name for role, one in callees.targets.items()},
             prices=dict(callees.prices),
             abstain=settings.abstain,
+            vetted_to=settings.target_agreement if callees.helpers else None,
         )
 
     @property
@@ -137,6 +143,21 @@ class Procedure(Prompter):
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         return (r for r in self.deliberation(item, records).due if r.helper != TOOL)
+
+    def plan_checked(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        """The plan of a case that was drawn for a check. After its first reply, `plan` knows."""
+        found, _ = self._deliberated(item, records, check=True)
+        return (r for r in found.due if r.helper != TOOL)
+
+    def agreed(self, case: Case) -> Agreed:
+        """Of a checked case. On a fine scale, two sound models seldom give the very same grade."""
+        alone, second = case.deliberation.alone, case.deliberation.second
+        if alone is None or second is None:
+            return None
+        if self.scale is None or self.scale.binary:
+            return alone == second
+        apart = abs(float(case.outcomes[alone]) - float(case.outcomes[second]))
+        return apart <= _NEAR * (self.scale.high - self.scale.low)
 
     def tools_due(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         return (r for r in self.deliberation(item, records).due if r.helper == TOOL)
@@ -180,7 +201,9 @@ class Procedure(Prompter):
     def deliberation(self, item: Item, records: ItemRecords) -> Deliberation:
         return self._deliberated(item, records)[0]
 
-    def _deliberated(self, item: Item, records: ItemRecords) -> tuple[Deliberation, list[str]]:
+    def _deliberated(
+        self, item: Item, records: ItemRecords, *, check: bool = False
+    ) -> tuple[Deliberation, list[str]]:
         """Also a scale's outcomes: its labels, then each grade given that lies between them."""
         grades = list(self.scale.labels) if self.scale else []
         fields = swapped(item.fields) if self._turned(item) else item.fields
@@ -200,7 +223,9 @@ class Procedure(Prompter):
             request = self._request(item, fields, seat)
             return hear(request, records, read, replace(self.limits, calls=calls))
 
-        return deliberate(self.rules, hold), grades
+        if self.vetted_to and any(r.request.helper in self.rules.panel for r in records.values()):
+            check = True
+        return deliberate(self.rules, hold, check=check), grades
 
     def judgment(self, reply: Reply, text: str, shown: Sequence[str] = ()) -> Judgment | None:
         pattern = verdicts.compile_pattern(self.pattern) if self.pattern else None
@@ -248,6 +273,7 @@ class Procedure(Prompter):
             reasks=found.reasks,
             cost=total_cost(self.prices, calls),
             escalated=found.escalated,
+            checked=found.checked,
             steps=(*found.steps, "Abstained.") if abstained else tuple(found.steps),
             failure=failure if found.due else None,
         )

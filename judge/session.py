@@ -16,6 +16,7 @@ from voirdire.client.loops import LoopThread
 from voirdire.client.routing import Routed
 from voirdire.client.runner import Runner
 from voirdire.errors import InputError, VoirdireError
+from voirdire.judge.vetting import Vetting
 from voirdire.types import Record
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class _Process:
     slots: asyncio.Semaphore
     thread: LoopThread = field(default_factory=LoopThread)
     connection: _Connection | None = None
+    vetting: Vetting = field(default_factory=Vetting)
 
     async def disconnect(self) -> None:
         if self.connection:
@@ -91,6 +93,11 @@ class Session:
             connection.users -= 1
             if not connection.users and process.connection is not connection:
                 await connection.exits.aclose()
+
+    @property
+    def vetting(self) -> Vetting:
+        """For work that this session runs."""
+        return self._processes[os.getpid()].vetting
 
     def close(self) -> None:
         with self._lock:

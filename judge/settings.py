@@ -20,13 +20,13 @@ def _each(value: object) -> object:
 
 
 class Guarantee(Group):
-    """These cost no calls."""
+    """A stored run can be fitted to others, with no calls."""
 
     panel = _PANEL
     serves = "judge"
 
     target_agreement: Annotated[
-        Share, Option("For a fit: agreement among accepted verdicts.", "X")
+        Share, Option("Agreement to reach: with a fit's labels, and with --escalate.", "X")
     ] = 0.85
     guarantee: Annotated[Share, Option("For a fit: the confidence that it holds.", "X")] = 0.9
 

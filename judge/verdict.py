@@ -33,6 +33,8 @@ class Verdict(BaseModel):
     # US dollars; None if a price is unknown.
     cost: float | None
     escalated: bool
+    # Whether it was escalated though settled, as a check on the judge's own model.
+    checked: bool = False
     steps: tuple[str, ...]
     # Why a call brought no reply. Such a case is undecided, which is no abstention.
     failure: str | None = None

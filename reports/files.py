@@ -117,6 +117,8 @@ def _files(outcome: Outcome, *, shared: bool) -> Iterator[tuple[str, bytes]]:
         for name, content in result.files.items():
             if name.endswith(".csv"):
                 yield name, spreadsheet.render(spreadsheet.as_columns(content))
+            elif name in result.joined:
+                yield name, json_lines(outcome.columns.joined(content))
             elif isinstance(content, list):
                 yield name, json_lines(_numbered(content) if shared else content)
             else:

@@ -132,6 +132,8 @@ class Result:
     itemised: list[Itemised] = field(default_factory=list)
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl` and `.csv`.
     files: dict[str, Any] = field(default_factory=dict)
+    # Those of the `.jsonl` files whose rows also get the user's own columns, by their `id`.
+    joined: tuple[str, ...] = ()
 
     # Whether the examples show replies that may have been misread, which the terminal shows too.
     misread: bool = False

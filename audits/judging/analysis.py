@@ -8,20 +8,20 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
+from voirdire.audits.judging.cascade import add_cheap_model
 from voirdire.audits.judging.doubts import add_chance, add_losses
 from voirdire.audits.judging.itemised import of_cases
+from voirdire.audits.judging.rates import add_by_group, add_rates
 from voirdire.audits.judging.survey import Docket, JudgeSurvey
 from voirdire.data.repeated import first_of_each
 from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit
 from voirdire.judge.procedure import Case
 from voirdire.judge.settings import Guarantee
-from voirdire.stats.corrected import corrected_mean
-from voirdire.stats.estimate import SIGNED, Floats, mean
+from voirdire.stats.estimate import SIGNED, mean
 from voirdire.wording import counted
 
 VERDICTS_FILE = "verdicts.jsonl"
 ABSTENTIONS_FILE = "abstentions.csv"
-_WORTH = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def analyze(docket: Docket, analysis: Analysis) -> Result:
@@ -67,7 +67,9 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
             f"A call failed in {counted(undecided, 'case')}; they count as undecided, and in no "
             "other figure."
         )
-    _add_rates(result, docket, done)
+    add_rates(result, docket, done)
+    add_cheap_model(result, docket)
+    add_by_group(result, docket, analysis)
     add_losses(result, docket, analysis)
     labelled, notes = _once_each([case for case in done if case.item.gold])
     result.notes += notes
@@ -108,49 +110,8 @@ def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_tex
         {"id": c.item.id} | c.verdict.model_dump(mode="json", exclude=hidden) for c in docket.cases
     ]
     if not hide_text:
+        result.joined = (VERDICTS_FILE,)
         result.files[ABSTENTIONS_FILE] = [_for_review(case) for case in left]
-
-
-def _worth(case: Case) -> Floats:
-    """What each outcome adds to the rate: a win for A, a pass, or its place on the scale."""
-    if "tie" in case.outcomes:
-        return np.array([_WORTH[name] for name in case.outcomes])
-    if "pass" in case.outcomes:
-        return np.array([0.0, 1.0])
-    grades = np.array(case.outcomes, float)
-    return np.asarray(np.interp(grades, (grades.min(), grades.max()), (0, 1)))
-
-
-def _add_rates(result: Result, docket: Docket, done: Sequence[Case]) -> None:
-    def worth(case: Case, name: object) -> float:
-        return np.nan if name is None else float(_worth(case)[case.outcomes.index(str(name))])
-
-    what = "Win rate of A"
-    if scale := docket.survey.scale:
-        what = "Pass rate" if scale.binary else "Mean grade, as a share of the scale"
-    raw = mean([worth(case, case.verdict.outcome) for case in done])
-    labels = np.array([worth(case, case.item.gold) for case in done])
-    # An abstention has a leaning, so every case counts; the labels correct what that gets wrong.
-    leanings = np.nan_to_num([worth(case, case.verdict.leaning) for case in done], nan=0.5)
-    corrected = corrected_mean(leanings, labels)
-    alone = mean(labels)
-    result.metrics |= {
-        "rate_raw": Metric(f"{what}, by the judge", raw),
-        "rate_corrected": Metric(f"{what}, corrected", corrected),
-        "rate_labels": Metric(f"{what}, by the labels alone", alone),
-    }
-    message = f"Among the cases that it decided, the judge gives {shown(raw)}."
-    advice = ""
-    if corrected.value is None:
-        advice = "Label a random few dozen rows to correct this for the judge's errors."
-    else:
-        message += (
-            f" Corrected for its errors on {counted(alone.n, 'label')}, it is {shown(corrected)}; "
-            f"the labels alone give {shown(alone)}. That holds if the labelled rows are a random "
-            "sample."
-        )
-    headline = "rate_raw" if corrected.value is None else "rate_corrected"
-    result.findings.append(Finding("rate", what, message, headline, advice=advice))
 
 
 def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> None:

@@ -52,6 +52,8 @@ class JudgeSurvey(Procedure, Survey):
         setup.helpers |= settings.panel_models
         callees = Callees.of(settings, setup.target, setup.helpers)
         survey = cls.of(settings, callees, setup.template, scale, setup.levels)
+        if isinstance(setup.resumed, JudgeSurvey) and setup.resumed.vetted_to is None:
+            survey = survey.model_copy(update={"vetted_to": None})  # It began with no checks.
         return survey.fitted(load_fit(settings.fit)) if settings.fit else survey, items
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
