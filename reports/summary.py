@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from voirdire.audits.base.result import Result
+from voirdire.audits.base.result import Finding, Result
 from voirdire.reports import provenance
 from voirdire.stats.estimate import Estimate
 from voirdire.workflows.run.conclude import Outcome
@@ -34,8 +34,8 @@ def _audit(result: Result) -> dict[str, Any]:
     return {
         **result.facts,
         "metrics": {name: _estimate(metric.estimate) for name, metric in result.metrics.items()},
-        "checks": [asdict(finding) for finding in result.checks],
-        "findings": [asdict(finding) for finding in result.findings if not finding.status],
+        "checks": [_finding(finding) for finding in result.checks],
+        "findings": [_finding(finding) for finding in result.findings if not finding.status],
         "counts": counts,
         **{
             kind: {part: {k: _estimate(e) for k, e in of.items()} for part, of in parts.items()}
@@ -55,6 +55,11 @@ def _audit(result: Result) -> dict[str, Any]:
         "tables": [asdict(table) for table in tables],
         "examples": [{"title": e.title, "texts": dict(e.texts)} for e in result.examples],
     }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    # JSON has no infinity, which these may hold.
+    return {k: v for k, v in asdict(finding).items() if k not in ("allowed", "needed")}
 
 
 def _estimate(estimate: Estimate) -> dict[str, Any]:

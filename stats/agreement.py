@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, Z, bounded, undefined
+from voirdire.stats.looks import widen
 from voirdire.stats.paired import evaluate, gradient
 
 
@@ -23,10 +24,11 @@ def kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
     size = sizes @ sizes / sizes.sum()
     table = np.bincount(cell, minlength=kinds**2).reshape(kinds, kinds).astype(float)
     same = np.eye(kinds)
-    extra = Z * Z / 2 * (same / kinds + (1 - same) / (kinds * kinds - kinds))
+    z = widen(Z)
+    extra = z * z / 2 * (same / kinds + (1 - same) / (kinds * kinds - kinds))
     centre, slope = _kappa(table + extra * size)
     variance = (np.bincount(item, slope.take(cell)) ** 2).sum()
-    half = Z * math.sqrt(variance + (extra * (slope * size) ** 2).sum())
+    half = z * math.sqrt(variance + (extra * (slope * size) ** 2).sum())
     return bounded(_kappa(table)[0], centre - half, centre + half, len(np.unique(item)), SIGNED)
 
 
@@ -50,10 +52,11 @@ def weighted_kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
     corners = _moments(np.array([-1.0, 1, -1, 1]), np.array([-1.0, 1, 1, -1]))
     sizes = np.bincount(item)
     size = sizes @ sizes / sizes.sum()
-    padded = rows.sum(axis=1) + Z * Z / 4 * size * corners.sum(axis=1)
+    z = widen(Z)
+    padded = rows.sum(axis=1) + z * z / 4 * size * corners.sum(axis=1)
     slope = gradient(_weighted, padded)
     variance = (np.bincount(item, slope @ rows) ** 2).sum()
-    half = Z * math.sqrt(variance + Z * Z / 4 * ((size * slope @ corners) ** 2).sum())
+    half = z * math.sqrt(variance + z * z / 4 * ((size * slope @ corners) ** 2).sum())
     value = evaluate(_weighted, rows.sum(axis=1))
     centre = evaluate(_weighted, padded)
     return bounded(value, centre - half, centre + half, len(np.unique(item)), SIGNED)

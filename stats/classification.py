@@ -3,6 +3,7 @@
 import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, Ints, Z, bounded
+from voirdire.stats.looks import widen
 
 _DRAWS = 400
 # Items beyond this many are resampled in random blocks, which keeps the time linear.
@@ -30,5 +31,5 @@ def macro_f1(gold: Ints, said: Ints, item: Ints) -> Estimate:
     seen = sizes.any(axis=0)
     scores = ((weights @ hits[:, seen]) / (weights @ sizes[:, seen])).mean(axis=1)
     # A class with no mistake yet has no spread, though the next item may bring one.
-    reach = Z * np.hypot(scores[1:].std(), Z / items)
+    reach = widen(Z) * np.hypot(scores[1:].std(), Z / items)
     return bounded(scores[0], scores[0] - reach, scores[0] + reach, items)

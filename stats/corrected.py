@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, bounded, mean, undefined
+from voirdire.stats.looks import tails
 
 
 def corrected_mean(judged: Floats, labels: Floats) -> Estimate:
@@ -31,7 +32,7 @@ def corrected_mean(judged: Floats, labels: Floats) -> Estimate:
     # Imaginary errors of either sign: a judge that made none so far is not thereby faultless.
     scatter = float(((errors - errors.mean()) ** 2).sum()) + Z * Z / 2 * ((1 + weight) / 2) ** 2
     variance = scatter / (n * n) + weight**2 * float(unseen.var(ddof=1)) / len(unseen)
-    half = float(stdtrit(n - 2, 0.975)) * math.sqrt(variance)
+    half = float(stdtrit(n - 2, tails()[1])) * math.sqrt(variance)
     # As in Agresti and Coull's interval, the centre gives way toward the middle.
     centre = value + ((1 - weight) / 2 - float(errors.mean())) * Z * Z / (n + Z * Z)
     return bounded(min(max(value, 0), 1), centre - half, centre + half, len(judged))

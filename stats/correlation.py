@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, bounded, undefined
+from voirdire.stats.looks import tails
 
 _FLAT = 1e-9
 
@@ -85,4 +86,4 @@ def _half_width(left_out: Floats, items: int) -> float:
     from scipy.special import stdtrit
 
     error = math.sqrt((len(left_out) - 1) * left_out.var())
-    return float(stdtrit(max(items - 1, 1), 0.975)) * error
+    return float(stdtrit(max(items - 1, 1), tails()[1])) * error

@@ -6,6 +6,7 @@ import numpy as np
 
 from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, bounded, ratio, undefined
 from voirdire.stats.forecasts import Forecasts
+from voirdire.stats.looks import widen
 
 
 def _wins(scores: Floats, others: Floats) -> Floats:
@@ -35,8 +36,9 @@ def auroc(data: Forecasts) -> Estimate:
     variance += (max(area, 1 - area) / (rarer + 1)) ** 2 / 2
     size = area * (1 - area) / variance if 0 < area < 1 else 0.0
     size = max(size, rarer)
-    centre = (area + Z * Z / (2 * size)) / (1 + Z * Z / size)
-    half = Z * math.sqrt(area * (1 - area) / size + (Z / size / 2) ** 2) / (1 + Z * Z / size)
+    z = widen(Z)
+    centre = (area + z * z / (2 * size)) / (1 + z * z / size)
+    half = z * math.sqrt(area * (1 - area) / size + (z / size / 2) ** 2) / (1 + z * z / size)
     return bounded(area, centre - half, centre + half, data.items)
 
 

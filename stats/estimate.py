@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from voirdire.stats.looks import widen
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
@@ -62,6 +64,7 @@ def ratio(
     bottom = bottom[bottom > 0]
     if not len(top):
         return undefined("no item could be scored")
+    z = widen(z)
     extra = z * z / 2
     size = float(bottom @ bottom / bottom.sum())
     weight = bottom.sum() + 2 * extra * size

@@ -8,6 +8,7 @@ import numpy as np
 from voirdire.stats.calibration import ece, gap_distribution
 from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, Z, bounded, pooled_mean
 from voirdire.stats.forecasts import Forecasts
+from voirdire.stats.looks import widen
 from voirdire.stats.norms import norm_interval, simultaneous_z, z_against_rest
 
 
@@ -45,7 +46,7 @@ def compare_groups(data: Forecasts, group: Ints, edges: Floats) -> list[Cohort]:
     for index, (part, gap) in enumerate(zip(parts, gaps, strict=True)):
         weights = _others(sizes, ordinary, index)
         difference = means[index] - weights @ means
-        half = z_apart * math.sqrt(variances[index] + weights**2 @ variances)
+        half = widen(z_apart) * math.sqrt(variances[index] + weights**2 @ variances)
         # Only two groups that err in opposite ways can be over 100 points apart.
         limits = SIGNED if abs(difference) <= 1 else (-2, 2)
         error = ece(part, edges, z)

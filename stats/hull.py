@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, bounded, undefined
+from voirdire.stats.looks import tails
 
 Point = tuple[float, float]
 
@@ -44,7 +45,7 @@ def hull_auroc(counts: Floats) -> Estimate:
     # Half an imaginary row in each cell keeps a rate of 0 or 1 from looking certain.
     drawn += generator.gamma(0.5, size=drawn.shape)
     value = _area(counts.sum(axis=0))
-    low, high = np.quantile([_area(draw) for draw in drawn], [0.025, 0.975])
+    low, high = np.quantile([_area(draw) for draw in drawn], tails())
     return bounded(value, min(low, 2 * value - high), high, len(counts), (0.5, 1))
 
 

@@ -5,6 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from voirdire.stats.estimate import Floats, Z
+from voirdire.stats.looks import widen
 
 _DRAWS = 4000
 
@@ -30,6 +31,7 @@ def norm_interval(
     noise = np.random.default_rng(0).multivariate_normal(
         np.zeros(len(gaps)), covariance, _DRAWS, method="eigh", check_valid="ignore"
     )
+    z = widen(z)
     total = float(np.linalg.norm(gaps, order))
     errors = np.sqrt(np.diag(covariance).clip(0))
 

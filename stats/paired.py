@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voirdire.stats.estimate import Estimate, Floats, Z, bounded, ratio, undefined
+from voirdire.stats.looks import widen
 
 # From sums over items, along the first axis, to the metric. It keeps any further axes.
 Statistic = Callable[[Floats], Floats]
@@ -160,7 +161,7 @@ def level(runs: Sequence[Scores]) -> Estimate:
     value = float(np.mean([run.value for run in runs]))
     n = len(runs[0].ids)
     moved = np.mean([influence(run) for run in runs], axis=0)
-    half = Z * math.sqrt(float(moved @ moved) + (Z / n) ** 2)
+    half = widen(Z) * math.sqrt(float(moved @ moved) + (Z / n) ** 2)
     low = value - half - max(run.inflation for run in runs)
     return bounded(value, low, value + half, n, runs[0].limits)
 
@@ -174,6 +175,7 @@ def difference(ours: Sequence[Scores], theirs: Sequence[Scores], z: float = Z) -
         return undefined("it is undefined in one of the runs" if n else "no item is shared", n)
     moved = np.sum([weight * influence(run) for run, weight in signed], axis=0)
     # Imaginary items, as in `ratio`: runs that happened to agree are not thereby equal.
+    z = widen(z)
     half = z * math.sqrt(float(moved @ moved) + (z / n) ** 2)
     low = value - half - max(run.inflation for run in ours)
     high = value + half + max(run.inflation for run in theirs)

@@ -8,6 +8,7 @@ import numpy as np
 
 from voirdire.stats.estimate import FEWEST_ITEMS, Floats
 from voirdire.stats.forecasts import Bin, Forecasts, bin_edges, one_bin
+from voirdire.stats.looks import narrow
 
 # A range with fewer items says little.
 THIN = 20
@@ -67,13 +68,14 @@ def sort_out(bins: Sequence[Bin], limit: float, *, event: bool, parts: int = 1) 
     least, most = _allowed(stated, limit, _EVENT_FLOOR if event else _ERROR_FLOOR, event=event)
     tries = max(len(bins), 1) * parts
 
-    low, high = _exact(observed, worth, _FALSE_FAIL / tries)
+    low, high = _exact(observed, worth, narrow(_FALSE_FAIL / tries / 2))
     off = ((high < least) | (low > most)) & (items >= THIN)
 
-    low, high = _exact(observed, worth, _FALSE_DOUBT / tries)
+    # A doubt only asks for more items, so looking often must not make it rarer.
+    low, high = _exact(observed, worth, _FALSE_DOUBT / tries / 2)
     past = ((observed < least) & (high < stated)) | ((observed > most) & (low > stated))
 
-    low, high = _exact(observed, worth, 0.1)
+    low, high = _exact(observed, worth, narrow(0.05))
     if event:
         least, most = _allowed(stated, limit, _EVENT_FLOOR_TO_RULE_OUT, event=True)
     unsettled = (low < least) | (high > most)
@@ -113,11 +115,14 @@ def _allowed(stated: Floats, limit: float, floor: float, *, event: bool) -> tupl
 
 
 def _exact(share: Floats, worth: Floats, risk: float) -> tuple[Floats, Floats]:
-    """Clopper-Pearson bounds at an effective sample size (Korn and Graubard, 1998)."""
+    """Clopper-Pearson bounds at an effective sample size (Korn and Graubard, 1998).
+
+    `risk` is that of each bound.
+    """
     from scipy.special import betaincinv
 
     hits = share * worth
     misses = (1 - share) * worth
-    low = np.where(hits > 0, betaincinv(hits, misses + 1, risk / 2), 0.0)
-    high = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - risk / 2), 1.0)
+    low = np.where(hits > 0, betaincinv(hits, misses + 1, risk), 0.0)
+    high = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - risk), 1.0)
     return low, high

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, bounded, undefined
+from voirdire.stats.looks import tails
 
 _DRAWS = 1000
 _BLOCKS = 500
@@ -50,8 +51,8 @@ class Saving:
     def _estimate(self, value: float, lows: Floats, highs: Floats) -> Estimate:
         if self.budget < 2:
             return undefined("it needs at least 3 paths a question", self.items)
-        low = np.quantile(lows[1:], 0.025, method="nearest")
-        high = np.quantile(highs[1:], 0.975, method="nearest")
+        low = np.quantile(lows[1:], tails()[0], method="nearest")
+        high = np.quantile(highs[1:], tails()[1], method="nearest")
         return bounded(value, low, high, self.items, (-np.inf, np.inf))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, Z, bounded, pooled_mean
 from voirdire.stats.forecasts import Forecasts, bin_index
+from voirdire.stats.looks import widen
 
 # As in scikit-learn: a certainty that turns out wrong costs about 36, not infinity.
 _EPSILON = float(np.finfo(float).eps)
@@ -42,7 +43,9 @@ def brier_parts(data: Forecasts, edges: Floats) -> dict[str, Estimate]:
         value = float(measured[name])
         # Squares gain from noise. The bootstrap shows by how much.
         bias = float(resampled[name].mean() - value)
-        half = Z * float(resampled[name].std()) + 1 / data.items / (1 + 9 * ("within" in name))
+        half = widen(Z) * float(resampled[name].std()) + 1 / data.items / (
+            1 + 9 * ("within" in name)
+        )
         low, high = value - half - max(bias, 0), value + half - min(bias, 0)
         # All but the first are variances or covariances of shares, which a quarter bounds.
         limits = (-0.25 if "covariance" in name else 0, 1 if name == "reliability" else 0.25)

@@ -6,6 +6,7 @@ import numpy as np
 
 from voirdire.stats.estimate import Estimate, Floats, pooled_mean
 from voirdire.stats.forecasts import Forecasts
+from voirdire.stats.looks import narrow
 
 STEPS = 20
 # The shares accepted at which a search begins.
@@ -43,6 +44,7 @@ def guaranteed(
     """
     from scipy.special import betaincinv
 
+    risk = narrow(risk)
     data = data.independent
     tried = thresholds(data.confidence)
     kept = [data.outcome[data.confidence >= threshold] for threshold in tried]

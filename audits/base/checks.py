@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Counts, Example, Finding, Status
@@ -14,6 +14,8 @@ from voirdire.types import Item, Record
 
 # With less of the planned evidence than this, what is missing could hide a fault.
 LEAST_COVERAGE = 0.9
+# This far below it, more items will not bring the share back.
+_HOPELESS_COVERAGE = 0.75
 FLOOR_MARGIN = 0.05
 
 
@@ -22,6 +24,10 @@ class Ruling:
     status: Status
     # For `inconclusive`: why, and what would decide.
     advice: str = ""
+    # As in `Finding`.
+    needed: float = field(default=0, compare=False)
+    estimate: Estimate | None = field(default=None, compare=False)
+    allowed: tuple[float, float] | None = field(default=None, compare=False)
 
     def finding(
         self, name: str, title: str, message: str, metric: str, remedy: str, brief: str = ""
@@ -36,6 +42,9 @@ class Ruling:
             status=self.status,
             advice=advice,
             brief=brief,
+            estimate=self.estimate,
+            allowed=self.allowed,
+            needed=self.needed,
         )
 
 
@@ -55,7 +64,19 @@ def rule(
     if the estimate rests on fewer; `best_guess` replaces a value that is known to be biased.
     `extremes` are the same estimate with the missing replies filled in at their worst.
     """
-    value, low, high = estimate.value, estimate.low, estimate.high
+    ruling = _on_its_face(estimate, allowed, coverage, noun, extremes)
+    ruling = ruling or _wanting(estimate, allowed, noun, items or estimate.n, best_guess)
+    return replace(ruling, estimate=estimate, allowed=allowed)
+
+
+def _on_its_face(
+    estimate: Estimate,
+    allowed: tuple[float, float],
+    coverage: float,
+    noun: str,
+    extremes: Sequence[Estimate],
+) -> Ruling | None:
+    """None if only the interval's width stands in the way."""
     if _beyond(estimate, allowed):
         return Ruling("fail")
     if coverage < LEAST_COVERAGE:
@@ -64,36 +85,52 @@ def rule(
             # Rounded down, or 89.6% would read as the 90% that is enough.
             f"Only {int(100 * coverage + 1e-9)}% of the planned evidence could be used, too little "
             "for a pass. Fix the cause shown under the counts of replies, or resume the run.",
+            needed=math.inf if coverage < _HOPELESS_COVERAGE else 0,
         )
-    if value is None or low is None or high is None:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
         return Ruling(
             "inconclusive", f"This cannot be decided: {estimate.reason}. Use more {noun}."
         )
     within = _within(estimate, allowed)
     if within and all(_within(extreme, allowed) for extreme in extremes):
         return Ruling("pass")
-    if within or any(_beyond(extreme, allowed) for extreme in extremes):
+    overturned = any(_beyond(extreme, allowed) for extreme in extremes)
+    if within or overturned:
         return Ruling(
             "inconclusive",
             "The replies that could not be used might overturn a pass. Fix the cause shown under "
             "the counts of replies, or resume the run.",
+            needed=math.inf if within and overturned else 0,
         )
+    return None
+
+
+def _wanting(
+    estimate: Estimate,
+    allowed: tuple[float, float],
+    noun: str,
+    items: int,
+    best_guess: float | None,
+) -> Ruling:
+    value, low, high = estimate.value or 0, estimate.low or 0, estimate.high or 0
     guess = value if best_guess is None else best_guess
     # An end that the interval does not cross, such as 0 for a gap, needs no more evidence.
     crossed = [limit for limit in allowed if low < limit < high] or allowed
     edge = min(crossed, key=lambda limit: abs(limit - guess))
     reach = high - guess if edge > guess else guess - low
     # An interval narrows with the square root of n; aim for a decision in four runs of five.
-    factor = (1.43 * reach / max(abs(edge - guess), 1e-9)) ** 2
-    needed = (items or estimate.n) * max(factor, 1.5)
+    factor = max((1.43 * reach / max(abs(edge - guess), 1e-9)) ** 2, 1.5)
+    needed = items * factor
     if needed > 100_000:
         return Ruling(
             "inconclusive",
             f"The estimate is so near the limit that more {noun} decide only if it moves. Four "
             "times as many would halve its interval.",
+            needed=factor,
         )
     rounded = int(round(needed, 1 - int(math.log10(needed))))
-    return Ruling("inconclusive", f"If the value holds, about {rounded:,} {noun} would decide.")
+    advice = f"If the value holds, about {rounded:,} {noun} would decide."
+    return Ruling("inconclusive", advice, needed=factor)
 
 
 def strictest(rulings: Iterable[Ruling]) -> Ruling:
@@ -201,5 +238,6 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
             status="inconclusive",
             advice=advice,
             brief=brief,
+            needed=math.inf,
         )
     ]

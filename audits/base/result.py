@@ -38,6 +38,11 @@ class Finding:
     brief: str = ""
     # The audit could not put this question, so no headline may seem to answer it.
     untested: bool = False
+    # The interval and the limits that gave the status, where one interval did.
+    estimate: Estimate | None = field(default=None, compare=False)
+    allowed: tuple[float, float] | None = field(default=None, compare=False)
+    # If inconclusive: how many times as many items would decide. 0 is unknown; infinity, none.
+    needed: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
