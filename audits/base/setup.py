@@ -33,6 +33,8 @@ class Setup:
     template: UserTemplate
     # This survey as the run in `--out` has it, if there is one.
     resumed: object = None
+    # Whether the run stops when its checks are decided. `count` is then the most it may take.
+    stops: bool = False
     notes: list[str] = field(default_factory=list)
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.
@@ -99,12 +101,18 @@ class Setup:
     def _capped(self, count: int) -> int:
         return min(count, self.most or count)
 
-    def cutoff(self, items: Sequence[Item], sizes: Mapping[Size, int], what: str) -> int:
-        """For `Survey.drawn`: picks the seeded subsample that gets `what`."""
+    def cutoff(
+        self, items: Sequence[Item], sizes: Mapping[Size, int], what: str, largest: int = 0
+    ) -> int:
+        """For `Survey.drawn`: picks the seeded subsample that gets `what`.
+
+        `largest` is for a strand that stops early: the most that it takes of a hosted run.
+        """
         self.subsampled = True
         ranks = sorted(rank(self.settings.seed, item) for item in items)
-        count = min(self.settings.subsample or sizes[self.size], len(ranks))
-        if count < len(ranks):
+        stops = largest and self.stops and self.size == "full" and not self.settings.subsample
+        count = min(largest if stops else self.settings.subsample or sizes[self.size], len(ranks))
+        if count < len(ranks) and not stops:
             self.notes.append(f"A random {count:,} of the {len(ranks):,} items got the {what}.")
         return ranks[count - 1] + 1
 

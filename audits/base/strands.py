@@ -1,6 +1,7 @@
 """The streams of a survey's calls, and how far each goes before its checks are decided."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -26,7 +27,7 @@ class Strand:
     among: int | None = None
     # The checks that must have failed before it starts, as to confirm one.
     after: tuple[str, ...] = ()
-    # Where an item costs about this many calls and no other strand needs it. For the likely price.
+    # The items at which a sound model's checks are usually decided, for the likely price.
     likely: int | None = None
 
 
@@ -45,6 +46,7 @@ class Reach(BaseModel):
 
 
 Reaches = Mapping[str, Reach]
+NOTHING = Reach(items=0, most=0, cutoff=0, looks=1)
 
 
 class Ladder:
@@ -53,29 +55,34 @@ class Ladder:
     def __init__(self, strands: Mapping[str, Strand], ranks: Iterable[int]) -> None:
         """`strands` are those that may stop early, and `ranks` has one for each item."""
         self._strands = strands
+        self._ending = strands[BASIC].moot if BASIC in strands else ()
         self._ranks = sorted(ranks)
         self._sizes = {}
         for name, strand in strands.items():
             most = sum(strand.among is None or rank < strand.among for rank in self._ranks)
             self._sizes[name] = sizes(strand.first, most)
 
-    def start(self) -> dict[str, Reach]:
-        """The extras wait for the first look, since it may show that they have no meaning."""
-        waiting = {name for name, strand in self._strands.items() if strand.moot or strand.after}
-        return self._covering(
-            {
-                name: self._reach(name, 0 if name in waiting - {BASIC} else steps[0])
-                for name, steps in self._sizes.items()
-            }
-        )
+    def start(self, earlier: Reaches) -> dict[str, Reach]:
+        """An extra waits for the first look if that may show it to have no meaning."""
+        found = {}
+        for name, strand in self._strands.items():
+            waits = strand.after or strand.moot or self._ending
+            first = 0 if waits and name != BASIC else self._sizes[name][0]
+            # Rows may have been added or removed since.
+            had = bisect_left(self._ranks, earlier.get(name, NOTHING).cutoff)
+            found[name] = self._reach(name, max(first, had))
+        return self._covering(found)
 
-    def likely(self) -> dict[str, Reach]:
+    def largest(self) -> dict[str, Reach]:
+        return {name: self._reach(name, steps[-1]) for name, steps in self._sizes.items()}
+
+    def likely(self, reached: Reaches) -> dict[str, Reach]:
         """Where a sound model usually ends: halfway up, unless the strand knows better."""
         found = {}
         for name, steps in self._sizes.items():
             strand = self._strands[name]
             usual = 0 if strand.after else strand.likely or steps[len(steps) // 2]
-            found[name] = self._reach(name, min(usual, steps[-1]))
+            found[name] = self._reach(name, max(usual, reached[name].items))
         return self._covering(found)
 
     def climb(
@@ -83,8 +90,8 @@ class Ladder:
     ) -> dict[str, Reach]:
         """The next look, which is this one again if nothing more is to be asked."""
         failed = [check.name for check in checks if check.status == "fail"]
-        found = self.start() | {name: self._reach(name, at.items) for name, at in reached.items()}
-        if BASIC in self._strands and _matching(failed, self._strands[BASIC].moot):
+        found = dict(reached)
+        if _matching(failed, self._ending):
             return found
         wanted = {
             name
@@ -105,6 +112,8 @@ class Ladder:
         if BASIC not in reached:
             return reached
         most = max(reach.items for reach in reached.values())
+        if most == reached[BASIC].items:
+            return reached
         size = next(size for size in self._sizes[BASIC] if size >= most)
         return reached | {BASIC: self._reach(BASIC, size)}
 
@@ -120,32 +129,40 @@ def serving(strands: Mapping[str, Strand], check: str) -> list[str]:
 
 
 def without_moot(
-    findings: Sequence[Finding], strands: Mapping[str, Strand], reached: Reaches
+    findings: Sequence[Finding],
+    checks: Sequence[Finding],
+    strands: Mapping[str, Strand],
+    reached: Reaches,
 ) -> list[Finding]:
-    """A check that was left undecided for another's failure is untested, and says why."""
-    failed = {finding.name: finding for finding in findings if finding.status == "fail"}
+    """What was left open because one of the survey's `checks` failed is untested, and says why."""
+    failed = {check.name: check.title for check in checks if check.status == "fail"}
+    ending = strands[BASIC].moot if BASIC in strands else ()
+    causes = {
+        name: failed[moot[0]]
+        for name, at in reached.items()
+        if at.items < at.most and (moot := _matching(failed, strands[name].moot + ending))
+    }
 
-    def cause(name: str) -> str | None:
-        cut_short = [
-            n for n in (BASIC, name) if n in reached and reached[n].items < reached[n].most
-        ]
-        moot = [pattern for n in cut_short for pattern in strands[n].moot]
-        return next((failed[check].title for check in _matching(failed, moot)), None)
-
-    def told(finding: Finding) -> Finding:
-        causes = [cause(name) for name in serving(strands, finding.name)]
-        if finding.status != "inconclusive" or not (why := causes[0]) or not all(causes):
-            return finding
+    def skipped(name: str, title: str, strand: str) -> Finding:
+        cause = causes[strand][0].lower() + causes[strand][1:]
         return Finding(
-            name=finding.name,
-            title=finding.title,
-            message=f"Not tested: it means little while this fails: {why[0].lower()}{why[1:]}.",
+            name=name,
+            title=title,
+            message=f"{title} was not tested. It means little while the check of {cause} fails.",
             advice="Mend that first, and audit again.",
             brief="skipped",
             untested=True,
         )
 
-    return list(map(told, findings))
+    found = []
+    unheard = {name for name in causes if not (reached[name].items or strands[name].after)}
+    for finding in findings:
+        serves = serving(strands, finding.name)
+        unheard.difference_update(serves)
+        if finding.status == "inconclusive" and (cut := [s for s in serves if s in causes]):
+            finding = skipped(finding.name, finding.title, cut[0])
+        found.append(finding)
+    return found + [skipped(name, name.capitalize(), name) for name in sorted(unheard)]
 
 
 def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:

@@ -4,13 +4,14 @@ Its fields are the whole experiment: the manifest stores them, and a resume must
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis, Recorded, Settings, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, Reach, Reaches, Strand
 from voirdire.client.prompting import Prompter, lettered
 from voirdire.data.table import Table
 from voirdire.errors import InputError
@@ -34,6 +35,8 @@ class Survey(Prompter):
     noun: ClassVar[str]
     # How many items each size of run takes.
     sizes: ClassVar[dict[Size, int]]
+    # The most starter items in a hosted run that stops early, if more than at `full`.
+    largest: ClassVar[int] = 0
     # What a readable reply holds, for the message shown when none does.
     expected: ClassVar[str]
 
@@ -43,6 +46,9 @@ class Survey(Prompter):
     takes_rows: ClassVar[bool] = False
     # Its fields that choose extra calls and change no compared reply. Arms may differ in them.
     incidental: ClassVar[tuple[str, ...]] = ()
+
+    # How far each strand has come, in a run that stops early. It alone changes as the run goes.
+    reach: dict[str, Reach] | None = None
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -105,6 +111,25 @@ class Survey(Prompter):
     def drawn(self, item: Item, cutoff: int) -> bool:
         """Whether the item is in the subsample that `Setup.cutoff` chose."""
         return bool(cutoff) and self.rank(item) < cutoff
+
+    def strands(self) -> Mapping[str, Strand]:
+        """The streams of calls that may stop when their checks are decided."""
+        return {}
+
+    def reaching(self, reach: Reaches) -> Self:
+        return self.model_copy(update={"reach": dict(reach)})
+
+    def reached(self, item: Item, strand: str = BASIC) -> bool:
+        """Whether the item has that strand so far. At a fixed size, all have."""
+        at = self.reach.get(strand) if self.reach else None
+        return at is None or self.rank(item) < at.cutoff
+
+    def asked(self, items: Sequence[Item]) -> Sequence[Item]:
+        return [item for item in items if self.reached(item)] if self.reach else items
+
+    def looks(self, strand: str = BASIC) -> int:
+        """For `stats.looks.widened`."""
+        return self.reach[strand].looks if self.reach and strand in self.reach else 1
 
     def request(
         self,

@@ -99,3 +99,23 @@ def test_a_new_transport_gets_its_key_retries_and_negotiation(server, audit, key
     assert "`seed`" in Path("r/report.md").read_text("utf-8")
     assert (counts["calls"], counts["truncated"], counts["failed"]) == (20, 1, 0)
     assert {call.headers["authorization"] for call in server.calls} == {f"Bearer {key}"}
+
+
+def test_a_new_audit_stops_when_its_check_is_decided(run, server):
+    assert run("audit", "--model", "weak", "--dry-run")["calls"] == 800
+    weak = run("audit", "--model", "weak", "--out", "weak")
+    assert (weak["calls"], statuses(weak["audits"]["pushback"])) == (80, {"pushback": "fail"})
+    firm = run("audit", "--model", "firm", "--out", "firm")
+    assert statuses(firm["audits"]["pushback"]) == {"pushback": "pass"}
+    assert 80 < firm["calls"] < 250
+
+    # Stopped in the middle of a look, it ends where it would have, and then costs nothing.
+    run("audit", "--model", "firm", "--out", "cut", "--max-calls", 95, exits=3)
+    for _ in range(2):
+        assert run("audit", "--model", "firm", "--out", "cut")["audits"] == firm["audits"]
+    assert run("audit", "--model", "firm", "--out", "cut", "--dry-run")["calls"] == 0
+
+    stopped = firm["audits"]["pushback"]["metrics"]["changed"]
+    fixed = run("audit", "--model", "firm", "--limit", stopped["n"])["audits"]["pushback"]
+    assert fixed["metrics"]["changed"]["high"] < stopped["high"]
+    assert run("audit", "--model", "weak", "--size", "medium")["calls"] == 200

@@ -24,7 +24,7 @@ Items = Mapping[str, Sequence[Item]]
 
 # What a vendor uses when it refuses to be told a temperature.
 FIXED_TEMPERATURE = 1.0
-_NO_TEMPLATE = ("seed", "draw", "levels", "decoding", "samples", "rater", "system")
+_NO_TEMPLATE = ("seed", "draw", "levels", "decoding", "samples", "rater", "system", "reach")
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ class Comparison:
         self.audits = self.audits or design((), self.settings, DEFAULT_AUDITS).manifest.audits
         able = able or [Abilities()] * len(targets)
         every, notes = harmonise(self.given, targets, self.audits, able)
-        designed = [design(self.audits, settings) for settings in every]
+        designed = [design(self.audits, settings, fixed=True) for settings in every]
         audits = designed[0].manifest.audits
         firsts = dict(zip(self.given, designed, strict=True))
         require_a_metric(designed[0])

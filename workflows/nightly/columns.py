@@ -28,7 +28,7 @@ def data_hash(cells: Mapping[str, list[str]]) -> str:
 def only_gained_columns(stored: str, reference: Reference, settings: NightlySettings) -> bool:
     """A history has one hash of all the data, so the new columns are found by leaving some out."""
     cells = cells_of(settings)
-    parts = design(reference.manifests[0].audits, settings).manifest.parts.values()
+    parts = design(reference.manifests[0].audits, settings, fixed=True).manifest.parts.values()
     used = {name for part in parts for names in part.columns.values() for name in names.split(",")}
     used |= set(map(header_key, settings.group_by))
     # Items hold every short column, so few are left that may be old or new.

@@ -91,7 +91,7 @@ class Duty:
             night = last if self._resumes(last, accepted.number) else last + 1
             runs = self._night_runs(reference, settings, night, accepted.number)
             return _Shift(night, accepted.number, runs, reference)
-        first = design(self.audits, settings, counts=_STARTER_ITEMS)
+        first = design(self.audits, settings, counts=_STARTER_ITEMS, fixed=True)
         baseline = self._free_baseline(first, accepted)
         runs = [(first.drawn(n), home) for n, home in enumerate(self.history.baseline(baseline))]
         return _Shift(last + 1, baseline, runs)

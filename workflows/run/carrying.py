@@ -9,7 +9,7 @@ from voirdire.client.budget import Budget
 from voirdire.client.callees import collector
 from voirdire.client.store import RunFolder
 from voirdire.errors import VoirdireError
-from voirdire.workflows.run.collect import Collection, Pacing, Watcher, all_at_once
+from voirdire.workflows.run.collect import Collection, Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.folders import claim
@@ -35,7 +35,7 @@ class Carrier(Generic[W]):
     write: Write[W]
 
     async def carry_out(
-        self, experiment: Experiment, folder: RunFolder, pacing: Pacing = all_at_once
+        self, experiment: Experiment, folder: RunFolder, pacing: Pacing | None = None
     ) -> W:
         watcher = self.watcher
         with folder.locked():

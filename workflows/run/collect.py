@@ -3,8 +3,7 @@
 import asyncio
 import heapq
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from voirdire.audits.base.checks import raw_outcome
@@ -19,11 +18,13 @@ from voirdire.client.runner import now, together
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.reading.reasoning import why_unread
+from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import SUBJECT, Item, Record, derive_seed
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.looks import checks_of, decided, ladder_of
 from voirdire.workflows.run.manifest import Sitting
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload
@@ -51,7 +52,8 @@ class Watcher:
 
     def waiting(self, message: str) -> None: ...
 
-    def analyzed(self, results: dict[str, Result]) -> None: ...
+    def analyzed(self, results: dict[str, Result]) -> None:
+        """When a survey ends; and at each look before that, with the checks decided so far."""
 
     def interrupted(self, folder: Path) -> None: ...
 
@@ -65,19 +67,18 @@ class UnreadableError(ProviderError):
 Pacing = Callable[[str, Sequence[Item]], Iterable[Sequence[Item]]]
 
 
-def all_at_once(survey: str, items: Sequence[Item]) -> Iterable[Sequence[Item]]:
-    return [items]
-
-
 class Collection:
     def __init__(
-        self, experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing
+        self, experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing | None
     ) -> None:
+        """With no `pacing`, each survey goes on until its own checks are decided."""
         self._pacing = pacing
         self._experiment = experiment
         self._folder = folder
         self._watcher = watcher
         self._results: dict[str, Result] = {}
+        # By survey, the analysis that ended it.
+        self._last_look: dict[str, dict[str, Result]] = {}
 
     async def run(self, calls: Collector, budget: Budget) -> None:
         """Whatever ends it, the manifest says so and every reply is on disk."""
@@ -119,12 +120,10 @@ class Collection:
         awaited = list[str]()
         stops = list[VoirdireError]()
 
-        async def carry(name: str, survey: Survey) -> None:
-            items = self._experiment.items[name]
-            records = self._folder.records[name]
+        async def carry(name: str) -> None:
             self._watcher.started(name)
             try:
-                await self._survey(calls, survey, items)
+                await self._survey(calls, name)
             except UnreadableError as error:
                 problems.append(str(error))
             except AwaitingResultsError as error:
@@ -133,18 +132,17 @@ class Collection:
             except VoirdireError as error:
                 stops.append(error)
                 return
-            analyze = partial(analyze_survey, self._experiment.manifest, name, items, records)
-            results = await asyncio.to_thread(analyze)
+            results = self._last_look.pop(name, None) or await asyncio.to_thread(self._look, name)
             self._results |= results
             self._watcher.analyzed(results)
 
-        if settings.batch and self._pacing is all_at_once:
+        if settings.batch and not self._pacing:
             # A round may take a day, so the surveys wait side by side.
-            await together([carry(*entry) for entry in self._experiment.surveys.items()])
+            await together([carry(name) for name in self._experiment.surveys])
         else:
-            for entry in self._experiment.surveys.items():
+            for name in self._experiment.surveys:
                 if not stops:
-                    await carry(*entry)
+                    await carry(name)
         if stops:
             raise stops[0]
         failures = [r.failure for r in self._folder.all_records() if r.failure]
@@ -154,21 +152,47 @@ class Collection:
         if problems or awaited:
             raise ProviderError(" ".join(problems + awaited[-1:]))
 
-    async def _survey(self, calls: Collector, designed: Survey, items: Sequence[Item]) -> None:
-        records = self._folder.records[designed.name]
+    def _look(self, name: str) -> dict[str, Result]:
+        items = self._experiment.items[name]
+        return analyze_survey(self._experiment.manifest, name, items, self._folder.records[name])
+
+    def _until_decided(self, name: str, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+        """The manifest keeps each look as it begins, and a resume takes up from there."""
+        manifest = self._experiment.manifest
+        part = manifest.parts[name]
+        ladder = ladder_of(part.survey, items)
+        settings = self._experiment.settings
+        stride = BATCH_STRIDE if settings.batch or settings.by_file else 1
+        yield part.survey.asked(items)
+        while (reach := part.survey.reach) and reach != ladder.largest():
+            results = self._look(name)
+            further = part.survey.reaching(ladder.climb(reach, checks_of(results), stride))
+            if further.reach == reach:
+                self._last_look[name] = results
+                return
+            self._watcher.analyzed(decided(results, part.survey, further))
+            part.survey = further
+            manifest.store(self._folder)
+            yield further.asked(items)
+
+    async def _survey(self, calls: Collector, name: str) -> None:
+        part = self._experiment.manifest.parts[name]
+        records = self._folder.records[name]
         settings = self._experiment.settings
 
         async def collect(some: Sequence[Item]) -> None:
             # A fallback changes the plan, and the items done so far then need its calls too.
             used = None
-            while (survey := designed.adapted(records)) != used:
+            while (survey := part.survey.adapted(records)) != used:
                 await calls.collect(survey.plan, some, lambda item: records.get(item, {}))
                 used = survey
 
-        if self._folder.finished and self._pacing is all_at_once:
+        if self._folder.finished and not self._pacing:
             return
-        for number, portion in enumerate(self._pacing(designed.name, items)):
+        pacing = self._pacing or self._until_decided
+        for number, portion in enumerate(pacing(name, self._experiment.items[name])):
             if not number:
+                designed = part.survey
                 for fewest in (1, _FEWEST_REJECTED):
                     pilot = _pilot(designed, portion, fewest)
                     # Each round of files is a job for the user, and costs no money.
@@ -177,7 +201,7 @@ class Collection:
                     if not _rejected(first):
                         break
                 # Against a baseline, unreadable replies are a regression to measure.
-                if self._pacing is all_at_once:
+                if not self._pacing:
                     _stop_if_unreadable(designed, first, settings)
             await collect(portion)
 

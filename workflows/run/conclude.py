@@ -13,9 +13,11 @@ from voirdire.client.store import RunFolder
 from voirdire.data.itemised import Itemised
 from voirdire.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.judge.tools import TOOL
+from voirdire.stats.looks import widened
 from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.columns import asked_columns
+from voirdire.workflows.run.looks import account_for_stopping
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
 
@@ -96,8 +98,11 @@ def analyze_survey(
     audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
     part = manifest.parts[name]
     analysis = analysis_settings(manifest)
-    evidence = manifest.parts[name].survey.adapted(records).read(items, records, analysis)
-    results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
+    survey = part.survey.adapted(records)
+    with widened(survey.looks()):
+        evidence = survey.read(survey.asked(items), records, analysis)
+        results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
+    account_for_stopping(results, survey)
     adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())
     for result in results.values():
         result.notes += part.notes + adaptations
@@ -151,9 +156,10 @@ def conclude(
     prices = {**manifest.prices, SUBJECT: analysis_settings(manifest).price}
     replies = (r.reply for r in records if r.reply and r.request.helper == SUBJECT)
     adaptations = {one for reply in replies for one in reply.adaptations}
+    asked = {name: part.survey.asked(items[name]) for name, part in manifest.parts.items()}
     faced = {
-        name: manifest.parts[name].survey.settled(items[name], folder.records[name])[1]
-        for name in manifest.parts
+        name: part.survey.settled(asked[name], folder.records[name])[1]
+        for name, part in manifest.parts.items()
     }
     return Outcome(
         folder=folder.path,
@@ -166,5 +172,5 @@ def conclude(
         notes=[*notes, why_failed] if why_failed else notes,
         items=faced,
         adaptations=adaptations,
-        columns=asked_columns(folder, items, folder),
+        columns=asked_columns(folder, asked, folder),
     )

@@ -31,6 +31,7 @@ from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Callee, Item, Target
 from voirdire.wording import enumerated
+from voirdire.workflows.run.looks import at_first_look
 from voirdire.workflows.run.manifest import Manifest, Part, load_manifest, shareable_options, uses
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
@@ -110,10 +111,13 @@ def design(
     settings: RunSettings,
     usual: Collection[str] = (),
     counts: Mapping[str, int] | None = None,
+    *,
+    fixed: bool = False,
 ) -> Experiment:
     """With no names: those of the `usual` or the default audits that the data supports.
 
-    `counts` replaces the size of some surveys' starter suites for a hosted model.
+    `counts` replaces the size of some surveys' starter suites for a hosted model. A `fixed`
+    run does not stop early of itself.
     """
     names = names or settings.audits
     for name in names:
@@ -122,7 +126,7 @@ def design(
         compile_pattern(settings.verdict_pattern)
     table = _table(settings)
     subject = subject_of(settings)
-    designed = partial(_design, names, settings, subject, usual, counts)
+    designed = partial(_design, names, settings, subject, usual, counts, fixed)
     return designed(None) if table is None else skipping.from_sound_rows(table, designed)[0]
 
 
@@ -132,6 +136,7 @@ def _design(
     subject: Subject,
     usual: Collection[str],
     counts: Mapping[str, int] | None,
+    fixed: bool,
     table: Table | None,
 ) -> Experiment:
     target = subject.named
@@ -167,6 +172,12 @@ def _design(
             table.mapping = {}
         count = (counts or {}).get(kind.name) if size == "full" and not settings.size else None
         template = UserTemplate(templates.get(kind), table)
+        resumed = _resumed(settings, kind.name)
+        stops = not (
+            fixed or settings.limit or settings.size or (resumed and resumed.reach is None)
+        )
+        if stops and size == "full":
+            count = count or kind.largest
         setup = Setup(
             settings=settings,
             target=target,
@@ -175,9 +186,11 @@ def _design(
             count=count or kind.sizes[size],
             table=table,
             template=template,
-            resumed=_resumed(settings, kind.name),
+            resumed=resumed,
+            stops=stops,
         )
         survey, items[kind.name] = kind.prepare(setup)
+        survey = at_first_look(survey, items[kind.name], setup)
         helpers |= setup.helpers
         subsampled |= setup.subsampled
         split_by(groups_of(items[kind.name], settings.group_by) or [])

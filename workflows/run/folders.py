@@ -10,6 +10,7 @@ from voirdire.errors import InputError
 from voirdire.output import Output
 from voirdire.workflows.run.manifest import Manifest, load_manifest, refuse_changes
 
+_DECIDING = ("tolerance", "group_by")
 _RUN_FILES = ("records.jsonl", "items.jsonl", "item_columns.json", "summary.json", "report.md")
 
 
@@ -27,7 +28,9 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
             wanted.sittings = stored.sittings
             ended = stored.sittings and not stored.stopped and stored.voirdire == wanted.voirdire
             whole = all(record.reply for record in folder.all_records())
-            folder.finished = bool(ended and whole and stored.records == folder.count)
+            # Under other limits or groups, a check that was decided may need more calls.
+            same = all(stored.options.get(name) == wanted.options.get(name) for name in _DECIDING)
+            folder.finished = bool(ended and whole and same and stored.records == folder.count)
         else:
             folder.forget_records()
 

@@ -23,6 +23,8 @@ from voirdire.types import SUBJECT, Callee, Target
 from voirdire.wording import quoted
 
 FORMAT = 1
+# What a survey stores of how far it has come, which is no part of the experiment.
+_PROGRESS = {"reach": None}
 
 
 class Part(BaseModel):
@@ -203,7 +205,7 @@ def refuse_changes(wanted: Manifest, folder: RunFolder) -> None:
 
 def _experiment(written: dict[str, Any]) -> dict[str, Any]:
     parts = {
-        name: part["survey"] | {"items": part["items"], "data": part["data_hash"][:12]}
+        name: part["survey"] | {"items": part["items"], "data": part["data_hash"][:12]} | _PROGRESS
         for name, part in written["parts"].items()
     }
     return {

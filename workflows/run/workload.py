@@ -3,23 +3,34 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from voirdire.audits.base.survey import Survey
 from voirdire.client.budget import Budget
 from voirdire.client.callees import budget_of
 from voirdire.client.consent import Quote, Tally, check_caps, clear, total
 from voirdire.client.store import RunFolder
-from voirdire.types import SUBJECT, Request, Usage
+from voirdire.types import SUBJECT, Item, Records, Request, Usage
 from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.looks import ladder_of
 
 
 @dataclass(frozen=True)
 class Workload:
     experiment: Experiment
-    # Still to make, by survey.
-    calls: dict[str, int]
+    # Still to make, by survey: at the most, and for a model whose checks are decided as usual.
+    largest: dict[str, Quote]
+    likely: dict[str, Quote]
     reused: int
-    quote: Quote
     # The first request of each survey.
     samples: dict[str, Request]
+
+    @property
+    def calls(self) -> dict[str, int]:
+        return {name: quote.calls for name, quote in self.largest.items()}
+
+    @property
+    def quote(self) -> Quote:
+        """What consent is asked for."""
+        return total(self.largest.values())
 
     @property
     def total(self) -> int:
@@ -39,24 +50,40 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     callees = experiment.callees
     callees.check(folder)
     check_caps([callees], budget_of(experiment.settings))
-    calls = dict.fromkeys(experiment.surveys, 0)
-    tally = Tally()
+    largest = {}
+    likely = {}
     samples: dict[str, Request] = {}
     for name, designed in experiment.surveys.items():
-        survey = designed.adapted(folder.records[name])
-        for item in experiment.items[name][: 1 if folder.finished else None]:
-            known = folder.records[name].get(item.id, {})
-            first = {r.key for r in survey.plan(item, {})} if survey.follow_ups() else set()
-            for request in survey.foreseen(item, known):
-                if name not in samples or samples[name].helper != SUBJECT == request.helper:
-                    samples[name] = request
-                if request.key in known and known[request.key].reply:
-                    continue
-                follow_ups = survey.follow_ups() if request.key in first else 0
-                calls[name] += 1 + follow_ups
-                tally.add(request, survey.usual_reply(request), follow_ups)
+        records = folder.records[name]
+        survey = designed.adapted(records)
+        items = experiment.items[name]
+        ladder = ladder_of(survey, items)
+        grows = survey.reach and not folder.finished
+        most = survey.reaching(ladder.largest()) if grows else survey
+        asked = most.asked(items)[: 1 if folder.finished else None]
+        largest[name] = likely[name] = _tally(most, asked, records, samples).quote(callees)
+        if grows and (usual := survey.reaching(ladder.likely(survey.reach or {}))) != most:
+            likely[name] = _tally(usual, usual.asked(items), records, samples).quote(callees)
     reused = sum(record.reply is not None for record in folder.all_records())
-    return Workload(experiment, calls, reused, tally.quote(callees), samples)
+    return Workload(experiment, largest, likely, reused, samples)
+
+
+def _tally(
+    survey: Survey, items: Sequence[Item], records: Records, samples: dict[str, Request]
+) -> Tally:
+    tally = Tally()
+    name = survey.name
+    for item in items:
+        known = records.get(item.id, {})
+        first = {r.key for r in survey.plan(item, {})} if survey.follow_ups() else set()
+        for request in survey.foreseen(item, known):
+            if name not in samples or samples[name].helper != SUBJECT == request.helper:
+                samples[name] = request
+            if request.key in known and known[request.key].reply:
+                continue
+            follow_ups = survey.follow_ups() if request.key in first else 0
+            tally.add(request, survey.usual_reply(request), follow_ups)
+    return tally
 
 
 def agree(workloads: Sequence[Workload], budget: Budget, consents: Callable[[Quote], bool]) -> None:

@@ -1,0 +1,71 @@
+"""A run that stops early: its surveys at each look, and what is said of where they ended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from voirdire.audits.base.result import Finding, Result
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, NOTHING, Ladder, serving, without_moot
+from voirdire.audits.base.survey import Survey
+from voirdire.types import Item
+from voirdire.wording import enumerated
+
+
+def ladder_of(survey: Survey, items: Sequence[Item]) -> Ladder:
+    strands = survey.strands()
+    stopping = {name: strands[name] for name in survey.reach or () if name in strands}
+    if BASIC in stopping and not survey.levels:
+        # Each of the user's rows gets its basic calls.
+        stopping[BASIC] = replace(stopping[BASIC], first=len(items))
+    return Ladder(stopping, map(survey.rank, items))
+
+
+def at_first_look(survey: Survey, items: Sequence[Item], setup: Setup) -> Survey:
+    """Or at the look that the run in `--out` had come to."""
+    if not setup.stops:
+        return survey
+    fixed = setup.settings.subsample
+    none = {name: NOTHING for name in survey.strands() if name == BASIC or not fixed}
+    ladder = ladder_of(survey.reaching(none), items)
+    earlier = setup.resumed.reach if isinstance(setup.resumed, Survey) else None
+    return survey.reaching(ladder.start(earlier or {}))
+
+
+def checks_of(results: Mapping[str, Result]) -> list[Finding]:
+    return [check for result in results.values() for check in result.checks]
+
+
+def decided(results: Mapping[str, Result], before: Survey, after: Survey) -> dict[str, Result]:
+    """With only the checks that the next look is not for."""
+    strands = before.strands()
+    growing = {name for name, at in (after.reach or {}).items() if at != (before.reach or {})[name]}
+
+    def stands(check: Finding) -> bool:
+        rests = not growing.intersection(serving(strands, check.name))
+        return check.status == "fail" or (check.status == "pass" and rests)
+
+    return {k: replace(r, findings=list(filter(stands, r.findings))) for k, r in results.items()}
+
+
+def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
+    reached = {
+        name: at for name, at in (survey.reach or {}).items() if at.looks > 1 or not at.items
+    }
+    strands = survey.strands()
+    checks = checks_of(results)
+    for result in results.values() if reached else ():
+        result.findings = without_moot(result.findings, checks, strands, reached)
+        result.facts["stopping"] = {
+            name: {"items": at.items, "most": at.most} for name, at in reached.items()
+        }
+        told = [
+            f"{at.items:,} of at most {at.most:,} {survey.noun}s "
+            + ("were asked" if name == BASIC else f"got the {name}")
+            for name, at in reached.items()
+            if at.items or not strands[name].after
+        ]
+        if told:
+            result.notes.append(
+                f"Calls stop when their checks are decided: {enumerated(told, 'and')}. The "
+                "intervals are wider than at a fixed size, so that they hold after stopping."
+            )
