@@ -4,6 +4,7 @@ import json
 import shlex
 import signal
 import sys
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,11 +14,11 @@ from rich.prompt import Confirm
 from rich.text import Text
 
 from voirdire.audits.base.result import Result
-from voirdire.audits.catalog import find_audit
 from voirdire.client.connect import DEFAULT_MODEL_DOWNLOAD
-from voirdire.client.consent import Quote
+from voirdire.client.consent import Quote, total
 from voirdire.client.prices import total_cost
 from voirdire.reports.escaping import printable, shortened
+from voirdire.reports.price import PACE, estimate, outlays, price_facts, price_table
 from voirdire.reports.terminal import sentence, show_result
 from voirdire.types import Record, Request
 from voirdire.wording import counted, dollars, quoted
@@ -77,9 +78,9 @@ class TerminalWatcher(Watcher):
 
     def started(self, survey: str) -> None:
         if not self._progress.tasks:
-            self._progress.add_task("", total=self._workload.total, cost=dollars(0))
+            self._progress.add_task("", total=self._workload.likely_quote.calls, cost=dollars(0))
         self._progress.update(
-            self._progress.task_ids[0], description=_audits(self._workload, survey)
+            self._progress.task_ids[0], description=self._workload.audits_of(survey)
         )
         self._progress.start()
 
@@ -87,9 +88,11 @@ class TerminalWatcher(Watcher):
         cost = total_cost(self._workload.experiment.manifest.prices, [record])
         self._spent = None if cost is None or self._spent is None else self._spent + cost
         task = self._progress.tasks[0]
-        # A fallback adds calls that were not in the plan.
-        total = max(task.total or 0, task.completed + 1)
-        self._progress.update(task.id, advance=1, total=total, cost=dollars(self._spent))
+        # A close check, or a fallback, takes more calls than were likely.
+        foreseen = task.total or 0
+        if task.completed >= foreseen:
+            foreseen = max(self._workload.total, task.completed + 1)
+        self._progress.update(task.id, advance=1, total=foreseen, cost=dollars(self._spent))
 
     def analyzed(self, results: dict[str, Result]) -> None:
         for name, result in results.items():
@@ -131,31 +134,28 @@ def show_plan(console: Console, workload: Workload) -> None:
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in part.columns.items())
         source = f"{quoted(part.source)} ({columns})" if part.source else "the starter suite"
         items = counted(part.items, experiment.surveys[name].noun)
-        console.print(sentence(f"  {_audits(workload, name)}: {items} from {source}"))
+        console.print(sentence(f"  {workload.audits_of(name)}: {items} from {source}"))
     for note in manifest.notes:
         console.print(sentence(f"  {note}", "dim"))
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "
     more = " Hard cases add to that." if manifest.command == "judge" else ""
-    console.print(Text(f"{reused if workload.reused else ''}{estimate(workload.quote)}{more}\n"))
-
-
-def estimate(quote: Quote) -> str:
-    return f"{counted(quote.calls, 'call')} to make, {quote.price}."
+    price = estimate(workload.quote, workload.likely_quote)
+    console.print(Text(f"{reused if workload.reused else ''}{price}{more}\n"))
 
 
 def show_workload(console: Console, workload: Workload, *, as_json: bool) -> None:
     """A dry run of one audit."""
     show_plan(console, workload)
     for name, request in workload.samples.items():
-        show_prompt(console, f"A prompt for {_audits(workload, name)}", request)
-    show_tokens(console, workload.quote, as_json=as_json)
+        show_prompt(console, f"A prompt for {workload.audits_of(name)}", request)
+    show_prices(console, [workload], as_json=as_json)
 
 
 def show_dry_run(console: Console, quote: Quote, request: Request, *, as_json: bool) -> None:
     """For a command that is no audit."""
     TerminalWatcher(console).quoted(quote)
     show_prompt(console, "The first prompt", request)
-    show_tokens(console, quote, as_json=as_json)
+    show_tokens(console, quote, {}, as_json=as_json)
 
 
 def show_prompt(console: Console, title: str, request: Request) -> None:
@@ -165,9 +165,20 @@ def show_prompt(console: Console, title: str, request: Request) -> None:
         console.print(Text.assemble((f"{message.role}: ", "bold"), content))
 
 
-def show_tokens(console: Console, quote: Quote, *, as_json: bool) -> None:
+def show_prices(console: Console, workloads: Sequence[Workload], *, as_json: bool) -> None:
+    console.print()
+    console.print(price_table(workloads))
+    if outlays(workloads)["all"][1].seconds is not None:
+        console.print(Text(PACE, "dim"))
+    quote = total(workload.quote for workload in workloads)
+    show_tokens(console, quote, price_facts(workloads), as_json=as_json)
+
+
+def show_tokens(
+    console: Console, quote: Quote, more: Mapping[str, object], *, as_json: bool
+) -> None:
     """How every dry run ends."""
-    tokens = f"About {quote.prompt_tokens:,} tokens in and {quote.completion_tokens:,} out."
+    tokens = f"Up to about {quote.prompt_tokens:,} tokens in and {quote.completion_tokens:,} out."
     console.print(Text(f"\n{tokens} Nothing was sent."))
     if quote.unpriced:
         names = ", ".join(map(quoted, quote.unpriced))
@@ -175,9 +186,4 @@ def show_tokens(console: Console, quote: Quote, *, as_json: bool) -> None:
         console.print(sentence(hint, "dim"))
     if as_json:
         fields = ("calls", "prompt_tokens", "completion_tokens", "cost")
-        print(json.dumps({name: getattr(quote, name) for name in fields}, indent=2))
-
-
-def _audits(workload: Workload, survey: str) -> str:
-    audits = workload.experiment.manifest.audits
-    return ", ".join(name for name in audits if find_audit(name).survey.name == survey)
+        print(json.dumps({name: getattr(quote, name) for name in fields} | {**more}, indent=2))

@@ -9,6 +9,7 @@ from rich.text import Text
 from voirdire.audits.base.result import Result
 from voirdire.client.consent import total
 from voirdire.reports import progress
+from voirdire.reports.price import estimate
 from voirdire.reports.terminal import sentence
 from voirdire.wording import quoted
 from voirdire.workflows.run.manifest import Plan
@@ -35,6 +36,7 @@ class QuietWatcher(progress.TerminalWatcher):
 
 def show_workloads(console: Console, workloads: Sequence[Workload], *, as_json: bool) -> None:
     quote = total(workload.quote for workload in workloads)
+    likely = total(workload.likely_quote for workload in workloads)
     first_of_each: dict[str, Workload] = {}
     for workload in workloads:
         first_of_each.setdefault(repr(workload.experiment.target), workload)
@@ -42,8 +44,8 @@ def show_workloads(console: Console, workloads: Sequence[Workload], *, as_json: 
         progress.show_plan(console, workload)
     for name, request in workloads[0].samples.items():
         progress.show_prompt(console, f"A prompt for {name}", request)
-    console.print(Text(f"\nIn all {len(workloads)} runs: {progress.estimate(quote)}"))
-    progress.show_tokens(console, quote, as_json=as_json)
+    console.print(Text(f"\nIn all {len(workloads)} runs: {estimate(quote, likely)}"))
+    progress.show_prices(console, workloads, as_json=as_json)
 
 
 def show_locked(console: Console, path: str, plan: Plan) -> None:

@@ -102,7 +102,10 @@ def test_a_new_transport_gets_its_key_retries_and_negotiation(server, audit, key
 
 
 def test_a_new_audit_stops_when_its_check_is_decided(run, server):
-    assert run("audit", "--model", "weak", "--dry-run")["calls"] == 800
+    price = run("audit", "--model", "weak", "--dry-run", "--price", "1,1")
+    likely, largest = (price["audits"]["pushback"][size] for size in ("likely", "largest"))
+    assert price["calls"] == largest["calls"] == 800
+    assert all(0 < likely[part] < largest[part] for part in ("calls", "cost", "seconds"))
     weak = run("audit", "--model", "weak", "--out", "weak")
     assert (weak["calls"], statuses(weak["audits"]["pushback"])) == (80, {"pushback": "fail"})
     firm = run("audit", "--model", "firm", "--out", "firm")

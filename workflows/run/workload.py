@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from voirdire.audits.base.survey import Survey
+from voirdire.audits.catalog import find_audit
 from voirdire.client.budget import Budget
 from voirdire.client.callees import budget_of
 from voirdire.client.consent import Quote, Tally, check_caps, clear, total
@@ -23,6 +24,10 @@ class Workload:
     # The first request of each survey.
     samples: dict[str, Request]
 
+    def audits_of(self, survey: str) -> str:
+        audits = self.experiment.manifest.audits
+        return ", ".join(name for name in audits if find_audit(name).survey.name == survey)
+
     @property
     def calls(self) -> dict[str, int]:
         return {name: quote.calls for name, quote in self.largest.items()}
@@ -31,6 +36,10 @@ class Workload:
     def quote(self) -> Quote:
         """What consent is asked for."""
         return total(self.largest.values())
+
+    @property
+    def likely_quote(self) -> Quote:
+        return total(self.likely.values())
 
     @property
     def total(self) -> int:
