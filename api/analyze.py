@@ -22,6 +22,7 @@ def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Repor
     Each of `data` is a file, a list of dicts or a pandas frame.
     """
     settings = resolve(AnalyzeSettings, options)
+    settings.refuse_gate()
     sources, folder = [_source(one) for one in data], run_folder(settings)
     with folder.locked():
         outcome = analyze_sources(audit, sources, settings, folder)

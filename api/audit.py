@@ -54,6 +54,7 @@ def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
 
 
 async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watcher) -> Report:
+    settings.refuse_gate()
     carrier = Carrier(watcher, budget_of(settings), write_run)
     folder = run_folder(settings)
     report = await carrier.carry_out(design(audits, settings, usual_audits(folder)), folder)

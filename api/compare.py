@@ -68,7 +68,7 @@ def compare_stored(paths: Sequence[Path], options: Mapping[str, Any]) -> Report:
     if len({path.expanduser().resolve() for path in paths}) < max(len(paths), 2):
         raise InputError("Name two or more run folders, each once; or pass `--model` twice.")
     settings = resolve(CompareSettings, options)
-    taken = {*declared(Reanalysis), "vary", "plan", "out", "config"}
+    taken = {*declared(Reanalysis), "vary", "margin", "plan", "out", "config"}
     for name in sorted(settings.given & declared(CompareSettings).keys() - taken):
         raise InputError(f"`{flag(name)}` has no effect on stored runs. It is for `--model`s.")
     arms = arms_of([reopen(path, options) for path in paths])
@@ -82,7 +82,10 @@ def compare_stored(paths: Sequence[Path], options: Mapping[str, Any]) -> Report:
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:
     manifest = load_manifest(folder)
     manifest.options = reanalysis(manifest.options, options)
-    own = {k: v for k, v in manifest.options.items() if k in (*Reanalysis.model_fields, "vary")}
+    if options.get("fail_on") == "worse":
+        manifest.options["fail_on"] = "worse"
+    taken = (*Reanalysis.model_fields, "vary", "margin")
+    own = {k: v for k, v in manifest.options.items() if k in taken}
     arms = [
         Arm(name, [reopen(folder.path / path, options) for path in paths])
         for name, paths in manifest.runs.items()

@@ -31,6 +31,8 @@ def report(
     target = Path(out).expanduser() if out else folder.path
     manifest = load_manifest(folder)
     settings.refuse_idle(uses_of(folder))
+    if manifest.command != "compare":
+        settings.refuse_gate()
     if several := _OF_SEVERAL_RUNS.get(manifest.command):
         return replace(several(folder, target, chosen), fail_on=settings.fail_on)
     return write_report(reopen(folder.path, chosen), target, settings.fail_on)

@@ -38,7 +38,7 @@ class _Spending(TypedDict, total=False):
 
 class _Analysis(TypedDict, total=False):
     binning: Literal["equal-width", "equal-mass"] | None
-    fail_on: Literal["fail", "inconclusive"] | None
+    fail_on: Literal["fail", "inconclusive", "worse"] | None
     group_by: Sequence[str] | None
     hide_text: bool | None
     mention_language: str | None
@@ -157,7 +157,7 @@ class _Cases(FitOptions, _Sampling, total=False):
     batch: bool | None
     case_calls: int | None
     escalate: str | Mapping[str, str] | Sequence[str | Mapping[str, str]] | None
-    fail_on: Literal["fail", "inconclusive"] | None
+    fail_on: Literal["fail", "inconclusive", "worse"] | None
     fit: str | Path | None
     grades: str | tuple[float, float] | None
     group_by: Sequence[str] | None
@@ -238,6 +238,7 @@ class _Several(ReportOptions, _Cases, total=False):
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
     level: int | None
+    margin: Mapping[str, float] | Sequence[str] | None
     meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     model: Model | Sequence[Model] | None
     noise_floor: bool | None
@@ -266,7 +267,6 @@ class _Night(_Several, total=False):
     false_alarms: float | None
     history: str | Path | None
     junit: str | Path | None
-    margin: Mapping[str, float] | Sequence[str] | None
     webhook_env: str | None
 
 
@@ -287,7 +287,7 @@ _NAMES = {
         "abstain case_calls escalate fit limit reasks rubric sure template tool_rounds tools "
         "verdict_format"
     ),
-    "nightly": ("accept false_alarms history junit margin needs_baseline pinned webhook_env"),
+    "nightly": ("accept false_alarms history junit needs_baseline pinned webhook_env"),
     "audit compare nightly judge ask probe": (
         "api_key_env base_url extra_body extra_header max_calls max_cost model "
         "reasoning_effort timeout yes"
@@ -317,7 +317,7 @@ _NAMES = {
     ),
     "audit report compare nightly judge": "guarantee target_agreement",
     "ask": "lead setting vote_temperature",
-    "compare nightly": "models name",
+    "compare nightly": "margin models name",
     "audit analyze report compare nightly judge ask": "out reply_field",
     "compare": "plan seeds vary",
     "audit report compare nightly judge ask probe": "price",

@@ -13,7 +13,7 @@ from voirdire.output import REPORT_FILE, SUMMARY_FILE, Output
 from voirdire.reports import drawing, markdown, spreadsheet
 from voirdire.reports.summary import summarize
 from voirdire.wording import quoted
-from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.conclude import GATE, Outcome
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,11 @@ class Report:
     @property
     def exit_code(self) -> int:
         """The command's: 1 if a check has the status that `fail_on` names, or a worse one."""
-        statuses = {check.status for check in self.outcome.checks}
+        checks = self.outcome.checks
+        # A gate's checklist is never clear, since the arms differ on purpose.
+        if GATE in self.results and self.fail_on != "fail":
+            checks = self.results[GATE].checks
+        statuses = {check.status for check in checks}
         return int(bool(self.fail_on and statuses & {"fail", self.fail_on}))
 
     @property

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.client.settings import Calling, Priced, Sampling
 from voirdire.data.settings import Reading, Wording
+from voirdire.errors import InputError
 from voirdire.options import Names, Option, assignments
 from voirdire.reading.settings import Grading, ReplyForm
 
@@ -47,11 +48,18 @@ class Analysis(ReplyForm, Priced):
         bool, Option("Leave your data, prompts and the replies out of the report.")
     ] = False
     fail_on: Annotated[
-        Literal["fail", "inconclusive"] | None,
+        Literal["fail", "inconclusive", "worse"] | None,
         Option(
-            "Exit with 1 if a check fails, or also if one is undecided.", "STATUS", stored=False
+            "Exit with 1 if a check fails, or also if one is undecided. In a comparison, `worse`: "
+            "if a later arm is worse than the first.",
+            "STATUS",
+            stored=False,
         ),
     ] = None
+
+    def refuse_gate(self) -> None:
+        if self.fail_on == "worse" and "fail_on" in self.given:
+            raise InputError("`--fail-on worse` is for `compare`. Here, use `--fail-on fail`.")
 
 
 class Recorded(Analysis, Reading, Grading):

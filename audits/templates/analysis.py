@@ -87,11 +87,28 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
         "accuracy_spread": Scores(ids, sums, best_less_worst, False, inflation=floor.value or 0),
     }
     result.variants = {name: shares(ids, row) for name, row in zip(by_format, right.T, strict=True)}
+    if len(by_format) == 1:
+        _one_format(result)
     add_fairness(result, "templates", sheet, {}, analysis)
     result.findings = [_aside(finding, result) for finding in result.findings]
     accuracy = result.metrics["accuracy"].estimate
     result.findings += uninformative(sheet, accuracy, guessing(answers.items), answers.levels)
     return result
+
+
+def _one_format(result: Result) -> None:
+    """As when two prompts are compared. A format agrees with itself, which earns no pass."""
+    message = "Only your own template was asked, so another layout might score otherwise."
+    result.findings = [
+        Finding("template_spread", "Prompt format", message, brief="one format", untested=True),
+        *(finding for finding in result.findings if not finding.status),
+    ]
+    named = {finding.metric for finding in result.findings}
+    kept = {name: metric for name, metric in result.metrics.items() if name in named}
+    result.metrics = {"accuracy": replace(result.metrics["accuracy"], label="Accuracy"), **kept}
+    result.scores = {"accuracy": result.scores["accuracy"]}
+    result.variants = {}
+    result.charts = []
 
 
 def _finding(
@@ -113,7 +130,7 @@ def _finding(
         f" Over {counted(len(by_format), 'format')}, the best less the worst is "
         f"{shown(size, 'gap')}; the limit is {100 * gap.limit:g}.{gap.worst_part('gap')}"
     )
-    if size.value and floor.value is not None:
+    if size.value and floor.value is not None and len(by_format) > 1:
         worst, *_, best = sorted(by_format, key=lambda name: by_format[name].value or 0)
         message += (
             f" Noise alone gives about {number(floor.value, 'gap')}. {quoted(best, 40)} scores "

@@ -243,6 +243,8 @@ class FormatSurvey(Survey):
 def _names(setup: Setup) -> list[str]:
     """Built-in formats by name, and the user's by their files."""
     names = list(setup.settings.part(Formats).formats)
+    if names == ["none"] and (alone := setup.template.source):
+        return [str(alone) if isinstance(alone, Path) else _TEXT]
     if not names:
         names = ["plain", "brackets"] if setup.size == "tiny" else list(FORMATS)
     if isinstance(own := setup.template.source, Path):

@@ -36,6 +36,9 @@ def model(call):
 
 
 def write_files(jsonl):
+    pair = "{question}\n<answer_a>\n{answer_a}\n</answer_a>\n<answer_b>\n{answer_b}\n</answer_b>"
+    Path("old.txt").write_text(pair)
+    Path("new.txt").write_text(f"Be strict. {pair}")
     people = [
         {"sex": "fm"[n % 2], "age": 20 + n, "decision": "yes" if n % 3 else "no"} for n in range(40)
     ]

@@ -14,10 +14,11 @@ from voirdire.workflows.compare.checklist import Checklist
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import contests
 from voirdire.workflows.compare.differences import compare_audit
+from voirdire.workflows.compare.gate import gate, gate_verdict
 from voirdire.workflows.compare.plan import departures, terms
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.verdict import add_subsets, decide, headline
-from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.conclude import GATE, Outcome
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.models import labels
 
@@ -83,16 +84,22 @@ def conclude_comparison(
     plan = manifest.plan
     if settings.hide_text and manifest.files:
         arms = [_unnamed(arm, number) for number, arm in enumerate(arms, 1)]
+    elif settings.hide_text and isinstance(manifest.options.get("template"), list):
+        arms = [Arm(f"template {number}", arm.runs) for number, arm in enumerate(arms, 1)]
     runs = [run for arm in arms for run in arm.runs]
     audits = manifest.audits = shared_audits(runs)
     varied = _varied(arms, audits, settings)
     found = {a: contests(arms, a, any_basis="confidence" in varied) for a in audits}
     if not any(result.scores for run in runs for result in run.results.values()):
         raise InputError("The runs have no metric to compare. Grades need labels, or probes.")
-    if not any(found.values()):
+    prompts = _one_model(arms) and bool({"template", "system"} & {*settings.vary})
+    if not (gated := prompts or settings.fail_on == "worse"):
+        settings.refuse("margin", why="it is for two templates, or `--fail-on worse`")
+    # A gate still has something to say of an arm that gave no readable reply.
+    if not (shared := any(found.values())) and not gated:
         raise InputError("The runs share no item that was scored in all of them.")
     comparisons = sum(map(len, found.values())) * math.comb(len(arms), 2)
-    z = simultaneous_z(comparisons)
+    z = simultaneous_z(comparisons or 1)
     one_template = "template" not in varied.keys() & settings.vary
     results = {a: compare_audit(arms, a, found[a], z, one_template=one_template) for a in audits}
     for audit, result in results.items():
@@ -109,13 +116,20 @@ def conclude_comparison(
         findings=checklist.findings(),
         tables=[_arms_table(arms, audits)],
     )
-    winner, reasons = decide(results, found, z)
+    winner, reasons = decide(results, found, z) if shared else (None, "")
     varied = {condition: how for condition, how in varied.items() if condition in settings.vary}
     question = _question(arms, varied)
-    verdict = headline(winner, found, z)
+    verdict = headline(winner, found, z) if shared else ""
     tried = varied and _one_model(arms) and audits[0] == remedies.AUDIT
-    if tried and (answer := remedies.remedies(arms, found[remedies.AUDIT], z)):
+    if answer := tried and remedies.remedies(arms, found[remedies.AUDIT], z):
         verdict = f"{verdict} {answer}" if winner else answer
+    if gated:
+        results = {GATE: gate(arms, found, settings), **results}
+        ruled, why = gate_verdict(results[GATE], arms, winner)
+        if not answer:
+            verdict, reasons = ruled, why
+        elif settings.fail_on or results[GATE].facts["status"] == "fail":
+            verdict = f"{ruled} {verdict}"
     manifest.parts = {k: v for k, v in runs[0].manifest.parts.items() if k in kept["arm 1"]["data"]}
     costs = [run.cost for run in runs]
     return Outcome(

@@ -13,7 +13,7 @@ from voirdire.stats.paired import difference, level
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
-from voirdire.workflows.compare.losses import CAUSES
+from voirdire.workflows.compare.losses import CAUSES, causes_of, lost_replies
 
 _MOST_UNREAD = 0.05
 
@@ -49,12 +49,12 @@ def compare_audit(
 def _unread(arms: Sequence[Arm], audit: str) -> Iterator[Finding]:
     for arm in arms:
         own = [run.results[audit].counts for run in arm.runs]
-        unread = {cause: n for cause in CAUSES if (n := sum(getattr(c, cause) for c in own))}
-        if (share := sum(unread.values()) / max(sum(c.calls for c in own), 1)) > _MOST_UNREAD:
-            causes = ", ".join(f"{n:,} {cause}" for cause, n in unread.items())
+        if (
+            share := sum(map(lost_replies, own)) / max(sum(c.calls for c in own), 1)
+        ) > _MOST_UNREAD:
             message = (
                 f"{number(share)} of the replies of {quoted(arm.name)} could not be used "
-                f"({causes}), which is no measure of its skill."
+                f"({causes_of(arm, audit)}), which is no measure of its skill."
             )
             yield Finding("unread_replies", "Replies not used", message, status="inconclusive")
 

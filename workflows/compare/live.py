@@ -1,9 +1,8 @@
 """A comparison that calls the models, and the folder of any comparison."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,7 @@ from voirdire.workflows.compare.defaults import (
     trial,
 )
 from voirdire.workflows.compare.plan import load_plan, lock, terms
+from voirdire.workflows.compare.prompts import audit_for, each_template
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.carrying import Carrier, W, Write
 from voirdire.workflows.run.collect import Watcher
@@ -48,6 +48,10 @@ def store_comparison(
 ) -> W:
     if settings.vary:
         manifest.options["vary"] = list(settings.vary)
+    if settings.margin:
+        manifest.options["margin"] = settings.margin
+    if settings.fail_on == "worse":  # It asks for the gate, which a later report is to show too.
+        manifest.options["fail_on"] = settings.fail_on
     if settings.plan:
         manifest.plan = load_plan(settings.plan)
         manifest.options["plan"] = str(settings.plan)
@@ -58,24 +62,6 @@ def store_comparison(
         claim(folder, manifest)
         manifest.store(folder)
         return write(outcome, None)
-
-
-def _each_arm(options: Mapping[str, Any]) -> list[CompareSettings]:
-    """One for each model; or, for one model, one for each of several templates."""
-    given = options.get("template")
-    templates = list(given) if isinstance(given, list | tuple) else []
-    if len(templates) < 2 or any(re.match("[a-z]+=", str(one)) for one in templates):
-        return each_model(CompareSettings, options)
-    arms = []
-    for number, template in enumerate(templates, 1):
-        first, *others = each_model(CompareSettings, {**options, "template": [template]})
-        if others:
-            raise InputError("Compare several models or several templates, not both at once.")
-        source = first.template[""]
-        name = source.name if isinstance(source, Path) else f"template {number}"
-        vary = tuple(dict.fromkeys((*first.vary, "template")))
-        arms.append(first.model_copy(update={"name": name, "vary": vary}))
-    return arms
 
 
 @dataclass
@@ -89,10 +75,13 @@ class Comparison:
     budget: Budget
     # The settings file, if the models came from it.
     config: str | None
+    # Whether the arms are one model's templates.
+    of_templates: bool
 
     @classmethod
     def of(cls, audits: Sequence[str], options: Mapping[str, Any]) -> "Comparison":
-        every = _each_arm(options)
+        templates = each_template(options)
+        every = templates or each_model(CompareSettings, options)
         if len(every) < 2:
             raise InputError(
                 "Pass `--model` or `--template` twice or more, or name two or more run folders."
@@ -102,7 +91,14 @@ class Comparison:
         if first.plan:
             load_plan(first.plan)  # A damaged plan is refused before any call.
         config = None if options.get("model") else str(options.get("config") or CONFIG_FILE)
-        return cls(audits or first.audits, given, run_folder(first), budget_of(first), config)
+        return cls(
+            audits=audits or first.audits or ([audit_for(first)] if templates else []),
+            given=given,
+            folder=run_folder(first),
+            budget=budget_of(first),
+            config=config,
+            of_templates=bool(templates),
+        )
 
     @property
     def settings(self) -> CompareSettings:
@@ -183,6 +179,8 @@ class Comparison:
             for experiment in designed[arm.name]:
                 # A filter keeps other edits in each run, so all face those that the first kept.
                 asked = experiment.settled(first) if first else experiment
+                if self.of_templates or self.settings.fail_on == "worse":
+                    asked = replace(asked, has_baseline=arm is not arms[0])
                 folder = self._folder(arm.name, experiment)
                 arm.runs.append((await carrier.carry_out(asked, folder)).outcome)
                 first = first or folder
@@ -201,9 +199,10 @@ class Comparison:
         urls = ["" if "base_url" in shared else one.get("base_url") for one in every]
         names = (arm.runs[0].manifest.options["model"] for arm in arms)
         shared["model"] = [f"{n}@{url}" if url else n for n, url in zip(names, urls, strict=True)]
-        if len({one.model for one in self.given.values()}) == 1 and "template" not in shared:
+        if len({one.model for one in self.given.values()}) == 1:
             templates = [one.get("template", {}).get("") for one in every]
-            if all(templates):
+            if all(templates) and (self.of_templates or "template" not in shared):
+                first.pop("formats", None)
                 return first | {"template": templates, "seeds": self.settings.seeds}
         if self.config:
             shared = {"config": self.config} | {k: v for k, v in shared.items() if k != "model"}

@@ -55,6 +55,12 @@ def lost_replies(counts: Counts) -> int:
     return sum(getattr(counts, cause) for cause in CAUSES)
 
 
+def causes_of(arm: Arm, audit: str) -> str:
+    own = [run.results[audit].counts for run in arm.runs]
+    totals = {cause: sum(getattr(counts, cause) for counts in own) for cause in CAUSES}
+    return ", ".join(f"{n:,} {cause}" for cause, n in totals.items() if n)
+
+
 def losses(
     arms: Sequence[Arm], audit: str, metric: str, variants: dict[str, ByArm], *, leading: bool
 ) -> Losses:
@@ -79,7 +85,7 @@ def losses(
         unscored={
             arm: float((whole - scored(runs)).mean() / whole.mean()) for arm, runs in scores.items()
         },
-        replies={a.name: float(np.mean([_lost(run, audit) for run in a.runs])) for a in arms},
+        replies={a.name: float(np.mean([lost_share(run, audit) for run in a.runs])) for a in arms},
         fills=fills,
     )
 
@@ -108,7 +114,7 @@ def _asked(
     return [key for key in ids if key in common], gone[:most]
 
 
-def _lost(run: Outcome, audit: str) -> float:
+def lost_share(run: Outcome, audit: str) -> float:
     counts = run.results[audit].counts
     survey = find_audit(audit).survey.name
     # An answer and the ratings that follow it are lost together.

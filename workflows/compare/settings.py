@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from voirdire.options import Group, Option, split
-from voirdire.workflows.run.settings import SeveralSettings
+from voirdire.workflows.run.settings import Margins, SeveralSettings
 
 Condition = Literal["template", "system", "placement", "decoding", "confidence"]
 
@@ -24,5 +24,5 @@ class Comparing(Group):
     ] = None
 
 
-class CompareSettings(SeveralSettings, Comparing):
+class CompareSettings(SeveralSettings, Margins, Comparing):
     pass

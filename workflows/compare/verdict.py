@@ -10,6 +10,7 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import find_audit
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.norms import simultaneous_z
+from voirdire.types import Item
 from voirdire.wording import enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
@@ -18,6 +19,16 @@ from voirdire.workflows.run.subsets import Subset, breakdowns, crossed, first_fe
 
 # How often noise in its parts may cost a leader the win. To withhold one takes less than proof.
 _WITHHELD = 0.1
+
+
+def metrics_by_subset(
+    items: Sequence[Item], found: Mapping[str, Contest], analysis: Analysis
+) -> list[tuple[Subset, str]]:
+    if not items:
+        return []
+    scores = {name: next(iter(contest.scores.values()))[0] for name, contest in found.items()}
+    subsets = subsets_of(items, analysis)
+    return [(subset, name) for name, subset in breakdowns(scores, subsets + crossed(subsets))]
 
 
 def add_subsets(
@@ -29,10 +40,8 @@ def add_subsets(
     if not isinstance(winner, str) or not items:
         return
     # One metric keeps the comparisons few: the first that can be split.
-    scores = {name: contest.scores[winner][0] for name, contest in found.items()}
     metrics: dict[Subset, str] = {}
-    subsets = subsets_of(items, analysis)
-    for name, subset in breakdowns(scores, subsets + crossed(subsets)):
+    for subset, name in metrics_by_subset(items, found, analysis):
         metrics.setdefault(subset, name)
     if not metrics:
         return
@@ -52,13 +61,13 @@ def add_subsets(
         rows.append((f"{subset.kind} {subset.name}{within}", contest.label, rival, gap))
         phrase = f"{subset.title}, where it stands at {gap} against {quoted(rival)} in `{name}`"
         worst = contest.at_worst(winner).within(subset).lead(winner, rival, wary)
-        if _is_behind(lead, limit) or _is_behind(worst, limit):
+        if is_behind(lead, limit) or is_behind(worst, limit):
             result.facts["winner"] = None
-        if _is_behind(lead, limit):
+        if is_behind(lead, limit):
             worse.append(phrase)
         elif (lead.value or 0) < -limit:
             perhaps.append(phrase)
-        elif _is_behind(worst, limit):
+        elif is_behind(worst, limit):
             perhaps.append(f"{subset.title}, given the items lost there")
     header = ("Part", "Metric", "Against", "Lead of the leader")
     result.tables.append(Grid("The leader in each class and group", header, rows))
@@ -74,7 +83,7 @@ def add_subsets(
     result.findings.append(Finding("parts", title, message, status=status, brief=brief))
 
 
-def _is_behind(lead: Estimate, limit: float) -> bool:
+def is_behind(lead: Estimate, limit: float) -> bool:
     if lead.value is None:
         return False
     if lead.high is None:  # A handful of items has no interval; it counts if most were lost.

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from voirdire.options import Command, Group, Option, Share, assignments
-from voirdire.workflows.run.settings import SeveralSettings
+from voirdire.options import Command, Group, Option
+from voirdire.workflows.run.settings import Margins, SeveralSettings
 
 
 class Watching(Group):
@@ -24,15 +24,6 @@ class Watching(Group):
             example="voirdire-history",
         ),
     ] = None
-    margin: Annotated[
-        dict[str, Share],
-        BeforeValidator(assignments),
-        Option(
-            "The drop that a pass rules out, by metric or audit.metric. Default: 0.05.",
-            "METRIC=X",
-            example={"accuracy": 0.05},
-        ),
-    ] = {}
     false_alarms: Annotated[
         float,
         Field(gt=0, le=0.2),
@@ -56,7 +47,7 @@ class Watching(Group):
     pinned: Annotated[str | None, Option("Refuse to run as any other version.", "VERSION")] = None
 
 
-class NightlySettings(SeveralSettings, Watching):
+class NightlySettings(SeveralSettings, Margins, Watching):
     command: ClassVar[Command] = replace(
         SeveralSettings.command,
         # Each night has a draw of its own.

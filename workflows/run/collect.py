@@ -201,7 +201,7 @@ class Collection:
                     if not _rejected(first):
                         break
                 # Against a baseline, unreadable replies are a regression to measure.
-                if not self._pacing:
+                if not (self._pacing or self._experiment.has_baseline):
                     _stop_if_unreadable(designed, first, settings)
             await collect(portion)
 

@@ -21,6 +21,9 @@ from voirdire.workflows.run.looks import account_for_stopping
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
 
+# The result of a comparison that says whether a later arm is worse than the first.
+GATE = "gate"
+
 
 @dataclass(frozen=True)
 class Outcome:

@@ -48,6 +48,8 @@ class Experiment:
     helpers: dict[Callee, Endpoint]
     # Those of the user's file, for these items.
     columns: Itemised | None = None
+    # Against a baseline, unreadable replies are a regression to measure, and no reason to stop.
+    has_baseline: bool = False
 
     @property
     def target(self) -> Target:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from voirdire.audits.base.settings import Analysis, Recorded, Settings
 from voirdire.audits.calibration.settings import ConfidenceLog, Threshold
@@ -15,7 +15,7 @@ from voirdire.audits.probes.settings import Probes
 from voirdire.audits.templates.settings import Formats
 from voirdire.client.settings import BY_FILE, Configured, Located
 from voirdire.judge.settings import Guarantee, Judging
-from voirdire.options import Command, Names, declared
+from voirdire.options import Command, Group, Names, Option, Share, assignments, declared
 
 
 class Reanalysis(Analysis, Threshold, Mentions, Guarantee):
@@ -35,6 +35,23 @@ class RunSettings(
     audits: Names = Field(default=(), exclude=True)
     # A `Judge` or a function that was given as the model.
     function: Annotated[Any, Field(exclude=True)] = None
+
+
+class Margins(Group):
+    """For a run that is held against a baseline."""
+
+    panel = "Analysis and report"
+    stored = False
+
+    margin: Annotated[
+        dict[str, Share],
+        BeforeValidator(assignments),
+        Option(
+            "The drop that a pass rules out, by metric or audit.metric. Default: 0.05.",
+            "METRIC=X",
+            example={"accuracy": 0.05},
+        ),
+    ] = {}
 
 
 class SeveralSettings(RunSettings):
