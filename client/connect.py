@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from voirdire.client.engine.room import WithRoom
 from voirdire.client.extras import added_fields, read_headers
 from voirdire.client.prices import listing
+from voirdire.client.providers.chat import OpenAITransport, Poster
 from voirdire.client.providers.credentials import Secrets, public_url, read_key
 from voirdire.client.providers.hosted import HostedModel
 from voirdire.client.providers.negotiation import Negotiation
@@ -108,11 +109,20 @@ def connect(
 
         transport = LiteLLMTransport(target.name, key, headers, negotiation.extras)
     else:
-        from voirdire.client.providers.openai_sdk import Http, OpenAITransport
-
-        transport = OpenAITransport(target.name if base_url else name, Http(base_url, key, headers))
+        http = _http(base_url, key, headers)
+        transport = OpenAITransport(target.name if base_url else name, http)
     secrets = Secrets(key, base_url, headers.values())
     return HostedModel(transport, where(target), secrets, negotiation, timeout, rates or Rates())
+
+
+def _http(base_url: str | None, key: str | None, headers: dict[str, str]) -> Poster:
+    from voirdire.client.providers.direct import DirectHttp, is_direct
+
+    if base_url and is_direct(base_url):
+        return DirectHttp(base_url, key, headers)
+    from voirdire.client.providers.openai_sdk import Http
+
+    return Http(base_url, key, headers)
 
 
 def _load_engine(name: str, extras: Json) -> "EmbeddedModel":

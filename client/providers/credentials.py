@@ -59,6 +59,11 @@ def basic_login(url: str) -> str | None:
     return b64encode(login.encode()).decode() if parts.username else None
 
 
+def authorization(url: str, key: str | None) -> str | None:
+    login = basic_login(url)
+    return f"Bearer {key}" if key else login and f"Basic {login}"
+
+
 def _may_be_key(part: str) -> bool:
     return bool(_KEY_IN_PATH.fullmatch(part)) or (
         len(part) >= _SHORTEST and part in _keys_in_environment()

@@ -7,9 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
-from voirdire.client.providers.credentials import bare_url, basic_login
+from voirdire.client.providers.credentials import authorization, bare_url
 from voirdire.client.providers.faults import CallError
-from voirdire.client.providers.responses import as_sent
 from voirdire.client.providers.wire import Json
 
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "x-stainless-")
@@ -36,9 +35,7 @@ class Http:
             for name in self._client.default_headers:
                 if not name.lower().startswith(_PLAIN_HEADERS):
                     self._headers[name] = openai.omit
-            login = basic_login(base_url)
-            given = f"Bearer {key}" if key else login and f"Basic {login}"
-            self._headers["Authorization"] = given or openai.omit
+            self._headers["Authorization"] = authorization(base_url, key) or openai.omit
         for name, value in (headers or {}).items():
             # The SDK tells names apart by case, and would send both.
             known = (*self._headers, *self._client.default_headers, "Authorization")
@@ -86,17 +83,3 @@ def _call_errors() -> Iterator[None]:
         raise CallError(str(cause) or type(cause).__name__, unreachable=True) from None
     except (ValueError, RecursionError) as error:
         raise CallError(f"The response is not valid JSON: {error}") from None
-
-
-class OpenAITransport:
-    def __init__(self, model: str, http: Http) -> None:
-        self._model, self._http = model, http
-        # Whole, or the SDK joins them to the base anew for each call.
-        self._urls = {path: http.url(path) for path in ("chat/completions", "responses")}
-
-    async def send(self, body: Json) -> object:
-        path, sent = as_sent(body)
-        return await self._http.post(self._urls[path], {"model": self._model, **sent})
-
-    async def close(self) -> None:
-        await self._http.close()

@@ -16,13 +16,40 @@ from fake_server import FakeServer, Say, completion, error
 
 import voirdire
 from voirdire import IncompleteRunError, InputError, ProviderError
-from voirdire.client.providers import retrying
+from voirdire.client.providers import direct, retrying
 
 
 def files_text(folder="run"):
     return "".join(p.read_bytes().decode("latin-1") for p in Path(folder).rglob("*") if p.is_file())
 
 
+@pytest.fixture(params=["direct", "sdk"])
+def way(request, monkeypatch):
+    """A server behind TLS or a proxy is reached through the SDK."""
+    if request.param == "sdk":
+        monkeypatch.setattr(direct, "is_direct", lambda url: False)
+    return request.param
+
+
+either_way = pytest.mark.usefixtures("way")
+
+
+def test_only_plain_http_with_no_proxy_goes_past_the_sdk(monkeypatch):
+    assert direct.is_direct("http://gpu1:8000/v1")
+    assert not direct.is_direct("https://gpu1:8000/v1")
+    monkeypatch.setenv("http_proxy", "http://proxy:3128")
+    monkeypatch.setenv("no_proxy", "gpu2")
+    assert [direct.is_direct(f"http://{host}/v1") for host in ("gpu1", "gpu2")] == [False, True]
+
+
+@pytest.mark.parametrize("status", [302, 307])
+def test_a_server_is_not_followed_elsewhere(server, audit, way, status):
+    server.model = lambda call: web.Response(status=status, headers={"Location": "/elsewhere"})
+    with pytest.raises(voirdire.VoirdireError, match=str(status)):
+        audit("pairwise", limit=5)
+
+
+@either_way
 def test_a_server_gets_no_key_or_account_header(server, audit, routes, monkeypatch, key):
     monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
     monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-private")
@@ -35,6 +62,7 @@ def test_a_server_gets_no_key_or_account_header(server, audit, routes, monkeypat
     assert key not in sent
 
 
+@either_way
 def test_a_server_gets_the_named_key_and_the_name_as_typed(server, audit, monkeypatch):
     monkeypatch.setenv("MINE", "secret-value\n")
     audit("pairwise", limit=1, model="openai/gpt-oss", base_url=server.url, api_key_env="MINE")
@@ -58,6 +86,7 @@ def test_an_echoed_key_is_never_stored_or_shown(server, audit, vendor, key):
     assert key not in "".join(traceback.format_exception(refusal.value))
 
 
+@either_way
 def test_a_key_in_the_url_is_sent_but_not_stored(server, audit):
     url = server.url.replace("//", "//me:password123@") + "?key=querysecret"
     audit("pairwise", limit=1, model="m", base_url=url, out="run")
@@ -146,19 +175,20 @@ def test_a_redirect_is_not_followed(server, audit, vendor):
     assert not elsewhere.calls
 
 
-def test_a_key_in_the_path_reaches_no_file_log_or_message(server, audit, caplog):
+def test_a_key_in_the_path_reaches_no_file_log_or_message(server, audit, caplog, way):
     secret = "Zx81kQ0pLm44tRw9ab"
     caplog.set_level(logging.DEBUG)
     with pytest.raises(InputError) as refusal:  # The server knows no such path.
         audit("pairwise", model="m", base_url=f"{server.root}/{secret}/v1?key=other%2Fsecret")
     ours = "".join(r.getMessage() for r in caplog.records if not r.name.startswith("aiohttp"))
-    assert "[hidden]" in ours
+    assert "[hidden]" in ours or way == "direct"
     stored = voirdire.dry_run("pairwise", limit=1, model="m", base_url=f"{server.root}/{secret}/v1")
     shown = ours + str(refusal.value) + stored.experiment.manifest.model_dump_json()
     assert secret not in shown
     assert "Fsecret" not in shown
 
 
+@either_way
 def test_an_echoed_login_is_hidden(server, audit):
     server.model = lambda call: f"{call.headers['authorization']} [[A]]"
     audit(
@@ -232,6 +262,7 @@ def test_the_legacy_logprob_shape_is_read(server, audit):
     assert found["metrics"]["mean_confidence"]["value"] == pytest.approx(0.8)
 
 
+@either_way
 def test_an_unreachable_server_is_named(audit, routes, monkeypatch):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
