@@ -24,7 +24,7 @@ from voirdire.wording import counted, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
-from voirdire.workflows.run.looks import checks_of, decided, ladder_of
+from voirdire.workflows.run.looks import checks_of, decided, ladder_of, newly_reached
 from voirdire.workflows.run.manifest import Sitting
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload
@@ -160,6 +160,7 @@ class Collection:
         """The manifest keeps each look as it begins, and a resume takes up from there."""
         manifest = self._experiment.manifest
         part = manifest.parts[name]
+        records = self._folder.records[name]
         ladder = ladder_of(part.survey, items)
         settings = self._experiment.settings
         stride = BATCH_STRIDE if settings.batch or settings.by_file else 1
@@ -171,9 +172,13 @@ class Collection:
                 self._last_look[name] = results
                 return
             self._watcher.analyzed(decided(results, part.survey, further))
+            added = newly_reached(items, part.survey, further)
             part.survey = further
             manifest.store(self._folder)
-            yield further.asked(items)
+            planned = further.adapted(records)
+            yield added
+            if further.adapted(records) != planned:
+                yield further.asked(items)
 
     async def _survey(self, calls: Collector, name: str) -> None:
         part = self._experiment.manifest.parts[name]

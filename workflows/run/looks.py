@@ -31,6 +31,13 @@ def at_first_look(survey: Survey, items: Sequence[Item], setup: Setup) -> Survey
     return survey.reaching(ladder.start(earlier or {}))
 
 
+def newly_reached(items: Sequence[Item], before: Survey, after: Survey) -> list[Item]:
+    """Those that any strand gains. To plan the others again would cost more than the look."""
+    ends = [(at.cutoff, (after.reach or {})[k].cutoff) for k, at in (before.reach or {}).items()]
+    ranks = ((item, before.rank(item)) for item in items)
+    return [item for item, rank in ranks if any(old <= rank < new for old, new in ends)]
+
+
 def checks_of(results: Mapping[str, Result]) -> list[Finding]:
     return [check for result in results.values() for check in result.checks]
 
