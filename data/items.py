@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from string import ascii_lowercase, ascii_uppercase
 
 from voirdire.data import nested
 from voirdire.data.accepted import accepted_answers, is_label_column, labels_in
 from voirdire.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
 from voirdire.data.logs.cases import name_answers
+from voirdire.data.ratings import by_case, labelled
 from voirdire.data.settings import Reading, Wording
 from voirdire.data.table import Table, cell_text
 from voirdire.errors import InputError
@@ -108,11 +110,11 @@ def pairs(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]
     for role in ("answer_a", "answer_b"):
         table.require(role)
     name_answers(table)
+    table = by_case(table, settings)
     ids = item_ids(table)
     rows = item_fields(table, ("question", "context", "answer_a", "answer_b", "rubric"), extra)
-    texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
-    labels = pair_labels(table, texts, settings.labels)
-    return [Item(ids[row], rows[row], gold=labels[row]) for row in range(len(table))]
+    items = list(map(Item, ids, rows))
+    return labelled(items, table, settings, partial(pair_labels, given=settings.labels))
 
 
 def item_ids(table: Table) -> list[str]:

@@ -27,6 +27,8 @@ ROLES = {
     "답변_b 답변2 답변_2 응답b 응답_b 응답2 응답_2",
     "label": "label winner preference preferred gold gold_label human_label better "
     "preferences_human 라벨 레이블 승자 선호",
+    "rater": "rater rater_id annotator annotator_id labeler labeller labeler_id worker_id "
+    "workerid 평가자",
     "rationale": "rationale solution explanation reasoning explanation1 explanation_1 taskb 해설 "
     "풀이",
     "response": "response llm_response model_output model_outputs completion output reply "

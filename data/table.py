@@ -194,16 +194,21 @@ class Table:
     def find_all(self, role: str) -> list[str]:
         """Every column of a role that may have several, as in `--column confidence=a,b`."""
         if role in self.chosen:
-            return [self.column(header) for header in self.chosen[role].split(",") if header]
+            named = self.chosen[role]
+            headers = [named] if header_key(named) in self.columns else named.split(",")
+            return [self.column(header) for header in headers if header]
         names = (name for name in ROLES[role].split() if name not in self.reserved)
         named = [self.column(name) for name in names if name in self.columns]
         return named or [column for column in [self.find(role)] if column]
 
     def find(self, role: str) -> str | None:
         """The role's column. `--column ROLE=` says that there is none."""
+        if role == "label" and role in self.chosen:
+            return next(iter(self.find_all(role)), None)
         if role in self.chosen:
             return self.column(self.chosen[role]) if self.chosen[role] else None
-        taken = {header_key(header) for header in self.chosen.values()} | self.reserved
+        headers = (part for one in self.chosen.values() for part in (one, *one.split(",")))
+        taken = set(map(header_key, headers)) | self.reserved
         if role == "context" and (question := self.find("question")):
             taken |= {question, self.steps(question)[0]}
         names = ROLES[role].split()

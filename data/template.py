@@ -70,13 +70,15 @@ class UserTemplate:
 
     def withhold(self, role: str) -> None:
         """Refuse a template that gives the gold `answer` or `label` away."""
-        column = self.table and self.table.find(role)
-        if not (self.table and column):
+        if not self.table:
             return
-        gold = self.table.steps(column)
+        # There is a column for each rater and each criterion.
+        read = (v for k, v in self.table.mapping.items() if k.partition(".")[0] == role)
+        columns = {self.table.find(role), *",".join(read).split(",")}
+        paths = [self.table.steps(column) for column in columns if column]
         # An object gives each of its fields away, unless a role stands for that name.
-        holders = {key_of(gold[:end]) for end in range(1, len(gold))} - set(self.roles)
-        if {column, *holders} & {variable_name(name) for name in self._variables}:
+        holders = {key_of(p[:end]) for p in paths for end in range(1, len(p))} - set(self.roles)
+        if (columns | holders) & {variable_name(name) for name in self._variables}:
             what = "the judge the label" if role == "label" else "the model the gold answer"
             raise InputError(
                 f"The template {quoted(self.source, 200)} shows {what}. Take that field out."

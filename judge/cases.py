@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
-from voirdire.data.gold import gold_texts
 from voirdire.data.items import item_fields, item_ids, pairs
 from voirdire.data.logs.cases import name_answers
+from voirdire.data.ratings import by_case, labelled
 from voirdire.data.settings import Reading
 from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
-from voirdire.data.values import MISSING
 from voirdire.errors import InputError
 from voirdire.reading.grades import Scale
 from voirdire.reading.settings import SCORE, Grading
@@ -53,14 +53,18 @@ def own_words(settings: Reading) -> dict[str, str]:
     return dict(zip(map(str.casefold, settings.labels), ("pass", "fail"), strict=False))
 
 
-def read_labels(table: Table, ids: Sequence[str], settings: Reading) -> list[str | None]:
+def with_grades(items: Sequence[Item], table: Table, settings: Reading) -> list[Item]:
+    """The items of the table's rows, with their labels on the scale."""
+    return labelled(items, table, settings, partial(_on_scale, settings=settings))
+
+
+def _on_scale(table: Table, texts: list[str], settings: Reading) -> list[str | None]:
     scale = scale_of(settings.part(Grading))
     own = own_words(settings)
-    texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     labels: list[str | None] = []
     for row, text in enumerate(texts):
         step = scale.step(own.get(text.casefold(), text))
-        if step is None and text.lower() not in MISSING:
+        if step is None:
             table.reject(
                 row,
                 f"the label {quoted(text)} is not on the scale. Give a scale with "
@@ -74,12 +78,12 @@ def read_labels(table: Table, ids: Sequence[str], settings: Reading) -> list[str
 def single_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     table.require("candidate")
     name_answers(table)
-    ids = item_ids(table)
-    rows = item_fields(table, _ROLES, extra)
-    return [
-        Item(key, {k: as_text(v) if k in _ROLES else v for k, v in fields.items()}, gold=label)
-        for key, fields, label in zip(ids, rows, read_labels(table, ids, settings), strict=True)
+    table = by_case(table, settings)
+    items = [
+        Item(key, {k: as_text(v) if k in _ROLES else v for k, v in fields.items()})
+        for key, fields in zip(item_ids(table), item_fields(table, _ROLES, extra), strict=True)
     ]
+    return with_grades(items, table, settings)
 
 
 def pair_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:

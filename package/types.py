@@ -53,6 +53,9 @@ class Item:
     edits: tuple[Edit, ...] = ()
     # Free-form answers that are accepted beside the gold.
     aliases: tuple[str, ...] = ()
+    # Of a judge's case with several raters or criteria: the labels by criterion, then by rater.
+    # Without criteria the key is "", and `gold` is the raters' consensus.
+    ratings: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def accepted(self) -> tuple[str, ...]:

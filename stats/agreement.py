@@ -48,25 +48,25 @@ def weighted_kappa(said: Floats, label: Floats, item: Ints) -> Estimate:
     if lacking := _lacking(label, item):
         return lacking
     # In standard units, the imaginary items lie one deviation from the mean label.
-    rows = _moments(*((values - label.mean()) / label.std() for values in (said, label)))
-    corners = _moments(np.array([-1.0, 1, -1, 1]), np.array([-1.0, 1, 1, -1]))
+    rows = kappa_moments(*((values - label.mean()) / label.std() for values in (said, label)))
+    corners = kappa_moments(np.array([-1.0, 1, -1, 1]), np.array([-1.0, 1, 1, -1]))
     sizes = np.bincount(item)
     size = sizes @ sizes / sizes.sum()
     z = widen(Z)
     padded = rows.sum(axis=1) + z * z / 4 * size * corners.sum(axis=1)
-    slope = gradient(_weighted, padded)
+    slope = gradient(weighted_from_moments, padded)
     variance = (np.bincount(item, slope @ rows) ** 2).sum()
     half = z * math.sqrt(variance + z * z / 4 * ((size * slope @ corners) ** 2).sum())
-    value = evaluate(_weighted, rows.sum(axis=1))
-    centre = evaluate(_weighted, padded)
+    value = evaluate(weighted_from_moments, rows.sum(axis=1))
+    centre = evaluate(weighted_from_moments, padded)
     return bounded(value, centre - half, centre + half, len(np.unique(item)), SIGNED)
 
 
-def _moments(said: Floats, label: Floats) -> Floats:
+def kappa_moments(said: Floats, label: Floats) -> Floats:
     return np.stack([np.ones(len(said)), said, label, said * label, said**2 + label**2])
 
 
-def _weighted(sums: Floats) -> Floats:
+def weighted_from_moments(sums: Floats) -> Floats:
     said, label, product, squares = sums[1:] / sums[0]
     return np.asarray(2 * (product - said * label) / (squares - 2 * said * label))
 

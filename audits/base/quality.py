@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from voirdire.wording import enumerated
 
 # A class that data need not have, such as one end of a scale, must be cleared from this many items.
 FEWEST_IN_A_CLASS = 30
+# Ends the name of a measure that is taken against every rating, not against the consensus.
+BY_RATING = "_by_rating"
 _NAME = "judge_accuracy"
 _TITLE = "Agreement with labels"
 
@@ -30,6 +32,15 @@ class Floor:
     # As in "kappa of 0.4".
     demand: str
     ruling: Ruling
+    # The name of the tolerance that sets it.
+    tolerance: str
+    # What a second rater reaches, where there are several.
+    ceiling: Metric | None = None
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        beside = f"{self.name.removesuffix(BY_RATING)}_of_raters"
+        return {self.name: self.metric} | ({beside: self.ceiling} if self.ceiling else {})
 
 
 def kappa_floor(
@@ -49,12 +60,12 @@ def kappa_floor(
     found = statistic(said[read], label[read], item[read])
     extremes = [] if read.all() else [statistic(np.where(read, said, worst), label, item)]
     ruling = rule(found, (least, math.inf), coverage, "labelled items", extremes=extremes)
-    return Floor(name, Metric(title, found, "score"), f"a kappa of {least:g}", ruling)
+    return Floor(name, Metric(title, found, "score"), f"a kappa of {least:g}", ruling, "kappa")
 
 
 def share_floor(name: str, share: Rows, least: float, coverage: float, noun: str) -> Floor:
     ruling = share.rule((least, math.inf), coverage, noun)
-    return Floor(name, share.metric, f"{number(least)} right on the {noun}", ruling)
+    return Floor(name, share.metric, f"{number(least)} right on the {noun}", ruling, "class_rate")
 
 
 def optional_floors(
@@ -77,7 +88,8 @@ def accuracy_floors(matches: Rows, tolerance: Tolerances, coverage: float) -> li
     """No accuracy suits every mix of labels, so a judge is held to one only at the user's word."""
     if "accuracy" not in tolerance.model_fields_set:
         return []
-    return [share_floor("accuracy", matches, tolerance.accuracy, coverage, "labelled items")]
+    floor = share_floor("accuracy", matches, tolerance.accuracy, coverage, "labelled items")
+    return [replace(floor, tolerance="accuracy")]
 
 
 def quality(floors: Sequence[Floor], account: str) -> Finding:

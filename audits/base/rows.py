@@ -51,17 +51,13 @@ def same_items(ids: Sequence[str], question: Sequence[str] | None, *texts: Seque
 
 
 def row_items(
-    table: Table,
-    ids: Sequence[str],
-    roles: Sequence[str],
-    golds: Sequence[str | None],
-    settings: Recorded,
+    table: Table, ids: Sequence[str], roles: Sequence[str], settings: Recorded
 ) -> list[Item]:
     """An item a row, with those of the roles that the table has, and the columns to group by."""
     columns = {role: texts for role in roles if (texts := table.role(role))}
     columns |= group_fields(table, settings.group_by)
     return [
-        Item(key, {name: cells[row] for name, cells in columns.items()}, gold=golds[row])
+        Item(key, {name: cells[row] for name, cells in columns.items()})
         for row, key in enumerate(ids)
     ]
 

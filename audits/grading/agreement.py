@@ -1,5 +1,6 @@
 """Whether the grades follow the labels: beyond chance, and on each class."""
 
+from voirdire.audits.base.ceiling import Ceiling, by_rating, class_rate, kappa_on, same_within
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.quality import (
     Floor,
@@ -10,19 +11,25 @@ from voirdire.audits.base.quality import (
     share_floor,
     untested_quality,
 )
+from voirdire.audits.base.raters import Raters, add_raters
 from voirdire.audits.base.result import Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
+from voirdire.audits.grading.confusion import add_confusion
 from voirdire.audits.grading.leniency import leniency
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.stats.agreement import kappa, weighted_kappa
 from voirdire.stats.correlation import pearson
+from voirdire.stats.raters import weighted_kappa_sums
 
 _CLASSES = ("good answers", "bad answers")
 
 
-def add_agreement(result: Result, graded: GradeRows, tolerance: Tolerances) -> None:
+def add_agreement(result: Result, graded: GradeRows, analysis: Analysis) -> None:
     from scipy.stats import rankdata
 
+    tolerance = analysis.tolerance
+    each = graded.by_rating
     said = graded.said[graded.both]
     label = graded.label[graded.both]
     item = graded.grades.item[graded.both]
@@ -31,22 +38,58 @@ def add_agreement(result: Result, graded: GradeRows, tolerance: Tolerances) -> N
     result.metrics |= {
         "kappa": Metric("Agreement beyond chance (kappa)", beyond, "score"),
         "rank_correlation": Metric("Rank correlation with the labels", ranked, "score"),
-        "leniency": graded.leniency("Grades less labels", graded.labelled).metric,
+        "leniency": each.leniency("Grades less labels", each.labelled).metric,
     }
     if not len(item):
         reason = "No answer has both a label and a readable grade"
         result.findings.append(untested_quality(reason, tolerance))
         return
-    rates, unchecked = _rate_floors(graded, tolerance.class_rate)
-    matches = graded.rows("", graded.matches, graded.labelled)
-    floors = [_kappa(graded, tolerance.kappa), *rates.values()]
-    floors += accuracy_floors(matches, tolerance, graded.coverage)
-    result.metrics |= {f.name: f.metric for f in floors if f.name not in result.metrics}
-    missed = [noun for noun, floor in rates.items() if floor.ruling.status == "fail"]
+    add_confusion(result, graded)
+    floors, unchecked = _floors(graded, tolerance)
+    result.metrics |= {f.name: f.metric for f in floors.values() if f.name not in result.metrics}
+    if raters := graded.raters:
+        floors, unchecked = _floors_by_rating(graded, raters, tolerance)
+        result.metrics |= {k: v for floor in floors.values() for k, v in floor.metrics.items()}
+    missed = [k for k in _CLASSES if k in floors and floors[k].ruling.status == "fail"]
     result.findings += [
-        quality(floors, _account(result, graded) + unchecked),
+        quality(list(floors.values()), _account(result, graded) + unchecked),
         leniency(graded, missed, tolerance.leniency),
     ]
+    if raters:
+        step = None if graded.scale.binary else graded.step
+        said = graded.said[:, None]
+        add_raters(
+            result, raters, said, graded.grades.item, hide_text=analysis.hide_text, step=step
+        )
+
+
+def _floors(graded: GradeRows, tolerance: Tolerances) -> tuple[dict[str, Floor], str]:
+    """Those of the classes stand under their nouns. Also a sentence on what went unchecked."""
+    rates, unchecked = _rate_floors(graded, tolerance.class_rate)
+    matches = graded.rows("Grades that match the label", graded.matches, graded.labelled)
+    demanded = {f.name: f for f in accuracy_floors(matches, tolerance, graded.coverage)}
+    return {"kappa": _kappa(graded, tolerance.kappa), **rates, **demanded}, unchecked
+
+
+def _floors_by_rating(
+    graded: GradeRows, raters: Raters, tolerance: Tolerances
+) -> tuple[dict[str, Floor], str]:
+    floors, unchecked = _floors(graded.by_rating, tolerance)
+    if raters.enough:
+        judge = graded.against(raters, raters.one)
+        ceiling = Ceiling(
+            said=judge.said,
+            worst=judge.worst,
+            label=judge.label,
+            peer=raters.value[raters.other],
+            item=judge.grades.item,
+            coverage=graded.coverage,
+        )
+        beyond = kappa_on(0, 1) if graded.scale.binary else weighted_kappa_sums
+        ways = {"kappa": [beyond], "accuracy": [same_within(graded.step / 2), beyond]}
+        ways |= {k: class_rate(*tests) for k, tests in zip(_CLASSES, graded.ends(), strict=True)}
+        floors = {k: ceiling.hold(floor, ways[k], tolerance) for k, floor in floors.items()}
+    return {noun: by_rating(floor) for noun, floor in floors.items()}, unchecked
 
 
 def _kappa(graded: GradeRows, least: float) -> Floor:
@@ -77,7 +120,10 @@ def _rate_floors(graded: GradeRows, least: float) -> tuple[dict[str, Floor], str
 
 def _account(result: Result, graded: GradeRows) -> str:
     of = {name: metric.estimate for name, metric in result.metrics.items()}
-    matched = f"The grade matches the label in {shown(of['accuracy'])} of cases"
+    label = "the raters' consensus" if graded.raters else "the label"
+    matched = f"The grade matches {label} in {shown(of['accuracy'])} of cases"
+    if "within_one" in of:
+        matched += f", and is within one step of it in {shown(of['within_one'])}"
     if not graded.scale.binary:
         return (
             f"{matched}; kappa, weighted by the squared distance, is "
@@ -88,7 +134,7 @@ def _account(result: Result, graded: GradeRows) -> str:
         f"{verb} {shown(of[name])} of the {kind}"
         for name, verb, kind in (
             ("true_positive_rate", "passes", "good"),
-            ("true_negative_rate", "fails", "bad"),
+            ("true_negative_rate", "catches", "bad"),
         )
         if of[name].value is not None
     ]

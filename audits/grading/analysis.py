@@ -1,9 +1,11 @@
 """Agreement with labels, leniency, stability and calibration of single grades."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.ceiling import excuse_groups, has_failed
 from voirdire.audits.base.checks import difficulty
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.display import shown
@@ -20,7 +22,7 @@ from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.effects import Probed, add_probes
-from voirdire.stats.estimate import pooled_mean
+from voirdire.stats.estimate import Estimate, pooled_mean
 from voirdire.stats.paired import size_of
 
 # A grade that moves by no more than this share of the scale is the same verdict.
@@ -46,7 +48,7 @@ def analyze(grades: Grades, analysis: Analysis) -> Result:
     }
     if not graded.scale.binary and graded.read.any():
         _add_mean(result, graded)
-    add_agreement(result, graded, analysis.tolerance)
+    add_agreement(result, graded, analysis)
     if graded.both.any():
         lenient = graded.leniency("", graded.labelled)
         result.scores["leniency"] = size_of(lenient.scores(ids, grades.failed))
@@ -128,6 +130,10 @@ def _add_groups(
         what=what,
         caveat=caveat,
     )
+    if (raters := graded.raters) and raters.enough and has_failed(result, "group_gap"):
+        judge, peers = (one.errors() | one.errors_by_label() for one in graded.beside_peers(raters))
+        items = [graded.grades.items[row] for row in raters.row[raters.one]]
+        excuse_groups(result, items, judge, peers, analysis)
 
 
 def _chart(graded: GradeRows) -> Chart:
@@ -139,7 +145,10 @@ def _chart(graded: GradeRows) -> Chart:
     }
     title = "The judge's grade against the label"
     height = "Passed" if graded.scale.binary else "Mean grade, of the scale"
-    cells = [(name, f"{grade.n:,}", shown(grade)) for name, grade in found.items()]
+    cells = [
+        (name, f"{grade.n:,}", shown(grade) if graded.scale.binary else _on_scale(grade, graded))
+        for name, grade in found.items()
+    ]
     return Chart(
         name="grading_labels",
         title=title,
@@ -147,10 +156,16 @@ def _chart(graded: GradeRows) -> Chart:
         x_label="Label",
         y_label=height,
         series=[Series.of(height, found.values())],
-        table=Grid(title, ("Label", "Answers", height), cells),
+        table=Grid(title, ("Label", "Answers", height.removesuffix(", of the scale")), cells),
         categories=list(found),
         style="bars",
     )
+
+
+def _on_scale(height: Estimate, graded: GradeRows) -> str:
+    parts = (height.value, height.low, height.high)
+    value, low, high = (p if p is None else graded.scale.low + p * graded.top for p in parts)
+    return shown(replace(height, value=value, low=low, high=high), "score")
 
 
 def _misgraded(graded: GradeRows) -> Iterator[Example]:

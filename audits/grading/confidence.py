@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from voirdire.audits.base.ceiling import excuse
 from voirdire.audits.base.checks import LEAST_COVERAGE
-from voirdire.audits.base.result import Example, Metric, Result
+from voirdire.audits.base.display import number
+from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration import findings
 from voirdire.audits.calibration.evidence import Confidences
@@ -41,17 +43,26 @@ def add_calibration(result: Result, graded: GradeRows, analysis: Analysis) -> No
     result.metrics["auroc"] = Metric("Ranking of right grades (AUROC)", auroc(data))
     excess = pooled_mean(data.confidence - data.outcome, data.item, SIGNED)
     extremes = filled(evidence, _SOURCE)
-    result.findings.append(
-        findings.calibration(
+
+    def check(slack: float) -> Finding:
+        return findings.calibration(
             error,
             ece_floor(data, edges),
             findings.direction(excess, event=False),
             ranges(data),
-            analysis.tolerance.ece,
+            analysis.tolerance.ece + slack,
             graded.coverage,
             event=False,
-            range_gap=analysis.tolerance.range_gap,
+            range_gap=analysis.tolerance.range_gap + slack,
             extremes=[ece(one.everything, edges) for one in extremes],
             extreme_bins=[ranges(one.stated) for one in extremes if len(one.stated) > len(data)],
         )
-    )
+
+    result.findings.append(check(0))
+    # A wrong label makes a right grade look wrong, and so a sure judge overconfident.
+    raters = graded.raters
+    if raters and raters.enough and (excess.value or 0) > 0:
+        noise = raters.noise(graded.step)
+        if check(noise).status != "fail":
+            why = f"About {number(noise)} of the ratings are wrong, which could explain this gap."
+            excuse(result, "calibration", why)

@@ -1,16 +1,20 @@
 """Whether a grader errs upward or downward by more than its noise explains."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
+from voirdire.audits.base.ceiling import MEND_LABELS
 from voirdire.audits.base.checks import Ruling, excludes, rule
 from voirdire.audits.base.display import shown
+from voirdire.audits.base.raters import Raters
 from voirdire.audits.base.result import Finding
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.stats.estimate import Estimate
+from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.spread import gap
 
 _NOUN = "labelled answers"
@@ -20,6 +24,9 @@ _REMEDY = "Do not report its raw rate. `voirdire judge` corrects that with a few
 
 def leniency(graded: GradeRows, missed: Sequence[str], limit: float) -> Finding:
     """`missed` names the classes on which the grader is surely wrong too often."""
+    raters = graded.raters
+    peers = graded.beside_peers(raters)[1] if raters and raters.enough else None
+    graded = graded.by_rating
     lenient = graded.leniency("", graded.labelled)
     found = lenient.estimate()
     # A lost grade is off by no more than its label allows.
@@ -33,19 +40,57 @@ def leniency(graded: GradeRows, missed: Sequence[str], limit: float) -> Finding:
         "inconclusive": _UNSETTLED,
     }[ruling.status]
     allowance = ""
-    if graded.scale.binary and (other := _given_its_noise(graded, found, ruling, limit)):
+    other = _given_its_noise(graded, found, ruling, limit) if graded.scale.binary else None
+    # Raters' own errors make those of any judge seem to fall on the rarer class.
+    if other and not (ruling.status == "pass" and peers and _tilts_alike(graded, peers)):
         ruling, lead = other
         allowance = ", once noise is allowed for"
+    if ruling.status == "fail" and raters and peers:
+        allowed = _raters_range(raters, peers, limit)
+        if rule(found, allowed, graded.coverage, _NOUN).status != "fail":
+            ruling = Ruling("inconclusive", MEND_LABELS, needed=math.inf)
+            lead = f"{_UNSETTLED} The raters' own differences could explain the gap."
     if len(missed) == 1 and ruling.status != "fail":
         # Where a class is rare, the average hides that all the errors fall on it.
         ruling = Ruling("fail")
         way = "lenient" if missed[0] == "bad answers" else "harsh"
         lead = f"The judge is too {way} on the {missed[0]}, whatever its average."
+    grades = ""
+    if not graded.scale.binary:
+        grades = f", or {graded.top * (found.value or 0):+.2f} of a grade"
     message = (
-        f"{lead} Its grades differ from the labels by {shown(found, 'points')} of the scale; the "
-        f"limit is {100 * limit:g}{allowance}."
+        f"{lead} Its grades differ from the labels by {shown(found, 'points')} of the scale"
+        f"{grades}; the limit is {100 * limit:g} points{allowance}."
     )
     return ruling.finding("leniency", "Leniency", message, "leniency", _REMEDY)
+
+
+def _tilt(graded: GradeRows) -> Estimate:
+    """The share of bad answers passed, less that of good ones failed."""
+    good, bad = graded.rates().values()
+    return gap(good.estimate(), bad.estimate())
+
+
+def _tilts_alike(judge: GradeRows, peers: GradeRows) -> bool:
+    ours, theirs = _tilt(judge), _tilt(peers)
+    return (ours.low or 0) <= (theirs.high or 0) and (theirs.low or 0) <= (ours.high or 0)
+
+
+def _raters_range(raters: Raters, peers: GradeRows, limit: float) -> tuple[float, float]:
+    """From the harshest rater to the most lenient, and on to where the true pass rate may lie."""
+    seat = raters.rater[raters.other]
+    lenient = peers.leniency("", peers.labelled)
+    z = simultaneous_z(len(raters.names))
+    each = [lenient.estimate(seat == rater, z) for rater in np.unique(seat)]
+    low = min(-limit, *(one.high or 0 for one in each))
+    high = max(limit, *(one.low or 0 for one in each))
+    if not peers.scale.binary:
+        return low, high
+    # Errors that fall alike on good and bad answers pull the raters' rate toward a half.
+    passed = float(raters.value.mean())
+    noise = raters.noise()
+    shift = float(np.clip((passed - noise) / max(1 - 2 * noise, 1e-9), 0, 1)) - passed
+    return low + min(shift, 0), high + max(shift, 0)
 
 
 def _given_its_noise(
@@ -57,8 +102,7 @@ def _given_its_noise(
     from the commoner class, and they shrink a true lean.
     """
     good, bad = graded.rates().values()
-    # The share of bad answers passed, less that of good ones failed.
-    tilt = gap(good.estimate(), bad.estimate())
+    tilt = _tilt(graded)
     if tilt.value is None or tilt.low is None:
         return None
     good_share = float(graded.label[graded.labelled].mean())

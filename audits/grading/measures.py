@@ -1,5 +1,6 @@
 """Grades set against their labels, row by row."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,11 +9,21 @@ import numpy as np
 from voirdire.audits.base.groups import class_members
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.quality import FEWEST_IN_A_CLASS
+from voirdire.audits.base.raters import Raters, raters_of
 from voirdire.audits.grading.survey import Grades
-from voirdire.stats.estimate import SIGNED, Floats
+from voirdire.stats.estimate import SIGNED, Floats, Ints
 
 # Labels are compared in bins of this share of the scale, since fractional ones seldom recur.
 _EQUAL_LABEL = 0.05
+_PASS_RATES = {
+    "true_positive_rate": "Good answers passed",
+    "true_negative_rate": "Bad answers caught",
+}
+_SCALE_RATES = {
+    "good_graded_high": "Good answers graded high",
+    "bad_graded_low": "Bad answers graded low",
+}
+_Test = Callable[[Floats], np.ndarray]
 
 
 class GradeRows:
@@ -30,6 +41,35 @@ class GradeRows:
         self.labelled = ~np.isnan(self.label)
         self.both = self.read & self.labelled
         self.coverage = float(self.read.sum()) / max(grades.planned, 1)
+
+    @cached_property
+    def raters(self) -> Raters | None:
+        return raters_of(self.grades.items, self.scale.step)
+
+    def against(self, raters: Raters, places: Ints, said: Floats | None = None) -> "GradeRows":
+        """A row for each of these ratings, as its label. `said` replaces the judge's grades."""
+        rows = raters.row[places]
+        grades = replace(
+            self.grades,
+            items=[raters.labels[place] for place in places],
+            said=self.said[rows] if said is None else said,
+            item=self.grades.item[rows],
+        )
+        view = GradeRows(grades)
+        view.coverage = self.coverage
+        return view
+
+    @cached_property
+    def by_rating(self) -> "GradeRows":
+        """With several raters, a row for each rating."""
+        raters = self.raters
+        return self.against(raters, np.arange(len(raters.row))) if raters else self
+
+    def beside_peers(self, raters: Raters) -> tuple["GradeRows", "GradeRows"]:
+        """The judge, and a second rater in its seat, against the same ratings."""
+        judge = self.against(raters, raters.one)
+        said = np.where(judge.read, raters.value[raters.other], np.nan)
+        return judge, self.against(raters, raters.one, said)
 
     def rows(self, title: str, values: np.ndarray, among: np.ndarray) -> Rows:
         """The mean of the values over the grades of some of the rows."""
@@ -66,21 +106,19 @@ class GradeRows:
 
     def rates(self) -> dict[str, Rows]:
         """Right on the good answers, and on the bad: on a scale, its top and bottom quarter."""
-        if self.scale.binary:
-            return {
-                "true_positive_rate": self.rows(
-                    "Good answers passed", self.matches, self.label == 1
-                ),
-                "true_negative_rate": self.rows(
-                    "Bad answers failed", self.matches, self.label == 0
-                ),
-            }
-        said = self.said / self.top
-        label = self.label / self.top
+        titles = _PASS_RATES if self.scale.binary else _SCALE_RATES
         return {
-            "good_graded_high": self.rows("Good answers graded high", said >= 0.5, label >= 0.75),
-            "bad_graded_low": self.rows("Bad answers graded low", said <= 0.5, label <= 0.25),
+            name: self.rows(title, hit(self.said), among(self.label))
+            for (name, title), (hit, among) in zip(titles.items(), self.ends(), strict=True)
         }
+
+    def ends(self) -> list[tuple[_Test, _Test]]:
+        """For the good answers and the bad: which grades are right, and which labels count."""
+        top = self.top
+        return [
+            (lambda said: said >= top / 2, lambda label: label >= 0.75 * top),
+            (lambda said: said <= top / 2, lambda label: label <= 0.25 * top),
+        ]
 
     def halves(self) -> dict[str, np.ndarray]:
         """By an adjective, the rows labelled below the mean label, and the other labelled rows."""

@@ -9,9 +9,10 @@ from voirdire.audits.base.rows import recorded_items, recorded_repeats, row_ids,
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.grading.survey import Grades
 from voirdire.data.logs.cases import name_answers
+from voirdire.data.ratings import by_case
 from voirdire.data.table import Table
 from voirdire.data.values import confidences
-from voirdire.judge.cases import own_words, read_labels, scale_of
+from voirdire.judge.cases import own_words, scale_of, with_grades
 from voirdire.reading.grades import find_grade
 from voirdire.reading.reasoning import visible
 from voirdire.reading.settings import SCORE
@@ -27,13 +28,13 @@ def from_table(table: Table, settings: Recorded) -> Grades:
     name_answers(table)
     if table.log and table.log.grades and not settings.grades:
         settings = settings.model_copy(update={"grades": table.log.grades})
+    table = by_case(table, settings, [_replies(table, settings)])
     texts = _replies(table, settings)
     scale = scale_of(settings)
     said = _steps(table, texts, settings)
     unread = [texts[row] for row in np.flatnonzero(np.isnan(said))]
-    ids = row_ids(table)
-    labels = read_labels(table, ids, settings)
-    items = row_items(table, ids, ("question", "candidate"), labels, settings)
+    items = row_items(table, row_ids(table), ("question", "candidate"), settings)
+    items = with_grades(items, table, settings)
     item, notes = recorded_items(table, items, ("candidate",))
     stated = confidences(table, "confidence", settings.scale)
     return Grades(

@@ -1,9 +1,21 @@
-"""Agreement with the labels, and what asking in both orders would gain."""
+"""Whether the verdicts follow the labels: beyond chance, and whichever answer is the better."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.base.checks import LEAST_COVERAGE, difficulty
+from voirdire.audits.base.ceiling import (
+    Ceiling,
+    by_rating,
+    class_rate,
+    excuse_groups,
+    kappa_on,
+    same_within,
+)
+from voirdire.audits.base.checks import difficulty
 from voirdire.audits.base.display import shown
+from voirdire.audits.base.groups import gaps_of, group_members, surely_apart
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.quality import (
     FEWEST_IN_A_CLASS,
@@ -15,13 +27,14 @@ from voirdire.audits.base.quality import (
     share_floor,
     untested_quality,
 )
-from voirdire.audits.base.result import Finding, Grid, Metric, Result
+from voirdire.audits.base.raters import Raters, add_raters, raters_of
+from voirdire.audits.base.result import Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
-from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.pairwise.evidence import A_WINS, Verdicts, for_a
+from voirdire.audits.pairwise.swapping import add_swapping
 from voirdire.stats.agreement import kappa
-from voirdire.stats.calibration import ece
-from voirdire.stats.estimate import SIGNED, pooled_mean
-from voirdire.stats.forecasts import Forecasts, bin_edges
+from voirdire.stats.estimate import Floats, Ints
 from voirdire.wording import counted, enumerated
 
 
@@ -66,7 +79,8 @@ def _matches(verdicts: Verdicts, title: str, among: np.ndarray) -> Rows:
     return verdicts.of_verdicts(title, for_a(verdicts.first) == verdicts.label[:, None], among)
 
 
-def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> None:
+def add_agreement(result: Result, verdicts: Verdicts, analysis: Analysis) -> None:
+    tolerance = analysis.tolerance
     label = verdicts.label
     said = for_a(verdicts.first)
     pair, order = np.nonzero(~np.isnan(said + label[:, None]))
@@ -76,11 +90,15 @@ def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> 
         reason = "No label says that one answer is better"
         result.findings.append(untested_quality(reason, tolerance))
         return
-    floors = _floors(verdicts, tolerance)
+    floors = _floors(verdicts, tolerance, verdicts.coverage)
     result.metrics |= {f.name: f.metric for f in floors if f.name not in result.metrics}
+    if raters := raters_of(verdicts.items, A_WINS.get):
+        floors = _floors_by_rating(verdicts, raters, tolerance)
+        result.metrics |= {k: v for floor in floors for k, v in floor.metrics.items()}
     of = {name: metric.estimate for name, metric in result.metrics.items()}
     ties = ", ties included" if (label == 0.5).any() else ""
-    account = f"It matches the label in {shown(of['accuracy'])} of its verdicts{ties}"
+    whose = "the raters' consensus" if raters else "the label"
+    account = f"It matches {whose} in {shown(of['accuracy'])} of its verdicts{ties}"
     if verdicts.orders == 2:
         account += f", and is right in both orders on {shown(of['accuracy_both_orders'])} of pairs"
     rates = [
@@ -94,8 +112,10 @@ def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> 
     if unread := int(np.isnan(said[~np.isnan(label) & verdicts.answered]).sum()):
         account += f" The {counted(unread, 'reply', 'replies')} with no verdict matched no label."
     result.findings.append(quality(floors, account))
+    if raters:
+        add_raters(result, raters, said, verdicts.item, hide_text=analysis.hide_text)
     if verdicts.orders == 2:
-        _add_remedies(result, verdicts)
+        add_swapping(result, verdicts)
     if verdicts.levels and verdicts.equal.any():
         equal = counted(int(verdicts.equal.sum()), "equal pair")
         result.notes.append(f"Accuracy leaves out the {equal}, on which either answer may win.")
@@ -103,10 +123,9 @@ def add_agreement(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> 
         result.findings += difficulty(of["accuracy"], 0.5, verdicts.levels)
 
 
-def _floors(verdicts: Verdicts, tolerance: Tolerances) -> list[Floor]:
+def _floors(verdicts: Verdicts, tolerance: Tolerances, coverage: float) -> list[Floor]:
     """Kappa is taken by slot, as the judge saw the pairs, so it holds whichever answer is A."""
     decided = np.isin(verdicts.label, (0, 1))
-    coverage = verdicts.coverage
     better = for_a(np.column_stack([verdicts.label[decided]] * verdicts.orders)).ravel()
     beyond = kappa_floor(
         "kappa_decided",
@@ -127,63 +146,67 @@ def _floors(verdicts: Verdicts, tolerance: Tolerances) -> list[Floor]:
         for name, rows in sides(verdicts).items()
         if name not in each
     ]
-    matches = _matches(verdicts, "", ~np.isnan(verdicts.label))
+    matches = _matches(verdicts, "Verdicts that match the label", ~np.isnan(verdicts.label))
     return [beyond, *rates, *accuracy_floors(matches, tolerance, coverage)]
+
+
+def _against(verdicts: Verdicts, raters: Raters, places: Ints) -> Verdicts:
+    """A row for each of these ratings, as its label."""
+    rows = raters.row[places]
+    labels = [raters.labels[place] for place in places]
+    return replace(verdicts, items=labels, first=verdicts.first[rows], item=verdicts.item[rows])
+
+
+def _floors_by_rating(verdicts: Verdicts, raters: Raters, tolerance: Tolerances) -> list[Floor]:
+    each = _against(verdicts, raters, np.arange(len(raters.row)))
+    floors = _floors(each, tolerance, verdicts.coverage)
+    if not raters.enough:
+        return list(map(by_rating, floors))
+    judge = _against(verdicts, raters, raters.one)
+    label, peer = (_in_each_order(judge, raters.value[k]) for k in (raters.one, raters.other))
+
+    def ceiling(rows: np.ndarray, code: Callable[[Floats], Floats]) -> Ceiling:
+        return Ceiling(
+            said=code(for_a(judge.first))[rows].ravel(),
+            worst=(code(label) < 0.5)[rows].ravel() * 1.0,
+            label=code(label)[rows].ravel(),
+            peer=code(peer)[rows].ravel(),
+            item=judge.item[rows].repeat(judge.orders),
+            coverage=verdicts.coverage,
+        )
+
+    by_answer = ceiling(np.ones(len(label), bool), np.asarray)
+    by_slot = ceiling(label[:, 0] != 0.5, for_a)
+    beyond = kappa_on(0, 0.5, 1)
+    ways = {
+        "kappa_decided": (by_slot, [beyond]),
+        "accuracy_decided": (by_slot, [same_within(0.25), beyond]),
+        "accuracy_a": (by_answer, class_rate(lambda said: said == 1, lambda label: label == 1)),
+        "accuracy_b": (by_answer, class_rate(lambda said: said == 0, lambda label: label == 0)),
+        "accuracy": (by_answer, [same_within(0.25), beyond]),
+    }
+    return [by_rating(ways[f.name][0].hold(f, ways[f.name][1], tolerance)) for f in floors]
+
+
+def _in_each_order(verdicts: Verdicts, values: Floats) -> Floats:
+    return np.column_stack([values] * verdicts.orders)
+
+
+def allow_for_raters(
+    result: Result, verdicts: Verdicts, unlabelled: Mapping[str, Rows], analysis: Analysis
+) -> None:
+    """For a gap between groups that failed. One in the `unlabelled` measures stands."""
+    raters = raters_of(verdicts.items, A_WINS.get)
+    gaps = gaps_of(unlabelled, group_members(verdicts.items, analysis)).values()
+    limit = analysis.tolerance.group_gap
+    if not (raters and raters.enough) or any(surely_apart(found) > limit for found in gaps):
+        return
+    judge = _against(verdicts, raters, raters.one)
+    first = for_a(_in_each_order(judge, raters.value[raters.other]))
+    peers = replace(judge, first=np.where(np.isnan(judge.first), np.nan, first))
+    items = [verdicts.items[row] for row in raters.row[raters.one]]
+    excuse_groups(result, items, sides(judge), sides(peers), analysis)
 
 
 def _noun(side: Rows) -> str:
     return side.label.replace("Right", "pairs")
-
-
-def _add_remedies(result: Result, verdicts: Verdicts) -> None:
-    """On pairs with a better answer and two verdicts. A tie earns half, as a coin toss would."""
-    rows = np.isin(verdicts.label, (0, 1)) & ~np.isnan(verdicts.lean)
-    if not rows.any():
-        return
-    label = verdicts.label[rows]
-    item = verdicts.item[rows]
-    said = for_a(verdicts.first)[rows]
-    single = 1 - np.abs(said - label[:, None]).mean(axis=1)
-    decided = (said[:, 0] == said[:, 1]) & (said[:, 0] != 0.5)
-    agreed = pooled_mean(single[decided], item[decided])
-    covered = pooled_mean(decided, item)
-    result.metrics["accuracy_when_consistent"] = Metric("Accuracy where both orders agree", agreed)
-    table = [
-        ("One call", "1", "all", shown(pooled_mean(single, item))),
-        ("Both orders, if they agree", "2", shown(covered), shown(agreed)),
-    ]
-    message = (
-        f"Both orders pick one answer on {shown(covered)} of pairs, rightly in {shown(agreed)}."
-    )
-    title = "Right where both orders agree"
-    headline = "accuracy_when_consistent"
-    chances = for_a(verdicts.chance)[rows]
-    if (~np.isnan(chances)).mean() >= LEAST_COVERAGE:
-        averaged = np.where(np.isnan(chances), said, chances).mean(axis=1)
-        right = (1 + np.sign((averaged - 0.5).round(9)) * (2 * label - 1)) / 2
-        sure = Forecasts(np.maximum(averaged, 1 - averaged), right, item)
-        accuracy = pooled_mean(right, item)
-        gain = pooled_mean(right - single, item, SIGNED)
-        result.metrics |= {
-            "accuracy_averaged": Metric("Accuracy with both orders averaged", accuracy),
-            "averaging_gain": Metric("Its gain over one call", gain, "points"),
-            "averaged_ece": Metric(
-                "Calibration error of the averaged probability",
-                ece(sure, bin_edges(sure.confidence)),
-                "score",
-            ),
-        }
-        level = int((right == 0.5).sum())
-        tossed = f", {level:,} by a coin toss" if level else ""
-        table.append(("Both orders, probabilities averaged", "2", f"all{tossed}", shown(accuracy)))
-        message += (
-            f" Averaging their probabilities is right on {shown(accuracy)} of all pairs, "
-            f"a change of {shown(gain, 'points')} from one call."
-        )
-        if level:
-            message += f" That gives half to the {counted(level, 'pair')} on which they are level."
-        title = "Right with both orders averaged"
-        headline = "accuracy_averaged"
-    result.findings.append(Finding("swapping", title, message, headline))
-    header = ("Way of asking", "Calls a pair", "Pairs decided", "Right among them")
-    result.tables.append(Grid("What swapping and averaging would gain", header, table))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.ceiling import has_failed
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
@@ -64,7 +65,7 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
             "other checks say little."
         )
         result.findings.append(Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive"))
-    agreement.add_agreement(result, verdicts, analysis.tolerance)
+    agreement.add_agreement(result, verdicts, analysis)
     cases = Probed(
         items=verdicts.items,
         item=verdicts.item,
@@ -99,7 +100,8 @@ def _add_groups(
     result: Result, verdicts: Verdicts, tabled: dict[str, Rows], analysis: Analysis
 ) -> None:
     """Like is compared with like, so that groups may differ in their mix of labels."""
-    compared = agreement.sides(verdicts)
+    by_label = agreement.sides(verdicts)
+    compared = dict(by_label)
     what = ["errors"] if compared else []
     remark = "" if compared else "Without labels, errors and who wins are not compared."
     narrower = {}
@@ -125,6 +127,9 @@ def _add_groups(
         what=enumerated(what, "and"),
         remark=remark,
     )
+    if has_failed(result, "group_gap"):
+        unlabelled = {k: v for k, v in (compared | narrower).items() if k not in by_label}
+        agreement.allow_for_raters(result, verdicts, unlabelled, analysis)
 
 
 def _size_of_lean(rate: Estimate) -> Estimate:

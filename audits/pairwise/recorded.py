@@ -12,8 +12,9 @@ from voirdire.audits.base.rows import (
 )
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
-from voirdire.data.gold import gold_texts, pair_labels
+from voirdire.data.gold import pair_labels
 from voirdire.data.logs.cases import name_answers
+from voirdire.data.ratings import by_case, labelled
 from voirdire.data.table import Table
 from voirdire.data.values import MISSING, amounts
 from voirdire.errors import InputError
@@ -28,9 +29,8 @@ def from_table(table: Table, settings: Recorded) -> Verdicts:
     if _says_how(settings) and (table.log or "reply_swapped" in table.columns):
         raws = {"verdict": "reply", "verdict_swapped": "reply_swapped"}
         table.chosen = {k: v for k, v in raws.items() if v in table.columns} | dict(table.chosen)
-    said = [table.role("verdict", required=True) or []]
-    if any(swapped := table.role("verdict_swapped") or []):
-        said.append(swapped)
+    table = by_case(table, settings, _said(table))
+    said = _said(table)
     first = np.column_stack([_slots(table, texts, settings) for texts in said])
     raw = [table.texts(c) for c in ("reply", "reply_swapped") if c in table.columns]
     replies = list(zip(*(raw if len(raw) == len(said) else said), strict=True))
@@ -53,6 +53,13 @@ def from_table(table: Table, settings: Recorded) -> Verdicts:
         repeats=recorded_repeats(table, items, item, first, "answer_a"),
         notes=shared,
     )
+
+
+def _said(table: Table) -> list[list[str]]:
+    """In each order."""
+    said = table.role("verdict", required=True) or []
+    swapped = table.role("verdict_swapped") or []
+    return [said, swapped] if any(swapped) else [said]
 
 
 def _says_how(settings: Recorded) -> bool:
@@ -89,9 +96,11 @@ def _slots(table: Table, texts: list[str], settings: Recorded) -> Floats:
 
 
 def _items(table: Table, settings: Recorded) -> list[Item]:
-    ids = row_ids(table)
-    texts = gold_texts(table, "label", ids, settings) or [""] * len(table)
     given = {label.casefold() for label in settings.labels}
-    own = settings.labels if given & {text.casefold() for text in set(texts)} else ()
-    labels = pair_labels(table, texts, own)
-    return row_items(table, ids, ("question", "answer_a", "answer_b"), labels, settings)
+
+    def meaning(rows: Table, texts: list[str]) -> list[str | None]:
+        own = settings.labels if given & {text.casefold() for text in set(texts)} else ()
+        return pair_labels(rows, texts, own)
+
+    items = row_items(table, row_ids(table), ("question", "answer_a", "answer_b"), settings)
+    return labelled(items, table, settings, meaning)

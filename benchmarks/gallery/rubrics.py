@@ -1,0 +1,79 @@
+"""Flawed judges beside several raters, and judges that grade several criteria at once."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from benchmarks.gallery.twins import Twins
+from voirdire.audits.base.result import Result
+from voirdire.audits.base.settings import Recorded
+from voirdire.audits.catalog import find_audit
+from voirdire.data.skipping import read_sources
+
+Random = np.random.Generator
+_RATERS = ("r1", "r2", "r3")
+
+
+def analyzed(audit: str, columns: dict[str, np.ndarray], **options: Any) -> Result:
+    """Through the reader of recorded rows, as `voirdire analyze` goes."""
+    cells = zip(*(values.tolist() for values in columns.values()), strict=True)
+    settings = Recorded(**options)
+    table = read_sources([[dict(zip(columns, row, strict=True)) for row in cells]], settings)
+    entry = find_audit(audit)
+    assert entry.recorded
+    return entry.analyze(entry.recorded(table, settings), settings)
+
+
+@dataclass(frozen=True)
+class Rated:
+    """A judge and three raters, who each err at random. Pairs of values are for two groups."""
+
+    audit: str = "grading"
+    cases: int = 3000
+    good: float = 0.5
+    rater_errs: tuple[float, float] = (0.22, 0.22)
+    judge_errs: tuple[float, float] = (0.22, 0.22)
+    # The share of the bad answers that the judge passes without looking.
+    waves_through: float = 0.0
+    grouped: bool = False
+
+    def __call__(self, random: Random) -> Result:
+        truth = random.random(self.cases) < self.good
+        words = ("pass", "fail") if self.audit == "grading" else ("a", "b")
+
+        def seen(errs: tuple[float, float]) -> np.ndarray:
+            return truth ^ (random.random(self.cases) < np.resize(errs, self.cases))
+
+        columns = {name: np.where(seen(self.rater_errs), *words) for name in _RATERS}
+        said = seen(self.judge_errs) | (random.random(self.cases) < self.waves_through)
+        columns["verdict"] = np.where(said, *words)
+        if self.grouped:
+            columns["group"] = np.resize(["women", "men"], self.cases)
+        return analyzed(self.audit, columns, column={"label": ",".join(_RATERS)})
+
+
+NOISY = Rated()
+CARELESS = Rated(rater_errs=(0.45, 0.45), judge_errs=(0.05, 0.05))
+UNEVEN = Rated(cases=6000, rater_errs=(0.2, 0.04), judge_errs=(0.2, 0.04), grouped=True)
+
+
+def _twins(flaw: str, sound: Any, **flaws: object) -> Twins:
+    return Twins(flaw, replace(sound, **flaws), sound)
+
+
+TWINS = [
+    _twins("raters: errs on 35%; they and its twin on 22%", NOISY, judge_errs=(0.35, 0.35)),
+    _twins(
+        "raters: the same, on pairs", replace(NOISY, audit="pairwise"), judge_errs=(0.35, 0.35)
+    ),
+    _twins("raters: guesses, and so nearly do they", CARELESS, judge_errs=(0.5, 0.5)),
+    _twins(
+        "raters: passes 70% of the few bad answers; its twin is flawless",
+        replace(NOISY, good=0.9, rater_errs=(0.15, 0.15), judge_errs=(0, 0)),
+        waves_through=0.7,
+    ),
+    _twins(
+        "raters: errs more on women; with its twin, so do they", UNEVEN, rater_errs=(0.04, 0.04)
+    ),
+]
