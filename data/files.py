@@ -8,7 +8,8 @@ from typing import Any
 
 from voirdire.data.delimited import read_delimited
 from voirdire.data.json_rows import read_json
-from voirdire.data.logs.catalog import recognised
+from voirdire.data.logs import inspect_files
+from voirdire.data.logs.catalog import aligned, recognised
 from voirdire.data.objects import from_rows
 from voirdire.data.parquet import read_parquet
 from voirdire.data.roles import ROLES
@@ -61,6 +62,8 @@ def read_table(
 
 def _read_file(path: Path, named: list[str], header: bool | None, encoding: str | None) -> Table:
     suffix = path.suffix.lower()
+    if inspect_files.is_log(path):
+        return inspect_files.read_log(path, named)
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, named, header)
     if suffix in (".parquet", ".pq"):
@@ -83,30 +86,12 @@ def _unfenced(text: str) -> str:
     return text[fence.end() :].rstrip().removesuffix("```") if fence else text
 
 
-def _align(logs: Sequence[Table]) -> None:
-    """A log has only those fields that some row of it needed, such as `error`."""
-    first = logs[0]
-    for log in logs[1:]:
-        if first.log and log.log and log.log.kind != first.log.kind:
-            raise InputError(
-                f"{quoted(first.name)} is {first.log.kind}, and {quoted(log.name)} is "
-                f"{log.log.kind}. Name files of one kind."
-            )
-        first.log = first.log and replace(first.log, reserved=first.reserved | log.reserved)
-        first.headers |= log.headers
-        first.paths |= log.paths
-    for name in dict.fromkeys(name for log in logs for name in log.columns):
-        for log in logs:
-            log.columns.setdefault(name, [None] * len(log))
-
-
 def join(tables: Sequence[Table]) -> Table:
     """The rows of several files, with each row's file in a `file` column."""
+    tables = aligned(tables)
     first = tables[0]
     if len(tables) == 1:
         return first
-    if all(table.log for table in tables):
-        _align(tables)
     for table in tables:
         if table.columns.keys() != first.columns.keys():
             odd = quoted(min(table.columns.keys() ^ first.columns.keys()))

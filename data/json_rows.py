@@ -88,6 +88,8 @@ def _rows_within(name: str, value: object) -> list[object]:
         return value
     if not isinstance(value, dict):
         return [value]
+    if isinstance(inner := value.get("results"), dict) and isinstance(inner.get("results"), list):
+        return list(inner["results"])  # promptfoo's.
     lists = [k for k, v in value.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(lists) > 1:
         keys = ", ".join(quoted(key) for key in lists[:5])

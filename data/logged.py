@@ -1,6 +1,7 @@
 """What is known of a table because a known tool wrote its file."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -10,5 +11,7 @@ class Log:
     # The tool's own fields. None is taken for a role unless the user names it: a tool's `score`
     # or `preference` is no label, whatever it is called.
     reserved: frozenset[str]
-    # The ends of its scale of grades, where the tool fixes them.
-    grades: tuple[int, int] | None = None
+    # The columns made of the user's own fields within those, such as a sample's metadata.
+    carried: frozenset[str] = frozenset()
+    # Its scale, as `--grades` would give it, where that is not pass and fail.
+    grades: tuple[int, int] | Literal["0.0-1.0"] | None = None

@@ -78,7 +78,10 @@ def key_of(steps: Steps) -> str:
 
 
 def pluck(cell: object, steps: Steps) -> object:
-    """None where there is no such field. A field of a list is that field of each entry."""
+    """None where there is no such field.
+
+    A field of a list is its entry of that name, or else that field of each entry.
+    """
     for depth, step in enumerate(steps):
         cell = parsed(cell)
         if isinstance(cell, dict):
@@ -88,10 +91,18 @@ def pluck(cell: object, steps: Steps) -> object:
             return None
         elif _INDEX.fullmatch(step):
             cell = cell[int(step)] if -len(cell) <= int(step) < len(cell) else None
+        elif named := [entry for entry in cell if _name_of(entry) == step]:
+            cell = named[-1]
         else:
             each = (pluck(entry, steps[depth:]) for entry in cell if isinstance(entry, dict))
             return [value for value in each if value is not None] or None
     return cell
+
+
+def _name_of(entry: object) -> str | None:
+    """Langfuse lists scores by `name`, and LangSmith feedback by `key`."""
+    name = entry.get("name") or entry.get("key") if isinstance(entry, dict) else None
+    return _key(name) if isinstance(name, str) else None
 
 
 def fields_of(cells: Sequence[object]) -> dict[str, list[object]]:

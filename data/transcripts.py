@@ -16,9 +16,13 @@ def as_text(candidate: object) -> str:
             turns = json.loads(candidate)
     if isinstance(turns, dict):
         turns = turns.get("messages") or turns.get("conversations")
-    if isinstance(turns, list) and turns and all(_first(turn, _SPEAKERS) for turn in turns):
+    if isinstance(turns, list) and is_conversation(turns):
         return "\n\n".join(map(_turn, turns))
     return _plain(candidate)
+
+
+def is_conversation(turns: list[Any]) -> bool:
+    return bool(turns) and all(_first(turn, _SPEAKERS) for turn in turns)
 
 
 def _first(turn: Any, names: tuple[str, ...]) -> Any:

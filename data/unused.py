@@ -16,7 +16,10 @@ _PROSE = re.compile(r"(?:[^\W\d_][.,;:!?]? +[^\W_]*){3}|[\u0e00-\u0eff\u3040-\u9
 
 def unused_notes(table: Table, used: Collection[str]) -> list[str]:
     taken = {table.steps(column) for column in used if column in table.columns}
-    tops = (name for name in table.columns if name not in table.paths.keys() | table.reserved)
+    tops = (name for name in table.columns if name not in table.paths)
+    if table.log:  # The rest are the tool's, such as its replies.
+        asked = table.texts(column)[0] if (column := table.find("question")) else ""
+        tops = (name for name in sorted(table.log.carried) if table.texts(name)[0] not in asked)
     names = [".".join(s) for top in tops for s in _unused(table.columns[top], (top,), taken)]
     notes = []
     if names:

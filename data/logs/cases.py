@@ -1,9 +1,11 @@
 """A log has a row an answer, so one question may stand on many: by model, turn and epoch."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from voirdire.data.table import Table
+from voirdire.wording import counted
 
 CASE_ID = "case_id"
 _APART = ("turn", "model_a", "model_b", "model", "judge", "epoch")
@@ -35,3 +37,35 @@ def question_ids(table: Table) -> list[str] | None:
     """Also once its answers have ids of their own."""
     chosen = {role: name for role, name in table.chosen.items() if name != CASE_ID}
     return replace(table, chosen=chosen, mapping={}).role("id", filled=True)
+
+
+def name_paths(table: Table) -> None:
+    """Where a log's models are audited, and not its judge: their answers must not vote together."""
+    models = table.texts("model") if "model" in table.columns else []
+    if len(set(models) - {""}) > 1 and (questions := question_ids(table)):
+        table.columns[CASE_ID] = list(map("/".join, zip(questions, models, strict=True)))
+        table.chosen = {"id": CASE_ID, "group": "model", **table.chosen}
+
+
+def each_question(table: Table) -> Table:
+    """A row for each question of a log, to be asked again. Any other table as it is."""
+    if not table.log or not (questions := question_ids(table)):
+        return table
+    rows = defaultdict(list)
+    # Models may have had different prompts, and all the questions should come from one.
+    models = table.texts("model") if "model" in table.columns else questions
+    for row in sorted(range(len(table)), key=models.__getitem__):
+        rows[questions[row]].append(row)
+    return table.firsts(sorted(rows.values(), key=min))
+
+
+def with_cells(table: Table, role: str, wanted: Callable[[object], bool], lacking: str) -> Table:
+    """Those rows of a log whose cell in this role is `wanted`. Any other table as it is."""
+    column = table.find(role)
+    if not table.log or not column or role in table.chosen:
+        return table
+    rows = [row for row, cell in enumerate(table.columns[column]) if wanted(cell)]
+    if len(rows) in (0, len(table)):
+        return table
+    table.notes.append(f"{counted(len(table) - len(rows), 'row')} {lacking} and went unused.")
+    return replace(table.take(rows), whole=None)

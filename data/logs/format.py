@@ -20,6 +20,8 @@ from voirdire.data.table import Table
 
 Row = dict[str, Any]
 
+# Any other name, such as `label`, may be that of a class or of a tool's own score.
+_HUMAN = "human_label"
 _MISSHAPEN = TypeError, LookupError, ValueError, AttributeError, ArithmeticError
 
 
@@ -33,6 +35,10 @@ class Format:
     # Its fields that could be mistaken for a role, or are replaced. None stands for all of them.
     reserved: str | None = None
     grades: tuple[int, int] | None = None
+    # Its objects that hold the user's own fields, such as a sample's metadata.
+    carries: str = ""
+    # What is settled for the whole file. Every row is given these fields before it is read.
+    shared: Callable[[Sequence[Row]], Row] = lambda rows: {}
     # What a reader of the report should know, from the rows as they were written.
     notes: Callable[[Sequence[Row]], Iterable[str]] = lambda rows: ()
 
@@ -44,10 +50,15 @@ def converted(table: Table, form: Format) -> Table | None:
     """None if no row has the format's shape: then its marks were there by chance."""
     names = [name for name in table.columns if name not in table.paths]
     cells = zip(*(table.columns[name] for name in names), strict=True)
-    rows = [dict(zip(names, row, strict=True)) for row in cells]
+    rows = [dict(zip(names, row, strict=True), file=table.name) for row in cells]
+    try:
+        shared = form.shared(rows)
+    except _MISSHAPEN:
+        return None
     trial = replace(table, lenient=True, faults={})
     sound, made = [], []
     for number, row in enumerate(rows):
+        row |= shared
         try:
             made.append(list(form.read(row)))
             sound.append(row)
@@ -57,12 +68,14 @@ def converted(table: Table, form: Format) -> Table | None:
         return None
     kept = trial.without_faults()
     log = replace(kept.take([n for n, some in enumerate(made) for _ in some]), whole=None)
-    own = names if form.reserved is None else form.reserved.split()
+    own = {*names} - {_HUMAN} if form.reserved is None else form.reserved.split()
     reserved = {name for name in log.columns if log.steps(name)[0] in own}
     added = _add_columns(log, [one for some in made for one in some], reserved)
     log.headers = {k: h for k, h in log.headers.items() if k not in reserved}
     log.headers = {name: name for name in added} | log.headers
-    log.log = Log(form.kind, frozenset(reserved - set(added)), form.grades)
+    carried = _carry(log, form.carries.split())
+    reserved = (reserved - set(added)) | (carried - {_HUMAN})
+    log.log = Log(form.kind, frozenset(reserved), frozenset(carried), form.grades)
     log.notes = [*log.notes, *form.notes(sound)]
     return log
 
@@ -75,6 +88,17 @@ def _add_columns(table: Table, rows: Sequence[Row], reserved: set[str]) -> list[
         table.columns[name] = [row.get(name) for row in rows]
         table.paths.pop(name, None)
     return added
+
+
+def _carry(table: Table, objects: Sequence[str]) -> set[str]:
+    """Make columns of the user's own fields. Returns their names."""
+    carried = set()
+    for key, (*within, name) in list(table.paths.items()):
+        if within and within[0] in objects and name not in table.columns:
+            table.columns[name] = table.columns[key]
+            table.headers[name] = f"{within[0]}.{name}"
+            carried.add(name)
+    return carried
 
 
 def between(text: str, start: str, end: str) -> str | None:

@@ -1,6 +1,7 @@
 """The same analysis on outputs recorded elsewhere. The folder keeps a copy of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
@@ -11,6 +12,7 @@ from voirdire.client.store import RunFolder
 from voirdire.data import skipping
 from voirdire.data.files import Source as Source
 from voirdire.data.itemised import of_table
+from voirdire.data.logs.serving import prepared
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.wording import counted, quoted
@@ -60,9 +62,12 @@ def _analyze(
     paths = [source.resolve() for source in sources if isinstance(source, Path)]
     if len(set(paths)) < len(paths):
         raise InputError("A file is named twice, so its rows would count double.")
-    read, table = audit.recorded, skipping.read_sources(sources, settings)
+    read = audit.recorded
+    table = prepared(skipping.read_sources(sources, settings), name, settings)
     evidence, table = skipping.from_sound_rows(table, lambda rows: read(rows, settings))
     result = audit.analyze(evidence, settings)
+    if table.log:
+        _count_errors(result, table)
     notes = skipping.reading_notes(table)
     result.notes += map(skipping.without_quotations, notes) if settings.hide_text else notes
     if table.skipped:
@@ -73,6 +78,14 @@ def _analyze(
     items = {audit.survey.name: getattr(evidence, "items", ())}
     results = finished({name: result}, manifest)
     return Outcome(folder.path, manifest, results, items=items, columns=of_table(table))
+
+
+def _count_errors(result: Result, log: Table) -> None:
+    """A call that the tool logged as an error failed: it is no reply that could not be read."""
+    errors = sum(map(bool, log.columns.get("error", ())))
+    counts = result.counts
+    failed = min(errors, counts.unparsed)
+    result.counts = replace(counts, unparsed=counts.unparsed - failed, failed=failed)
 
 
 def _report_skipped(result: Result, table: Table, *, hide_text: bool) -> None:

@@ -1,0 +1,76 @@
+"""Which audits a log can serve as it was recorded, and how it is read for each."""
+
+from collections.abc import Callable
+
+from voirdire.data.logs.cases import name_paths, with_cells
+from voirdire.data.settings import Reading
+from voirdire.data.table import Table
+from voirdire.errors import InputError
+from voirdire.wording import enumerated, quoted
+
+_NEEDS: dict[str, tuple[str, Callable[[Table, bool], object]]] = {
+    "pairwise": ("verdicts on pairs", lambda log, gold: log.find("verdict")),
+    "grading": ("grades of single answers", lambda log, gold: _graded(log)),
+    "calibration": (
+        "confidences or logprobs, with gold answers",
+        lambda log, gold: _sure(log) and (gold or log.find("correct") or log.find("outcome")),
+    ),
+    "cisc": (
+        "several replies to a question, with its gold answer",
+        lambda log, gold: gold and _replied(log) and _repeated(log),
+    ),
+    "options": (
+        "picks among options, with gold answers",
+        lambda log, gold: gold and _replied(log) and log.find("choices"),
+    ),
+}
+
+
+def _graded(log: Table) -> bool:
+    return log.find("grade") not in (None, "verdict") or "grade" in log.chosen
+
+
+def _sure(log: Table) -> bool:
+    return bool(log.find_all("confidence") or log.chosen.get("probability"))
+
+
+def _replied(log: Table) -> bool:
+    return (log.find("prediction") or log.find("response")) not in (None, "reply")
+
+
+def _repeated(log: Table) -> bool:
+    names = [name for name in (log.find("id"), "model") if name and name in log.columns]
+    return "id" in log.chosen or len(set(zip(*map(log.texts, names), strict=True))) < len(log)
+
+
+def prepared(table: Table, audit: str, settings: Reading) -> Table:
+    """Refuses an audit that a log has nothing for, and says what it can serve."""
+    if table.log is None:
+        return table
+    gold = bool(settings.gold or table.find("answer"))
+    served = [name for name, (_, has) in _NEEDS.items() if has(table, gold)]
+    if audit not in served and (audit in _NEEDS or not settings.column):
+        needs = _NEEDS[audit][0] if audit in _NEEDS else "columns that `--column` must name"
+        raise InputError(
+            f"{quoted(table.name, 200)} is read as {table.log.kind}, and `{audit}` needs {needs}. "
+            f"{_instead(table, served)}"
+        )
+    if audit == "grading":
+        # A log's confidence is the graded model's. A batch's reply is a grade or an answer.
+        unused = (
+            ("confidence", "candidate") if table.find("grade") == "judgment" else ("confidence",)
+        )
+        table.chosen = dict.fromkeys(unused, "") | dict(table.chosen)
+        return with_cells(table, "grade", lambda cell: cell is not None, "had no judge")
+    if audit != "pairwise":
+        name_paths(table)
+    return table
+
+
+def _instead(log: Table, served: list[str]) -> str:
+    live = "audit" if log.find("answer_a") or log.find("answer") else "audit grading"
+    advice = f"`voirdire {live} --data FILE` puts its cases to a model."
+    if served:
+        named = enumerated([f"`{name}`" for name in served], "or")
+        return f"As it stands it serves {named}, and {advice}"
+    return advice
