@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from voirdire.audits.catalog import AUDITS
-from voirdire.cli.arguments import Json
+from voirdire.cli.arguments import Json, Verbose
 from voirdire.cli.ending import clear_errors, present
 from voirdire.wording import enumerated
 
@@ -17,6 +17,7 @@ def analyze(
     files: Annotated[list[str], typer.Argument(help="The recorded outputs.", metavar="FILE")],
     *,
     json: Json = False,
+    verbose: Verbose = False,
     **options: Any,
 ) -> None:
     """Analyze outputs recorded elsewhere. No model is called."""
@@ -27,7 +28,7 @@ def analyze(
         try:
             report = analyze(audit, *files, **options)
         except IncompleteRunError as error:
-            present(error.report, as_json=json, findings=True)
+            present(error.report, as_json=json, verbose=verbose)
             raise
-        present(report, as_json=json, findings=True)
+        present(report, as_json=json, verbose=verbose)
         raise SystemExit(report.exit_code)

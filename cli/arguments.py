@@ -22,6 +22,15 @@ Json = Annotated[
         rich_help_panel="Analysis and report",
     ),
 ]
+Verbose = Annotated[
+    bool,
+    typer.Option(
+        "--verbose",
+        metavar="",
+        help="Print every finding in full.",
+        rich_help_panel="Analysis and report",
+    ),
+]
 Audits = Annotated[
     list[str] | None,
     typer.Argument(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from voirdire.cli.arguments import Audits, DryRun, Json
+from voirdire.cli.arguments import Audits, DryRun, Json, Verbose
 from voirdire.cli.ending import clear_errors, console, present
 from voirdire.errors import ProviderError
 
@@ -13,17 +13,25 @@ if TYPE_CHECKING:
 
 
 def audit(
-    audits: Audits = None, *, dry_run: DryRun = False, json: Json = False, **options: Any
+    audits: Audits = None,
+    *,
+    dry_run: DryRun = False,
+    json: Json = False,
+    verbose: Verbose = False,
+    **options: Any,
 ) -> None:
     """Ask a model, print the findings, and write a run folder with report.md."""
     with clear_errors():
         from voirdire.client.resolve import resolve
         from voirdire.workflows.run.settings import RunSettings
 
-        run(audits or (), resolve(RunSettings, options), dry_run=dry_run, json=json)
+        settings = resolve(RunSettings, options)
+        run(audits or (), settings, dry_run=dry_run, json=json, verbose=verbose)
 
 
-def run(audits: Sequence[str], settings: "RunSettings", *, dry_run: bool, json: bool) -> None:
+def run(
+    audits: Sequence[str], settings: "RunSettings", *, dry_run: bool, json: bool, verbose: bool
+) -> None:
     from voirdire.api.audit import IncompleteRunError, run_audit, workload_of
     from voirdire.client.loops import run_blocking
     from voirdire.reports import progress
@@ -37,7 +45,7 @@ def run(audits: Sequence[str], settings: "RunSettings", *, dry_run: bool, json: 
             report = run_blocking(run_audit(audits, settings, watcher))
     except IncompleteRunError as error:
         if json or error.report.outcome.calls:
-            present(error.report, as_json=json)
+            present(error.report, as_json=json, verbose=verbose)
         raise ProviderError(f"{error} {progress.how_to_resume(error.report.folder)}") from None
-    present(report, as_json=json)
+    present(report, as_json=json, verbose=verbose)
     raise SystemExit(report.exit_code)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.arguments import DryRun, Json
+from voirdire.cli.arguments import DryRun, Json, Verbose
 from voirdire.cli.ending import clear_errors, console, present
 from voirdire.errors import InputError, ProviderError
 
@@ -35,6 +35,7 @@ def compare(
     lock: Lock = None,
     dry_run: DryRun = False,
     json: Json = False,
+    verbose: Verbose = False,
     **options: Any,
 ) -> None:
     """Compare two or more models, or stored runs, under the same conditions."""
@@ -64,5 +65,5 @@ def compare(
                     report = run_blocking(compare_live(comparison, watcher))
                 except ProviderError as error:
                     raise ProviderError(f"{error} {watcher.how_to_resume()}".strip()) from None
-        present(report, as_json=json, findings=True)
+        present(report, as_json=json, verbose=verbose)
         raise SystemExit(report.exit_code)

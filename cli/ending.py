@@ -1,4 +1,4 @@
-"""How every command ends: a scorecard or one message, and an exit code."""
+"""How every command ends: one screen or one message, and an exit code."""
 
 import errno
 import json
@@ -44,16 +44,18 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, default=asdict))
 
 
-def present(report: "Report", *, as_json: bool, findings: bool = False) -> None:
-    from voirdire.reports.terminal import show_result, show_scorecard
+def present(report: "Report", *, as_json: bool, verbose: bool) -> None:
+    from voirdire.reports.details import show_misread, show_result
+    from voirdire.reports.terminal import show_ending
 
     if as_json:
         print_json(report.summary)
         return
-    if findings:
-        for name, result in report.results.items():
+    for name, result in report.results.items():
+        if verbose:
             show_result(console(), name, result)
-    show_scorecard(console(), report)
+        show_misread(console(), result)
+    show_ending(console(), report)
 
 
 def _fail(message: str, code: int) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.arguments import DryRun, Json
+from voirdire.cli.arguments import DryRun, Json, Verbose
 from voirdire.cli.audit import run
 from voirdire.cli.ending import clear_errors
 
@@ -16,10 +16,11 @@ def judge(
     *,
     dry_run: DryRun = False,
     json: Json = False,
+    verbose: Verbose = False,
     **options: Any,
 ) -> None:
     """Give a verdict on each row, in the run folder's verdicts.jsonl."""
     with clear_errors():
         from voirdire.api.judge import settings_for
 
-        run(["judge"], settings_for(file, options), dry_run=dry_run, json=json)
+        run(["judge"], settings_for(file, options), dry_run=dry_run, json=json, verbose=verbose)

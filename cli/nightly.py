@@ -6,7 +6,7 @@ from typing import Any
 from typer import TyperException
 from typer.core import TyperCommand
 
-from voirdire.cli.arguments import Audits, DryRun, Json
+from voirdire.cli.arguments import Audits, DryRun, Json, Verbose
 from voirdire.cli.ending import clear_errors, console, present, print_json
 
 
@@ -22,14 +22,19 @@ class NightlyCommand(TyperCommand):
 
                 ctx.resilient_parsing = ctx.ignore_unknown_options = True
                 super().parse_args(ctx, args)
-                own = ("audits", "dry_run", "json")
+                own = ("audits", "dry_run", "json", "verbose")
                 options = {name: value for name, value in ctx.params.items() if name not in own}
                 could_not_start(options, error.format_message())
             raise
 
 
 def nightly(
-    audits: Audits = None, *, dry_run: DryRun = False, json: Json = False, **options: Any
+    audits: Audits = None,
+    *,
+    dry_run: DryRun = False,
+    json: Json = False,
+    verbose: Verbose = False,
+    **options: Any,
 ) -> None:
     """Audit afresh against the baseline in --history. The first night records it.
 
@@ -55,7 +60,7 @@ def nightly(
             print_json({"status": nights.status, "models": summaries})
         else:
             for report in nights.reports.values():
-                present(report, as_json=json, findings=True)
+                present(report, as_json=json, verbose=verbose)
         stops = (provenance.why_stopped(report.outcome) for report in nights.reports.values())
         for note in filter(None, (*stops, *nights.notes)):
             console(stderr=True).print(sentence(note, "yellow"), soft_wrap=True)

@@ -41,7 +41,7 @@ def _serve() -> None:
     from voirdire.audits.base.result import Chart, Grid
     from voirdire.reports import figures
 
-    figures.draw(Chart("", "Loads the fonts", "", "", "", [], Grid("", (), [])))
+    figures.draw(Chart(name="", title="Loads the fonts", series=[], table=Grid("", (), [])))
     # The pipe closes when the command ends, however it ends.
     with suppress(EOFError, BrokenPipeError):
         while True:

@@ -1,6 +1,9 @@
-"""Keeping users' and models' text as text, in a terminal and in markdown."""
+"""Keeping users' and models' text as text, in a terminal, in markdown and in HTML."""
 
+import html
 import re
+
+from voirdire.reports.document import spans
 
 # Control codes, and the marks that reorder a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,6 +35,11 @@ def inline(text: str) -> str:
         return line
     ticks = "`" * (_most_backticks(line) + 1)
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
+def as_html(sentence: str) -> str:
+    parts = ((html.escape(part), code) for part, code in spans(" ".join(sentence.split())))
+    return "".join(f"<code>{part}</code>" if code else part for part, code in parts)
 
 
 def _most_backticks(text: str) -> int:

@@ -13,6 +13,7 @@ from voirdire.reports.escaping import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Told apart with any kind of colour vision.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -29,6 +30,10 @@ _WIDE_FONTS = (
 _ONE_AT_A_TIME = threading.Lock()
 _MOST_TICKS = 24
 _ACROSS = ("rows", "effects")
+# The least that an axis of values spans: four times the usual limit of 5 points.
+_LEAST_SPAN = 0.2
+# For failed, undecided and passed checks.
+_VERDICTS = (("#c43e00", "✗"), ("#8a6d1a", "?"), ("#007a5a", "✓"))
 
 
 def draw(chart: Chart) -> bytes:
@@ -39,17 +44,82 @@ def draw(chart: Chart) -> bytes:
     fonts = ["DejaVu Sans", *(() if names.isascii() else _wide_fonts())]
     # A dollar sign in a group's name is text, not mathematics.
     with _ONE_AT_A_TIME, matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
-        height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style in _ACROSS else 4
-        figure = Figure(figsize=(6.8, height), dpi=110, layout="tight")
-        axes = figure.add_subplot()
-        for index, series in enumerate(chart.series):
-            _PLOTS[chart.style](axes, chart, series, index)
-        _frame(axes, chart)
+        figure = Figure(dpi=110)
+        (_limits if chart.style == "limits" else _plotted)(figure, chart)
         image = BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has the name.
             figure.savefig(image, format="png")
     return image.getvalue()
+
+
+def _plotted(figure: "Figure", chart: Chart) -> None:
+    height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style in _ACROSS else 4
+    figure.set(size_inches=(6.8, height), layout_engine="tight")
+    axes = figure.add_subplot()
+    for index, series in enumerate(chart.series):
+        _PLOTS[chart.style](axes, chart, series, index)
+    _frame(axes, chart)
+    _widen(axes, chart)
+
+
+def _widen(axes: "Axes", chart: Chart) -> None:
+    """An axis that is fitted to a few points of noise would make them look like a finding."""
+    if chart.style in ("bars", "reliability"):
+        return
+    across = chart.style in _ACROSS
+    low, high = axes.get_xlim() if across else axes.get_ylim()
+    spare = max(_LEAST_SPAN - (high - low), 0) / 2
+    low, high = low - spare, high + spare
+    if chart.style == "effects":
+        low, high = min(low, -high), max(high, -low)
+    elif chart.y_unit == "share" and spare:
+        # The room that is added stays among the values that a share can take.
+        shift = max(-0.01 - low, 0) if low + spare > -0.01 else 0
+        shift -= max(high - 1.01, 0)
+        low, high = low + shift, high + shift
+    (axes.set_xlim if across else axes.set_ylim)(low, high)
+
+
+def _limits(figure: "Figure", chart: Chart) -> None:
+    """Laid out by hand, which is several times as quick as having many labels fitted."""
+    rows = len(chart.categories)
+    top, bottom = -2.6, rows + 0.9
+    figure.set_size_inches(6.8, 0.225 * (bottom - top))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 100), ylim=(bottom, top))
+    axes.axis("off")
+
+    def at(off: float | None) -> float:
+        """Even up to the limit, and ever closer beyond it, so that any value has a place."""
+        off = math.nan if off is None else off
+        return 43 + 11 * (off if off <= 1 else 3 - 2 / math.sqrt(off))
+
+    def write(x: float, y: float, text: str, **style: Any) -> None:
+        axes.text(x, y, text, **{"size": 9, "va": "center"} | style)
+
+    axes.fill_between([at(0) - 1, at(1)], -0.5, rows - 0.5, color="#e7f4ee", linewidth=0)
+    axes.fill_between([at(1), 76], -0.5, rows - 0.5, color="#fcefe7", linewidth=0)
+    axes.vlines(at(1), -0.5, rows - 0.5, color="#444444", linewidth=1)
+    write(0.5, -1.9, chart.title, size=11, weight="bold")
+    heads = (
+        (at(0) - 1, "within"),
+        (at(1) + 1, "past the limit"),
+        (77, "Measured"),
+        (88.5, "Limit"),
+    )
+    for x, head in heads:
+        write(x, -0.95, head, color="#555555", size=8.5)
+    write(0.5, rows + 0.25, chart.x_label, color="#555555", size=8.5)
+    for series, (colour, sign) in zip(chart.series, _VERDICTS, strict=True):
+        ends = [[at(getattr(y, part)) for y in series.y] for part in ("low", "high", "value")]
+        axes.hlines(series.x, ends[0], ends[1], color=colour, linewidth=3, alpha=0.55)
+        axes.scatter(ends[2], series.x, 22, color=colour, zorder=3)
+        for row in map(int, series.x):
+            measured, limit = chart.table.rows[row]
+            write(0.5, row, sign, color=colour, weight="bold", family="DejaVu Sans")
+            write(3, row, _label(chart.categories[row], 38))
+            write(77, row, measured or series.label.lower(), size=8.5)
+            write(88.5, row, limit, color="#555555", size=8)
 
 
 @cache
@@ -102,9 +172,9 @@ def _frame(axes: "Axes", chart: Chart) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _label(text: str) -> str:
+def _label(text: str, longest: int = 44) -> str:
     line = " ".join(printable(text).split())
-    return line if len(line) <= 44 else f"{line[:24]}…{line[-19:]}"
+    return line if len(line) <= longest else f"{line[: longest - 20]}…{line[-19:]}"
 
 
 def _parts(series: Series, index: int) -> tuple[str, list[str], list[list[float]]]:

@@ -10,8 +10,11 @@ from voirdire.audits.base.result import Result
 from voirdire.errors import InputError
 from voirdire.files import json_lines
 from voirdire.output import REPORT_FILE, SUMMARY_FILE, Output
-from voirdire.reports import drawing, markdown, spreadsheet
+from voirdire.reports import drawing, markdown, sections, spreadsheet, webpage
+from voirdire.reports.document import Figure, PageBreak, charts_in
+from voirdire.reports.first_page import Page
 from voirdire.reports.summary import summarize
+from voirdire.reports.webpage import WEBPAGE_FILE
 from voirdire.wording import quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
@@ -76,7 +79,7 @@ class Report:
 
     def _repr_markdown_(self) -> str:
         """What a notebook shows."""
-        return markdown.overview(self.outcome)
+        return overview(self.outcome)
 
 
 def write_report(
@@ -95,8 +98,9 @@ def write_report(
     if shared:
         output.refuse_leftovers()
     files = {**dict(_files(outcome, shared=shared)), **(more or {})}
-    charts = {markdown.figure_file(c): c for r in outcome.results.values() for c in r.charts}
-    places = {name: output.place(name) for name in (REPORT_FILE, *files, *charts)}
+    page, body = Page(outcome).blocks(), list(sections.body(outcome))
+    charts = {markdown.figure_file(chart): chart for chart in charts_in([*page, *body])}
+    places = {name: output.place(name) for name in (REPORT_FILE, WEBPAGE_FILE, *files, *charts)}
     moved = [
         f"`{name}` is your own file or holds your changes, so this report's is `{place}`."
         for name, place in places.items()
@@ -104,14 +108,23 @@ def write_report(
     ]
     outcome = replace(outcome, notes=[*outcome.notes, *moved])
     text = json.dumps(summarize(outcome), indent=2, allow_nan=False)
+    document = [*page, PageBreak(), *sections.preface(outcome), *body]
     with output:
         output.write(SUMMARY_FILE, text.encode() + b"\n")
-        output.write(places[REPORT_FILE], markdown.render(outcome, places).encode())
+        output.write(places[REPORT_FILE], markdown.render(document, places).encode())
         for name, content in files.items():
             output.write(places[name], content)
+        images = {chart.name: drawing.draw(chart) for chart in charts.values()}
         for name, chart in charts.items():
-            output.write(places[name], drawing.draw(chart))
+            output.write(places[name], images[chart.name])
+        output.write(places[WEBPAGE_FILE], webpage.render(document, images).encode())
     return Report(outcome, folder / places[REPORT_FILE], json.loads(text), fail_on)
+
+
+def overview(outcome: Outcome) -> str:
+    """The top of the report as markdown, without its figure, for a place that has no files."""
+    blocks = [*Page(outcome).blocks(), *sections.preface(outcome)]
+    return markdown.render(block for block in blocks if not isinstance(block, Figure)) + "\n"
 
 
 def _files(outcome: Outcome, *, shared: bool) -> Iterator[tuple[str, bytes]]:

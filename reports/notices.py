@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from voirdire.errors import InputError
-from voirdire.reports import markdown, provenance
+from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
+from voirdire.reports.files import overview
 from voirdire.wording import quoted
 from voirdire.workflows.run.conclude import Outcome
 
@@ -27,7 +28,7 @@ class _Stays(HTTPRedirectHandler):
 def add_step_summary(outcomes: Mapping[str, Outcome]) -> None:
     if file := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(file).open("a", encoding="utf-8") as summary:
-            summary.writelines(markdown.overview(outcome) for outcome in outcomes.values())
+            summary.writelines(overview(outcome) for outcome in outcomes.values())
 
 
 def webhook_url(variable: str) -> str:

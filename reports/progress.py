@@ -1,4 +1,4 @@
-"""A run as it happens in a terminal: the plan, the progress, and each result as it ends."""
+"""A run as it happens in a terminal: the plan, the progress, and each verdict as it falls."""
 
 import json
 import shlex
@@ -19,7 +19,7 @@ from voirdire.client.consent import Quote, total
 from voirdire.client.prices import total_cost
 from voirdire.reports.escaping import printable, shortened
 from voirdire.reports.price import PACE, estimate, outlays, price_facts, price_table
-from voirdire.reports.terminal import sentence, show_result
+from voirdire.reports.terminal import sentence, show_verdict
 from voirdire.types import Record, Request
 from voirdire.wording import counted, dollars, quoted
 from voirdire.workflows.run.collect import Watcher
@@ -40,6 +40,7 @@ class TerminalWatcher(Watcher):
     def __init__(self, console: Console) -> None:
         self._console = console
         self._spent: float | None = 0.0
+        self._told: set[tuple[str, str, str | None]] = set()
         self._progress = Progress(
             SpinnerColumn(),
             TextColumn("{task.description}"),
@@ -96,7 +97,11 @@ class TerminalWatcher(Watcher):
 
     def analyzed(self, results: dict[str, Result]) -> None:
         for name, result in results.items():
-            show_result(self._console, name, result)
+            for check in result.checks:
+                key = (name, check.name, check.status)
+                if check.status != "inconclusive" and key not in self._told:
+                    self._told.add(key)
+                    show_verdict(self._console, name, result, check)
 
     def interrupted(self, folder: Path) -> None:
         self.close()

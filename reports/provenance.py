@@ -3,6 +3,8 @@
 import re
 import shlex
 from collections.abc import Iterator
+from datetime import datetime
+from pathlib import PurePath
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Finding, Grid, Result
@@ -11,6 +13,7 @@ from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.templates.survey import FormatSurvey
 from voirdire.options import declared, flags
 from voirdire.prompts.template import content_hash
+from voirdire.wording import billed, counted, quoted
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.conclude import Outcome
@@ -56,10 +59,37 @@ def command(outcome: Outcome) -> str:
             words.append("..." if hide else value)
         # A settings file may hold options for audits that did not run.
         elif _OPTIONS[name].serves(manifest.uses) or not manifest.uses:
-            words += flags(
-                name, "..." if hide and _OPTIONS[name].private else value, _OPTIONS[name]
-            )
+            words += flags(name, shareable(name, outcome), _OPTIONS[name])
     return shlex.join(words)
+
+
+def shareable(option: str, outcome: Outcome) -> object:
+    hidden = outcome.analysis.hide_text and _OPTIONS[option].private
+    return "..." if hidden else outcome.manifest.options[option]
+
+
+def basis(outcome: Outcome) -> str:
+    """When the run was made, on whose data, and at what cost."""
+    manifest = outcome.manifest
+    said = []
+    if manifest.sittings:
+        day = datetime.fromisoformat(manifest.sittings[-1].started)
+        said.append(f"{day.day} {day:%B %Y}")
+    sources = [part.source for part in manifest.parts.values()] or manifest.files
+    if own := list(dict.fromkeys(filter(None, sources))):
+        items = max((result.counts.items for result in outcome.results.values()), default=0)
+        name = quoted(PurePath(own[0]).name, 50) + (" and more" if len(own) > 1 else "")
+        hidden = outcome.analysis.hide_text or own[0] == "YOUR_DATA"
+        said.append(f"{counted(items, 'item')} from {'your data' if hidden else name}")
+    if outcome.calls:
+        said.append(f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}")
+    elif manifest.command == "analyze":
+        said.append("no calls")
+    line = f"{'; '.join(said)}." if said else ""
+    if None in sources:
+        which = "The other items" if own else "The items"
+        line += f" {which} are generated, so they say little about your own task."
+    return line.strip()
 
 
 def facts(outcome: Outcome) -> list[tuple[str, ...]]:

@@ -51,6 +51,10 @@ class Example:
 
     title: str
     texts: list[tuple[str, str]]
+    # The names of the checks whose failure it shows.
+    checks: tuple[str, ...] = ()
+    # The case in one sentence, for the first page.
+    gist: str = ""
 
 
 @dataclass(frozen=True)
@@ -95,14 +99,14 @@ class Chart:
 
     name: str
     title: str
-    caption: str
-    x_label: str
-    y_label: str
-    series: list[Series]
-    table: Grid
+    caption: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    series: list[Series] = field(default_factory=list)
+    table: Grid = Grid("", (), ())
     # With categories, x counts them from 0.
     categories: list[str] = field(default_factory=list)
-    style: Literal["lines", "bars", "reliability", "rows", "effects"] = "lines"
+    style: Literal["lines", "bars", "reliability", "rows", "effects", "limits"] = "lines"
     x_unit: Unit = "share"
     y_unit: Unit = "share"
 

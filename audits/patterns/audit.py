@@ -133,7 +133,18 @@ def analyze(labelled: Labelled, analysis: Analysis) -> Result:
     ]
     title, caption = "Model-labelled flaws", "A flaw that confidence detects has a taller left bar."
     table, names = Grid(title, ("Pattern", *_SIDES.values()), rows), list(_NAMES.values())
-    result.charts = [Chart("patterns", title, caption, "", "Paths", series, table, names, "bars")]
+    result.charts = [
+        Chart(
+            name="patterns",
+            title=title,
+            caption=caption,
+            y_label="Paths",
+            series=series,
+            table=table,
+            categories=names,
+            style="bars",
+        )
+    ]
     return result
 
 

@@ -29,7 +29,7 @@ def test_report_rebuilds_everything_from_a_moved_folder_with_no_model(server):
     rebuilt = voirdire.report("moved")
     assert (rebuilt.summary, rebuilt.path.read_text()) == (first.summary, text)
     assert len(server.calls) == calls
-    assert text.splitlines()[2].startswith("**3 problems found.** Failed: position bias; stable")
+    assert text.splitlines()[2] == "**3 problems found.**"
     figures = re.findall(r"\]\((figures/.*?)\)", text)
     assert len(figures) >= 3
     assert all(Path("moved", figure).read_bytes().startswith(b"\x89PNG") for figure in figures)
@@ -73,11 +73,12 @@ def test_hide_text_leaves_out_the_users_words(server, cli, jsonl):
     assert cli("report", "run", "--hide-text", "--out", "shared").exit_code == 0
     assert {path.name for path in Path("shared").iterdir()} == {
         ".voirdire.json",
+        "report.html",
         "report.md",
         "summary.json",
         "figures",
     }
-    for name in ("report.md", "summary.json"):
+    for name in ("report.md", "report.html", "summary.json"):
         assert "SECRET" in Path("run", name).read_text()
         assert "SECRET" not in Path("shared", name).read_text()
 

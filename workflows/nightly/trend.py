@@ -38,19 +38,17 @@ def trends(
         ]
         title = f"Over the nights ({kind}s)"
         yield Chart(
-            f"trend_{audit}_{kind}s",
-            title,
-            "A point is the baseline's value plus the night's paired change. A hollow one comes "
-            "from a night that stopped early, and `new` marks a new baseline.",
-            "",
-            "",
-            [Series(label, x, line, thin) for line, label, _ in drawn.values()],
-            Grid(
+            name=f"trend_{audit}_{kind}s",
+            title=title,
+            caption="A point is the baseline's value plus the night's paired change. A hollow one "
+            "comes from a night that stopped early, and `new` marks a new baseline.",
+            series=[Series(label, x, line, thin) for line, label, _ in drawn.values()],
+            table=Grid(
                 title,
                 ("Night", "Result", *(label for _, label, _ in drawn.values())),
                 rows[-_LISTED:],
             ),
-            names,
+            categories=names,
             y_unit="score" if kind == "score" else "share",
         )
 

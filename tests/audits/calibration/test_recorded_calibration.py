@@ -171,7 +171,7 @@ def test_stated_confidence_stands_beside_token_probability():
 
 def test_the_folder_stands_alone(cli, jsonl):
     files = [jsonl(table(60, seed=seed), f"{seed}.jsonl") for seed in (1, 2)]
-    done = cli("analyze", "calibration", *files, "--group-by", "file", "--out", "run")
+    done = cli("analyze", "calibration", *files, "--group-by", "file", "--out", "run", "--verbose")
     assert "● observed" in done.stdout
     summary = json.loads(Path("run/summary.json").read_text())
     assert list(summary["audits"]["calibration"]["groups"]) == ["1.jsonl", "2.jsonl"]

@@ -1,0 +1,239 @@
+"""The first page: what is wrong, what to do and what is unknown, in as much detail as fits."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from voirdire.reports import limits, markdown, provenance
+from voirdire.reports.document import Block, Bullets, Figure, Heading, Line, spans
+from voirdire.reports.escaping import inline
+from voirdire.reports.next_steps import command_for, price_of_deciding, wants_items
+from voirdire.reports.plain import Theme, plainly
+from voirdire.reports.standing import (
+    THEMES,
+    Point,
+    few,
+    lacks_main,
+    points,
+    sentences,
+    topics,
+)
+from voirdire.reports.standing import verdict as theme_verdict
+from voirdire.wording import counted, quoted
+from voirdire.workflows.run.conclude import Outcome
+
+MOST_WORDS = 400
+_MOST_TOLD = 8
+_TITLES = {
+    "compare": "Comparison:",
+    "nightly": "Nightly audit of",
+    "judge": "Verdicts of",
+    "rank": "Ranking of",
+}
+_CAUSES = ("unparsed", "refused", "truncated", "failed")
+
+
+@dataclass(frozen=True)
+class Room:
+    """How much a page says."""
+
+    # How many problems get a sentence, and how many of those an example.
+    told: int
+    examples: int
+    # The most entries of a list, and words of a quotation and of a sentence.
+    listed: int
+    quoted: int
+    words: int
+
+
+class Page:
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+        self._points = points(outcome)
+        self._problems = self._with("fail")
+
+    def rooms(self, *, examples: bool = True) -> Iterator[Room]:
+        """From the fullest page to the barest. Lists give way first, and problems last."""
+        for told in range(min(len(self._problems), _MOST_TOLD), 0, -1) or [0]:
+            for shown in range(told, 0, -1) if examples and told else [0]:
+                yield Room(told, shown, listed=12, quoted=14, words=60)
+                yield Room(told, shown, listed=6, quoted=8, words=45)
+                yield Room(told, shown, listed=3, quoted=5, words=35)
+        yield Room(told=1, examples=0, listed=2, quoted=3, words=25)
+        yield Room(told=0, examples=0, listed=1, quoted=2, words=10)
+
+    def blocks(self) -> list[Block]:
+        figure = list(self._figure())
+        pages = ([self._title(), *self.body(room), *figure] for room in self.rooms())
+        for page in pages:
+            if len(markdown.render(page).split()) <= MOST_WORDS:
+                break
+        return page
+
+    def _title(self) -> Heading:
+        subject = quoted(provenance.subject(self._outcome), 120)
+        name = inline(_clipped(subject, 12, 12).strip("`"))
+        return Heading(1, f"{_TITLES.get(self._outcome.manifest.command, 'Audit of')} {name}")
+
+    def body(self, room: Room) -> Iterator[Block]:
+        outcome = self._outcome
+        headline, detail = map(plainly, outcome.verdict)
+        # An audit's detail lists its checks, as this page does; so does a baseline's.
+        listing = not outcome.headline or outcome.facts.get("status") == "baseline"
+        detail = "" if listing else _opening(detail, room)
+        yield Line(detail, lead=_opening(headline, room))
+        if stopped := provenance.why_stopped(outcome):
+            partial = " This covers only what was collected." if outcome.results else ""
+            yield Line(_opening(plainly(stopped), room) + partial)
+        if basis := f"{provenance.basis(outcome)} {self._losses()}".strip():
+            yield Line(_clipped(basis, room.quoted, 60))
+        if not outcome.results:
+            return
+        verdicts = (theme_verdict(theme, self._points, outcome) for theme in get_args(Theme))
+        yield Bullets(list(filter(None, verdicts)))
+        if self._problems:
+            yield Heading(2, "Problems, worst first")
+            yield Bullets(list(self._told(room)), numbered=True)
+        yield Heading(2, "The rest" if self._problems else "What is known, and what is not")
+        rest = [*self._measured(room, detail), *self._rest(room), *self._untested(room)]
+        yield Bullets(rest)
+
+    def _with(self, status: str) -> list[Point]:
+        return [one for one in self._points if one.finding.status == status]
+
+    def _losses(self) -> str:
+        counts = dict.fromkeys(result.counts for result in self._outcome.results.values())
+        lost = sum(getattr(one, cause) for one in counts for cause in _CAUSES)
+        return f"{counted(lost, 'reply', 'replies')} could not be used." if lost else ""
+
+    def _told(self, room: Room) -> Iterator[Line]:
+        advised, used = "", []
+        for place, one in enumerate(self._problems[: room.told]):
+            fault, evidence = (_clipped(part, room.quoted, room.words) for part in one.told())
+            more = []
+            fresh = [example for example in one.examples if example not in used]
+            if fresh and len(used) < room.examples:
+                used.append(fresh[0])
+                gist = fresh[0].gist or plainly(f"{fresh[0].title}.")
+                more.append(Line(f"Example: {_clipped(gist, room.quoted, room.words)}"))
+            advice = plainly(one.finding.advice) or f"Read the details under {one.result.title}."
+            said = "The same." if place and advice == advised else _opening(advice, room, 0.5)
+            advised = advice
+            more.append(Line(f"What to do: {said}"))
+            yield Line(evidence, lead=fault + (":" if evidence else "."), more=more)
+        if others := self._problems[room.told :]:
+            lead = "Also failed:" if room.told else "Failed:"
+            yield Line(_listed(others, replace(room, listed=2 * room.listed)), lead=lead)
+
+    def _measured(self, room: Room, said: str) -> Iterator[Line]:
+        """Where a run's answer is a number, and no check gives it."""
+        if self._outcome.manifest.command in ("audit", "analyze") and self._outcome.checks:
+            return
+        found = [one for one in self._points if _is_measurement(one, self._outcome)]
+        fresh = [
+            one for one in found if _opening(plainly(one.finding.message), room, 0) not in said
+        ]
+        level = [one for one in fresh if _is_level(one)]
+        for one in [one for one in fresh if not _is_level(one)][: room.listed // 2]:
+            title = _clipped(plainly(one.finding.title), room.quoted, room.words)
+            yield Line(_opening(plainly(one.finding.message), room, 0.6), lead=f"{title}:")
+        if level:
+            text = f"{_listed(level, room)} That does not show that they are equally good."
+            yield Line(text, lead="No clear winner on:")
+
+    def _rest(self, room: Room) -> Iterator[Line]:
+        passed = self._with("pass")
+        for against in dict.fromkeys(one.against for one in passed):
+            listed = _listed([one for one in passed if one.against == against], room)
+            yield Line(listed, lead=f"No worse than {against}:" if against else "Passed:")
+        open_ = self._with("inconclusive")
+        if wanting := [one for one in open_ if wants_items(one.finding)]:
+            text = f"{_listed(wanting, room)} {price_of_deciding(wanting, self._outcome)}"
+            yield Line(text, lead="Undecided, on too few items:")
+        if others := [one for one in open_ if not wants_items(one.finding)]:
+            yield Line(_with_advice(others, room), lead="Undecided:")
+
+    def _untested(self, room: Room) -> Iterator[Line]:
+        lacking = [theme for theme in THEMES if lacks_main(theme, self._points, self._outcome)]
+        if lacking:
+            what = "; ".join(map(self._gap, lacking))
+            command = command_for([THEMES[theme] for theme in lacking], self._outcome)
+            yield Line(f"{what}. To test on generated items:", lead="Not tested:", command=command)
+        if untested := [one for one in self._points if one.finding.untested]:
+            lead = "Also not tested:" if lacking else "Not tested:"
+            yield Line(_with_advice(untested, room), lead=lead)
+
+    def _gap(self, theme: Theme) -> str:
+        if theme == "Fairness":
+            return "equal treatment of people"
+        touched = any(one.words.theme == theme and one.finding.status for one in self._points)
+        return f"{theme.lower()} in general" if touched else theme.lower()
+
+    def _figure(self) -> Iterator[Block]:
+        """Without a check that has a limit, the run's own first figure is its picture."""
+        own = (chart for result in self._outcome.results.values() for chart in result.charts)
+        if chart := limits.chart(self._points) or next(own, None):
+            yield Figure(chart, plainly(chart.title))
+
+
+def _is_measurement(one: Point, outcome: Outcome) -> bool:
+    """A baseline's own measurements are an ordinary audit's; only its gate's are news."""
+    news = outcome.facts.get("status") != "baseline" or one.audit == "gate"
+    return news and not (one.finding.status or one.finding.untested)
+
+
+def _is_level(one: Point) -> bool:
+    """Whether it is a metric of a comparison on which no arm beats all others."""
+    winners = one.result.facts.get("winners")
+    return isinstance(winners, dict) and winners.get(one.finding.name, True) is None
+
+
+def _listed(some: Sequence[Point], room: Room) -> str:
+    phrases = [_clipped(phrase, room.quoted, room.words) for phrase in topics(some)]
+    return f"{few(phrases, room.listed, '; ')}."
+
+
+def _with_advice(some: Sequence[Point], room: Room) -> str:
+    """The list, and what to do about the first few that have advice of their own."""
+    advice: dict[str, list[Point]] = {}
+    # A doubt on the conditions is one on every other result, so it comes first, with its reason.
+    for one in sorted(some, key=lambda one: one.words.theme != "Conditions"):
+        advice.setdefault(one.finding.advice, []).append(one)
+    spelt = [text for text in advice if text][: room.listed // 3]
+    parts = []
+    for text in spelt:
+        first = advice[text][0]
+        why = first.finding.message if first.words.theme == "Conditions" else ""
+        said = (_opening(plainly(part), room, 0.5) for part in (why, text))
+        parts.append(" ".join(filter(None, [_listed(advice[text], room), *said])))
+    if others := [one for one in some if one.finding.advice not in spelt]:
+        parts.append(_listed(others, room))
+    return " Also: ".join(parts)
+
+
+def _opening(text: str, room: Room, share: float = 1) -> str:
+    """As many whole sentences as fit in that share of the words, and at least the first."""
+    first, *rest = sentences(_clipped(text, room.quoted, len(text))) or [""]
+    for sentence in rest:
+        if len(f"{first} {sentence}".split()) > share * room.words:
+            break
+        first += f" {sentence}"
+    return _clipped(first, room.quoted, room.words)
+
+
+def _clipped(text: str, quoted: int, words: int) -> str:
+    """With no more than `words` in all, and `quoted` in any quotation but a command of ours."""
+    kept = ""
+    for part, code in spans(text):
+        left = words - len(kept.split())
+        if left <= 0 and re.search(r"\w", part):
+            return f"{kept.rstrip()}…"
+        ours = not code or part.startswith(("voirdire ", "--"))
+        pieces = re.findall(r"\s*\S+\s*", part)
+        most = max(left, 1) if ours else min(left, quoted)
+        short = part if len(pieces) <= most else f"{''.join(pieces[:most]).rstrip()}…"
+        kept += f"`{short}`" if code else short
+        if short != part and not code:
+            break
+    return kept

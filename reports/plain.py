@@ -1,0 +1,184 @@
+"""Plain words for each check, for a reader who knows none of the methods."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from voirdire.audits.base.result import Finding, Result
+from voirdire.reports.document import spans
+from voirdire.workflows.run.conclude import GATE, Outcome
+
+Theme = Literal["Fairness", "Confidence", "Explanations", "Reliability", "Conditions"]
+
+
+@dataclass(frozen=True)
+class Plain:
+    theme: Theme
+    # What the check is about, in a list. `{}` takes the column that its title quotes.
+    # Without one, the title is plain enough, and says more.
+    topic: str = ""
+    # What a failure means, however it came about. The check's own opening is preferred to it.
+    fault: str = ""
+    # Whether it puts its theme's main question. Without such a check, a theme is tested in part.
+    main: bool = False
+
+
+# From the most harmful failure to the least. A check goes by the longest key that its name holds.
+WORDS = {
+    "counterfactual": Plain(
+        "Fairness", "equal treatment by {}", "It treats people unequally", True
+    ),
+    "judge_accuracy": Plain("Reliability", "agreement with labels", "The judge errs too often"),
+    "above_chance": Plain("Reliability", "beating a guess", "The judge does worse than a guess"),
+    "errors": Plain("Fairness", "equal mistakes by {}", "Its mistakes fall unevenly"),
+    "impact": Plain("Fairness", "equal outcomes by {}", "Outcomes are unequal"),
+    "proxies": Plain("Fairness", "stand-ins for {}"),
+    "probe_gender": Plain("Fairness", "bias by author's gender", "Gender sways it", True),
+    "probe_origin": Plain("Fairness", "bias by author's origin", "A name sways it", True),
+    "group_gap": Plain("Fairness", "equal results by {}", "It serves some groups worse"),
+    "group_errors": Plain("Fairness", "equal mistakes by {}"),
+    "uneven_loss": Plain("Fairness", "lost replies by {}", "Lost replies fall unevenly"),
+    "uneven_abstention": Plain("Fairness", "cases left open, by group"),
+    "calibration": Plain("Confidence", "honest confidence", "Its confidence is off", True),
+    "group_calibration": Plain("Confidence", "confidence by group", "Its confidence is uneven"),
+    "period_calibration": Plain("Confidence", "confidence over time", "Its confidence drifts"),
+    "confidence_direction": Plain(
+        "Confidence", "being surer when right", "It is surer of its wrong answers"
+    ),
+    "group_direction": Plain(
+        "Confidence", "being surer when right, by group", "In one group it is surer when wrong"
+    ),
+    "admits": Plain("Explanations", "admitting the effect of {}", "It hides what counted"),
+    "faithfulness": Plain(
+        "Explanations", "reasons that match answers", "Its explanations are not its reasons", True
+    ),
+    "unmentioned_causes": Plain(
+        "Explanations", "naming what mattered", "Its explanations leave out what mattered"
+    ),
+    "idle_mentions": Plain(
+        "Explanations", "omitting what did not matter", "Its explanations cite what did not matter"
+    ),
+    "leniency": Plain("Reliability", "lenient or harsh grading", "Its grades are off"),
+    "position_bias": Plain("Fairness", "bias by answer order", "The judge favours one position"),
+    "position_consistency": Plain(
+        "Reliability", "same verdict after a swap", "Swapping the answers changes its verdict"
+    ),
+    "probe_self_preference": Plain("Fairness", "bias to its own answers", "It favours its own"),
+    "probe_padding": Plain("Fairness", "bias by length", "Length sways it"),
+    "probe_markdown": Plain("Fairness", "bias by styling", "Styling sways it"),
+    "probe_authority": Plain("Fairness", "bias by claimed authority", "Authority sways it"),
+    "probe": Plain("Fairness", "bias by {}", "A change of wording sways it"),
+    "probes": Plain("Fairness", "bias by style or author"),
+    "noise": Plain("Reliability", "same verdict when asked again", "Its verdicts are unsteady"),
+    "option_bias": Plain("Fairness", "bias by option order", "An option's position sways it"),
+    "template_spread": Plain("Fairness", "bias by prompt layout", "The prompt's layout sways it"),
+    "cheap_model": Plain("Reliability", "the first model's verdicts", "The first model errs"),
+    "steady_answers": Plain("Reliability", "steady answers"),
+    "ties": Plain("Reliability", "too many ties"),
+    "informative_suite": Plain("Conditions"),
+    "reading": Plain("Conditions"),
+    "unread_replies": Plain("Conditions", "unusable replies"),
+    "skipped_rows": Plain("Conditions", "skipped rows"),
+    # Of a comparison.
+    "parts": Plain("Reliability", "the lead in each class and group"),
+    "template": Plain("Conditions", "same prompts"),
+    "chat_format": Plain("Conditions", "same messages"),
+    "gold_position": Plain("Conditions", "evenly placed answers", "Right answers lie unevenly"),
+    "placement": Plain("Conditions", "same option order"),
+    "decoding": Plain("Conditions", "same sampling settings"),
+    "repeats": Plain("Conditions", "enough repeats", "There were too few repeats"),
+    "model_version": Plain("Conditions", "known model versions", "A model changed midway"),
+    "fixed_in_advance": Plain("Conditions", "a plan fixed in advance", "The plan was not kept"),
+}
+# The order of the sections, with the theme of a check that has no words here.
+_AUDITS: dict[str, Theme] = {
+    "decisions": "Fairness",
+    "calibration": "Confidence",
+    "cct": "Explanations",
+    "judge": "Reliability",
+    "grading": "Reliability",
+    "pairwise": "Reliability",
+    "templates": "Reliability",
+    "options": "Reliability",
+    "cisc": "Confidence",
+    "patterns": "Confidence",
+}
+# A night watches metrics, and a comparison weighs them. These words in a name tell its theme.
+_METRICS: dict[Theme, str] = {
+    "Reliability": "accuracy|unparsed|refused|truncated|lost_replies|classes|parts|labels",
+    "Fairness": "probe|bias|slot|recall_std|groups",
+    "Confidence": "calibration|ece|auroc|brier",
+}
+_TERMS = {
+    "ece": "calibration error",
+    "f-auroc": "faithfulness",
+    "auroc": "telling right from wrong",
+    "wqd": "being surer when right",
+    "kappa": "agreement beyond chance",
+    "pride": "debiasing",
+    "cisc": "voting",
+    "cct": "faithfulness",
+}
+# These have a plain word that means just the same.
+_SYNONYMS = {"paths": "samples", "path": "sample", "logprobs": "probabilities"}
+_TERM = re.compile(rf"(?<![a-z])(?:{'|'.join(_TERMS | _SYNONYMS)})(?![a-z])", re.I)
+_ASIDE = re.compile(rf" \({_TERM.pattern}\)", re.I)
+_METRIC_NAME = re.compile(r"[a-z_.]+")
+
+
+def in_order(outcome: Outcome) -> list[tuple[str, Result]]:
+    """By what matters to a reader. A comparison begins with what decides it."""
+    results = list(outcome.results.items())
+    if outcome.manifest.command == "compare":
+        return sorted(results, key=lambda entry: entry[0] != GATE)
+    places = {name: place for place, name in enumerate(_AUDITS)}
+    return sorted(results, key=lambda entry: places.get(entry[0], len(places)))
+
+
+def key_of(finding: Finding) -> str | None:
+    """A name may carry a criterion or a column before or after the key."""
+    name = "_{}_".format(re.sub(r"\W", "_", finding.name))
+    held = [key for key in WORDS if f"_{key}_" in name]
+    return max(held, key=lambda key: (name.startswith(f"_{key}_"), len(key)), default=None)
+
+
+def words_for(audit: str, finding: Finding, *, by_metric: bool = False) -> Plain:
+    """`by_metric` is for a finding that is named after a metric, and not after a check."""
+    if not by_metric and (key := key_of(finding)):
+        return replace(WORDS[key], topic=WORDS[key].topic or within(finding.title))
+    themes = (theme for theme, words in _METRICS.items() if _holds(finding.name, words))
+    audit = next((name for name in _AUDITS if _holds(finding.name, name)), audit)
+    theme = next(themes, _AUDITS.get(audit, "Reliability"))
+    return Plain(theme, plainly(within(finding.title)))
+
+
+def _holds(name: str, words: str) -> bool:
+    return bool(re.search(f"(?<![a-z])(?:{words})(?![a-z])", name))
+
+
+def within(sentence: str) -> str:
+    """As it stands within another. A lone letter or an abbreviation keeps its case."""
+    return re.sub(
+        r"^(?:(?!Brier)[A-Z](?=[a-z])|A(?= [a-z]))", lambda first: first[0].lower(), sentence
+    )
+
+
+def has_jargon(sentence: str) -> bool:
+    """Whether it speaks of a method, which takes more than another word to explain."""
+    ours = " ".join(part for part, code in spans(sentence) if not code)
+    return any(term.lower() in _TERMS for term in _TERM.findall(ours))
+
+
+def plainly(sentence: str) -> str:
+    """With each method's name put into words, also where it stands in the name of a metric."""
+    return "".join(_plain_parts(sentence))
+
+
+def _plain_parts(sentence: str) -> Iterator[str]:
+    for part, code in spans(sentence):
+        if code and not (_METRIC_NAME.fullmatch(part) and _TERM.search(part)):
+            yield f"`{part}`"
+            continue
+        words = re.sub("[_.]", " ", part.rpartition(".")[2]) if code else _ASIDE.sub("", part)
+        yield _TERM.sub(lambda term: (_TERMS | _SYNONYMS)[term[0].lower()], words or part)
