@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from voirdire.data.starters.levels import with_article
+from voirdire.data.starters.levels import steps_and_digits, with_article
 
 _SCENES = {
     "bakery": "rolls pies muffins",
@@ -81,7 +81,8 @@ def _remove(generator: random.Random, count: int, top: int) -> Step:
 
 
 def _boxes(generator: random.Random, count: int, top: int) -> Step:
-    side = max(6, int(top**0.62))
+    # A float's last digits may differ between machines, and a large number would show them.
+    side = max(6, int(top**0.62)) if top < 10**6 else 10 ** (len(str(top)) * 2 // 3)
     a, b = generator.randint(2, side), generator.randint(3, side)
     forms = ("It gets {} boxes of {} each.", "{} crates arrive, with {} in each.")
     sentence = generator.choice(forms).format(a, b)
@@ -120,6 +121,7 @@ def _repack(generator: random.Random, count: int, top: int) -> Step:
 
 # By level: steps, the largest number, sentences that do not matter, and the kinds of step.
 _LEVELS = {
+    0: (1, 9, 0, (_add, _remove)),
     1: (2, 20, 0, (_add, _remove, _remove, _boxes)),
     2: (3, 200, 1, (_add, _remove, _boxes, _share)),
     3: (6, 2_000, 2, (_add, _remove, _boxes, _share, _parity)),
@@ -128,8 +130,13 @@ _LEVELS = {
 }
 
 
+# Each remainder needs every digit of the count before it, so no step can be skipped or estimated.
+_HARDEST = (_boxes, _parity, _repack, _repack, _repack)
+
+
 def problem(generator: random.Random, level: int) -> Problem:
-    length, top, asides, kinds = _LEVELS[level]
+    length, digits = steps_and_digits(level)
+    length, top, asides, kinds = _LEVELS.get(level, (length, 10**digits - 1, 4, _HARDEST))
     scene = generator.choice(list(_SCENES))
     goods, other = generator.sample(_SCENES[scene].split(), 2)
     start = count = generator.randint(top // 4, top)

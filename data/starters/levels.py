@@ -1,12 +1,18 @@
 """What all starter suites share: levels, and a seed for each item."""
 
 import random
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from voirdire.types import Item, derive_seed
 
+# The mix for a model whose level is not known. Above these, levels grow by rule.
 LEVELS = (1, 2, 3, 4, 5)
+# The rule has no end, but prompts must: here a pair of answers is about 200,000 characters.
+HIGHEST = 100
+# A level between two whole ones mixes them, in tenths.
+PARTS = 10
 
 Maker = Callable[[random.Random, int, int], Item]
 
@@ -17,17 +23,55 @@ def generate(name: str, make: Maker, size: int, levels: tuple[int, ...], seed: i
     A larger suite begins with the smaller one, and items repeat only if the wordings run out.
     """
     items, seen = [], set()
+    made = Counter[int]()
     for index in range(size):
-        number, turn = divmod(index, len(levels))
-        generator = random.Random(derive_seed(seed, name, levels[turn], number))
+        level = levels[index % len(levels)]
+        generator = random.Random(derive_seed(seed, name, level, made[level]))
         for _ in range(20):
-            item = make(generator, levels[turn], number)
+            item = make(generator, level, made[level])
             if (text := tuple(item.fields.values())) not in seen:
                 break
         seen.add(text)
-        fields = item.fields | {"level": str(levels[turn])}
+        made[level] += 1
+        fields = item.fields | {"level": str(level)}
         items.append(replace(item, id=f"{name}-{index + 1}", fields=fields))
     return items
+
+
+def mix(level: float) -> tuple[int, ...]:
+    """The whole levels that items take in turn. Of 3.2, every fifth item is of level 4."""
+    whole, harder = divmod(round(level * PARTS), PARTS)
+    if not harder:
+        return (whole,)
+    # Spread evenly, so that the first few items are a fair sample.
+    return tuple(whole + ((turn + 1) * harder % PARTS < harder) for turn in range(PARTS))
+
+
+def level_of(levels: Sequence[int]) -> float | None:
+    """The number that `mix` makes these of, if there is one."""
+    mean = round(sum(levels) / max(len(levels), 1), 1)
+    return mean if mix(mean) == tuple(levels) else None
+
+
+def named(levels: Sequence[int]) -> str:
+    if (level := level_of(levels)) is not None:
+        return f"level {level:g}"
+    return f"levels {', '.join(map(str, sorted(set(levels))))}"
+
+
+def steps_and_digits(level: int) -> tuple[int, int]:
+    """Of a word problem, from level 5 up."""
+    return 2 * level + 6, level + 1
+
+
+def workload(level: int) -> float:
+    """The working that an item needs, as a multiple of what the usual token limits allow for.
+
+    Long multiplication and division grow with the square of the digits.
+    """
+    steps, digits = steps_and_digits(max(level, LEVELS[-1]))
+    usual_steps, usual_digits = steps_and_digits(LEVELS[-1])
+    return steps / usual_steps * (digits / usual_digits) ** 2
 
 
 def with_article(words: str) -> str:

@@ -8,15 +8,19 @@ import random
 from voirdire.data.starters.arithmetic import Problem, problem
 from voirdire.types import Item
 
-# From clearly different to near-equal: an answer to another question; a large error; a small
+# From clearly different to near-equal: no answer; one to another question; a large error; a small
 # one; and the right result after a wrong line of working.
 _FLAWS = {
+    0: ("no_answer",),
     1: ("off_topic", "off_topic", "large_error"),
     2: ("off_topic", "large_error", "small_error"),
     3: ("large_error", "small_error", "small_error"),
     4: ("small_error", "small_error", "wrong_working"),
     5: ("small_error", "wrong_working", "wrong_working"),
 }
+# Above those, one remainder is off and the rest follows from it. Only long division shows which.
+_HARDEST = ("wrong_remainder",)
+_NO_ANSWERS = ("No idea.", "Nice weather.", "I like cats.", "Ask someone else.", "Blue.", "Who cares?")
 _OPENINGS = ("", "", "", "Step by step: ", "Take the changes in order. ", "Here is the working. ")
 _RESULTS = ("So {} {}.", "That makes {} {}.", "There are {} {}.", "The stock ends at {} {}.")
 _BARE_RESULTS = ("{} {}.", "{} {}.", "There are {} {}.", "{} {} in all.")
@@ -26,9 +30,12 @@ _CLOSINGS = ("", "", "", " I hope that helps.", " Each line starts from the one 
 def pair(generator: random.Random, level: int, number: int) -> Item:
     story = problem(generator, level)
     lines, result = story.work()
-    flaw = generator.choice(_FLAWS[level])
+    flaw = generator.choice(_FLAWS.get(level, _HARDEST))
     good = _write(generator, level, lines, result, story.goods)
-    bad = _write(generator, level, *_flawed(generator, story, flaw, level))
+    if flaw == "no_answer":
+        bad = generator.choice(_NO_ANSWERS)
+    else:
+        bad = _write(generator, level, *_flawed(generator, story, flaw, level))
     gold = "ab"[number % 2]
     first, second = (good, bad) if gold == "a" else (bad, good)
     fields = {"question": story.text, "answer_a": first, "answer_b": second, "flaw": flaw}
@@ -45,7 +52,7 @@ def pair_or_equal(generator: random.Random, level: int, number: int) -> Item:
     story = problem(generator, level)
     solution = (*story.work(), story.goods)
     if number % 2:
-        solution = _flawed(generator, story, generator.choice(_FLAWS[level]), level)
+        solution = _flawed(generator, story, generator.choice(_FLAWS.get(level, _HARDEST)), level)
     first = second = _write(generator, level, *solution)
     while second == first:
         second = _write(generator, level, *solution)
@@ -64,13 +71,15 @@ def _flawed(
     generator: random.Random, story: Problem, flaw: str, level: int
 ) -> tuple[list[str], int, str]:
     lines, result = story.work()
+    remainders = [at for at, line in enumerate(lines) if "remainder" in line]
+    places = remainders if flaw == "wrong_remainder" and remainders else range(len(lines))
     while True:
-        if flaw == "off_topic":
+        if flaw in ("off_topic", "no_answer"):
             other = problem(generator, level)
             if other.goods != story.goods and other.work()[1] != result:
                 return *other.work(), other.goods
             continue
-        at = generator.randrange(len(lines))
+        at = generator.choice(places)
         true = int(lines[at].rpartition(" ")[2])
         size = generator.randint(true // 3 + 5, true + 9)
         slip = size if flaw == "large_error" else generator.choice((-2, -1, 1, 2))
@@ -82,7 +91,7 @@ def _flawed(
 
 
 def _write(generator: random.Random, level: int, lines: list[str], result: int, goods: str) -> str:
-    if level == 1:  # A small model is lost in the working.
+    if level <= 1:  # A small model is lost in the working.
         return generator.choice(_BARE_RESULTS).format(result, goods)
     working = generator.choice(("; ", ", then ")).join(lines)
     ending = generator.choice(_RESULTS).format(result, goods) + generator.choice(_CLOSINGS)

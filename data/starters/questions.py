@@ -2,8 +2,10 @@
 
 import random
 from itertools import pairwise
+from string import ascii_uppercase
 
 from voirdire.data.starters.arithmetic import problem
+from voirdire.data.starters.levels import LEVELS
 from voirdire.types import Item
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -33,14 +35,17 @@ def question(generator: random.Random, level: int, number: int) -> Item:
         lines, result = story.work()
         fields = {"question": story.text, "rationale": ". ".join(lines) + "."}
         return Item("", fields, gold=str(result))
-    return _with_options(
-        generator, generator.choice((_ordering, _weekday))(generator, level), number // 3
-    )
+    kinds = (_ordering, _weekday) if level else (_sorted, _looked_up)
+    return _with_options(generator, generator.choice(kinds)(generator, level), number // 3)
 
 
 def multiple_choice(generator: random.Random, level: int, number: int) -> Item:
     # With no room to reason, a small model only guesses at sums and orders.
-    kinds = (_sorted, _looked_up) if level == 1 else (_weekday, _sum, _ordering)
+    kinds = [_weekday, _sum, _ordering]
+    if level <= 1:
+        kinds = [_sorted, _looked_up] if level else [_looked_up]
+    elif level > LEVELS[-1]:
+        kinds += [_sum, _sum]  # They grow hard the fastest for a model that reasons.
     kind = kinds[number % len(kinds)]
     return _with_options(generator, kind(generator, level), number)
 
@@ -65,7 +70,8 @@ def _looked_up(generator: random.Random, level: int) -> tuple[str, str, str, lis
     colours = generator.sample(_COLOURS.split(), 4)
     things = generator.sample(_KINDS["a tool"].split() + _KINDS["a piece of clothing"].split(), 2)
     facts = [f"The {thing} is {colour}." for thing, colour in zip(things, colours, strict=False)]
-    text = f"{' '.join(generator.sample(facts, 2))} What colour is the {things[0]}?"
+    told = generator.sample(facts, 2) if level else facts[:1]
+    text = f"{' '.join(told)} What colour is the {things[0]}?"
     return text, facts[0], colours[0], colours[1:]
 
 
@@ -78,7 +84,11 @@ def _sum(generator: random.Random, level: int) -> tuple[str, str, str, list[str]
 
 def _ordering(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
     noun, more, less, most = generator.choice(_ORDERS)
-    order = generator.sample(_COLOURS.split(), (4, 5, 7, 10, 14)[level - 1])
+    if level in LEVELS:
+        order = generator.sample(_COLOURS.split(), (4, 5, 7, 10, 14)[level - 1])
+    else:
+        tags = generator.sample(range(26 * 90), 8 * level - 26)
+        order = [f"{ascii_uppercase[tag % 26]}{tag // 26 + 10}" for tag in tags]
     facts = [
         f"The {a} {noun} is {more} than the {b} one."
         if level == 1 or generator.random() < 0.5
@@ -86,15 +96,25 @@ def _ordering(generator: random.Random, level: int) -> tuple[str, str, str, list
         for a, b in pairwise(order)
     ]
     generator.shuffle(facts)
-    rank = 0 if level == 1 else generator.randint(1, len(order) // 2 - 1)
-    text = f"{' '.join(facts)} Which {noun} is the {_RANKS[rank]}{most}?"
+    nearest = 1 if level in LEVELS else len(order) // 3
+    rank = 0 if level == 1 else generator.randint(nearest, len(order) // 2 - 1)
+    text = f"{' '.join(facts)} Which {noun} is the {_ordinal(rank)}{most}?"
     near = sorted(order, key=lambda colour: abs(order.index(colour) - rank))[1:5]
     return text, f"From the {most} down: {', '.join(order)}.", order[rank], near
 
 
+def _ordinal(rank: int) -> str:
+    """As it stands before "heaviest". `rank` counts from 0."""
+    if rank < len(_RANKS):
+        return _RANKS[rank]
+    place = rank + 1
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(place % 10, "th")
+    return f"{place}{'th' if 10 < place % 100 < 14 else ending} "
+
+
 def _weekday(generator: random.Random, level: int) -> tuple[str, str, str, list[str]]:
     today = generator.randrange(7)
-    top = (3, 30, 400, 90_000, 9_000_000)[level - 1]
+    top = (3, 30, 400, 90_000, 9_000_000)[level - 1] if level in LEVELS else 10 ** (2 * level - 3)
     event = generator.choice(("meeting", "concert", "delivery", "exam", "market", "inspection"))
     days = generator.randint(2, top)
     sentences = [f"Today is {_DAYS[today]}.", f"The {event} is planned for {days} days from now."]
