@@ -48,7 +48,7 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
     folder = run_folder(settings)
-    experiment = design(audits, settings, usual_audits(folder))
+    experiment = design(audits, settings, usual_audits(folder)).following(folder)
     claim(folder, experiment.manifest)
     return measure(experiment, folder)
 

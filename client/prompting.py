@@ -8,6 +8,7 @@ from pydantic import Field
 from voirdire.client.connect import DEFAULT_MODEL
 from voirdire.client.settings import Sampling
 from voirdire.data.settings import Wording
+from voirdire.data.starters.levels import working
 from voirdire.data.template import CHOICE_FIELDS, UserTemplate
 from voirdire.options import Strict
 from voirdire.prompts.template import builtin, render
@@ -17,6 +18,8 @@ from voirdire.wording import enumerated
 
 # Room for a reasoning model, within what the route's smaller models accept.
 MAX_TOKENS = {"openai": 4096, "litellm": 4096, "server": 2048, "embedded": 512, "function": 4096}
+# The limit grows with a starter suite's level, up to what the longest-winded models accept.
+_MOST_TOKENS = 64_000
 
 
 def rank(seed: int, item: Item) -> int:
@@ -49,7 +52,8 @@ class Prompter(Strict):
     reply_field: str | None = Field(None, exclude=True)
 
     def usual_reply(self, request: Request) -> int:
-        return min(self.reply_tokens, request.decoding.max_tokens)
+        usual = self.reply_tokens * working(max(self.levels, default=0))
+        return min(round(usual), request.decoding.max_tokens)
 
     def rank(self, item: Item) -> int:
         return rank(self.seed, item)
@@ -86,7 +90,6 @@ def prompting_fields(
     levels: tuple[int, ...],
 ) -> dict[str, Any]:
     """`parts` name the built-in template. `short` is the token limit on a first run."""
-    first_run = target.name == DEFAULT_MODEL and levels == (1,)
     rubric = settings.part(Wording).rubric
     return {
         "prompts": {"ask": template.text or "\n\n".join(map(builtin, parts))},
@@ -95,7 +98,7 @@ def prompting_fields(
         "system": settings.system,
         "decoding": Decoding(
             temperature=temperature if settings.temperature is None else settings.temperature,
-            max_tokens=settings.max_tokens or (short if first_run else MAX_TOKENS[target.route]),
+            max_tokens=token_limit(settings, target, levels, short),
             top_p=settings.top_p,
             stop=settings.stop,
             top_logprobs=top_logprobs,
@@ -105,6 +108,16 @@ def prompting_fields(
         "draw": settings.draw,
         "levels": levels,
     }
+
+
+def token_limit(settings: Sampling, target: Target, levels: tuple[int, ...], short: int) -> int:
+    """It keeps up with the level, or a reply that was cut off would pass for a wrong one."""
+    if settings.max_tokens and "max_tokens" in settings.model_fields_set:
+        return settings.max_tokens
+    easiest = levels and min(levels) <= 1 and max(levels) <= 2
+    usual = short if target.name == DEFAULT_MODEL and easiest else MAX_TOKENS[target.route]
+    grown = (settings.max_tokens or usual) * working(max(levels, default=0))
+    return min(round(grown), _MOST_TOKENS)
 
 
 def lettered(choices: Sequence[str]) -> str:

@@ -201,7 +201,7 @@ class _Run(ReportOptions, _Judging, _Cases, total=False):
     grader: str | Mapping[str, str] | None
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
-    level: int | None
+    level: float | None
     meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     noise_floor: bool | None
     probes: Sequence[str] | None
@@ -237,7 +237,7 @@ class _Several(ReportOptions, _Cases, total=False):
     grader: str | Mapping[str, str] | None
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
-    level: int | None
+    level: float | None
     margin: Mapping[str, float] | Sequence[str] | None
     meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     model: Model | Sequence[Model] | None

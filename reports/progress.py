@@ -17,6 +17,7 @@ from voirdire.audits.base.result import Result
 from voirdire.client.connect import DEFAULT_MODEL_DOWNLOAD
 from voirdire.client.consent import Quote, total
 from voirdire.client.prices import total_cost
+from voirdire.data.starters.levels import named
 from voirdire.reports.escaping import printable, shortened
 from voirdire.reports.price import PACE, estimate, outlays, price_facts, price_table
 from voirdire.reports.terminal import sentence, show_verdict
@@ -138,8 +139,19 @@ def show_plan(console: Console, workload: Workload) -> None:
     for name, part in manifest.parts.items():
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in part.columns.items())
         source = f"{quoted(part.source)} ({columns})" if part.source else "the starter suite"
+        if part.survey.levels and not part.awaits_pilot:
+            source += f", {named(part.survey.levels)}"
         items = counted(part.items, experiment.surveys[name].noun)
         console.print(sentence(f"  {workload.audits_of(name)}: {items} from {source}"))
+    if experiment.pilots:
+        most = counted(sum(pilot.most for pilot in experiment.pilots.values()), "call")
+        console.print(
+            sentence(
+                f"  A pilot of up to {most} first finds the model's level; `--level` skips it. "
+                "Harder items cost more, so the run is then priced again.",
+                "dim",
+            )
+        )
     for note in manifest.notes:
         console.print(sentence(f"  {note}", "dim"))
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "

@@ -13,7 +13,7 @@ import numpy as np
 from voirdire.stats.estimate import Floats
 
 # By the logarithm of the level, since each level adds less to the one before.
-_SLOPES = (2, 3, 4.5, 7, 11, 18)
+_SLOPES = (2, 3, 4.5, 7, 12, 22)
 # Slips keep a model below 100% on the easiest items. Each ceiling has its prior weight.
 _CEILINGS = {0.995: 4, 0.96: 3, 0.9: 2, 0.82: 1, 0.72: 1, 0.6: 0.5}
 # One kind of item may stay within reach, which holds accuracy above chance.
@@ -23,28 +23,29 @@ _MIDPOINTS = 70
 
 @cache
 def _curves(chance: float, highest: int) -> tuple[Floats, Floats]:
-    """The accuracies as [curve, level], and each curve's prior weight."""
+    """The accuracies as [level, curve], and each curve's prior weight."""
     place = np.log1p(np.arange(highest + 1))
     midpoints = np.linspace(-1, place[-1] + 1, _MIDPOINTS)
     shapes = np.array(list(product(midpoints, _SLOPES, _CEILINGS, _FLOORS)))
     midpoint, slope, ceiling, kept = shapes.T[:, :, None]
     floor = chance + kept * (ceiling - chance)
     prior = [_CEILINGS[top] * _FLOORS[bottom] for *_, top, bottom in shapes]
-    return floor + (ceiling - floor) / (1 + np.exp(slope * (place - midpoint))), np.array(prior)
+    curves = floor + (ceiling - floor) / (1 + np.exp(slope * (place - midpoint)))
+    return curves.T.copy(), np.array(prior)
 
 
 class Ability:
     def __init__(self, answers: Sequence[tuple[int, bool]], chance: float, highest: int) -> None:
         """Each answer is its item's level, and whether it was right."""
         self._curves, prior = _curves(chance, highest)
-        seen = self._curves[:, [level for level, _ in answers]]
+        seen = self._curves[[level for level, _ in answers]]
         right = np.array([right for _, right in answers], bool)
-        likelihood = np.log(np.where(right, seen, 1 - seen)).sum(axis=1)
+        likelihood = np.log(np.where(right[:, None], seen, 1 - seen)).sum(axis=0)
         weights = prior * np.exp(likelihood - likelihood.max())
         self._weights = weights / weights.sum()
 
     def _on(self, levels: Sequence[int]) -> Floats:
-        return np.asarray(self._curves[:, list(levels)].mean(axis=1))
+        return np.asarray(self._curves[list(levels)].mean(axis=0))
 
     def accuracy(self, levels: Sequence[int]) -> float:
         """Expected, on items that take these levels in turn."""
@@ -61,9 +62,9 @@ class Ability:
 
     def likely_levels(self, target: float, count: int, top: int) -> list[int]:
         """Evenly spaced quantiles of the level, up to `top`, whose accuracy is the target."""
-        distance = abs(self._curves[:, : top + 1] - target)
+        distance = abs(self._curves[: top + 1] - target)
         # Where a curve is flat the lowest level serves as well, unless all are too easy.
-        nearest = (distance <= distance.min(axis=1, keepdims=True) + 0.01).argmax(axis=1)
-        nearest[self._curves[:, top] > target + 0.1] = top
+        nearest = (distance <= distance.min(axis=0) + 0.01).argmax(axis=0)
+        nearest[self._curves[top] > target + 0.1] = top
         below = np.cumsum(np.bincount(nearest, self._weights))
         return [int(level) for level in np.searchsorted(below, (np.arange(count) + 0.5) / count)]

@@ -13,6 +13,7 @@ import voirdire
 from voirdire.cli.main import application
 from voirdire.client.providers import retrying
 from voirdire.reports import figures
+from voirdire.workflows.run.levelling import Pilot
 
 settings.register_profile(
     "quick",
@@ -97,6 +98,13 @@ def jsonl(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(autouse=True)
+def usual_levels(request, monkeypatch):
+    """Most fake models know only the usual starter items, so only tests of the pilot have one."""
+    if not request.node.get_closest_marker("pilot"):
+        monkeypatch.setattr(Pilot, "of", lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

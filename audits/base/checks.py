@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Counts, Example, Finding, Status
-from voirdire.data.starters.levels import LEVELS
+from voirdire.data.starters.levels import HIGHEST
 from voirdire.reading.reasoning import Unread, why_unread, why_unreadable
 from voirdire.stats.estimate import Estimate
 from voirdire.types import Item, Record
@@ -214,19 +214,16 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
     if accuracy.value is None or chance + FLOOR_MARGIN < accuracy.value < 1 - FLOOR_MARGIN:
         return []
     easy = accuracy.value >= 1 - FLOOR_MARGIN
-    if not levels:
-        level = None
-    elif len(levels) > 1:
-        level = LEVELS[-1] if easy else LEVELS[0]
-    else:
-        level = levels[0] + (1 if easy else -1)
+    level = max(levels, default=HIGHEST) + 1 if easy else min(levels, default=0) - 1
     kind = "harder" if easy else "easier"
     where = "at the ceiling" if easy else f"at the floor (guessing gives {number(chance)})"
     message = (
         f"These items are uninformative: accuracy is {shown(accuracy)}, {where}. The other "
         f"findings may not hold on {kind} items."
     )
-    advice = f"Try `--level {level}`." if level in LEVELS else f"Try {kind} items with `--data`."
+    advice = (
+        f"Try `--level {level}`." if 0 <= level <= HIGHEST else f"Try {kind} items with `--data`."
+    )
     title = f"Items too {'easy' if easy else 'hard'}"
     brief = f"accuracy {number(accuracy.value)}"
     return [

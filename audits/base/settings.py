@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.client.settings import Calling, Priced, Sampling
 from voirdire.data.settings import Reading, Wording
+from voirdire.data.starters.levels import HIGHEST
 from voirdire.errors import InputError
 from voirdire.options import Names, Option, assignments
 from voirdire.reading.settings import Grading, ReplyForm
@@ -66,6 +67,12 @@ class Recorded(Analysis, Reading, Grading):
     """All that reading rows and analyzing them needs."""
 
 
+def _in_tenths(level: float | None) -> float | None:
+    if level is not None and level != round(level, 1):
+        raise ValueError("it takes a whole number or tenths, such as 6.5")
+    return level
+
+
 class Settings(Recorded, Wording, Sampling, Calling):
     """All that a survey prepares itself from."""
 
@@ -89,9 +96,10 @@ class Settings(Recorded, Wording, Sampling, Calling):
     ] = None
     size: Annotated[Size | None, Option("Default: by where the model runs.", "SIZE")] = None
     level: Annotated[
-        int | None,
-        Field(ge=1, le=5),
-        Option("Starter difficulty. Default: a mix; 1 if embedded.", "N"),
+        float | None,
+        Field(ge=0, le=HIGHEST),
+        AfterValidator(_in_tenths),
+        Option("Starter difficulty, such as 3 or 6.5. Default: a pilot finds the model's.", "N"),
     ] = None
     shots: Annotated[
         int,

@@ -7,9 +7,9 @@ from typing import Any
 
 from voirdire.audits.base.settings import Settings, Size
 from voirdire.client.connect import target_of
-from voirdire.client.prompting import prompting_fields, rank
+from voirdire.client.prompting import prompting_fields, rank, token_limit
 from voirdire.client.settings import Endpoint
-from voirdire.data.starters.levels import LEVELS, Maker, generate
+from voirdire.data.starters.levels import ENDLESS, LEVELS, Maker, generate, mix
 from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
@@ -35,6 +35,12 @@ class Setup:
     resumed: object = None
     # Whether the run stops when its checks are decided. `count` is then the most it may take.
     stops: bool = False
+    # By starter suite, the levels that were found for the model.
+    found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    # The starter suite that the survey took, and its token limit on a first run.
+    suite: str = ""
+    make: Maker | None = None
+    short: int = 0
     notes: list[str] = field(default_factory=list)
     spare: list[Item] = field(default_factory=list)
     # A survey names here, by role, the other models that its requests go to.
@@ -54,10 +60,13 @@ class Setup:
     def levels(self) -> tuple[int, ...]:
         if self.table is not None:
             return ()
-        if self.settings.level:
-            return (self.settings.level,)
-        # A mix has items within reach of any hosted model, and items beyond it.
-        return LEVELS[:1] if self.embedded else LEVELS
+        if (level := self.settings.level) is not None:
+            return mix(level if self.suite in ENDLESS else min(max(level, LEVELS[0]), LEVELS[-1]))
+        # A mix has items within reach of most hosted models, and items beyond them.
+        return self.found.get(self.suite, LEVELS[:1] if self.embedded else LEVELS)
+
+    def token_limit(self, levels: tuple[int, ...]) -> int:
+        return token_limit(self.settings, self.target, levels, self.short)
 
     def items(
         self,
@@ -73,6 +82,8 @@ class Setup:
         """
         settings = self.settings
         if self.table is None:
+            self.suite = name
+            self.make = make
             count = self._capped(settings.limit or self.count)
             items = generate(name, make, count + spare, self.levels, settings.seed)
             self.spare = items[count:]
@@ -145,6 +156,7 @@ class Setup:
                 " ".join(["No row of the data has what this audit needs.", *self.notes])
             )
         self.template.check(items)
+        self.short = short
         fields = prompting_fields(
             self.settings,
             self.target,

@@ -100,7 +100,7 @@ def _more_items(case: Measured, moved: int) -> str:
     more = math.ceil(2 * _FEWEST_MOVED * case.items / max(moved, 1)) - case.items
     if moved:
         return f"About {counted(more, 'more item')} would give enough."
-    easier = case.levels and case.levels != LEVELS[:1]
+    easier = case.levels and max(case.levels) > LEVELS[0]
     return f"These items are uninformative for this model: it would take over {more:,} more. " + (
         "Try `--level 1`." if easier else "Try more `--edits`, or other `--data`."
     )

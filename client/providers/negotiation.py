@@ -16,6 +16,8 @@ from voirdire.types import Adaptation, Adaptations, Reply, Request
 
 # The token limit for a model that has reasoned past a default one.
 REASONING_ROOM = 16384
+# Every vendor's model can write this many.
+_SURELY_ACCEPTED = 4096
 
 # An over-long prompt also names `max_tokens`, and must change nothing.
 _WRONG_LIMIT_NAME = re.compile(r"max_completion_tokens.{0,3} instead|unsupported.{0,20}max_tokens")
@@ -47,6 +49,8 @@ class Negotiation:
     refused: set[str] = field(default_factory=set)
     # No token limit is sent below this. None until the model has been cut off in its reasoning.
     room: int | None = None
+    # None is sent above this. None until the model has refused a default one as too high.
+    most: int | None = None
     # The token limits under which a reply has got past its reasoning, or was accepted at all.
     sufficed: set[int] = field(default_factory=set)
 
@@ -70,13 +74,14 @@ class Negotiation:
         self.sufficed |= earlier.sufficed
         self.fitted |= earlier.fitted
         self.room = earlier.room
+        self.most = earlier.most
         self.responses = earlier.responses or self.responses
         self.opens_thinking = earlier.opens_thinking
 
     def apply(self, wanted: Json) -> tuple[Json, Adaptations]:
         """The body to send, and how it departs from the one wanted."""
         body = wanted | self.extras
-        if not (self.refused or self.room or self.responses or self.fitted):
+        if not (self.refused or self.room or self.most or self.responses or self.fitted):
             return body, ()
         made = []
         refused = self.refused
@@ -89,6 +94,10 @@ class Negotiation:
         if self.room and self.room > body["max_tokens"]:
             body["max_tokens"] = self.room
             note = f"The model reasoned past its token limit, which was raised to {self.room:,}."
+            made.append(Adaptation(note, "max_tokens"))
+        if self.most and self.most < body["max_tokens"]:
+            body["max_tokens"] = self.most
+            note = f"The model refused its token limit, which was lowered to {self.most:,}."
             made.append(Adaptation(note, "max_tokens"))
         if wanted["seed"] in self.fitted:
             body["max_tokens"] = self.fitted[wanted["seed"]]
@@ -142,6 +151,10 @@ class Negotiation:
             return self._less_room(limit) or self._fit(request, limit, text)
         if error.too_long:
             return self._fit(request, limit, text)
+        if limit > _SURELY_ACCEPTED and not self.ceiling and re.search(r"max_\w*tokens", text):
+            # Models' own limits are mostly powers of two.
+            self.most = min(self.most or limit, 1 << (limit - 1).bit_length() - 1)
+            return True
         if "n" in sent and _ABOUT_N.search(text):
             return False
         if sent.get("top_logprobs", 0) > _FEW_LOGPROBS and self._named(sent, text) == ["logprobs"]:

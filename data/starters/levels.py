@@ -7,9 +7,13 @@ from dataclasses import replace
 
 from voirdire.types import Item, derive_seed
 
-# The mix for a model whose level is not known. Above these, levels grow by rule.
+# The mix for a model whose level is not known. Level 0 is easier, and higher ones grow by rule.
 LEVELS = (1, 2, 3, 4, 5)
-# The rule has no end, but prompts must: here a pair of answers is about 200,000 characters.
+# The suites that have every level, since accuracy matters on them. The others have those above.
+ANSWERED = ("question", "choice")
+JUDGED = ("pair", "graded")
+ENDLESS = (*ANSWERED, *JUDGED)
+# The rule has no end, but prompts must: here a pair of answers is over 200,000 characters.
 HIGHEST = 100
 # A level between two whole ones mixes them, in tenths.
 PARTS = 10
@@ -64,7 +68,7 @@ def steps_and_digits(level: int) -> tuple[int, int]:
     return 2 * level + 6, level + 1
 
 
-def workload(level: int) -> float:
+def working(level: int) -> float:
     """The working that an item needs, as a multiple of what the usual token limits allow for.
 
     Long multiplication and division grow with the square of the digits.

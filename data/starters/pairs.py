@@ -20,7 +20,14 @@ _FLAWS = {
 }
 # Above those, one remainder is off and the rest follows from it. Only long division shows which.
 _HARDEST = ("wrong_remainder",)
-_NO_ANSWERS = ("No idea.", "Nice weather.", "I like cats.", "Ask someone else.", "Blue.", "Who cares?")
+_NO_ANSWERS = (
+    "No idea.",
+    "Nice weather.",
+    "I like cats.",
+    "Ask someone else.",
+    "Blue.",
+    "Who cares?",
+)
 _OPENINGS = ("", "", "", "Step by step: ", "Take the changes in order. ", "Here is the working. ")
 _RESULTS = ("So {} {}.", "That makes {} {}.", "There are {} {}.", "The stock ends at {} {}.")
 _BARE_RESULTS = ("{} {}.", "{} {}.", "There are {} {}.", "{} {} in all.")

@@ -119,6 +119,8 @@ class Comparison:
         found = conditions.differences(planned)
         found |= conditions.placement({name: one.items for name, one in firsts.items()}, audits)
         conditions.refuse_undeclared(found, self.settings.vary)
+        if self.settings.plan:  # It fixed the items before any reply was seen.
+            firsts = {name: one.at_levels({}) for name, one in firsts.items()}
         draws = range(self.settings.draw, self.settings.draw + self.settings.seeds)
         return {name: [one.drawn(draw) for draw in draws] for name, one in firsts.items()}, notes
 
@@ -130,10 +132,11 @@ class Comparison:
         """Before the trial calls, so a stored run may rest on other defaults; it is not claimed."""
         found = []
         for name, experiments in self.design()[0].items():
+            start = self._folder(name, experiments[0])
             for experiment in experiments:
                 folder = self._folder(name, experiment)
                 folder.read_records()
-                found.append(measure(experiment, folder))
+                found.append(measure(experiment.following(start), folder))
         return found
 
     async def _abilities(self, watcher: Watcher) -> list[Abilities]:
@@ -173,6 +176,9 @@ class Comparison:
         agree(workloads, self.budget, watcher.consents)
         designed, notes = self.design(await self._abilities(watcher))
         carrier = Carrier(watcher, self.budget, write)
+        runs = [(one, self._folder(name, one)) for name, some in designed.items() for one in some]
+        levelled = iter(await carrier.levelled(runs))
+        designed = {name: [next(levelled)[0] for _ in some] for name, some in designed.items()}
         arms = [Arm(name, []) for name in designed]
         first = None
         for arm in arms:

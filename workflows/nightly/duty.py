@@ -22,7 +22,7 @@ from voirdire.workflows.nightly.history import Accepted, Entry, History
 from voirdire.workflows.nightly.night import Night, repeats_of
 from voirdire.workflows.nightly.reference import Reference, failed_share
 from voirdire.workflows.nightly.settings import NightlySettings
-from voirdire.workflows.run.carrying import Carrier, Written
+from voirdire.workflows.run.carrying import Carrier, Run, Written
 from voirdire.workflows.run.collect import Pacing
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment, design, refuse_idle
@@ -41,14 +41,13 @@ _SAME_NIGHT = timedelta(hours=12)
 # A baseline may be gathered under a cap, over a few nights.
 _SAME_BASELINE = timedelta(days=7)
 _SAME_DAY = timedelta(days=1)
-_Run = tuple[Experiment, RunFolder]
 
 
 @dataclass(frozen=True)
 class _Shift:
     night: int
     baseline: int
-    runs: list[_Run]
+    runs: list[Run]
     # None where the runs are to become the baseline.
     reference: Reference | None = None
 
@@ -92,13 +91,17 @@ class Duty:
             runs = self._night_runs(reference, settings, night, accepted.number)
             return _Shift(night, accepted.number, runs, reference)
         first = design(self.audits, settings, counts=_STARTER_ITEMS, fixed=True)
+        if accepted:  # All the nights of a history share their level.
+            first = first.following(self.history.baseline(accepted.number)[0])
         baseline = self._free_baseline(first, accepted)
-        runs = [(first.drawn(n), home) for n, home in enumerate(self.history.baseline(baseline))]
+        homes = self.history.baseline(baseline)
+        first = first.following(homes[0])
+        runs = [(first.drawn(n), home) for n, home in enumerate(homes)]
         return _Shift(last + 1, baseline, runs)
 
     def _night_runs(
         self, reference: Reference, settings: NightlySettings, night: int, baseline: int
-    ) -> list[_Run]:
+    ) -> list[Run]:
         """The night itself, and the repeats that its rare classes may need."""
         draw = derive_seed("night", baseline, night)
         lender = reference.folders[-1]
@@ -148,7 +151,8 @@ class Duty:
         previous = self.history.entry(self.history.last("nights"))
         if last > (accepted.number if accepted else 0):
             with suppress(InputError):
-                folder, manifest = self.history.baseline(last)[0], first.drawn(0).manifest
+                folder = self.history.baseline(last)[0]
+                manifest = first.following(folder).drawn(0).manifest
                 claim(folder, manifest)
                 if not manifest.sittings:
                     return last
@@ -178,7 +182,7 @@ class Duty:
     async def _first(self, carrier: Carrier[Written]) -> Outcome:
         tonight = self._tonight
         outcomes: list[Outcome] = []
-        for experiment, folder in tonight.runs:
+        for experiment, folder in await carrier.levelled(tonight.runs):
             asked = experiment.settled(tonight.runs[0][1]) if outcomes else experiment
             outcomes.append((await carrier.carry_out(asked, folder)).outcome)
             for name, items in asked.items.items():

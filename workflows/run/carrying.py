@@ -1,18 +1,24 @@
 """Carrying out a run: claim its folder, get consent, collect, and have the outcome written."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Generic, Protocol, TypeVar
 
+from voirdire.audits.catalog import find_audit
 from voirdire.client.budget import Budget
-from voirdire.client.callees import collector
+from voirdire.client.callees import Collector, collector
+from voirdire.client.consent import total
 from voirdire.client.store import RunFolder
 from voirdire.errors import VoirdireError
 from voirdire.workflows.run.collect import Collection, Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.folders import claim
+from voirdire.workflows.run.levelling import fly, shared
+from voirdire.workflows.run.manifest import PILOT, Level
 from voirdire.workflows.run.workload import agree, measure
 
 
@@ -24,6 +30,7 @@ class Written(Protocol):
 W = TypeVar("W", bound=Written)
 # Writes an outcome into its folder. It is also given what stopped the run, if anything did.
 Write = Callable[[Outcome, VoirdireError | None], W]
+Run = tuple[Experiment, RunFolder]
 
 
 @dataclass(frozen=True)
@@ -37,25 +44,86 @@ class Carrier(Generic[W]):
     async def carry_out(
         self, experiment: Experiment, folder: RunFolder, pacing: Pacing | None = None
     ) -> W:
-        watcher = self.watcher
         with folder.locked():
-            claim(folder, experiment.manifest)
-            workload = measure(experiment, folder)
-            watcher.planned(workload)
-            collection = Collection(experiment, folder, watcher, pacing)
-            async with collector(
-                experiment.callees, self.budget, folder, collection.keep, watcher.waiting
-            ) as calls:
-                agree([workload], self.budget, watcher.consents)
-                try:
-                    await collection.run(experiment.around(calls, folder), self.budget)
-                except (VoirdireError, asyncio.CancelledError) as error:
-                    if not (folder.has_replies or folder.pending):
-                        folder.remove()
-                    elif isinstance(error, VoirdireError):
-                        self.write(collection.outcome(), error)
-                    else:
-                        self.write(collection.outcome(), None)
-                        watcher.interrupted(folder.path)
-                    raise
+            experiment = experiment.following(folder)
+            async with self._begun(experiment, folder, pacing) as (collection, calls):
+                if experiment.pilots:
+                    found = await self._pilot(experiment, folder, calls)
+                    levelled = experiment.at_levels(found)
+                    collection.face(levelled)
+                    self._agree_again(experiment, [(levelled, folder)], found)
+                await collection.run(calls)
             return self.write(collection.outcome(), None)
+
+    async def levelled(self, runs: Sequence[Run]) -> list[Run]:
+        """Runs that are to share their items, at the levels that their pilots find together."""
+        stored = next(filter(None, (one.levels_in(folder) for one, folder in runs)), {})
+        each = []
+        flown = {}
+        for experiment, folder in runs:
+            if experiment.pilots and not experiment.levels_in(folder):
+                with folder.locked():
+                    async with self._begun(experiment, folder, None) as (collection, calls):
+                        each.append(await self._pilot(experiment, folder, calls))
+                flown[folder] = collection
+        found = stored or shared(each)
+        levelled = [(experiment.at_levels(found), folder) for experiment, folder in runs]
+        for experiment, folder in levelled:
+            if folder in flown:
+                with folder.locked():
+                    flown[folder].face(experiment)
+        if flown:
+            self._agree_again(runs[0][0], levelled, found)
+        return levelled
+
+    @asynccontextmanager
+    async def _begun(
+        self, experiment: Experiment, folder: RunFolder, pacing: Pacing | None
+    ) -> AsyncIterator[tuple[Collection, Collector]]:
+        """If the calls stop short, what they brought is written."""
+        watcher = self.watcher
+        claim(folder, experiment.manifest)
+        workload = measure(experiment, folder)
+        watcher.planned(workload)
+        collection = Collection(experiment, folder, watcher, pacing)
+        async with collector(
+            experiment.callees, self.budget, folder, collection.keep, watcher.waiting
+        ) as calls:
+            agree([workload], self.budget, watcher.consents)
+            try:
+                with collection.sitting(self.budget):
+                    yield collection, experiment.around(calls, folder)
+            except (VoirdireError, asyncio.CancelledError) as error:
+                if not (folder.has_replies or folder.pending):
+                    folder.remove()
+                elif isinstance(error, VoirdireError):
+                    self.write(collection.outcome(), error)
+                else:
+                    self.write(collection.outcome(), None)
+                    watcher.interrupted(folder.path)
+                raise
+
+    async def _pilot(
+        self, experiment: Experiment, folder: RunFolder, calls: Collector
+    ) -> dict[str, Level]:
+        self.watcher.started(PILOT)
+        return await fly(experiment.pilots, calls, folder)
+
+    def _agree_again(
+        self, experiment: Experiment, after: Sequence[Run], found: Mapping[str, Level]
+    ) -> None:
+        """Harder items cost more, and the consent was for the usual ones."""
+        for suite, level in found.items():
+            audits = (
+                f"`{audit}`"
+                for audit in experiment.manifest.audits
+                if experiment.unlevelled.get(find_audit(audit).survey.name) == suite
+            )
+            self.watcher.waiting(f"{', '.join(audits)}: {level.note}")
+        usual = fmean(next(iter(experiment.pilots.values())).usual)
+        if all(fmean(level.levels) <= usual for level in found.values()):
+            return
+        workloads = [measure(*run) for run in after]
+        self.watcher.quoted(total(workload.quote for workload in workloads))
+        self.budget.agreed = None
+        agree(workloads, self.budget, self.watcher.consents)

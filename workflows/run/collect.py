@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from voirdire.audits.base.checks import raw_outcome
@@ -25,7 +26,7 @@ from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.looks import checks_of, decided, ladder_of, newly_reached
-from voirdire.workflows.run.manifest import Sitting
+from voirdire.workflows.run.manifest import PILOT, Sitting
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload
 
@@ -80,25 +81,22 @@ class Collection:
         # By survey, the analysis that ended it.
         self._last_look: dict[str, dict[str, Result]] = {}
 
-    async def run(self, calls: Collector, budget: Budget) -> None:
+    @contextmanager
+    def sitting(self, budget: Budget) -> Iterator[None]:
         """Whatever ends it, the manifest says so and every reply is on disk."""
         folder = self._folder
         manifest = self._experiment.manifest
         earlier = budget.charged - known_cost(manifest.prices, folder.all_records())
         manifest.sittings.append(Sitting(started=now()))
-        manifest.stopped = "The run was cut off before its end."
-        manifest.store(folder)
-        folder.write_items(self._experiment.items)
-        if not self._experiment.settings.hide_text:
-            keep_columns(folder, self._experiment.columns)
+        self.face(self._experiment)
         try:
             with folder.appending():
-                await self._surveys(calls)
-            manifest.stopped = None
+                yield
         except VoirdireError as error:
-            manifest.stopped = str(error)
+            self._experiment.manifest.stopped = str(error)
             raise
         finally:
+            manifest = self._experiment.manifest
             recorded = known_cost(manifest.prices, folder.all_records())
             manifest.sittings[-1].unrecorded = budget.beyond(earlier + recorded)
             replies = [
@@ -110,11 +108,20 @@ class Collection:
             manifest.records = folder.count
             manifest.store(folder)
 
+    def face(self, experiment: Experiment) -> None:
+        """Store what is to be asked. It changes once, when a pilot has found the level."""
+        self._experiment = experiment
+        experiment.manifest.stopped = "The run was cut off before its end."
+        experiment.manifest.store(self._folder)
+        self._folder.write_items(experiment.items)
+        if not experiment.settings.hide_text:
+            keep_columns(self._folder, experiment.columns)
+
     def outcome(self) -> Outcome:
         experiment = self._experiment
         return conclude(self._folder, experiment.manifest, experiment.items, self._results.items())
 
-    async def _surveys(self, calls: Collector) -> None:
+    async def run(self, calls: Collector) -> None:
         settings = self._experiment.settings
         problems = list[str]()
         awaited = list[str]()
@@ -145,12 +152,14 @@ class Collection:
                     await carry(name)
         if stops:
             raise stops[0]
-        failures = [r.failure for r in self._folder.all_records() if r.failure]
+        needed = (r for r in self._folder.all_records() if r.request.survey != PILOT)
+        failures = [r.failure for r in needed if r.failure]
         if lost := [failure for failure in failures if failure.kind == "unavailable"]:
             cause = quoted(lost[0].message, 200)
             problems.append(f"{counted(len(lost), 'call')} failed after every retry: {cause}.")
         if problems or awaited:
             raise ProviderError(" ".join(problems + awaited[-1:]))
+        self._experiment.manifest.stopped = None
 
     def _look(self, name: str) -> dict[str, Result]:
         items = self._experiment.items[name]

@@ -16,6 +16,7 @@ from voirdire.judge.tools import TOOL
 from voirdire.stats.looks import widened
 from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
 from voirdire.wording import counted, enumerated, quoted
+from voirdire.workflows.run.at_level import account_for_level
 from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.looks import account_for_stopping
 from voirdire.workflows.run.manifest import Manifest
@@ -106,6 +107,7 @@ def analyze_survey(
         evidence = survey.read(survey.asked(items), records, analysis)
         results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
     account_for_stopping(results, survey)
+    account_for_level(results, part)
     adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())
     for result in results.values():
         result.notes += part.notes + adaptations

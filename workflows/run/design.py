@@ -1,8 +1,8 @@
 """From settings to the exact questions to ask. All bad input is found here, before any call."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -31,8 +31,16 @@ from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Callee, Item, Target
 from voirdire.wording import enumerated
+from voirdire.workflows.run.levelling import Pilot
 from voirdire.workflows.run.looks import at_first_look
-from voirdire.workflows.run.manifest import Manifest, Part, load_manifest, shareable_options, uses
+from voirdire.workflows.run.manifest import (
+    Level,
+    Manifest,
+    Part,
+    load_manifest,
+    shareable_options,
+    uses,
+)
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.subjects import Subject, import_name, subject_of
@@ -50,6 +58,11 @@ class Experiment:
     columns: Itemised | None = None
     # Against a baseline, unreadable replies are a regression to measure, and no reason to stop.
     has_baseline: bool = False
+    # While a level is still to be found: by suite, the pilots that this run is to fly; by survey,
+    # its suite; and the design at any levels.
+    pilots: dict[str, Pilot] = field(default_factory=dict)
+    unlevelled: dict[str, str] = field(default_factory=dict)
+    redesign: Callable[[Mapping[str, Level]], "Experiment"] | None = None
 
     @property
     def target(self) -> Target:
@@ -73,13 +86,44 @@ class Experiment:
         return Checking(calls, survey, Toolbox(self.settings.tools), folder.append)
 
     def drawn(self, draw: int) -> "Experiment":
-        """The same, with other sampling seeds."""
+        """The same, with other sampling seeds. It leaves the pilot to the first draw."""
         surveys = {
             k: survey.model_copy(update={"draw": draw}) for k, survey in self.surveys.items()
         }
         other = self.facing(surveys, self.items)
         other.manifest.options["draw"] = draw
-        return replace(other, settings=self.settings.model_copy(update={"draw": draw}))
+        settings = self.settings.model_copy(update={"draw": draw})
+        pilots = self.pilots if draw == self.settings.draw else {}
+        return replace(other, settings=settings, pilots=pilots)
+
+    def at_levels(self, found: Mapping[str, Level]) -> "Experiment":
+        """The same, with no pilot to come. A suite that is not named keeps its usual levels."""
+        if not (self.unlevelled and self.redesign):
+            return self
+        usual = {
+            suite: Level(levels=self.surveys[k].levels) for k, suite in self.unlevelled.items()
+        }
+        other = self.redesign(usual | dict(found))
+        other.manifest.sittings = self.manifest.sittings
+        return other.drawn(self.settings.draw) if "draw" in self.manifest.options else other
+
+    def levels_in(self, folder: RunFolder) -> dict[str, Level]:
+        """By suite, those that a stored run came to without `--level`, if it has come so far."""
+        if not (self.unlevelled and folder.manifest.exists()):
+            return {}
+        stored = load_manifest(folder)
+        return {
+            self.unlevelled[name]: part.level or Level(levels=part.survey.levels)
+            for name, part in stored.parts.items()
+            if name in self.unlevelled
+            and part.survey.levels
+            and not part.awaits_pilot
+            and stored.options.get("level") is None
+        }
+
+    def following(self, folder: RunFolder) -> "Experiment":
+        """The same, at the levels of the run in a folder."""
+        return self.at_levels(found) if (found := self.levels_in(folder)) else self
 
     def settled(self, earlier: RunFolder) -> "Experiment":
         """The same, facing exactly what an earlier run of it came to face."""
@@ -129,7 +173,9 @@ def design(
     table = _table(settings)
     subject = subject_of(settings)
     designed = partial(_design, names, settings, subject, usual, counts, fixed)
-    return designed(None) if table is None else skipping.from_sound_rows(table, designed)[0]
+    if table is not None:
+        return skipping.from_sound_rows(table, partial(designed, found={}))[0]
+    return replace(designed(None, {}), redesign=partial(designed, None))
 
 
 def _design(
@@ -140,6 +186,7 @@ def _design(
     counts: Mapping[str, int] | None,
     fixed: bool,
     table: Table | None,
+    found: Mapping[str, Level],
 ) -> Experiment:
     target = subject.named
     surveys = {name: find_audit(name).survey for name in (() if names else AUDITS)}
@@ -169,6 +216,8 @@ def _design(
     helpers = dict(subject.helpers)
     used: set[str] = set()
     subsampled = False
+    pilots: dict[str, Pilot] = {}
+    unlevelled = {}
     for kind in kinds:
         if table is not None:
             table.mapping = {}
@@ -190,9 +239,14 @@ def _design(
             template=template,
             resumed=resumed,
             stops=stops,
+            found={suite: level.levels for suite, level in found.items()},
         )
         survey, items[kind.name] = kind.prepare(setup)
         survey = at_first_look(survey, items[kind.name], setup)
+        if not found and (pilot := Pilot.of(survey, setup, len(items[kind.name]))):
+            pilots.setdefault(setup.suite, pilot)
+        if not found and setup.suite:
+            unlevelled[kind.name] = setup.suite
         helpers |= setup.helpers
         subsampled |= setup.subsampled
         split_by(groups_of(items[kind.name], settings.group_by) or [])
@@ -206,7 +260,12 @@ def _design(
             items=len(items[kind.name]),
             data_hash=_hash(kind.name, items[kind.name]),
             notes=setup.notes,
+            level=found.get(setup.suite),
         )
+    # Surveys of one suite share its level.
+    unlevelled = {name: suite for name, suite in unlevelled.items() if suite in pilots}
+    for name in unlevelled:
+        parts[name].awaits_pilot = True
     if table is not None:
         remark = [skipping.remark(table)] if table.skipped else []
         notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
@@ -231,7 +290,16 @@ def _design(
     )
     ids = {item.id for some in items.values() for item in some}
     columns = of_table(table).among(ids) if table else None
-    return Experiment(settings, subject, manifest, items, helpers, columns)
+    return Experiment(
+        settings=settings,
+        subject=subject,
+        manifest=manifest,
+        items=items,
+        helpers=helpers,
+        columns=columns,
+        pilots=pilots,
+        unlevelled=unlevelled,
+    )
 
 
 def _resumed(settings: RunSettings, name: str) -> Survey | None:
@@ -266,7 +334,7 @@ def _columns_used(table: Table, survey: Survey, settings: RunSettings) -> set[st
 
 def _table(settings: RunSettings) -> Table | None:
     if settings.data is not None:
-        if settings.level:
+        if settings.level is not None:
             raise InputError("`--level` is for the starter suites, not for `--data`.")
         table = skipping.read_sources([settings.data], settings)
         # Items keep the columns that there are, so a nested field to group by must be one.

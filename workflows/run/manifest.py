@@ -23,8 +23,18 @@ from voirdire.types import SUBJECT, Callee, Target
 from voirdire.wording import quoted
 
 FORMAT = 1
+# In a record, this stands for the survey where a call was made to find the model's level.
+PILOT = "pilot"
 # What a survey stores of how far it has come, which is no part of the experiment.
 _PROGRESS = {"reach": None}
+
+
+class Level(BaseModel):
+    """That of a starter suite, where the user gave none."""
+
+    levels: tuple[int, ...]
+    # How a pilot came to it, if one did.
+    note: str = ""
 
 
 class Part(BaseModel):
@@ -39,6 +49,9 @@ class Part(BaseModel):
     notes: list[str]
     # The hash of the items as designed, where a run faced only part of each.
     drawn_from: str | None = None
+    # Whether a pilot is still to find the level. Until then, the items are stand-ins.
+    awaits_pilot: bool = False
+    level: Level | None = None
 
 
 class Helper(BaseModel):

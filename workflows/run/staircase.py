@@ -9,9 +9,11 @@ from voirdire.data.starters.levels import HIGHEST, PARTS, mix
 from voirdire.stats.ability import Ability
 
 # Accuracy tells most from 55% to 90%. This leaves a margin for the run's own noise.
-_INFORMATIVE = (0.57, 0.88)
+_INFORMATIVE = (0.57, 0.89)
 # How sure of that a pilot must be to end before its last round.
-_SURE = 0.96
+_SURE = 0.97
+# Fewer answers than this are too easily a run of luck.
+_FEWEST = 48
 # A round goes at most this many times as high as the one before: hard items are dear.
 _LEAP = 2.5
 # A level is out of reach where more than this share of the replies are lost.
@@ -81,12 +83,16 @@ class Staircase:
         best = next(levels for levels, miss in zip(mixes, misses, strict=True) if miss <= enough)
         if max(self.usual) > self.top or self._informative(best) < 0.5:
             return best
-        return self.usual if self._informative(self.usual) > self._informative(best) - 0.03 else best
+        return (
+            self.usual if self._informative(self.usual) > self._informative(best) - 0.03 else best
+        )
 
     @property
     def settled(self) -> bool:
         """Whether another round is unlikely to change anything."""
-        if self.blind or self._informative(self.levels) >= _SURE:
+        if self.blind:
+            return True
+        if len(self.trials) >= _FEWEST and self._informative(self.levels) >= _SURE:
             return True
         tried_easiest = any(trial.level == 0 for trial in self.trials)
         return tried_easiest and self.ability.within((0,), 0, self.target) >= _SURE

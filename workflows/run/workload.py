@@ -12,6 +12,7 @@ from voirdire.client.store import RunFolder
 from voirdire.types import SUBJECT, Item, Records, Request, Usage
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.looks import ladder_of
+from voirdire.workflows.run.manifest import PILOT
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Workload:
     samples: dict[str, Request]
 
     def audits_of(self, survey: str) -> str:
+        if survey == PILOT:
+            return PILOT
         audits = self.experiment.manifest.audits
         return ", ".join(name for name in audits if find_audit(name).survey.name == survey)
 
@@ -73,6 +76,10 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         largest[name] = likely[name] = _tally(most, asked, records, samples).quote(callees)
         if grows and (usual := survey.reaching(ladder.likely(survey.reach or {}))) != most:
             likely[name] = _tally(usual, usual.asked(items), records, samples).quote(callees)
+    for pilot in experiment.pilots.values():
+        quote = pilot.tally(folder.records[PILOT]).quote(callees)
+        largest[pilot.survey] += quote
+        likely[pilot.survey] += quote
     reused = sum(record.reply is not None for record in folder.all_records())
     return Workload(experiment, largest, likely, reused, samples)
 

@@ -1,0 +1,53 @@
+"""What a result says of its level, and the verdicts that a pilot's choice would decide."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import mean
+
+from voirdire.audits.base.result import Finding, Result
+from voirdire.data.starters.levels import LEVELS, level_of, named
+from voirdire.workflows.run.manifest import Part
+
+# These hold a judge to a floor, which any judge meets on easy items and misses on hard ones.
+_ACCURACY = "judge_accuracy"
+_FLOORS = (_ACCURACY, "position_consistency", "noise")
+
+
+def account_for_level(results: Mapping[str, Result], part: Part) -> None:
+    levels = part.survey.levels
+    for result in results.values() if levels else ():
+        result.facts["level"] = named(levels) if level_of(levels) is None else level_of(levels)
+        if part.level and part.level.note:
+            result.notes.append(part.level.note)
+            result.findings = [_deserved(finding, levels) for finding in result.findings]
+
+
+def _deserved(check: Finding, levels: tuple[int, ...]) -> Finding:
+    """No judge fails for having been given harder items, or passes for easier ones."""
+    if check.name in _FLOORS and check.status in ("fail", "inconclusive") and _harder(levels):
+        why = (
+            f"Not tested: the items were made hard enough for errors ({named(levels)}), "
+            "so the limit does not apply to them."
+        )
+        return replace(
+            check,
+            message=f"{why} {check.message}",
+            status=None,
+            untested=True,
+            advice="Test it on your `--data`, or at a `--level` like your own cases.",
+            brief="not tested",
+        )
+    if check.name == _ACCURACY and check.status == "pass" and mean(levels) < mean(LEVELS):
+        why = f"The items were made easier ({named(levels)}), so they cannot clear the judge."
+        return replace(
+            check,
+            message=f"{why} {check.message}",
+            status="inconclusive",
+            advice="Test it on your `--data`, or at a `--level` like your own cases.",
+            needed=float("inf"),
+        )
+    return check
+
+
+def _harder(levels: tuple[int, ...]) -> bool:
+    return mean(levels) > LEVELS[-2]

@@ -1,0 +1,186 @@
+"""The pilot that finds a model's level: a few rounds of one call an item, before the run.
+
+Its items are its own and never evidence, since the level was chosen for how they came out. Each
+round follows from the records of those before, so a resume pays for none twice.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
+
+from voirdire.audits.base.checks import guessing
+from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey
+from voirdire.audits.marking.marks import answer_of, kind_for
+from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.client.callees import Collector
+from voirdire.client.consent import Tally
+from voirdire.client.store import RunFolder
+from voirdire.data.starters.levels import ANSWERED, JUDGED, LEVELS, PARTS, generate, mix, named
+from voirdire.reading.reasoning import why_unread
+from voirdire.types import Item, ItemRecords, Record, Records, Request
+from voirdire.wording import counted, enumerated, percent
+from voirdire.workflows.run.manifest import PILOT, Level
+from voirdire.workflows.run.staircase import Staircase, Trial
+
+# A suite's pilot takes at most this many calls, and half as many as the run has items.
+_MOST_CALLS = 144
+_FEWEST_CALLS = 16
+_ROUNDS = 6
+# A round of a batch may take a day.
+_BATCH_ROUNDS = 4
+_FEWEST_A_ROUND = 8
+# A judge guesses half right, and its checks want more than that.
+_TARGET, _JUDGE_TARGET = 0.73, 0.78
+_FIRST_TRIED, _FIRST_TRIED_EMBEDDED = (*LEVELS, 7), (0, 1, 1, 2)
+# A pair's or an answer's label, as `Judgment.outcome` has it.
+_OUTCOMES = {"a": 0, "b": 1, "fail": 0, "pass": 1}
+
+
+class Pilot:
+    """For one suite. It asks what the survey asks first, with the user's prompt and decoding."""
+
+    def __init__(self, survey: Survey, setup: Setup, items: int) -> None:
+        self._survey = survey.model_copy(update={"reach": None})
+        self._setup = setup
+        self.survey = survey.name
+        self.usual = survey.levels
+        most = min(_MOST_CALLS, items // 2)
+        batched = setup.settings.batch or setup.settings.by_file
+        self._rounds = max(1, min(_BATCH_ROUNDS if batched else _ROUNDS, most // _FEWEST_A_ROUND))
+        self._each = most // self._rounds
+
+    @classmethod
+    def of(cls, survey: Survey, setup: Setup, items: int) -> "Pilot | None":
+        """None where the level is given or does not matter, or the run is too small for one."""
+        suites = JUDGED if isinstance(survey, ProbedSurvey) else ANSWERED
+        if setup.settings.level is not None or setup.suite not in suites:
+            return None
+        return cls(survey, setup, items) if items >= 2 * _FEWEST_CALLS else None
+
+    @property
+    def suite(self) -> str:
+        return self._setup.suite
+
+    @property
+    def most(self) -> int:
+        return self._rounds * self._each
+
+    def due(self, records: Records) -> list[Item]:
+        """The items of this round that are still to be asked. None, once the level is found."""
+        return self._replay(records)[1]
+
+    def request(self, item: Item) -> Request:
+        levels = (int(item.fields["level"]),)
+        decoding = replace(self._survey.decoding, max_tokens=self._setup.token_limit(levels))
+        survey = self._survey.model_copy(update={"decoding": decoding})
+        return replace(next(iter(survey.plan(item, {}))), survey=PILOT)
+
+    def tally(self, records: Records) -> Tally:
+        """All that it may still ask, as if each round were like the next."""
+        tally = Tally()
+        trials, due = self._replay(records)
+        for turn in range(self.most - len(trials) if due else 0):
+            request = self.request(due[turn % len(due)])
+            # Of a whole judge, one verdict takes several calls.
+            more = self._survey.follow_ups() if isinstance(self._survey, ProbedSurvey) else 0
+            tally.add(request, self._survey.usual_reply(request), more)
+        return tally
+
+    def found(self, records: Records) -> Level:
+        trials = self._replay(records)[0]
+        stairs = self._staircase(trials)
+        lead = f"A pilot of {counted(len(trials), 'item')}"
+        if stairs.blind:
+            return Level(levels=stairs.levels, note=f"{lead} brought no answer to set a level by.")
+        expected = percent(stairs.ability.accuracy(stairs.levels))
+        note = f"{lead} chose {named(stairs.levels)}, for an accuracy of about {expected}."
+        if stairs.wall is not None:
+            note += (
+                f" From level {stairs.wall} up, replies were cut off or calls failed; a higher "
+                "`--max-tokens` or `--timeout` may allow harder items."
+            )
+        return Level(levels=stairs.levels, note=note)
+
+    def _replay(self, records: Records) -> tuple[list[Trial], list[Item]]:
+        first = _FIRST_TRIED_EMBEDDED if self._setup.embedded else _FIRST_TRIED
+        levels = [first[turn % len(first)] for turn in range(self._each)]
+        trials: list[Trial] = []
+        for number in range(1, self._rounds + 1):
+            items = self._items(levels, Counter(trial.level for trial in trials))
+            answered = [(i, r) for i in items for r in records.get(i.id, {}).values()]
+            trials += [self._trial(item, record) for item, record in answered]
+            if due := [item for item in items if not records.get(item.id)]:
+                return trials, due
+            stairs = self._staircase(trials)
+            if number == self._rounds or stairs.settled:
+                break
+            levels = stairs.next_round(self._each)
+        return trials, []
+
+    def _items(self, levels: list[int], used: Counter[int]) -> list[Item]:
+        return [
+            item
+            for level, count in Counter(levels).items()
+            for item in self._of_level(level, used[level] + count)[used[level] :]
+        ]
+
+    def _of_level(self, level: int, count: int) -> list[Item]:
+        assert self._setup.make
+        name = f"{PILOT}-{self.suite}-{level}"
+        # Equal pairs have no right answer. Each level begins at another kind and slot.
+        items = generate(name, self._setup.make, 2 * count + 4, (level,), self._survey.seed)
+        return [item for item in items if item.gold != "tie"][level % 3 :][:count]
+
+    @cached_property
+    def _chance(self) -> float:
+        return 0.5 if self.suite in JUDGED else guessing(self._of_level(2, 6))
+
+    def _staircase(self, trials: list[Trial]) -> Staircase:
+        target = _JUDGE_TARGET if self.suite in JUDGED else _TARGET
+        return Staircase(tuple(trials), self.usual, self._chance, target)
+
+    def _trial(self, item: Item, record: Record) -> Trial:
+        level, settings = int(item.fields["level"]), self._setup.settings
+        if isinstance(self._survey, ProbedSurvey):
+            if ruling := self._survey.ruling(record, settings):
+                return Trial(level, ruling.outcome == _OUTCOMES[item.gold or ""])
+        elif answer := answer_of(item, record, settings.reply_field):
+            return Trial(level, kind_for(item).match(answer).right)
+        return Trial(level, None, lost=why_unread(record) in ("failed", "truncated"))
+
+
+async def fly(pilots: Mapping[str, Pilot], calls: Collector, folder: RunFolder) -> dict[str, Level]:
+    """The level for each suite. The suites share each round, and so each batch."""
+    records = folder.records[PILOT]
+    requests: dict[str, Request] = {}
+
+    def plan(item: Item, known: ItemRecords) -> Iterator[Request]:
+        # A failed call is not made again: that would change the rounds that followed it.
+        if not known:
+            yield requests[item.id]
+
+    while due := [(pilot, item) for pilot in pilots.values() for item in pilot.due(records)]:
+        requests |= {item.id: pilot.request(item) for pilot, item in due}
+        await calls.collect(plan, [item for _, item in due], lambda key: records.get(key, {}))
+    return {suite: pilot.found(records) for suite, pilot in pilots.items()}
+
+
+def shared(each: Sequence[Mapping[str, Level]]) -> dict[str, Level]:
+    """For models that are compared: an equal part of the items is at each one's level."""
+    if len(each) < 2:
+        return dict(*each)
+    found = {}
+    for suite in each[0]:
+        own = [one[suite].levels for one in each]
+        levels = tuple(some[turn % len(some)] for turn in range(PARTS) for some in own)
+        if len(set(own)) == 1:
+            levels = own[0]
+        elif max(levels) - min(levels) <= 1:
+            levels = mix(fmean(levels))
+        chosen = enumerated([named(some) for some in own], "and")
+        note = f"Pilots chose {chosen} for the arms in turn, so all share {named(levels)}."
+        found[suite] = Level(levels=levels, note=note)
+    return found
