@@ -26,7 +26,19 @@ from fake_server import FakeServer
 
 CONCURRENCY = 16
 KILLS = 20
-AUDIT = ["audit", "calibration", "--limit", "200", "--samples", "5", "--yes", "--timeout", "3"]
+AUDIT = [
+    "audit",
+    "calibration",
+    "--limit",
+    "200",
+    "--level",
+    "3",
+    "--samples",
+    "5",
+    "--yes",
+    "--timeout",
+    "3",
+]
 # The command, with a hook that stops any connection or look-up other than the server's.
 GUARDED = """
 import os, sys

@@ -64,9 +64,7 @@ def _twins(flaw: str, sound: Any, **flaws: object) -> Twins:
 
 TWINS = [
     _twins("raters: errs on 35%; they and its twin on 22%", NOISY, judge_errs=(0.35, 0.35)),
-    _twins(
-        "raters: the same, on pairs", replace(NOISY, audit="pairwise"), judge_errs=(0.35, 0.35)
-    ),
+    _twins("raters: the same, on pairs", replace(NOISY, audit="pairwise"), judge_errs=(0.35, 0.35)),
     _twins("raters: guesses, and so nearly do they", CARELESS, judge_errs=(0.5, 0.5)),
     _twins(
         "raters: passes 70% of the few bad answers; its twin is flawless",

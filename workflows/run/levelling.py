@@ -47,7 +47,7 @@ class Pilot:
         self._setup = setup
         self.survey = survey.name
         self.usual = survey.levels
-        most = min(_MOST_CALLS, items // 2)
+        most = _FEWEST_CALLS if _hurried(setup) else min(_MOST_CALLS, items // 2)
         batched = setup.settings.batch or setup.settings.by_file
         self._rounds = max(1, min(_BATCH_ROUNDS if batched else _ROUNDS, most // _FEWEST_A_ROUND))
         self._each = most // self._rounds
@@ -57,6 +57,8 @@ class Pilot:
         """None where the level is given or does not matter, or the run is too small for one."""
         suites = JUDGED if isinstance(survey, ProbedSurvey) else ANSWERED
         if setup.settings.level is not None or setup.suite not in suites:
+            return None
+        if _hurried(setup) and setup.suite == "question":  # Each reply takes seconds.
             return None
         return cls(survey, setup, items) if items >= 2 * _FEWEST_CALLS else None
 
@@ -150,6 +152,11 @@ class Pilot:
         elif answer := answer_of(item, record, settings.reply_field):
             return Trial(level, kind_for(item).match(answer).right)
         return Trial(level, None, lost=why_unread(record) in ("failed", "truncated"))
+
+
+def _hurried(setup: Setup) -> bool:
+    """Whether the run is sized for a few minutes on a CPU."""
+    return setup.size == "tiny" and not setup.settings.limit
 
 
 async def fly(pilots: Mapping[str, Pilot], calls: Collector, folder: RunFolder) -> dict[str, Level]:

@@ -146,7 +146,7 @@ def test_the_level_decides_no_verdict_on_a_judge(server, audit):
 def test_compared_models_share_items_of_each_ones_level(server):
     models = {"weak": Able(1.5), "strong": Able(12)}
     server.model = lambda call: (
-        "Yes" if "2 + 2" in call.turns[0] else models[call.body["model"]](call)
+        "Yes" if "What is 2 + 2" in call.turns[0] else models[call.body["model"]](call)
     )
     options = {"model": list(models), "base_url": server.url, "limit": 100, "seeds": 2}
     for cap in (70, 100):
@@ -157,7 +157,7 @@ def test_compared_models_share_items_of_each_ones_level(server):
     assert len({parts(run)["grading"]["data_hash"] for run in runs}) == 1 < len(runs)
     shared = levels(runs[0])["grading"]
     assert min(shared) <= 2 < 7 <= max(shared)
-    asked = [call for call in server.calls if "2 + 2" not in call.turns[0]]
+    asked = [call for call in server.calls if "What is 2 + 2" not in call.turns[0]]
     assert len(asked) == report.summary["calls"] <= 4 * 100 + 2 * 50
 
 
@@ -178,7 +178,8 @@ def test_the_suites_share_a_few_batches(server, routes):
     server.model = Able(9)
     options = {**routes["openai"], "limit": 100, "batch": True, "out": "run"}
     voirdire.audit("grading", "options", **options)
-    assert len({record["started"] for record in pilot_records("run")}) <= 4
+    # Each audit then has two: its first few calls, and the rest.
+    assert len(server.batches.created) <= 4 + 2 * 2
     assert all(min(found) > 5 for found in levels("run").values())
 
 

@@ -140,7 +140,7 @@ def test_a_signal_loses_only_the_calls_in_flight(server, audit, stop):
     judge = fake_models.judge()
     server.model = lambda call: time.sleep(0.01) or judge(call)
     words = ["audit", "pairwise", "--model", "fake", "--base-url", server.url, "--limit", "100"]
-    words += ["--concurrency", "4", "--out", "run"]
+    words += ["--level", "3", "--concurrency", "4", "--out", "run"]
     with subprocess.Popen(
         [sys.executable, "-m", "voirdire", *words],
         stdout=subprocess.PIPE,
@@ -157,5 +157,5 @@ def test_a_signal_loses_only_the_calls_in_flight(server, audit, stop):
         assert "--out run" in output
         assert "Traceback" not in output
     assert voirdire.report("run").summary["complete"] is False
-    assert audit("pairwise", limit=100, out="run")["counts"]["calls"] == 200
+    assert audit("pairwise", limit=100, level=3, out="run")["counts"]["calls"] == 200
     assert len(server.calls) <= 204
