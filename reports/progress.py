@@ -58,7 +58,8 @@ class TerminalWatcher(Watcher):
         self._workload, self._spent = workload, 0.0
         for task in self._progress.task_ids:
             self._progress.remove_task(task)
-        show_plan(self._console, workload)
+        if not workload.experiment.led:
+            show_plan(self._console, workload)
 
     def quoted(self, quote: Quote) -> None:
         self._console.print(Text(f"Up to {estimate(quote)}", "dim"))

@@ -90,21 +90,29 @@ class Ladder:
     ) -> dict[str, Reach]:
         """The next look, which is this one again if nothing more is to be asked."""
         failed = [check.name for check in checks if check.status == "fail"]
-        found = dict(reached)
         if _matching(failed, self._ending):
-            return found
+            return dict(reached)
         wanted = {
             name
             for check in checks
             if check.status == "inconclusive" and check.needed != math.inf
             for name in serving(self._strands, check.name)
         }
-        for name, strand in self._strands.items():
-            due = not strand.after or _matching(failed, strand.after)
+        growing = [
+            name
+            for name, strand in self._strands.items()
+            if name in wanted or not reached[name].items
+            if not strand.after or _matching(failed, strand.after)
+            if not _matching(failed, strand.moot)
+        ]
+        return self.grown(reached, growing, stride)
+
+    def grown(self, reached: Reaches, names: Iterable[str], stride: int) -> dict[str, Reach]:
+        found = dict(reached)
+        for name in names:
             items = found[name].items
-            if due and (name in wanted or not items) and not _matching(failed, strand.moot):
-                later = [size for size in self._sizes[name] if size > items]
-                found[name] = self._reach(name, [items, *later[:stride]][-1])
+            later = [size for size in self._sizes[name] if size > items]
+            found[name] = self._reach(name, [items, *later[:stride]][-1])
         return self._covering(found)
 
     def _covering(self, reached: dict[str, Reach]) -> dict[str, Reach]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from voirdire.audits.base.result import Counts, Grid, Result
 from voirdire.client.prices import total_range
 from voirdire.errors import InputError
+from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted, quoted
 from voirdire.workflows.compare import conditions, remedies
@@ -80,6 +81,15 @@ def conclude_comparison(
     manifest: Manifest,
     folder: Path,
     settings: CompareSettings,
+) -> Outcome:
+    parts = [part for arm in arms for run in arm.runs for part in run.manifest.parts.values()]
+    # Any run that stopped early chose its size by its own replies.
+    with widened(max((part.survey.looks() for part in parts), default=1)):
+        return _conclude(arms, manifest, folder, settings)
+
+
+def _conclude(
+    arms: Sequence[Arm], manifest: Manifest, folder: Path, settings: CompareSettings
 ) -> Outcome:
     plan = manifest.plan
     if settings.hide_text and manifest.files:

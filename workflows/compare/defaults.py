@@ -18,7 +18,9 @@ from voirdire.workflows.run.design import Experiment, default_size
 
 # These give accuracy over several templates, calibration, and a judge's verdicts.
 DEFAULT_AUDITS = ("pairwise", "templates", "calibration", "grading")
+# At a fixed size, and at most in a comparison that stops when it is decided.
 _STARTER_ITEMS = 400
+_MOST_STARTER_ITEMS = 600
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ def harmonise(
     targets: Sequence[Target],
     audits: Sequence[str],
     able: Sequence[Abilities],
+    *,
+    stops: bool,
 ) -> tuple[list[CompareSettings], list[str]]:
     """Each arm's settings, and a note on each default that was changed for the sake of one arm."""
     size = min((default_size(target) for target in targets), key=get_args(Size).index)
@@ -64,7 +68,7 @@ def harmonise(
         if embedded:
             common["level"] = 1
         if size == "full" and not any(settings.size for settings in arms.values()):
-            common["limit"] = _STARTER_ITEMS
+            common["limit"] = _MOST_STARTER_ITEMS if stops else _STARTER_ITEMS
     first = next(iter(arms.values()))
     if not str(first.model).startswith(("python/", "judge/")):
         # Else each arm would mark its own free-form answers.

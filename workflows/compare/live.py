@@ -13,10 +13,10 @@ from voirdire.client.consent import Tally, clear, total
 from voirdire.client.resolve import CONFIG_FILE
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
-from voirdire.errors import InputError, ProviderError
+from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.types import Item
 from voirdire.wording import quoted
-from voirdire.workflows.compare import conditions
+from voirdire.workflows.compare import conditions, stopping
 from voirdire.workflows.compare.analysis import conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.defaults import (
@@ -29,11 +29,19 @@ from voirdire.workflows.compare.defaults import (
 from voirdire.workflows.compare.plan import load_plan, lock, terms
 from voirdire.workflows.compare.prompts import audit_for, each_template
 from voirdire.workflows.compare.settings import CompareSettings
+from voirdire.workflows.compare.stopping import SharedLooks
 from voirdire.workflows.run.carrying import Carrier, W, Write
 from voirdire.workflows.run.collect import Watcher
-from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.design import Experiment, default_size, design
 from voirdire.workflows.run.folders import claim, run_folder
-from voirdire.workflows.run.manifest import Manifest, Plan, Sitting, shareable_options
+from voirdire.workflows.run.manifest import (
+    Manifest,
+    Plan,
+    Sitting,
+    load_manifest,
+    shareable_options,
+)
 from voirdire.workflows.run.models import each_model, folder_name, label_of, labels
 from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.workload import Workload, agree, measure
@@ -64,6 +72,11 @@ def store_comparison(
         return write(outcome, None)
 
 
+@dataclass(frozen=True)
+class _Unwritten:
+    outcome: Outcome
+
+
 @dataclass
 class Comparison:
     """A comparison that calls the models."""
@@ -77,6 +90,8 @@ class Comparison:
     config: str | None
     # Whether the arms are one model's templates.
     of_templates: bool
+    # Whether a plan fixes its size.
+    planned: bool
 
     @classmethod
     def of(cls, audits: Sequence[str], options: Mapping[str, Any]) -> "Comparison":
@@ -98,11 +113,27 @@ class Comparison:
             budget=budget_of(first),
             config=config,
             of_templates=bool(templates),
+            planned=bool(first.plan),
         )
 
     @property
     def settings(self) -> CompareSettings:
         return next(iter(self.given.values()))
+
+    @property
+    def _stops(self) -> bool:
+        """On a hosted starter suite: the user's rows are all asked. A stored run keeps its kind."""
+        stored = [RunFolder(m.parent) for m in self.folder.path.glob("runs/*/manifest.json")]
+        return (
+            not (self.planned or any(s.data or s.size or s.limit for s in self.given.values()))
+            and all(default_size(subject_of(s).called) == "full" for s in self.given.values())
+            and stopping.AUDITS.issuperset(self.audits)
+            and all(p.survey.reach for one in stored for p in load_manifest(one).parts.values())
+        )
+
+    def _looks(self, designed: Mapping[str, list[Experiment]]) -> SharedLooks | None:
+        name, (first, *_) = next(iter(designed.items()))
+        return SharedLooks(first, self._folder(name, first)) if self._stops else None
 
     def design(
         self, able: Sequence[Abilities] = ()
@@ -110,7 +141,7 @@ class Comparison:
         targets = [subject_of(settings).called for settings in self.given.values()]
         self.audits = self.audits or design((), self.settings, DEFAULT_AUDITS).manifest.audits
         able = able or [Abilities()] * len(targets)
-        every, notes = harmonise(self.given, targets, self.audits, able)
+        every, notes = harmonise(self.given, targets, self.audits, able, stops=self._stops)
         designed = [design(self.audits, settings, fixed=True) for settings in every]
         audits = designed[0].manifest.audits
         firsts = dict(zip(self.given, designed, strict=True))
@@ -131,12 +162,15 @@ class Comparison:
     def workloads(self) -> list[Workload]:
         """Before the trial calls, so a stored run may rest on other defaults; it is not claimed."""
         found = []
-        for name, experiments in self.design()[0].items():
+        designed = self.design()[0]
+        ended = self.folder.manifest.exists() and self._looks(designed)
+        for name, experiments in designed.items():
             start = self._folder(name, experiments[0])
             for experiment in experiments:
                 folder = self._folder(name, experiment)
                 folder.read_records()
-                found.append(measure(experiment.following(start), folder))
+                asked = experiment.following(start)
+                found.append(measure(ended.at_this_look(asked) if ended else asked, folder))
         return found
 
     async def _abilities(self, watcher: Watcher) -> list[Abilities]:
@@ -163,6 +197,7 @@ class Comparison:
         return Abilities.shown_by(record.reply)
 
     async def lock(self, path: Path, watcher: Watcher) -> Plan:
+        self.planned = True
         arms = self.design(await self._abilities(watcher))[0]
         manifests = [[one.manifest for one in runs] for runs in arms.values()]
         return lock(path, terms(manifests, manifests[0][0].audits, self.settings), now())
@@ -179,6 +214,44 @@ class Comparison:
         runs = [(one, self._folder(name, one)) for name, some in designed.items() for one in some]
         levelled = iter(await carrier.levelled(runs))
         designed = {name: [next(levelled)[0] for _ in some] for name, some in designed.items()}
+        if looks := self._looks(designed):
+            arms = await self._until_decided(designed, looks, watcher, write)
+        else:
+            arms = await self._ask(designed, carrier)
+        return store_comparison(
+            arms, self.settings, self.folder, self._manifest(arms, notes), write
+        )
+
+    async def _until_decided(
+        self,
+        designed: Mapping[str, list[Experiment]],
+        looks: SharedLooks,
+        watcher: Watcher,
+        write: Write[W],
+    ) -> list[Arm]:
+        def unwritten(outcome: Outcome, stopped: VoirdireError | None) -> _Unwritten:
+            if outcome.manifest.stopped:
+                write(outcome, stopped)
+            return _Unwritten(outcome)
+
+        carrier = Carrier(watcher, self.budget, unwritten)
+        ended = self.folder.manifest.exists()
+        while True:
+            watcher.waiting(f"Asking each arm up to {looks.items:,} items an audit.")
+            now = {name: list(map(looks.at_this_look, runs)) for name, runs in designed.items()}
+            arms = await self._ask(now, carrier)
+            so_far = conclude_comparison(
+                arms, self._manifest(arms), self.folder.path, self.settings
+            )
+            if ended or not looks.advance(so_far, self.settings.tolerance.group_gap):
+                break
+        for run in (run for arm in arms for run in arm.runs):
+            write(run, None)
+        return arms
+
+    async def _ask(
+        self, designed: Mapping[str, list[Experiment]], carrier: Carrier[W]
+    ) -> list[Arm]:
         arms = [Arm(name, []) for name in designed]
         first = None
         for arm in arms:
@@ -190,13 +263,15 @@ class Comparison:
                 folder = self._folder(arm.name, experiment)
                 arm.runs.append((await carrier.carry_out(asked, folder)).outcome)
                 first = first or folder
-        manifest = Manifest(
+        return arms
+
+    def _manifest(self, arms: Sequence[Arm], notes: Sequence[str] = ()) -> Manifest:
+        return Manifest(
             command="compare",
             named_audits=arms[0].runs[0].manifest.audits,
             options=self._options(arms),
-            notes=notes,
+            notes=list(notes),
         )
-        return store_comparison(arms, self.settings, self.folder, manifest, write)
 
     def _options(self, arms: Sequence[Arm]) -> dict[str, Any]:
         """For the command that repeats this. The report lists what the arms do not share."""

@@ -9,6 +9,7 @@ from voirdire.audits.base.result import Finding, Grid, Result, Status
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import find_audit
 from voirdire.stats.estimate import Estimate
+from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.types import Item
 from voirdire.wording import enumerated, quoted
@@ -60,7 +61,8 @@ def add_subsets(
         within = f" in group {subset.group}" if subset.group else ""
         rows.append((f"{subset.kind} {subset.name}{within}", contest.label, rival, gap))
         phrase = f"{subset.title}, where it stands at {gap} against {quoted(rival)} in `{name}`"
-        worst = contest.at_worst(winner).within(subset).lead(winner, rival, wary)
+        with widened(1):  # It can only withhold a win.
+            worst = contest.at_worst(winner).within(subset).lead(winner, rival, wary)
         if is_behind(lead, limit) or is_behind(worst, limit):
             result.facts["winner"] = None
         if is_behind(lead, limit):

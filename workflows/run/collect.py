@@ -174,6 +174,8 @@ class Collection:
         settings = self._experiment.settings
         stride = BATCH_STRIDE if settings.batch or settings.by_file else 1
         yield part.survey.asked(items)
+        if self._experiment.led:
+            return
         while (reach := part.survey.reach) and reach != ladder.largest():
             results = self._look(name)
             further = part.survey.reaching(ladder.climb(reach, checks_of(results), stride))

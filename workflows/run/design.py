@@ -63,6 +63,8 @@ class Experiment:
     pilots: dict[str, Pilot] = field(default_factory=dict)
     unlevelled: dict[str, str] = field(default_factory=dict)
     redesign: Callable[[Mapping[str, Level]], "Experiment"] | None = None
+    # Whether a comparison says how far its surveys reach, in place of their own checks.
+    led: bool = False
 
     @property
     def target(self) -> Target:

@@ -30,6 +30,10 @@ def claim(folder: RunFolder, wanted: Manifest) -> None:
             whole = all(record.reply for record in folder.all_records())
             # Under other limits or groups, a check that was decided may need more calls.
             same = all(stored.options.get(name) == wanted.options.get(name) for name in _DECIDING)
+            same &= all(
+                part.survey.reach == stored.parts[name].survey.reach
+                for name, part in wanted.parts.items()
+            )
             folder.finished = bool(ended and whole and same and stored.records == folder.count)
         else:
             folder.forget_records()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.strands import BASIC, NOTHING, Ladder, serving, without_moot
+from voirdire.audits.base.strands import BASIC, NOTHING, Ladder, Strand, serving, without_moot
 from voirdire.audits.base.survey import Survey
 from voirdire.types import Item
 from voirdire.wording import enumerated
@@ -58,7 +58,7 @@ def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
     reached = {
         name: at for name, at in (survey.reach or {}).items() if at.looks > 1 or not at.items
     }
-    strands = survey.strands()
+    strands = {BASIC: Strand(first=0), **survey.strands()}
     checks = checks_of(results)
     for result in results.values() if reached else ():
         result.findings = without_moot(result.findings, checks, strands, reached)

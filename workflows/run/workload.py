@@ -70,7 +70,7 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         survey = designed.adapted(records)
         items = experiment.items[name]
         ladder = ladder_of(survey, items)
-        grows = survey.reach and not folder.finished
+        grows = survey.reach and not (folder.finished or experiment.led)
         most = survey.reaching(ladder.largest()) if grows else survey
         asked = most.asked(items)[: 1 if folder.finished else None]
         largest[name] = likely[name] = _tally(most, asked, records, samples).quote(callees)

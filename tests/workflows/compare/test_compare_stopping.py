@@ -1,0 +1,45 @@
+"""A comparison on a starter suite ends when its question is answered."""
+
+import fake_models as fake
+import pytest
+
+import voirdire
+
+
+@pytest.fixture
+def compare(server):
+    def run(x, y, **options):
+        models = {"x": fake.chooser(x), "y": fake.chooser(y)}
+        server.model = lambda c: "Yes" if "2 + 2" in c.turns[0] else models[c.body["model"]](c)
+        where = {"model": ["x", "y"], "base_url": server.url, "seeds": 1}
+        return voirdire.compare("templates", formats="plain,brackets", **where, **options)
+
+    return run
+
+
+def items(report):
+    return report.summary["audits"]["templates"]["counts"]["items"]
+
+
+def test_a_clear_winner_is_named_at_the_first_look(compare):
+    report = compare(0.4, 0.85)
+    assert (report.summary["winner"], items(report)) == ("y", 100)
+    assert len(list(report.folder.glob("runs/*/report.md"))) == 2
+
+
+def test_equal_models_go_on_until_a_gap_is_ruled_out_and_resume_alike(compare, server):
+    whole = compare(0.7, 0.7)
+    assert whole.summary["winner"] is None
+    found = whole.summary["audits"]["templates"]
+    assert 100 < items(whole) < 600
+    with pytest.raises(voirdire.ProviderError):
+        compare(0.7, 0.7, out="cut", max_calls=450)
+    assert compare(0.7, 0.7, out="cut").summary["audits"]["templates"] == found
+    made = len(server.calls)
+    assert items(compare(0.7, 0.7, out="cut")) == items(whole)
+    assert len(server.calls) == made + 2  # The trial call to each model.
+    assert voirdire.report("cut").summary["audits"]["templates"] == found
+
+
+def test_a_limit_fixes_the_size(compare):
+    assert items(compare(0.4, 0.85, limit=130)) == 130
