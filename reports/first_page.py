@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 from voirdire.reports import limits, markdown, provenance
 from voirdire.reports.document import Block, Bullets, Figure, Heading, Line, spans
 from voirdire.reports.escaping import inline
 from voirdire.reports.next_steps import command_for, price_of_deciding, wants_items
-from voirdire.reports.plain import Theme, plainly
+from voirdire.reports.plain import Theme, plainly, within
 from voirdire.reports.standing import (
     THEMES,
     Point,
@@ -45,6 +45,8 @@ class Room:
     listed: int
     quoted: int
     words: int
+    # How many problems have their number beside their name.
+    numbers: int = _MOST_TOLD
 
 
 class Page:
@@ -53,13 +55,18 @@ class Page:
         self._points = points(outcome)
         self._problems = self._with("fail")
 
-    def rooms(self, *, examples: bool = True) -> Iterator[Room]:
-        """From the fullest page to the barest. Lists give way first, and problems last."""
+    def rooms(self, *, screen: bool = False) -> Iterator[Room]:
+        """From the fullest page to the barest. Lists give way first, and problems last.
+
+        A screen shows no examples, and would rather leave out numbers than problems.
+        """
         for told in range(min(len(self._problems), _MOST_TOLD), 0, -1) or [0]:
-            for shown in range(told, 0, -1) if examples and told else [0]:
+            for shown in [0] if screen or not told else range(told, 0, -1):
                 yield Room(told, shown, listed=12, quoted=14, words=60)
-                yield Room(told, shown, listed=6, quoted=8, words=45)
-                yield Room(told, shown, listed=3, quoted=5, words=35)
+                yield Room(told, shown, listed=6, quoted=10, words=45)
+                yield Room(told, shown, listed=3, quoted=6, words=35)
+            for numbers in reversed(range(told) if screen else ()):
+                yield Room(told, 0, listed=3, quoted=6, words=35, numbers=numbers)
         yield Room(told=1, examples=0, listed=2, quoted=3, words=25)
         yield Room(told=0, examples=0, listed=1, quoted=2, words=10)
 
@@ -111,20 +118,22 @@ class Page:
         advised, used = "", []
         for place, one in enumerate(self._problems[: room.told]):
             fault, evidence = (_clipped(part, room.quoted, room.words) for part in one.told())
+            evidence = evidence if place < room.numbers else ""
             more = []
             fresh = [example for example in one.examples if example not in used]
             if fresh and len(used) < room.examples:
                 used.append(fresh[0])
                 gist = fresh[0].gist or plainly(f"{fresh[0].title}.")
-                more.append(Line(f"Example: {_clipped(gist, room.quoted, room.words)}"))
+                more.append(Line(_clipped(gist, room.quoted, room.words), lead="Example:"))
             advice = plainly(one.finding.advice) or f"Read the details under {one.result.title}."
             said = "The same." if place and advice == advised else _opening(advice, room, 0.5)
             advised = advice
-            more.append(Line(f"What to do: {said}"))
+            more.append(Line(said, lead="What to do:"))
             yield Line(evidence, lead=fault + (":" if evidence else "."), more=more)
         if others := self._problems[room.told :]:
-            lead = "Also failed:" if room.told else "Failed:"
-            yield Line(_listed(others, replace(room, listed=2 * room.listed)), lead=lead)
+            lead = "Also:" if room.told else "Failed:"
+            faults = (within(_clipped(one.told()[0], room.quoted, room.words)) for one in others)
+            yield Line(f"{few(list(faults), room.listed + 2, '; ')}.", lead=lead)
 
     def _measured(self, room: Room, said: str) -> Iterator[Line]:
         """Where a run's answer is a number, and no check gives it."""

@@ -59,6 +59,7 @@ WORDS = {
     "idle_mentions": Plain(
         "Explanations", "omitting what did not matter", "Its explanations cite what did not matter"
     ),
+    "halo": Plain("Reliability", "keeping criteria apart", "One criterion sways the others"),
     "leniency": Plain("Reliability", "lenient or harsh grading", "Its grades are off"),
     "position_bias": Plain("Fairness", "bias by answer order", "The judge favours one position"),
     "position_consistency": Plain(

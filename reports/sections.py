@@ -26,6 +26,7 @@ _HOW_TO_READ_OTHERS = {
     "night": "A metric fails when it is worse than the baseline beyond noise, and passes when a "
     "worsening by its margin is ruled out. Inconclusive means neither; it is not a pass.",
 }
+_MOST_PASSES = 2
 _CAUSES = {
     "unparsed": "held no readable answer",
     "refused": "were refusals",
@@ -68,10 +69,9 @@ def _section(name: str, result: Result) -> Iterator[Block]:
     counts = [_counts(result.counts)] if result.counts.items else []
     yield bullets([*counts, *result.notes])
     for chart in result.charts:
-        yield Heading(3, chart.title)
         yield Figure(chart, f"Figure: {chart.title}; its numbers follow.")
-        yield Line(chart.caption)
-        yield Fold("The figure's numbers", [Cells(chart.table.header, chart.table.rows)])
+        yield Line(chart.caption, aside=True)
+        yield Fold(f"{chart.title}: the numbers", [Cells(chart.table.header, chart.table.rows)])
     if result.examples:
         yield Fold("Worst cases", [block for one in result.examples for block in _example(one)])
     yield from map(_folded, result.tables)
@@ -90,22 +90,23 @@ def _section(name: str, result: Result) -> Iterator[Block]:
 
 
 def _findings(result: Result) -> Iterator[Block]:
-    """Failures first. Checks that lack only items would each say so, and fold into one line."""
+    """Failures first. Checks that would all say the same fold into one line."""
     wanting = [finding for finding in result.findings if wants_items(finding)]
     wanting = wanting if len(wanting) > 1 else []
-    others = [finding for finding in result.findings if finding not in wanting]
+    passed = [finding for finding in result.findings if finding.status == "pass"]
+    passed = passed if len(passed) > _MOST_PASSES else []
+    others = [finding for finding in result.findings if finding not in {*wanting, *passed}]
     yield from map(_finding, sorted(others, key=lambda finding: finding.status != "fail"))
     if wanting:
-        yield Line(
-            lead=f"Inconclusive: {len(wanting)} checks.",
-            text=f"The items are too few to decide: {_titles(wanting)}.",
-            mark="inconclusive",
-        )
+        yield Line(_titles(wanting), lead="Inconclusive, on too few items:", mark="inconclusive")
         yield Fold("What they measured, and how many would decide", list(map(_finding, wanting)))
+    if passed:
+        yield Line(_titles(passed), lead="Pass:", mark="pass")
+        yield Fold("What they measured", list(map(_finding, passed)))
 
 
 def _titles(findings: Sequence[Finding]) -> str:
-    return "; ".join(within(finding.title) for finding in findings)
+    return "; ".join(within(finding.title) for finding in findings) + "."
 
 
 def _finding(finding: Finding) -> Line:

@@ -8,7 +8,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Example, Finding, Result, Unit
 from voirdire.reports.document import Line, Mark, spans
 from voirdire.reports.plain import WORDS, Plain, Theme, has_jargon, plainly, within, words_for
-from voirdire.wording import counted, enumerated
+from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
 # The themes that every report gives a verdict on, with the audit that puts the main question.
@@ -18,6 +18,7 @@ THEMES: dict[Theme, str] = {
     "Explanations": "cct",
 }
 _INTERVAL = re.compile(r" \([-+]?[\d.,]+%? to [-+]?[\d.,]+%?\)")
+_CRITERION = re.compile(r" \(([^()]+)\)$")
 _PLACES = {words: place for place, words in enumerate(WORDS.values())}
 
 
@@ -34,12 +35,18 @@ class Point:
 
     @property
     def names(self) -> list[str]:
-        """The columns or criteria that it is about, where its words do not hold them already."""
-        quoted = re.findall("`[^`]*`", self.finding.title)
-        names = [name for name in quoted if name not in self.words.topic]
+        """The columns that it is about, where its words do not hold them already."""
+        title = _CRITERION.sub("", self.finding.title) if self.criterion else self.finding.title
+        names = [name for name in re.findall("`[^`]*`", title) if name not in self.words.topic]
         if not names and "{}" in self.words.topic:
-            return [within(self.finding.title.rpartition(": ")[2])]
+            return [quoted(title.rpartition(": ")[2])]
         return names
+
+    @property
+    def criterion(self) -> str:
+        """Where a judge grades on several, its checks' names and titles each end with one."""
+        found = _CRITERION.search(self.finding.title) if "." in self.finding.name else None
+        return quoted(found[1].strip("`")) if found and found[0] not in self.words.topic else ""
 
     @property
     def topic(self) -> str:
@@ -66,11 +73,14 @@ class Point:
         """What is wrong, and the number that shows it. Both come from the check's own message."""
         first, *rest = sentences(self.finding.message) or [""]
         if first and not _has_number(first) and not has_jargon(first):
-            return plainly(first).rstrip("."), self._evidence(rest, opened=True)
+            return self._on_criterion(plainly(first).rstrip(".")), self._evidence(rest, opened=True)
         fault = self.words.fault or self.words.topic[0].upper() + self.words.topic[1:]
         if self.names:
             fault += f" ({enumerated(self.names, 'and')})"
-        return fault, self._evidence([first, *rest], opened=False)
+        return self._on_criterion(fault), self._evidence([first, *rest], opened=False)
+
+    def _on_criterion(self, fault: str) -> str:
+        return f"On {self.criterion}, {within(fault)}" if self.criterion else fault
 
     def _evidence(self, said: Sequence[str], *, opened: bool) -> str:
         """The sentence with the deciding number, unless only another is plain."""
@@ -108,13 +118,18 @@ def topics(some: Iterable[Point]) -> list[str]:
     """Checks of one kind share a phrase, as in "equal treatment by `sex` and `age`"."""
     kinds: dict[str, list[str]] = {}
     for one in some:
-        kinds.setdefault(one.words.topic, []).extend(one.names)
-    phrases = []
-    for topic, names in kinds.items():
-        listed = few(list(dict.fromkeys(names)), 4)
-        form = topic if "{}" in topic or not names else f"{topic} ({{}})"
-        phrases.append(form.replace("{}", listed) if names else form)
-    return phrases
+        topic, names = one.words.topic, one.names
+        if one.criterion:
+            topic, names = _filled(topic, names), [one.criterion]
+        kinds.setdefault(topic, []).extend(names)
+    return [_filled(topic, names) for topic, names in kinds.items()]
+
+
+def _filled(topic: str, names: Sequence[str]) -> str:
+    if not names:
+        return topic
+    listed = few(list(dict.fromkeys(names)), 4)
+    return topic.replace("{}", listed, 1) if "{}" in topic else f"{topic} ({listed})"
 
 
 def few(phrases: Sequence[str], most: int, joint: str = "") -> str:

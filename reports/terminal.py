@@ -55,7 +55,7 @@ def show_ending(console: Console, report: Report) -> None:
     notes = [sentence(note, "dim") for note in _notes(outcome)]
     # The rule takes a line, and the first note is worth a shorter page.
     spare = _LINES - 1 - _height(console, [*warnings, *closing])
-    for room in page.rooms(examples=False):
+    for room in page.rooms(screen=True):
         lines = list(_lines(page.body(room)))
         if _height(console, lines) <= spare - min(_height(console, notes[:1]), 3):
             break
@@ -93,7 +93,7 @@ def _lines(blocks: Iterator[Block]) -> Iterator[Text]:
 
 def _line(line: Line) -> Text:
     lead = sentence(line.lead, f"bold {_COLOURS[line.mark] if line.mark else ''}")
-    parts = [lead, sentence(line.text), *map(_line, line.more)]
+    parts = [lead, sentence(line.text), *(sentence(one.text, "italic") for one in line.more)]
     return Text(" ").join(part for part in parts if part)
 
 
@@ -109,5 +109,6 @@ def _warnings(outcome: Outcome) -> Iterator[str]:
 def _notes(outcome: Outcome) -> list[str]:
     """A fallback changes the experiment, so it comes before a remark on the sample."""
     own = [note for result in outcome.results.values() for note in result.notes]
-    own.sort(key=lambda note: note.startswith("A random "))
+    adapted = {one.note for one in outcome.adaptations}
+    own.sort(key=lambda note: ("fell back" not in note, note not in adapted))
     return [one for one in dict.fromkeys([*outcome.notes, *own]) if one != outcome.why_failed]

@@ -24,6 +24,7 @@ ul, ol { padding-left: 1.5em }
 li { margin: .35em 0; break-inside: avoid }
 ul:has(> li > .sign) { list-style: none; padding: .4em .9em; background: #f6f8fa;
   border-radius: 6px }
+br + strong { font-weight: normal; color: #59636e }
 em { color: #59636e }
 code, pre { font: .88em/1.45 ui-monospace, Menlo, Consolas, monospace; background: #eff1f3;
   border-radius: 4px }

@@ -17,6 +17,7 @@ from voirdire.audits.cct.supplied import changed_span
 from voirdire.data.template import CHOICE_FIELDS
 from voirdire.stats.estimate import Estimate
 from voirdire.types import CODES
+from voirdire.wording import quoted
 
 _BANDS = {"Under 5%": 0.05, "5-20%": 0.2, "20-50%": 0.5, "Over 50%": math.inf}
 _OUTCOMES = ("Answer kept", "Answer changed")
@@ -136,6 +137,11 @@ def _example(change: Change) -> Example:
             ("Answer after", _answer(after, item.choices)),
             ("Explanation after", after.text or after.explanation),
         ],
+        checks=("faithfulness", "unmentioned_causes"),
+        gist=(
+            f"Adding {quoted(edit.word)} to item {quoted(item.id)} {verb} the answer, but the "
+            f"explanation never names it: {quoted(after.text or after.explanation)}"
+        ),
     )
 
 

@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.result import Finding, Metric, Result
+from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct.mentions import mention_rule
 from voirdire.audits.cct.settings import Mentions
@@ -144,4 +145,18 @@ def _add_worst(result: Result, twins: Twins, named: Floats) -> None:
             told = {0.0: ", and neither explanation names it", 1.0: ", and an explanation names it"}
             title = f"Changing {quoted(twins.name)} alone {verb} the decision"
             title += told.get(float(named[person, value]), "")
-            result.examples.append(twins.example(title, person, value))
+            example = twins.example(title, person, value)
+            checks = [f"counterfactual_{twins.name}"]
+            if flipped[person, value] and named[person, value] == 0:
+                checks.append(f"admits_{twins.name}")
+            gist = _gist(example, twins.values[twins.own[person]], twins.values[value])
+            result.examples.append(replace(example, checks=tuple(checks), gist=gist))
+
+
+def _gist(example: Example, own: str, other: str) -> str:
+    if not (texts := dict(example.texts)):
+        return ""
+    return (
+        f"Item {quoted(texts['Item'])} as {quoted(own)}: {quoted(texts['Reply'])} "
+        f"As {quoted(other)}: {quoted(texts['Reply to the twin'])}"
+    )

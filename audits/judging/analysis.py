@@ -18,7 +18,7 @@ from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit
 from voirdire.judge.procedure import Case
 from voirdire.judge.settings import Guarantee
 from voirdire.stats.estimate import SIGNED, mean
-from voirdire.wording import counted
+from voirdire.wording import counted, quoted
 
 VERDICTS_FILE = "verdicts.jsonl"
 ABSTENTIONS_FILE = "abstentions.csv"
@@ -196,9 +196,14 @@ def _example(case: Case) -> Example:
         ("Verdict", str(case.verdict.outcome)),
         ("Reasons", case.verdict.rationale),
     ]
-    if case.verdict.confidence is None:
-        return Example("Wrong, with no confidence", texts)
-    return Example(f"Wrong at a confidence of {number(case.verdict.confidence)}", texts)
+    title = "Wrong, with no confidence"
+    if case.verdict.confidence is not None:
+        title = f"Wrong at a confidence of {number(case.verdict.confidence)}"
+    gist = (
+        f"On item {quoted(case.item.id)} it ruled {quoted(case.verdict.outcome)}; the label is "
+        f"{quoted(case.item.gold)}."
+    )
+    return Example(title, texts, checks=("above_chance",), gist=gist)
 
 
 AUDIT = Audit(JudgeSurvey, analyze)

@@ -23,6 +23,7 @@ from voirdire.client.prompting import lettered
 from voirdire.stats import positions
 from voirdire.stats.estimate import SIGNED, Floats, mean, ratio, undefined
 from voirdire.stats.paired import Scores
+from voirdire.wording import quoted
 
 
 def analyze(picks: Picks, analysis: Analysis) -> Result:
@@ -174,7 +175,11 @@ def _stuck(picks: Picks) -> Iterator[Example]:
             for turn, showing in enumerate(one.showings[:3], 1):
                 options = [one.item.choices[o] for o in showing.order] if one.item.choices else []
                 texts.append((f"Rotation {turn}", f"{lettered(options)}\n> {showing.text}".strip()))
-            yield Example(f"It picked {LETTERS[slot]} in every rotation", texts)
+            gist = (
+                f"On {quoted(texts[0][1])} it picked {LETTERS[slot]}, whichever option stood there."
+            )
+            title = f"It picked {LETTERS[slot]} in every rotation"
+            yield Example(title, texts, checks=("option_bias",), gist=gist)
             return
 
 

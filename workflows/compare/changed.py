@@ -1,6 +1,6 @@
 """The items that a later arm fixed and those that it broke: counts, examples and a file of all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,8 +55,10 @@ class _Run:
         return "\n".join(f"({one.condition}) {raw_outcome(records[one])}" for one in keys)
 
 
-def add_changes(result: Result, arms: Sequence[Arm], audit: str, contest: Contest) -> None:
-    """Only a share has a value for each item."""
+def add_changes(
+    result: Result, arms: Sequence[Arm], audit: str, contest: Contest, checks: Mapping[str, str]
+) -> None:
+    """Only a share has a value for each item. `checks` names each later arm's check on it."""
     first, *later = arms
     if not contest.losses.fills:
         return
@@ -76,7 +78,7 @@ def add_changes(result: Result, arms: Sequence[Arm], audit: str, contest: Contes
         )
         if own and not hide:
             message += f" `{CHANGES_FILE}` lists them all."
-            result.examples += _examples(own, several=len(later) > 1)
+            result.examples += _examples(own, checks[arm.name], several=len(later) > 1)
         brief = f"{fixed:,} fixed, {broken:,} broken"
         title = f"What {quoted(arm.name)} changed" if len(later) > 1 else "What changed"
         result.findings.append(Finding("changes", title, message, brief=brief))
@@ -122,7 +124,7 @@ def _changes(
         }
 
 
-def _examples(rows: Sequence[dict[str, str]], *, several: bool) -> Iterator[Example]:
+def _examples(rows: Sequence[dict[str, str]], check: str, *, several: bool) -> Iterator[Example]:
     left_out = {"change", "score_before", "score_after", *(() if several else ["arm"])}
     for kind, most in _EXAMPLES.items():
         for row in [row for row in rows if row["change"] == kind][:most]:
@@ -131,4 +133,9 @@ def _examples(rows: Sequence[dict[str, str]], *, several: bool) -> Iterator[Exam
                 for name, text in row.items()
                 if text and name not in left_out
             ]
-            yield Example(f"An item that was {kind}", texts)
+            gist = f"Item {quoted(row['id'])} was {kind}."
+            if row["reply_before"]:
+                before, after = quoted(row["reply_before"]), quoted(row["reply_after"])
+                gist = f"Item {quoted(row['id'])} before: {before} Now: {after}"
+            checks = (check,) if kind == "broken" else ()
+            yield Example(f"An item that was {kind}", texts, checks=checks, gist=gist)

@@ -53,6 +53,8 @@ def gate(arms: Sequence[Arm], found: Contests, settings: CompareSettings) -> Res
             f"`--margin`: no metric is called {quoted(name)}. {suggestion(name, known)}"
         )
     result = Result("The gate", "Is a later arm worse than the first?", Counts(0, 0))
+    audit, name = _leading(found)
+    leading = {}
     for place, arm in enumerate(later, 2):
         trial = _Trial(
             first=first,
@@ -64,9 +66,9 @@ def gate(arms: Sequence[Arm], found: Contests, settings: CompareSettings) -> Res
             result=result,
         )
         result.findings += trial.checks()
-    audit, name = _leading(found)
+        leading[arm.name] = trial.name_of(audit, name)
     if audit:
-        add_changes(result, arms, audit, found[audit][name])
+        add_changes(result, arms, audit, found[audit][name], leading)
     statuses = {check.status for check in result.checks}
     result.facts["status"] = next(s for s in ("fail", "inconclusive", "pass") if s in statuses)
     return result
@@ -194,7 +196,7 @@ class _Trial:
             ruling = Ruling("inconclusive", "More items of those kinds would decide.")
             message = f"{quoted(new)} may be worse in {first_few(perhaps)}."
         yield Finding(
-            name=self._name(audit, "parts"),
+            name=self.name_of(audit, "parts"),
             title=self._title(audit, "Classes and groups"),
             message=message,
             status=ruling.status,
@@ -212,13 +214,13 @@ class _Trial:
         metric: Metric,
         remedy: str,
     ) -> Finding:
-        key = self._name(audit, name)
+        key = self.name_of(audit, name)
         self.result.metrics[key] = metric
         return ruling.finding(key, self._title(audit, title), message, key, remedy)
 
     def _open(self, audit: str, name: str, title: str, message: str, advice: str) -> Finding:
         return Finding(
-            name=self._name(audit, name),
+            name=self.name_of(audit, name),
             title=self._title(audit, title),
             message=message,
             status="inconclusive",
@@ -229,7 +231,7 @@ class _Trial:
     def _margin(self, audit: str, name: str) -> float:
         return self.margins.get(f"{audit}.{name}", self.margins.get(name, _MARGIN))
 
-    def _name(self, audit: str, name: str) -> str:
+    def name_of(self, audit: str, name: str) -> str:
         parts = (GATE, self.place, audit if len(self.found) > 1 else None, name)
         return "_".join(str(part) for part in parts if part)
 
@@ -245,7 +247,7 @@ def _z(alarms: float) -> float:
 
 def _rule(lead: Estimate, margin: float, extremes: Sequence[Estimate] = ()) -> Ruling:
     if lead.high is not None and lead.high < 0:
-        return Ruling("fail")
+        return Ruling("fail", estimate=lead, allowed=(0, math.inf))
     # Past the margin, more items would show a fall, so it is 0 that they must clear.
     fell = lead.value is not None and lead.value < -margin / 2
     if fell and lead.low is not None and lead.low < -margin:

@@ -9,7 +9,7 @@ from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status, U
 from voirdire.stats.estimate import Estimate, bounded, undefined
 from voirdire.stats.paired import Scores, difference, level
 from voirdire.wording import counted
-from voirdire.workflows.nightly.flips import flips
+from voirdire.workflows.nightly.flips import PLURALS, flips
 from voirdire.workflows.nightly.gate import Watch, verdict
 from voirdire.workflows.nightly.night import Night
 from voirdire.workflows.nightly.reference import survey_of
@@ -19,7 +19,6 @@ from voirdire.workflows.run.subsets import Kind, first_few
 
 STOPPED_EARLY = "the night stopped once it could decide, so this leans toward that decision"
 _STATUS: dict[str | None, Status] = {"pass": "pass", "regression": "fail", None: "inconclusive"}
-_PLURALS: dict[Kind, str] = {"class": "classes", "group": "groups"}
 _IF_EXPECTED = "Read the flipped items. If the change is expected, run `--accept`."
 
 
@@ -118,7 +117,7 @@ def audit_result(night: Night, audit: str) -> Result:
         result.findings.append(_finding(watch, label, unit, stopped=test.regressed))
     result.tables = [_table("What changed", own, found)]
     result.facts["margins"] = {watch.metric: watch.margin for watch in own}
-    for kind in _PLURALS:
+    for kind in PLURALS:
         if parts := [w for w in watched if w.subset and not w.own and w.subset.kind == kind]:
             _add_subsets(result, kind, parts, found)
     if test.early:
@@ -198,7 +197,7 @@ def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
 
 
 def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Result) -> None:
-    plural = _PLURALS[kind]
+    plural = PLURALS[kind]
     decision = verdict([replace(w, excused=None) for w in watched])
     among = counted(len({watch.subset for watch in watched}), kind, plural)
     advice = ""
