@@ -111,11 +111,11 @@ class Wording(Group):
         Option(
             "What to judge by, where no column says.",
             "TEXT",
-            audits="pairwise grading judge decisions",
+            audits="pairwise grading judge rank decisions",
             private=True,
         ),
     ] = None
     verdict_format: Annotated[
         VerdictFormat | None,
-        Option("The judge's built-in prompt.", "FORM", audits="pairwise grading judge"),
+        Option("The judge's built-in prompt.", "FORM", audits="pairwise grading judge rank"),
     ] = None

@@ -217,7 +217,8 @@ class Collection:
                     if not _rejected(first):
                         break
                 # Against a baseline, unreadable replies are a regression to measure.
-                if not (self._pacing or self._experiment.has_baseline):
+                watched = self._pacing and self._experiment.manifest.command != "rank"
+                if not (watched or self._experiment.has_baseline):
                     _stop_if_unreadable(designed, first, settings)
             await collect(portion)
 
