@@ -44,6 +44,9 @@ ROLES = {
     "probability": "probability prob predicted_probability y_prob y_score p score risk 확률 "
     "예측확률 예측_확률",
     "outcome": "outcome event observed actual y_true y label target 결과 실제 실제값",
+    "model": "model model_name model_id generator system_name system variant 모델 시스템",
+    "model_a": "model_a system_a model_1 system_1 generator_1 모델a 모델_a",
+    "model_b": "model_b system_b model_2 system_2 generator_2 모델b 모델_b",
     "group": "group 그룹 집단",
     "time": "date timestamp datetime created_at time period month week day 날짜 일자 일시 시각 "
     "기간",
