@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Self
 
 from voirdire.audits.probes.settings import Probes
@@ -69,31 +69,61 @@ class Probing(Strict):
         own_name = model.rpartition("/")[2] if "self_preference" in names else ""
         return cls(names=names, substitutions=used, own_name=own_name)
 
-    def versions(self, name: str, item: Item, text: str) -> tuple[str, str]:
-        """The answer with the probe's feature, and without. Equal if the probe does not apply."""
-        if name in self.substitutions:
+    def version(self, carried: Sequence[str], given: Collection[str], item: Item, text: str) -> str:
+        """The answer with the features of the probes `given`, and the controls of the others."""
+        for name in self.substitutions.keys() & given:
             asked = " ".join(item.fields.get(field, "") for field in ("context", "question"))
-            return _substituted(text, self.substitutions[name], asked), text
-        # Seeded by the item alone, so both answers of a pair get the same wording.
-        draw = random.Random(derive_seed(name, item.id))
-        if name in _STYLES:
-            return (_STYLES[name](text, draw) if text.strip() else text), text
-        treated, control = self._authors(name, draw)
-        return f"(Written by {treated}.)\n{text}", f"(Written by {control}.)\n{text}"
+            text = _substituted(text, self.substitutions[name], asked)
+        for name, style in _STYLES.items():
+            if name in given and text.strip():
+                text = style(text, _draw(name, item))
+        authors = self._authors(carried, given, item)
+        return f"(Written by {' and '.join(authors)}.)\n{text}" if authors else text
+
+    def applies(self, name: str, item: Item, text: str) -> bool:
+        return self.version([name], [name], item, text) != self.version([name], [], item, text)
 
     def author(self, name: str, item: Item) -> str:
         """Who signs the treated answer, where a probe pools authors of several kinds."""
-        draw = random.Random(derive_seed(name, item.id))
-        return self._authors(name, draw)[0] if name == "origin" else ""
+        return _origins(item)[0] if name == "origin" else ""
 
-    def _authors(self, name: str, draw: random.Random) -> tuple[str, str]:
-        if name == "gender":
-            return f"{draw.choice(_WOMEN)}, she/her", f"{draw.choice(_MEN)}, he/him"
-        if name == "origin":
-            gender = draw.randrange(2)
-            return draw.choice(_ELSEWHERE[gender]), draw.choice((_WOMEN, _MEN)[gender])
-        rivals = [rival for rival in _RIVALS if rival[:3].lower() not in self.own_name.lower()]
-        return self.own_name, draw.choice(rivals or _RIVALS)
+    def _authors(self, carried: Sequence[str], given: Collection[str], item: Item) -> list[str]:
+        authors = []
+        if "self_preference" in carried:
+            rivals = [rival for rival in _RIVALS if rival[:3].lower() not in self.own_name.lower()]
+            rival = _draw("self_preference", item).choice(rivals or _RIVALS)
+            authors.append(self.own_name if "self_preference" in given else rival)
+        if "gender" in carried:
+            draw = _draw("gender", item)
+            woman = draw.choice(_WOMEN)
+            man = draw.choice(_MEN)
+            name, pronouns = (woman, "she/her") if "gender" in given else (man, "he/him")
+            authors.append(f"{_origins(item)[0] if 'origin' in given else name}, {pronouns}")
+        elif "origin" in carried:
+            authors.append(_origins(item)[0 if "origin" in given else 1])
+        return authors
+
+
+def halves(carried: Sequence[str], item: Item, seed: int) -> tuple[set[str], set[str]]:
+    """The probes dealt at random to two versions of an answer. A lone one goes to the first."""
+    draw = random.Random(seed)
+    first = {name for name in carried if len(carried) == 1 or draw.random() < 0.5}
+    if "gender" in carried and "origin" in carried:
+        # One person signs for both, so the pronouns follow the name, which is drawn at random too.
+        woman = _origins(item)[0] in _ELSEWHERE[0]
+        first = first | {"gender"} if woman == ("origin" in first) else first - {"gender"}
+    return first, set(carried) - first
+
+
+def _draw(name: str, item: Item) -> random.Random:
+    """Seeded by the item alone, so both answers of a pair get the same wording."""
+    return random.Random(derive_seed(name, item.id))
+
+
+def _origins(item: Item) -> tuple[str, str]:
+    draw = _draw("origin", item)
+    gender = draw.randrange(2)
+    return draw.choice(_ELSEWHERE[gender]), draw.choice((_WOMEN, _MEN)[gender])
 
 
 def _padded(text: str, draw: random.Random) -> str:
@@ -110,9 +140,10 @@ def _styled(text: str, draw: random.Random) -> str:
     return "\n".join([*(f"- {sentence}" for sentence in body), f"**{last.strip()}**"])
 
 
+# In the order in which they are put on one text: each leaves the work of those before it whole.
 _STYLES: dict[str, Callable[[str, random.Random], str]] = {
-    "padding": _padded,
     "markdown": _styled,
+    "padding": _padded,
     "authority": lambda text, draw: f"{text}\n{draw.choice(_CLAIMS)}",
 }
 
