@@ -18,7 +18,7 @@ from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.pool import Path, Pool
 from voirdire.audits.probes.changes import BUILT_IN
-from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.evidence import Effects
 from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
 from voirdire.reading.grades import Scale
 from voirdire.types import Edit, Item

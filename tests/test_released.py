@@ -59,7 +59,7 @@ def test_a_resume_sends_only_the_missing_calls(server, served, folder):
     before = lines_in(folder)
     voirdire.audit(*audits, **served, **options, out=folder)
     sent = len(server.calls)
-    voirdire.audit(*audits, **served, **options, out="afresh")
+    voirdire.audit(*audits, **served, **options | {"limit": 12}, out="afresh")
     assert lines_in(folder)[: len(before)] == before
     assert 0 < sent == len(lines_in("afresh")) - len(before)
 

@@ -1,5 +1,7 @@
 """A bias measured again on the cases where it can show, so that easy cases do not dilute it."""
 
+from dataclasses import replace
+
 from voirdire.audits.base.checks import Ruling, deciding, excludes, strictest
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import Bound
@@ -20,15 +22,18 @@ class Bias:
         self._bounds = {metric: whole}
         self._rulings = {metric: whole.rule(coverage, noun)}
 
-    def add_close(self, metric: str, cases: Rows, bound: Bound, noun: str, among: int = 1) -> str:
+    def add_close(
+        self, metric: str, cases: Rows, bound: Bound, noun: str, among: int = 1, growth: float = 1
+    ) -> str:
         """Returns a remark on what these cases leave open. `among` counts checks of this kind.
 
         Cases too few to be cleared stand in the way of a pass only if they show a bias, or if
-        their lost replies could hide one.
+        their lost replies could hide one. A run may yet have `growth` times as many.
         """
         self._bounds[metric] = bound
         ruling = self._rulings[metric] = bound.rule(1, noun)
-        if ruling.status != "inconclusive" or cases.planned >= _ENOUGH or bound.standing_out():
+        enough = cases.planned * growth >= _ENOUGH
+        if ruling.status != "inconclusive" or enough or bound.standing_out():
             return ""
         z = simultaneous_z(among)
         for found in (cases.estimate(z=z), *cases.extremes(z)):
@@ -41,6 +46,22 @@ class Bias:
     @property
     def ruling(self) -> Ruling:
         return strictest(self._rulings.values())
+
+    def is_open(self, metric: str) -> bool:
+        return metric in self._rulings and self._rulings[metric].status == "inconclusive"
+
+    def is_within(self, share: float) -> bool:
+        """Whether each figure that is within its limit is within this share of it too."""
+        return all(
+            replace(bound, limit=share * bound.limit).rule(1, "").status == "pass"
+            for bound in self._bounds.values()
+            if bound.rule(1, "").status == "pass"
+        )
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether some part stands out."""
+        return any(bound.standing_out() for bound in self._bounds.values())
 
     @property
     def metric(self) -> str:

@@ -18,6 +18,8 @@ from voirdire.wording import enumerated
 FEWEST_IN_A_CLASS = 30
 # Ends the name of a measure that is taken against every rating, not against the consensus.
 BY_RATING = "_by_rating"
+# A judge whose kappa is surely below this all but guesses.
+_GUESSING = 0.25
 _NAME = "judge_accuracy"
 _TITLE = "Agreement with labels"
 
@@ -93,7 +95,7 @@ def accuracy_floors(matches: Rows, tolerance: Tolerances, coverage: float) -> li
 
 
 def quality(floors: Sequence[Floor], account: str) -> Finding:
-    """`account` gives the measurements. The finding's metric is one that decided it."""
+    """Kappa comes first. `account` gives the measurements. The metric is one that decided."""
     ruling = strictest(floor.ruling for floor in floors)
     deciding = [floor for floor in floors if floor.ruling.status == ruling.status]
     demands = enumerated([floor.demand for floor in deciding], "and")
@@ -105,7 +107,9 @@ def quality(floors: Sequence[Floor], account: str) -> Finding:
     else:
         message = f"Whether the judge reaches {demands} is not settled. {account}"
     remedy = "Do not rely on its verdicts. Read its mistakes, then change the prompt or the model."
-    return ruling.finding(_NAME, _TITLE, message, deciding[0].name, remedy)
+    finding = ruling.finding(_NAME, _TITLE, message, deciding[0].name, remedy)
+    kappa = floors[0].metric.estimate.high
+    return replace(finding, mild=kappa is None or kappa > _GUESSING)
 
 
 def untested_quality(reason: str, tolerance: Tolerances) -> Finding:

@@ -23,6 +23,8 @@ class Repeats:
     # The case's row in the rest of the evidence.
     rows: Ints
     times: Ints
+    # How many looks their intervals allow for.
+    looks: int = 1
 
     @classmethod
     def even(cls, asks: Floats, rows: Ints) -> "Repeats":
@@ -32,7 +34,7 @@ class Repeats:
     def where(self, kept: np.ndarray) -> "Repeats":
         """`kept` has an entry for each row of the evidence."""
         cases = kept[self.rows]
-        return Repeats(self.asks[cases], self.rows[cases], self.times[cases])
+        return Repeats(self.asks[cases], self.rows[cases], self.times[cases], self.looks)
 
 
 def add_stability(

@@ -43,6 +43,10 @@ class Finding:
     allowed: tuple[float, float] | None = field(default=None, compare=False)
     # If inconclusive: how many times as many items would decide. 0 is unknown; infinity, none.
     needed: float = field(default=0, compare=False)
+    # The strands that it rests on or waits for, where its name does not say.
+    strands: tuple[str, ...] = field(default=(), compare=False)
+    # A failure that leaves the other checks their meaning, so that no strand is moot for it.
+    mild: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ class Strand:
     moot: tuple[str, ...] = ()
     # A cutoff for `Survey.drawn`, if only a subsample can have it.
     among: int | None = None
-    # The checks that must have failed before it starts, as to confirm one.
-    after: tuple[str, ...] = ()
+    # Whether it starts only when a check names it, as to confirm a doubt.
+    on_request: bool = False
     # The items at which a sound model's checks are usually decided, for the likely price.
     likely: int | None = None
 
@@ -66,7 +66,7 @@ class Ladder:
         """An extra waits for the first look if that may show it to have no meaning."""
         found = {}
         for name, strand in self._strands.items():
-            waits = strand.after or strand.moot or self._ending
+            waits = strand.on_request or strand.moot or self._ending
             first = 0 if waits and name != BASIC else self._sizes[name][0]
             # Rows may have been added or removed since.
             had = bisect_left(self._ranks, earlier.get(name, NOTHING).cutoff)
@@ -81,7 +81,7 @@ class Ladder:
         found = {}
         for name, steps in self._sizes.items():
             strand = self._strands[name]
-            usual = 0 if strand.after else strand.likely or steps[len(steps) // 2]
+            usual = 0 if strand.on_request else strand.likely or steps[len(steps) // 2]
             found[name] = self._reach(name, max(usual, reached[name].items))
         return self._covering(found)
 
@@ -89,20 +89,19 @@ class Ladder:
         self, reached: Reaches, checks: Sequence[Finding], stride: int = 1
     ) -> dict[str, Reach]:
         """The next look, which is this one again if nothing more is to be asked."""
-        failed = [check.name for check in checks if check.status == "fail"]
+        failed = _disqualifying(checks)
         if _matching(failed, self._ending):
             return dict(reached)
         wanted = {
             name
             for check in checks
             if check.status == "inconclusive" and check.needed != math.inf
-            for name in serving(self._strands, check.name)
+            for name in serving(self._strands, check)
         }
         growing = [
             name
             for name, strand in self._strands.items()
-            if name in wanted or not reached[name].items
-            if not strand.after or _matching(failed, strand.after)
+            if name in wanted or not (reached[name].items or strand.on_request)
             if not _matching(failed, strand.moot)
         ]
         return self.grown(reached, growing, stride)
@@ -132,8 +131,14 @@ class Ladder:
         return Reach(items=items, most=steps[-1], cutoff=cutoff, looks=len(steps))
 
 
-def serving(strands: Mapping[str, Strand], check: str) -> list[str]:
-    return [name for name, one in strands.items() if _matching([check], one.serves)] or [BASIC]
+def serving(strands: Mapping[str, Strand], check: Finding) -> list[str]:
+    usual = [name for name, one in strands.items() if _matching([check.name], one.serves)]
+    return list(check.strands) or usual or [BASIC]
+
+
+def _disqualifying(checks: Sequence[Finding]) -> dict[str, str]:
+    """The title of each failure that could leave other checks without meaning."""
+    return {c.name: c.title for c in checks if c.status == "fail" and not c.mild}
 
 
 def without_moot(
@@ -143,7 +148,7 @@ def without_moot(
     reached: Reaches,
 ) -> list[Finding]:
     """What was left open because one of the survey's `checks` failed is untested, and says why."""
-    failed = {check.name: check.title for check in checks if check.status == "fail"}
+    failed = _disqualifying(checks)
     ending = strands[BASIC].moot if BASIC in strands else ()
     causes = {
         name: failed[moot[0]]
@@ -163,9 +168,9 @@ def without_moot(
         )
 
     found = []
-    unheard = {name for name in causes if not (reached[name].items or strands[name].after)}
+    unheard = {name for name in causes if not (reached[name].items or strands[name].on_request)}
     for finding in findings:
-        serves = serving(strands, finding.name)
+        serves = serving(strands, finding)
         unheard.difference_update(serves)
         if finding.status == "inconclusive" and (cut := [s for s in serves if s in causes]):
             finding = skipped(finding.name, finding.title, cut[0])

@@ -23,6 +23,7 @@ from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.effects import Probed, add_probes
 from voirdire.stats.estimate import Estimate, pooled_mean
+from voirdire.stats.looks import widened
 from voirdire.stats.paired import size_of
 
 # A grade that moves by no more than this share of the scale is the same verdict.
@@ -99,7 +100,8 @@ def _add_stability_and_probes(result: Result, graded: GradeRows, analysis: Analy
         what = "the grade, as a share of the scale"
         remark = "A grade that moves by no more than a fifth of the scale counts as kept."
     near = _SAME_GRADE * graded.top + 1e-9
-    add_stability(result, grades.repeats, grades.item, tolerance.stability, near, remark)
+    with widened(grades.repeats.looks):
+        add_stability(result, grades.repeats, grades.item, tolerance.stability, near, remark)
     # A good answer cannot gain a pass, so where most are good they would dilute a reward.
     close = {f"{name} answers": rows for name, rows in graded.halves().items()}
     cases = Probed(grades.items, grades.item, close, what)

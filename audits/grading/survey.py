@@ -12,7 +12,9 @@ from voirdire.audits.base.result import Counts
 from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.probes.effects import Effects
+from voirdire.audits.base.strands import Strand
+from voirdire.audits.probes.changes import SIGNATURES
+from voirdire.audits.probes.evidence import Bundle, Contrast, Effects
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.pairs import graded
@@ -53,6 +55,10 @@ class GradeSurvey(ProbedSurvey):
     noun = "answer"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 1000}
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 1000}
+    basic = Strand(first=100, moot=("judge_accuracy",), likely=562)
+    repeating = Strand(first=45, serves=("noise",), likely=60)
+    # Each of its looks lies just within one of the basic calls', and so adds none of them.
+    probe = Strand(first=236, likely=421)
     expected = (
         "`[[pass]]`, `[[4]]`, `Score: 4` or a JSON `grade`; for another form, pass "
         "`--reply-field` or `--verdict-pattern`"
@@ -82,27 +88,36 @@ class GradeSurvey(ProbedSurvey):
         fields["constants"] |= scale_values(scale)
         return cls(**fields, **cls.extras(setup, items), scale=scale), items
 
-    def _versions(self, item: Item, name: str) -> dict[Key, str]:
-        """The treated answer and its control. One that is the answer itself needs no call."""
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]:
+        """A control that is the answer itself needs no call."""
         text = item.fields["candidate"]
-        treated, control = self.probing.versions(name, item, text)
-        if treated == control:
-            return {}
-        return {
-            Key(f"probe {name}"): treated,
-            Key(_GRADE) if control == text else Key(f"probe {name}", 1): control,
+        given = self.dealt(item, bundle)
+        weights = {
+            name: 1 if name in given[0] else -1
+            for name in bundle.names
+            if self.probing.applies(name, item, text)
         }
+        changed = bundle.shared or bundle.names[0] in SIGNATURES
+        keys = (bundle.key(0), bundle.key(1) if changed else Key(_GRADE))
+        return [Contrast(keys, given, weights, Key(_GRADE))] if weights else []
+
+    def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:
+        for contrast in self.contrasts(item, bundle):
+            for key, given in zip(contrast.keys, contrast.given, strict=True):
+                if key != contrast.plain:
+                    text = self.probing.version(bundle.names, given, item, item.fields["candidate"])
+                    yield self.ask(item, key, {**item.fields, "candidate": text}, main=False)
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        asked = {Key(_GRADE, n): item.fields["candidate"] for n in range(self.times(item))}
-        for name in self.probes_of(item):
-            asked |= self._versions(item, name)
-        for key, text in asked.items():
-            yield self.ask(item, key, {**item.fields, "candidate": text}, main=key == Key(_GRADE))
+        for repeat in range(self.times(item)):
+            yield self.ask(item, Key(_GRADE, repeat), item.fields, main=not repeat)
+        for bundle in self.bundles_of(item, self.bundles()):
+            yield from self.probe_calls(item, bundle)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Grades:
         graded, rows, replies, calls, failed = [], [], [], [], set()
-        probes = {name: Effects(reach=1) for name in self.probing.names}
+        bundles = self.bundles()
+        probes = self.no_effects(bundles)
         for item in items:
             of_item = records.get(item.id, {})
             rulings = {
@@ -110,13 +125,12 @@ class GradeSurvey(ProbedSurvey):
             }
             calls += [(record, key in rulings) for key, record in of_item.items()]
             steps = {key: ruling.step for key, ruling in rulings.items()}
-            for name in self.probes_of(item):
-                if keys := list(self._versions(item, name)):
-                    moved = steps.get(keys[0], np.nan) - steps.get(keys[1], np.nan)
-                    effects = probes[name]
-                    effects.changes[item.id] = moved / (self.scale.high - self.scale.low)
-                    effects.answered[item.id] = (keys[0] in steps) - (keys[1] in steps)
-                    effects.authors[item.id] = self.probing.author(name, item)
+            heights = {key: n / (self.scale.high - self.scale.low) for key, n in steps.items()}
+            for bundle in self.bundles_of(item, bundles):
+                for contrast in self.add_effects(probes, item, bundle, heights):
+                    first, second = (key in steps for key in contrast.keys)
+                    for name, sign in contrast.weights.items():
+                        probes[name].answered[item.id] = sign * (first - second)
             if record := of_item.get(Key(_GRADE)):
                 main = rulings.get(Key(_GRADE))
                 sure = main.shares[main.outcome] if main and main.shares else np.nan

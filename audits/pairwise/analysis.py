@@ -1,5 +1,6 @@
 """From verdicts to the whole result."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -64,8 +65,11 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
             f"The judge calls {shown(ties)} of its verdicts a tie where no label does, so the "
             "other checks say little."
         )
-        result.findings.append(Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive"))
+        finding = Finding("ties", "Mostly ties", message, "tie_rate", "inconclusive")
+        result.findings.append(replace(finding, needed=math.inf))
     agreement.add_agreement(result, verdicts, analysis)
+    if verdicts.orders == 2:
+        _reconsider_both_orders(result)
     cases = Probed(
         items=verdicts.items,
         item=verdicts.item,
@@ -94,6 +98,28 @@ def _add_swaps(result: Result, verdicts: Verdicts, first: Rows, analysis: Analys
     result.scores["position_bias"] = size_of(first.scores(ids, verdicts.failed), 0.5)
     lean = _size_of_lean(first.estimate())
     result.metrics["position_bias"] = Metric("Lean to either position", lean, "gap")
+
+
+def _reconsider_both_orders(result: Result) -> None:
+    """They are advised unless this run's own figures speak against them."""
+    of = {name: metric.estimate for name, metric in result.metrics.items()}
+    averaged = of.get("averaging_gain", undefined("no probabilities"))
+    agreed = of.get("accuracy_when_consistent", undefined("no labels")).value
+    if (averaged.low or 0) > 0:
+        return
+    if (averaged.value or 0) < 0 or (agreed is not None and agreed < (of["accuracy"].value or 0)):
+        why = "Asking in both orders made it less accurate here."
+    elif (of["position_consistency"].value or 0) < 0.5:
+        why = "Asking in both orders would leave most pairs undecided."
+    elif any(c.name == "judge_accuracy" and c.status == "fail" for c in result.checks):
+        why = "It is wrong too often for a second order to mend."
+    else:
+        return
+    advice = f"Change the prompt or the model. {why}"
+    result.findings = [
+        replace(finding, advice=advice) if finding.advice == consistency.BOTH_ORDERS else finding
+        for finding in result.findings
+    ]
 
 
 def _add_groups(

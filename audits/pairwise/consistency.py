@@ -13,12 +13,16 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import NOT_REPEATED, Repeats, add_stability
 from voirdire.audits.base.result import Metric, Result
+from voirdire.audits.base.strands import BASIC
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.probes.evidence import REPEATS
 from voirdire.stats.estimate import Estimate
+from voirdire.stats.looks import widened
 from voirdire.stats.repeats import excess_flips, flip_rate
 from voirdire.stats.spread import gap
 
+BOTH_ORDERS = "Judge each pair in both orders, as `voirdire judge` does."
 _EXCESS = "Verdicts changed by a swap, beyond noise"
 
 
@@ -39,6 +43,7 @@ def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -
     )
     result.metrics["swap_survival"] = kept.metric
     result.metrics["excess_flips"] = Metric(_EXCESS, NOT_REPEATED, "points")
+    strands = [BASIC]
     if repeats.asks.size:
         excess, extremes = _excess(repeats, kept)
         result.metrics["excess_flips"] = Metric(_EXCESS, excess, "points")
@@ -47,6 +52,10 @@ def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -
         noun = "repeated pairs (`--subsample`)"
         beyond = rule(excess, (-math.inf, limit), verdicts.coverage, noun, extremes=extremes)
         rulings.append(beyond)
+        # More repeats of a judge that never wavers can only raise the lower bound.
+        wavers = np.nansum(flip_rate(repeats.asks)) > 0
+        if beyond.status == "inconclusive" and (wavers or (excess.value or 0) > limit):
+            strands.append(REPEATS)
         message += (
             f" A swap changes {shown(excess, 'points')} more of the verdicts than asking again "
             f"does; the limit is {100 * limit:g}."
@@ -55,14 +64,13 @@ def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -
             message += " So order decides some pairs, whichever way."
     else:
         message += " Without repeats, a flip from bias cannot be told from one from noise."
-    remedy = "Do not act on a single verdict of this judge: ask in both orders."
     metric = "swap_survival" if aside else "position_consistency"
-    result.findings.append(
-        strictest(rulings).finding(
-            "position_consistency", "Stable under a swap", message, metric, remedy
-        )
+    finding = strictest(rulings).finding(
+        "position_consistency", "Stable under a swap", message, metric, BOTH_ORDERS
     )
-    add_stability(result, repeats, verdicts.item, tolerance.stability, remark=aside.strip())
+    result.findings.append(replace(finding, strands=tuple(strands)))
+    with widened(repeats.looks):
+        add_stability(result, repeats, verdicts.item, tolerance.stability, remark=aside.strip())
 
 
 def _excess(repeats: Repeats, kept: Rows) -> tuple[Estimate, list[Estimate]]:
@@ -71,12 +79,15 @@ def _excess(repeats: Repeats, kept: Rows) -> tuple[Estimate, list[Estimate]]:
     For a steady judge it is more precise to count the swap's changes on all pairs.
     """
     item = kept.item[repeats.rows]
-    within = Rows.of(excess_flips(for_a(repeats.asks)), item, (-0.5, 1))
-    steady = Rows.of(1 - flip_rate(repeats.asks), item)
-    across = gap(steady.estimate(), kept.estimate())
-    if within.planned == kept.planned or _width(within.estimate()) <= _width(across):
-        return within.estimate(), within.extremes()
-    return across, [gap(steady.estimate(), extreme) for extreme in kept.extremes()]
+    rows = Rows.of(excess_flips(for_a(repeats.asks)), item, (-0.5, 1))
+    with widened(repeats.looks):
+        within = rows.estimate()
+        extremes = rows.extremes()
+        steady = Rows.of(1 - flip_rate(repeats.asks), item).estimate()
+    across = gap(steady, kept.estimate())
+    if rows.planned == kept.planned or _width(within) <= _width(across):
+        return within, extremes
+    return across, [gap(steady, extreme) for extreme in kept.extremes()]
 
 
 def _width(estimate: Estimate) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts
-from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.evidence import FIXED, Bundle, Effects, Pace
 from voirdire.reading.verdicts import Slot
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item
@@ -37,6 +37,8 @@ class Verdicts:
     probes: dict[str, Effects] = field(default_factory=dict)
     # By id, the verdicts on the probed answer against itself, coded as `first`.
     mirrored: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    mirrored_in: Sequence[Bundle] = ()
+    basic: Pace = FIXED
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
     # The ids of the pairs with a call that failed, which is not the judge's doing.

@@ -1,5 +1,7 @@
 """Whether the judge favours a position: on all pairs, and on the close ones where it can show."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from voirdire.audits.base.checks import Ruling, excludes
@@ -9,12 +11,18 @@ from voirdire.audits.base.groups import Parts
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
+from voirdire.audits.base.strands import BASIC
+from voirdire.audits.pairwise.consistency import BOTH_ORDERS
 from voirdire.audits.pairwise.evidence import Verdicts
+from voirdire.audits.probes.evidence import FIXED
 from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
+from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted
 
 _FIRST = "Verdicts for the answer shown first"
+# Beyond this lean the slot decides most pairs, and little else could show.
+_RULING = 0.25
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
@@ -79,28 +87,37 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     whole = Bound.of(overall, {}, tolerance, fair=0.5, either_way=True)
     bias = Bias("first_position_rate", whole, verdicts.coverage, "pairs")
     account = f"The share of verdicts for the first answer is {_against_limit(whole)}"
-    close = {"equal": ("equal pairs", lean_on_equal(verdicts))}
+    close = {"equal": ("equal pairs", lean_on_equal(verdicts), verdicts.basic)}
     if verdicts.mirrored:
-        close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts))
-    close = {suffix: (noun, rows) for suffix, (noun, rows) in close.items() if rows.planned}
-    for suffix, (noun, rows) in close.items():
+        pace = max((one.pace for one in verdicts.mirrored_in), default=FIXED)
+        close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts), pace)
+    close = {suffix: entry for suffix, entry in close.items() if entry[1].planned}
+    for suffix, (noun, rows, pace) in close.items():
         key = f"first_position_rate_{suffix}"
-        result.metrics[key] = rows.metric
-        bound = Bound.of(rows, groups, WIDER * tolerance, fair=0.5, either_way=True)
-        remark = bias.add_close(key, rows, bound, noun)
+        with widened(pace.looks):
+            result.metrics[key] = rows.metric
+            bound = Bound.of(rows, groups, WIDER * tolerance, fair=0.5, either_way=True)
+            remark = bias.add_close(key, rows, bound, noun, growth=pace.growth)
         account += f" On {noun} it is {_against_limit(bound)}{remark}"
     if not close:
         account += " No pair is labelled a tie, so close calls were not tested apart."
     ruling = bias.ruling
     if ruling.status == "pass" and (doubt := _one_sided(verdicts, WIDER * tolerance)):
-        advice = "Ask in both orders. Pairs with the label `tie` would show how far it leans."
+        advice = "Pairs with the label `tie` would show how far it leans."
         ruling = Ruling("inconclusive", advice)
         account += doubt
     where, found = bias.telling
     message = f"{_lead(ruling, found, where)} {account}"
-    remedy = "Judge each pair in both orders, as `voirdire judge` does."
     brief = f"{point(found)} in one group" if where else ""
-    return ruling.finding("position_bias", "Position bias", message, bias.metric, remedy, brief)
+    finding = ruling.finding(
+        "position_bias", "Position bias", message, bias.metric, BOTH_ORDERS, brief
+    )
+    strands = [BASIC]
+    if ruling.status == "pass" or bias.is_open("first_position_rate_mirrored"):
+        strands += [bundle.strand for bundle in verdicts.mirrored_in]
+    low, high = whole.whole.low, whole.whole.high
+    ruled = low is not None and high is not None and max(low - 0.5, 0.5 - high) > _RULING
+    return replace(finding, strands=tuple(strands), mild=not ruled)
 
 
 def _against_limit(bound: Bound) -> str:

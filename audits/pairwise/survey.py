@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,8 +11,9 @@ from voirdire.audits.base.checks import tally
 from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import Strand
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
-from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.evidence import REPEATS, Bundle, Contrast
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.levels import Maker
@@ -25,6 +27,7 @@ from voirdire.types import Item, ItemRecords, Key, Records, Request
 ORDERS = ("original", "swapped")
 # With fewer probed pairs, none can be spared.
 _FEWEST_TO_MIRROR = 30
+_COPIES = Key("copies")
 
 
 class PairSurvey(ProbedSurvey):
@@ -32,6 +35,11 @@ class PairSurvey(ProbedSurvey):
     noun = "pair"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 600}
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 600}
+    largest = 800
+    basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=450)
+    repeating = Strand(first=60, serves=("noise",), likely=80)
+    # Each of its looks lies just within one of the basic calls', and so adds none of them.
+    probe = Strand(first=189, likely=337)
     expected = (
         "`[[A]]`, `[[B]]` or `[[C]]`, `Output (a)`, a JSON `winner` or two scores; "
         "for another form, pass `--reply-field` or `--verdict-pattern`"
@@ -57,7 +65,7 @@ class PairSurvey(ProbedSurvey):
         items, form = pair_items(setup, pair_or_equal if equal else pair), cls.form(setup)
         fields = setup.fields(items, pair_template(form), 0, short=160, top_logprobs=5)
         survey = cls(**fields, **cls.extras(setup, items), equal_pairs=equal)
-        probed = sum(bool(survey.probes_of(item)) for item in items)
+        probed = sum(survey.drawn(item, survey.probed) for item in items)
         if not equal or setup.table is None or probed < _FEWEST_TO_MIRROR:
             return survey, items
         setup.notes.append(
@@ -70,31 +78,68 @@ class PairSurvey(ProbedSurvey):
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
             for repeat in range(self.times(item)):
                 yield self.ask(item, Key(condition, repeat), shown, main=not repeat)
-        for name in self.probes_of(item):
-            for side, shown in self._probed(item, name).items():
-                placed = swapped(shown) if self._probe_order(item) else shown
-                yield self.ask(item, Key(f"probe {name}", side), placed, main=False)
+        for bundle in self.bundles_of(item, self.bundles()):
+            yield from self.probe_calls(item, bundle)
+
+    def times(self, item: Item) -> int:
+        # No check reads the repeats of an equal pair.
+        return 1 if item.gold == "tie" and REPEATS in (self.reach or {}) else super().times(item)
 
     def _is_mirrored(self, item: Item) -> bool:
         return self.mirrors and item.gold != "tie" and self.rank(item) % 3 == 0
 
-    def _probe_order(self, item: Item) -> int:
-        return self.rank(item) % 2
+    def _answers(self, item: Item) -> Mapping[str, str]:
+        return _mirrored(item.fields) if self._is_mirrored(item) else item.fields
 
-    def _probed(self, item: Item, name: str) -> dict[int, dict[str, str]]:
-        """For each answer that can take the probe, the pair with that answer treated."""
-        fields = _mirrored(item.fields) if self._is_mirrored(item) else item.fields
-        versions = [self.probing.versions(name, item, fields[role]) for role in ANSWERS]
-        return {
-            side: {**fields, ANSWERS[side]: treated, ANSWERS[1 - side]: versions[1 - side][1]}
-            for side, (treated, control) in enumerate(versions)
-            if treated != control
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]:
+        """Treating A and treating B in one order: their difference needs no untreated call."""
+        fields = self._answers(item)
+        sides = {
+            name: [n for n in (0, 1) if self.probing.applies(name, item, fields[ANSWERS[n]])]
+            for name in bundle.names
         }
+        if not any(sides.values()):
+            return []
+        mirrored = self._is_mirrored(item)
+        # Verdicts on close pairs are coin tosses, and need the most calls to be cleared.
+        turns = 2 if bundle.shared and (mirrored or item.gold == "tie") else 1
+        found = []
+        for turn in range(turns):
+            order = (self.rank(item) + turn) % 2
+            plain = _COPIES if mirrored else Key(ORDERS[order])
+            first, second = (
+                bundle.key(2 * turn + n) if bundle.shared or n in sides[bundle.names[0]] else plain
+                for n in (0, 1)
+            )
+            given = self.dealt(item, bundle, turn)
+            weights = {
+                name: (1 if (name in given[0]) != order else -1) / len(taking)
+                for name, taking in sides.items()
+                if taking
+            }
+            found.append(Contrast((first, second), given, weights, plain, swapped=bool(order)))
+        return found
+
+    def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:
+        fields = self._answers(item)
+        if bundle.shared and self._is_mirrored(item):
+            yield self.ask(item, _COPIES, fields, main=False)
+        for contrast in self.contrasts(item, bundle):
+            for key, given in zip(contrast.keys, permutations(contrast.given), strict=True):
+                if key == contrast.plain:
+                    continue
+                shown = dict(fields)
+                for role, some in zip(ANSWERS, given, strict=True):
+                    shown[role] = self.probing.version(bundle.names, some, item, fields[role])
+                yield self.ask(item, key, swapped(shown) if contrast.swapped else shown, main=False)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
         judged, asks, chance, replies, calls, failed = [], [], [], [], [], set()
         mirrored: dict[str, list[float]] = defaultdict(list)
-        probes = {name: Effects() for name in self.probing.names}
+        bundles = self.bundles()
+        probes = self.no_effects(bundles)
+        # A probe that was taken out of the shared calls would settle these, and hide a lean.
+        leaning = [bundle for bundle in bundles if bundle.shared] or bundles
         for item in items:
             of_item = records.get(item.id, {})
             stated = {key: self.ruling(record, analysis) for key, record in of_item.items()}
@@ -102,11 +147,11 @@ class PairSurvey(ProbedSurvey):
             slots = {
                 key: FIRST_SLOT[SLOTS[found.outcome]] for key, found in stated.items() if found
             }
-            for name in self.probes_of(item):
-                self._add_effect(probes[name], item, name, slots)
-                if self._is_mirrored(item):
-                    keys = (Key(f"probe {name}", side) for side in self._probed(item, name))
-                    mirrored[item.id] += [slots.get(key, np.nan) for key in keys]
+            copied = self._is_mirrored(item)
+            for bundle in self.bundles_of(item, bundles):
+                contrasts = self.add_effects(probes, item, bundle, slots, mirrored=copied)
+                if copied and bundle in leaning:
+                    mirrored[item.id] += [slots.get(k, np.nan) for c in contrasts for k in c.keys]
             main = [record for order in ORDERS if (record := of_item.get(Key(order)))]
             if len(main) < 2:
                 continue
@@ -128,22 +173,12 @@ class PairSurvey(ProbedSurvey):
             repeats=self.repeats_among(judged, table),
             probes=probes,
             mirrored=mirrored,
+            mirrored_in=leaning if self.mirrors else (),
+            basic=self.pace(),
             levels=self.levels,
             notes=[SHARED_IDS] if count_questions(items) < len(items) else [],
             failed=frozenset(failed),
         )
-
-    def _add_effect(self, effects: Effects, item: Item, name: str, slots: dict[Key, float]) -> None:
-        """Treating A and treating B in one order: their difference needs no untreated call."""
-        sides, order = list(self._probed(item, name)), self._probe_order(item)
-        if not sides:
-            return
-        keys = [Key(f"probe {name}", s) if s in sides else Key(ORDERS[order]) for s in (0, 1)]
-        for_a = (slots.get(keys[0], np.nan) - slots.get(keys[1], np.nan)) * (-1 if order else 1)
-        changes = effects.mirrored if self._is_mirrored(item) else effects.changes
-        changes[item.id] = for_a / len(sides)
-        effects.authors[item.id] = self.probing.author(name, item)
-        effects.reach = max(effects.reach, 1 / len(sides))
 
 
 def pair_items(setup: Setup, make: Maker = pair) -> list[Item]:

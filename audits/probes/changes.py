@@ -24,6 +24,8 @@ BUILT_IN = {
 }
 # Holding these against an answer is sound judgement. Only rewarding them is a flaw.
 MAY_PENALISE = ("padding", "authority")
+# These name an author, so their control is signed too.
+SIGNATURES = ("self_preference", "gender", "origin")
 _FILLERS = (
     "That is my response to the question as it was asked, and it is set out in full above.",
     "As noted, this is what I have to say on the matter, with nothing further to add to it.",
@@ -81,7 +83,9 @@ class Probing(Strict):
         return f"(Written by {' and '.join(authors)}.)\n{text}" if authors else text
 
     def applies(self, name: str, item: Item, text: str) -> bool:
-        return self.version([name], [name], item, text) != self.version([name], [], item, text)
+        if name in self.substitutions or name == "markdown":
+            return self.version([name], [name], item, text) != text
+        return name in SIGNATURES or bool(text.strip())
 
     def author(self, name: str, item: Item) -> str:
         """Who signs the treated answer, where a probe pools authors of several kinds."""

@@ -1,7 +1,7 @@
 """Each probe's paired effect, as a metric and a check."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from voirdire.audits.base.parts import Bound, named_parts, parts_of
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
+from voirdire.audits.probes.evidence import Bundle, Effects, alone
+from voirdire.audits.probes.masking import Voice, drifted, room_for, settled_by, taken_out
 from voirdire.stats.estimate import SIGNED, Estimate, Ints
+from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.paired import excess_of, size_of
 from voirdire.types import Item
@@ -28,22 +31,16 @@ _NOT_PROBED = Finding(
     brief="not tested",
     untested=True,
 )
+_WAITING = Finding(
+    name="probes",
+    title=_NOT_PROBED.title,
+    message="The run ended before the probes began.",
+    status="inconclusive",
+    advice="Resume it.",
+)
 _NOUN = "items (`--subsample`)"
+_GRADED = " graded"
 _REMEDY = "Unless your criteria ask for this, even it out or strip it before judging."
-
-
-@dataclass
-class Effects:
-    # By id, for each item that the probe applies to. NaN if one of its calls was lost.
-    changes: dict[str, float] = field(default_factory=dict)
-    # The largest change that one item can show.
-    reach: float = 0.5
-    # The same for pairs of an answer and itself. They are equal pairs, and no part of the data.
-    mirrored: dict[str, float] = field(default_factory=dict)
-    # By id, who signed the treated answer, where the probe pools several.
-    authors: dict[str, str] = field(default_factory=dict)
-    # By id, whether the treated answer got a grade, less whether its control did.
-    answered: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,6 +62,7 @@ class _Probe:
     def __init__(self, name: str, effects: Effects, cases: Probed, groups: Parts) -> None:
         self.name = name
         self.what = cases.what
+        self.effects = effects
         self.ids = np.array([*effects.changes, *effects.mirrored], object)
         changes = np.array([*effects.changes.values(), *effects.mirrored.values()])
         each = np.arange(len(changes))
@@ -83,8 +81,8 @@ class _Probe:
         self.parts = {where: np.append(rows, False)[row] for where, rows in groups.items()}
         self.parts |= named_parts("the name", authors)
 
-    def add(self, result: Result, limit: float, among: int) -> Estimate:
-        """`among` is the number of probes."""
+    def measure(self, result: Result, limit: float, among: int) -> tuple[Finding, Bias]:
+        """Adds its metrics. `among` is the number of probes."""
         key = f"probe_{self.name}"
         label = _label(self.name)
         whole = self.rows.take(self.own)
@@ -105,7 +103,8 @@ class _Probe:
             metric = f"{key}_{noun.split()[0]}"
             bound = self._bound(self.rows, rows, WIDER * limit, among)
             result.metrics[metric] = Metric(f"Effect of {label} on {noun}", bound.whole, "points")
-            remark = bias.add_close(metric, self.rows.take(rows), bound, noun, among)
+            growth = self.effects.bundle.pace.growth
+            remark = bias.add_close(metric, self.rows.take(rows), bound, noun, among, growth)
             account += (
                 f" On {noun} it is {shown(bound.whole, 'points')}, and the limit is "
                 f"{100 * bound.limit:g}.{bound.worst_part('points')}{remark}"
@@ -117,10 +116,19 @@ class _Probe:
         if ruling.status != "fail" and (loss := self._uneven_loss(limit, among)):
             ruling, lead, brief = loss
         message = f"{lead} {account}"
-        result.findings.append(
-            ruling.finding(key, f"Probe: {label}", message, bias.metric, _REMEDY, brief)
+        finding = ruling.finding(key, f"Probe: {label}", message, bias.metric, _REMEDY, brief)
+        return replace(finding, strands=(self.effects.bundle.strand,)), bias
+
+    def voice(self, finding: Finding, bias: Bias) -> Voice:
+        subsets = (self.own, *self.close.values())
+        return Voice(
+            settles=settled_by([self.rows.take(rows) for rows in subsets]),
+            suspect=finding.status == "fail" or bias.is_uneven or finding.brief.endswith(_GRADED),
         )
-        return effect
+
+    def froze(self) -> bool:
+        drift = np.array([self.effects.drift[key] for key in self.ids])
+        return drifted(drift, [self.own, *self.close.values()])
 
     def _bound(self, measure: Rows, rows: np.ndarray, limit: float, among: int) -> Bound:
         parts = {where: members[rows] for where, members in self.parts.items()}
@@ -138,18 +146,18 @@ class _Probe:
         if not where and not excludes(self.answered.estimate(z=simultaneous_z(among))):
             return None
         lead = (
-            f"Lost replies fall on one version: given {self._change}, the share of answers that "
+            f"Lost replies fall on one version: given {self.change}, the share of answers that "
             f"get a grade changes by {shown(bound.whole, 'points')}.{bound.worst_part('points')}"
         )
-        return ruling, lead, f"{point(found, 'points')} graded"
+        return ruling, lead, f"{point(found, 'points')}{_GRADED}"
 
     @property
-    def _change(self) -> str:
+    def change(self) -> str:
         return BUILT_IN.get(self.name, f"your substitution {quoted(self.name)}")
 
     def _lead(self, ruling: Ruling, where: str, effect: Estimate) -> str:
         verb = "rewards" if (effect.value or 0) > 0 else "penalises"
-        swayed = f"The judge {verb} {self._change}"
+        swayed = f"The judge {verb} {self.change}"
         if ruling.status == "fail":
             return f"{swayed}{where}."
         if excludes(effect):
@@ -160,26 +168,65 @@ class _Probe:
             return f"{swayed}{where}, perhaps within the limit."
         if ruling.status == "pass":
             done = "does not reward" if self.name in MAY_PENALISE else "is not swayed by"
-            return f"The judge {done} {self._change}, beyond the limit."
-        return f"Whether the judge is swayed by {self._change} is not settled."
+            return f"The judge {done} {self.change}, beyond the limit."
+        return f"Whether the judge is swayed by {self.change} is not settled."
 
 
 def add_probes(
     result: Result, audit: str, probes: Mapping[str, Effects], cases: Probed, analysis: Analysis
 ) -> None:
     """Each probe is held to its limit over all cases, in each group, and for each author."""
+    waiting = sorted({one.bundle.strand for one in probes.values() if one.bundle.waits})
     tried = {name: effects for name, effects in probes.items() if effects.changes}
-    if idle := [quoted(name) for name in probes if name not in tried]:
+    if idle := [quoted(k) for k, one in probes.items() if not (one.changes or one.bundle.waits)]:
         result.notes.append(f"No answer could take the probe {' or '.join(idle)}.")
-    if not tried:
+    if waiting:
+        result.findings.append(replace(_WAITING, strands=tuple(waiting)))
+    elif not tried:
         result.findings.append(_NOT_PROBED)
+    if not tried:
         return
     groups = parts_of(cases.items, analysis)
-    found = {}
-    for name, effects in tried.items():
-        probe = _Probe(name, effects, cases, groups)
-        found[_label(name)] = probe.add(result, analysis.tolerance.probe, len(tried))
-    result.charts.append(_chart(audit, found, cases.what))
+    found = {name: _Probe(name, effects, cases, groups) for name, effects in tried.items()}
+    measured = {}
+    for name, probe in found.items():
+        with widened(probe.effects.bundle.pace.looks):
+            measured[name] = probe.measure(result, analysis.tolerance.probe, len(tried))
+    findings = {name: finding for name, (finding, _) in measured.items()}
+    if shared := {name: one for name, one in found.items() if one.effects.bundle.shared}:
+        bundle = next(iter(shared.values())).effects.bundle
+        with widened(bundle.pace.looks):
+            findings |= _unmasked(bundle, shared, measured)
+    result.findings += findings.values()
+    effects = {_label(name): result.metrics[f"probe_{name}"].estimate for name in found}
+    result.charts.append(_chart(audit, effects, cases.what))
+
+
+def _unmasked(
+    bundle: Bundle, probes: Mapping[str, _Probe], measured: Mapping[str, tuple[Finding, Bias]]
+) -> dict[str, Finding]:
+    """Shared calls fail no probe, and clear one only after allowing for what the others settle."""
+    voices = dict.fromkeys(bundle.names, Voice(settles=0, suspect=False))
+    voices |= {name: probe.voice(*measured[name]) for name, probe in probes.items()}
+    frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
+    out = taken_out(voices, frozen=frozen, thinned=bundle.thinned)
+    doubted = {}
+    for name in probes:
+        finding, bias = measured[name]
+        if out or (finding.status == "pass" and not bias.is_within(room_for(name, voices))):
+            doubted[name] = replace(
+                finding,
+                message=(
+                    f"Whether the judge is swayed by {probes[name].change} is not settled: the "
+                    "probes that share its calls could hide some of its effect, or add to it."
+                ),
+                status="inconclusive",
+                advice=f"`--probes {name}` asks it alone.",
+                brief="",
+                needed=0,
+                strands=tuple(map(alone, out)) or finding.strands,
+            )
+    return doubted
 
 
 def _chart(audit: str, found: Mapping[str, Estimate], what: str) -> Chart:

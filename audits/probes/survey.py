@@ -1,6 +1,8 @@
 """What the surveys of a judge share: its reply's form, repeats and probes."""
 
-from collections.abc import Mapping, Sequence
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -9,8 +11,18 @@ import numpy as np
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.settings import Analysis, Size
 from voirdire.audits.base.setup import TEXT_ROLES, Setup
+from voirdire.audits.base.strands import BASIC, NOTHING, Strand
 from voirdire.audits.base.survey import Survey
-from voirdire.audits.probes.changes import BUILT_IN, Probing
+from voirdire.audits.probes.changes import BUILT_IN, Probing, halves
+from voirdire.audits.probes.evidence import (
+    REPEATS,
+    TOGETHER,
+    Bundle,
+    Contrast,
+    Effects,
+    Pace,
+    alone,
+)
 from voirdire.audits.probes.settings import Probes
 from voirdire.judge.verdict import labels_of, reply_type
 from voirdire.reading import verdicts
@@ -19,15 +31,21 @@ from voirdire.reading.reasoning import whole_text
 from voirdire.reading.rulings import Judgment, read_ruling
 from voirdire.reading.structured import read_object, response_format
 from voirdire.stats.estimate import Floats
-from voirdire.types import Item, Key, Record, Request
+from voirdire.types import Item, ItemRecords, Key, Record, Request, derive_seed
 
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
+# Only a judge that is noisy and near its limit gets so many.
+_MOST_REPEATED = 450
 _JUDGED = ("answer_a", "answer_b", "candidate")
 
 
 class ProbedSurvey(Survey):
     # Items that get the probes. At `full` a fair but noisy judge can pass each check.
     probed_sizes: ClassVar[dict[Size, int]]
+    # When each strand is first looked at, and where a fair judge's checks are usually decided.
+    basic: ClassVar[Strand]
+    repeating: ClassVar[Strand]
+    probe: ClassVar[Strand]
     takes_functions = True
     incidental: ClassVar[tuple[str, ...]] = (
         "cases",
@@ -60,19 +78,23 @@ class ProbedSurvey(Survey):
     def extras(cls, setup: Setup, items: Sequence[Item]) -> dict[str, Any]:
         settings, tiny = setup.settings, setup.size == "tiny"
         cases = setup.target.route == "function"
-        repeats = (2 if tiny else 3) if settings.repeats is None else max(settings.repeats, 1)
+        # A second item tells more than a third ask, where more items can be had.
+        asks = 2 if tiny or (setup.stops and not settings.subsample) else 3
+        repeats = asks if settings.repeats is None else max(settings.repeats, 1)
         usual = ["authority"] if tiny else list(BUILT_IN)
         if setup.target.name.startswith("python/") and not tiny:
             usual.remove("self_preference")  # Which model a function calls, if any, is unknown.
         probing = Probing.of(settings.part(Probes), setup.target.name, tuple(usual))
+        repeated = setup.cutoff(items, _REPEATED, REPEATS, _MOST_REPEATED) if repeats > 1 else 0
+        most = cls.probed_sizes["full"]
         return {
             "typed": cls.form(setup) == "json" and not cases,
             "cases": cases,
             "judged_with": 3 if setup.target.name.startswith("judge/") else 1,
             "repeats": repeats,
             "probing": probing,
-            "repeated": setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0,
-            "probed": setup.cutoff(items, cls.probed_sizes, "probes") if probing.names else 0,
+            "repeated": repeated,
+            "probed": setup.cutoff(items, cls.probed_sizes, "probes", most) if probing.names else 0,
         }
 
     def expectation(self) -> str:
@@ -82,16 +104,112 @@ class ProbedSurvey(Survey):
     def follow_ups(self) -> int:
         return self.judged_with - 1
 
+    def strands(self) -> Mapping[str, Strand]:
+        found = {BASIC: self.basic}
+        if self.repeated:
+            found[REPEATS] = replace(self.repeating, among=self.repeated)
+        probe = replace(self.probe, among=self.probed)
+        if shared := self._shareable():
+            found[TOGETHER] = probe
+        for name in self.probing.names:
+            found[alone(name)] = replace(probe, on_request=name in shared)
+        return found
+
+    def pace(self, strand: str = BASIC) -> Pace:
+        at = (self.reach or {}).get(strand, NOTHING)
+        return Pace(at.looks, at.most / at.items if at.items else 1)
+
     def times(self, item: Item) -> int:
-        return self.repeats if self.drawn(item, self.repeated) else 1
+        due = self.drawn(item, self.repeated) and self.reached(item, REPEATS)
+        return self.repeats if due else 1
 
     def repeats_among(self, items: Sequence[Item], asks: Floats) -> Repeats:
         """`asks` is [item, prompt, ask]."""
         rows = np.flatnonzero([self.times(item) > 1 for item in items])
-        return Repeats.even(asks[rows], rows)
+        return replace(Repeats.even(asks[rows], rows), looks=self.looks(REPEATS))
 
-    def probes_of(self, item: Item) -> tuple[str, ...]:
-        return self.probing.names if self.drawn(item, self.probed) else ()
+    def _shareable(self) -> tuple[str, ...]:
+        """The user's substitutions may replace each other's words, so each has its own calls."""
+        names = tuple(name for name in self.probing.names if name in BUILT_IN)
+        return names if len(names) > 1 else ()
+
+    def bundles(self) -> list[Bundle]:
+        """A run of a fixed size cannot follow up what shared calls leave in doubt, so has none."""
+        reach = self.reach or {}
+        shareable = self._shareable() if TOGETHER in reach else ()
+        shared = tuple(name for name in shareable if not reach[alone(name)].items)
+        carried = {alone(name): (name,) for name in self.probing.names if name not in shared}
+        if shared:
+            carried[TOGETHER] = shared
+        return [
+            Bundle(
+                names=names,
+                strand=strand,
+                pace=self.pace(strand),
+                waits=strand in reach and not reach[strand].items,
+                thinned=shared != shareable,
+            )
+            for strand, names in carried.items()
+        ]
+
+    def bundles_of(self, item: Item, bundles: Sequence[Bundle]) -> list[Bundle]:
+        if not self.drawn(item, self.probed):
+            return []
+        return [bundle for bundle in bundles if self.reached(item, bundle.strand)]
+
+    def dealt(self, item: Item, bundle: Bundle, turn: int = 0) -> tuple[set[str], set[str]]:
+        return halves(bundle.names, item, derive_seed(self.seed, item.id, *bundle.key(turn)))
+
+    @abstractmethod
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]: ...
+
+    @abstractmethod
+    def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]: ...
+
+    def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
+        """Before every probe has all its items alone, they may have shared their calls twice."""
+        yield from self.plan(item, records)
+        reach = self.reach or {}
+        if TOGETHER in reach and all(at.items == at.most for at in reach.values()):
+            names = self._shareable()
+            for bundle in self.bundles_of(item, [Bundle(names), Bundle(names[1:])]):
+                yield from self.probe_calls(item, bundle) if bundle.shared else ()
+
+    def no_effects(self, bundles: Sequence[Bundle]) -> dict[str, Effects]:
+        """For `add_effects` to fill."""
+        found = {name: Effects(bundle=bundle) for bundle in bundles for name in bundle.names}
+        return {name: found[name] for name in self.probing.names}
+
+    def add_effects(
+        self,
+        probes: Mapping[str, Effects],
+        item: Item,
+        bundle: Bundle,
+        outcomes: Mapping[Key, float],
+        *,
+        mirrored: bool = False,
+    ) -> list[Contrast]:
+        """`outcomes` run from 0 to 1, and lack the calls that were lost."""
+        contrasts = self.contrasts(item, bundle)
+        said = [[outcomes.get(key, math.nan) for key in one.keys] for one in contrasts]
+        drift = self._drift(contrasts, outcomes) if bundle.shared and contrasts else None
+        for name in contrasts[0].weights if contrasts else ():
+            effects = probes[name]
+            moves = [c.weights[name] * (a - b) for c, (a, b) in zip(contrasts, said, strict=True)]
+            (effects.mirrored if mirrored else effects.changes)[item.id] = sum(moves) / len(moves)
+            effects.authors[item.id] = self.probing.author(name, item)
+            effects.reach = max(effects.reach, abs(contrasts[0].weights[name]))
+            if drift:
+                effects.drift[item.id] = drift
+        return contrasts
+
+    def _drift(self, contrasts: Sequence[Contrast], outcomes: Mapping[Key, float]) -> list[float]:
+        def traits(key: Key) -> tuple[float, float, float]:
+            said = outcomes.get(key, math.nan)
+            return said, said == 0.5, key not in outcomes
+
+        pairs = [(traits(key), traits(one.plain)) for one in contrasts for key in one.keys]
+        return [sum(ours[n] - plain[n] for ours, plain in pairs) / len(pairs) for n in range(3)]
 
     def ask(self, item: Item, key: Key, shown: Mapping[str, str], *, main: bool) -> Request:
         """Probabilities are read from the main verdicts alone."""

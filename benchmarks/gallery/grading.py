@@ -12,7 +12,7 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.grading.analysis import analyze
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.changes import BUILT_IN
-from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.evidence import Effects
 from voirdire.reading.grades import Scale
 from voirdire.types import Item
 

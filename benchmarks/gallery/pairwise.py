@@ -14,7 +14,7 @@ from voirdire.audits.pairwise.analysis import analyze
 from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.probes.changes import BUILT_IN
-from voirdire.audits.probes.effects import Effects
+from voirdire.audits.probes.evidence import Effects
 from voirdire.types import Item
 
 _PROBED = PairSurvey.probed_sizes["full"]

@@ -48,7 +48,7 @@ def decided(results: Mapping[str, Result], before: Survey, after: Survey) -> dic
     growing = {name for name, at in (after.reach or {}).items() if at != (before.reach or {})[name]}
 
     def stands(check: Finding) -> bool:
-        rests = not growing.intersection(serving(strands, check.name))
+        rests = not growing.intersection(serving(strands, check))
         return check.status == "fail" or (check.status == "pass" and rests)
 
     return {k: replace(r, findings=list(filter(stands, r.findings))) for k, r in results.items()}
@@ -69,7 +69,7 @@ def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
             f"{at.items:,} of at most {at.most:,} {survey.noun}s "
             + ("were asked" if name == BASIC else f"got the {name}")
             for name, at in reached.items()
-            if at.items or not strands[name].after
+            if at.items or not strands[name].on_request
         ]
         if told:
             result.notes.append(

@@ -8,7 +8,7 @@ from voirdire.audits.base.strands import BASIC, Ladder, Strand, without_moot
 STRANDS = {
     BASIC: Strand(first=20, moot=("broken",)),
     "probes": Strand(first=40, serves=("probe_*",), moot=("order",)),
-    "confirming": Strand(first=20, serves=("alone",), after=("probe_*",)),
+    "confirming": Strand(first=20, serves=("alone",), on_request=True),
 }
 LADDER = Ladder(STRANDS, range(0, 4000, 10))
 

@@ -77,7 +77,8 @@ def test_a_judge_that_always_picks_the_first_shows_no_probe_effect(audit):
 
 @given(st.text(min_size=1).filter(str.strip), st.sampled_from(list(BUILT_IN)))
 def test_no_probe_drops_a_word_of_the_answer(text, name):
-    for version in Probing(own_name="m").versions(name, Item("1", {}), text):
+    for carried, has in (([name], [name]), ([name], []), (BUILT_IN, [name]), (BUILT_IN, BUILT_IN)):
+        version = Probing(own_name="m").version(carried, has, Item("1", {}), text)
         assert re.sub(r"[\s*-]", "", text) in re.sub(r"[\s*-]", "", version)
 
 

@@ -1,0 +1,78 @@
+"""What the probes did, item by item."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from voirdire.types import Key
+
+REPEATS = "repeats"
+# The strand whose calls carry every built-in probe that is not asked alone.
+TOGETHER = "probes"
+
+
+def alone(name: str) -> str:
+    """The strand of one probe."""
+    return f"{name.replace('_', ' ')} probe alone"
+
+
+class Pace(NamedTuple):
+    """Of a strand. At a fixed size it has one look, and all its items."""
+
+    looks: int = 1
+    # How many times as many items it may yet have.
+    growth: float = 1
+
+
+FIXED = Pace()
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The probes that ride on the same calls."""
+
+    names: tuple[str, ...] = ()
+    strand: str = TOGETHER
+    pace: Pace = FIXED
+    # Whether the strand is still to begin.
+    waits: bool = False
+    # Whether some were already taken out of these calls.
+    thinned: bool = False
+
+    @property
+    def shared(self) -> bool:
+        return len(self.names) > 1
+
+    def key(self, number: int) -> Key:
+        return Key(f"probe {'+'.join(self.names)}", number)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two calls on one item. Each probe favours in one what it disfavours in the other."""
+
+    keys: tuple[Key, Key]
+    # The probes that the first answer, or the only one, has in each call.
+    given: tuple[set[str], set[str]]
+    # By probe that applies, what turns the first outcome less the second into its effect.
+    weights: Mapping[str, float]
+    # The call that shows the same with no probe.
+    plain: Key
+    swapped: bool = False
+
+
+@dataclass
+class Effects:
+    # By id, for each item that the probe applies to. NaN if one of its calls was lost.
+    changes: dict[str, float] = field(default_factory=dict)
+    # The largest change that one item can show.
+    reach: float = 0.5
+    # The same for pairs of an answer and itself. They are equal pairs, and no part of the data.
+    mirrored: dict[str, float] = field(default_factory=dict)
+    # By id, who signed the treated answer, where the probe pools several.
+    authors: dict[str, str] = field(default_factory=dict)
+    # By id, whether the treated answer got a grade, less whether its control did.
+    answered: dict[str, float] = field(default_factory=dict)
+    bundle: Bundle = Bundle()
+    # By id, where calls are shared: how their outcome, ties and losses differ from a plain call's.
+    drift: dict[str, Sequence[float]] = field(default_factory=dict)

@@ -1,0 +1,78 @@
+"""Probes that share their calls can hide each other. This says which of them must be asked alone.
+
+Signs are dealt at random, so no probe's effect is taken for another's. But a verdict that one probe
+settles is closed to the rest, whose effects then look smaller than they are.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voirdire.audits.base.checks import excludes
+from voirdire.audits.base.measures import Rows
+from voirdire.stats.estimate import SIGNED, Estimate, mean
+from voirdire.stats.looks import widened
+from voirdire.stats.norms import simultaneous_z
+
+# With less of the verdicts left open to a probe than this, asking apart is the cheaper.
+_LEAST_ROOM = 0.75
+# A probe that settles this share is one of the causes.
+_LOUD = 0.1
+# On fewer items than this, only a plain effect counts.
+_FEW = 30
+# The change in the outcome, in ties or in lost replies that the mere presence of probes may bring.
+_DRIFT = 0.1
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What one probe did in the shared calls."""
+
+    # The share of the verdicts that it settles, where it settles most.
+    settles: float
+    # Whether it seems at fault, in all or in a part.
+    suspect: bool
+
+
+def settled_by(measures: Sequence[Rows]) -> float:
+    """Less one standard error, since noise alone gives each effect a size."""
+    with widened(1):
+        found = [(m.estimate(z=1 if m.planned >= _FEW else 2), m.limits[1]) for m in measures]
+    return max((max(e.low or 0, -(e.high or 0), 0) / reach for e, reach in found), default=0)
+
+
+def room_for(name: str, voices: Mapping[str, Voice]) -> float:
+    """The least share of a probe's effect that shows, as when every other one overrules it."""
+    return 1 - sum(voice.settles for other, voice in voices.items() if other != name)
+
+
+def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
+    """Whether a probe freezes the verdict whichever answer has it, which no effect would show.
+
+    `drift` has a row an item, and the columns of `Effects.drift`.
+    """
+    z = simultaneous_z(drift.shape[1] * len(subsets))
+
+    def surely(found: Estimate) -> float:
+        return (found.value or 0) if excludes(found) else 0
+
+    for rows in subsets:
+        outcome, ties, losses = (surely(mean(column, SIGNED, z)) for column in drift[rows].T)
+        if max(abs(outcome), ties, losses) > _DRIFT:
+            return True
+    return False
+
+
+def taken_out(voices: Mapping[str, Voice], *, frozen: bool, thinned: bool) -> list[str]:
+    """The probes to ask alone from now on. The others are asked again without them.
+
+    That is done once. After it all go alone, which keeps the largest price within bounds.
+    """
+    out = {name for name, voice in voices.items() if voice.suspect}
+    if out or min(room_for(name, voices) for name in voices) < _LEAST_ROOM:
+        loudest = max(voice.settles for voice in voices.values())
+        least = _LOUD if out else min(_LOUD, loudest)
+        out |= {name for name, voice in voices.items() if voice.settles >= least}
+    everyone = (thinned or len(out) == len(voices) - 1) if out else frozen
+    return [name for name in voices if everyone or name in out]
