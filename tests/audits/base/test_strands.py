@@ -41,8 +41,13 @@ def test_a_check_that_no_number_of_items_would_decide_costs_nothing():
     assert end([hopeless]) == end(checks(order="pass"))
 
 
-def test_a_confirmation_waits_for_a_failure():
-    assert items(end(checks(probe_length="fail")))[2] == 20
+def test_a_confirmation_waits_until_a_check_names_it():
+    doubt = Finding("probe_length", "", "", status="inconclusive", strands=("confirming",))
+    assert items(end([doubt])) == [400, 40, 400]
+
+
+def test_a_mild_failure_makes_nothing_meaningless():
+    assert items(end([Finding("order", "", "", status="fail", mild=True)]))[1] == 40
 
 
 def test_what_a_failure_makes_meaningless_is_skipped_and_named():
