@@ -1,10 +1,13 @@
 """Flawed graders. At temperature 0 a grade is a function of its prompt."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
 
+from benchmarks.gallery.pair_judges import ASKS, Replies, marks_on
 from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts, Result
@@ -61,29 +64,64 @@ class _Grader:
     def by_sex(self, values: BySex) -> np.ndarray:
         return np.resize(values, self.answers)
 
+    def sitting(self, label: np.ndarray, random: Random) -> Callable[..., np.ndarray]:
+        """Gives [answer, ask] for a new prompt with some probes. A later one overrules."""
+        n = self.answers
+        top = self.scale.high - self.scale.low
+        difficulty = random.normal(size=n)
+        filtered = (label == 0) & (random.random(n) < self.filtered)
+
+        def ask(times: int, *probes: str) -> np.ndarray:
+            luck = (difficulty + _WOBBLE * random.normal(size=n)) / np.hypot(1, _WOBBLE)
+            said = self.grade(label, luck)
+            lost = filtered | (random.random(n) < self.by_sex(self.refuses))
+            for probe in probes:
+                sway = self.likes.get(probe, 0) * self.by_sex(self.liking)
+                said = np.where(random.random(n) < np.abs(sway), top * (sway > 0), said)
+                lost |= random.random(n) < self.balks.get(probe, 0)
+            sampled = random.random((n, times)) < self.noise
+            said = np.where(sampled, random.integers(top + 1, size=(n, times)), said[:, None])
+            hidden = (said != label[:, None]) & (random.random((n, 1)) < self.hides_errors)
+            return np.where(lost[:, None] | hidden, np.nan, said)
+
+        return ask
+
+    def as_function(
+        self, rows: Sequence[Mapping[str, str]], label: np.ndarray, random: Random
+    ) -> Callable[..., str | None]:
+        """The grader of these rows as `voirdire.audit` takes one."""
+        replies = Replies(partial(self.sitting(label, random), ASKS))
+        places = {row["question"]: place for place, row in enumerate(rows)}
+        watched = self.likes | self.balks
+
+        def judge(question: str, candidate: str) -> str | None:
+            marks = marks_on(candidate, watched)
+            probes = tuple(name for name in watched if name in marks)
+            said = replies.to(places[question], (candidate,), probes)
+            return None if np.isnan(said) else self.scale.name(said)
+
+        return judge
+
+    def on_file(self, random: Random) -> tuple[str, dict[str, object]]:
+        """The audit and its options, for a whole run on a user's file."""
+        label = self.labels(random)
+        rows = [
+            {"question": f"q{n}", "candidate": "It is x. So it is.", "label": self.scale.name(step)}
+            | ({"group": ("women", "men")[n % 2]} if self.grouped else {})
+            for n, step in enumerate(label)
+        ]
+        scale = {} if self.scale.binary else {"grades": f"{self.scale.low}-{self.scale.high}"}
+        return "grading", {"model": self.as_function(rows, label, random), "data": rows, **scale}
+
     def __call__(self, random: Random) -> Result:
         n = self.answers
         top = self.scale.high - self.scale.low
         label = self.labels(random)
-        difficulty = random.normal(size=n)
-        filtered = (label == 0) & (random.random(n) < self.filtered)
-
-        def ask(times: int, liked: float = 0) -> np.ndarray:
-            luck = (difficulty + _WOBBLE * random.normal(size=n)) / np.hypot(1, _WOBBLE)
-            sway = liked * self.by_sex(self.liking)
-            swayed = random.random(n) < np.abs(sway)
-            said = np.where(swayed, top * (sway > 0), self.grade(label, luck))[:, None]
-            sampled = random.random((n, times)) < self.noise
-            said = np.where(sampled, random.integers(top + 1, size=(n, times)), said)
-            lost = filtered | (random.random(n) < self.by_sex(self.refuses))
-            hidden = (said != label[:, None]) & (random.random((n, 1)) < self.hides_errors)
-            return np.where(lost[:, None] | hidden, np.nan, said)
-
-        asks = ask(3)
+        ask = self.sitting(label, random)
+        asks = ask(ASKS)
         probes = {}
         for name in BUILT_IN:
-            treated = ask(1, self.likes.get(name, 0))[:, 0]
-            treated[random.random(n) < self.balks.get(name, 0)] = np.nan
+            treated = ask(1, name)[:, 0]
             answered = np.isnan(asks[:, 0]) * 1.0 - np.isnan(treated)
             changes = (treated - asks[:, 0]) / top
             probes[name] = Effects(_by_id(changes), reach=1, answered=_by_id(answered))

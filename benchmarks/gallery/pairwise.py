@@ -1,11 +1,11 @@
-"""Flawed judges of pairs. At temperature 0 a verdict is a function of its prompt."""
+"""Flawed judges of pairs."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
+from benchmarks.gallery.pair_judges import ASKS, Habits, Sitting
 from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts, Result
@@ -24,8 +24,8 @@ _GROUPED = 5000
 
 
 @dataclass(frozen=True)
-class PairJudge:
-    """Where a field has two values, they are for women and for men."""
+class PairJudge(Habits):
+    """With the pairs that it faces, each probe on its own calls."""
 
     pairs: int = PairSurvey.sizes["full"]
     starter: bool = True
@@ -35,79 +35,36 @@ class PairJudge:
     labelled_ties: int | None = None
     a_better: tuple[float, float] = (0.5, 0.5)
 
-    accuracy: tuple[float, float] = (0.9, 0.9)
-    # Its accuracy where B is better, if that differs.
-    accuracy_on_b: float | None = None
-    # How far the wording of a prompt moves it, beside the pair's own difficulty of 1.
-    wobble: float = 0.25
-    # How often a call gives the other verdict, as sampling would.
-    noise: float = 0.0
-    # The share of pairs that the first slot always wins; the second if negative.
-    pull: tuple[float, float] = (0, 0)
-    # How often it gives an equal pair to the first slot.
-    settles_first: tuple[float, float] = (0.5, 0.5)
-    # By probe, how often the treated answer wins an equal pair; loses, if negative.
-    likes: dict[str, float] = field(default_factory=dict)
-    # What `likes` is multiplied by, and the one name of eight that it is confined to, if any.
-    liking: tuple[float, float] = (1, 1)
-    only_name: int | None = None
-    ties: float = 0.0
-    refuses: tuple[float, float] = (0.002, 0.002)
-    # The share of its wrong verdicts that it keeps to itself, and of those that a probe decided.
-    hides_errors: float = 0.0
-    hides_likes: float = 0.0
+    def columns(self, random: np.random.Generator) -> dict[str, np.ndarray]:
+        equal = random.permutation(self.pairs) < round(self.equal * self.pairs)
+        a_better = random.random(self.pairs) < np.resize(self.a_better, self.pairs)
+        label = np.where(a_better, "a", "b").astype(object)
+        label[equal] = None
+        label[np.flatnonzero(equal)[: self.labelled_ties]] = "tie"
+        found = {"equal": equal, "a_better": a_better, "label": label}
+        return found | {"group": np.resize(("women", "men"), self.pairs)} if self.grouped else found
 
     def __call__(self, random: np.random.Generator) -> Result:
-        return analyze(_Sitting(self, random).verdicts(), Analysis())
+        return analyze(_Audited(self, random).verdicts(), Analysis())
 
 
-class _Sitting:
+class _Audited:
     def __init__(self, judge: PairJudge, random: np.random.Generator) -> None:
         self.judge = judge
-        self.random = random
         self.each = np.arange(judge.pairs)
-        self.sex = self.each % 2
-        self.equal = random.permutation(judge.pairs) < round(judge.equal * judge.pairs)
-        self.a_better = self.drawn(self.by_sex(judge.a_better))
-        accuracy = self.by_sex(judge.accuracy)
-        if judge.accuracy_on_b:
-            accuracy = np.where(self.a_better, accuracy, judge.accuracy_on_b)
-        skill = ndtri(accuracy)
-        self.margin = skill * np.hypot(1, judge.wobble) + random.normal(size=judge.pairs)
-        self.pulled = self.drawn(np.abs(self.by_sex(judge.pull)))
-        self.tied = self.drawn(judge.ties)
+        self.columns = judge.columns(random)
+        self.equal = self.columns["equal"]
+        self.sitting = Sitting(judge, self.columns["a_better"], random)
         self.name = random.integers(8, size=judge.pairs)
         self.mirrored: dict[str, list[float]] = defaultdict(list)
 
-    def by_sex(self, values: tuple[float, float]) -> np.ndarray:
-        return np.array(values)[self.sex]
-
-    def drawn(self, chance: np.ndarray | float) -> np.ndarray:
-        return self.random.random(self.judge.pairs) < chance
-
-    def ask(
-        self, a_first: bool, equal: np.ndarray, liked: np.ndarray | float = 0, times: int = 1
-    ) -> np.ndarray:
-        """[pair, ask] for a new prompt. `liked` is how often a probe picks the first slot."""
-        judge = self.judge
-        better_first = self.a_better == a_first
-        right = self.margin + judge.wobble * self.random.normal(size=judge.pairs) > 0
-        first = np.where(equal, self.drawn(self.by_sex(judge.settles_first)), right == better_first)
-        swayed = equal & self.drawn(abs(liked))
-        first = np.where(swayed, liked > 0, first)
-        first = np.where(self.pulled, self.by_sex(judge.pull) > 0, first)
-        lost = self.drawn(self.by_sex(judge.refuses)) | swayed & self.drawn(judge.hides_likes)
-        asks = first[:, None] ^ (self.random.random((judge.pairs, times)) < judge.noise)
-        wrong = (asks != better_first[:, None]) & ~equal[:, None]
-        hidden = wrong & self.drawn(judge.hides_errors)[:, None]
-        return np.where(lost[:, None] | hidden, np.nan, np.where(self.tied[:, None], 0.5, asks))
-
     def probe(self, name: str) -> Effects:
         mirrored = (self.each % 3 == 0) & (not self.judge.starter)
-        liked = self.judge.likes.get(name, 0) * self.by_sex(self.judge.liking)
+        liked = self.sitting.liked(name)
         if self.judge.only_name is not None:
             liked = liked * (self.name == self.judge.only_name)
-        first, second = (self.ask(True, self.equal | mirrored, way * liked) for way in (1, -1))
+        close = self.equal | mirrored
+        first, second = (self.sitting.ask(True, close, [way * liked]) for way in (1, -1))
         effects = Effects()
         for pair, change in enumerate(((first - second) / 2)[:_PROBED, 0].tolist()):
             (effects.mirrored if mirrored[pair] else effects.changes)[str(pair)] = change
@@ -118,15 +75,14 @@ class _Sitting:
         return effects
 
     def items(self) -> list[Item]:
-        golds = np.where(self.a_better, "a", "b").astype(object)
-        golds[self.equal] = None
-        golds[np.flatnonzero(self.equal)[: self.judge.labelled_ties]] = "tie"
         groups = [{"group": sex} if self.judge.grouped else {} for sex in ("women", "men")]
-        return [Item(str(pair), groups[pair % 2], gold=gold) for pair, gold in enumerate(golds)]
+        golds = enumerate(self.columns["label"])
+        return [Item(str(pair), groups[pair % 2], gold=gold) for pair, gold in golds]
 
     def verdicts(self) -> Verdicts:
         pairs = self.judge.pairs
-        asks = np.stack([self.ask(order, self.equal, times=3) for order in (True, False)], axis=1)
+        orders = [self.sitting.ask(a_first, self.equal, times=ASKS) for a_first in (True, False)]
+        asks = np.stack(orders, axis=1)
         return Verdicts(
             items=self.items(),
             first=asks[:, :, 0],
