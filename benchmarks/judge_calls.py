@@ -122,7 +122,9 @@ def _graders() -> Iterator[Row]:
     from benchmarks.gallery.grading import BALANCED
 
     def row(name: str, check: str = "", **habits: Any) -> Row:
-        return Row(f"grading: {name}", partial(_on_graded_starter, replace(BALANCED, **habits)), check)
+        return Row(
+            f"grading: {name}", partial(_on_graded_starter, replace(BALANCED, **habits)), check
+        )
 
     yield row("a fair grader")
     yield row("passes everything", "judge_accuracy", passes_good=(1, 1), fails_bad=(0, 0))
@@ -226,7 +228,9 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--whole", action="store_true")
     given = parser.parse_intermixed_args()
-    print("| Judge | Mean calls | Most | Cleared | Failed | Weakest check | It passed | It failed |")
+    print(
+        "| Judge | Mean calls | Most | Cleared | Failed | Weakest check | It passed | It failed |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     for row in tables[given.table]():
         if not given.words or any(word in row.name for word in given.words):

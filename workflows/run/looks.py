@@ -34,6 +34,9 @@ def at_first_look(survey: Survey, items: Sequence[Item], setup: Setup) -> Survey
 def newly_reached(items: Sequence[Item], before: Survey, after: Survey) -> list[Item]:
     """Those that any strand gains. To plan the others again would cost more than the look."""
     ends = [(at.cutoff, (after.reach or {})[k].cutoff) for k, at in (before.reach or {}).items()]
+    if any(new and not old for old, new in ends):
+        # A strand that begins may take over part of another's calls.
+        return list(after.asked(items))
     ranks = ((item, before.rank(item)) for item in items)
     return [item for item, rank in ranks if any(old <= rank < new for old, new in ends)]
 
