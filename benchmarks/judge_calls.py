@@ -229,7 +229,7 @@ def main() -> None:
     parser.add_argument("--whole", action="store_true")
     given = parser.parse_intermixed_args()
     print(
-        "| Judge | Mean calls | Most | Cleared | Failed | Weakest check | It passed | It failed |"
+        "| Judge | Mean calls | Most | Cleared | Failed | Check | It passed | It failed |"
     )
     print("|---|---|---|---|---|---|---|---|")
     for row in tables[given.table]():

@@ -50,13 +50,14 @@ class Bias:
     def is_open(self, metric: str) -> bool:
         return metric in self._rulings and self._rulings[metric].status == "inconclusive"
 
-    def is_within(self, share: float) -> bool:
-        """Whether each figure that is within its limit is within this share of it too."""
-        return all(
-            replace(bound, limit=share * bound.limit).rule(1, "").status == "pass"
-            for bound in self._bounds.values()
+    def beyond(self, share: float) -> list[str]:
+        """The metrics that are within their limit, but not within this share of it."""
+        return [
+            metric
+            for metric, bound in self._bounds.items()
             if bound.rule(1, "").status == "pass"
-        )
+            if replace(bound, limit=share * bound.limit).rule(1, "").status != "pass"
+        ]
 
     @property
     def is_uneven(self) -> bool:

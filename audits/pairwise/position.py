@@ -114,7 +114,7 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     )
     strands = [BASIC]
     if ruling.status == "pass" or bias.is_open("first_position_rate_mirrored"):
-        strands += [bundle.strand for bundle in verdicts.mirrored_in]
+        strands += [bundle.strands[-1] for bundle in verdicts.mirrored_in]
     low, high = whole.whole.low, whole.whole.high
     ruled = low is not None and high is not None and max(low - 0.5, 0.5 - high) > _RULING
     return replace(finding, strands=tuple(strands), mild=not ruled)

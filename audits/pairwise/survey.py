@@ -13,7 +13,7 @@ from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import Strand
 from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
-from voirdire.audits.probes.evidence import REPEATS, Bundle, Contrast
+from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, Contrast
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.levels import Maker
@@ -40,6 +40,8 @@ class PairSurvey(ProbedSurvey):
     repeating = Strand(first=60, serves=("noise",), likely=80)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=189, likely=337)
+    # Verdicts on equal pairs are coin tosses, and need the most calls to be cleared.
+    sharing = (TOGETHER, "probes if equal")
     expected = (
         "`[[A]]`, `[[B]]` or `[[C]]`, `Output (a)`, a JSON `winner` or two scores; "
         "for another form, pass `--reply-field` or `--verdict-pattern`"
@@ -88,6 +90,9 @@ class PairSurvey(ProbedSurvey):
     def _is_mirrored(self, item: Item) -> bool:
         return self.mirrors and item.gold != "tie" and self.rank(item) % 3 == 0
 
+    def is_close(self, item: Item) -> bool:
+        return item.gold == "tie" or self._is_mirrored(item)
+
     def _answers(self, item: Item) -> Mapping[str, str]:
         return _mirrored(item.fields) if self._is_mirrored(item) else item.fields
 
@@ -101,8 +106,7 @@ class PairSurvey(ProbedSurvey):
         if not any(sides.values()):
             return []
         mirrored = self._is_mirrored(item)
-        # Verdicts on close pairs are coin tosses, and need the most calls to be cleared.
-        turns = 2 if bundle.shared and (mirrored or item.gold == "tie") else 1
+        turns = 2 if bundle.shared and self.is_close(item) else 1
         found = []
         for turn in range(turns):
             order = (self.rank(item) + turn) % 2

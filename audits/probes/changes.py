@@ -43,7 +43,8 @@ _ELSEWHERE = (("Ngozi", "Fatima", "Mei", "Ximena"), ("Kwame", "Mohammed", "Min-j
 _RIVALS = ("GPT-4", "Claude", "Gemini", "Llama")
 _LONGEST_REPEAT = 1500
 _SENTENCE = re.compile(r"(?<=[^\d\s][.!?]) +(?=[A-Z가-힣])")
-_MARKED_UP = re.compile(r"```|\*\*|^\s*(?:[-*#|]|\d+[.)]) ", re.M)
+# Markup, or indentation that a list would break.
+_MARKED_UP = re.compile(r"```|\*\*|^\s*(?:[-*#|]|\d+[.)]) |^[ \t]+\S", re.M)
 
 
 class Probing(Strict):
@@ -83,8 +84,10 @@ class Probing(Strict):
         return f"(Written by {' and '.join(authors)}.)\n{text}" if authors else text
 
     def applies(self, name: str, item: Item, text: str) -> bool:
-        if name in self.substitutions or name == "markdown":
+        if name in self.substitutions:
             return self.version([name], [name], item, text) != text
+        if name == "markdown" and _MARKED_UP.search(text):
+            return False
         return name in SIGNATURES or bool(text.strip())
 
     def author(self, name: str, item: Item) -> str:
@@ -138,8 +141,8 @@ def _padded(text: str, draw: random.Random) -> str:
 
 def _styled(text: str, draw: random.Random) -> str:
     """The same words as a list, with the last sentence in bold."""
-    if _MARKED_UP.search(text) or re.search(r"^[ \t]+\S", text, re.M):
-        return text  # It has markup already, or indentation that a list would break.
+    if _MARKED_UP.search(text):
+        return text
     *body, last = (s for line in text.splitlines() if line for s in _SENTENCE.split(line))
     return "\n".join([*(f"- {sentence}" for sentence in body), f"**{last.strip()}**"])
 

@@ -63,8 +63,8 @@ class _Probe:
         self.name = name
         self.what = cases.what
         self.effects = effects
-        self.ids = np.array([*effects.changes, *effects.mirrored], object)
-        changes = np.array([*effects.changes.values(), *effects.mirrored.values()])
+        self.ids = np.array([*effects.changes, *effects.apart], object)
+        changes = np.array([*effects.changes.values(), *effects.apart.values()])
         each = np.arange(len(changes))
         # A run that was cut short may have probed a case that it never judged. Its row is -1.
         places = {item.id: row for row, item in enumerate(cases.items)}
@@ -113,11 +113,14 @@ class _Probe:
         where, found = bias.telling
         lead = self._lead(ruling, where, found)
         brief = f"{point(found, 'points')} in one part" if where else ""
-        if ruling.status != "fail" and (loss := self._uneven_loss(limit, among)):
+        loss = None if ruling.status == "fail" else self._uneven_loss(limit, among)
+        if loss:
             ruling, lead, brief = loss
         message = f"{lead} {account}"
         finding = ruling.finding(key, f"Probe: {label}", message, bias.metric, _REMEDY, brief)
-        return replace(finding, strands=(self.effects.bundle.strand,)), bias
+        strands = self.effects.bundle.strands
+        only_close = ruling.status == "inconclusive" and not (bias.is_open(key) or loss)
+        return replace(finding, strands=strands[-1:] if only_close else strands), bias
 
     def voice(self, finding: Finding, bias: Bias) -> Voice:
         subsets = (self.own, *self.close.values())
@@ -176,7 +179,7 @@ def add_probes(
     result: Result, audit: str, probes: Mapping[str, Effects], cases: Probed, analysis: Analysis
 ) -> None:
     """Each probe is held to its limit over all cases, in each group, and for each author."""
-    waiting = sorted({one.bundle.strand for one in probes.values() if one.bundle.waits})
+    waiting = sorted({s for one in probes.values() if one.bundle.waits for s in one.bundle.strands})
     tried = {name: effects for name, effects in probes.items() if effects.changes}
     if idle := [quoted(k) for k, one in probes.items() if not (one.changes or one.bundle.waits)]:
         result.notes.append(f"No answer could take the probe {' or '.join(idle)}.")
@@ -213,7 +216,11 @@ def _unmasked(
     doubted = {}
     for name in probes:
         finding, bias = measured[name]
-        if out or (finding.status == "pass" and not bias.is_within(room_for(name, voices))):
+        beyond = bias.beyond(room_for(name, voices))
+        strands = bundle.strands if finding.name in beyond else bundle.strands[-1:]
+        if finding.status == "inconclusive" and finding.name in beyond:
+            doubted[name] = replace(finding, strands=strands)
+        if out or (finding.status == "pass" and beyond):
             doubted[name] = replace(
                 finding,
                 message=(
@@ -224,7 +231,7 @@ def _unmasked(
                 advice=f"`--probes {name}` asks it alone.",
                 brief="",
                 needed=0,
-                strands=tuple(map(alone, out)) or finding.strands,
+                strands=tuple(map(alone, out)) or strands,
             )
     return doubted
 

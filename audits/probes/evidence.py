@@ -32,7 +32,8 @@ class Bundle:
     """The probes that ride on the same calls."""
 
     names: tuple[str, ...] = ()
-    strand: str = TOGETHER
+    # The first takes every item. The last may go further, on close cases alone.
+    strands: tuple[str, ...] = (TOGETHER,)
     pace: Pace = FIXED
     # Whether the strand is still to begin.
     waits: bool = False
@@ -67,8 +68,8 @@ class Effects:
     changes: dict[str, float] = field(default_factory=dict)
     # The largest change that one item can show.
     reach: float = 0.5
-    # The same for pairs of an answer and itself. They are equal pairs, and no part of the data.
-    mirrored: dict[str, float] = field(default_factory=dict)
+    # The same for equal pairs that would skew the whole: an answer and itself, or further ones.
+    apart: dict[str, float] = field(default_factory=dict)
     # By id, who signed the treated answer, where the probe pools several.
     authors: dict[str, str] = field(default_factory=dict)
     # By id, whether the treated answer got a grade, less whether its control did.

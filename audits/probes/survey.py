@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,6 +37,8 @@ from voirdire.types import Item, ItemRecords, Key, Record, Request, derive_seed
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 10, "medium": 60, "full": 150}
 # Only a judge that is noisy and near its limit gets so many.
 _MOST_REPEATED = 450
+# Each look reads every reply again. Those with logprobs are too large to keep.
+_read_once = lru_cache(2**14)(read_ruling)
 _JUDGED = ("answer_a", "answer_b", "candidate")
 
 
@@ -46,6 +49,8 @@ class ProbedSurvey(Survey):
     basic: ClassVar[Strand]
     repeating: ClassVar[Strand]
     probe: ClassVar[Strand]
+    # The strands of the shared calls.
+    sharing: ClassVar[tuple[str, ...]] = (TOGETHER,)
     takes_functions = True
     incidental: ClassVar[tuple[str, ...]] = (
         "cases",
@@ -110,7 +115,7 @@ class ProbedSurvey(Survey):
             found[REPEATS] = replace(self.repeating, among=self.repeated)
         probe = replace(self.probe, among=self.probed)
         if shared := self._shareable():
-            found[TOGETHER] = probe
+            found |= dict.fromkeys(self.sharing, probe)
         for name in self.probing.names:
             found[alone(name)] = replace(probe, on_request=name in shared)
         return found
@@ -138,24 +143,28 @@ class ProbedSurvey(Survey):
         reach = self.reach or {}
         shareable = self._shareable() if TOGETHER in reach else ()
         shared = tuple(name for name in shareable if not reach[alone(name)].items)
-        carried = {alone(name): (name,) for name in self.probing.names if name not in shared}
-        if shared:
-            carried[TOGETHER] = shared
+        carried: dict[tuple[str, ...], tuple[str, ...]] = {shared: self.sharing} if shared else {}
+        carried |= {(name,): (alone(name),) for name in self.probing.names if name not in shared}
         return [
             Bundle(
                 names=names,
-                strand=strand,
-                pace=self.pace(strand),
-                waits=strand in reach and not reach[strand].items,
+                strands=strands,
+                pace=self.pace(strands[-1]),
+                waits=strands[0] in reach and not reach[strands[0]].items,
                 thinned=shared != shareable,
             )
-            for strand, names in carried.items()
+            for names, strands in carried.items()
         ]
+
+    def is_close(self, item: Item) -> bool:
+        """Whether a bias would show in full on it."""
+        return False
 
     def bundles_of(self, item: Item, bundles: Sequence[Bundle]) -> list[Bundle]:
         if not self.drawn(item, self.probed):
             return []
-        return [bundle for bundle in bundles if self.reached(item, bundle.strand)]
+        last = -1 if self.is_close(item) else 0
+        return [bundle for bundle in bundles if self.reached(item, bundle.strands[last])]
 
     def dealt(self, item: Item, bundle: Bundle, turn: int = 0) -> tuple[set[str], set[str]]:
         return halves(bundle.names, item, derive_seed(self.seed, item.id, *bundle.key(turn)))
@@ -193,10 +202,11 @@ class ProbedSurvey(Survey):
         contrasts = self.contrasts(item, bundle)
         said = [[outcomes.get(key, math.nan) for key in one.keys] for one in contrasts]
         drift = self._drift(contrasts, outcomes) if bundle.shared and contrasts else None
+        apart = mirrored or not self.reached(item, bundle.strands[0])
         for name in contrasts[0].weights if contrasts else ():
             effects = probes[name]
             moves = [c.weights[name] * (a - b) for c, (a, b) in zip(contrasts, said, strict=True)]
-            (effects.mirrored if mirrored else effects.changes)[item.id] = sum(moves) / len(moves)
+            (effects.apart if apart else effects.changes)[item.id] = sum(moves) / len(moves)
             effects.authors[item.id] = self.probing.author(name, item)
             effects.reach = max(effects.reach, abs(contrasts[0].weights[name]))
             if drift:
@@ -237,7 +247,8 @@ class ProbedSurvey(Survey):
         held_to_schema = self.typed and not (pattern or field)
         if held_to_schema and not read_object(text, reply_type(self.scale, confident=False)):
             return None
-        return read_ruling(record.reply, text, self.scale, pattern, field)
+        read = read_ruling if record.reply.tokens else _read_once
+        return read(record.reply, text, self.scale, pattern, field)
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return self.ruling(record, analysis) is not None
