@@ -228,9 +228,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--whole", action="store_true")
     given = parser.parse_intermixed_args()
-    print(
-        "| Judge | Mean calls | Most | Cleared | Failed | Check | It passed | It failed |"
-    )
+    print("| Judge | Mean calls | Most | Cleared | Failed | Check | It passed | It failed |")
     print("|---|---|---|---|---|---|---|---|")
     for row in tables[given.table]():
         if not given.words or any(word in row.name for word in given.words):
