@@ -10,7 +10,9 @@ import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-SHARE = 0.04
+# Of a file; and of cases one by one, where each disagreement brings further checks.
+_SHARE = 0.04
+_RATE = 0.03
 _GROWTH = 1.25
 # In disagreements. With a bound, a model that has recovered is trusted again after some 25 checks.
 _MOST_DOUBT = 4.0
@@ -24,7 +26,7 @@ def checks_needed(found: Sequence[Agreed], settled: int, target: float) -> int:
     It only grows with what is found, so a resumed run checks the same cases as an unbroken one.
     """
     enough = (1 + found.count(False)) / (1 - target)
-    size = max(SHARE * settled, 1 / (1 - target))
+    size = max(_SHARE * settled, 1 / (1 - target))
     # In steps, since a round of a batch may take a day.
     while size < enough - 1e-9:
         size *= _GROWTH
@@ -65,4 +67,4 @@ class Vetting:
             await self._changed.wait_for(
                 lambda: not 0 < self._doubt <= self._under_way * (1 - target) + 1e-9
             )
-        return self._doubt > 0 or draw < SHARE
+        return self._doubt > 0 or draw < _RATE
