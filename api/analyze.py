@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from voirdire.api.audit import IncompleteRunError
 from voirdire.client.resolve import as_rows, resolve
+from voirdire.data.addresses import Address, addressed, fetched
 from voirdire.errors import InputError
 from voirdire.keywords import AnalyzeOptions, Rows
 from voirdire.reports.files import Report, write_report
@@ -19,13 +20,15 @@ from voirdire.workflows.run.settings import AnalyzeSettings
 def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Report:
     """Analyze outputs recorded elsewhere, with no model, and write a report folder.
 
-    Each of `data` is a file, a list of dicts or a pandas frame.
+    Each of `data` is a file, its address, a list of dicts or a pandas frame.
     """
     settings = resolve(AnalyzeSettings, options)
     settings.refuse_gate()
-    sources, folder = [_source(one) for one in data], run_folder(settings)
-    with folder.locked():
+    named, folder = [_source(one) for one in data], run_folder(settings)
+    with folder.locked(), fetched(named) as sources:
         outcome = analyze_sources(audit, sources, settings, folder)
+        files = zip(named, outcome.manifest.files, strict=True)
+        outcome.manifest.files = [str(one) if isinstance(one, Address) else f for one, f in files]
         claim(folder, outcome.manifest)
         keep_inputs(folder, outcome.manifest, sources, settings)
         report = write_report(outcome, folder.path, settings.fail_on)
@@ -44,7 +47,9 @@ async def analyze_async(audit: str, *data: Rows, **options: Unpack[AnalyzeOption
     return await asyncio.to_thread(analyze, audit, *data, **options)
 
 
-def _source(data: Any) -> Source:
+def _source(data: Any) -> Source | Address:
+    if isinstance(address := addressed(data), Address):
+        return address
     if isinstance(data, str | PathLike):
         return Path(data)
     rows = as_rows(data)

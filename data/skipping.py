@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from typing import TypeVar
 
+from voirdire.data.addresses import Address, fetched
 from voirdire.data.files import CAN_SKIP, Source, join, read_table
 from voirdire.data.settings import Reading
 from voirdire.data.table import BadRow, Table
@@ -19,11 +20,12 @@ _MOST_CAUSES = 10
 _MOST_LINES = 20
 
 
-def read_sources(sources: Sequence[Source], settings: Reading) -> Table:
+def read_sources(sources: Sequence[Source | Address], settings: Reading) -> Table:
     column, header, lenient = settings.column, settings.header, settings.skip_bad_rows
-    return join(
-        [read_table(s, column, header, settings.encoding, lenient=lenient) for s in sources]
-    )
+    with fetched(sources) as local:
+        return join(
+            [read_table(s, column, header, settings.encoding, lenient=lenient) for s in local]
+        )
 
 
 def from_sound_rows(table: Table, use: Callable[[Table], T]) -> tuple[T, Table]:

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, PlainSerializer
 
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.client.settings import Calling, Priced, Sampling
+from voirdire.data.addresses import Address, addressed
 from voirdire.data.settings import Reading, Wording
 from voirdire.data.starters.levels import HIGHEST
 from voirdire.errors import InputError
@@ -14,6 +15,7 @@ from voirdire.options import Names, Option, assignments
 from voirdire.reading.settings import Grading, ReplyForm
 
 Size = Literal["tiny", "small", "medium", "full"]
+Fetched = Annotated[InstanceOf[Address], PlainSerializer(str)]
 
 
 class Analysis(ReplyForm, Priced):
@@ -79,9 +81,11 @@ class Settings(Recorded, Wording, Sampling, Calling):
     panel = "Items"
 
     data: Annotated[
-        Path | list[dict[str, Any]] | None,
+        Path | Fetched | list[dict[str, Any]] | None,
+        BeforeValidator(addressed),
         Option(
-            "CSV, JSON(L), xlsx or Parquet. Default: generated starter suites.",
+            "CSV, JSON(L), xlsx or Parquet, also at `https://` or `hf://`. Default: generated "
+            "starter suites.",
             "FILE",
             common=True,
             private=True,
