@@ -126,7 +126,7 @@ def test_levels_1_to_5_give_the_items_that_stored_runs_have():
     makers = (pairs.pair_or_equal, pairs.graded, questions.question, questions.multiple_choice)
     items = [item for make in makers for item in generate("any", make, 300, LEVELS, 0)]
     text = repr([(item.fields, item.choices, item.gold) for item in items])
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "FAIL"
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "ea50b52addef"
 
 
 @given(st.integers(0, HIGHEST * TENTHS))
