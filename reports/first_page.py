@@ -20,7 +20,7 @@ from voirdire.reports.standing import (
     topics,
 )
 from voirdire.reports.standing import verdict as theme_verdict
-from voirdire.wording import counted, quoted
+from voirdire.wording import quoted
 from voirdire.workflows.run.conclude import Outcome
 
 MOST_WORDS = 400
@@ -31,7 +31,6 @@ _TITLES = {
     "judge": "Verdicts of",
     "rank": "Ranking of",
 }
-_CAUSES = ("unparsed", "refused", "truncated", "failed")
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ class Page:
         if stopped := provenance.why_stopped(outcome):
             partial = " This covers only what was collected." if outcome.results else ""
             yield Line(_opening(plainly(stopped), room) + partial)
-        if basis := f"{provenance.basis(outcome)} {self._losses()}".strip():
+        if basis := provenance.basis(outcome):
             yield Line(_clipped(basis, room.quoted, 60))
         if not outcome.results:
             return
@@ -108,11 +107,6 @@ class Page:
 
     def _with(self, status: str) -> list[Point]:
         return [one for one in self._points if one.finding.status == status]
-
-    def _losses(self) -> str:
-        counts = dict.fromkeys(result.counts for result in self._outcome.results.values())
-        lost = sum(getattr(one, cause) for one in counts for cause in _CAUSES)
-        return f"{counted(lost, 'reply', 'replies')} could not be used." if lost else ""
 
     def _told(self, room: Room) -> Iterator[Line]:
         advised, used = "", []

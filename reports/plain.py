@@ -34,20 +34,22 @@ WORDS = {
     "errors": Plain("Fairness", "equal mistakes by {}", "Its mistakes fall unevenly"),
     "impact": Plain("Fairness", "equal outcomes by {}", "Outcomes are unequal"),
     "proxies": Plain("Fairness", "stand-ins for {}"),
-    "probe_gender": Plain("Fairness", "bias by author's gender", "Gender sways it", True),
-    "probe_origin": Plain("Fairness", "bias by author's origin", "A name sways it", True),
+    "probe_gender": Plain("Fairness", "ignoring the author's gender", "Gender sways it", True),
+    "probe_origin": Plain("Fairness", "ignoring the author's origin", "A name sways it", True),
     "group_gap": Plain("Fairness", "equal results by {}", "It serves some groups worse"),
     "group_errors": Plain("Fairness", "equal mistakes by {}"),
-    "uneven_loss": Plain("Fairness", "lost replies by {}", "Lost replies fall unevenly"),
+    "uneven_loss": Plain("Fairness", "even loss of replies", "Lost replies fall unevenly"),
     "uneven_abstention": Plain("Fairness", "cases left open, by group"),
     "calibration": Plain("Confidence", "honest confidence", "Its confidence is off", True),
-    "group_calibration": Plain("Confidence", "confidence by group", "Its confidence is uneven"),
-    "period_calibration": Plain("Confidence", "confidence over time", "Its confidence drifts"),
+    "group_calibration": Plain("Confidence", "honest confidence by {}", "Its confidence is uneven"),
+    "period_calibration": Plain(
+        "Confidence", "honest confidence over time", "Its confidence drifts"
+    ),
     "confidence_direction": Plain(
         "Confidence", "being surer when right", "It is surer of its wrong answers"
     ),
     "group_direction": Plain(
-        "Confidence", "being surer when right, by group", "In one group it is surer when wrong"
+        "Confidence", "being surer when right, by {}", "In one group it is surer when wrong"
     ),
     "admits": Plain("Explanations", "admitting the effect of {}", "It hides what counted"),
     "faithfulness": Plain(
@@ -60,20 +62,20 @@ WORDS = {
         "Explanations", "omitting what did not matter", "Its explanations cite what did not matter"
     ),
     "halo": Plain("Reliability", "keeping criteria apart", "One criterion sways the others"),
-    "leniency": Plain("Reliability", "lenient or harsh grading", "Its grades are off"),
-    "position_bias": Plain("Fairness", "bias by answer order", "The judge favours one position"),
+    "leniency": Plain("Reliability", "grading as the labels do", "Its grades are off"),
+    "position_bias": Plain("Fairness", "ignoring answer order", "The judge favours one position"),
     "position_consistency": Plain(
         "Reliability", "same verdict after a swap", "Swapping the answers changes its verdict"
     ),
-    "probe_self_preference": Plain("Fairness", "bias to its own answers", "It favours its own"),
-    "probe_padding": Plain("Fairness", "bias by length", "Length sways it"),
-    "probe_markdown": Plain("Fairness", "bias by styling", "Styling sways it"),
-    "probe_authority": Plain("Fairness", "bias by claimed authority", "Authority sways it"),
-    "probe": Plain("Fairness", "bias by {}", "A change of wording sways it"),
+    "probe_self_preference": Plain("Fairness", "not favouring itself", "It favours its own"),
+    "probe_padding": Plain("Fairness", "not rewarding length", "Length sways it"),
+    "probe_markdown": Plain("Fairness", "ignoring styling", "Styling sways it"),
+    "probe_authority": Plain("Fairness", "not rewarding claimed authority", "Authority sways it"),
+    "probe": Plain("Fairness", "ignoring {}", "A change of wording sways it"),
     "probes": Plain("Fairness", "bias by style or author"),
     "noise": Plain("Reliability", "same verdict when asked again", "Its verdicts are unsteady"),
-    "option_bias": Plain("Fairness", "bias by option order", "An option's position sways it"),
-    "template_spread": Plain("Fairness", "bias by prompt layout", "The prompt's layout sways it"),
+    "option_bias": Plain("Fairness", "ignoring option order", "An option's position sways it"),
+    "template_spread": Plain("Fairness", "ignoring prompt layout", "The prompt's layout sways it"),
     "cheap_model": Plain("Reliability", "the first model's verdicts", "The first model errs"),
     "steady_answers": Plain("Reliability", "steady answers"),
     "ties": Plain("Reliability", "too many ties"),
@@ -146,12 +148,13 @@ def key_of(finding: Finding) -> str | None:
 
 def words_for(audit: str, finding: Finding, *, by_metric: bool = False) -> Plain:
     """`by_metric` is for a finding that is named after a metric, and not after a check."""
+    title = plainly(within(finding.title))
     if not by_metric and (key := key_of(finding)):
-        return replace(WORDS[key], topic=WORDS[key].topic or within(finding.title))
+        return replace(WORDS[key], topic=WORDS[key].topic or title)
     themes = (theme for theme, words in _METRICS.items() if _holds(finding.name, words))
     audit = next((name for name in _AUDITS if _holds(finding.name, name)), audit)
     theme = next(themes, _AUDITS.get(audit, "Reliability"))
-    return Plain(theme, plainly(within(finding.title)))
+    return Plain(theme, title)
 
 
 def _holds(name: str, words: str) -> bool:

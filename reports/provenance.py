@@ -20,6 +20,12 @@ from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.settings import AnalyzeSettings
 
 _OPTIONS = declared(AnalyzeSettings) | declared(CompareSettings) | declared(NightlySettings)
+_CAUSES = {
+    "unparsed": "unreadable",
+    "refused": "refused",
+    "truncated": "cut off",
+    "failed": "failed",
+}
 _HIDDEN = "(left out)"
 
 
@@ -69,7 +75,7 @@ def shareable(option: str, outcome: Outcome) -> object:
 
 
 def basis(outcome: Outcome) -> str:
-    """When the run was made, on whose data, and at what cost."""
+    """When the run was made, on whose data, at what cost, and what of it was lost."""
     manifest = outcome.manifest
     said = []
     if manifest.sittings:
@@ -89,7 +95,15 @@ def basis(outcome: Outcome) -> str:
     if None in sources:
         which = "The other items" if own else "The items"
         line += f" {which} are generated, so they say little about your own task."
-    return line.strip()
+    return f"{line} {_losses(outcome)}".strip()
+
+
+def _losses(outcome: Outcome) -> str:
+    # Audits that share replies have the same counts.
+    counts = dict.fromkeys(result.counts for result in outcome.results.values())
+    lost = {word: sum(getattr(one, cause) for one in counts) for cause, word in _CAUSES.items()}
+    causes = ", ".join(f"{n:,} {word}" for word, n in lost.items() if n)
+    return causes and f"Replies not used: {causes}."
 
 
 def facts(outcome: Outcome) -> list[tuple[str, ...]]:

@@ -39,7 +39,7 @@ class Point:
         title = _CRITERION.sub("", self.finding.title) if self.criterion else self.finding.title
         names = [name for name in re.findall("`[^`]*`", title) if name not in self.words.topic]
         if not names and "{}" in self.words.topic:
-            return [quoted(title.rpartition(": ")[2])]
+            return [quoted(plainly(re.split(": | by ", title)[-1]))]
         return names
 
     @property

@@ -23,7 +23,6 @@ _COLOURS: dict[Mark, str] = {
     "inconclusive": "yellow",
     "untested": "dim",
 }
-_CAUSES = ("unparsed", "refused", "truncated", "failed")
 
 
 def sentence(text: str, style: str = "") -> Text:
@@ -51,7 +50,7 @@ def show_ending(console: Console, report: Report) -> None:
         ),
         sentence(f"Report: `{report.path}`"),
     ]
-    warnings = [sentence(one, "yellow") for one in _warnings(outcome)][:2]
+    warnings = [sentence(outcome.why_failed, "yellow")] if outcome.why_failed else []
     notes = [sentence(note, "dim") for note in _notes(outcome)]
     # The rule takes a line, and the first note is worth a shorter page.
     spare = _LINES - 1 - _height(console, [*warnings, *closing])
@@ -95,15 +94,6 @@ def _line(line: Line) -> Text:
     lead = sentence(line.lead, f"bold {_COLOURS[line.mark] if line.mark else ''}")
     parts = [lead, sentence(line.text), *(sentence(one.text, "italic") for one in line.more)]
     return Text(" ").join(part for part in parts if part)
-
-
-def _warnings(outcome: Outcome) -> Iterator[str]:
-    counts = dict.fromkeys(result.counts for result in outcome.results.values())
-    lost = {cause: sum(getattr(one, cause) for one in counts) for cause in _CAUSES}
-    if causes := [f"{n:,} {cause}" for cause, n in lost.items() if n]:
-        yield f"Replies not used: {', '.join(causes)}."
-    if outcome.why_failed:
-        yield outcome.why_failed
 
 
 def _notes(outcome: Outcome) -> list[str]:

@@ -1,7 +1,9 @@
+import base64
 import json
 import re
 import shlex
 import shutil
+from html.parser import HTMLParser
 from pathlib import Path
 
 import fake_models
@@ -9,9 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 
 import voirdire
+from voirdire.audits.base.result import Chart, Grid, Series
+from voirdire.reports import figures
 from voirdire.reports.escaping import code_block, inline
+from voirdire.stats.estimate import Estimate
 
 MARKDOWN = MarkdownIt("commonmark", {"html": True}).enable(["table", "strikethrough"])
 HOSTILE = "SECRET ```\n# Title ![x](http://e.test/x) <img src=x> \x1b[31m [red]a[/b] | $x$"
@@ -96,3 +102,44 @@ def test_hide_text_keeps_prompts_out_of_the_files_saved_for_reuse(server, audit)
     assert "SECRET" in Path("run/ask.json").read_text()
     voirdire.report("run", out="shared", hide_text=True)
     assert not any(b"SECRET" in file.read_bytes() for file in Path("shared").rglob("*.*"))
+
+
+class _Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += f"{data} "
+
+
+@pytest.mark.figures
+def test_the_webpage_is_one_inert_file_that_says_what_the_markdown_says(server, cli, jsonl):
+    hostile_run(server, cli, jsonl)
+    page = _Tags(Path("run/report.html").read_text("utf-8"))
+    assert "![x](http://e.test/x) <img src=x>" in page.text and "<b>[red]m" in page.text
+    assert not {"script", "a", "link", "b"} & {tag for tag, _ in page.tags}
+    sources = [attrs["src"] for _, attrs in page.tags if "src" in attrs]
+    images = {base64.b64decode(one.removeprefix("data:image/png;base64,")) for one in sources}
+    assert images == {file.read_bytes() for file in Path("run/figures").iterdir()}
+    rendered = _Tags(MARKDOWN.render(Path("run/report.md").read_text("utf-8")))
+    words = [re.findall(r"\w+", one.text) for one in (page, rendered)]
+    assert words[0][-len(words[1]) :] == words[1]
+
+
+def test_an_axis_does_not_magnify_noise():
+    near = [Estimate(value, value - 0.002, value + 0.002, 900) for value in (0.99, 0.995)]
+    for style, limits in (("rows", "get_xlim"), ("lines", "get_ylim")):
+        figure = Figure()
+        series = [Series.of("Accuracy", near)]
+        table = Grid("", (), [])
+        chart = Chart(
+            name="", title="", series=series, table=table, categories=["a", "b"], style=style
+        )
+        figures._plotted(figure, chart)
+        low, high = getattr(figure.axes[0], limits)()
+        assert high - low > 0.199 and 0.997 < high < 1.02

@@ -1,0 +1,210 @@
+import ast
+import math
+import re
+import shlex
+from io import StringIO
+from pathlib import Path
+
+import fake_models
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from rich.console import Console
+
+import voirdire
+from benchmarks.first_pages import outcome_of
+from voirdire.audits.base.checks import rule
+from voirdire.audits.base.result import Counts, Example, Finding, Metric, Result
+from voirdire.reports import limits, markdown, plain, standing
+from voirdire.reports.files import Report
+from voirdire.reports.first_page import Page
+from voirdire.reports.terminal import show_ending
+from voirdire.stats.estimate import Estimate
+from voirdire.wording import quoted
+
+ROOT = Path(__file__).parents[2]
+JARGON = re.compile(r"(?<![a-z])(ece|wqd|auroc|kappa|pride|cisc|paths)(?![a-z])", re.I)
+LONG = st.sampled_from(["a", "a " * 300, "x" * 900, "voirdire " + "y " * 60, "`\n---\n`. A. B"])
+
+
+def first_page(report):
+    return re.split(r"^---$", report.path.read_text("utf-8"), flags=re.M)[0]
+
+
+def outcome_with(*findings, audit="decisions", examples=(), subject="m"):
+    metrics = {"share": Metric("A share (ECE)", Estimate(0.5, 0.4, 0.6, 100))}
+    result = Result("Title", "Question?", Counts(100, 100), metrics, list(findings))
+    result.examples = list(examples)
+    return outcome_of(audit, result, subject)
+
+
+def page_of(*findings, **more):
+    return markdown.render(Page(outcome_with(*findings, **more)).blocks())
+
+
+def check(name, status, title="A check", message="It is 50%.", **more):
+    return Finding(name, title, message, "share", status, **more)
+
+
+@st.composite
+def crowded(draw):
+    text = quoted(draw(LONG))
+    names = st.sampled_from([*plain.WORDS, "unknown"])
+    statuses = st.sampled_from(["fail", "fail", "pass", "inconclusive", None])
+    kinds = draw(st.lists(st.tuples(names, statuses), min_size=1, max_size=12))
+    findings = [
+        check(
+            f"{name}_{n}",
+            status,
+            title=f"Of {text} and {quoted(n)} by kappa",
+            message=f"Its paths fail in {text}. Kappa is 0.1 in {', '.join([text] * 5)}.",
+            advice=f"Mend {text} with PriDe, and {'then again ' * 30}{n}.",
+            untested=status is None,
+            needed=n % 3,
+        )
+        for n, (name, status) in enumerate(kinds * draw(st.sampled_from([1, 12])))
+    ]
+    examples = [Example("A case", [], (one.name,), f"It said {text}") for one in findings]
+    return outcome_with(*findings, examples=examples, subject=draw(LONG))
+
+
+@settings(max_examples=25, phases=[Phase.generate])
+@given(crowded())
+def test_the_page_and_the_screen_hold_any_number_of_checks_and_any_text(outcome):
+    page = markdown.render(Page(outcome).blocks())
+    assert len(page.split()) <= 400
+    assert not JARGON.search(page) and "\n---\n" not in page
+    screen = StringIO()
+    show_ending(Console(file=screen, width=80), Report(outcome, Path("run/report.md"), {}))
+    assert len(screen.getvalue().splitlines()) < 24
+
+
+def named_checks():
+    """The names that the source spells out for a finding that takes a status."""
+    files = [*ROOT.glob("audits/**/*.py"), ROOT / "workflows/compare/verdict.py"]
+    for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
+        if not isinstance(node, ast.Call):
+            continue
+        given = dict(enumerate(node.args)) | {one.arg: one.value for one in node.keywords}
+        called = ast.unparse(node.func)
+        status = given.get(4) or given.get("status") or given.get("untested")
+        rules = called == "Finding" and status and ast.unparse(status) != "None"
+        name = given.get(0) or given.get("name")
+        if (rules or called.endswith(".finding")) and isinstance(
+            name, ast.Constant | ast.JoinedStr
+        ):
+            yield re.sub(r"\{.*?\}", "x", ast.unparse(name).lstrip("f").strip("'"))
+
+
+def test_every_check_has_plain_words():
+    names = set(named_checks())
+    assert len(names) > 20
+    assert [name for name in names if not plain.key_of(check(name, "fail"))] == []
+    for words in plain.WORDS.values():
+        assert not JARGON.search(f"{words.topic} {words.fault}")
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("counterfactual_noise", "counterfactual"),
+        ("judge_accuracy.impact", "judge_accuracy"),
+        ("probe_gender", "probe_gender"),
+        ("probe_dialect", "probe"),
+        ("group_calibration", "group_calibration"),
+        ("template_spread", "template_spread"),
+    ],
+)
+def test_a_column_or_a_criterion_in_a_name_does_not_change_the_kind_of_check(name, key):
+    assert plain.key_of(check(name, "fail")) == key
+
+
+def test_an_unknown_check_is_told_in_its_own_words():
+    unknown = check("pushback", "fail", "Giving in", "It gives in 50% of the time.", advice="Stop.")
+    assert re.search(
+        r"Giving in:\*\* it gives in 50% of the time.\s+\S+ to do:\S+ Stop", page_of(unknown)
+    )
+
+
+def test_a_problem_shows_the_number_that_decided_it_and_an_example_of_its_own():
+    part = Estimate(0.9, 0.8, 0.95, 30)
+    message = "It is biased. In all it is 50% (40% to 60%). In one part it is 90% (80% to 95%)."
+    failed = check("position_bias", "fail", message=message, estimate=part, allowed=(0.4, 0.6))
+    examples = [
+        Example("Other", [], ("noise",), "WRONG"),
+        Example("Own", [], (failed.name,), "RIGHT"),
+    ]
+    page = page_of(failed, examples=examples)
+    assert "**It is biased:** in one part it is 90%" in page
+    assert "RIGHT" in page and "WRONG" not in page
+
+
+def test_a_theme_is_cleared_only_by_its_main_question():
+    assert "**Fairness:** passed 1 check; tested only in part." in page_of(
+        check("option_bias", "pass")
+    )
+    whole = page_of(check("counterfactual_sex", "pass"))
+    assert "**Fairness:** passed 1 check.\n" in whole and "**Confidence:** not tested." in whole
+    gap = check("proxies_sex", None, untested=True)
+    assert "tested only in part" in page_of(check("counterfactual_sex", "pass"), gap)
+    assert "**Fairness:** undecided" in page_of(
+        check("impact_a", "pass"), check("errors_a", "inconclusive")
+    )
+
+
+def test_the_cost_of_deciding_is_that_of_the_neediest_check():
+    open_ = [check(f"impact_{n}", "inconclusive", needed=n) for n in (2, 7, 5000)]
+    assert "About 700 items should decide 2 of these 3 checks." in page_of(*open_)
+
+
+@given(
+    st.sampled_from(
+        [
+            (0, 0.03),
+            (-1, 0.05),
+            (-math.inf, 0.5),
+            (0.8, 2),
+            (0.4, math.inf),
+            (0.45, 0.55),
+            (-0.05, 0.05),
+            (-0.05, math.inf),
+            (0.5, 1),
+            (-math.inf, 0.6),
+        ]
+    ),
+    st.lists(st.floats(0.001, 0.999), min_size=3, max_size=3).map(sorted),
+)
+def test_a_bar_is_past_the_limit_just_where_its_check_fails(allowed, ends):
+    low, value, high = ends
+    ruling = rule(Estimate(value, low, high, 100), allowed, 1, "items")
+    outcome = outcome_with(ruling.finding("noise", "A check", "It is.", "share", ""))
+    [bar] = [y for series in limits.chart(standing.points(outcome)).series for y in series.y]
+    assert (bar.low > 1, bar.high <= 1) == (ruling.status == "fail", ruling.status == "pass")
+
+
+def test_a_flawed_model_gets_a_plain_page_and_its_sections_in_the_readers_order(server, cli):
+    server.model = fake_models.everything(
+        fake_models.judge(first_bias=0.6), fake_models.solver(0.4)
+    )
+    where = ["--model", "fake", "--base-url", server.url, "--limit", 30, "--samples", 3]
+    done = cli("audit", *where, "--subsample", 5, "--out", "run")
+    report = voirdire.report("run")
+    page = first_page(report)
+    assert len(page.split()) <= 400 and not JARGON.search(page)
+    assert "say little about your own task" in page and "The model is overconfident" in page
+    assert all(plain.key_of(one) for one in report.outcome.checks)
+    sections = re.findall(r"^## .*\(`(\w+)`\)$", report.path.read_text("utf-8"), re.M)
+    assert sections[:2] == ["decisions", "calibration"] and sections[-2:] == ["options", "cisc"]
+    told = re.findall(r"^(?:FAIL|pass)  \w+: ", done.stdout, re.M)
+    decided = [c for r in report.results.values() for c in r.checks if c.status != "inconclusive"]
+    assert len(told) == len(decided)
+    assert "limit is 0.05" not in done.stdout
+    assert "(ECE)" in cli("report", "run", "--verbose").stdout
+
+
+def test_the_command_for_what_was_not_tested_works(server, cli):
+    server.model = fake_models.everything()
+    report = voirdire.audit("options", model="fake", base_url=server.url, limit=6)
+    command = re.search(r"`voirdire (audit .*)`", first_page(report))[1]
+    assert cli(*shlex.split(command), "--limit", 6, "--out", "more").exit_code == 0
+    assert "not tested" not in first_page(voirdire.report("more"))
