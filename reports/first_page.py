@@ -111,7 +111,7 @@ class Page:
     def _told(self, room: Room) -> Iterator[Line]:
         advised, used = "", []
         for place, one in enumerate(self._problems[: room.told]):
-            fault, evidence = (_clipped(part, room.quoted, room.words) for part in one.told())
+            fault, evidence = (_clipped(part, room.quoted, room.words) for part in one.told)
             evidence = evidence if place < room.numbers else ""
             more = []
             fresh = [example for example in one.examples if example not in used]
@@ -126,7 +126,7 @@ class Page:
             yield Line(evidence, lead=fault + (":" if evidence else "."), more=more)
         if others := self._problems[room.told :]:
             lead = "Also:" if room.told else "Failed:"
-            faults = (within(_clipped(one.told()[0], room.quoted, room.words)) for one in others)
+            faults = (within(_clipped(one.told[0], room.quoted, room.words)) for one in others)
             yield Line(f"{few(list(faults), room.listed + 2, '; ')}.", lead=lead)
 
     def _measured(self, room: Room, said: str) -> Iterator[Line]:

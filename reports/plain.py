@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from voirdire.audits.base.result import Finding, Result
@@ -174,6 +175,7 @@ def has_jargon(sentence: str) -> bool:
     return any(term.lower() in _TERMS for term in _TERM.findall(ours))
 
 
+@lru_cache(1024)
 def plainly(sentence: str) -> str:
     """With each method's name put into words, also where it stands in the name of a metric."""
     return "".join(_plain_parts(sentence))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Example, Finding, Result, Unit
@@ -33,7 +34,7 @@ class Point:
     # What the check compares with, where that is no limit.
     against: str = ""
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The columns that it is about, where its words do not hold them already."""
         title = _CRITERION.sub("", self.finding.title) if self.criterion else self.finding.title
@@ -42,17 +43,17 @@ class Point:
             return [quoted(plainly(re.split(": | by ", title)[-1]))]
         return names
 
-    @property
+    @cached_property
     def criterion(self) -> str:
         """Where a judge grades on several, its checks' names and titles each end with one."""
         found = _CRITERION.search(self.finding.title) if "." in self.finding.name else None
         return quoted(found[1].strip("`")) if found and found[0] not in self.words.topic else ""
 
-    @property
+    @cached_property
     def topic(self) -> str:
         return topics([self])[0]
 
-    @property
+    @cached_property
     def unit(self) -> Unit:
         """Of the interval that decided it, which need not be its own metric's."""
         metrics = self.result.metrics
@@ -61,14 +62,15 @@ class Point:
         metric = own if own and own.estimate == self.finding.estimate else next(same, own)
         return metric.unit if metric else "share"
 
-    @property
+    @cached_property
     def measured(self) -> str:
         return shown(self.finding.estimate, self.unit) if self.finding.estimate else ""
 
-    @property
+    @cached_property
     def examples(self) -> list[Example]:
         return [one for one in self.result.examples if self.finding.name in one.checks]
 
+    @cached_property
     def told(self) -> tuple[str, str]:
         """What is wrong, and the number that shows it. Both come from the check's own message."""
         first, *rest = sentences(self.finding.message) or [""]
