@@ -24,7 +24,7 @@ def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Repor
     """
     settings = resolve(AnalyzeSettings, options)
     settings.refuse_gate()
-    named, folder = [_source(one) for one in data], run_folder(settings)
+    named, folder = [source_of(one) for one in data], run_folder(settings)
     with folder.locked(), fetched(named) as sources:
         outcome = analyze_sources(audit, sources, settings, folder)
         files = zip(named, outcome.manifest.files, strict=True)
@@ -47,7 +47,7 @@ async def analyze_async(audit: str, *data: Rows, **options: Unpack[AnalyzeOption
     return await asyncio.to_thread(analyze, audit, *data, **options)
 
 
-def _source(data: Any) -> Source | Address:
+def source_of(data: Any) -> Source | Address:
     if isinstance(address := addressed(data), Address):
         return address
     if isinstance(data, str | PathLike):

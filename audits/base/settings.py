@@ -28,7 +28,7 @@ class Analysis(ReplyForm, Priced):
         Option(
             "Break the results down by these columns' values.",
             "COLUMN",
-            audits="pairwise options templates cisc calibration cct decisions grading judge",
+            audits="pairwise options templates cisc calibration cct decisions grading judge rank",
             common=True,
             example=["topic"],
         ),
