@@ -8,7 +8,7 @@ from string import ascii_lowercase, ascii_uppercase
 from voirdire.data import nested
 from voirdire.data.accepted import accepted_answers, is_label_column, labels_in
 from voirdire.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
-from voirdire.data.logs.cases import name_answers
+from voirdire.data.logs.cases import each_question, name_answers
 from voirdire.data.ratings import by_case, labelled
 from voirdire.data.settings import Reading, Wording
 from voirdire.data.table import Table, cell_text
@@ -44,6 +44,7 @@ def questions(
     table: Table, settings: Reading, extra: Collection[str], *, asked: bool = True
 ) -> list[Item]:
     """`extra` names the columns that a template uses. Recorded questions are not `asked`."""
+    table = each_question(table) if asked else table
     ids, rows = item_ids(table), item_fields(table, ("question", "context"), extra)
     if "question" not in table.mapping and not settings.part(Wording).template:
         for header in _IMPLIED_QUESTIONS.keys() & table.columns.keys():

@@ -150,7 +150,7 @@ def headers(columns: Mapping[str, Sequence[object]]) -> list[Steps]:
     """The nested fields that have the name of a role."""
     found: list[Steps] = []
     for name, cells in columns.items():
-        if name in _ASKING and cells and isinstance(parsed(cells[0]), dict):
+        if name in (*_ASKING, "inputs", "outputs") and cells and isinstance(parsed(cells[0]), dict):
             cells = list(map(parsed, cells))
         if name not in _CLOSED:
             found += _named_within(cells, KNOWN_HEADERS - _VAGUE, _CLOSED, (name,))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from voirdire.data.items import item_fields, item_ids, pairs
-from voirdire.data.logs.cases import name_answers
+from voirdire.data.logs.cases import name_answers, with_cells
 from voirdire.data.ratings import by_case, labelled
 from voirdire.data.settings import Reading
 from voirdire.data.table import Table
@@ -78,7 +78,7 @@ def _on_scale(table: Table, texts: list[str], settings: Reading) -> list[str | N
 def single_cases(table: Table, settings: Reading, extra: Collection[str]) -> list[Item]:
     table.require("candidate")
     name_answers(table)
-    table = by_case(table, settings)
+    table = by_case(with_cells(table, "candidate", "had an error for an answer"), settings)
     items = [
         Item(key, {k: as_text(v) if k in _ROLES else v for k, v in fields.items()})
         for key, fields in zip(item_ids(table), item_fields(table, _ROLES, extra), strict=True)

@@ -49,7 +49,8 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
     parts = sheet.parts(analysis, len(each))
     add_bias(result, picks, parts, analysis.tolerance.position)
     least = analysis.tolerance.stability
-    add_steadiness(result, picks.changes, parts, "a rotation", least, picks.coverage)
+    if result.checks:  # In one order there is no pass to withhold.
+        add_steadiness(result, picks.changes, parts, "a rotation", least, picks.coverage)
     _add_consistency(result)
     _add_recall(result, picks)
     _add_debiasing(result, picks, right)

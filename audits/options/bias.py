@@ -13,7 +13,7 @@ from voirdire.audits.base.checks import Ruling, deciding, rule
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import Parts, surely_apart
 from voirdire.audits.base.layouts import widest_spread
-from voirdire.audits.base.result import Metric, Result
+from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.options.evidence import UNREAD, Picks
 from voirdire.stats import positions
 from voirdire.stats.estimate import Floats, undefined
@@ -21,6 +21,14 @@ from voirdire.stats.norms import z_against_rest
 from voirdire.stats.spread import largest
 
 _REMEDY = "Balance the positions of right answers in any benchmark, and debias the picks."
+_ONE_ORDER = Finding(
+    name="option_bias",
+    title="Option position",
+    message="Each question was asked in one order, so whether the order matters was not tested.",
+    advice="`voirdire audit options --data FILE` asks them in every rotation.",
+    brief="not tested",
+    untested=True,
+)
 
 
 def add_bias(result: Result, picks: Picks, parts: Parts, tolerance: float) -> None:
@@ -29,6 +37,9 @@ def add_bias(result: Result, picks: Picks, parts: Parts, tolerance: float) -> No
         "slot_preference": _pull(result, picks, tolerance),
         "position_gap": _gap(result, picks, parts, 2 * tolerance),
     }
+    if picks.planned == len(picks.shown) and not picks.lost:
+        result.findings.append(_ONE_ORDER)
+        return
     metric = deciding({name: ruling for name, (ruling, _) in found.items()})
     ruling, lead = found.pop(metric)
     message = " ".join([lead, *(rest for _, rest in found.values())])

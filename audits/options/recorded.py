@@ -65,7 +65,7 @@ def from_table(table: Table, settings: Recorded) -> Picks:
     counts = count_recorded(len(shown), len(showings), unread, "pick")
     if not any(choices):
         notes.append("The options' text is not given, so they are taken to turn in a cycle.")
-    if uneven := sum(not one.balanced for one in shown):
+    if len(showings) > len(shown) and (uneven := sum(not one.balanced for one in shown)):
         notes.append(
             f"In {counted(uneven, 'question')} the options do not visit their positions equally "
             "often. Those count for accuracy, but not for the figures on position."

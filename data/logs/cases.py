@@ -1,7 +1,6 @@
 """A log has a row an answer, so one question may stand on many: by model, turn and epoch."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 
 from voirdire.data.table import Table
@@ -22,7 +21,7 @@ def name_answers(table: Table) -> list[str] | None:
         return None
     if len(set(questions)) < len(questions):
         known = (table.texts(name) for name in _APART if name in table.columns)
-        varying = [texts for texts in known if len(set(texts)) > 1]
+        varying = [texts for texts in known if len(set(texts) - {""}) > 1]
         seen: Counter[str] = Counter()
         ids: list[object] = []
         for name in map("/".join, zip(questions, *varying, strict=True)):
@@ -59,12 +58,12 @@ def each_question(table: Table) -> Table:
     return table.firsts(sorted(rows.values(), key=min))
 
 
-def with_cells(table: Table, role: str, wanted: Callable[[object], bool], lacking: str) -> Table:
-    """Those rows of a log whose cell in this role is `wanted`. Any other table as it is."""
+def with_cells(table: Table, role: str, lacking: str) -> Table:
+    """Those rows of a log that have anything in this role. Any other table as it is."""
     column = table.find(role)
     if not table.log or not column or role in table.chosen:
         return table
-    rows = [row for row, cell in enumerate(table.columns[column]) if wanted(cell)]
+    rows = [row for row, cell in enumerate(table.columns[column]) if cell is not None]
     if len(rows) in (0, len(table)):
         return table
     table.notes.append(f"{counted(len(table) - len(rows), 'row')} {lacking} and went unused.")

@@ -32,7 +32,7 @@ class Format:
     marks: str
     # From one of its rows to ours: several where it holds several answers.
     read: Callable[[Row], Iterable[Row]]
-    # Its fields that could be mistaken for a role, or are replaced. None stands for all of them.
+    # Its fields that could be mistaken for a role, or are replaced. None: all but a label.
     reserved: str | None = None
     grades: tuple[int, int] | None = None
     # Its objects that hold the user's own fields, such as a sample's metadata.
@@ -68,7 +68,7 @@ def converted(table: Table, form: Format) -> Table | None:
         return None
     kept = trial.without_faults()
     log = replace(kept.take([n for n, some in enumerate(made) for _ in some]), whole=None)
-    own = {*names} - {_HUMAN} if form.reserved is None else form.reserved.split()
+    own = {*names} - {"label", _HUMAN} if form.reserved is None else form.reserved.split()
     reserved = {name for name in log.columns if log.steps(name)[0] in own}
     added = _add_columns(log, [one for some in made for one in some], reserved)
     log.headers = {k: h for k, h in log.headers.items() if k not in reserved}

@@ -58,7 +58,7 @@ def _read(row: Row) -> Iterator[Row]:
         "question": asked(row["input"]),
         "choices": choices or None,
         **_gold(row.get("target") or "", choices),
-        "completion": text or "",
+        "completion": text or (None if row.get("error") else ""),
         **sureness(text or "", first.get("logprobs"), choices),
         "correct": mark == 1 if mark in (0, 0.5, 1) else None,
         "judge": score.get("grader"),

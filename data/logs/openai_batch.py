@@ -30,7 +30,7 @@ def _result(row: Row) -> Iterator[Row]:
     body = (row["response"] or {"body": {}})["body"]
     request = {"question_id": row["custom_id"], "model": body.get("model") or row["model_asked"]}
     if error := row.get("error") or body.get("error"):
-        yield request | _said("") | {"error": error.get("message") or cell_text(error)}
+        yield request | {"judgment": "", "error": error.get("message") or cell_text(error)}
     elif "choices" not in body:  # The Responses API.
         messages = [one["content"] for one in body["output"] if one["type"] == "message"]
         yield request | _said("\n".join(map(words, messages)))

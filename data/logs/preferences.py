@@ -12,7 +12,16 @@ from voirdire.data.transcripts import as_text, is_conversation
 from voirdire.prompts.template import content_hash
 
 _TURN = re.compile(r"(?:\A|\n\n)(Human|Assistant): ?")
+_FLAGS = ("", "0", "1", "true", "false")
 _ROLES = {"Human": "user", "Assistant": "assistant"}
+
+
+def _no_flags(rows: Sequence[Row]) -> Row:
+    if all(
+        cell_text(row[name]).lower() in _FLAGS for row in rows for name in ("chosen", "rejected")
+    ):
+        raise ValueError
+    return {}
 
 
 def _read(row: Row) -> Iterator[Row]:
@@ -36,7 +45,7 @@ def _read(row: Row) -> Iterator[Row]:
 
 
 def _turns(cell: Any) -> list[Any]:
-    if cell is None or isinstance(cell, bool):
+    if cell is None:
         raise TypeError
     listed = parsed(cell)
     listed = [listed] if isinstance(listed, dict) else listed
@@ -65,5 +74,6 @@ FORMAT = Format(
     marks="chosen rejected",
     read=_read,
     reserved="chosen rejected label",
+    shared=_no_flags,
     notes=_notes,
 )

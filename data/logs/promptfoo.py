@@ -63,7 +63,7 @@ def _read(row: Row) -> Iterator[Row]:
         "question": _question(row["prompt"]["raw"]),
         "reference": _gold(values, asserted),
         "rubric": "\n".join(rubrics) or None,
-        "completion": "" if output is None else as_text(output),
+        "completion": None if output is None else as_text(output),
         "correct": None if error else row["success"],
         "grade": "" if error else grade,
         "reply": "\n".join(one.get("reason") or "" for one in judged) or None,

@@ -1,5 +1,6 @@
 """Which audits a log can serve as it was recorded, and how it is read for each."""
 
+import re
 from collections.abc import Callable
 
 from voirdire.data.logs.cases import name_paths, with_cells
@@ -8,6 +9,7 @@ from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.wording import enumerated, quoted
 
+_LIKE_A_LABEL = re.compile(r"label|human|rating|grade")
 _NEEDS: dict[str, tuple[str, Callable[[Table, bool], object]]] = {
     "pairwise": ("verdicts on pairs", lambda log, gold: log.find("verdict")),
     "grading": ("grades of single answers", lambda log, gold: _graded(log)),
@@ -56,15 +58,27 @@ def prepared(table: Table, audit: str, settings: Reading) -> Table:
             f"{_instead(table, served)}"
         )
     if audit == "grading":
+        if not (settings.gold or table.chosen.get("label") or table.find("label")):
+            table.notes += _label_notes(table)
         # A log's confidence is the graded model's. A batch's reply is a grade or an answer.
         unused = (
             ("confidence", "candidate") if table.find("grade") == "judgment" else ("confidence",)
         )
         table.chosen = dict.fromkeys(unused, "") | dict(table.chosen)
-        return with_cells(table, "grade", lambda cell: cell is not None, "had no judge")
+        return with_cells(table, "grade", "had no judge")
     if audit != "pairwise":
         name_paths(table)
     return table
+
+
+def _label_notes(log: Table) -> list[str]:
+    carried = sorted(log.log.carried if log.log else ())
+    paths = [log.headers[name] for name in carried if _LIKE_A_LABEL.search(name)]
+    return [
+        f"{quoted(path)} is not taken for a label. If it holds people's grades of the answers, "
+        f"pass it as `--column label=PATH`."
+        for path in paths[:3]
+    ]
 
 
 def _instead(log: Table, served: list[str]) -> str:
