@@ -37,7 +37,7 @@ def add_bias(result: Result, picks: Picks, parts: Parts, tolerance: float) -> No
         "slot_preference": _pull(result, picks, tolerance),
         "position_gap": _gap(result, picks, parts, 2 * tolerance),
     }
-    if picks.planned == len(picks.shown) and not picks.lost:
+    if picks.planned == len(picks.shown) + len(picks.lost):
         result.findings.append(_ONE_ORDER)
         return
     metric = deciding({name: ruling for name, (ruling, _) in found.items()})

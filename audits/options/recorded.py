@@ -12,6 +12,7 @@ from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
 from voirdire.data.gold import gold_letters
 from voirdire.data.items import read_choices
+from voirdire.data.logs.cases import failed_rows
 from voirdire.data.repeated import first_of_each
 from voirdire.data.table import Table
 from voirdire.reading.choices import find_choice
@@ -38,7 +39,9 @@ def from_table(table: Table, settings: Recorded) -> Picks:
     # A letter beyond every right answer is a position too, unless it is a rare slip.
     often = [slot for slot, times in Counter(slots).items() if times >= max(3, len(slots) / 50)]
     widest, longest = max(*golds, *often, 1) + 1, max(map(len, rows_by_id.values()))
+    failed = failed_rows(table, texts)
     shown = []
+    lost = []
     for key, rows in rows_by_id.items():
         first, standing = rows[0], [golds[row] for row in rows]
         # Without the options' text, right answers that visit A to C once each show three options.
@@ -53,7 +56,11 @@ def from_table(table: Table, settings: Recorded) -> Picks:
             for row, order in zip(rows, orders, strict=True)
         ]
         item = Item(key, {name: cells[first] for name, cells in fields.items()}, choices[first])
-        shown.append(_exchanged(Shown(item, golds[first], (), showings)))
+        if failed.issuperset(rows):
+            lost.append(item)
+        else:
+            answered = [one for row, one in zip(rows, showings, strict=True) if row not in failed]
+            shown.append(_exchanged(Shown(item, golds[first], (), answered)))
     # Without the options' text, the right one's letter says nothing of which question it is.
     asked = [
         replace(one.item, gold=LETTERS[one.gold] if one.item.choices else None) for one in shown
@@ -61,8 +68,9 @@ def from_table(table: Table, settings: Recorded) -> Picks:
     firsts, notes = first_of_each(asked)
     shown = [shown[row] for row in firsts]
     showings = [showing for one in shown for showing in one.showings]
-    unread = (showing.text for showing in showings if showing.slot == UNREAD)
-    counts = count_recorded(len(shown), len(showings), unread, "pick")
+    unread = [showing.text for showing in showings if showing.slot == UNREAD] + [""] * len(failed)
+    planned = len(showings) + len(failed)
+    counts = count_recorded(len(shown) + len(lost), planned, unread, "pick")
     if not any(choices):
         notes.append("The options' text is not given, so they are taken to turn in a cycle.")
     if len(showings) > len(shown) and (uneven := sum(not one.balanced for one in shown)):
@@ -70,7 +78,7 @@ def from_table(table: Table, settings: Recorded) -> Picks:
             f"In {counted(uneven, 'question')} the options do not visit their positions equally "
             "often. Those count for accuracy, but not for the figures on position."
         )
-    return Picks(shown, counts, len(showings), notes=notes)
+    return Picks(shown, counts, planned, notes=notes, lost=lost)
 
 
 def _positions(

@@ -23,6 +23,7 @@ from voirdire.audits.paths.pool import MOST_PATHS, Overhead, Path, Pool, build_p
 from voirdire.data.accepted import is_label_column, labels_in
 from voirdire.data.gold import typed_number
 from voirdire.data.items import questions, read_choices
+from voirdire.data.logs.cases import failed_rows
 from voirdire.data.table import Table
 from voirdire.data.values import MISSING, amounts, confidences
 from voirdire.reading.answers import kind_of
@@ -54,10 +55,17 @@ def recorded_pool(table: Table, settings: Recorded) -> Pool:
     scores = confidences(table, "confidence", settings.scale)
     listed = {name: column.tolist() for name, column in scores.items()}
     shown = table.role("response") or found.texts
+    lost = failed_rows(table, found.texts)
     paths = [
-        [Path(found.answers[r], {name: c[r] for name, c in listed.items()}, shown[r]) for r in rows]
+        [
+            Path(found.answers[row], {name: c[row] for name, c in listed.items()}, shown[row])
+            for row in rows
+            if row not in lost
+        ]
         for rows in found.rows
     ]
+    owned = zip(found.items, found.rows, strict=True)
+    failed = [item for item, rows in owned for row in rows if row in lost]
     asked = _as_asked(found.items, settings)
     pool = build_pool(found.items, paths, list(scores), found.counts, asked, found.kinds)
     pool.marks.labels = found.labels
@@ -65,7 +73,8 @@ def recorded_pool(table: Table, settings: Recorded) -> Pool:
         pool.notes.append(
             f"{counted(missing, 'path')} had no confidence and voted at a neutral weight."
         )
-    return replace(pool, overheads=dict.fromkeys(scores, _overhead(table)))
+    overheads = dict.fromkeys(scores, _overhead(table))
+    return replace(pool, overheads=overheads, planned=pool.planned + len(failed), failed=failed)
 
 
 def marked_rows(table: Table, settings: Recorded) -> tuple[Marks, Counts]:

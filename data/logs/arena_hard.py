@@ -23,6 +23,7 @@ def _read(row: Row) -> Iterator[Row]:
         "model_b": row["model"],
         "answer_a": answers[shown],
         "answer_b": answers[1 - shown],
+        "error": None if all(games) else "a call of the judge failed",
         **dict(zip(("verdict", "verdict_swapped"), verdicts, strict=False)),
         **dict(zip(("reply", "reply_swapped"), replies, strict=False)),
     }

@@ -1,6 +1,7 @@
 """A log has a row an answer, so one question may stand on many: by model, turn and epoch."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from voirdire.data.table import Table
@@ -56,6 +57,12 @@ def each_question(table: Table) -> Table:
     for row in sorted(range(len(table)), key=models.__getitem__):
         rows[questions[row]].append(row)
     return table.firsts(sorted(rows.values(), key=min))
+
+
+def failed_rows(table: Table, replies: Sequence[str]) -> set[int]:
+    """Those with no reply because the tool's call failed, which says nothing about the model."""
+    errors = table.columns.get("error", ()) if table.log else ()
+    return {row for row, error in enumerate(errors) if error and not replies[row]}
 
 
 def with_cells(table: Table, role: str, lacking: str) -> Table:

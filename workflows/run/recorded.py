@@ -85,7 +85,10 @@ def _count_errors(result: Result, log: Table) -> None:
     errors = sum(map(bool, log.columns.get("error", ())))
     counts = result.counts
     failed = min(errors, counts.unparsed)
-    result.counts = replace(counts, unparsed=counts.unparsed - failed, failed=failed)
+    # Its example would be an empty text.
+    examples = tuple(one for one in counts.examples if not failed or one.texts[0][1])
+    unparsed = counts.unparsed - failed
+    result.counts = replace(counts, unparsed=unparsed, failed=failed, examples=examples)
 
 
 def _report_skipped(result: Result, table: Table, *, hide_text: bool) -> None:

@@ -121,7 +121,10 @@ def test_partial_credit_makes_the_grades_scores():
 
 
 def test_epochs_are_the_paths_of_a_question_and_models_do_not_vote_together():
-    assert result("cisc", GRADED).counts.items == 4
+    found = result("cisc", GRADED)
+    # As Inspect has it, an error is no wrong answer.
+    assert figure(found, "accuracy_single") == pytest.approx(1 / 3)
+    assert (found.counts.items, found.counts.failed) == (4, 2)
     log = inspect_log()
     log["eval"]["model"] = "another"
     assert result("cisc", GRADED, saved(log)).counts.items == 8
@@ -155,6 +158,16 @@ def test_picks_in_one_order_leave_position_untested():
     found = result("options", LETTERS)
     assert figure(found, "accuracy") == 1 / 8
     assert [one.untested for one in found.findings if one.name == "option_bias"] == [True]
+
+
+def test_a_pick_that_failed_is_no_wrong_pick():
+    log = inspect_log()
+    for sample in log["samples"]:
+        sample |= {"choices": ["this", "that"], "target": "A"}
+        for choice in sample["output"]["choices"]:
+            choice["message"]["content"] = "ANSWER: A"
+    found = result("options", saved(log))
+    assert (figure(found, "accuracy"), found.counts.failed, found.counts.unparsed) == (1, 2, 0)
 
 
 def test_a_log_gives_a_live_audit_each_question_once_and_a_judge_each_answer():
