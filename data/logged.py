@@ -11,7 +11,7 @@ class Log:
     # The tool's own fields. None is taken for a role unless the user names it: a tool's `score`
     # or `preference` is no label, whatever it is called.
     reserved: frozenset[str]
-    # The columns made of the user's own fields within those, such as a sample's metadata.
+    # The user's own columns, such as those made of a sample's metadata.
     carried: frozenset[str] = frozenset()
     # Its scale, as `--grades` would give it, where that is not pass and fail.
     grades: tuple[int, int] | Literal["0.0-1.0"] | None = None

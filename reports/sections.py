@@ -31,7 +31,7 @@ _CAUSES = {
     "unparsed": "held no readable answer",
     "refused": "were refusals",
     "truncated": "ran into the token limit (raise `--max-tokens`)",
-    "failed": "failed at the server (resuming retries them)",
+    "failed": "failed at the server (resuming a live run retries them)",
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from voirdire.data.logs.format import Format, Row
 from voirdire.data.table import cell_text
+from voirdire.data.values import MISSING
 from voirdire.prompts.template import content_hash
 
 
@@ -24,7 +25,8 @@ def _read(row: Row) -> Iterator[Row]:
 
 
 def _chance_of_first(preference: object) -> float | None:
-    number = float(cell_text(preference) or -1)
+    text = cell_text(preference).lower().replace(",", ".")
+    number = -1 if text in MISSING else float(text)
     if number == -1:
         return None
     if number == 0:  # A draw, in its first releases.

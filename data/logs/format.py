@@ -17,6 +17,7 @@ from typing import Any
 
 from voirdire.data.logged import Log
 from voirdire.data.table import Table
+from voirdire.wording import quoted
 
 Row = dict[str, Any]
 
@@ -62,8 +63,11 @@ def converted(table: Table, form: Format) -> Table | None:
         try:
             made.append(list(form.read(row)))
             sound.append(row)
-        except _MISSHAPEN:
-            trial.reject(number, f"this is not a row of {form.kind}.")
+        except _MISSHAPEN as error:
+            fault = "a field is missing or holds something else"
+            if isinstance(error, KeyError):
+                fault = f"there is no field {quoted(error.args[0])}"
+            trial.reject(number, f"the file is read as {form.kind}, but in this row {fault}.")
     if not any(made):
         return None
     kept = trial.without_faults()
@@ -75,7 +79,8 @@ def converted(table: Table, form: Format) -> Table | None:
     log.headers = {name: name for name in added} | log.headers
     carried = _carry(log, form.carries.split())
     reserved = (reserved - set(added)) | (carried - {_HUMAN})
-    log.log = Log(form.kind, frozenset(reserved), frozenset(carried), form.grades)
+    users = frozenset(log.headers.keys() - added)
+    log.log = Log(form.kind, frozenset(reserved), users, form.grades)
     log.notes = [*log.notes, *form.notes(sound)]
     return log
 

@@ -20,7 +20,9 @@ _OPTION = re.compile(r"\(?[A-Z][.)] ?(.*)")
 def _whole(rows: Sequence[Row]) -> Row:
     first = rows[0]
     metrics = first["metrics"] if isinstance(first.get("metrics"), list) else _USUAL_METRICS
-    metric = next((name for name in metrics if isinstance(first.get(name), int | float)), None)
+    # BLEU and the like have a list for each sample, and a number only for them all.
+    scored = (name for name in metrics if any(isinstance(r.get(name), int | float) for r in rows))
+    metric = next(scored, None)
     task = _FILE.match(first["file"])
     return {
         "task": task and task[1],
@@ -43,7 +45,8 @@ def _read(row: Row) -> Iterator[Row]:
         return
     requests = row["arguments"]
     if isinstance(requests, dict):
-        requests = [list(request.values()) for request in requests.values()]
+        listed = (requests[f"gen_args_{n}"] for n in range(len(requests)))
+        requests = [(request["arg_0"], request.get("arg_1")) for request in listed]
     score = row.get(row["metric"])
     case = {"question_id": row["doc_id"], "task": row["task"], "question": _asked(requests[0][0])}
     scored = {"grade": score, "correct": score if row["marks"] else None}
@@ -65,7 +68,7 @@ def _asked(prompt: str) -> str:
 
 
 def _picked(row: Row, requests: Sequence[Sequence[Any]]) -> Row:
-    """The likeliest option is the pick, as for `acc`. Its share of the likelihood is its odds."""
+    """The likeliest option is the pick, as for `acc`. Its share of them all is the confidence."""
     # For mutual information, each option is scored again with no prompt.
     requests = [request for request in requests if request[0]] or requests
     logs = [float(one[0]) for one in row["filtered_resps"][: len(requests)]]

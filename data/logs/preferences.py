@@ -35,7 +35,7 @@ def _read(row: Row) -> Iterator[Row]:
     # By the texts alone, so that a pair keeps its order when other rows come and go.
     first = int(content_hash("\n".join(texts)), 16) % 2
     yield {
-        "question": _text(earlier) if earlier else None,
+        "question": _text(earlier) if earlier else row.get("prompt"),
         "model_a": models[first],
         "model_b": models[1 - first],
         "answer_a": texts[first],

@@ -56,9 +56,10 @@ def _read(row: Row) -> Iterator[Row]:
     grade = row["success"] if human is None else all(automatic)
     if row["judged"]:
         grade = all(one["pass"] for one in judged) if judged else None
+    # `testIdx` differs between the repeats of a test.
+    written = json.dumps([values, test.get("assert")], sort_keys=True)
     yield {
-        # `testIdx` differs between the repeats of a test.
-        "question_id": values.get("id") or content_hash(json.dumps([values, test.get("assert")])),
+        "question_id": values.get("id") or content_hash(written),
         "model": _system(row),
         "question": _question(row["prompt"]["raw"]),
         "reference": _gold(values, asserted),

@@ -98,8 +98,9 @@ def test_nothing_that_a_tool_wrote_is_taken_for_a_label(log):
 
 def test_labels_in_a_samples_metadata_are_read_by_name_or_by_path():
     log = inspect_log()
+    log["samples"] = [sample for sample in log["samples"] if sample["scores"]]
     for sample in log["samples"]:
-        said = sample["scores"].get("model_graded_qa", {}).get("value")
+        said = sample["scores"]["model_graded_qa"]["value"]
         sample["metadata"] |= {"human_label": said == "C", "against": said != "C"}
     assert figure(result("grading", saved(log)), "accuracy") == 1
     other = result("grading", saved(log), column={"label": "metadata.against"})
@@ -254,7 +255,7 @@ def test_lm_evals_repeats_are_paths_and_its_filters_do_not_double_them():
 def test_a_misshapen_row_of_a_log_is_a_bad_row(jsonl):
     rows = lines(CLOZE)
     rows[2]["filtered_resps"] = None
-    with pytest.raises(InputError, match="line 3: this is not a row of lm-eval"):
+    with pytest.raises(InputError, match="line 3: the file is read as lm-eval"):
         result("calibration", jsonl(rows))
     assert result("calibration", jsonl(rows), skip_bad_rows=True).counts.calls == 7
 
