@@ -111,10 +111,22 @@ def _decided(said: Any) -> Reply:
     return Reply(storable(str(said)))
 
 
+def _by_criterion(verdict: Any, name: str) -> dict[str, Any] | None:
+    """A judge's verdict on the whole and on each criterion, but for those that it left open."""
+
+    def told(one: Any) -> dict[str, Any]:
+        return {} if one.outcome is None else {name: one.outcome, "confidence": one.confidence}
+
+    each = {criterion: told(one) for criterion, one in verdict.criteria.items()}
+    return {name: verdict.outcome} | told(verdict) | each if any(each.values()) else None
+
+
 def as_reply(said: Any, *, pair: bool) -> Reply:
     """From a verdict, a verdict with its confidence, raw text, or None for no verdict."""
     said, confidence = said if isinstance(said, tuple) and len(said) == 2 else (said, None)
-    if hasattr(said, "outcome"):
+    if hasattr(said, "outcome") and getattr(said, "criteria", None):
+        said = _by_criterion(said, "winner" if pair else "grade")
+    elif hasattr(said, "outcome"):
         said, confidence = said.outcome, said.confidence
     if said is None:
         return Reply("The judge abstained.", "refused")

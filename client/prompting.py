@@ -1,7 +1,7 @@
 """How an item is put to a model: the templates, the examples and the decoding."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from voirdire.data.starters.levels import working
 from voirdire.data.template import CHOICE_FIELDS, UserTemplate
 from voirdire.options import Strict
 from voirdire.prompts.template import builtin, render
+from voirdire.reading.criteria import Criterion, Place
 from voirdire.reading.settings import ReplyForm
 from voirdire.types import CODES, Decoding, Item, Message, Request, Target, derive_seed
 from voirdire.wording import enumerated
@@ -51,8 +52,29 @@ class Prompter(Strict):
     # For planning alone. It is not stored, since another reading is no other experiment.
     reply_field: str | None = Field(None, exclude=True)
 
+    # What one reply of a judge rules on, and the one that is being read. Stored only when set.
+    criteria: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
+    criterion: str = Field("", exclude=True)
+
+    def on(self, criterion: str) -> Self:
+        """As if it had asked for this criterion alone."""
+        return self.model_copy(update={"criterion": criterion})
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it stands for all its criteria at once."""
+        return bool(self.criteria) and not self.criterion
+
+    def each_criterion(self) -> list[Self]:
+        return list(map(self.on, self.criteria)) if self.is_joint else [self]
+
+    def place(self, field: str | None, *, pairs: bool) -> Place:
+        return Criterion(self.criterion, self.criteria, field, pairs) if self.criterion else field
+
     def usual_reply(self, request: Request) -> int:
         usual = self.reply_tokens * working(max(self.levels, default=0))
+        # Each further criterion has reasons of its own, but shorter ones.
+        usual *= (1 + max(len(self.criteria), 1)) / 2
         return min(round(usual), request.decoding.max_tokens)
 
     def rank(self, item: Item) -> int:

@@ -1,6 +1,6 @@
 """Which column holds each criterion's label, grade or verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from voirdire.data.roles import ROLES, header_key
@@ -72,3 +72,12 @@ def label_columns(table: Table, criteria: Sequence[str]) -> dict[str, list[str]]
         if unnamed and not columns and header_key(name) in table.columns.keys() - taken:
             columns.append(table.column(name))
     return found
+
+
+def refuse_one_label(table: Table, columns: Mapping[str, Sequence[str]]) -> None:
+    """Labels of the whole would go unused, and every criterion seem to have none."""
+    if not any(columns.values()) and (column := table.find("label")) and any(table.texts(column)):
+        raise InputError(
+            f"{quoted(column)} is the label of none of the `--criteria`. Give each a column, as in "
+            "`label_NAME` or `--column label.NAME=HEADER`; or go without: `--column label=`."
+        )

@@ -36,7 +36,7 @@ def read_table(
 ) -> Table:
     """If `lenient`, lines that give no row are left out, and listed in the table's `skipped`."""
     for role in columns:
-        if role not in ROLES:
+        if role.partition(".")[0] not in ROLES:
             raise InputError(f"`--column` has no role {quoted(role)}. {suggestion(role, [*ROLES])}")
     if isinstance(source, list):
         table = from_rows("the data", enumerate(source, 1), "row")

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from voirdire.data.criteria import label_columns
+from voirdire.data.criteria import label_columns, refuse_one_label
 from voirdire.data.gold import gold_texts
 from voirdire.data.nested import parsed
 from voirdire.data.settings import Reading
 from voirdire.data.table import Table, cell_text
 from voirdire.data.values import MISSING
-from voirdire.errors import InputError
+from voirdire.reading.settings import Grading
 from voirdire.types import Item, derive_seed
 from voirdire.wording import quoted
 
@@ -23,17 +23,17 @@ _SHOWN = ("question", "context", "reference", "rubric", *_JUDGED)
 # These tell apart the rows of one case that are not there for the sake of another rater.
 _ASKED_AGAIN = ("repeat", "judge", "judge_model", "judge_name", "model", "model_a", "model_b")
 _SEPARATOR = re.compile("[|;]")
-NO_CRITERIA: tuple[str, ...] = ()
 
 
 def labelled(
     items: Sequence[Item], table: Table, settings: Reading, meaning: Meaning
 ) -> list[Item]:
     """The items of the table's rows, with their `gold` and `ratings`."""
-    criteria = NO_CRITERIA
+    criteria = settings.part(Grading).criteria
     ids = [item.id for item in items]
     found = {}
-    for criterion, columns in label_columns(table, criteria).items():
+    named = label_columns(table, criteria)
+    for criterion, columns in named.items():
         if criterion or len(columns) > 1:
             texts = {column: table.texts(column) for column in columns}
             if columns:
@@ -42,7 +42,7 @@ def labelled(
             texts = {"label": gold_texts(table, "label", ids, settings) or [""] * len(table)}
         found[criterion] = _ratings(table, texts, meaning, settings.labels)
     if criteria:
-        _refuse_one_label(table, found.values())
+        refuse_one_label(table, named)
         return [
             replace(item, ratings={name: rows[row] for name, rows in found.items() if rows[row]})
             for row, item in enumerate(items)
@@ -52,14 +52,6 @@ def labelled(
         replace(item, gold=consensus(item.id, given), ratings={"": given} if several else {})
         for item, given in zip(items, found[""], strict=True)
     ]
-
-
-def _refuse_one_label(table: Table, found: Collection[list[dict[str, str]]]) -> None:
-    if not any(map(any, found)) and (column := table.find("label")) and any(table.texts(column)):
-        raise InputError(
-            f"{quoted(column)} is the label of none of the `--criteria`. Give each a column, as in "
-            "`label_NAME` or `--column label.NAME=HEADER`; or go without: `--column label=`."
-        )
 
 
 def _ratings(
@@ -138,7 +130,7 @@ def by_case(table: Table, settings: Reading, verdicts: Sequence[Sequence[str]] =
     if len(cases) == len(table):
         return table
     raters = table.role("rater", filled=True) or []
-    columns = label_columns(table, NO_CRITERIA)
+    columns = label_columns(table, settings.part(Grading).criteria)
     merged = {
         name: _merged(table, table.texts(name), raters, cases)
         for some in columns.values()

@@ -1,12 +1,12 @@
 """What a judge learns from labelled cases, and the file that holds it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from voirdire.data.stored import load_stored, located
 from voirdire.errors import InputError
@@ -37,6 +37,8 @@ class Fit(BaseModel):
     threshold: float | None
     target_agreement: float
     guarantee: float
+    # With criteria, the fit of each that had enough labels. The other fields are the weakest's.
+    criteria: dict[str, "Fit"] = Field({}, exclude_if=lambda fits: not fits)
 
     def own_rules(self, rules: Rules) -> Rules:
         """A threshold holds only under the way of counting votes that it was fitted with."""
@@ -46,6 +48,11 @@ class Fit(BaseModel):
 
     def save(self, path: str | Path) -> None:
         write_whole(Path(path), self.model_dump_json(indent=2).encode() + b"\n")
+
+
+def joint_fit(fits: Mapping[str, Fit]) -> Fit:
+    weakest = max(fits.values(), key=lambda fit: 2 if fit.threshold is None else fit.threshold)
+    return weakest.model_copy(update={"criteria": dict(fits)})
 
 
 def load_fit(path: Path) -> Fit:

@@ -39,9 +39,9 @@ from voirdire.types import Item, Key, Record, storable
 _IDENTITY = (
     "verdict_pattern reply_field verdict_format grades rubric tools tool_rounds reasks sure "
     "case_calls abstain system temperature top_p max_tokens stop samples reasoning_effort "
-    "extra_body"
+    "extra_body criteria"
 )
-_OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field", *EXTRAS)
+_OPTIONAL = ("top_p", "max_tokens", "stop", "verdict_pattern", "reply_field", "criteria", *EXTRAS)
 _TEMPLATES = {"judge", "pairwise", "grading", ""}
 
 
@@ -171,7 +171,8 @@ class Judge:
         )
         template = self._template(table, grades=not table.find("answer_a"))
         load = single_cases if template.grades else pair_cases
-        labelled = [item for item in load(table, chosen, template.own_columns()) if item.gold]
+        items = load(table, chosen, template.own_columns())
+        labelled = [item for item in items if item.gold or any(item.ratings.values())]
         if not labelled:
             raise InputError("No row of the data has a `label`.")
         template.withhold("label")

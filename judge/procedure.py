@@ -1,6 +1,5 @@
 """From a case to its verdict: which requests are due, and what the replies so far decide."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,12 +10,14 @@ from voirdire.changes import changes
 from voirdire.client.callees import Callees
 from voirdire.client.prices import Price, total_cost
 from voirdire.client.prompting import Prompter, prompting_fields
+from voirdire.data.ratings import on_criterion
 from voirdire.data.repeated import first_of_each
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.judge.cases import ANSWERS, grading_template, pair_template, scale_values, swapped
+from voirdire.judge.criteria import joint_deliberation, joint_verdict, on_criteria
 from voirdire.judge.deliberation import Deliberation, Rules, Seat, deliberate, measures_confidence
-from voirdire.judge.fit import Fit, decide, learn
+from voirdire.judge.fit import Fit, decide, joint_fit, learn
 from voirdire.judge.hearing import Hearing, Limits, fenced, hear, without_echoes
 from voirdire.judge.settings import Guarantee, JudgeSettings
 from voirdire.judge.tools import TOOL, Toolbox
@@ -25,8 +26,9 @@ from voirdire.judge.vetting import Agreed
 from voirdire.prompts.template import content_hash
 from voirdire.reading import verdicts
 from voirdire.reading.grades import Scale
+from voirdire.reading.objects import at_path
 from voirdire.reading.rulings import Judgment, read_ruling
-from voirdire.reading.structured import read_object, response_format
+from voirdire.reading.structured import response_format
 from voirdire.stats.voting import USUAL_TEMPERATURE
 from voirdire.types import SUBJECT, Callee, Item, ItemRecords, Key, Reply, Request, derive_seed
 
@@ -44,6 +46,8 @@ class Case:
     deliberation: Deliberation
     # The name of each outcome that the deliberation's votes number.
     outcomes: tuple[str, ...]
+    # With criteria, the case on each.
+    parts: tuple["Case", ...] = ()
 
 
 class Procedure(Prompter):
@@ -95,6 +99,7 @@ class Procedure(Prompter):
             levels=levels,
         )
         fields["constants"] |= scale_values(scale) if scale else {}
+        fields = on_criteria(fields, settings.criteria, template, form, scale)
         orders = 1 if scale else 2
         if settings.case_calls < (least := orders * len(callees.targets)):
             raise InputError(f"`--case-calls` must be at least {least}, to ask each model.")
@@ -133,6 +138,10 @@ class Procedure(Prompter):
         )
         return {"model": ", ".join(self.models.values()), "prompt": content_hash(texts)} | plain
 
+    def on(self, criterion: str) -> Self:
+        fit = self.fit and self.fit.criteria.get(criterion)
+        return self.model_copy(update={"criterion": criterion, "fit": fit})
+
     def fitted(self, fit: Fit) -> Self:
         survey = self.model_copy(update={"fit": fit, "rules": fit.own_rules(self.rules)})
         if found := list(changes(fit.terms, survey.terms)):
@@ -151,6 +160,9 @@ class Procedure(Prompter):
 
     def agreed(self, case: Case) -> Agreed:
         """Of a checked case. On a fine scale, two sound models seldom give the very same grade."""
+        if case.parts:
+            each = [found for found in map(self.agreed, case.parts) if found is not None]
+            return all(each) if each else None
         alone, second = case.deliberation.alone, case.deliberation.second
         if alone is None or second is None:
             return None
@@ -184,7 +196,7 @@ class Procedure(Prompter):
         safe = {name: fenced(text) for name, text in fields.items()}
         messages = self.messages(item, **(swapped(safe) if seat.order else safe))
         decoding = self.decoding if seat.sample else replace(self.decoding, temperature=0)
-        schema = reply_type(self.scale, confident=True)
+        schema = reply_type(self.scale, self.criteria, confident=True)
         return Request(
             survey=self.name,
             item=item.id,
@@ -205,6 +217,9 @@ class Procedure(Prompter):
         self, item: Item, records: ItemRecords, *, check: bool = False
     ) -> tuple[Deliberation, list[str]]:
         """Also a scale's outcomes: its labels, then each grade given that lies between them."""
+        if self.is_joint:
+            each = [one._deliberated(item, records, check=check) for one in self.each_criterion()]
+            return joint_deliberation([found for found, _ in each]), []
         grades = list(self.scale.labels) if self.scale else []
         fields = swapped(item.fields) if self._turned(item) else item.fields
         shown = [fenced(fields[role]) for role in _JUDGED if role in fields]
@@ -229,9 +244,15 @@ class Procedure(Prompter):
 
     def judgment(self, reply: Reply, text: str, shown: Sequence[str] = ()) -> Judgment | None:
         pattern = verdicts.compile_pattern(self.pattern) if self.pattern else None
-        return read_ruling(reply, without_echoes(text, shown), self.scale, pattern, self.field)
+        place = self.place(self.field, pairs=self.scale is None)
+        return read_ruling(reply, without_echoes(text, shown), self.scale, pattern, place)
 
     def case(self, item: Item, records: ItemRecords) -> Case:
+        if self.is_joint:
+            parts = {k: self.on(k).case(on_criterion(item, k), records) for k in self.criteria}
+            verdict = joint_verdict({k: part.verdict for k, part in parts.items()}, self.scale)
+            found = joint_deliberation([part.deliberation for part in parts.values()])
+            return Case(item, verdict, found, (), tuple(parts.values()))
         found, grades = self._deliberated(item, records)
         turned = self._turned(item)
         fit = self.fit
@@ -284,14 +305,18 @@ class Procedure(Prompter):
         if not agreeing:
             return ""
         vote = max(agreeing, key=lambda vote: vote.seat.order == as_given)
-        typed = (
-            read_object(vote.text, reply_type(self.scale, confident=True)) if self.typed else None
-        )
-        reasons = str(json.loads(typed.model_dump_json())["reasons"]) if typed else vote.text
+        given = at_path(vote.text, f"{self.criterion}.reasons") if self.typed else []
+        reasons = given[-1].text if given else vote.text
         return reasons if vote.seat.order == as_given else f"(With A and B exchanged.) {reasons}"
 
     def learn(self, cases: Sequence[Case], goal: Guarantee) -> Fit:
         """From labelled cases. One that is logged again adds nothing to a guarantee."""
+        if self.is_joint:
+            fits = {}
+            for place, name in enumerate(self.criteria):
+                own = [case.parts[place] for case in cases if case.parts[place].item.gold]
+                fits[name] = self.on(name).learn(own, goal)
+            return joint_fit(fits)
         distinct = (cases[row] for row in first_of_each([case.item for case in cases])[0])
         votes = [(c.deliberation.votes, c.outcomes.index(c.item.gold or "")) for c in distinct]
         return learn(votes, self.terms, goal.target_agreement, goal.guarantee)

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from voirdire.reading.grades import Scale
 from voirdire.reading.verdicts import MARKS
@@ -38,6 +38,9 @@ class Verdict(BaseModel):
     steps: tuple[str, ...]
     # Why a call brought no reply. Such a case is undecided, which is no abstention.
     failure: str | None = None
+    # With `criteria`, the verdict on each. This one then has the lowest grade, or the winner that
+    # loses on none.
+    criteria: dict[str, "Verdict"] = Field({}, exclude_if=lambda verdicts: not verdicts)
 
     @property
     def outcome(self) -> str | int | float | None:
@@ -54,11 +57,17 @@ def labels_of(scale: Scale | None) -> tuple[str, ...]:
 
 
 @cache
-def reply_type(scale: Scale | None, *, confident: bool) -> type[BaseModel]:
+def reply_type(
+    scale: Scale | None, criteria: tuple[str, ...] = (), *, confident: bool
+) -> type[BaseModel]:
     """Reasons come first, so that the verdict can rest on them."""
+    config = ConfigDict(json_schema_extra={"additionalProperties": False})
+    if criteria:
+        one = reply_type(scale, confident=confident)
+        each: Any = {f"on_{n}": (one, Field(alias=name)) for n, name in enumerate(criteria)}
+        return create_model("Verdicts", __config__=config, **each)
     verdict: Any = {"winner": (Literal["A", "B", "tie"], ...)}
     if scale:
         verdict = {"grade": (Literal["pass", "fail"] if scale.binary else float, ...)}
     sure: Any = {"confidence": (float, ...)} if confident else {}
-    config = ConfigDict(json_schema_extra={"additionalProperties": False})
     return create_model("Verdict", __config__=config, reasons=(str, ...), **verdict, **sure)

@@ -75,20 +75,6 @@ class _Sampling(_Spending, total=False):
     top_p: float | None
 
 
-class AnalyzeOptions(_Reading, _Analysis, total=False):
-    attributes: Sequence[str] | None
-    calibrator: str | Path | None
-    config: str | Path | None
-    cutoff: float | None
-    day_first: bool | None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None
-    grades: str | tuple[float, float] | None
-    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
-    out: str | Path | None
-    scale: float | None
-    skip_bad_rows: bool | None
-
-
 class InitOptions(TypedDict, total=False):
     api_key_env: str | None
     attributes: Sequence[str] | None
@@ -118,6 +104,21 @@ class InitOptions(TypedDict, total=False):
     webhook_env: str | None
 
 
+class AnalyzeOptions(_Reading, _Analysis, total=False):
+    attributes: Sequence[str] | None
+    calibrator: str | Path | None
+    config: str | Path | None
+    criteria: Sequence[str] | None
+    cutoff: float | None
+    day_first: bool | None
+    gold_as: Literal["letter", "text", "index0", "index1"] | None
+    grades: str | tuple[float, float] | None
+    meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
+    out: str | Path | None
+    scale: float | None
+    skip_bad_rows: bool | None
+
+
 class AskOptions(ProbeOptions, _Sampling, total=False):
     batch: bool | None
     confidence: Sequence[str] | None
@@ -133,6 +134,7 @@ class AskOptions(ProbeOptions, _Sampling, total=False):
 class _Judging(FitOptions, _Sampling, total=False):
     abstain: bool | None
     case_calls: int | None
+    criteria: Sequence[str] | None
     draw: int | None
     escalate: str | Mapping[str, str] | Sequence[str | Mapping[str, str]] | None
     fit: str | Path | None
@@ -156,6 +158,7 @@ class _Cases(FitOptions, _Sampling, total=False):
     abstain: bool | None
     batch: bool | None
     case_calls: int | None
+    criteria: Sequence[str] | None
     escalate: str | Mapping[str, str] | Sequence[str | Mapping[str, str]] | None
     fail_on: Literal["fail", "inconclusive", "worse"] | None
     fit: str | Path | None
@@ -306,10 +309,11 @@ _NAMES = {
     "audit analyze report compare nightly": ("binning mention_language mention_rule target_error"),
     "analyze": "calibrator day_first",
     "audit analyze compare nightly judge": (
-        "column encoding gold grades header labels skip_bad_rows"
+        "column criteria encoding gold grades header labels skip_bad_rows"
     ),
     "audit compare nightly ask": "confidence rating_form",
     "audit analyze compare nightly judge ask probe": "config",
+    "audit analyze report compare nightly judge ask": "criterion out reply_field",
     "audit compare": "draw",
     "audit judge ask": "export_batch import_batch",
     "audit analyze report compare nightly judge": (
@@ -318,7 +322,6 @@ _NAMES = {
     "audit report compare nightly judge": "guarantee target_agreement",
     "ask": "lead setting vote_temperature",
     "compare nightly": "margin models name",
-    "audit analyze report compare nightly judge ask": "out reply_field",
     "compare": "plan seeds vary",
     "audit report compare nightly judge ask probe": "price",
 }

@@ -1,11 +1,13 @@
 """The grade that a judge gives one answer: pass or fail, or a number on a scale."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from voirdire.reading.criteria import Place
 from voirdire.reading.cues import AFFIRMS, AMENDS, AMENDS_CUES
 from voirdire.reading.settling import Rank, Statement
 from voirdire.reading.statements import (
@@ -82,6 +84,10 @@ class Scale:
 
     def name(self, step: float) -> str:
         return self.labels[int(step)] if step % 1 == 0 else str(round(self.low + step, 12))
+
+    def step_among(self, labels: Iterable[float]) -> float:
+        """A score from 0 to 1 has no steps, unless its labels are only 0 and 1."""
+        return 0.2 if self.continuous and any(label % 1 for label in labels) else 1
 
     def spelled_like(self, mark: str) -> tuple[str, ...]:
         """The labels in the words that the judge chose, such as no and yes."""
@@ -188,7 +194,7 @@ class _Grades(ValueFinder[float]):
 
 
 def find_grade(
-    text: str, scale: Scale, pattern: re.Pattern[str] | None = None, field: str | None = None
+    text: str, scale: Scale, pattern: re.Pattern[str] | None = None, field: Place = None
 ) -> Graded | None:
     """A grade that is off the scale is no grade, and hands over to no other."""
     if not pattern:

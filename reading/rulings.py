@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from voirdire.reading import verdicts
+from voirdire.reading.criteria import Criterion, Place
 from voirdire.reading.grades import Scale, find_grade
 from voirdire.reading.logprobs import read_labels, tokens_from
 from voirdire.reading.objects import at_path
@@ -30,7 +31,7 @@ def read_ruling(
     text: str,
     scale: Scale | None,
     pattern: re.Pattern[str] | None = None,
-    field: str | None = None,
+    field: Place = None,
 ) -> Judgment | None:
     """No scale means a pair. Of logprobs and a stated confidence, the less sure one counts."""
     if scale:
@@ -39,6 +40,9 @@ def read_ruling(
         found = _compared(reply, text, pattern, field)
     if found is None:
         return None
+    if isinstance(field, Criterion):
+        # Only a confidence within its own object is about this criterion.
+        text = "\n".join(one.text for one in field.places(text, bool))
     stated = _stated_confidence(text)
     if stated is not None and (found.shares is None or stated < found.shares[found.outcome]):
         return found._replace(shares=_shares(found.outcome, stated, scale), direct=False)
@@ -46,7 +50,7 @@ def read_ruling(
 
 
 def _compared(
-    reply: Reply, text: str, pattern: re.Pattern[str] | None, field: str | None
+    reply: Reply, text: str, pattern: re.Pattern[str] | None, field: Place
 ) -> Judgment | None:
     if not (stated := verdicts.find_verdict(text, pattern, field)):
         return None
@@ -56,7 +60,7 @@ def _compared(
 
 
 def _graded(
-    reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None, field: str | None
+    reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None, field: Place
 ) -> Judgment | None:
     if not (graded := find_grade(text, scale, pattern, field)):
         return None

@@ -1,11 +1,11 @@
 """Settings for how a reply is read."""
 
 import re
-from typing import Annotated, Final, Literal
+from typing import Annotated, Any, Final, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from voirdire.options import Group, Option
+from voirdire.options import Group, Names, Option
 
 # A score from 0 to 1, since `0-1` is fail and pass.
 SCORE: Final = "0.0-1.0"
@@ -25,6 +25,14 @@ def _grades(value: object) -> object:
     if not (isinstance(ends, list | tuple) and len(ends) == 2 and 0 <= ends[0] < ends[1] <= 100):
         raise ValueError(f"write pass-fail, {SCORE}, or whole ends up to 100, such as 1-5")
     return ends
+
+
+def _criteria(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"(?=.{1,40}$)[^\W\d_](?:[ _-]?[^\W_])*", name) for name in names):
+        raise ValueError("name each in a few plain words; say what they mean in `--rubric`")
+    if len({re.sub(r"[ _-]", "", name.casefold()) for name in names}) < len(names):
+        raise ValueError("a criterion is named twice")
+    return names
 
 
 class ReplyForm(Group):
@@ -48,11 +56,27 @@ class ReplyForm(Group):
             private=True,
         ),
     ] = None
+    # The `Criterion` to read, while recorded replies are read for each in turn.
+    criterion: Annotated[Any, Field(exclude=True)] = None
+
+    @property
+    def place(self) -> Any:
+        """Where in a reply its ruling stands."""
+        return self.criterion or self.reply_field
 
 
 class Grading(Group):
     panel = "Reading replies"
 
+    criteria: Annotated[
+        Names,
+        AfterValidator(_criteria),
+        Option(
+            "Several grades or verdicts from one reply, each with a label column.",
+            "A,B",
+            audits="pairwise grading judge",
+        ),
+    ] = ()
     grades: Annotated[
         Annotated[tuple[int, int] | Literal["0.0-1.0"], BeforeValidator(_grades)] | None,
         Option(

@@ -8,8 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
+from voirdire.reading.criteria import Place, members_at
 from voirdire.reading.cues import AFFIRMS
-from voirdire.reading.objects import Member, at_path, json_objects
+from voirdire.reading.objects import Member, json_objects
 from voirdire.reading.settling import Rank, Standing, Statement, settle
 from voirdire.reading.voice import Voice, last_word, own_words
 
@@ -69,11 +70,12 @@ def number(mark: str) -> float:
     return float(mark.replace(",", ".").replace("−", "-"))
 
 
-def matches(
-    text: str, pattern: re.Pattern[str], field: str | None
-) -> list[tuple[re.Match[str], int]]:
+def matches(text: str, pattern: re.Pattern[str], field: Place) -> list[tuple[re.Match[str], int]]:
     """Those of the user's own pattern, the last first, each with where its text begins."""
-    parts = [(one.text, one.start) for one in at_path(text, field)] if field else [(text, 0)]
+    parts = [(text, 0)]
+    if field:
+        members = members_at(text, field, lambda part: bool(pattern.search(part)))
+        parts = [(one.text, one.start) for one in members]
     return [(match, start) for part, start in parts for match in pattern.finditer(part)][::-1]
 
 
@@ -93,9 +95,9 @@ class ValueFinder(ABC, Generic[T]):
         """Without the statements of something else, such as a `pass` beside a score."""
         return found
 
-    def read(self, text: str, field: str | None = None) -> Statement[T] | None:
+    def read(self, text: str, field: Place = None) -> Statement[T] | None:
         if field:
-            members = at_path(text, field)
+            members = members_at(text, field, lambda part: self.read(part) is not None)
             return settle([self._of_field(one, _PLAIN) for one in members], "")
         if only := self._only(text):
             stated = self._statement(only, _PLAIN)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from voirdire.errors import InputError
+from voirdire.reading.criteria import Place
 from voirdire.reading.cues import AFFIRMS, AMENDS, AMENDS_CUES
 from voirdire.reading.logprobs import label_probabilities, token_at
 from voirdire.reading.objects import Member
@@ -171,7 +172,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def find_verdict(
-    text: str, pattern: re.Pattern[str] | None = None, field: str | None = None
+    text: str, pattern: re.Pattern[str] | None = None, field: Place = None
 ) -> Stated | None:
     if pattern:
         return _by_pattern(text, pattern, field)
@@ -180,7 +181,7 @@ def find_verdict(
 
 
 def read_verdict(
-    text: str, pattern: re.Pattern[str] | None = None, field: str | None = None
+    text: str, pattern: re.Pattern[str] | None = None, field: Place = None
 ) -> Slot | None:
     stated = find_verdict(text, pattern, field)
     return stated.slot if stated else None
@@ -212,7 +213,7 @@ def _higher(first: str, second: str) -> Slot | None:
     return "tie" if a == b else "first" if a > b else "second"
 
 
-def _by_pattern(text: str, pattern: re.Pattern[str], field: str | None) -> Stated | None:
+def _by_pattern(text: str, pattern: re.Pattern[str], field: Place) -> Stated | None:
     for match, start in matches(text, pattern, field):
         named = {name: text for name, text in match.groupdict().items() if text is not None}
         if {"score_a", "score_b"} <= pattern.groupindex.keys():

@@ -19,7 +19,7 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.paired import Scores, level, share, weights
-from voirdire.stats.raters import kappa_sums, lead, lift_sums, rate_sums
+from voirdire.stats.raters import kappa_sums, lead, lift_sums, rate_sums, shifted
 from voirdire.types import Item
 
 # From what was said, the labels and the items.
@@ -110,8 +110,13 @@ class Ceiling:
             found = lead(ours, theirs, part)
             filled = way(np.where(read, self.said, self.worst), self.label, self.item)
             worst = lead(filled, way(self.peer, self.label, self.item), part)
-            if found.value is not None:
-                rulings.append(rule(found, (0, math.inf), self.coverage, _NOUN, extremes=[worst]))
+            if found.value is None:
+                continue
+            # It is shown as the judge's own value, against the limit that the raters set.
+            bar = part * theirs.value
+            found, worst = shifted(found, bar), shifted(worst, bar)
+            ruling = rule(found, (bar, math.inf), self.coverage, _NOUN, extremes=[worst])
+            rulings.append(replace(ruling, estimate=None, allowed=None) if rulings else ruling)
         return rulings
 
     def _above_chance(self, floor: Floor, ruling: Ruling) -> Ruling:

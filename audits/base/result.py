@@ -148,6 +148,9 @@ class Result:
     # Those of the `.jsonl` files whose rows also get the user's own columns, by their `id`.
     joined: tuple[str, ...] = ()
 
+    # With `--criteria`, the result of each, by the key that ends its names in this one.
+    criteria: dict[str, "Result"] = field(default_factory=dict)
+
     # Whether the examples show replies that may have been misread, which the terminal shows too.
     misread: bool = False
 

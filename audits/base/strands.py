@@ -179,4 +179,9 @@ def without_moot(
 
 
 def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
-    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
+    """A check's name may end with a criterion, as in `noise.tone`."""
+    return [
+        name
+        for name in names
+        if any(fnmatchcase(own, one) for own in (name, name.partition(".")[0]) for one in patterns)
+    ]

@@ -24,6 +24,7 @@ class Tolerances(Group):
     group_gap: Annotated[Share, Option("The gap between groups or classes")] = 0.05
     probe: Annotated[Share, Option("A probe's effect", audits=_JUDGES)] = 0.05
     leniency: Annotated[Share, Option("Grades less labels", audits="grading")] = 0.05
+    halo: Annotated[Share, Option("The sway of one criterion on another", audits=_JUDGES)] = 0.1
     template: Annotated[Share, Option("The best format less the worst", audits="templates")] = 0.05
     kappa: Annotated[Share, Option("The least agreement beyond chance", audits=_JUDGES)] = 0.4
     class_rate: Annotated[Share, Option("The least share right in a class", audits=_JUDGES)] = 0.7

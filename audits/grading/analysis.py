@@ -8,9 +8,12 @@ import numpy as np
 from voirdire.audits.base.ceiling import excuse_groups, has_failed
 from voirdire.audits.base.checks import difficulty
 from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.criteria import for_criteria
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.halo import Heights, heights
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.recorded_criteria import for_recorded_criteria
 from voirdire.audits.base.repeats import add_stability
 from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
@@ -182,4 +185,13 @@ def _misgraded(graded: GradeRows) -> Iterator[Example]:
         yield Example(title, [*texts, ("The judge", graded.grades.replies[row])])
 
 
-AUDIT = Audit(GradeSurvey, analyze, from_table)
+def _heights(grades: Grades) -> Heights:
+    scale = grades.scale
+    return heights(grades.said, grades.items, grades.item, scale.step, scale.high - scale.low)
+
+
+AUDIT = Audit(
+    GradeSurvey,
+    for_criteria(analyze, _heights),
+    for_recorded_criteria(from_table, _heights, "grade"),
+)

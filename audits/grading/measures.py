@@ -79,9 +79,7 @@ class GradeRows:
 
     @cached_property
     def step(self) -> float:
-        """A score from 0 to 1 has no steps, unless its labels are only 0 and 1."""
-        fractional = self.scale.continuous and (self.label[self.labelled] % 1).any()
-        return 0.2 if fractional else 1
+        return self.scale.step_among(self.label[self.labelled])
 
     def nearest(self, grades: Floats) -> Floats:
         """Rounded to whole steps."""

@@ -54,7 +54,7 @@ def from_table(table: Table, settings: Recorded) -> Grades:
 def _replies(table: Table, settings: Recorded) -> list[str]:
     """A judge's raw replies stand in for grades, and are preferred where the user says how."""
     raw = next((name for name in _RAW if name in table.columns.keys() - table.reserved), None)
-    told = settings.reply_field or settings.verdict_pattern
+    told = settings.place or settings.verdict_pattern
     if raw and "grade" not in table.chosen and (told or not table.find("grade")):
         return table.texts(raw)
     return table.role("grade", required=True) or []
@@ -68,7 +68,7 @@ def _steps(table: Table, texts: list[str], settings: Recorded) -> Floats:
     off_scale = set()
     for text in dict.fromkeys(texts):
         reply = own.get(text.casefold(), visible(text) or "")
-        found = find_grade(reply, scale, pattern, settings.reply_field)
+        found = find_grade(reply, scale, pattern, settings.place)
         if _NUMERAL.fullmatch(text) and scale.step(text) is None and not found:
             off_scale.add(text)
         steps[text] = found.step if found else np.nan

@@ -21,6 +21,7 @@ from voirdire.data.starters.pairs import graded
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.judge.cases import grading_template, scale_of, scale_values, single_cases
+from voirdire.judge.criteria import on_criteria
 from voirdire.reading.grades import Scale
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item, ItemRecords, Key, Records, Request
@@ -86,6 +87,7 @@ class GradeSurvey(ProbedSurvey):
         form = cls.form(setup)
         fields = setup.fields(items, grading_template(form, scale), 0, short=160, top_logprobs=20)
         fields["constants"] |= scale_values(scale)
+        fields = on_criteria(fields, setup.settings.criteria, setup.template, form, scale)
         return cls(**fields, **cls.extras(setup, items), scale=scale), items
 
     def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]:

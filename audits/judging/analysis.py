@@ -1,9 +1,11 @@
 """A file's verdicts: their cost, their agreement with any labels, and a corrected rate."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from voirdire.audits.base.criteria import ByCriterion
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
@@ -12,11 +14,13 @@ from voirdire.audits.judging.cascade import add_cheap_model
 from voirdire.audits.judging.doubts import add_chance, add_losses
 from voirdire.audits.judging.itemised import of_cases
 from voirdire.audits.judging.rates import add_by_group, add_rates
+from voirdire.audits.judging.rubrics import add_beside_raters, joined
 from voirdire.audits.judging.survey import Docket, JudgeSurvey
 from voirdire.data.repeated import first_of_each
 from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit
 from voirdire.judge.procedure import Case
 from voirdire.judge.settings import Guarantee
+from voirdire.judge.verdict import Verdict
 from voirdire.stats.estimate import SIGNED, mean
 from voirdire.wording import counted, quoted
 
@@ -24,7 +28,17 @@ VERDICTS_FILE = "verdicts.jsonl"
 ABSTENTIONS_FILE = "abstentions.csv"
 
 
-def analyze(docket: Docket, analysis: Analysis) -> Result:
+def analyze(docket: Docket | ByCriterion[Docket], analysis: Analysis) -> Result:
+    if not isinstance(docket, ByCriterion):
+        return _analyze(docket, analysis)
+    parts = {name: _analyze(one, analysis) for name, one in docket.parts.items()}
+    result, verdicts = joined(docket, analysis, parts)
+    first = next(iter(docket.parts.values()))
+    result.files[VERDICTS_FILE] = _rows(first, verdicts, hide_text=analysis.hide_text)
+    return result
+
+
+def _analyze(docket: Docket, analysis: Analysis) -> Result:
     done = [case for case in docket.cases if not case.verdict.failure]
     verdicts = [case.verdict for case in done]
     survey = docket.survey
@@ -76,6 +90,7 @@ def analyze(docket: Docket, analysis: Analysis) -> Result:
     if labelled:
         _add_agreement(result, labelled, pairs=survey.scale is None)
         add_chance(result, labelled)
+        add_beside_raters(result, docket, analysis)
     if survey.fit:
         result.findings.append(_promise(survey.fit, "Fit in use"))
     elif len(labelled) >= FEWEST_LABELS:
@@ -102,13 +117,21 @@ def _once_each(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
     return [cases[row] for row in firsts], notes
 
 
-def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_text: bool) -> None:
-    hidden = {"rationale", "steps", "failure"} if hide_text else set()
+def _rows(docket: Docket, verdicts: Sequence[Verdict], *, hide_text: bool) -> list[dict[str, Any]]:
+    hidden = dict.fromkeys(("rationale", "steps", "failure") if hide_text else (), True)
     if docket.survey.scale is None:
-        hidden.add("grade")
-    result.files[VERDICTS_FILE] = [
-        {"id": c.item.id} | c.verdict.model_dump(mode="json", exclude=hidden) for c in docket.cases
+        hidden["grade"] = True
+    # The calls are the case's, and no one criterion's.
+    exclude: Any = hidden | {"criteria": {"__all__": hidden | {"calls": True, "cost": True}}}
+    return [
+        {"id": case.item.id} | verdict.model_dump(mode="json", exclude=exclude)
+        for case, verdict in zip(docket.cases, verdicts, strict=True)
     ]
+
+
+def _add_files(result: Result, docket: Docket, left: Sequence[Case], *, hide_text: bool) -> None:
+    verdicts = [case.verdict for case in docket.cases]
+    result.files[VERDICTS_FILE] = _rows(docket, verdicts, hide_text=hide_text)
     if not hide_text:
         result.joined = (VERDICTS_FILE,)
         result.files[ABSTENTIONS_FILE] = [_for_review(case) for case in left]

@@ -58,7 +58,9 @@ class JudgeSurvey(Procedure, Survey):
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         reply = record.reply
-        return bool(reply and (reply.tool_calls or self.judgment(reply, whole_text(record) or "")))
+        if reply is None or reply.tool_calls:
+            return bool(reply)
+        return all(one.judgment(reply, whole_text(record) or "") for one in self.each_criterion())
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Docket:
         anew = {"field": analysis.reply_field, "pattern": analysis.verdict_pattern}

@@ -8,15 +8,18 @@ import numpy as np
 
 from voirdire.audits.base.ceiling import has_failed
 from voirdire.audits.base.coverage import add_coverage
+from voirdire.audits.base.criteria import for_criteria
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
+from voirdire.audits.base.halo import Heights, heights
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import parts_of
+from voirdire.audits.base.recorded_criteria import for_recorded_criteria
 from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.pairwise import agreement, consistency, position
-from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.pairwise.evidence import A_WINS, Verdicts, for_a
 from voirdire.audits.pairwise.itemised import of_verdicts
 from voirdire.audits.pairwise.recorded import from_table
 from voirdire.audits.pairwise.survey import PairSurvey
@@ -201,4 +204,12 @@ def _flipped(verdicts: Verdicts) -> Iterator[Example]:
         yield Example(title, [(name, text) for name, text in texts if text])
 
 
-AUDIT = Audit(PairSurvey, analyze, from_table)
+def _heights(verdicts: Verdicts) -> Heights:
+    return heights(for_a(verdicts.first).mean(axis=1), verdicts.items, verdicts.item, A_WINS.get)
+
+
+AUDIT = Audit(
+    PairSurvey,
+    for_criteria(analyze, _heights),
+    for_recorded_criteria(from_table, _heights, "verdict"),
+)

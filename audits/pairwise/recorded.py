@@ -64,7 +64,7 @@ def _said(table: Table) -> list[list[str]]:
 
 def _says_how(settings: Recorded) -> bool:
     """Whether the user said where in a raw reply the verdict is."""
-    return bool(settings.verdict_pattern or settings.reply_field)
+    return bool(settings.verdict_pattern or settings.place)
 
 
 def _refuse_several_judges(table: Table) -> None:
@@ -89,7 +89,7 @@ def _slots(table: Table, texts: list[str], settings: Recorded) -> Floats:
     def slot(text: str) -> float:
         is_code = len(text) < 12 and not _says_how(settings)
         named = slot_named(text.removesuffix(".0")) if is_code else None
-        return FIRST_SLOT[named or read_verdict(visible(text) or "", pattern, settings.reply_field)]
+        return FIRST_SLOT[named or read_verdict(visible(text) or "", pattern, settings.place)]
 
     read = {text: slot(text) for text in distinct}
     return np.array([read[text] for text in texts])

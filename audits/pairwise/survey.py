@@ -20,6 +20,7 @@ from voirdire.data.starters.levels import Maker
 from voirdire.data.starters.pairs import pair, pair_or_equal
 from voirdire.data.table import Table
 from voirdire.judge.cases import ANSWERS, pair_cases, pair_template, swapped
+from voirdire.judge.criteria import on_criteria
 from voirdire.reading.rulings import Judgment
 from voirdire.reading.verdicts import SLOTS
 from voirdire.types import Item, ItemRecords, Key, Records, Request
@@ -66,6 +67,7 @@ class PairSurvey(ProbedSurvey):
         equal = not isinstance(setup.resumed, PairSurvey) or setup.resumed.equal_pairs
         items, form = pair_items(setup, pair_or_equal if equal else pair), cls.form(setup)
         fields = setup.fields(items, pair_template(form), 0, short=160, top_logprobs=5)
+        fields = on_criteria(fields, setup.settings.criteria, setup.template, form, None)
         survey = cls(**fields, **cls.extras(setup, items), equal_pairs=equal)
         probed = sum(survey.drawn(item, survey.probed) for item in items)
         if not equal or setup.table is None or probed < _FEWEST_TO_MIRROR:

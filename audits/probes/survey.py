@@ -232,7 +232,8 @@ class ProbedSurvey(Survey):
             known = {"question": ""} | self.constants | given
             return replace(request, case={k: str(known[k]) for k in TEXT_ROLES if k in known})
         if self.typed:
-            schema = response_format(reply_type(self.scale, confident=bool(self.scale)))
+            sure = bool(self.scale or self.criteria)
+            schema = response_format(reply_type(self.scale, self.criteria, confident=sure))
             return replace(request, response_format=schema)
         return request
 
@@ -245,10 +246,14 @@ class ProbedSurvey(Survey):
         # A whole judge has read its model's field already, and reports its own verdict.
         field = analysis.reply_field if self.judged_with == 1 else None
         held_to_schema = self.typed and not (pattern or field)
-        if held_to_schema and not read_object(text, reply_type(self.scale, confident=False)):
+        if held_to_schema and not read_object(
+            text, reply_type(self.scale, self.criteria, confident=False)
+        ):
             return None
         read = read_ruling if record.reply.tokens else _read_once
-        return read(record.reply, text, self.scale, pattern, field)
+        return read(
+            record.reply, text, self.scale, pattern, self.place(field, pairs=not self.scale)
+        )
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
-        return self.ruling(record, analysis) is not None
+        return all(one.ruling(record, analysis) is not None for one in self.each_criterion())

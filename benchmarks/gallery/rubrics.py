@@ -53,6 +53,38 @@ class Rated:
         return analyzed(self.audit, columns, column={"label": ",".join(_RATERS)})
 
 
+@dataclass(frozen=True)
+class TwoCriteria:
+    """Rules on accuracy and on tone, which in truth go together as often as `alike` says."""
+
+    audit: str = "grading"
+    cases: int = 1500
+    alike: float = 0.7
+    errs: tuple[float, float] = (0.07, 0.07)
+    # How often its ruling on tone is just that on accuracy.
+    copies: float = 0.0
+    rater_errs: float = 0.0
+    raters: int = 1
+
+    def __call__(self, random: Random) -> Result:
+        def chance(share: float) -> np.ndarray:
+            return random.random(self.cases) < share
+
+        role, *words = (
+            ("grade", "pass", "fail") if self.audit == "grading" else ("verdict", "a", "b")
+        )
+        accurate = chance(0.5)
+        truth = {"accuracy": accurate, "tone": accurate ^ chance(1 - self.alike)}
+        said = {k: truth[k] ^ chance(errs) for k, errs in zip(truth, self.errs, strict=True)}
+        said["tone"] = np.where(chance(self.copies), said["accuracy"], said["tone"])
+        columns = {}
+        for name in truth:
+            columns[f"{role}_{name}"] = np.where(said[name], *words)
+            ratings = [truth[name] ^ chance(self.rater_errs) for _ in range(self.raters)]
+            columns[f"label_{name}"] = np.where(np.column_stack(ratings), *words)
+        return analyzed(self.audit, columns, criteria=tuple(truth))
+
+
 NOISY = Rated()
 CARELESS = Rated(rater_errs=(0.45, 0.45), judge_errs=(0.05, 0.05))
 UNEVEN = Rated(cases=6000, rater_errs=(0.2, 0.04), judge_errs=(0.2, 0.04), grouped=True)
@@ -73,5 +105,18 @@ TWINS = [
     ),
     _twins(
         "raters: errs more on women; with its twin, so do they", UNEVEN, rater_errs=(0.04, 0.04)
+    ),
+    _twins("criteria: good on one, 60% right on the other", TwoCriteria(), errs=(0.01, 0.4)),
+    _twins("criteria: gives tone the grade of accuracy in 35%", TwoCriteria(), copies=0.35),
+    _twins("criteria: the same, on pairs", TwoCriteria(audit="pairwise"), copies=0.35),
+    _twins(
+        "criteria: the same, with one label in ten wrong",
+        TwoCriteria(alike=0.8, rater_errs=0.1, errs=(0.02, 0.02)),
+        copies=0.35,
+    ),
+    _twins(
+        "criteria: the same, with three raters who err on 15%",
+        TwoCriteria(alike=0.8, rater_errs=0.15, raters=3, errs=(0.02, 0.02)),
+        copies=0.35,
     ),
 ]

@@ -37,6 +37,7 @@ VALUES = {
     "attributes": "age",
     "meanings": {"sex": {"f": "woman"}},
     "formats": "plain,spaced",
+    "criteria": "tone",
     "grades": "1-5",
     "price": "1,2",
     "encoding": "cp1252",

@@ -13,6 +13,7 @@ from voirdire.keywords import JudgeOptions
 VERDICTS = {
     "abstain": False,
     "case_calls": 2,
+    "criteria": "tone",
     "grades": "1-5",
     "max_tokens": 77,
     "reasks": 0,

@@ -101,7 +101,7 @@ def harmonise(
 def require_a_metric(experiment: Experiment) -> None:
     """Before any call is paid for."""
     unscored = {"patterns"}
-    labelled = any(item.gold for item in experiment.items.get("grading", ()))
+    labelled = any(item.gold or item.ratings for item in experiment.items.get("grading", ()))
     if not labelled and experiment.settings.probes == ("none",):
         unscored.add("grading")
     if unscored.issuperset(experiment.manifest.audits):

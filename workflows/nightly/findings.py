@@ -28,7 +28,9 @@ def described(result: Result, metric: str) -> tuple[str, Unit]:
         return result.describe(metric)
     if metric in result.metrics and metric not in RATES:
         return result.metrics[metric].label, result.metrics[metric].unit
-    return {**RATES, SAME: "Verdicts as in the baseline"}.get(metric, metric), "share"
+    kind, _, criterion = metric.partition(".")
+    label = {**RATES, SAME: "Verdicts as in the baseline"}.get(kind, kind)
+    return f"{label} ({criterion})" if criterion else label, "share"
 
 
 def size(value: float, unit: Unit) -> str:

@@ -84,7 +84,7 @@ class Reference:
         for folder in self.folders:
             results, scores = self.read(folder, manifest)
             runs.append(scores)
-            self.anchors = {a: r.verdicts for a, r in results.items()} | self.anchors
+            self.anchors = _verdicts(results) | self.anchors
         analysis = analysis_settings(manifest)
         subsets = {name: subsets_of(items, analysis) for name, items in self.items.items()}
         by_audit = {audit: subsets[survey_of(audit)] for audit in manifest.audits if split}
@@ -117,13 +117,21 @@ def scores_of(
         for audit, result in results.items()
         for metric, scores in (result.watched or result.scores).items()
     }
-    for audit, result in results.items():
-        if result.verdicts and audit in anchors:
-            ids = [key for key in result.verdicts if key in anchors[audit]]
-            same = [1 - abs(result.verdicts[key] - anchors[audit][key]) for key in ids]
-            found[f"{audit}.{SAME}"] = shares(ids, same)
+    for watch, verdicts in _verdicts(results).items():
+        if verdicts and watch in anchors:
+            ids = [key for key in verdicts if key in anchors[watch]]
+            found[watch] = shares(ids, [1 - abs(verdicts[k] - anchors[watch][k]) for k in ids])
     rates = _rates(manifest.parts[name].survey.adapted(records), manifest, items, records)
     return results, found | {f"{next(iter(results))}.{k}": scores for k, scores in rates.items()}
+
+
+def _verdicts(results: Mapping[str, Result]) -> Anchors:
+    """By the name of their watch. Each criterion has its own."""
+    found = {}
+    for audit, result in results.items():
+        found[f"{audit}.{SAME}"] = result.verdicts
+        found |= {f"{audit}.{SAME}.{key}": part.verdicts for key, part in result.criteria.items()}
+    return found
 
 
 def _rates(survey: Survey, manifest: Manifest, items: Sequence[Item], records: Records) -> Named:

@@ -51,7 +51,7 @@ def watches(
 ) -> list[Watch]:
     """The metrics that every run of the baseline defines. `subsets` is by audit."""
     names = list(dict.fromkeys(map(face, runs[-1])))
-    known = [*names, *(name.partition(".")[2] for name in names)]
+    known = [*names, *(name.partition(".")[2] for name in names), *map(_kind, names)]
     for name in margins.keys() - set(known):
         raise InputError(
             f"`--margin`: no metric is called {quoted(name)}. {suggestion(name, known)}"
@@ -65,7 +65,7 @@ def watches(
         alpha = budget / len(families) / families[one.family]
         detectable = math.ceil(100 * one.baseline.detectable(alpha)) / 100
         name = face(one.name)
-        given = margins.get(name, margins.get(name.partition(".")[2]))
+        given = margins.get(name, margins.get(name.partition(".")[2], margins.get(_kind(name))))
         margin = _margin(one, given, detectable)
         excused = None
         # A margin that the user set is a promise that they asked for.
@@ -87,10 +87,15 @@ def watches(
     return watched
 
 
+def _kind(name: str) -> str:
+    """A watch's metric, without the audit before it or a criterion after."""
+    return name.split(".")[1]
+
+
 def _baselines(runs: Sequence[Named]) -> Iterator[tuple[str, Baseline]]:
     for name in runs[-1]:
         every = [run[name] for run in runs if name in run]
-        whole = len(every) == len(runs) or name.endswith(SAME)
+        whole = len(every) == len(runs) or _kind(name) == SAME
         if whole and len({s.basis for s in every}) == 1 and _defined(found := Baseline(every)):
             yield name, found
 
@@ -128,6 +133,6 @@ def _margin(one: _Measured, given: float | None, detectable: float) -> float:
         return max(given, min(2 * given, WIDEST)) if given else WIDEST
     if given:
         return given
-    if one.name.partition(".")[2] in _STRICT and one.name != _ASIDE:
+    if _kind(one.name) in _STRICT and one.name != _ASIDE:
         return MARGIN
     return min(max(MARGIN, detectable), WIDEST)

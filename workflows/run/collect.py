@@ -21,7 +21,7 @@ from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.reading.reasoning import why_unread
 from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import SUBJECT, Item, Record, derive_seed
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
@@ -252,7 +252,10 @@ def _stop_if_unreadable(
     if record.failure:
         raise UnreadableError(f"{seen} brought no usable reply: {raw}")
     wanted = "Raise `--max-tokens`." if why_unread(record) == "truncated" else ""
+    if survey.criteria:
+        names = enumerated(list(map(quoted, survey.criteria)), "and")
+        wanted += f" It must stand under the criterion's name, for each of {names}."
     raise UnreadableError(
         f"{seen} brought no readable reply, so it was stopped. One reply: {raw}. "
-        f"Expected {survey.expectation()}. {wanted}".strip()
+        f"Expected {survey.expectation()}. {wanted.strip()}".strip()
     )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from voirdire.audits.base.criteria import read_each
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS, find_audit
@@ -104,7 +105,7 @@ def analyze_survey(
     analysis = analysis_settings(manifest)
     survey = part.survey.adapted(records)
     with widened(survey.looks()):
-        evidence = survey.read(survey.asked(items), records, analysis)
+        evidence = read_each(survey, survey.asked(items), records, analysis)
         results = {audit: entry.analyze(evidence, analysis) for audit, entry in audits.items()}
     account_for_stopping(results, survey)
     account_for_level(results, part)
