@@ -44,7 +44,7 @@ def draw(chart: Chart) -> bytes:
     fonts = ["DejaVu Sans", *(() if names.isascii() else _wide_fonts())]
     # A dollar sign in a group's name is text, not mathematics.
     with _ONE_AT_A_TIME, matplotlib.rc_context({"text.parse_math": False, "font.family": fonts}):
-        figure = Figure(dpi=110)
+        figure = Figure(dpi=140)
         (_limits if chart.style == "limits" else _plotted)(figure, chart)
         image = BytesIO()
         with warnings.catch_warnings():
@@ -55,7 +55,7 @@ def draw(chart: Chart) -> bytes:
 
 def _plotted(figure: "Figure", chart: Chart) -> None:
     height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style in _ACROSS else 4
-    figure.set(size_inches=(6.8, height), layout_engine="tight")
+    figure.set(size_inches=(6.8, height), dpi=110, layout_engine="tight")
     axes = figure.add_subplot()
     for index, series in enumerate(chart.series):
         _PLOTS[chart.style](axes, chart, series, index)
@@ -85,31 +85,32 @@ def _limits(figure: "Figure", chart: Chart) -> None:
     """Laid out by hand, which is several times as quick as having many labels fitted."""
     rows = len(chart.categories)
     top, bottom = -2.6, rows + 0.9
-    figure.set_size_inches(6.8, 0.225 * (bottom - top))
+    # Narrow, so that its words can be read on a phone.
+    figure.set_size_inches(5.7, 0.19 * (bottom - top))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 100), ylim=(bottom, top))
     axes.axis("off")
 
     def at(off: float | None) -> float:
         """Even up to the limit, and ever closer beyond it, so that any value has a place."""
         off = math.nan if off is None else off
-        return 43 + 11 * (off if off <= 1 else 3 - 2 / math.sqrt(off))
+        return 47 + 9 * (off if off <= 1 else 3 - 2 / math.sqrt(off))
 
     def write(x: float, y: float, text: str, **style: Any) -> None:
-        axes.text(x, y, text, **{"size": 9, "va": "center"} | style)
+        axes.text(x, y, text, **{"size": 8.5, "va": "center"} | style)
 
     axes.fill_between([at(0) - 1, at(1)], -0.5, rows - 0.5, color="#e7f4ee", linewidth=0)
-    axes.fill_between([at(1), 76], -0.5, rows - 0.5, color="#fcefe7", linewidth=0)
+    axes.fill_between([at(1), 74], -0.5, rows - 0.5, color="#fcefe7", linewidth=0)
     axes.vlines(at(1), -0.5, rows - 0.5, color="#444444", linewidth=1)
-    write(0.5, -1.9, chart.title, size=11, weight="bold")
+    write(0.5, -1.9, chart.title, size=10, weight="bold")
     heads = (
         (at(0) - 1, "within"),
         (at(1) + 1, "past the limit"),
-        (77, "Measured"),
-        (88.5, "Limit"),
+        (75, "Measured"),
+        (87, "Limit"),
     )
     for x, head in heads:
-        write(x, -0.95, head, color="#555555", size=8.5)
-    write(0.5, rows + 0.25, chart.x_label, color="#555555", size=8.5)
+        write(x, -0.95, head, color="#555555", size=8)
+    write(0.5, rows + 0.25, chart.x_label, color="#555555", size=8)
     for series, (colour, sign) in zip(chart.series, _VERDICTS, strict=True):
         ends = [[at(getattr(y, part)) for y in series.y] for part in ("low", "high", "value")]
         axes.hlines(series.x, ends[0], ends[1], color=colour, linewidth=3, alpha=0.55)
@@ -118,8 +119,8 @@ def _limits(figure: "Figure", chart: Chart) -> None:
             measured, limit = chart.table.rows[row]
             write(0.5, row, sign, color=colour, weight="bold", family="DejaVu Sans")
             write(3, row, _label(chart.categories[row], 38))
-            write(77, row, measured or series.label.lower(), size=8.5)
-            write(88.5, row, limit, color="#555555", size=8)
+            write(75, row, measured or series.label.lower(), size=8)
+            write(87, row, limit, color="#555555", size=7.5)
 
 
 @cache
@@ -138,7 +139,8 @@ def _frame(axes: "Axes", chart: Chart) -> None:
     names = [_label(name) for name in chart.categories]
     shares = axes.xaxis if chart.style in _ACROSS else axes.yaxis
     if chart.y_unit == "share":
-        shares.set_major_formatter(PercentFormatter(1))
+        shares.set_major_formatter(PercentFormatter(1, decimals=0))
+    shares.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     shares.grid(color="#e6e6e6")
     if chart.style == "effects":
         axes.axvline(0, color="grey", linewidth=1)
@@ -169,6 +171,8 @@ def _frame(axes: "Axes", chart: Chart) -> None:
         place: dict[str, Any] = below if chart.style in _ACROSS else {}
         axes.legend(framealpha=0.7, edgecolor="none", fontsize=9, **place)
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
+    if len(chart.series) == 1 and not shares.get_label_text():
+        shares.set_label_text(_label(chart.series[0].label))
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -124,6 +124,7 @@ def write_report(
 def overview(outcome: Outcome) -> str:
     """The top of the report as markdown, without its figure, for a place that has no files."""
     blocks = [*Page(outcome).blocks(), *sections.preface(outcome)]
+    blocks += [sections.findings_table(outcome)] if outcome.results else []
     return markdown.render(block for block in blocks if not isinstance(block, Figure)) + "\n"
 
 

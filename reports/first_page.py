@@ -9,7 +9,7 @@ from voirdire.reports import limits, markdown, provenance
 from voirdire.reports.document import Block, Bullets, Figure, Heading, Line, spans
 from voirdire.reports.escaping import inline
 from voirdire.reports.next_steps import command_for, price_of_deciding, wants_items
-from voirdire.reports.plain import Theme, plainly, within
+from voirdire.reports.plain import Theme, in_order, plainly, within
 from voirdire.reports.standing import (
     THEMES,
     Point,
@@ -51,6 +51,7 @@ class Room:
 class Page:
     def __init__(self, outcome: Outcome) -> None:
         self._outcome = outcome
+        self._kind = "rank" if "rank" in outcome.results else outcome.manifest.command
         self._points = points(outcome)
         self._problems = self._with("fail")
 
@@ -80,7 +81,7 @@ class Page:
     def _title(self) -> Heading:
         subject = quoted(provenance.subject(self._outcome), 120)
         name = inline(_clipped(subject, 12, 12).strip("`"))
-        return Heading(1, f"{_TITLES.get(self._outcome.manifest.command, 'Audit of')} {name}")
+        return Heading(1, f"{_TITLES.get(self._kind, 'Audit of')} {name}")
 
     def body(self, room: Room) -> Iterator[Block]:
         outcome = self._outcome
@@ -131,7 +132,7 @@ class Page:
 
     def _measured(self, room: Room, said: str) -> Iterator[Line]:
         """Where a run's answer is a number, and no check gives it."""
-        if self._outcome.manifest.command in ("audit", "analyze") and self._outcome.checks:
+        if self._kind in ("audit", "analyze") and self._outcome.checks:
             return
         found = [one for one in self._points if _is_measurement(one, self._outcome)]
         fresh = [
@@ -174,9 +175,11 @@ class Page:
         return f"{theme.lower()} in general" if touched else theme.lower()
 
     def _figure(self) -> Iterator[Block]:
-        """Without a check that has a limit, the run's own first figure is its picture."""
-        own = (chart for result in self._outcome.results.values() for chart in result.charts)
-        if chart := limits.chart(self._points) or next(own, None):
+        """Without a check that has a limit, one of the run's own figures is its picture."""
+        own = [chart for _, result in in_order(self._outcome) for chart in result.charts]
+        failed = {one.finding.title for one in self._problems}
+        own.sort(key=lambda chart: failed.isdisjoint(series.label for series in chart.series))
+        if chart := limits.chart(self._points) or next(iter(own), None):
             yield Figure(chart, plainly(chart.title))
 
 

@@ -84,6 +84,10 @@ WORDS = {
     "reading": Plain("Conditions"),
     "unread_replies": Plain("Conditions", "unusable replies"),
     "skipped_rows": Plain("Conditions", "skipped rows"),
+    # Of a ranking.
+    "position": Plain("Fairness", "ignoring answer order"),
+    "equal_length": Plain("Fairness", "the order at equal length"),
+    "unconnected": Plain("Conditions"),
     # Of a comparison.
     "parts": Plain("Reliability", "the lead in each class and group"),
     "template": Plain("Conditions", "same prompts"),

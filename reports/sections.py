@@ -42,13 +42,16 @@ def preface(outcome: Outcome) -> Iterator[Block]:
         return
     kind = "night" if outcome.manifest.night else outcome.manifest.command
     yield Line(f"{_INTERVAL} {_HOW_TO_READ_OTHERS.get(kind, _HOW_TO_READ)}")
+
+
+def findings_table(outcome: Outcome) -> Fold:
     rows = [
         (name, finding.title, status_of(finding), provenance.evidence(result, finding))
         for name, result in in_order(outcome)
         for finding in result.findings
     ]
     table = Cells(("Audit", "Finding", "Result", "Measured"), rows, worded=True)
-    yield Fold("Every finding in one table", [Line(" ".join(outcome.verdict)), table])
+    return Fold("Every finding in one table", [Line(" ".join(outcome.verdict)), table])
 
 
 def body(outcome: Outcome) -> Iterator[Block]:
@@ -153,6 +156,8 @@ def _appendix(outcome: Outcome) -> Iterator[Block]:
         yield Line(
             "`voirdire report FOLDER` rebuilds this report from the run folder, with no model."
         )
+    if outcome.results:
+        yield findings_table(outcome)
     if outcome.methods:
         yield Fold("Method", [Line(outcome.methods)])
     facts = provenance.facts(outcome)

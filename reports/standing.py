@@ -1,8 +1,9 @@
 """Where a run leaves its model: each check in plain words, and the verdict on each theme."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from voirdire.audits.base.display import shown
@@ -100,11 +101,15 @@ class Point:
 def points(outcome: Outcome) -> list[Point]:
     """Every finding, the gravest kind first. One that audits share stands once."""
     found: dict[Finding, Point] = {}
+    titles = Counter(one.title for result in outcome.results.values() for one in result.findings)
     for audit, result in outcome.results.items():
         against = _against(audit, outcome)
         for finding in result.findings:
             by_metric = bool(against) or not (finding.status or finding.untested)
             words = words_for(audit, finding, by_metric=by_metric)
+            # One audit's accuracy may have fallen while another's held.
+            if by_metric and titles[finding.title] > 1:
+                words = replace(words, topic=f"{words.topic} under {plainly(result.title)}")
             found.setdefault(finding, Point(audit, result, finding, words, against))
     return sorted(found.values(), key=lambda one: _PLACES.get(one.words, len(_PLACES)))
 

@@ -30,7 +30,7 @@ code, pre { font: .88em/1.45 ui-monospace, Menlo, Consolas, monospace; backgroun
   border-radius: 4px }
 code { padding: .08em .25em }
 pre { padding: .7em; white-space: pre-wrap }
-img { display: block; max-width: 100%; margin: .6em 0 }
+img { display: block; width: 42rem; max-width: 100%; margin: .6em 0 }
 hr { margin: 2.5em 0; border: 0; border-top: 3px solid #d8dee4 }
 .wide { overflow-x: auto; margin: .6em 0 }
 table { border-collapse: collapse; font-size: .88rem }
@@ -45,13 +45,12 @@ summary { color: #0757b5; cursor: pointer; break-after: avoid }
 .pass { background: #007a5a } .fail { background: #c43e00 } .inconclusive { background: #9a6700 }
 @page { margin: 15mm }
 @media print {
-  html { font-size: 9.5pt }
+  html { font-size: 9pt }
   body { max-width: none; padding: 0 }
   hr { margin: 0; border: 0; break-after: page }
-  img { max-width: 125mm; max-height: 240mm }
-  body > img:first-of-type { max-height: 112mm }
+  img { width: auto; max-width: 115mm; max-height: 240mm }
   .wide { overflow: visible }
-  td { overflow-wrap: anywhere }
+  td:last-child { overflow-wrap: anywhere }
   details::details-content { content-visibility: visible }
   summary { list-style: none; color: inherit; font-weight: bold }
 }

@@ -143,23 +143,23 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
     ]
     result.tables.append(Grid("Paired differences", ("Metric", "Arms", "Difference"), gaps))
     if first.variants:
-        result.charts.append(_chart(audit, first, result.breakdowns["templates"]))
+        title = f"{first.label}: each template"
+        result.charts.append(_chart(audit, title, "Template", result.breakdowns["templates"]))
+    elif shares := {label: of for label, of in rows.items() if units[label] == "share"}:
+        result.charts.append(_chart(audit, "Each arm", "Metric", shares))
 
 
-def _chart(audit: str, contest: Contest, levels: dict[str, dict[str, Estimate]]) -> Chart:
-    """`levels` is by template, then by arm."""
-    title = f"{contest.label}: each template"
-    arms = list(contest.scores)
+def _chart(audit: str, title: str, kind: str, levels: dict[str, dict[str, Estimate]]) -> Chart:
+    """`levels` is by template or metric, as `kind` says, and then by arm."""
+    arms = list(next(iter(levels.values())))
     caption = "The arms share their items, so a gap can be real even where the lines overlap."
     series = [Series.of(arm, (of[arm] for of in levels.values())) for arm in arms]
-    rows = [(template, *map(shown, of.values())) for template, of in levels.items()]
-    table = Grid(title, ("Template", *arms), rows)
+    rows = [(name, *(shown(of[arm]) for arm in arms)) for name, of in levels.items()]
+    table = Grid(title, (kind, *arms), rows)
     return Chart(
         name=f"{audit}_arms",
         title=title,
         caption=caption,
-        x_label="",
-        y_label="",
         series=series,
         table=table,
         categories=list(levels),
