@@ -69,7 +69,11 @@ def label_columns(table: Table, criteria: Sequence[str]) -> dict[str, list[str]]
     taken = {header_key(header) for some in table.chosen.values() for header in some.split(",")}
     for name, columns in found.items():
         unnamed = "label" not in table.chosen and chosen_for(table, "label", name) is None
-        if unnamed and not columns and header_key(name) in table.columns.keys() - taken:
+        if (
+            unnamed
+            and not columns
+            and header_key(name) in table.columns.keys() - taken - table.reserved
+        ):
             columns.append(table.column(name))
     return found
 

@@ -8,7 +8,7 @@ from voirdire.audits.base.checks import count_recorded
 from voirdire.audits.base.rows import recorded_items, recorded_repeats, row_ids, row_items
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.grading.survey import Grades
-from voirdire.data.logs.cases import name_answers
+from voirdire.data.logs.cases import failed_rows, name_answers
 from voirdire.data.ratings import by_case
 from voirdire.data.table import Table
 from voirdire.data.values import confidences
@@ -48,6 +48,7 @@ def from_table(table: Table, settings: Recorded) -> Grades:
         planned=len(table),
         repeats=recorded_repeats(table, items, item, said[:, None], "candidate"),
         notes=notes,
+        failed=frozenset(items[row].id for row in failed_rows(table, texts)),
     )
 
 

@@ -71,6 +71,10 @@ class GradeSurvey(ProbedSurvey):
     @classmethod
     def claims(cls, table: Table) -> bool:
         column = table.find("candidate")
+        # An eval's log has answers, but with a gold for each it is there to test a model.
+        logged = table.log and column == "completion" and not table.find("label")
+        if logged and (gold := table.find("answer")) and all(table.texts(gold)):
+            return False
         # A column called `answer` is more often the gold answer of a question.
         if column == "answer" and "candidate" not in table.chosen:
             return bool(table.find("rubric"))

@@ -34,7 +34,8 @@ _ONE_ORDER = Finding(
     name="position_bias",
     title="Position bias",
     message="Each pair was judged in one order, so whether a swap changes it was not tested.",
-    advice="Add a `verdict_swapped` column, with the verdict when the answers change places.",
+    advice="Add a `verdict_swapped` column, with the verdict when the answers change places, or "
+    "have `voirdire audit pairwise --data FILE` ask in both orders.",
     brief="not tested",
     untested=True,
 )

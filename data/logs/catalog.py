@@ -1,5 +1,6 @@
 """Every format that is known, and which of them a table has."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from voirdire.data.logs import (
     openai_batch,
     preferences,
     promptfoo,
+    ragas,
 )
 from voirdire.data.logs.format import converted
 from voirdire.data.table import Table
@@ -21,12 +23,15 @@ from voirdire.errors import InputError
 from voirdire.reading.settings import SCORE
 from voirdire.wording import quoted
 
+_FRACTION = re.compile(r"0[.,]\d*[1-9]\d*")
 FORMATS = (
     inspect_ai.FORMAT,
     promptfoo.FORMAT,
     lm_eval.FORMAT,
     openai_batch.RESULTS,
     openai_batch.REQUESTS,
+    ragas.FORMAT,
+    ragas.OLDER,
     alpaca_eval.FORMAT,
     arena_hard.FORMAT,
     mt_bench.PAIR,
@@ -53,8 +58,8 @@ def _scaled(table: Table) -> Table:
     if table.log and not table.log.grades:
         names = table.chosen.get("grade", "grade").split(",")
         with suppress(InputError):  # There are no grades, which is for their reader to say.
-            cells = (cell for name in names for cell in table.columns[table.column(name)])
-            if any(isinstance(cell, float) and 0 < cell < 1 for cell in cells):
+            grades = (text for name in names for text in table.texts(table.column(name)))
+            if any(map(_FRACTION.fullmatch, grades)):
                 table.log = replace(table.log, grades=SCORE)
     return table
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from voirdire.data.logs.format import Row
-from voirdire.data.transcripts import as_text
+from voirdire.data.transcripts import as_text, is_conversation
 from voirdire.reading.choices import find_choice
 from voirdire.reading.logprobs import token_at
 from voirdire.reading.ratings import response_probability, verbal_100
@@ -21,8 +21,10 @@ def words(content: Any) -> str:
 
 def asked(prompt: Any) -> str:
     """One message is the question itself. Several are a conversation."""
-    lone = isinstance(prompt, list) and len(prompt) == 1 and isinstance(prompt[0], dict)
-    return words(prompt[0]["content"]) if lone else as_text(prompt)
+    if not (isinstance(prompt, list) and is_conversation(prompt)):
+        return as_text(prompt)
+    turns = [turn | {"content": words(turn.get("content"))} for turn in prompt]
+    return as_text(turns) if len(turns) > 1 else str(turns[0]["content"])
 
 
 def sureness(text: str, logprobs: Row | None, choices: Sequence[str] = ()) -> Row:

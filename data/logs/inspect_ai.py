@@ -76,7 +76,7 @@ def _gold(target: str | list[str], choices: Sequence[str]) -> Row:
         target = target[0]
     options = dict(zip(CODES, choices, strict=False))
     if isinstance(target, str) and target in options:
-        return {"correct_answer": target, "reference": options[target]}
+        return {"correct_answer": target, "reference": f"{target}) {options[target]}"}
     return {"correct_answer": target if choices else None, "reference": target or None}
 
 

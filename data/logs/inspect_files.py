@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ _KEPT = ("id", "epoch", "input", "choices", "target", "output", "scores", "metad
 _HEADERS = ("header.json", "_journal/start.json")
 # A sample is one member, or a folder of them in a chunked log.
 _SAMPLE = re.compile(r"(samples/.*_epoch_\d+)(?:/sample)?\.json", re.S)
+_ATTACHED = re.compile(r'"attachment://(\d+)"')
 _VALUES = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
 
 
@@ -91,11 +92,22 @@ def _archived(path: Path) -> Iterator[tuple[str, Any]]:
             yield from member(_HEADERS[_HEADERS[0] not in names]).items()
             for name in names:
                 if found := _SAMPLE.fullmatch(name):
-                    apart = f"{found[1]}/metadata.json"
-                    more = {"metadata": member(apart)} if apart in names else {}
-                    yield "samples", member(name) | more
+                    yield "samples", _whole(member(name), found[1], names, member)
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError) as error:
         raise ValueError from error
+
+
+def _whole(sample: Row, folder: str, names: Collection[str], member: Callable[[str], Any]) -> Row:
+    """A chunked sample keeps its metadata apart, and the long texts of its input."""
+    if f"{folder}/metadata.json" in names:
+        sample["metadata"] = member(f"{folder}/metadata.json")
+    if "message_refs" in sample and _ATTACHED.search(asked := json.dumps(sample["input"])):
+        texts: list[str] = []
+        # Each chunk is named for the index of its first text.
+        while (chunk := f"{folder}/attachments/{len(texts)}.json") in names:
+            texts += member(chunk) or [""]
+        sample["input"] = json.loads(_ATTACHED.sub(lambda n: json.dumps(texts[int(n[1])]), asked))
+    return sample
 
 
 def _slim(sample: Row, kept: Collection[str]) -> Row:

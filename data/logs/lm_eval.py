@@ -85,7 +85,6 @@ def _picked(row: Row, requests: Sequence[Sequence[Any]]) -> Row:
         "choices": choices,
         "prediction": CODES[pick],
         "correct_answer": None if gold is None else CODES[gold],
-        "reference": None if gold is None else choices[gold],
     }
 
 

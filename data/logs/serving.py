@@ -60,11 +60,11 @@ def prepared(table: Table, audit: str, settings: Reading) -> Table:
     if audit == "grading":
         if not (settings.gold or table.chosen.get("label") or table.find("label")):
             table.notes += _label_notes(table)
-        # A log's confidence is the graded model's. A batch's reply is a grade or an answer.
-        unused = (
-            ("confidence", "candidate") if table.find("grade") == "judgment" else ("confidence",)
-        )
-        table.chosen = dict.fromkeys(unused, "") | dict(table.chosen)
+        # A confidence that the tool logged is the graded model's, not the judge's.
+        if not table.log.carried.intersection(table.find_all("confidence")):
+            table.chosen = {"confidence": "", **table.chosen}
+        if table.find("grade") == "judgment":  # A batch's reply is a grade or an answer.
+            table.chosen = {"candidate": "", **table.chosen}
         return with_cells(table, "grade", "had no judge")
     if audit != "pairwise":
         name_paths(table)

@@ -98,10 +98,10 @@ def test_nothing_that_a_tool_wrote_is_taken_for_a_label(log):
 
 def test_labels_in_a_samples_metadata_are_read_by_name_or_by_path():
     log = inspect_log()
-    log["samples"] = [sample for sample in log["samples"] if sample["scores"]]
     for sample in log["samples"]:
-        said = sample["scores"]["model_graded_qa"]["value"]
+        said = sample["scores"].get("model_graded_qa", {}).get("value")
         sample["metadata"] |= {"human_label": said == "C", "against": said != "C"}
+    # The two samples that failed are no misses.
     assert figure(result("grading", saved(log)), "accuracy") == 1
     other = result("grading", saved(log), column={"label": "metadata.against"})
     assert figure(other, "accuracy") == 0
@@ -187,6 +187,25 @@ def test_the_options_of_a_log_can_be_asked_again(log):
     for n, item in enumerate(asked("options", log)):
         assert item.fields["question"].endswith(f"What is {10 + n} plus {3 * n}?")
         assert item.choices["ABC".index(item.gold)] == str(10 + 4 * n)
+
+
+def test_with_no_audit_named_a_log_with_gold_answers_tests_the_model():
+    plan = voirdire.dry_run(data=CHOICE, model="openai/any")
+    assert "options" in plan.experiment.manifest.audits
+
+
+def test_a_chunked_sample_is_put_together():
+    log = inspect_log()
+    sample = log["samples"][0] | {"message_refs": []}
+    sample["input"] = [{"role": "user", "content": "attachment://1"}]
+    with zipfile.ZipFile("chunked.eval", "w") as archive:
+        archive.writestr("header.json", json.dumps({"eval": log["eval"], "status": "success"}))
+        archive.writestr("samples/q0_epoch_1/metadata.json", json.dumps(sample.pop("metadata")))
+        archive.writestr("samples/q0_epoch_1/sample.json", json.dumps(sample))
+        for number, text in enumerate(["Not this.", "A long question."]):
+            archive.writestr(f"samples/q0_epoch_1/attachments/{number}.json", json.dumps([text]))
+    table = read_table(Path("chunked.eval"), {})
+    assert (table.role("question"), table.texts("topic")) == (["A long question."], ["even"])
 
 
 def test_a_live_run_on_a_log_stores_its_results(audit, server):

@@ -217,6 +217,22 @@ def test_paths_reach_the_scores_of_langsmith_langfuse_and_ragas():
             assert "question =" in found.notes[-1] and "candidate =" in found.notes[-1]
 
 
+def test_ragass_scores_are_grades_from_0_to_1_and_never_labels():
+    rows = [
+        {"user_input": f"q{n}", "retrieved_contexts": ["p"], "response": f"a{n}"}
+        | {"faithfulness": score, "answer_relevancy": 0.25}
+        for n, score in enumerate([1.0, 0.5, math.nan])
+    ]
+    pandas.DataFrame(rows).to_csv("ragas.csv", index=False)
+    for source in (rows, "ragas.csv"):
+        found = result("grading", source)
+        assert (figure(found, "mean_on_scale"), found.counts.unparsed) == (0.75, 1)
+    other = result("grading", rows, column={"grade": "answer_relevancy"})
+    assert figure(other, "mean_on_scale") == 0.25
+    # As labels they would be off the scale of pass and fail.
+    assert len(asked("grading", rows, criteria="faithfulness,answer_relevancy")) == 3
+
+
 def turns(*texts):
     return [{"role": ("user", "assistant")[n % 2], "content": t} for n, t in enumerate(texts)]
 
