@@ -49,6 +49,15 @@ def test_a_file_is_escalated_whole_if_the_cheap_model_is_sure_and_wrong(server, 
     assert voirdire.report("run").summary == report.summary
 
 
+def test_checks_go_on_in_batches(server, routes, monkeypatch):
+    monkeypatch.setattr("voirdire.client.batches.vendor.FIRST_POLL", 0.001)
+    server.model = cheap_errs_on(lambda number: number % 2)
+    options = routes["openai"] | {"model": "openai/m", "escalate": "openai/big"}
+    voirdire.judge_file(ROWS[:40], **options, batch=True, out="run")
+    assert {row["winner"] for row in verdicts()} == {"a"}
+    assert server.batches.created
+
+
 def test_a_sound_cheap_model_is_checked_on_a_few_cases(server, cascade):
     server.model = cheap_errs_on(lambda number: False)
     metrics = voirdire.judge_file(ROWS, **cascade, out="run").results["judge"].metrics
