@@ -43,7 +43,8 @@ class ReplyForm(Group):
         Option(
             "The field of a JSON reply that holds the answer, grade or verdict.",
             "PATH",
-            audits="pairwise options templates cisc calibration audit:cct decisions grading judge",
+            audits="pairwise options templates cisc calibration audit:cct decisions grading judge "
+            "rank",
             private=True,
         ),
     ] = None
@@ -52,7 +53,7 @@ class ReplyForm(Group):
         Option(
             "A regular expression that captures A, B or C, or the grade.",
             "REGEX",
-            audits="pairwise grading judge",
+            audits="pairwise grading judge rank",
             private=True,
         ),
     ] = None
@@ -82,7 +83,7 @@ class Grading(Group):
         Option(
             f"pass-fail (default), a scale such as 1-5, or {SCORE}.",
             "SCALE",
-            audits="grading judge decisions",
+            audits="grading judge rank decisions",
             keyword="str | tuple[float, float]",
             spell=lambda ends: "-".join(map(str, ends)),
         ),

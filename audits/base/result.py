@@ -151,6 +151,9 @@ class Result:
     # With `--criteria`, the result of each, by the key that ends its names in this one.
     criteria: dict[str, "Result"] = field(default_factory=dict)
 
+    # The answer in a sentence, where that is no count of problems.
+    headline: str = ""
+
     # Whether the examples show replies that may have been misread, which the terminal shows too.
     misread: bool = False
 

@@ -47,7 +47,8 @@ def _repeated(log: Table) -> bool:
 
 def prepared(table: Table, audit: str, settings: Reading) -> Table:
     """Refuses an audit that a log has nothing for, and says what it can serve."""
-    if table.log is None:
+    # A ranking takes verdicts or grades, and says itself what it lacks.
+    if table.log is None or audit == "rank":
         return table
     gold = bool(settings.gold or table.find("answer"))
     served = [name for name, (_, has) in _NEEDS.items() if has(table, gold)]
