@@ -15,18 +15,19 @@ _FLOORS = (_ACCURACY, "position_consistency", "noise")
 
 def account_for_level(results: Mapping[str, Result], part: Part) -> None:
     levels = part.survey.levels
+    audits = ", ".join(f"`{audit}`" for audit in results)
     for result in results.values() if levels else ():
         result.facts["level"] = named(levels) if level_of(levels) is None else level_of(levels)
         if part.level and part.level.note:
-            result.notes.append(part.level.note)
+            result.notes.append(f"{audits}: {part.level.note}")
             result.findings = [_deserved(finding, levels) for finding in result.findings]
 
 
 def _deserved(check: Finding, levels: tuple[int, ...]) -> Finding:
     """No judge fails for having been given harder items, or passes for easier ones."""
-    if check.name in _FLOORS and check.status in ("fail", "inconclusive") and _harder(levels):
+    if check.name in _FLOORS and _falls_short(check) and mean(levels) > LEVELS[-2]:
         why = (
-            f"Not tested: the items were made hard enough for errors ({named(levels)}), "
+            f"The items were made hard enough for errors ({named(levels)}), "
             "so the limit does not apply to them."
         )
         return replace(
@@ -49,5 +50,9 @@ def _deserved(check: Finding, levels: tuple[int, ...]) -> Finding:
     return check
 
 
-def _harder(levels: tuple[int, ...]) -> bool:
-    return mean(levels) > LEVELS[-2]
+def _falls_short(check: Finding) -> bool:
+    """One that more items may yet pass stays open."""
+    value = check.estimate and check.estimate.value
+    if check.status == "inconclusive" and value is not None and check.allowed:
+        return value < check.allowed[0]
+    return check.status == "fail"

@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import Generic, Protocol, TypeVar
 
 from voirdire.audits.catalog import find_audit
-from voirdire.client.budget import Budget
+from voirdire.client.budget import FREE_TO_SPEND, Budget
 from voirdire.client.callees import Collector, collector
-from voirdire.client.consent import total
+from voirdire.client.consent import clear, total
 from voirdire.client.store import RunFolder
 from voirdire.errors import VoirdireError
 from voirdire.workflows.run.collect import Collection, Pacing, Watcher
@@ -107,7 +107,21 @@ class Carrier(Generic[W]):
         self, experiment: Experiment, folder: RunFolder, calls: Collector
     ) -> dict[str, Level]:
         self.watcher.started(PILOT)
-        return await fly(experiment.pilots, calls, folder)
+        callees = experiment.callees
+        costs: list[float] = []
+
+        def before_round() -> None:
+            """A pilot that climbs far costs more than it was priced at."""
+            pilots = experiment.pilots.values()
+            quote = total(pilot.tally(folder.records[PILOT]).quote(callees) for pilot in pilots)
+            if costs and quote.known_cost > max(FREE_TO_SPEND, *costs):
+                self.watcher.waiting("The pilot goes on to harder items, which cost more.")
+                self.watcher.quoted(quote)
+                self.budget.agreed = None
+                clear(quote, [callees], self.budget, self.watcher.consents)
+            costs.append(quote.known_cost)
+
+        return await fly(experiment.pilots, calls, folder, before_round)
 
     def _agree_again(
         self, experiment: Experiment, after: Sequence[Run], found: Mapping[str, Level]

@@ -5,7 +5,7 @@ round follows from the records of those before, so a resume pays for none twice.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
@@ -18,7 +18,16 @@ from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.client.callees import Collector
 from voirdire.client.consent import Tally
 from voirdire.client.store import RunFolder
-from voirdire.data.starters.levels import ANSWERED, JUDGED, LEVELS, PARTS, generate, mix, named
+from voirdire.data.starters.levels import (
+    ANSWERED,
+    HIGHEST,
+    JUDGED,
+    LEVELS,
+    PARTS,
+    generate,
+    mix,
+    named,
+)
 from voirdire.reading.reasoning import why_unread
 from voirdire.types import Item, ItemRecords, Record, Records, Request
 from voirdire.wording import counted, enumerated, percent
@@ -33,7 +42,7 @@ _ROUNDS = 6
 _BATCH_ROUNDS = 4
 _FEWEST_A_ROUND = 8
 # A judge guesses half right, and its checks want more than that.
-_TARGET, _JUDGE_TARGET = 0.73, 0.78
+_TARGET, _JUDGE_TARGET = 0.73, 0.76
 _FIRST_TRIED, _FIRST_TRIED_EMBEDDED = (*LEVELS, 7), (0, 1, 1, 2)
 # A pair's or an answer's label, as `Judgment.outcome` has it.
 _OUTCOMES = {"a": 0, "b": 1, "fail": 0, "pass": 1}
@@ -75,20 +84,23 @@ class Pilot:
         return self._replay(records)[1]
 
     def request(self, item: Item) -> Request:
+        return replace(next(iter(self._survey_for(item).plan(item, {}))), survey=PILOT)
+
+    def _survey_for(self, item: Item) -> Survey:
         levels = (int(item.fields["level"]),)
         decoding = replace(self._survey.decoding, max_tokens=self._setup.token_limit(levels))
-        survey = self._survey.model_copy(update={"decoding": decoding})
-        return replace(next(iter(survey.plan(item, {}))), survey=PILOT)
+        return self._survey.model_copy(update={"levels": levels, "decoding": decoding})
 
     def tally(self, records: Records) -> Tally:
         """All that it may still ask, as if each round were like the next."""
         tally = Tally()
         trials, due = self._replay(records)
         for turn in range(self.most - len(trials) if due else 0):
-            request = self.request(due[turn % len(due)])
+            item = due[turn % len(due)]
+            request = self.request(item)
             # Of a whole judge, one verdict takes several calls.
             more = self._survey.follow_ups() if isinstance(self._survey, ProbedSurvey) else 0
-            tally.add(request, self._survey.usual_reply(request), more)
+            tally.add(request, self._survey_for(item).usual_reply(request), more)
         return tally
 
     def found(self, records: Records) -> Level:
@@ -99,6 +111,8 @@ class Pilot:
             return Level(levels=stairs.levels, note=f"{lead} brought no answer to set a level by.")
         expected = percent(stairs.ability.accuracy(stairs.levels))
         note = f"{lead} chose {named(stairs.levels)}, for an accuracy of about {expected}."
+        if stairs.beyond_all:
+            note += f" Even level {HIGHEST} was too easy, so harder items need `--data`."
         if stairs.wall is not None:
             note += (
                 f" From level {stairs.wall} up, replies were cut off or calls failed; a higher "
@@ -159,7 +173,12 @@ def _hurried(setup: Setup) -> bool:
     return setup.size == "tiny" and not setup.settings.limit
 
 
-async def fly(pilots: Mapping[str, Pilot], calls: Collector, folder: RunFolder) -> dict[str, Level]:
+async def fly(
+    pilots: Mapping[str, Pilot],
+    calls: Collector,
+    folder: RunFolder,
+    before_round: Callable[[], None],
+) -> dict[str, Level]:
     """The level for each suite. The suites share each round, and so each batch."""
     records = folder.records[PILOT]
     requests: dict[str, Request] = {}
@@ -170,6 +189,7 @@ async def fly(pilots: Mapping[str, Pilot], calls: Collector, folder: RunFolder) 
             yield requests[item.id]
 
     while due := [(pilot, item) for pilot in pilots.values() for item in pilot.due(records)]:
+        before_round()
         requests |= {item.id: pilot.request(item) for pilot, item in due}
         await calls.collect(plan, [item for _, item in due], lambda key: records.get(key, {}))
     return {suite: pilot.found(records) for suite, pilot in pilots.items()}

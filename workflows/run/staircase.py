@@ -13,13 +13,15 @@ _INFORMATIVE = (0.57, 0.89)
 # How sure of that a pilot must be to end before its last round.
 _SURE = 0.97
 # Fewer answers than this are too easily a run of luck.
-_FEWEST = 48
+_FEWEST = 72
 # A round goes at most this many times as high as the one before: hard items are dear.
 _LEAP = 2.5
 # A level is out of reach where more than this share of the replies are lost.
 _MOST_LOST = 0.2
 # An easier level is cheaper, and is taken if its accuracy is no further off than this.
 _SLACK = 0.004
+# The least change in accuracy that is worth leaving the usual levels for.
+_LEAST_GAIN = 0.05
 
 
 class Trial(NamedTuple):
@@ -73,26 +75,43 @@ class Staircase:
     @cached_property
     def levels(self) -> tuple[int, ...]:
         """The best for the run. The usual ones stay if they do about as well."""
-        if self.blind:
+        if self.blind or self._as_usual:
             return self.usual
+        best = self._informative(self._best)
+        if max(self.usual) <= self.top and self._informative(self.usual) > max(best - 0.03, 0.5):
+            return self.usual
+        return self._best
+
+    @cached_property
+    def _best(self) -> tuple[int, ...]:
         mixes = [mix(part / PARTS) for part in range(self.top * PARTS + 1)]
         if self.ability.accuracy(mixes[-1]) > _INFORMATIVE[1]:
             return mixes[-1]
         misses = [self.ability.miss(levels, self.target) for levels in mixes]
         enough = min(misses) + _SLACK
-        best = next(levels for levels, miss in zip(mixes, misses, strict=True) if miss <= enough)
-        if max(self.usual) > self.top or self._informative(best) < 0.5:
-            return best
-        return (
-            self.usual if self._informative(self.usual) > self._informative(best) - 0.03 else best
-        )
+        return next(levels for levels, miss in zip(mixes, misses, strict=True) if miss <= enough)
+
+    @cached_property
+    def _as_usual(self) -> bool:
+        """Whether others than the usual levels would change little but the price."""
+        usual = self.ability.accuracy(self.usual)
+        gain = abs(self.ability.accuracy(self._best) - usual)
+        serves = _INFORMATIVE[0] <= usual <= _INFORMATIVE[1] or self.beyond_all
+        return serves and max(self.usual) <= self.top and gain < _LEAST_GAIN
+
+    @property
+    def beyond_all(self) -> bool:
+        """Whether even the highest level is too easy, as it is for a model with a calculator."""
+        return self.top == HIGHEST and self.ability.accuracy((HIGHEST,)) > _INFORMATIVE[1]
 
     @property
     def settled(self) -> bool:
         """Whether another round is unlikely to change anything."""
         if self.blind:
             return True
-        if len(self.trials) >= _FEWEST and self._informative(self.levels) >= _SURE:
+        if len(self.trials) >= _FEWEST and (
+            self._as_usual or self._informative(self.levels) >= _SURE
+        ):
             return True
         tried_easiest = any(trial.level == 0 for trial in self.trials)
         return tried_easiest and self.ability.within((0,), 0, self.target) >= _SURE

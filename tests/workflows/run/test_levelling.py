@@ -94,13 +94,25 @@ def test_a_run_that_began_without_a_pilot_goes_on_without(server, fake, monkeypa
 
 
 def test_harder_items_need_consent_again(server, fake):
-    server.model = Able(30)
+    server.model = Able(12)
     options = {**fake, "limit": 200, "price": "10,10", "out": "run"}
     assert voirdire.dry_run("grading", **options).cost < 5
     with pytest.raises(voirdire.IncompleteRunError, match="--yes"):
         voirdire.audit("grading", **options)
     assert len(server.calls) == len(pilot_records("run"))
+    assert not parts("run")["grading"]["awaits_pilot"]
     assert voirdire.dry_run("grading", **options).cost > 5
+
+
+def test_a_pilot_that_climbs_far_asks_first_and_a_faultless_model_gets_cheap_items(server, fake):
+    server.model = Able(1000, spread=0.1, slips=0)
+    options = {**fake, "limit": 100, "price": "10,10", "out": "run"}
+    with pytest.raises(voirdire.IncompleteRunError, match="--yes"):
+        voirdire.audit("grading", **options)
+    assert parts("run")["grading"]["awaits_pilot"]
+    voirdire.audit("grading", **options, yes=True)
+    assert levels("run") == {"grading": list(LEVELS)}
+    assert "Even level 100 was too easy" in Path("run/report.md").read_text()
 
 
 def test_cut_off_replies_are_not_taken_for_difficulty(server, fake):
@@ -132,6 +144,12 @@ def test_the_token_limit_grows_with_the_level_as_far_as_the_model_allows(server,
     assert server.calls[-1].body["max_tokens"] == 8192
     voirdire.audit("grading", **fake, limit=1, level=12, max_tokens=500)
     assert server.calls[-1].body["max_tokens"] == 500
+
+
+def test_a_model_that_errs_alike_at_every_level_keeps_the_usual_items(server, fake):
+    server.model = Able(1000, slips=0.4)
+    voirdire.audit("grading", **fake, limit=300, out="run")
+    assert levels("run") == {"grading": list(LEVELS)}
 
 
 def test_the_level_decides_no_verdict_on_a_judge(server, audit):
