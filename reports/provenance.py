@@ -11,6 +11,7 @@ from voirdire.audits.base.result import Finding, Grid, Result
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.templates.survey import FormatSurvey
+from voirdire.data.starters import levels
 from voirdire.options import declared, flags
 from voirdire.prompts.template import content_hash
 from voirdire.wording import billed, counted, quoted
@@ -135,10 +136,9 @@ def parts(outcome: Outcome) -> Iterator[tuple[Grid, list[tuple[str, str]]]]:
         repeats = (
             isinstance(survey, ProbedSurvey | FormatSurvey) and survey.repeated and survey.repeats
         )
-        levels = ", ".join(map(str, survey.levels))
         source = _HIDDEN if hide else part.source
         rows = {
-            "Data": source if part.source else f"starter suite, level {levels}",
+            "Data": source if part.source else f"starter suite, {levels.named(survey.levels)}",
             "Columns": not hide and ", ".join(f"{k} = {v}" for k, v in part.columns.items()),
             "Items": part.items,
             "Data hash": part.data_hash[:12],

@@ -103,7 +103,11 @@ class Settings(Recorded, Wording, Sampling, Calling):
         float | None,
         Field(ge=0, le=HIGHEST),
         AfterValidator(_in_tenths),
-        Option("Starter difficulty, such as 3 or 6.5. Default: a pilot finds the model's.", "N"),
+        Option(
+            "Starter difficulty, such as 3 or 6.5. Default: a pilot finds the model's.",
+            "N",
+            spell="{:g}".format,
+        ),
     ] = None
     shots: Annotated[
         int,
