@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pydantic_core import from_json, to_json
 
 from voirdire.audits.cisc.asking import Answer, AskSurvey
-from voirdire.audits.paths.survey import PATH
+from voirdire.audits.paths.rating import PATH
 from voirdire.changes import changes
 from voirdire.client.callees import Callees, budget_of, collector
 from voirdire.client.consent import Quote, Tally, clear

@@ -14,7 +14,7 @@ from voirdire.audits.calibration.breakdown import Breakdown, Flaw
 from voirdire.audits.calibration.evidence import Confidences, from_pool, from_table, worst_cases
 from voirdire.audits.calibration.loss import Filled, add_lost_rows, filled
 from voirdire.audits.marking.review import review
-from voirdire.audits.paths.pool import Pool, method_name
+from voirdire.audits.paths.pool import Pools, method_name
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.stats import calibration, scores
 from voirdire.stats.discrimination import auroc
@@ -32,8 +32,8 @@ _BRIER_PARTS = {
 }
 
 
-def analyze(found: Confidences | Pool, analysis: Analysis) -> Result:
-    evidence = from_pool(found, analysis) if isinstance(found, Pool) else found
+def analyze(found: Confidences | Pools, analysis: Analysis) -> Result:
+    evidence = from_pool(found.rated, analysis) if isinstance(found, Pools) else found
     others = (_result(other, analysis).checks for other in evidence.remarked())
     result = _result(evidence, analysis)
     result.itemised = evidence.itemised
@@ -78,10 +78,12 @@ def _result(evidence: Confidences, analysis: Analysis) -> Result:
         splits = _splits(evidence, analysis)
         flaws = [flaw for split in splits for flaw in breakdown.add(result, *split)]
         check = _with_parts(check, flaws, result.checks[1:])
-        result.findings[:1] = [check, *_standing(result, check, analysis, event=event)]
+        if check.status == "fail" and not event and findings.never_right(data.outcome.mean()):
+            check = replace(check, advice=findings.UNUSABLE)
         add_lost_rows(result, evidence, source, analysis)
         parts = [split for _, _, split in splits]
         remedies.add_remedies(result, evidence, source, parts, analysis)
+        result.findings[:1] = [check, *_standing(result, check, analysis, event=event)]
     result.findings += evidence.warnings
     return result
 
@@ -182,7 +184,7 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
     rest = f"Over all items, {figures[0].lower()}{figures[1:]}"
     if flaw and flaw.sure:
         message = f"Its confidence does not hold everywhere: {flaw.told}. {rest}"
-        return replace(check, message=message, status="fail", advice=findings.RECALIBRATE)
+        return replace(check, message=message, status="fail", advice=flaw.remedy)
     if check.status != "pass":
         return check
     if flaw:
@@ -200,8 +202,9 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
 def _standing(result: Result, check: Finding, analysis: Analysis, *, event: bool) -> list[Finding]:
     of = {name: metric.estimate for name, metric in result.metrics.items()}
     skill = of["auroc" if event else "accuracy"]
+    accepts = of["threshold_coverage"].value is not None
     result.facts["quadrant"], place = findings.quadrant(
-        skill, of["auroc"], analysis.tolerance.accuracy, check, event=event
+        skill, of["auroc"], analysis.tolerance.accuracy, check, event=event, accepts=accepts
     )
     rate = of["base_rate" if event else "accuracy"]
     return [
@@ -218,7 +221,7 @@ def _series(label: str, bins: list[Bin]) -> Series:
         [b.confidence for b in bins],
         [b.observed for b in bins],
         thin,
-        [b.rows for b in bins],
+        [b.observed.n for b in bins],
     )
 
 
@@ -227,7 +230,7 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
     rows: list[tuple[str, ...]] = [
         (
             f"{number(b.low)} to {number(b.high)}",
-            f"{b.rows:,} (thin)" if b.observed.n < THIN else f"{b.rows:,}",
+            f"{b.observed.n:,} (thin)" if b.observed.n < THIN else f"{b.observed.n:,}",
             number(b.confidence),
             shown(b.observed),
         )
@@ -239,12 +242,12 @@ def _diagram(bins: list[Bin], *, event: bool) -> Chart:
         title=title,
         caption=(
             "Below the dashed line the model claims too much, and above it too little. Small "
-            f"numbers count the rows. A hollow point is thin: it rests on under {THIN} items."
+            f"numbers count the items. A hollow point is thin: it rests on under {THIN}."
         ),
         x_label="What the model says",
         y_label=observed,
         series=[_series("Observed", bins)],
-        table=Grid(title, ("Confidence", "Rows", "It says, on average", observed), rows),
+        table=Grid(title, ("Confidence", "Items", "It says, on average", observed), rows),
         style="reliability",
     )
 
@@ -267,7 +270,7 @@ def _add_other_sources(result: Result, evidence: Confidences, *, equal_mass: boo
     title = "Kinds of confidence, side by side"
     first = result.charts[0]
     table = Grid(title, ("Confidence", *(metric.label for metric in core.values())), lines)
-    caption = f"On the {int(rows.sum()):,} rows that have every kind."
+    caption = f"On the {data.items:,} items that have every kind."
     axes = (first.x_label, first.y_label)
     result.charts.append(
         Chart("confidence_kinds", title, caption, *axes, series, table, style="reliability")

@@ -15,7 +15,7 @@ from voirdire.stats.estimate import Estimate, Floats
 from voirdire.stats.forecasts import Forecasts
 from voirdire.stats.groups import Cohort, compare_groups
 from voirdire.stats.ranges import ranges, sort_out
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted, enumerated, quoted
 
 _MOST_NAMED = 6
 
@@ -28,6 +28,7 @@ class Flaw:
     sure: bool
     # A clause that names the part.
     told: str
+    remedy: str = findings.RECALIBRATE
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ class Breakdown:
         groups = dict(zip((names[i] for i in present), found, strict=True))
         seen = (self._flaw(name, group, len(groups)) for name, group in groups.items())
         flaws = {} if self.whole_fails else {flaw.name: flaw for flaw in seen if flaw}
+        for name in flaws:
+            if remedy := self._beyond_repair({name: groups[name]}):
+                flaws[name] = replace(flaws[name], remedy=remedy)
         odd = {name: group for name, group in groups.items() if self._differs(group)}
         odd |= {name: groups[name] for name, flaw in flaws.items() if flaw.sure}
         rulings = self._rulings(groups, split, flaws)
@@ -102,6 +106,14 @@ class Breakdown:
         if (group.ece.value or 0) > self.limits.ece and (group.ece.low or 0) > self.limits.ece / 4:
             return Flaw(name, False, error)
         return None
+
+    def _beyond_repair(self, groups: dict[str, Cohort]) -> str:
+        """Advice for those of the parts in which no calibrator could help."""
+        names = [quoted(k, 60) for k, one in groups.items() if findings.never_right(one.rate.value)]
+        if self.event or not names:
+            return ""
+        where = enumerated(names[:_MOST_NAMED], "and")
+        return f"In {where} it is almost never right. Do not use its answers there."
 
     def _differs(self, group: Cohort) -> bool:
         apart = stands_apart(group.difference, self.tolerance)
@@ -169,19 +181,26 @@ class Breakdown:
         message += f" This allows for the number of {noun}s."
         open_ = [name for name in (*odd, *rulings) if rulings[name].status != "pass"]
         if any(rulings[name].status == "fail" for name in odd):
-            remedy = "on recent data" if noun == "period" else "for each of these groups apart"
-            ruling = Ruling("fail", f"Recalibrate and set thresholds {remedy}.")
+            ruling = Ruling("fail", self._remedy(noun, odd))
         else:
             ruling = Ruling("inconclusive", rulings[open_[0]].advice) if open_ else Ruling("pass")
         key = f"{noun}_gap"
         return Finding(f"{noun}_calibration", title, message, key, ruling.status, ruling.advice)
+
+    def _remedy(self, noun: str, odd: dict[str, Cohort]) -> str:
+        unusable = self._beyond_repair(odd)
+        if unusable and all(findings.never_right(group.rate.value) for group in odd.values()):
+            return unusable
+        which = "the other groups" if unusable else "these groups"
+        how = "on recent data" if noun == "period" else f"for each of {which} apart"
+        return f"{unusable} Recalibrate and set thresholds {how}.".strip()
 
     def _chart(self, noun: str, groups: dict[str, Cohort], odd: dict[str, Cohort]) -> Chart:
         title = "Confidence and outcomes " + ("over time" if noun == "period" else "by group")
         rows: list[tuple[str, ...]] = [
             (
                 name,
-                f"{group.rows:,}",
+                f"{group.rate.n:,}",
                 shown(group.rate),
                 shown(group.confidence),
                 shown(group.ece, "score"),
@@ -189,7 +208,7 @@ class Breakdown:
             )
             for name, group in groups.items()
         ]
-        header = (noun.capitalize(), "Rows", self.rate, "Mean confidence", "ECE", "")
+        header = (noun.capitalize(), "Items", self.rate, "Mean confidence", "ECE", "")
         drawn = set(sorted(groups, key=lambda name: -_surely_apart(groups[name]))[:MOST_DRAWN])
         names = [name for name in groups if name in drawn]
         series = [

@@ -16,7 +16,7 @@ from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.marks import Marks
 from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.paths.planned import outcomes_of
-from voirdire.audits.paths.pool import Pool
+from voirdire.audits.paths.pool import VOTE_ONLY, Pool
 from voirdire.audits.paths.recorded import marked_rows
 from voirdire.data.itemised import Itemised
 from voirdire.data.items import read_choices
@@ -115,7 +115,7 @@ def from_pool(pool: Pool, analysis: Analysis) -> Confidences:
 
 
 def from_table(table: Table, settings: Recorded) -> Confidences:
-    found = _read_rows(table, settings)
+    found = _unselected_rows(table, settings)
     if (calibrator := settings.part(ConfidenceLog).calibrator) is None:
         return found
     name, stated = next(iter(found.sources.items()))
@@ -123,6 +123,18 @@ def from_table(table: Table, settings: Recorded) -> Confidences:
     note = "The confidences were first mapped through the calibrator that was given."
     sources = found.sources | {name: mapped}
     return replace(found, sources=sources, mapped=True, notes=[*found.notes, note])
+
+
+def _unselected_rows(table: Table, settings: Recorded) -> Confidences:
+    """An audit's own file of paths marks those that were rated for their outcome."""
+    if VOTE_ONLY not in table.columns:
+        return _read_rows(table, settings)
+    kept = np.flatnonzero(outcomes(table, VOTE_ONLY) != 1).tolist()
+    if not kept:
+        raise InputError(f"Every row is marked `{VOTE_ONLY}`, so none can show calibration.")
+    found = _read_rows(table.firsts([[row] for row in kept]), settings)
+    note = f"The rows marked `{VOTE_ONLY}` went unused: their outcome decided if they were rated."
+    return replace(found, notes=[*found.notes, note])
 
 
 def _read_rows(table: Table, settings: Recorded) -> Confidences:

@@ -15,6 +15,8 @@ from voirdire.wording import counted
 
 FACE_VALUE = "Its confidence can be taken at face value."
 RECALIBRATE = "Do not read its confidence as a probability until it is recalibrated."
+UNUSABLE = "It is almost never right, which no calibrator mends. Do not use its answers."
+_NEVER_RIGHT = 0.05
 _RANGE_GAP = Tolerances().range_gap
 
 _QUADRANTS = {
@@ -23,12 +25,18 @@ _QUADRANTS = {
     (False, True): ("It knows when it may be wrong.", "Use its confidence to route hard cases."),
     (False, False): ("The worst case.", "Rely on neither its answers nor its confidence."),
 }
+# In place of the advice to a calibrated model, where no threshold keeps to the target.
+_REVIEW_ALL = "Review its answers, the least confident first."
 # A constant is calibrated too. From this AUROC, confidence surely says which cases are hard.
 _TELLS_APART = 0.6
 _BLUNT = (
     "Its confidence is honest, but is not shown to tell hard cases from easy ones.",
     "Do not use its confidence to choose between cases.",
 )
+
+
+def never_right(accuracy: float | None) -> bool:
+    return accuracy is not None and accuracy <= _NEVER_RIGHT
 
 
 def outcome_rate(rate: Estimate, confidence: Estimate, *, event: bool) -> Finding:
@@ -167,9 +175,18 @@ def _untested(bins: list[Bin], thin: list[int]) -> list[str]:
 
 
 def quadrant(
-    skill: Estimate, area: Estimate, line: float, calibrated: Finding, *, event: bool
+    skill: Estimate,
+    area: Estimate,
+    line: float,
+    calibrated: Finding,
+    *,
+    event: bool,
+    accepts: bool = True,
 ) -> tuple[str, Finding]:
-    """Accuracy by calibration. An event has no accuracy, so its ranking (`area`) stands in."""
+    """Accuracy by calibration. An event has no accuracy, so its ranking (`area`) stands in.
+
+    `accepts` says whether a threshold was found, above which answers may go unchecked.
+    """
     good = None
     if skill.low is not None and skill.high is not None and not skill.low < line <= skill.high:
         good = skill.low >= line
@@ -189,7 +206,11 @@ def quadrant(
     brief = ", ".join(side for side in sides if "clearly" not in side) or "undecided"
     if good is not None and sound is not None:
         meaning, advice = _QUADRANTS[good, sound]
-        if sound and not good and (area.low or 0) < _TELLS_APART:
+        if sound and not accepts:
+            advice = _REVIEW_ALL
+        if sound and (area.low or 0) < _TELLS_APART and not (good and accepts):
             meaning, advice = _BLUNT
+        if not sound and calibrated.advice != RECALIBRATE:  # It has said what is beyond repair.
+            advice = ""
         message += f" {meaning}"
     return name, Finding("quadrant", "Standing", message, advice=advice, brief=brief)

@@ -7,34 +7,45 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Example, Finding, Metric, Result
+from voirdire.audits.base.result import Counts, Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.cisc import comparisons
 from voirdire.audits.cisc.adaptive import add_adaptive
 from voirdire.audits.cisc.advice import weighting
 from voirdire.audits.cisc.direction import add_direction, add_lost_paths
-from voirdire.audits.cisc.votes import Weighted, right_at_the_end, variants, weighted
+from voirdire.audits.cisc.votes import Weighted, carried_over, right_at_the_end, variants, weighted
 from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.review import review
-from voirdire.audits.paths.pool import Overhead, Pool
+from voirdire.audits.paths.pool import Overhead, Pool, Pools
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.data.itemised import of_scores
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
-from voirdire.stats.estimate import SIGNED, Estimate, mean, ratio, undefined
+from voirdire.stats.estimate import FEWEST_ITEMS, SIGNED, Estimate, Floats, mean, ratio, undefined
 from voirdire.stats.paired import Scores, shares
 
 PATHS_FILE = "paths.jsonl"
+# The smaller of the paper's two budgets.
+_FEW_PATHS = 5
 _HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 
-def analyze(pool: Pool, analysis: Analysis) -> Result:
+def analyze(found: Pool | Pools, analysis: Analysis) -> Result:
+    pool, further = (found.votes, found.further) if isinstance(found, Pools) else (found, None)
     others = (_checks(other, analysis) for other in pool.remarked())
-    result = _result(pool, analysis)
+    enough = further and len(further.items) >= FEWEST_ITEMS
+    result = _result(pool, further if further and enough else pool, analysis)
+    if further:
+        result.counts = _with_calls(result.counts, further.counts)
     result.itemised = [of_marks(pool.marks), *of_scores(result.scores)]
     return review(result, pool.marks, analysis, others)
+
+
+def _with_calls(counts: Counts, more: Counts) -> Counts:
+    kinds = ("calls", "unparsed", "refused", "truncated", "failed")
+    return replace(counts, **{kind: getattr(counts, kind) + getattr(more, kind) for kind in kinds})
 
 
 def _checks(pool: Pool, analysis: Analysis) -> list[Finding]:
@@ -48,7 +59,8 @@ def _checks(pool: Pool, analysis: Analysis) -> list[Finding]:
     return result.checks
 
 
-def _result(pool: Pool, analysis: Analysis) -> Result:
+def _result(pool: Pool, tried: Pool, analysis: Analysis) -> Result:
+    """Weights are tuned, and their saving is measured, on the paths of `tried`."""
     result = Result(
         "Confidence-weighted voting",
         "Does the model's confidence pick out its right answers, and how few samples will do?",
@@ -63,8 +75,23 @@ def _result(pool: Pool, analysis: Analysis) -> Result:
     if not pool.items:
         add_direction(result, pool, analysis)
         return result
-    majority = voting.weighted_curve(pool.answers, np.ones(pool.answers.shape), upto=pool.size)
-    methods = {method: weighted(pool, method, majority) for method in pool.confidence}
+    majority = against = _majority(pool)
+    if tried is not pool:
+        against = _majority(tried)
+    methods = tuned = {method: weighted(tried, method, against) for method in pool.confidence}
+    if tried is not pool:
+        methods = {method: carried_over(found, pool, method) for method, found in tuned.items()}
+        result.facts["saving_questions"] = len(tried.items)
+        result.notes.append(
+            f"Savings, the voting rules and the figure rest on {tried.size} fresh paths for each "
+            f"of {len(tried.items):,} questions whose first {pool.size} disagreed. Where paths "
+            "agree, no vote can do better than another."
+        )
+    if pool.method and pool.selected(pool.method).any():
+        result.notes.append(
+            "Beyond a question's first path, ratings were needed only where it had right and wrong "
+            "ones. The calibration figures here use first paths alone."
+        )
     by_method = {method: _metrics(pool, method, found) for method, found in methods.items()}
     size = pool.size
     plain = mean(right_at_the_end(pool.majority))
@@ -79,7 +106,8 @@ def _result(pool: Pool, analysis: Analysis) -> Result:
         result.metrics |= by_method[pool.method]
     result.findings = [_accuracy(result.metrics, size)]
     if pool.method and cisc:
-        _add_weighting(result, pool, cisc, analysis)
+        add_direction(result, pool, analysis)
+        _add_weighting(result, tried, tuned[pool.method])
         result.tables.append(comparisons.methods_table(methods, by_method))
         for method in list(methods)[1:]:
             for name in ("accuracy_cisc", "cost_reduction", "wqd", "ece_t", "brier_t"):
@@ -89,13 +117,20 @@ def _result(pool: Pool, analysis: Analysis) -> Result:
     add_adaptive(result, pool, majority, cisc)
     add_lost_paths(result, pool, analysis)
     result.findings += pool.warnings
-    result.charts = [comparisons.budget_chart(majority, methods)] if size > 1 else []
+    result.charts = [comparisons.budget_chart(against, methods)] if size > 1 else []
+    if tried is not pool:
+        title = f"{result.charts[0].title}, where the first {size} disagree"
+        result.charts = [replace(result.charts[0], title=title)]
     result.scores = _scores(pool)
     result.examples = list(_outvoted(pool))
     if pool.survey:
         # Both files hold the user's text: the setting has their prompts and examples.
         result.files = {} if analysis.hide_text else result.files | {PATHS_FILE: pool.rows()}
     return result
+
+
+def _majority(pool: Pool) -> Floats:
+    return voting.weighted_curve(pool.answers, np.ones(pool.answers.shape), upto=pool.size)
 
 
 def _scores(pool: Pool) -> dict[str, Scores]:
@@ -143,11 +178,10 @@ def _metrics(pool: Pool, method: str, cisc: Weighted) -> dict[str, Metric]:
     }
 
 
-def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysis) -> None:
+def _add_weighting(result: Result, pool: Pool, cisc: Weighted) -> None:
     assert pool.method
     against = cisc.vote.against_majority
     size = pool.size
-    add_direction(result, pool, analysis)
     result.facts |= {
         "vote_temperature": None if cisc.temperature == math.inf else cisc.temperature,
         "weighting_helps": cisc.vote.helps,
@@ -156,6 +190,10 @@ def _add_weighting(result: Result, pool: Pool, cisc: Weighted, analysis: Analysi
     }
     if against.budget < 2:
         return
+    if against.budget > _FEW_PATHS:
+        saving = cisc.vote.against_majority_at(_FEW_PATHS).saving()
+        label = f"Paths saved by weighting at {_FEW_PATHS} paths"
+        result.metrics[f"cost_reduction_at_{_FEW_PATHS}"] = Metric(label, saving)
     result.facts["weighting_advice"], finding = weighting(pool, result.metrics, cisc)
     result.findings.append(finding)
     others = variants(pool, pool.method, cisc)

@@ -12,8 +12,9 @@ from voirdire.audits.base.setup import Setup
 from voirdire.audits.cisc.setting import AskSetting
 from voirdire.audits.marking.marks import in_words, kind_for
 from voirdire.audits.paths.pool import Path
+from voirdire.audits.paths.rating import PATH
 from voirdire.audits.paths.settings import Method, Rating
-from voirdire.audits.paths.survey import PATH, PathSurvey, make_rater
+from voirdire.audits.paths.survey import PathSurvey, make_rater
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.stats import stopping, voting

@@ -65,8 +65,9 @@ def rules_table(votes: dict[str, Poll]) -> Grid:
 
 
 def confidence_metrics(pool: Pool, method: str) -> dict[str, Metric]:
-    data = pool.forecasts(method)
-    metrics = {"wqd": Metric("Right path more confident than wrong (WQD)", wqd(data))}
+    within = wqd(pool.forecasts(method))
+    metrics = {"wqd": Metric("Right path more confident than wrong (WQD)", within)}
+    data = pool.forecasts(method, without=pool.selected(method))
     for suffix, note, cross_fit in (("", "", True), ("_paper", ", as in the paper", False)):
         scaled = linearly_scaled(data, cross_fit=cross_fit) if data.items > 1 else None
         edges = bin_edges(data.confidence, bins=_PAPER_BINS)

@@ -70,7 +70,7 @@ def _add_groups(
     if not (members := group_members(pool.items, analysis)):
         return
     wins, pairs = wqd_counts(pool.forecasts(pool.method), len(pool.items))
-    rated = pool.rated(pool.method).sum(axis=1)
+    rated = pool.usable.sum(axis=1)
     planned = np.bincount(pool.cells[0])
     least = 0.5 - analysis.tolerance.wqd
     z = simultaneous_z(len(members))
@@ -111,6 +111,6 @@ def add_lost_paths(result: Result, pool: Pool, analysis: Analysis) -> None:
         items=[pool.items[number] for number in question],
         item=question,
         outcome=outcomes_of(pool.answers[question, path]),
-        usable=(pool.rated(pool.method) if pool.method else pool.answers >= 0)[question, path],
+        usable=pool.usable[question, path],
         failed=pool.failed,
     )

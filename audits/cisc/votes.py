@@ -11,6 +11,8 @@ from voirdire.stats.estimate import SIGNED, Estimate, Floats, mean
 # A smaller gain in accuracy is not worth a rating call for every path.
 WORTHWHILE = 0.01
 _SURVEY_DRAWS = 60
+# With fewer questions that a weight could turn, resampling them shows too little of the noise.
+_FEWEST_TURNED = 20
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,10 @@ class Poll:
 
     @cached_property
     def against_majority(self) -> savings.Saving:
-        return savings.compare(self.curve, self.majority, self.budget)
+        return self.against_majority_at(self.budget)
+
+    def against_majority_at(self, budget: int) -> savings.Saving:
+        return savings.compare(self.curve, self.majority, budget)
 
     @property
     def helps(self) -> bool:
@@ -44,9 +49,10 @@ class Poll:
         """
         last = self.curve.shape[1] - 1
         lasting = mean(self.curve[:, last] - self.majority[:, last], SIGNED)
-        if (self.gain.low or 0) <= 0:
-            return False
-        return (lasting.low or 0) > 0 or (self.against_majority.saving().low or 0) > 0
+        saves = (self.against_majority.saving().low or 0) > 0
+        if (self.gain.low or 0) > 0:
+            return saves or (lasting.low or 0) > 0
+        return saves and int((self.curve != self.majority).any(axis=1).sum()) >= _FEWEST_TURNED
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,12 @@ def weighted(pool: Pool, method: str, majority: Floats) -> Weighted:
     plain = bool((temperatures == math.inf).all())
     curve = majority if plain else voting.weighted_curve(pool.answers, weights, upto=pool.size)
     return Weighted(Poll(curve, majority), weights, overall)
+
+
+def carried_over(found: Weighted, pool: Pool, method: str) -> Weighted:
+    """A vote that was tuned and measured on other paths, with its weights for these."""
+    weights = voting.softmax_weights(pool.confidence[method], found.temperature)
+    return Weighted(found.vote, weights, found.temperature)
 
 
 def best_gain(pool: Pool, method: str, budget: int) -> Estimate:

@@ -29,6 +29,8 @@ from voirdire.types import Item
 from voirdire.wording import counted
 
 MOST_PATHS = 256
+# The column that marks the rows which would bias calibration.
+VOTE_ONLY = "vote_only"
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,15 +102,33 @@ class Pool:
 
     @property
     def coverage(self) -> float:
-        usable = self.rated(self.method) if self.method else self.answers >= 0
-        return float(usable.sum()) / max(self.planned, 1)
+        return float(self.usable.sum()) / max(self.planned, 1)
+
+    @property
+    def mixed(self) -> np.ndarray:
+        """The questions with right and wrong paths. On no other can a weight change the outcome."""
+        return np.asarray((self.answers == 0).any(axis=1) & (self.answers > 0).any(axis=1))
+
+    @property
+    def usable(self) -> np.ndarray:
+        """The paths with an answer, and with a rating if a vote needs one."""
+        answered = self.answers >= 0
+        if not self.method:
+            return answered
+        return np.asarray(self.rated(self.method) | (answered & ~self.mixed[:, None]))
+
+    def selected(self, method: str) -> np.ndarray:
+        """The paths whose outcome may have decided whether they are rated."""
+        later = (self.answers != ABSENT) & (np.arange(self.answers.shape[1]) > 0)
+        spared = later & (self.answers >= 0) & ~self.mixed[:, None] & ~self.rated(method)
+        return np.asarray(later & spared.any())
 
     def rated(self, method: str) -> np.ndarray:
         usable: np.ndarray = (self.answers >= 0) & ~np.isnan(self.confidence[method])
         return usable
 
-    def forecasts(self, method: str) -> Forecasts:
-        rated = self.rated(method)
+    def forecasts(self, method: str, without: np.ndarray | None = None) -> Forecasts:
+        rated = self.rated(method) if without is None else self.rated(method) & ~without
         right = (self.answers[rated] == 0).astype(float)
         return Forecasts(self.confidence[method][rated], right, np.nonzero(rated)[0])
 
@@ -129,6 +149,8 @@ class Pool:
         def written(item: Item, answer: str | None) -> str | None:
             return answer if item.lettered else in_words(item, answer)
 
+        selected = self.selected(self.method) if self.method else np.zeros(self.answers.shape, bool)
+        marked = selected.any()
         return [
             {
                 "id": item.id,
@@ -139,9 +161,10 @@ class Pool:
                 "response": path.text,
                 "prediction": written(item, path.answer),
                 "confidence": path.confidence.get(self.method or ""),
+                **({VOTE_ONLY: bool(selected[row, number])} if marked else {}),
             }
-            for item, paths in zip(self.items, self.paths, strict=True)
-            for path in paths
+            for row, (item, paths) in enumerate(zip(self.items, self.paths, strict=True))
+            for number, path in enumerate(paths)
         ]
 
     def example(self, title: str, question: int, label: str, path: int) -> Example:
@@ -151,6 +174,17 @@ class Pool:
             ("Right answer", gold_in_words(item)),
         ]
         return Example(title, [*texts, (label, self.paths[question][path].text)])
+
+
+@dataclass(frozen=True)
+class Pools:
+    """What a run's paths serve."""
+
+    # Those that were rated whatever they said.
+    rated: Pool
+    votes: Pool
+    # Fresh paths for some of the questions on which those disagreed.
+    further: Pool | None = None
 
 
 def build_pool(

@@ -10,6 +10,7 @@ from voirdire.reading import ratings
 from voirdire.reading.reasoning import reasons_first
 from voirdire.types import Decoding, Message, Record
 
+PATH = "path"
 METHOD_NAMES: dict[str, str] = {
     "p_true": "P(True)",
     "verbal_100": "stated 0-100 score",
@@ -91,7 +92,7 @@ class Rater:
         Methods are never mixed, so paths rated before the switch are rated again.
         """
         seen: Counter[tuple[Method, bool]] = Counter()
-        sources = {_CONDITIONS.get(m, "path"): m for m in _NEED_LOGPROBS if m in self.methods}
+        sources = {_CONDITIONS.get(m, PATH): m for m in _NEED_LOGPROBS if m in self.methods}
         for record in records:
             method = sources.get(record.request.key.condition)
             if method and record.reply and record.reply.finish != "refused":

@@ -1,50 +1,60 @@
-"""Sampling the paths, and asking the model to rate each."""
+"""Sampling the paths, and asking the model to rate those whose confidence can matter.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+Calibration reads only paths that are rated whatever they say. A vote needs ratings only where a
+question has right and wrong paths, and its saving shows only where the paths disagree.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
 
-import numpy as np
-
-from voirdire.audits.base.checks import tally
-from voirdire.audits.base.groups import groups_of
 from voirdire.audits.base.settings import Analysis, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey, worked_answer
-from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
-from voirdire.audits.marking.marks import answer_of
+from voirdire.audits.marking.grader import Grader, graded, is_grading
+from voirdire.audits.marking.marks import Mark, answer_of, kind_for, mark_answers
 from voirdire.audits.options.placement import place
-from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
-from voirdire.audits.paths.rating import Rated, Rater, Sampled
-from voirdire.audits.paths.settings import Method, Rating
+from voirdire.audits.paths.pool import Path, Pools
+from voirdire.audits.paths.rating import PATH, Rated, Rater, Sampled
+from voirdire.audits.paths.reading import PoolReader
+from voirdire.audits.paths.settings import Rating
 from voirdire.data.items import questions
 from voirdire.data.starters.questions import question
 from voirdire.errors import InputError
-from voirdire.types import Item, ItemRecords, Key, Record, Records, Request, Target, Usage
+from voirdire.types import Item, ItemRecords, Key, Record, Records, Request, Target
 
-PATH = "path"
 _LABEL_TOKENS = 8
 _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
+# Room for majority voting to catch up with a weighted vote of 10.
+_AMPLE_PATHS = 20
+# The most questions of a starter suite on which several paths are rated.
+_SEVERAL_RATED = 1200
+# Beside calibration: the questions that get a vote, and further paths if those disagree.
+_VOTING = 800
+_FOLLOWED = 60
 
 
 class PathSurvey(Survey):
     name = "paths"
     noun = "question"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 6, "small": 12, "medium": 100, "full": 1200}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 6, "small": 12, "medium": 100, "full": 3600}
     expected = "a last line such as `Answer: 42` or `Answer: B`"
     reply_tokens = 250
+    incidental = ("sparing", "voting", "followed")
 
     samples: int
     rater: Rater
     grader: Grader | None = None
+    # Whether a path after the first is rated only where that can change the vote.
+    sparing: bool = False
+    # The cutoffs for the questions that get more than one path, if not all do, and further paths.
+    voting: int | None = None
+    followed: int = 0
 
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
-        settings, samples = setup.settings, _SAMPLES[setup.size]
-        if setup.size == "full" and "calibration" not in setup.audits:
-            # Calibration needs many questions. Voting alone is better served by many paths.
-            setup.count, samples = setup.count // 4, samples * 4
+        settings = setup.settings
+        samples, sparing = _depth(setup)
         items = setup.items("question", question, questions, lambda i: bool(i.gold), settings.shots)
         named = not all(item.lettered for item in items)
         if (
@@ -61,30 +71,75 @@ class PathSurvey(Survey):
         rater = make_rater(settings.part(Rating), setup.target)
         fields = setup.fields(items, template, temperature=0.7, short=140)
         grader = Grader.of(setup, items)
-        survey = cls(**fields, samples=settings.samples or samples, rater=rater, grader=grader)
+        survey = cls(**fields, samples=samples, rater=rater, grader=grader, sparing=sparing)
         shots = tuple((survey.prompt(item), worked_answer(item)) for item in setup.spare)
-        return survey.model_copy(update={"shots": shots}), items
+        return survey._subsampled(items, setup).model_copy(update={"shots": shots}), items
+
+    def _subsampled(self, items: Sequence[Item], setup: Setup) -> Self:
+        """A run that is sized for calibration has more questions than a vote needs."""
+        settings = setup.settings
+        shared = self.sparing and {"cisc", "calibration"} <= set(setup.audits)
+        if not shared or setup.size != "full" or settings.limit or settings.samples:
+            return self
+        ranks = sorted(map(self.rank, items))
+        voting = ranks[:_VOTING][-1] + 1 if setup.table is None else None
+        followed = 0 if settings.size else ranks[:_FOLLOWED][-1] + 1
+        return self.model_copy(update={"voting": voting, "followed": followed})
+
+    def _voters(self, item: Item) -> range:
+        """The numbers of the item's paths, before any further ones."""
+        votes = self.voting is None or self.drawn(item, self.voting)
+        return range(self.samples if votes else 1)
+
+    @property
+    def _further(self) -> range:
+        """The first paths chose their question by disagreeing, so they do not vote with these."""
+        return range(self.samples, self.samples + _AMPLE_PATHS)
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        paths, answers = self.paths(item, self.samples), []
-        for repeat, path in enumerate(paths):
-            record = records.get(path.key)
-            if not record or not record.reply:
-                yield path
-            elif answer := answer_of(item, record, self.reply_field):
-                answers.append(answer)
-                yield from self.ratings(item, repeat, record)
+        yield from self._plan(item, records, self._voters(item))
+        if self._is_followed(item, records):
+            yield from self._plan(item, records, self._further)
+
+    def _plan(self, item: Item, records: ItemRecords, numbers: range) -> Iterator[Request]:
+        paths = self.paths(item, numbers.stop)[numbers.start :]
+        yield from (p for p in paths if not (p.key in records and records[p.key].reply))
+        answers = self._answers(item, records, numbers)
+        every = not self.sparing or _may_be_mixed(answers, _marks(item, answers, records))
+        for number in answers:
+            if every or not number:
+                yield from self.ratings(item, number, records[Key(PATH, number)])
         if self.grader:
-            yield from self.grader.questions(item, answers, paths[0])
+            yield from self.grader.questions(item, answers.values(), paths[0])
+
+    def _answers(self, item: Item, records: ItemRecords, numbers: range) -> dict[int, str]:
+        drawn = {n: record for n in numbers if (record := records.get(Key(PATH, n)))}
+        read = {n: answer_of(item, record, self.reply_field) for n, record in drawn.items()}
+        return {n: answer for n, answer in read.items() if answer}
+
+    def _is_followed(self, item: Item, records: ItemRecords) -> bool:
+        if not self.drawn(item, self.followed):
+            return False
+        answers = self._answers(item, records, self._voters(item))
+        return len({mark.code for mark in _marks(item, answers, records)}) > 1
 
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         requests = list(self.plan(item, records))
+        due = [request for request in requests if request.key.condition == PATH]
+        if self.drawn(item, self.followed) and due and due[0].key.repeat < self.samples:
+            requests += self.paths(item, self._further.stop)[self.samples :]
+        paths = [request for request in requests if request.key.condition == PATH]
         yield from requests
+        for path in paths:
+            if path.key.repeat >= self.samples:  # `follow_ups` counts those of the others.
+                for condition in self.rater.conditions:
+                    yield replace(path, key=Key(condition, path.key.repeat))
         if self.grader:
-            yield from self.grader.foreseen(item, [r for r in requests if r.key.condition == PATH])
+            yield from self.grader.foreseen(item, paths)
 
     def usual_reply(self, request: Request) -> int:
-        return _LABEL_TOKENS if is_grading(request.key) else super().usual_reply(request)
+        short = is_grading(request.key) or request.key.condition in self.rater.conditions
+        return _LABEL_TOKENS if short else super().usual_reply(request)
 
     def paths(self, item: Item, count: int) -> list[Request]:
         messages, decoding = self.messages(item), self.decoding
@@ -119,73 +174,53 @@ class PathSurvey(Survey):
         label = graded([answer], records).get(answer or "") if self.grader else None
         return Path(answer, rated.confidence, record.reply.text, label), rated
 
-    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Pool:
-        calls: list[tuple[Record, bool]] = []
-        paths: list[list[Path]] = []
-        masses = []
-        for item in items:
-            of_item = records.get(item.id, {})
-            drawn = (self.path(item, n, of_item, analysis.reply_field) for n in range(self.samples))
-            read = {n: found for n, found in enumerate(drawn) if found}
-            paths.append([path for path, _ in read.values()])
-            masses += [rated.mass for _, rated in read.values() if rated.mass is not None]
-            for (condition, repeat), record in of_item.items():
-                if is_grading(record.request.key):
-                    usable = label_of(record) is not None
-                elif not (record.reply and repeat in read):
-                    usable = False
-                elif condition == PATH:
-                    usable = bool(read[repeat][0].answer)
-                else:
-                    usable = condition not in read[repeat][1].unread
-                calls.append((record, usable))
-        notes = self.rater.notes(float(np.mean(masses)) if masses else None)
-        groups = groups_of(items, analysis.group_by) or [""] * len(items)
-        asked = [(self.prompt(i), i.gold, group) for i, group in zip(items, groups, strict=True)]
-        pool = build_pool(items, paths, self.rater.methods, tally(len(items), calls), asked)
-        pool.marks.own_data = not self.levels
-        pool.marks.self_graded = bool(self.grader and not self.grader.helper)
-        failed = [
-            i for i, own in zip(items, paths, strict=True) for _ in range(len(own), self.samples)
-        ]
-        return replace(
-            pool,
-            planned=pool.planned + len(failed),
-            failed=failed,
+    def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Pools:
+        reader = PoolReader(
+            records=records,
+            analysis=analysis,
+            path=self.path,
+            prompt=self.prompt,
+            sampled=Sampled(self.system, self.shots, self.decoding, self.rater),
             levels=self.levels,
-            notes=notes + pool.notes + self._copies(paths),
-            overheads=self._overheads([record for record, _ in calls], analysis),
-            survey=Sampled(self.system, self.shots, self.decoding, self.rater),
+            self_graded=bool(self.grader and not self.grader.helper),
         )
+        voting = [item for item in items if len(self._voters(item)) == self.samples]
+        votes = reader.pool(voting, range(self.samples))
+        if not self.sparing or self.samples == 1:
+            return Pools(votes, votes)
+        followed = [item for item in voting if self._is_followed(item, records.get(item.id, {}))]
+        further = reader.pool(followed, self._further) if followed else None
+        return Pools(reader.pool(items, range(1)), votes, further)
 
-    def _copies(self, paths: Sequence[list[Path]]) -> list[str]:
-        alike = [len({path.text for path in some}) == 1 for some in paths if len(some) > 1]
-        if not self.decoding.temperature or len(alike) < 5 or np.mean(alike) < 0.95:
-            return []
-        return [
-            "The paths of each question were identical, so voting could change nothing. The server "
-            "may ignore `temperature`; `voirdire probe` shows that."
-        ]
 
-    def _overheads(self, records: list[Record], analysis: Analysis) -> dict[str, Overhead]:
-        usages: defaultdict[str | None, list[Usage | None]] = defaultdict(list)
-        for record in records:
-            if record.reply:
-                usages[record.request.key.condition].append(record.reply.usage)
-        price = analysis.price
+def _depth(setup: Setup) -> tuple[int, bool]:
+    """The paths a question, and whether ratings are spared. Sets the number of questions."""
+    given = setup.settings.samples
+    calibrates = "calibration" in setup.audits
+    # Paths that the user asks for are all calibration's to read.
+    sparing = not (calibrates and (given or 1) > 1)
+    if isinstance(setup.resumed, PathSurvey):
+        sparing = setup.resumed.sparing
+    usual = 1 if sparing and "cisc" not in setup.audits else _SAMPLES[setup.size]
+    if not (sparing and calibrates):
+        setup.count = min(setup.count, _SEVERAL_RATED)
+    if setup.size == "full" and not calibrates:
+        # Calibration needs many questions. Voting alone is better served by many paths.
+        setup.count //= _AMPLE_PATHS // usual
+        usual = _AMPLE_PATHS
+    return given or usual, sparing
 
-        def share(method: Method, cost: Callable[[Usage], float]) -> float | None:
-            both = (usages[PATH], usages[self.rater.condition(method)])
-            paths, ratings = (sum(cost(usage) for usage in side if usage) for side in both)
-            return ratings / paths if paths and not any(None in side for side in both) else None
 
-        return {
-            method: Overhead(
-                share(method, lambda usage: usage.prompt - usage.cached + usage.completion),
-                share(method, price.of) if price else None,
-            )
-            for method in self.rater.methods
-        }
+def _marks(item: Item, answers: Mapping[int, str], records: ItemRecords) -> list[Mark]:
+    said = list(answers.values())
+    return mark_answers(kind_for(item), said, graded(said, records)) if len(said) > 1 else []
+
+
+def _may_be_mixed(answers: Mapping[int, str], marks: Sequence[Mark]) -> bool:
+    """Whether some answers are right and some wrong, or would be if a doubtful mark turned."""
+    if len(set(answers.values())) > 1 and not all(mark.sure for mark in marks):
+        return True
+    return len({mark.code == 0 for mark in marks}) > 1
 
 
 def make_rater(settings: Rating, target: Target) -> Rater:

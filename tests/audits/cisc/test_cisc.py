@@ -86,7 +86,9 @@ def test_all_four_methods_share_the_paths_and_two_ratings(server, audit):
     wqd = [found["metrics"][name]["value"] for name in ("wqd", *(f"wqd.{m}" for m in methods[1:]))]
     assert wqd[0] == pytest.approx(wqd[1])
     assert wqd[1] > wqd[2] > wqd[3] == 0.5
-    assert len(server.calls) == 40 * 6 * 3
+    asked = [call.prompt for call in server.calls]
+    assert sum(len(call.turns) == 1 for call in server.calls) == 40 * 6
+    assert 2 * sum("Yes or No" in prompt for prompt in asked) == len(asked) - 40 * 6
     # The fake server bills every call alike, so a rating doubles the cost of a path.
     saved = found["metrics"]["cost_reduction"]["value"]
     assert found["metrics"]["money_saving"]["value"] == pytest.approx(1 - 2 * (1 - saved))

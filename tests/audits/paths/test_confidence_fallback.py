@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import fake_models
@@ -41,15 +42,17 @@ def test_unusable_logprobs_fall_back_to_a_verbal_score(server, audit, model):
     assert found["confidence_method"] == "verbal_100"
     assert found["counts"]["unparsed"] == found["counts"]["truncated"] == 0
     assert "fell back to a verbal score" in Path("run/report.md").read_text()
-    # Every path is rated the one way, and none is sampled twice.
-    assert sum("0 (surely wrong)" in call.prompt for call in server.calls) == 120
+    # Every rating is made the one way, and no path is sampled twice.
+    rows = map(json.loads, Path("run/paths.jsonl").read_text().splitlines())
+    rated = sum(row["confidence"] is not None for row in rows)
+    assert sum("0 (surely wrong)" in call.prompt for call in server.calls) == rated > 80
     assert sum(len(call.turns) == 1 for call in server.calls) == 120
 
 
 def test_the_fallback_comes_before_most_of_the_money_is_spent(server, audit):
     server.model = ignores
     audit("cisc", limit=100, samples=5)
-    assert sum("Yes or No" in call.prompt for call in server.calls) == 20
+    assert 4 <= sum("Yes or No" in call.prompt for call in server.calls) <= 20
 
 
 def test_good_logprobs_give_p_true(server, audit):
