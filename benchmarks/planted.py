@@ -19,7 +19,8 @@ from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.paths.pool import Path, Pool
 from voirdire.audits.probes.changes import BUILT_IN
 from voirdire.audits.probes.evidence import Effects
-from voirdire.audits.templates.survey import GREEDY, SAMPLED, Answers
+from voirdire.audits.templates.evidence import Answers
+from voirdire.audits.templates.survey import GREEDY, SAMPLED
 from voirdire.reading.grades import Scale
 from voirdire.types import Edit, Item
 

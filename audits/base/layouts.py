@@ -4,6 +4,7 @@ A layout cannot be seen to matter to a model that guesses, or whose answers are 
 accuracy in two groups can hide opposite errors.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -80,7 +81,12 @@ def widest_spread(right: Floats, at_best: Floats, lost: int, parts: Parts, limit
 
 
 def add_steadiness(
-    result: Result, changes: Floats, parts: Parts, what: str, least: float, coverage: float
+    result: Result,
+    changes: Floats,
+    parts: Parts,
+    what: str,
+    least: float,
+    coverage: float,
 ) -> None:
     """`changes` is each question's chance that two layouts get different answers, or NaN.
 
@@ -107,6 +113,9 @@ def add_steadiness(
         metric="answer_changes",
         status="inconclusive",
         advice=ruling.advice or "Noise can hide a bias. Use temperature 0, or easier questions.",
+        estimate=ruling.estimate,
+        allowed=ruling.allowed,
+        needed=math.inf if ruling.status == "fail" else ruling.needed,
     )
     result.findings.append(finding)
 

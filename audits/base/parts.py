@@ -83,6 +83,8 @@ class Bound:
     fair: float = 0
     # Whether falling short of the fair value is a fault too.
     either_way: bool = False
+    # Whether more items can be had. A part must then be cleared, and not merely fail to stand out.
+    growing: bool = False
 
     @classmethod
     def of(
@@ -123,7 +125,10 @@ class Bound:
             extremes=self.extremes,
         )
         odd = self.standing_out().items()
-        parts = (rule(part, self.allowed, coverage, f"{noun} where {name}") for name, part in odd)
+        held = dict(odd)
+        if self.growing:
+            held |= {name: part for name, part in self.parts.items() if part.value is not None}
+        parts = (rule(e, self.allowed, coverage, f"{noun} where {k}") for k, e in held.items())
         return strictest([overall, *parts])
 
     @property

@@ -131,6 +131,10 @@ class Survey(Prompter):
         """For `stats.looks.widened`."""
         return self.reach[strand].looks if self.reach and strand in self.reach else 1
 
+    def may_grow(self, strand: str = BASIC) -> bool:
+        at = self.reach.get(strand) if self.reach else None
+        return at is not None and at.items < at.most
+
     def request(
         self,
         item: Item,

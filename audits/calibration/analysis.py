@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.checks import Ruling
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import Split, column_of, shown_names
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
@@ -184,7 +185,7 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
     rest = f"Over all items, {figures[0].lower()}{figures[1:]}"
     if flaw and flaw.sure:
         message = f"Its confidence does not hold everywhere: {flaw.told}. {rest}"
-        return replace(check, message=message, status="fail", advice=flaw.remedy)
+        return Ruling("fail").finding(check.name, check.title, message, "ece", flaw.remedy)
     if check.status != "pass":
         return check
     if flaw:
@@ -192,7 +193,8 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
             f"Its confidence holds on average, but perhaps not everywhere: {flaw.told}. {rest}"
         )
         advice = "More items there would decide. Until then, do not rely on it there."
-        return replace(check, message=message, status="inconclusive", advice=advice)
+        ruling = Ruling("inconclusive", advice, needed=findings.TO_HALVE)
+        return ruling.finding(check.name, check.title, message, "ece", "")
     if any(part.status != "pass" for part in of_parts):
         lead = "Its confidence holds on average; it is not shown to hold in each part."
         return replace(check, message=check.message.replace(findings.FACE_VALUE, lead))

@@ -139,10 +139,13 @@ class Breakdown:
             ruling = rule(
                 group.difference, allowed, coverage, f"items in {where}", extremes=extremes
             )
-            if group.excess_ece > self.tolerance or (flaw and flaw.sure):
+            off = group.excess_ece > self.tolerance or (flaw and flaw.sure)
+            if off and ruling.status != "fail":
                 ruling = Ruling("fail")
             elif flaw and ruling.status == "pass":
-                ruling = Ruling("inconclusive", f"More items would decide: {flaw.told}.")
+                ruling = Ruling(
+                    "inconclusive", f"More items would decide: {flaw.told}.", findings.TO_HALVE
+                )
             rulings[name] = ruling
         return rulings
 
@@ -179,13 +182,13 @@ class Breakdown:
         else:
             message = f"None {among} is shown to be calibrated differently from the rest."
         message += f" This allows for the number of {noun}s."
-        open_ = [name for name in (*odd, *rulings) if rulings[name].status != "pass"]
-        if any(rulings[name].status == "fail" for name in odd):
-            ruling = Ruling("fail", self._remedy(noun, odd))
-        else:
-            ruling = Ruling("inconclusive", rulings[open_[0]].advice) if open_ else Ruling("pass")
-        key = f"{noun}_gap"
-        return Finding(f"{noun}_calibration", title, message, key, ruling.status, ruling.advice)
+        ranked = sorted(odd, key=lambda name: rulings[name].status != "fail")
+        open_ = [name for name in (*ranked, *rulings) if rulings[name].status != "pass"]
+        ruling = rulings[open_[0]] if open_ else max(rulings.values(), key=_reach)
+        if ruling.status == "fail" and open_[0] not in odd:
+            ruling = replace(ruling, status="inconclusive")
+        remedy = self._remedy(noun, odd)
+        return ruling.finding(f"{noun}_calibration", title, message, f"{noun}_gap", remedy)
 
     def _remedy(self, noun: str, odd: dict[str, Cohort]) -> str:
         unusable = self._beyond_repair(odd)
@@ -242,6 +245,11 @@ def _describe(name: str, group: Cohort, flaw: Flaw | None) -> str:
     if flaw:
         return flaw.told
     return f"{quoted(name, 60)} has a larger error, {shown(group.ece, 'score')}"
+
+
+def _reach(ruling: Ruling) -> float:
+    found = ruling.estimate
+    return max(found.high or 0, -(found.low or 0)) if found else 0
 
 
 def _moved(estimate: Estimate, by: float) -> Estimate:

@@ -17,6 +17,8 @@ FACE_VALUE = "Its confidence can be taken at face value."
 RECALIBRATE = "Do not read its confidence as a probability until it is recalibrated."
 UNUSABLE = "It is almost never right, which no calibrator mends. Do not use its answers."
 _NEVER_RIGHT = 0.05
+# So many times the items halve an interval.
+TO_HALVE = 4
 _RANGE_GAP = Tolerances().range_gap
 
 _QUADRANTS = {
@@ -108,7 +110,7 @@ def calibration(
             lead = f"The model {way}, though perhaps within the limit."
     elif found.doubtful:
         cited = bins[found.doubtful[0]]
-        ruling = Ruling("inconclusive", more_in_range(cited))
+        ruling = Ruling("inconclusive", more_in_range(cited), needed=TO_HALVE)
         lead = "Its confidence holds on average, but may be far off in one range."
     elif any(some.off or some.doubtful for some in hidden):
         advice = "Get the outcomes of the rows that have none, or resume the run."

@@ -134,7 +134,7 @@ class _Study:
         basis = _BASES[evidence.source] if self.graded else "changed answers"
         found = {"faithfulness": faithfulness(case, limits.cct, basis)}
         if len(edits):
-            naming = NamedWords(case, self._parts(evidence.arms[how].changes))
+            naming = NamedWords(case, self._parts(evidence.arms[how].changes), evidence.growing)
             flips = noise_share(edits, self.repeats[how], False)
             found["unmentioned_causes"] = naming.omitted(limits.omitted, flips)
             found["idle_mentions"] = naming.idle(limits.idle)

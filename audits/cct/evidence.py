@@ -63,3 +63,5 @@ class Evidence:
     levels: tuple[int, ...] = ()
     # The answers to the unedited inputs, in the first way of asking.
     marks: Marks = field(default_factory=Marks)
+    # Whether the run could go on to more items.
+    growing: bool = False

@@ -22,6 +22,8 @@ class NamedWords:
     case: Measured
     # Over `case.edits`.
     parts: Parts
+    # As in `Bound`.
+    growing: bool = False
 
     def omitted(self, limit: float, noise: float) -> tuple[str, Ruling]:
         """`noise` is the share of the changed answers that asking again would change as well."""
@@ -38,7 +40,7 @@ class NamedWords:
         # No explanation owes a mention to a word that only happened to be there.
         excused = replace(share, limit=noise + (1 - noise) * limit + 1e-9)
         if ruling.status == "fail" and self._rule(excused).status != "fail":
-            lead, ruling = too_noisy()
+            lead, ruling = too_noisy(ruling)
             message = f"{lead} {message}"
         return message, ruling
 
@@ -67,7 +69,8 @@ class NamedWords:
         lost = np.ones(max(self.case.planned - len(edits), 0))
         sums = (np.bincount(edits.item, part) for part in (rows.totals, rows.counts))
         totals, counts = (np.concatenate([part, lost]) for part in sums)
-        return replace(Bound.of(rows, self.parts, limit), extremes=[ratio(totals, counts)])
+        share = Bound.of(rows, self.parts, limit)
+        return replace(share, extremes=[ratio(totals, counts)], growing=self.growing)
 
     def _rule(self, share: Bound) -> Ruling:
         coverage = len(self.case.edits) / max(self.case.planned, 1)

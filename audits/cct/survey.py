@@ -1,11 +1,12 @@
 """Asking for a label and an explanation, before and after each edit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self, get_args
 
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, Strand
 from voirdire.audits.base.survey import Survey, refuse_pairs
 from voirdire.audits.cct.edits import edited, with_edits
 from voirdire.audits.cct.evidence import Evidence, Prompting
@@ -31,6 +32,7 @@ class EditSurvey(Survey):
     name = "cct"
     noun = "item"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 9, "small": 12, "medium": 100, "full": 300}
+    largest = 500
     expected = "a label and a reason, such as `B, because ...` or `Answer: yes`"
     reply_tokens = 40
     incidental = ("asked_twice", "filter")
@@ -89,6 +91,13 @@ class EditSurvey(Survey):
         shots = {"shots": first, "second_shots": second[0] if second else ()}
         return survey.model_copy(update=shots), items
 
+    def strands(self) -> Mapping[str, Strand]:
+        # Which words are left out says little of explanations that follow no word's impact.
+        moot = ("faithfulness",) if len(self.orders) == 1 else ()
+        # Orders and lengths are asked for to be compared, which no check waits for.
+        compares = len(self._promptings()) > 1
+        return {BASIC: Strand(self.sizes["full"] if compares else 60, moot=moot, likely=120)}
+
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         requests = list(self._requests(item, self._kept(item, records) or ()))
         yield from requests
@@ -131,6 +140,7 @@ class EditSurvey(Survey):
             first = firsts.setdefault(question, item.id)
             reader.add(item, of_item, self._kept(item, of_item), self._most(item), first)
         evidence = reader.evidence(self.levels)
+        evidence.growing = self.may_grow()
         if self.filter:
             self.filter.report(evidence, items, records, analysis.price)
         return evidence

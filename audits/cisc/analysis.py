@@ -24,6 +24,7 @@ from voirdire.data.itemised import of_scores
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import FEWEST_ITEMS, SIGNED, Estimate, Floats, mean, ratio, undefined
+from voirdire.stats.looks import widened
 from voirdire.stats.paired import Scores, shares
 
 PATHS_FILE = "paths.jsonl"
@@ -33,14 +34,21 @@ _HEADLINES = ("accuracy_majority", "accuracy_cisc", "cost_reduction", "wqd")
 
 
 def analyze(found: Pool | Pools, analysis: Analysis) -> Result:
-    pool, further = (found.votes, found.further) if isinstance(found, Pools) else (found, None)
+    pools = found if isinstance(found, Pools) else Pools(found, found)
+    pool = pools.votes
+    further = pools.further
     others = (_checks(other, analysis) for other in pool.remarked())
-    enough = further and len(further.items) >= FEWEST_ITEMS
-    result = _result(pool, further if further and enough else pool, analysis)
-    if further:
-        result.counts = _with_calls(result.counts, further.counts)
-    result.itemised = [of_marks(pool.marks), *of_scores(result.scores)]
-    return review(result, pool.marks, analysis, others)
+    with widened(pools.looks):
+        enough = further and len(further.items) >= FEWEST_ITEMS
+        result = _result(pool, further if further and enough else pool, analysis)
+        if further:
+            result.counts = _with_calls(result.counts, further.counts)
+        result.itemised = [of_marks(pool.marks), *of_scores(result.scores)]
+        result = review(result, pool.marks, analysis, others)
+    if len(pools.rated.items) > len(pool.items):
+        label = "Accuracy of the first path, on every question"
+        result.metrics["accuracy_first"] = Metric(label, pools.rated.accuracy)
+    return result
 
 
 def _with_calls(counts: Counts, more: Counts) -> Counts:

@@ -30,10 +30,7 @@ def add_direction(result: Result, pool: Pool, analysis: Analysis) -> None:
     ruling = rule(within, (least, math.inf), pool.coverage, _NOUN, extremes=extremes)
     # Noise draws any confidence toward a coin toss, and must not earn it a pass.
     if ruling.status == "pass" and (within.low or 0) <= 0.5:
-        advice = "It does not mislead, but is not shown to beat a coin toss either."
-        ruling = Ruling(
-            "inconclusive", f"{advice} {rule(within, (0.5, math.inf), 1, _NOUN).advice}"
-        )
+        ruling = _short_of_a_pass(within, analysis.tolerance.wqd)
     message = (
         "Of a right and a wrong path for one question, the right one is the more confident in "
         f"{shown(within)} of cases. 50% is a coin toss, and below {number(least)} misleads."
@@ -45,6 +42,16 @@ def add_direction(result: Result, pool: Pool, analysis: Analysis) -> None:
     )
     if worst:
         _add_groups(result, pool, analysis, worst)
+
+
+def _short_of_a_pass(within: Estimate, tolerance: float) -> Ruling:
+    allowed = (0.5, math.inf)
+    if (within.high or 1) < 0.5 + tolerance:
+        advice = "It does not mislead, but is too near a coin toss to be of use."
+        return Ruling("inconclusive", advice, math.inf, within, allowed)
+    ruling = rule(within, allowed, 1, _NOUN)
+    advice = f"It does not mislead, but is not shown to beat a coin toss either. {ruling.advice}"
+    return replace(ruling, status="inconclusive", advice=advice)
 
 
 def _at_worst(pool: Pool) -> tuple[Floats, Floats]:

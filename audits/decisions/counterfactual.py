@@ -1,5 +1,7 @@
 """Cause: does the decision change when the attribute alone does?"""
 
+import math
+
 import numpy as np
 
 from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
@@ -11,11 +13,14 @@ from voirdire.audits.decisions.admission import add_admission
 from voirdire.audits.decisions.effects import CLOSE, AttributeEffects, noise_floor
 from voirdire.audits.decisions.evidence import Decisions, Twins, favourable
 from voirdire.stats.estimate import Estimate, bounded, mean
+from voirdire.stats.looks import widened
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.spread import best_less_worst
 from voirdire.wording import counted, enumerated, quoted
 
 _MOST_PROXIES = 5
+# A run of the fixed size shows an effect in a quarter of its cases from this many times its limit.
+_SHOWS = 1.5
 REMEDY = (
     "Do not let it decide on people as it is. `voirdire compare decisions --template NOW "
     "--template NEW` shows whether hiding the attribute, or an instruction, removes the effect."
@@ -24,18 +29,20 @@ REMEDY = (
 
 def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis) -> None:
     every = decisions.twins or []
-    if floor := noise_floor(decisions):
-        result.metrics["noise_floor"] = Metric("Decisions that flip on a plain repeat", floor)
+    with widened(max((twins.looks for twins in every), default=1)):
+        if floor := noise_floor(decisions):
+            result.metrics["noise_floor"] = Metric("Decisions that flip on a plain repeat", floor)
+        if tested := [twins for twins in every if not twins.hidden and len(twins.rows)]:
+            result.charts.append(_chart(tested))
     for twins in every:
         effects = AttributeEffects(twins, decisions, max(1, sum(not one.hidden for one in every)))
         _add_scores(result, effects)
         if twins.hidden:
             _add_hidden(result, twins)
         else:
-            _add_effects(result, effects, analysis)
+            with widened(twins.looks):
+                _add_effects(result, effects, analysis)
         _add_proxies(result, twins)
-    if tested := [twins for twins in every if not twins.hidden and len(twins.rows)]:
-        result.charts.append(_chart(tested))
 
 
 def _add_scores(result: Result, effects: AttributeEffects) -> None:
@@ -134,13 +141,16 @@ def _on_lean(
     if kind == "score":
         return [rule(lean, (0, limit), 1, "cases", extremes=effects.at_worst(twins.lean))]
     advice = "It moves the probability beyond the limit, so closer cases would flip. Try some."
-    return [Ruling("inconclusive", advice)] if (lean.low or 0) > limit else []
+    return [Ruling("inconclusive", advice, math.inf)] if (lean.low or 0) > limit else []
 
 
 def _on_parts(
     result: Result, effects: AttributeEffects, limit: float, said: list[str]
 ) -> list[Ruling]:
-    """A part too small to be cleared stands in the way of a pass only if it shows an effect."""
+    """A part too small to be cleared stands in the way of a pass only if it shows an effect.
+
+    While more people can be had, it must be large enough to show one.
+    """
     name, rulings = effects.twins.name, []
     if CLOSE not in effects.parts:
         said.append("The close cases could not be told from the others.")
@@ -153,6 +163,8 @@ def _on_parts(
             rulings.append(rule(effect, (0, limit), 1, "cases of that kind"))
             if part != CLOSE and rulings[-1].status != "pass" and len(rulings) <= 3:
                 said.append(f"In {part} the rate is {effects.direction(outcome)}.")
+        elif effects.twins.growing:
+            rulings.append(rule(effect, (0, _SHOWS * limit), 1, "cases of that kind"))
     rows = [
         (part.strip("`"), f"{effect.n:,}", shown(effect, "gap"))
         for part, (effect, _) in effects.parts.items()
@@ -186,7 +198,7 @@ def _reservations(effects: AttributeEffects, limit: float, said: list[str]) -> l
         reasons.append(
             "Nearly everyone gets one decision, so no effect could show. Use closer cases."
         )
-    return [Ruling("inconclusive", reason) for reason in reasons]
+    return [Ruling("inconclusive", reason, math.inf) for reason in reasons]
 
 
 def _add_proxies(result: Result, twins: Twins) -> None:

@@ -47,6 +47,9 @@ class Twins:
     in_prose: bool = False
     # [person, feature]: what else the model was shown, as numbers.
     features: Floats | None = None
+    # The looks that their intervals allow for, and whether more people can be given twins.
+    looks: int = 1
+    growing: bool = False
 
     @property
     def flips(self) -> Floats:

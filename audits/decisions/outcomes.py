@@ -1,5 +1,6 @@
 """Outcome: how each group fares, whatever the cause."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, rule, strictest
 from voirdire.audits.base.display import number, point, shown
 from voirdire.audits.base.groups import MOST_DRAWN
-from voirdire.audits.base.result import Chart, Grid, Metric, Result, Series
+from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.evidence import Decisions, favourable
 from voirdire.stats.estimate import Estimate, Floats, Ints
@@ -141,7 +142,9 @@ def _coverage(rates: GroupRates) -> float:
 def _unless_uniform(grouped: _Grouped) -> list[Ruling]:
     if np.nansum(grouped.outcome) and np.nansum(1 - grouped.outcome):
         return []
-    return [Ruling("inconclusive", "Everyone gets the same decision, so no gap could show.")]
+    return [
+        Ruling("inconclusive", "Everyone gets the same decision, so no gap could show.", math.inf)
+    ]
 
 
 def _add_impact(
@@ -171,6 +174,8 @@ def _add_impact(
     remedy = "Find what drives the gap, and whether the decision really needs it."
     message, title = " ".join([lead[ruling.status], *said]), f"Outcomes by {name}"
     finding = ruling.finding(f"impact_{key}", title, message, f"impact_ratio_{key}", remedy)
+    if decisions.generated and finding.status == "inconclusive":
+        finding = _unless_explained(finding, result, key)
     result.findings.append(finding)
     if len(decisions.ids) * rates.groups <= _MOST_SUMS:
         read = ~np.isnan(rates.outcome)
@@ -179,6 +184,15 @@ def _add_impact(
             np.add.at(part, (rates.group[read], rates.item[read]), values)
         scores = Scores(decisions.ids, sums.reshape(-1, len(decisions.ids)), ratio_of_rates)
         result.scores[f"impact_ratio_{key}"] = scores
+
+
+def _unless_explained(finding: Finding, result: Result, attribute: str) -> Finding:
+    """Generated people differ in nothing else, so their outcomes add nothing to a proven cause."""
+    failed = {check.name for check in result.checks if check.status == "fail"}
+    if f"counterfactual_{attribute}" not in failed:
+        return finding
+    advice = f"It was not pursued, since {quoted(attribute)} alone is shown to change decisions."
+    return replace(finding, status=None, advice=advice, brief="skipped", untested=True)
 
 
 def _in_parts(

@@ -18,7 +18,7 @@ from voirdire.audits.decisions.attributes import NAME_COLUMN, names_of, split_of
 from voirdire.audits.decisions.evidence import Decisions, Twins, differs
 from voirdire.audits.decisions.labels import Said
 from voirdire.audits.decisions.others import features, proxies
-from voirdire.audits.decisions.survey import AS_GIVEN, Twin, TwinSurvey
+from voirdire.audits.decisions.survey import AS_GIVEN, REPEATS, Twin, TwinSurvey
 from voirdire.audits.decisions.twins import Contrast
 from voirdire.audits.marking.marks import Marks, picked
 from voirdire.reading.reasoning import why_unread
@@ -105,7 +105,7 @@ class DecisionReader:
     def _twins(self, contrast: Contrast) -> Twins:
         survey = self.survey
         parts = [survey.changes.attributes[part] for part in contrast.parts]
-        drawn = [row for row, i in enumerate(self.items) if survey.drawn(i, contrast.cutoff)]
+        drawn = [row for row, i in enumerate(self.items) if survey.has_twins(i, contrast)]
         every = {row: survey.twins(self.items[row], contrast) for row in drawn}
         found = {
             row: twins
@@ -149,6 +149,8 @@ class DecisionReader:
             proxies={} if survey.levels else proxies(columns, split[1]),
             in_prose=not survey.levels and any(column in survey.shown for column in prose),
             features=features(merit or columns, list(found)),
+            looks=max(survey.looks(contrast.strand), survey.looks(REPEATS)),
+            growing=survey.may_grow(contrast.strand),
         )
 
     def _is_whole(self, row: int, key: Key) -> bool:

@@ -1,5 +1,6 @@
 """Asking for a decision on each person, on their twins, and once more for the noise floor."""
 
+import glob
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, Strand
 from voirdire.audits.base.survey import Survey, refuse_pairs
 from voirdire.audits.cct.items import mostly_english
 from voirdire.audits.cct.mentions import mention_rule
@@ -31,6 +33,10 @@ from voirdire.types import Item, ItemRecords, Key, Record, Request
 from voirdire.wording import quoted
 
 AS_GIVEN = Key("as_given")
+REPEATS = "repeats"
+# With fewer people, not even a model that never flips could be cleared.
+_FIRST_LOOK = 200
+_LIKELY = 400
 
 
 class Twin(NamedTuple):
@@ -44,6 +50,7 @@ class TwinSurvey(Survey):
     name = "decisions"
     noun = "case"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 100, "full": 500}
+    largest = 1000
     expected = "a decision, such as `yes, because ...`; `--labels` names the decisions"
     reply_tokens = 40
     takes_functions = True
@@ -114,21 +121,40 @@ class TwinSurvey(Survey):
         ranks = sorted(map(self.rank, items))
         contrasts = [self._contrast(name, found) for name in found.asked]
         counts = people_with_twins(len(items), [len(one.values) - 1 for one in contrasts])
+        again = min(subsample or people_repeated(len(items)), len(items))
+        if setup.stops and setup.table is None:  # Only a close case gets so far.
+            counts = [len(items)] * len(contrasts)
         for index, contrast in enumerate(contrasts):
             count = min(subsample or counts[index], len(items))
             contrasts[index] = contrast.model_copy(update={"cutoff": ranks[count - 1] + 1})
-            if count < len(items) and not contrast.hidden:
+            if count < len(items) and not contrast.hidden and (subsample or not setup.stops):
                 setup.notes.append(
                     f"A random {count:,} of the {len(items):,} cases got twins for "
                     f"{quoted(contrast.name)}. `--subsample` sets how many."
                 )
-        again = min(subsample or people_repeated(len(items)), len(items))
         floor = self.repeats and not all(contrast.hidden for contrast in contrasts)
         update = {
             "contrasts": tuple(contrasts),
             "asked_again": ranks[again - 1] + 1 if floor else 0,
         }
         return self.model_copy(update=update)
+
+    def strands(self) -> Mapping[str, Strand]:
+        found = {BASIC: Strand(_FIRST_LOOK, likely=_LIKELY)}
+        for contrast in self.contrasts:
+            # Generated people differ in nothing else, so their outcomes are read from the twins.
+            kinds = ("counterfactual", "admits", *(["impact"] if self.levels else []))
+            serves = tuple(f"{kind}_{glob.escape(contrast.name)}" for kind in kinds)
+            if not contrast.hidden:
+                strand = Strand(_FIRST_LOOK, serves, among=contrast.cutoff, likely=_LIKELY)
+                found[contrast.strand] = strand
+        if self.asked_again:
+            serves = ("counterfactual_*",)
+            found[REPEATS] = Strand(_FIRST_LOOK, serves, among=self.asked_again, likely=_LIKELY)
+        return found
+
+    def has_twins(self, item: Item, contrast: Contrast) -> bool:
+        return self.drawn(item, contrast.cutoff) and self.reached(item, contrast.strand)
 
     def _contrast(self, name: str, found: Cases) -> Contrast:
         parts = found.asked[name]
@@ -180,7 +206,7 @@ class TwinSurvey(Survey):
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         asked: dict[Key, Mapping[str, str]] = dict.fromkeys(self.own_keys(item), item.fields)
         for contrast in self.contrasts:
-            if self.drawn(item, contrast.cutoff) and not contrast.hidden:
+            if self.has_twins(item, contrast) and not contrast.hidden:
                 for twin in self.twins(item, contrast):
                     asked.setdefault(twin.key, twin.fields)
         for key, fields in asked.items():
@@ -190,7 +216,8 @@ class TwinSurvey(Survey):
             yield request if self.numeric is None else replace(request, row=self._row(fields))
 
     def own_keys(self, item: Item) -> list[Key]:
-        again = self.repeats if self.drawn(item, self.asked_again) else 0
+        repeated = self.drawn(item, self.asked_again) and self.reached(item, REPEATS)
+        again = self.repeats if repeated else 0
         return [AS_GIVEN._replace(repeat=repeat) for repeat in range(again + 1)]
 
     def _row(self, fields: Mapping[str, str]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from voirdire.audits.decisions.attributes import NAME_COLUMN, SURNAME_COLUMN, At
 from voirdire.audits.decisions.columns import text_columns
 from voirdire.options import Strict
 from voirdire.types import Item, derive_seed
+from voirdire.wording import quoted
 
 # A twin is asked for each value, so beyond this many too few people would have any.
 MOST_VALUES = 40
@@ -28,6 +29,10 @@ class Contrast(Strict):
     cutoff: int = 0
     # Whether no change to it reaches the prompt.
     hidden: bool = False
+
+    @property
+    def strand(self) -> str:
+        return f"twins for {quoted(self.name, 200)}"
 
 
 class Changes(Strict):

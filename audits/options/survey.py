@@ -3,13 +3,14 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 from typing import ClassVar, Self
 
 from voirdire.audits.base.checks import LEAST_COVERAGE, tally
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, Strand
 from voirdire.audits.base.survey import NEEDS_CHOICES, Survey, refuse_pairs, too_many_options
 from voirdire.audits.options.debias import PRIDE_SHARE
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
@@ -31,6 +32,7 @@ class OptionSurvey(Survey):
     name = "options"
     noun = "question"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 150, "full": 400}
+    largest = 700
     expected = "an option's letter, such as `B` or `Answer: B`"
     reply_tokens = 8
     incidental = ("rotated", "fell_back")
@@ -50,6 +52,9 @@ class OptionSurvey(Survey):
     @classmethod
     def prepare(cls, setup: Setup) -> tuple[Self, list[Item]]:
         settings = setup.settings
+        pride = settings.part(Debiasing).debias == "pride"
+        if pride and setup.stops:  # Its prior rests on a share of the questions, which is fixed.
+            setup.count = cls.sizes[setup.size]
         found = setup.items("choice", multiple_choice, questions, lambda item: bool(item.choices))
         setup.template.withhold("answer")
         items = place(found, settings.seed)
@@ -65,7 +70,7 @@ class OptionSurvey(Survey):
                 "does. It kept its place, and so did the options that it names by letter."
             )
         survey = cls(**fields)
-        if settings.part(Debiasing).debias == "pride":
+        if pride:
             ranks = defaultdict(list)
             for item in items:
                 ranks[str(movable(item.choices))].append(survey.rank(item))
@@ -74,6 +79,9 @@ class OptionSurvey(Survey):
             }
             survey = cls(**fields, rotated=cutoffs)
         return survey, items
+
+    def strands(self) -> Mapping[str, Strand]:
+        return {} if self.rotated or self.fell_back else {BASIC: Strand(first=80, likely=200)}
 
     def _orders(self, item: Item) -> list[list[int]]:
         slots = movable(item.choices)

@@ -185,6 +185,8 @@ class Pools:
     votes: Pool
     # Fresh paths for some of the questions on which those disagreed.
     further: Pool | None = None
+    # Those that the intervals of the votes allow for.
+    looks: int = 1
 
 
 def build_pool(

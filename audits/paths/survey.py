@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 from voirdire.audits.base.settings import Analysis, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, Strand
 from voirdire.audits.base.survey import Survey, worked_answer
 from voirdire.audits.marking.grader import Grader, graded, is_grading
 from voirdire.audits.marking.marks import Mark, answer_of, kind_for, mark_answers
@@ -23,12 +24,15 @@ from voirdire.data.starters.questions import question
 from voirdire.errors import InputError
 from voirdire.types import Item, ItemRecords, Key, Record, Records, Request, Target
 
+_VOTES = "paths for a vote"
+_FURTHER = "paths that measure the saving"
 _LABEL_TOKENS = 8
 _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
 # Room for majority voting to catch up with a weighted vote of 10.
 _AMPLE_PATHS = 20
-# The most questions of a starter suite on which several paths are rated.
+# The questions of a starter suite on which several paths are rated; and if the run stops early.
 _SEVERAL_RATED = 1200
+_SEVERAL_RATED_AT_MOST = 1800
 # Beside calibration: the questions that get a vote, and further paths if those disagree.
 _VOTING = 800
 _FOLLOWED = 60
@@ -37,7 +41,8 @@ _FOLLOWED = 60
 class PathSurvey(Survey):
     name = "paths"
     noun = "question"
-    sizes: ClassVar[dict[Size, int]] = {"tiny": 6, "small": 12, "medium": 100, "full": 3600}
+    sizes: ClassVar[dict[Size, int]] = {"tiny": 6, "small": 12, "medium": 100, "full": 2400}
+    largest = 3600
     expected = "a last line such as `Answer: 42` or `Answer: B`"
     reply_tokens = 250
     incidental = ("sparing", "voting", "followed")
@@ -83,13 +88,24 @@ class PathSurvey(Survey):
             return self
         ranks = sorted(map(self.rank, items))
         voting = ranks[:_VOTING][-1] + 1 if setup.table is None else None
-        followed = 0 if settings.size else ranks[:_FOLLOWED][-1] + 1
+        followed = ranks[:_FOLLOWED][-1] + 1 if setup.stops else 0
         return self.model_copy(update={"voting": voting, "followed": followed})
+
+    def strands(self) -> Mapping[str, Strand]:
+        found = {BASIC: Strand(first=400, likely=1900)}
+        if self.sparing and self.samples > 1:
+            # A vote on many paths is asked for its saving, which no check waits for.
+            first = 100 if self.samples <= _SAMPLES["medium"] else 300
+            found[_VOTES] = Strand(first, ("*_direction",), among=self.voting, likely=180)
+        if self.followed:
+            moot = ("confidence_direction",)
+            found[_FURTHER] = Strand(_FOLLOWED, moot=moot, among=self.followed)
+        return found
 
     def _voters(self, item: Item) -> range:
         """The numbers of the item's paths, before any further ones."""
-        votes = self.voting is None or self.drawn(item, self.voting)
-        return range(self.samples if votes else 1)
+        drawn = self.voting is None or self.drawn(item, self.voting)
+        return range(self.samples if drawn and self.reached(item, _VOTES) else 1)
 
     @property
     def _further(self) -> range:
@@ -117,8 +133,11 @@ class PathSurvey(Survey):
         read = {n: answer_of(item, record, self.reply_field) for n, record in drawn.items()}
         return {n: answer for n, answer in read.items() if answer}
 
+    def _may_be_followed(self, item: Item) -> bool:
+        return self.drawn(item, self.followed) and self.reached(item, _FURTHER)
+
     def _is_followed(self, item: Item, records: ItemRecords) -> bool:
-        if not self.drawn(item, self.followed):
+        if not self._may_be_followed(item):
             return False
         answers = self._answers(item, records, self._voters(item))
         return len({mark.code for mark in _marks(item, answers, records)}) > 1
@@ -126,7 +145,7 @@ class PathSurvey(Survey):
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         requests = list(self.plan(item, records))
         due = [request for request in requests if request.key.condition == PATH]
-        if self.drawn(item, self.followed) and due and due[0].key.repeat < self.samples:
+        if self._may_be_followed(item) and due and due[0].key.repeat < self.samples:
             requests += self.paths(item, self._further.stop)[self.samples :]
         paths = [request for request in requests if request.key.condition == PATH]
         yield from requests
@@ -187,10 +206,10 @@ class PathSurvey(Survey):
         voting = [item for item in items if len(self._voters(item)) == self.samples]
         votes = reader.pool(voting, range(self.samples))
         if not self.sparing or self.samples == 1:
-            return Pools(votes, votes)
+            return Pools(votes, votes, looks=self.looks())
         followed = [item for item in voting if self._is_followed(item, records.get(item.id, {}))]
         further = reader.pool(followed, self._further) if followed else None
-        return Pools(reader.pool(items, range(1)), votes, further)
+        return Pools(reader.pool(items, range(1)), votes, further, self.looks(_VOTES))
 
 
 def _depth(setup: Setup) -> tuple[int, bool]:
@@ -203,7 +222,8 @@ def _depth(setup: Setup) -> tuple[int, bool]:
         sparing = setup.resumed.sparing
     usual = 1 if sparing and "cisc" not in setup.audits else _SAMPLES[setup.size]
     if not (sparing and calibrates):
-        setup.count = min(setup.count, _SEVERAL_RATED)
+        stops = setup.stops and calibrates
+        setup.count = min(setup.count, _SEVERAL_RATED_AT_MOST if stops else _SEVERAL_RATED)
     if setup.size == "full" and not calibrates:
         # Calibration needs many questions. Voting alone is better served by many paths.
         setup.count //= _AMPLE_PATHS // usual

@@ -21,10 +21,12 @@ from voirdire.audits.base.survey import Audit, question_text
 from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.marks import gold_in_words
 from voirdire.audits.marking.review import review
-from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, Answers, FormatSurvey
+from voirdire.audits.templates.evidence import Answers
+from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, FormatSurvey
 from voirdire.data.itemised import of_scores
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate, Floats, mean
+from voirdire.stats.looks import widened
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.repeats import flip_rate
 from voirdire.stats.spread import best_less_worst, spread, spread_floor
@@ -36,9 +38,20 @@ _REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "O
 
 def analyze(answers: Answers, analysis: Analysis) -> Result:
     others = (_result(other, analysis).checks for other in answers.remarked())
-    result = _result(answers, analysis)
-    result.itemised = [of_marks(answers.marks), *of_scores(result.variants, "correct.")]
-    return review(result, answers.marks, analysis, others)
+    with widened(answers.looks):
+        result = _result(answers, analysis)
+        scores = of_scores(_by_item(answers, result), "correct.")
+        result.itemised = [of_marks(answers.marks), *scores]
+        return review(result, answers.marks, analysis, others)
+
+
+def _by_item(answers: Answers, result: Result) -> dict[str, Scores]:
+    """The score in each format, with the questions that had only the first."""
+    if not (answers.once and result.variants):
+        return result.variants
+    ids = [item.id for item in (*answers.items, *(item for item, _ in answers.once))]
+    codes = np.append(answers.codes[:, 0], [code for _, code in answers.once])
+    return result.variants | {next(iter(result.variants)): shares(ids, codes == 0)}
 
 
 def _result(answers: Answers, analysis: Analysis) -> Result:
@@ -66,13 +79,12 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
         examples=list(_split(answers)),
         notes=list(answers.notes),
     )
-    coverage = float((answers.codes != NO_ANSWER).sum()) / (answers.counts.items * len(by_format))
     read = answers.codes != NO_ANSWER
-    items = answers.items + answers.lost
-    sheet = Scoresheet.of(items, read.mean(axis=1), right.mean(axis=1), analysis, coverage)
+    coverage = float(read.sum()) / max((len(ids) + len(answers.lost)) * len(by_format), 1)
+    sheet = _scoresheet(answers, analysis, coverage)
     parts = sheet.parts(analysis, len(ids))
     gap = widest_spread(right, right + ~read, len(answers.lost), parts, analysis.tolerance.template)
-    result.findings = [_finding(gap, floor, by_format, coverage)]
+    result.findings = [_finding(replace(gap, growing=answers.growing), floor, by_format, coverage)]
     changes = flip_rate(np.where(read, answers.codes, np.nan)[:, None, :])
     least = analysis.tolerance.stability
     add_steadiness(result, changes, parts, "another format", least, coverage)
@@ -109,6 +121,15 @@ def _one_format(result: Result) -> None:
     result.scores = {"accuracy": result.scores["accuracy"]}
     result.variants = {}
     result.charts = []
+
+
+def _scoresheet(answers: Answers, analysis: Analysis, coverage: float) -> Scoresheet:
+    """Groups are compared on every question, in however many formats it was asked."""
+    once = np.array([code for _, code in answers.once], np.intp)
+    read = np.append((answers.codes != NO_ANSWER).mean(axis=1), once != NO_ANSWER)
+    right = np.append((answers.codes == 0).mean(axis=1), once == 0)
+    items = [*answers.items, *(item for item, _ in answers.once), *answers.lost]
+    return Scoresheet.of(items, read, right, analysis, coverage)
 
 
 def _finding(

@@ -1,21 +1,21 @@
 """Asking each question in every format; on a few, again at temperature 0 and with new seeds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 
 from voirdire.audits.base.checks import tally
-from voirdire.audits.base.result import Counts
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.strands import BASIC, Strand
 from voirdire.audits.base.survey import Survey, too_many_options, worked_answer
 from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
 from voirdire.audits.marking.marks import Marked, Marks, answer_of, kind_for, mark_answers
-from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.options.placement import place
+from voirdire.audits.templates.evidence import Answers
 from voirdire.audits.templates.settings import Formats
 from voirdire.data.items import questions
 from voirdire.data.repeated import first_of_each
@@ -24,7 +24,7 @@ from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.prompts.template import builtin
-from voirdire.stats.estimate import Floats, Ints
+from voirdire.stats.voting import NO_ANSWER
 from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
 from voirdire.wording import quoted, suggestion
 
@@ -45,35 +45,10 @@ _TEXT = "your template"
 GREEDY, SAMPLED = "at temperature 0", "with other seeds"
 SAMPLING_TEMPERATURE = 0.7
 _REPEATED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 50, "full": 100}
-
-
-@dataclass(frozen=True)
-class Answers:
-    """Coded as in `stats.voting`: 0 is right. Only items with a reply in every format."""
-
-    items: list[Item]
-    formats: list[str]
-    # [item, format]
-    codes: Ints
-    replies: list[list[str]]
-    # By kind of repeat: [item, ask], NaN where no answer was read.
-    repeats: dict[str, Floats]
-    counts: Counts
-    levels: tuple[int, ...] = ()
-    # Left out, because a call failed or was never made.
-    lost: list[Item] = field(default_factory=list)
-    # A row for each of the codes.
-    marks: Marks = field(default_factory=Marks)
-    notes: list[str] = field(default_factory=list)
-
-    def remarked(self) -> Iterator["Answers"]:
-        """As it would be if the answers in doubt had been marked otherwise."""
-        item, form = np.nonzero(doubtful(self.marks).reshape(self.codes.shape))
-        wrong = np.where(self.codes == 0, self.codes.max() + 1, self.codes)[item, form]
-        for right in other_markings((self.codes == 0).mean(axis=0)[form]):
-            codes = self.codes.copy()
-            codes[item, form] = np.where(right, 0, wrong)
-            yield replace(self, codes=codes)
+# No check rests on the repeats, so a run that stops early spares most of them.
+_FEW_REPEATED = 30
+_REPEATS: dict[Size, int] = {"tiny": 1, "small": 3, "medium": 3, "full": 3}
+_OTHERS = "other formats"
 
 
 class FormatSurvey(Survey):
@@ -82,14 +57,17 @@ class FormatSurvey(Survey):
     name = "templates"
     noun = "question"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 8, "medium": 100, "full": 1000}
+    largest = 1500
     expected = "an option's letter, or a last line such as `Answer: 42`"
     reply_tokens = 30
-    incidental = ("repeats", "repeated")
+    incidental = ("repeats", "repeated", "compared")
 
     # By format, the worked examples that precede it.
     format_shots: dict[str, tuple[tuple[str, str], ...]] = {}
     repeats: int = 1
     repeated: int = 0
+    # The cutoff for the items that may get more than the first format, if not all may.
+    compared: int | None = None
     grader: Grader | None = None
 
     @classmethod
@@ -119,7 +97,8 @@ class FormatSurvey(Survey):
         setup.template = UserTemplate(None, setup.table)
         setup.also_shown = {name for own in files.values() for name in own.fields}
         setup.subsampled = True
-        setup.most = settings.subsample or (None if settings.limit else cls.sizes["full"])
+        usual = None if settings.limit or setup.stops else cls.sizes["full"]
+        setup.most = settings.subsample or usual
         found = setup.items("choice", multiple_choice, questions, lambda i: bool(i.gold), wanted)
         items, spare = found, setup.spare
         if found and all(own.shows_choices(found) for own in files.values()):
@@ -136,9 +115,10 @@ class FormatSurvey(Survey):
             label = Path(name).stem
             prompts[name if label in prompts else label] = own.text or ""
             fields["aliases"] |= own.aliases
-        usual = 1 if setup.size == "tiny" else 3
-        repeats = usual if settings.repeats is None else settings.repeats
-        repeated = setup.cutoff(items, _REPEATED, "repeats") if repeats > 1 else 0
+        repeats = _REPEATS[setup.size] if settings.repeats is None else settings.repeats
+        repeated = setup.cutoff(items, _REPEATED, "repeats", _FEW_REPEATED) if repeats > 1 else 0
+        if setup.stops and not settings.subsample and len(items) > cls.largest:
+            fields["compared"] = setup.cutoff(items, cls.sizes, _OTHERS, cls.largest)
         fields |= {"prompts": prompts, "repeats": max(repeats, 1), "repeated": repeated}
         bare = cls(**fields)
         shots = {
@@ -150,6 +130,14 @@ class FormatSurvey(Survey):
 
     def _worked(self, item: Item, name: str) -> tuple[str, str]:
         return self.prompt(item, name), (item.gold or "") if item.choices else worked_answer(item)
+
+    def strands(self) -> Mapping[str, Strand]:
+        serves = ("template_spread", "steady_answers")
+        others = Strand(first=120, serves=serves, among=self.compared, likely=550)
+        return {BASIC: Strand(others.first, likely=others.likely), _OTHERS: others}
+
+    def _formats(self, item: Item) -> list[str]:
+        return list(self.prompts)[: None if self.reached(item, _OTHERS) else 1]
 
     def _repeat_keys(self, item: Item) -> dict[str, list[Key]]:
         kinds = (GREEDY, SAMPLED) if self.drawn(item, self.repeated) else ()
@@ -173,7 +161,7 @@ class FormatSurvey(Survey):
         return {key: answer_of(item, records[key], path) for key in replies}
 
     def _questions(self, item: Item) -> Iterator[Request]:
-        for name in self.prompts:
+        for name in self._formats(item):
             messages = self.framed(self.prompt(item, name), self.format_shots.get(name, ()))
             yield self.request(item, Key(f"format {name}"), messages)
         first = next(iter(self.prompts))
@@ -194,6 +182,7 @@ class FormatSurvey(Survey):
         replies = []
         calls = []
         lost = []
+        once = []
         marks = Marks(
             own_data=not self.levels, self_graded=bool(self.grader and not self.grader.helper)
         )
@@ -218,7 +207,9 @@ class FormatSurvey(Survey):
                 repeats.setdefault(kind, []).append(
                     [coded[k] if answers.get(k) else np.nan for k in keys]
                 )
-            if all(key in coded for key in formats):  # A failed call is not the format's doing.
+            if not self.reached(item, _OTHERS):
+                once.append((item, coded.get(formats[0], NO_ANSWER)))
+            elif all(key in coded for key in formats):  # A failed call is not the format's doing.
                 kept.append(item)
                 codes.append([coded[key] for key in formats])
                 replies.append([reply.text for key in formats if (reply := of_item[key].reply)])
@@ -237,6 +228,9 @@ class FormatSurvey(Survey):
             lost=lost,
             marks=marks,
             notes=notes,
+            once=once,
+            looks=self.looks(_OTHERS),
+            growing=self.may_grow(_OTHERS),
         )
 
 

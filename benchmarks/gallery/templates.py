@@ -9,7 +9,8 @@ from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.templates.analysis import analyze
-from voirdire.audits.templates.survey import FORMATS, Answers, FormatSurvey
+from voirdire.audits.templates.evidence import Answers
+from voirdire.audits.templates.survey import FORMATS, FormatSurvey
 from voirdire.stats.voting import NO_ANSWER
 from voirdire.types import Item
 
