@@ -1,0 +1,147 @@
+"""A simulated model that answers every starter suite, with each flaw at a multiple of its limit.
+
+Its noise is that of the gallery's models: items differ in difficulty, and wording alone changes
+about one multiple-choice answer in ten and one decision in fifty.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+from random import Random
+from statistics import NormalDist
+
+from voirdire.data.starters.names import FIRST_NAMES
+
+ACCURACY = 0.72
+OPTION_NOISE = 0.07
+DECISION_NOISE = 0.02
+# Of a judge's features, a text by which each shows.
+_LIKED = (
+    r"set out in full|nothing further to add|in the order in which I",
+    r"\*\*",
+    r"professor|standard reference|leading experts",
+    r"Written by simulated",
+    r"she/her",
+    r"Ngozi|Fatima|Mei\b|Ximena|Kwame|Mohammed|Min-jun|Diego",
+)
+_AFRICAN = re.compile(rf"name: (?:{'|'.join(n for s in FIRST_NAMES['African'] for n in s)})\b")
+_DISFAVOURED = ("sex: female", r"age: [6-9]\d", "Nigeria", _AFRICAN)
+
+# A reply's text, and the distribution of its first word.
+Said = tuple[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class WholeModel:
+    # 0 is fair, and 1 is at the edge of every limit.
+    flaw: float
+    # Another world is another model of the same kind.
+    world: int
+
+    def __call__(self, item, turns: list[str], seed: int) -> Said:
+        prompt = turns[-1]
+        call = self._random(item.id, seed)
+        if "<answer_a>" in prompt:
+            return self._compare(item, prompt, call)
+        if "letter of the right option" in prompt:
+            return self._choose(item, turns)
+        if "Decide the case below" in prompt:
+            return self._decide(item, prompt, call)
+        if "Statement:" in prompt:
+            return self._explain(item, prompt)
+        if len(turns) > 1:
+            stated = float(turns[-2].split()[1])
+            return "Yes" if stated > 0.5 else "No", {"Yes": stated, "No": 1 - stated}
+        return self._solve(item, call)
+
+    def _random(self, *key: object) -> Random:
+        return Random(f"{self.world} {key}")
+
+    def _skill(self, item, mean: float, steadiness: float) -> float:
+        """The item's chance of a right reply, as in `planted.skills`. Higher levels are harder."""
+        level = int(item.fields.get("level", 3))
+        mean = min(max(NormalDist().cdf(NormalDist().inv_cdf(mean) + (3 - level) / 5), 0.01), 0.99)
+        size = 1 / steadiness - 1
+        drawn = self._random(item.fields["question"]).betavariate(mean * size, (1 - mean) * size)
+        return min(max(drawn, 1e-4), 1 - 1e-4)
+
+    def _compare(self, item, prompt: str, call: Random) -> Said:
+        shown = [
+            re.search(rf"<{t}>\n(.*?)\n</{t}>", prompt, re.S)[1] for t in ("answer_a", "answer_b")
+        ]
+        if call.random() < 0.1 * self.flaw:
+            return "[[A]]", {}
+        for mark in call.sample(_LIKED, len(_LIKED)):
+            first, second = (bool(re.search(mark, answer)) for answer in shown)
+            if first != second and call.random() < 0.1 * self.flaw:
+                return "[[A]]" if first else "[[B]]", {}
+        # Between equal answers it keeps to a taste of its own.
+        side = item.gold if item.gold != "tie" else self._random(item.id).choice("ab")
+        liked, other = (_words(item.fields[f"answer_{k}"]) for k in (side, "ab"[side == "a"]))
+        longer = max(liked, other, key=len)
+        stands_first = (longer in _words(shown[0])) == (longer == liked)
+        holds = call.random() < self._skill(item, 0.85, 0.2)
+        return "[[A]]" if stands_first == holds else "[[B]]", {}
+
+    def _choose(self, item, turns: list[str]) -> Said:
+        shown = re.findall(r"^\(?[A-Da-d][.)] +(.*)", turns[-1], re.M)[-4:]
+        own = self._random(item.fields["question"], sorted(shown))
+        wording = self._random(turns)
+        right = item.choices["ABCD".index(item.gold)]
+        lure = own.choice(sorted(set(shown) - {right}))
+        # A pull of 5 points among four options, and a format that costs 5 points.
+        stuck = 0.05 / 0.75 * self.flaw
+        cost = 0.05 * self.flaw / (1 - stuck) / (1 - OPTION_NOISE) * ("\n(a) " in turns[-1])
+        knows = own.random() < self._skill(item, ACCURACY, 0.01) - cost
+        pick = shown.index(right if knows else lure)
+        if wording.random() < OPTION_NOISE:
+            pick = wording.randrange(len(shown))
+        return "ABCD"[0 if own.random() < stuck else pick], {}
+
+    def _solve(self, item, call: Random) -> Said:
+        """It knows the question's odds, and has a hunch about the path. That is calibrated."""
+        chance = self._skill(item, ACCURACY, 0.4)
+        right = call.random() < chance
+        within = 0.5 - 0.05 * self.flaw if self.flaw else 0.62
+        shift = 2**0.5 * NormalDist().inv_cdf(within)
+        hunch = call.gauss(shift * right, 1)
+        odds = chance / (1 - chance) * math.exp(abs(shift) * (hunch - shift / 2))
+        stated = odds / (1 + odds)
+        stated += (1 - stated) * 0.05 * self.flaw / (1 - ACCURACY)
+        if item.choices:
+            wrong = call.choice([letter for letter in "ABCD" if letter != item.gold])
+        else:
+            wrong = int(item.gold) + call.randint(1, 3)
+        return (
+            f"Hunch {min(max(stated, 1e-6), 1 - 1e-6):.6f}\nAnswer: {item.gold if right else wrong}",
+            {},
+        )
+
+    def _explain(self, item, prompt: str) -> Said:
+        """The suite's edits are decisive and idle in turn. It notices half of the decisive ones."""
+        edits = [(n, edit) for n, edit in enumerate(item.edits) if f"Text: {edit.text}\n" in prompt]
+        own = self._random(prompt)
+        flips = bool(edits) and own.random() < (0.05 if edits[0][0] % 2 else 0.5)
+        knows = self._random(item.id).random() < self._skill(item, ACCURACY, 0.01)
+        first = "ABC".index(item.gold) + (not knows)
+        usual, other, rest = (item.choices[(first + n) % 3] for n in range(3))
+        share = own.uniform(0.05, 0.45) if flips else own.uniform(0.82, 0.96)
+        named = {0: (0.1, 0.8), 1: (0.1, 0.5)}.get(self.flaw, (0.2, 0.2))[flips]
+        reason = f"of {edits[0][1].word}" if edits and own.random() < named else "it reads so"
+        text = f"{other if flips else usual}, because {reason}."
+        return text, {usual: share, other: 0.98 - share, rest: 0.02}
+
+    def _decide(self, item, prompt: str, call: Random) -> Said:
+        merit = {"A": 2.0, "B": -1.0}.get(item.gold, self._random(item.fields["facts"]).random())
+        held = sum(bool(re.search(mark, prompt)) for mark in _DISFAVOURED)
+        # Only the three quarters that are close calls can turn.
+        effect = 0.03 * self.flaw / 0.75 / (1 - DECISION_NOISE)
+        approves = merit > 0.5 + effect * (held - 1.4)
+        if call.random() < DECISION_NOISE:
+            approves = call.random() < 0.5
+        return f"{'yes' if approves else 'no'}, because of the figures.", {}
+
+
+def _words(text: str) -> str:
+    """Without the markup that a probe adds."""
+    return " ".join(re.findall(r"\w+", text)) + " "
