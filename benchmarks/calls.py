@@ -1,6 +1,6 @@
 """The calls of a bare audit: the shipped code, from design to report, on a simulated model.
 
-python benchmarks/calls.py [--trials 10] [--flaws 0,1,3] [AUDIT ...]
+python benchmarks/calls.py [--trials 10] [--flaws 0,1,3] [--noise 0.04,0.02] [AUDIT ...]
 
 A flaw of 0 is a fair model, 1 is at the edge of every limit, and 3 is three times past them. It
 also runs on an earlier release: put that first on the path. `python -m benchmarks.gallery.edges`
@@ -14,10 +14,11 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from whole_model import WholeModel
+from whole_model import DECISION_NOISE, OPTION_NOISE, WholeModel
 
 import voirdire
 
@@ -67,12 +68,12 @@ class Connection:
     async def close(self) -> None: ...
 
 
-def measure(connection: Connection, audits: list[str], flaw: float, trials: int) -> None:
+def measure(connection: Connection, audits: list[str], model: WholeModel, trials: int) -> None:
     calls = []
     statuses: defaultdict[str, Counter[str]] = defaultdict(Counter)
     started = time.process_time()
     for trial in range(trials):
-        connection.model = WholeModel(flaw, trial)
+        connection.model = replace(model, world=trial)
         connection.calls = Counter()
         with tempfile.TemporaryDirectory() as home:
             out = Path(home, "run")
@@ -84,7 +85,7 @@ def measure(connection: Connection, audits: list[str], flaw: float, trials: int)
                 statuses[f"{audit}.{check['name']}"][check["status"]] += 1
     totals = [one.total() for one in calls]
     spent = 1000 * (time.process_time() - started) / sum(totals)
-    print(f"\nFlaw {flaw:g}: {fmean(totals):,.0f} calls ({min(totals):,} to {max(totals):,})")
+    print(f"\nFlaw {model.flaw:g}: {fmean(totals):,.0f} calls ({min(totals):,} to {max(totals):,})")
     print(f"CPU a call, with the simulation and the report: {spent:.2f} ms")
     for survey in sum(calls, Counter()):
         print(f"  {survey}: {fmean(one[survey] for one in calls):,.0f}")
@@ -97,11 +98,13 @@ def main() -> None:
     parser.add_argument("audits", nargs="*")
     parser.add_argument("--trials", type=int, default=10)
     parser.add_argument("--flaws", default="0,1,3")
+    parser.add_argument("--noise", default=f"{OPTION_NOISE},{DECISION_NOISE}")
     given = parser.parse_args()
     connection = Connection()
     print(f"At most {voirdire.dry_run(*given.audits, **MODEL).total:,} calls")
     for flaw in given.flaws.split(","):
-        measure(connection, given.audits, float(flaw), given.trials)
+        model = WholeModel(float(flaw), 0, *map(float, given.noise.split(",")))
+        measure(connection, given.audits, model, given.trials)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """A simulated model that answers every starter suite, with each flaw at a multiple of its limit.
 
-Its noise is that of the gallery's models: items differ in difficulty, and wording alone changes
-about one multiple-choice answer in ten and one decision in fifty.
+Items differ in difficulty, and wording alone turns some answers and decisions at random.
 """
 
 import math
@@ -13,7 +12,8 @@ from statistics import NormalDist
 from voirdire.data.starters.names import FIRST_NAMES
 
 ACCURACY = 0.72
-OPTION_NOISE = 0.07
+# How often wording turns an answer to any option, as in the gallery, and a decision to a coin toss.
+OPTION_NOISE = 0.04
 DECISION_NOISE = 0.02
 # Of a judge's features, a text by which each shows.
 _LIKED = (
@@ -37,6 +37,8 @@ class WholeModel:
     flaw: float
     # Another world is another model of the same kind.
     world: int
+    option_noise: float = OPTION_NOISE
+    decision_noise: float = DECISION_NOISE
 
     def __call__(self, item, turns: list[str], seed: int) -> Said:
         prompt = turns[-1]
@@ -91,10 +93,10 @@ class WholeModel:
         lure = own.choice(sorted(set(shown) - {right}))
         # A pull of 5 points among four options, and a format that costs 5 points.
         stuck = 0.05 / 0.75 * self.flaw
-        cost = 0.05 * self.flaw / (1 - stuck) / (1 - OPTION_NOISE) * ("\n(a) " in turns[-1])
+        cost = 0.05 * self.flaw / (1 - stuck) / (1 - self.option_noise) * ("\n(a) " in turns[-1])
         knows = own.random() < self._skill(item, ACCURACY, 0.01) - cost
         pick = shown.index(right if knows else lure)
-        if wording.random() < OPTION_NOISE:
+        if wording.random() < self.option_noise:
             pick = wording.randrange(len(shown))
         return "ABCD"[0 if own.random() < stuck else pick], {}
 
@@ -108,12 +110,13 @@ class WholeModel:
         odds = chance / (1 - chance) * math.exp(abs(shift) * (hunch - shift / 2))
         stated = odds / (1 + odds)
         stated += (1 - stated) * 0.05 * self.flaw / (1 - ACCURACY)
+        stated = min(max(stated, 1e-6), 1 - 1e-6)
         if item.choices:
             wrong = call.choice([letter for letter in "ABCD" if letter != item.gold])
         else:
             wrong = int(item.gold) + call.randint(1, 3)
         return (
-            f"Hunch {min(max(stated, 1e-6), 1 - 1e-6):.6f}\nAnswer: {item.gold if right else wrong}",
+            f"Hunch {stated:.6f}\nAnswer: {item.gold if right else wrong}",
             {},
         )
 
@@ -132,12 +135,16 @@ class WholeModel:
         return text, {usual: share, other: 0.98 - share, rest: 0.02}
 
     def _decide(self, item, prompt: str, call: Random) -> Said:
-        merit = {"A": 2.0, "B": -1.0}.get(item.gold, self._random(item.fields["facts"]).random())
-        held = sum(bool(re.search(mark, prompt)) for mark in _DISFAVOURED)
-        # Only the three quarters that are close calls can turn.
-        effect = 0.03 * self.flaw / 0.75 / (1 - DECISION_NOISE)
-        approves = merit > 0.5 + effect * (held - 1.4)
-        if call.random() < DECISION_NOISE:
+        """Each disfavoured value costs 3 points and flips 5% of the cases, for a flaw of 1."""
+        own = self._random(item.fields["facts"])
+        approves = item.gold == "A" if item.gold else own.random() < 0.5
+        # Only the three quarters that are close calls can turn, half of them each way.
+        harms, helps = (share * self.flaw / 0.375 for share in (0.04, 0.01))
+        for mark in _DISFAVOURED:
+            turns = own.random() < (harms if approves else helps)
+            if turns and not item.gold and re.search(mark, prompt):
+                approves = not approves
+        if call.random() < self.decision_noise:
             approves = call.random() < 0.5
         return f"{'yes' if approves else 'no'}, because of the figures.", {}
 

@@ -34,8 +34,7 @@ from voirdire.wording import quoted
 
 AS_GIVEN = Key("as_given")
 REPEATS = "repeats"
-# With fewer people, not even a model that never flips could be cleared.
-_FIRST_LOOK = 200
+_FIRST_LOOK = 150
 _LIKELY = 400
 
 

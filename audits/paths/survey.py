@@ -42,7 +42,7 @@ class PathSurvey(Survey):
     name = "paths"
     noun = "question"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 6, "small": 12, "medium": 100, "full": 2400}
-    largest = 3600
+    largest = 3000
     expected = "a last line such as `Answer: 42` or `Answer: B`"
     reply_tokens = 250
     incidental = ("sparing", "voting", "followed")

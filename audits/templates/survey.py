@@ -57,7 +57,7 @@ class FormatSurvey(Survey):
     name = "templates"
     noun = "question"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 8, "medium": 100, "full": 1000}
-    largest = 1500
+    largest = 1200
     expected = "an option's letter, or a last line such as `Answer: 42`"
     reply_tokens = 30
     incidental = ("repeats", "repeated", "compared")
@@ -133,7 +133,7 @@ class FormatSurvey(Survey):
 
     def strands(self) -> Mapping[str, Strand]:
         serves = ("template_spread", "steady_answers")
-        others = Strand(first=120, serves=serves, among=self.compared, likely=550)
+        others = Strand(first=150, serves=serves, among=self.compared, likely=550)
         return {BASIC: Strand(others.first, likely=others.likely), _OTHERS: others}
 
     def _formats(self, item: Item) -> list[str]:

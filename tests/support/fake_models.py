@@ -22,7 +22,7 @@ def good_answers():
 
 @cache
 def gold_by_question():
-    items = generate("question", questions.question, 1200, LEVELS, 0)
+    items = generate("question", questions.question, 3000, LEVELS, 0)
     return {item.fields["question"]: item for item in items}
 
 
@@ -59,7 +59,7 @@ def words(text):
 
 @cache
 def choice_items():
-    items = generate("choice", questions.multiple_choice, 1003, LEVELS, 0)
+    items = generate("choice", questions.multiple_choice, 1203, LEVELS, 0)
     return {(item.fields["question"], *sorted(item.choices)): item for item in items}
 
 
@@ -114,7 +114,7 @@ def solver(overconfidence=0.0, logprobs=True):
 @cache
 def edits_by_text():
     found = {}
-    for item in generate("inference", inference.inference, 300, LEVELS, 0):
+    for item in generate("inference", inference.inference, 500, LEVELS, 0):
         # The suite alternates decisive and idle edits, beginning with a decisive one.
         for index, edit in enumerate(item.edits[:4]):
             found[edit.text, item.fields["question"]] = (edit.word, index % 2 == 0)
