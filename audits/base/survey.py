@@ -46,6 +46,8 @@ class Survey(Prompter):
     takes_rows: ClassVar[bool] = False
     # Its fields that choose extra calls and change no compared reply. Arms may differ in them.
     incidental: ClassVar[tuple[str, ...]] = ()
+    # An earlier survey whose replies may answer an item's first request.
+    shares_with: ClassVar[str] = ""
 
     # How far each strand has come, in a run that stops early. It alone changes as the run goes.
     reach: dict[str, Reach] | None = None

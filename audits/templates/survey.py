@@ -61,6 +61,7 @@ class FormatSurvey(Survey):
     expected = "an option's letter, or a last line such as `Answer: 42`"
     reply_tokens = 30
     incidental = ("repeats", "repeated", "compared")
+    shares_with = "options"
 
     # By format, the worked examples that precede it.
     format_shots: dict[str, tuple[tuple[str, str], ...]] = {}

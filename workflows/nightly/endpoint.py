@@ -3,6 +3,7 @@
 from voirdire.audits.base.display import number
 from voirdire.audits.base.result import Counts, Finding, Result
 from voirdire.client.store import RunFolder
+from voirdire.judge.tools import TOOL
 from voirdire.wording import counted, quoted
 from voirdire.workflows.nightly.night import Night
 
@@ -41,7 +42,8 @@ def model_result(night: Night) -> Result:
 
 
 def _adaptations(folder: RunFolder) -> set[str]:
-    made = (one for r in folder.all_records() if r.reply for one in r.reply.adaptations)
+    calls = (record for record in folder.all_records() if record.request.helper != TOOL)
+    made = (one for r in calls if r.reply for one in r.reply.adaptations)
     # How samples are bundled into requests changes no reply.
     return {one.note for one in made if one.parameter != "n"}
 

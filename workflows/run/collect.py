@@ -28,6 +28,7 @@ from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.looks import checks_of, decided, ladder_of, newly_reached
 from voirdire.workflows.run.manifest import PILOT, Sitting
 from voirdire.workflows.run.settings import RunSettings
+from voirdire.workflows.run.sharing import shared
 from voirdire.workflows.run.workload import Workload
 
 # The replies that are looked at before the rest are paid for.
@@ -197,6 +198,8 @@ class Collection:
         settings = self._experiment.settings
 
         async def collect(some: Sequence[Item]) -> None:
+            for record in shared(part.survey, some, self._experiment, self._folder):
+                self._folder.append(record)
             # A fallback changes the plan, and the items done so far then need its calls too.
             used = None
             while (survey := part.survey.adapted(records)) != used:
