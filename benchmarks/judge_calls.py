@@ -31,6 +31,7 @@ Model = Callable[[Random], tuple[str, dict[str, Any]]]
 
 LEVEL = 3
 FAIR = Habits()
+_PLANS: dict[tuple, list] = {}
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,15 @@ def whole(audit: str, options: dict[str, Any]) -> Trial:
     return found["counts"]["calls"], {check["name"]: check["status"] for check in found["checks"]}
 
 
+def _planned(survey: Any, item: Any, bundles: list) -> list:
+    """Trials ask much the same, and to render it again would take half of their time."""
+    carried = tuple(bundle.names for bundle in survey.bundles_of(item, bundles))
+    kind = survey.name, item.fields["question"], survey.is_close(item), survey.times(item), carried
+    if (item.id, kind) not in _PLANS:
+        _PLANS[item.id, kind] = list(survey.plan(item, {}))
+    return _PLANS[item.id, kind]
+
+
 def in_memory(audit: str, options: dict[str, Any]) -> Trial:
     """The same design, plan, looks and analysis, with no folder and no event loop."""
     from voirdire.client.functions import as_reply
@@ -180,9 +190,10 @@ def in_memory(audit: str, options: dict[str, Any]) -> Trial:
     records: dict[str, dict] = {}
     due = part.survey.asked(items)
     while due:
+        bundles = part.survey.bundles()
         for item in due:
             known = records.setdefault(item.id, {})
-            for request in part.survey.plan(item, known):
+            for request in _planned(part.survey, item, bundles):
                 if request.key not in known:
                     said = options["model"](**request.case)
                     reply = as_reply(said, pair=audit == "pairwise")
@@ -195,6 +206,7 @@ def in_memory(audit: str, options: dict[str, Any]) -> Trial:
 
 
 def trials_of(row: Row, trials: int, run: Callable[..., Trial] = in_memory) -> list[Trial]:
+    _PLANS.clear()
     found = []
     for trial in range(trials):
         audit, options = row.model(np.random.default_rng([zlib.crc32(row.name.encode()), trial]))
