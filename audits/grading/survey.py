@@ -60,6 +60,7 @@ class GradeSurvey(ProbedSurvey):
     repeating = Strand(first=45, serves=("noise",), likely=60)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=236, likely=421)
+    first_confirmed = 99
     expected = (
         "`[[pass]]`, `[[4]]`, `Score: 4` or a JSON `grade`; for another form, pass "
         "`--reply-field` or `--verdict-pattern`"

@@ -15,12 +15,14 @@ from voirdire.audits.base.strands import BASIC
 from voirdire.audits.pairwise.consistency import BOTH_ORDERS
 from voirdire.audits.pairwise.evidence import Verdicts
 from voirdire.audits.probes.evidence import FIXED
+from voirdire.audits.probes.masking import room_on_copies
 from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted
 
 _FIRST = "Verdicts for the answer shown first"
+_COPIES = "first_position_rate_mirrored"
 # Beyond this lean the slot decides most pairs, and little else could show.
 _RULING = 0.25
 
@@ -88,9 +90,9 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     bias = Bias("first_position_rate", whole, verdicts.coverage, "pairs")
     account = f"The share of verdicts for the first answer is {_against_limit(whole)}"
     close = {"equal": ("equal pairs", lean_on_equal(verdicts), verdicts.basic)}
+    copies = max((one.pace for one in verdicts.mirrored_in), default=FIXED)
     if verdicts.mirrored:
-        pace = max((one.pace for one in verdicts.mirrored_in), default=FIXED)
-        close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts), pace)
+        close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts), copies)
     close = {suffix: entry for suffix, entry in close.items() if entry[1].planned}
     for suffix, (noun, rows, pace) in close.items():
         key = f"first_position_rate_{suffix}"
@@ -106,6 +108,11 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
         advice = "Pairs with the label `tie` would show how far it leans."
         ruling = Ruling("inconclusive", advice)
         account += doubt
+    with widened(copies.looks):
+        hidden = _COPIES in bias.beyond(room_on_copies(verdicts.probes))
+    if ruling.status == "pass" and hidden:
+        ruling = Ruling("inconclusive", "With `--subsample`, each probe has its own calls.")
+        account += " The probes settle some of those pairs, which could hide part of a lean."
     where, found = bias.telling
     message = f"{_lead(ruling, found, where)} {account}"
     brief = f"{point(found)} in one group" if where else ""
@@ -113,7 +120,7 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
         "position_bias", "Position bias", message, bias.metric, BOTH_ORDERS, brief
     )
     strands = [BASIC]
-    if ruling.status == "pass" or bias.is_open("first_position_rate_mirrored"):
+    if ruling.status == "pass" or hidden or bias.is_open(_COPIES):
         strands += [bundle.strands[-1] for bundle in verdicts.mirrored_in]
     low, high = whole.whole.low, whole.whole.high
     ruled = low is not None and high is not None and max(low - 0.5, 0.5 - high) > _RULING

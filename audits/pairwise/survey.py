@@ -41,6 +41,7 @@ class PairSurvey(ProbedSurvey):
     repeating = Strand(first=60, serves=("noise",), likely=80)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=189, likely=337)
+    first_confirmed = 106
     # Verdicts on equal pairs are coin tosses, and need the most calls to be cleared.
     sharing = (TOGETHER, "probes if equal")
     expected = (

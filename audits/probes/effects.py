@@ -34,7 +34,7 @@ _NOT_PROBED = Finding(
 _WAITING = Finding(
     name="probes",
     title=_NOT_PROBED.title,
-    message="The run ended before the probes began.",
+    message="The run ended before every probe was tried.",
     status="inconclusive",
     advice="Resume it.",
 )
@@ -179,9 +179,12 @@ def add_probes(
     result: Result, audit: str, probes: Mapping[str, Effects], cases: Probed, analysis: Analysis
 ) -> None:
     """Each probe is held to its limit over all cases, in each group, and for each author."""
-    waiting = sorted({s for one in probes.values() if one.bundle.waits for s in one.bundle.strands})
     tried = {name: effects for name, effects in probes.items() if effects.changes}
-    if idle := [quoted(k) for k, one in probes.items() if not (one.changes or one.bundle.waits)]:
+    untried = {name: effects.bundle for name, effects in probes.items() if name not in tried}
+    # A probe that none of the first answers could take may still apply to a later one.
+    due = {name: one for name, one in untried.items() if one.waits or one.pace.growth > 1}
+    waiting = sorted({strand for bundle in due.values() for strand in bundle.strands})
+    if idle := [quoted(name) for name in untried if name not in due]:
         result.notes.append(f"No answer could take the probe {' or '.join(idle)}.")
     if waiting:
         result.findings.append(replace(_WAITING, strands=tuple(waiting)))
@@ -212,7 +215,7 @@ def _unmasked(
     voices = dict.fromkeys(bundle.names, Voice(settles=0, suspect=False))
     voices |= {name: probe.voice(*measured[name]) for name, probe in probes.items()}
     frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
-    out = taken_out(voices, frozen=frozen, thinned=bundle.thinned)
+    out = taken_out(voices, frozen=frozen)
     doubted = {}
     for name in probes:
         finding, bias = measured[name]

@@ -37,8 +37,6 @@ class Bundle:
     pace: Pace = FIXED
     # Whether the strand is still to begin.
     waits: bool = False
-    # Whether some were already taken out of these calls.
-    thinned: bool = False
 
     @property
     def shared(self) -> bool:

@@ -11,10 +11,13 @@ import numpy as np
 
 from voirdire.audits.base.checks import excludes
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.probes.evidence import Effects
 from voirdire.stats.estimate import SIGNED, Estimate, mean
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 
+# Fewer probes than this are not asked together again, which bounds the largest price.
+FEWEST_TO_THIN = 5
 # With less of the verdicts left open to a probe than this, asking apart is the cheaper.
 _LEAST_ROOM = 0.75
 # A probe that settles this share is one of the causes.
@@ -47,6 +50,16 @@ def room_for(name: str, voices: Mapping[str, Voice]) -> float:
     return 1 - sum(voice.settles for other, voice in voices.items() if other != name)
 
 
+def room_on_copies(probes: Mapping[str, Effects]) -> float:
+    """The same for a lean to one position, where it is read from the shared calls."""
+    shared = [one for one in probes.values() if one.bundle.shared and one.apart]
+    rows = [
+        Rows.of(np.array([*one.apart.values()]), np.arange(len(one.apart)), (-one.reach, one.reach))
+        for one in shared
+    ]
+    return 1 - sum(settled_by([some]) for some in rows)
+
+
 def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
     """Whether a probe freezes the verdict whichever answer has it, which no effect would show.
 
@@ -64,15 +77,13 @@ def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
     return False
 
 
-def taken_out(voices: Mapping[str, Voice], *, frozen: bool, thinned: bool) -> list[str]:
-    """The probes to ask alone from now on. The others are asked again without them.
-
-    That is done once. After it all go alone, which keeps the largest price within bounds.
-    """
+def taken_out(voices: Mapping[str, Voice], *, frozen: bool) -> list[str]:
+    """The probes to ask alone from now on. The others are asked again without them."""
     out = {name for name, voice in voices.items() if voice.suspect}
     if out or min(room_for(name, voices) for name in voices) < _LEAST_ROOM:
         loudest = max(voice.settles for voice in voices.values())
         least = _LOUD if out else min(_LOUD, loudest)
         out |= {name for name, voice in voices.items() if voice.settles >= least}
-    everyone = (thinned or len(out) == len(voices) - 1) if out else frozen
+    disbanded = len(voices) < FEWEST_TO_THIN or len(out) == len(voices) - 1
+    everyone = disbanded if out else frozen
     return [name for name in voices if everyone or name in out]

@@ -24,6 +24,7 @@ from voirdire.audits.probes.evidence import (
     Pace,
     alone,
 )
+from voirdire.audits.probes.masking import FEWEST_TO_THIN
 from voirdire.audits.probes.settings import Probes
 from voirdire.judge.verdict import labels_of, reply_type
 from voirdire.reading import verdicts
@@ -49,6 +50,7 @@ class ProbedSurvey(Survey):
     basic: ClassVar[Strand]
     repeating: ClassVar[Strand]
     probe: ClassVar[Strand]
+    first_confirmed: ClassVar[int]
     # The strands of the shared calls.
     sharing: ClassVar[tuple[str, ...]] = (TOGETHER,)
     takes_functions = True
@@ -116,8 +118,10 @@ class ProbedSurvey(Survey):
         probe = replace(self.probe, among=self.probed)
         if shared := self._shareable():
             found |= dict.fromkeys(self.sharing, probe)
+        # A probe that is taken out has a plain effect, as a rule, which few items confirm.
+        confirming = replace(probe, first=self.first_confirmed, on_request=True)
         for name in self.probing.names:
-            found[alone(name)] = replace(probe, on_request=name in shared)
+            found[alone(name)] = confirming if name in shared else probe
         return found
 
     def pace(self, strand: str = BASIC) -> Pace:
@@ -151,7 +155,6 @@ class ProbedSurvey(Survey):
                 strands=strands,
                 pace=self.pace(strands[-1]),
                 waits=strands[0] in reach and not reach[strands[0]].items,
-                thinned=shared != shareable,
             )
             for names, strands in carried.items()
         ]
@@ -176,13 +179,14 @@ class ProbedSurvey(Survey):
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]: ...
 
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        """Before every probe has all its items alone, they may have shared their calls twice."""
+        """Before every probe has all its items alone, they may have shared calls in several ways."""
         yield from self.plan(item, records)
         reach = self.reach or {}
         if TOGETHER in reach and all(at.items == at.most for at in reach.values()):
             names = self._shareable()
-            for bundle in self.bundles_of(item, [Bundle(names), Bundle(names[1:])]):
-                yield from self.probe_calls(item, bundle) if bundle.shared else ()
+            thinnings = max(len(names) + 1 - FEWEST_TO_THIN, 0)
+            for bundle in self.bundles_of(item, [Bundle(names[n:]) for n in range(1 + thinnings)]):
+                yield from self.probe_calls(item, bundle)
 
     def no_effects(self, bundles: Sequence[Bundle]) -> dict[str, Effects]:
         """For `add_effects` to fill."""
