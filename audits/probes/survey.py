@@ -179,7 +179,7 @@ class ProbedSurvey(Survey):
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]: ...
 
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        """Before every probe has all its items alone, they may have shared calls in several ways."""
+        """Before each probe has all its items alone, it may have shared calls in several ways."""
         yield from self.plan(item, records)
         reach = self.reach or {}
         if TOGETHER in reach and all(at.items == at.most for at in reach.values()):
