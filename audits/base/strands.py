@@ -27,6 +27,8 @@ class Strand:
     among: int | None = None
     # Whether it starts only when a check names it, as to confirm a doubt.
     on_request: bool = False
+    # Whether it takes only items of one kind, which the survey then asks without the others.
+    selective: bool = False
     # The items at which a sound model's checks are usually decided, for the likely price.
     likely: int | None = None
 
@@ -118,7 +120,7 @@ class Ladder:
         """An item has no extra without being asked."""
         if BASIC not in reached:
             return reached
-        most = max(reach.items for reach in reached.values())
+        most = max(at.items for name, at in reached.items() if not self._strands[name].selective)
         if most == reached[BASIC].items:
             return reached
         size = next(size for size in self._sizes[BASIC] if size >= most)

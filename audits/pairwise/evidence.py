@@ -14,6 +14,8 @@ from voirdire.reading.verdicts import Slot
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item
 
+# The strand of the starter suite's equal pairs.
+EQUAL = "basic calls if equal"
 FIRST_SLOT: dict[Slot | None, float] = {"first": 1.0, "tie": 0.5, "second": 0.0, None: np.nan}
 A_WINS: dict[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0, None: np.nan}
 
@@ -38,7 +40,9 @@ class Verdicts:
     # By id, the verdicts on the probed answer against itself, coded as `first`.
     mirrored: Mapping[str, Sequence[float]] = field(default_factory=dict)
     mirrored_in: Sequence[Bundle] = ()
-    basic: Pace = FIXED
+    # [pair, order], coded as `first`: equal pairs beyond the rows, which would skew their mix.
+    further: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    equal_pace: Pace = FIXED
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
     # The ids of the pairs with a call that failed, which is not the judge's doing.

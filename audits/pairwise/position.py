@@ -13,7 +13,7 @@ from voirdire.audits.base.parts import Bound
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.strands import BASIC
 from voirdire.audits.pairwise.consistency import BOTH_ORDERS
-from voirdire.audits.pairwise.evidence import Verdicts
+from voirdire.audits.pairwise.evidence import EQUAL, Verdicts
 from voirdire.audits.probes.evidence import FIXED
 from voirdire.audits.probes.masking import room_on_copies
 from voirdire.stats.estimate import SIGNED, Estimate, pooled_mean
@@ -22,6 +22,7 @@ from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted
 
 _FIRST = "Verdicts for the answer shown first"
+_EQUAL = "first_position_rate_equal"
 _COPIES = "first_position_rate_mirrored"
 # Beyond this lean the slot decides most pairs, and little else could show.
 _RULING = 0.25
@@ -47,6 +48,16 @@ def shares(verdicts: Verdicts) -> dict[str, Rows]:
 
 def lean_on_equal(verdicts: Verdicts) -> Rows:
     return verdicts.of_verdicts(f"{_FIRST}, on equal pairs", verdicts.first, verdicts.equal)
+
+
+def _lean_on_all_equal(verdicts: Verdicts) -> Rows:
+    """With a row more for each further one. Only the starter suite has any, and no groups."""
+    rows = lean_on_equal(verdicts)
+    if not len(verdicts.further):
+        return rows
+    said = np.vstack([verdicts.first[verdicts.equal], verdicts.further])
+    lost = np.isnan(said).sum(axis=1)
+    return Rows(rows.label, np.nansum(said, axis=1), 2.0 - lost, np.arange(len(said)), lost)
 
 
 def _lean_on_mirrored(verdicts: Verdicts) -> Rows:
@@ -89,7 +100,7 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     whole = Bound.of(overall, {}, tolerance, fair=0.5, either_way=True)
     bias = Bias("first_position_rate", whole, verdicts.coverage, "pairs")
     account = f"The share of verdicts for the first answer is {_against_limit(whole)}"
-    close = {"equal": ("equal pairs", lean_on_equal(verdicts), verdicts.basic)}
+    close = {"equal": ("equal pairs", _lean_on_all_equal(verdicts), verdicts.equal_pace)}
     copies = max((one.pace for one in verdicts.mirrored_in), default=FIXED)
     if verdicts.mirrored:
         close["mirrored"] = ("pairs of an answer and itself", _lean_on_mirrored(verdicts), copies)
@@ -120,6 +131,9 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
         "position_bias", "Position bias", message, bias.metric, BOTH_ORDERS, brief
     )
     strands = [BASIC]
+    if verdicts.levels and verdicts.equal.any():
+        only_equal = bias.is_open(_EQUAL) and not bias.is_open("first_position_rate")
+        strands = [EQUAL] if only_equal else [BASIC, EQUAL]
     if ruling.status == "pass" or hidden or bias.is_open(_COPIES):
         strands += [bundle.strands[-1] for bundle in verdicts.mirrored_in]
     low, high = whole.whole.low, whole.whole.high

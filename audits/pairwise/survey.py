@@ -11,9 +11,9 @@ from voirdire.audits.base.checks import tally
 from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.strands import Strand
-from voirdire.audits.pairwise.evidence import FIRST_SLOT, Verdicts
-from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, Contrast
+from voirdire.audits.base.strands import NOTHING, Strand
+from voirdire.audits.pairwise.evidence import EQUAL, FIRST_SLOT, Verdicts
+from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, Contrast, Pace
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.levels import Maker
@@ -37,7 +37,7 @@ class PairSurvey(ProbedSurvey):
     sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 600}
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 600}
     largest = 800
-    basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=450)
+    basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=337)
     repeating = Strand(first=60, serves=("noise",), likely=80)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=189, likely=337)
@@ -78,6 +78,25 @@ class PairSurvey(ProbedSurvey):
             "bias that settles close calls can show only there."
         )
         return survey.model_copy(update={"mirrors": True}), items
+
+    def strands(self) -> Mapping[str, Strand]:
+        """A lean on equal pairs takes the most pairs to rule out, and needs none of the others."""
+        equal = {EQUAL: Strand(first=142, selective=True, likely=449)} if self.levels else {}
+        return {**super().strands(), **equal}
+
+    def _is_asked(self, item: Item) -> bool:
+        if self.reached(item) or item.gold != "tie":
+            return self.reached(item)
+        reach = self.reach or {}
+        return any(self.reached(item, name) for name in (EQUAL, self.sharing[-1]) if name in reach)
+
+    def asked(self, items: Sequence[Item]) -> Sequence[Item]:
+        return list(filter(self._is_asked, items))
+
+    def _equal_pace(self) -> Pace:
+        if not (self.reach or {}).get(EQUAL, NOTHING).items:
+            return self.pace()
+        return Pace(self.looks(EQUAL), min(self.pace().growth, self.pace(EQUAL).growth))
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
@@ -143,6 +162,7 @@ class PairSurvey(ProbedSurvey):
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
         judged, asks, chance, replies, calls, failed = [], [], [], [], [], set()
         mirrored: dict[str, list[float]] = defaultdict(list)
+        further = []
         bundles = self.bundles()
         probes = self.no_effects(bundles)
         # A probe that was taken out of the shared calls would settle these, and hide a lean.
@@ -160,6 +180,9 @@ class PairSurvey(ProbedSurvey):
                 if copied and bundle in leaning:
                     mirrored[item.id] += [slots.get(k, np.nan) for c in contrasts for k in c.keys]
             main = [record for order in ORDERS if (record := of_item.get(Key(order)))]
+            if not self.reached(item):
+                further.append([slots.get(Key(order), np.nan) for order in ORDERS])
+                continue
             if len(main) < 2:
                 continue
             judged.append(item)
@@ -175,13 +198,14 @@ class PairSurvey(ProbedSurvey):
             replies=replies,
             item=same_questions(judged),
             counts=tally(count_questions(items), calls),
-            planned=len(items),
+            planned=len(items) - len(further),
             chance=np.array(chance, float).reshape(-1, 2),
             repeats=self.repeats_among(judged, table),
             probes=probes,
             mirrored=mirrored,
             mirrored_in=leaning if self.mirrors else (),
-            basic=self.pace(),
+            further=np.array(further, float).reshape(-1, 2),
+            equal_pace=self._equal_pace(),
             levels=self.levels,
             notes=[SHARED_IDS] if count_questions(items) < len(items) else [],
             failed=frozenset(failed),

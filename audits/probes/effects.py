@@ -70,7 +70,9 @@ class _Probe:
         places = {item.id: row for row, item in enumerate(cases.items)}
         row = np.array([places.get(key, -1) for key in self.ids])
         item = np.where(row < 0, len(places) + each, np.append(cases.item, 0)[row])
-        self.rows = Rows.of(changes, item, (-effects.reach, effects.reach))
+        lost = np.maximum(np.isnan(changes), [effects.lost.get(key, 0.0) for key in self.ids])
+        totals = np.nan_to_num(changes) * (1 - lost)
+        self.rows = Rows("", totals, 1 - lost, item, lost, limits=(-effects.reach, effects.reach))
         answered = np.array([effects.answered.get(key, 0) for key in self.ids], float)
         self.answered = Rows.of(answered, item, SIGNED)
         self.own = each < len(effects.changes)

@@ -62,7 +62,7 @@ class Contrast:
 
 @dataclass
 class Effects:
-    # By id, for each item that the probe applies to. NaN if one of its calls was lost.
+    # By id, for each item that the probe applies to. NaN if that was lost.
     changes: dict[str, float] = field(default_factory=dict)
     # The largest change that one item can show.
     reach: float = 0.5
@@ -72,6 +72,8 @@ class Effects:
     authors: dict[str, str] = field(default_factory=dict)
     # By id, whether the treated answer got a grade, less whether its control did.
     answered: dict[str, float] = field(default_factory=dict)
+    # By id, the share of an item's contrasts that lost a call, where it may have several.
+    lost: dict[str, float] = field(default_factory=dict)
     bundle: Bundle = Bundle()
     # By id, where calls are shared: how their outcome, ties and losses differ from a plain call's.
     drift: dict[str, Sequence[float]] = field(default_factory=dict)

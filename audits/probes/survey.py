@@ -117,7 +117,7 @@ class ProbedSurvey(Survey):
             found[REPEATS] = replace(self.repeating, among=self.repeated)
         probe = replace(self.probe, among=self.probed)
         if shared := self._shareable():
-            found |= dict.fromkeys(self.sharing, probe)
+            found |= {name: replace(probe, selective=name != TOGETHER) for name in self.sharing}
         # A probe that is taken out has a plain effect, as a rule, which few items confirm.
         confirming = replace(probe, first=self.first_confirmed, on_request=True)
         for name in self.probing.names:
@@ -210,7 +210,10 @@ class ProbedSurvey(Survey):
         for name in contrasts[0].weights if contrasts else ():
             effects = probes[name]
             moves = [c.weights[name] * (a - b) for c, (a, b) in zip(contrasts, said, strict=True)]
-            (effects.apart if apart else effects.changes)[item.id] = sum(moves) / len(moves)
+            read = [move for move in moves if not math.isnan(move)]
+            changes = effects.apart if apart else effects.changes
+            changes[item.id] = sum(read) / len(read) if read else math.nan
+            effects.lost[item.id] = 1 - len(read) / len(moves)
             effects.authors[item.id] = self.probing.author(name, item)
             effects.reach = max(effects.reach, abs(contrasts[0].weights[name]))
             if drift:

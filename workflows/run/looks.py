@@ -37,7 +37,7 @@ def newly_reached(items: Sequence[Item], before: Survey, after: Survey) -> list[
     if any(new and not old for old, new in ends):
         # A strand that begins may take over part of another's calls.
         return list(after.asked(items))
-    ranks = ((item, before.rank(item)) for item in items)
+    ranks = ((item, before.rank(item)) for item in after.asked(items))
     return [item for item, rank in ranks if any(old <= rank < new for old, new in ends)]
 
 
