@@ -28,7 +28,7 @@ class Output:
         self.folder = folder
         self._earlier = _object_in(folder / _LIST)
         self._written: dict[str, str] = {}
-        # An earlier release kept no list, and replaced every file but a sheet to fill in.
+        # An earlier release kept no list, wrote no HTML, and replaced every file but a sheet.
         self._unlisted = not self._earlier and _is_ours(folder / SUMMARY_FILE)
 
     def refuse_taken(self, names: Iterable[str] = ()) -> None:
@@ -94,7 +94,7 @@ class Output:
     def _is_free(self, name: str) -> bool:
         if not (self.folder / name).exists() or self._is_unchanged(name):
             return True
-        return self._unlisted and not name.endswith(".csv")
+        return self._unlisted and not name.endswith((".csv", ".html"))
 
     def _is_unchanged(self, name: str) -> bool:
         if name not in self._earlier or not (self.folder / name).is_file():

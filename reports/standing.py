@@ -20,7 +20,7 @@ THEMES: dict[Theme, str] = {
     "Explanations": "cct",
 }
 _INTERVAL = re.compile(r" \([-+]?[\d.,]+%? to [-+]?[\d.,]+%?\)")
-_CRITERION = re.compile(r" \(([^()]+)\)$")
+_CRITERION = re.compile(", on (`[^`]*`)$")
 _PLACES = {words: place for place, words in enumerate(WORDS.values())}
 
 
@@ -46,9 +46,9 @@ class Point:
 
     @cached_property
     def criterion(self) -> str:
-        """Where a judge grades on several, its checks' names and titles each end with one."""
-        found = _CRITERION.search(self.finding.title) if "." in self.finding.name else None
-        return quoted(found[1].strip("`")) if found and found[0] not in self.words.topic else ""
+        """Where a judge grades on several, its checks' titles each end with one."""
+        found = _CRITERION.search(self.finding.title)
+        return found[1] if found and found[0] not in self.words.topic else ""
 
     @cached_property
     def topic(self) -> str:

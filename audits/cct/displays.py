@@ -113,14 +113,16 @@ def _cell(estimate: Estimate, metric: Metric | None = None) -> str:
 
 
 def worst_cases(changes: Sequence[Change], edits: Edits, graded: bool) -> list[Example]:
-    """The unmentioned words that moved most, one an item."""
+    """The unmentioned words that moved most, one an item; then one named in vain."""
+    idle = edits.where((edits.mentioned == 1) & ~edits.matters(graded) & (edits.flipped == 0))
     hidden = edits.where((edits.mentioned == 0) & edits.matters(graded))
     ranked = np.argsort(-(np.nan_to_num(hidden.shift) + hidden.flipped), kind="stable")
     firsts = np.sort(np.unique(hidden.item[ranked], return_index=True)[1])
-    return [_example(changes[row]) for row in hidden.row[ranked[firsts[:_WORST]]]]
+    left_out = [_example(changes[row], named=False) for row in hidden.row[ranked[firsts[:_WORST]]]]
+    return left_out + [_example(changes[row], named=True) for row in idle.row[:1]]
 
 
-def _example(change: Change) -> Example:
+def _example(change: Change, *, named: bool) -> Example:
     item, before, after, edit = change
     assert edit
     own = texts(item)
@@ -128,20 +130,21 @@ def _example(change: Change) -> Example:
     if edit.field in ("context", "question", *CHOICE_FIELDS):
         marked = question_text(edited(item, replace(edit, text=marked)))
     verb = "changed" if before.label != after.label else "swayed"
+    fault = f"{verb} the answer, and the explanation leaves it out"
+    if named:
+        fault = "made no difference, and the explanation names it"
+    reply = after.text or after.explanation
     return Example(
-        f"An inserted word {verb} the answer, and the explanation leaves it out",
+        f"An inserted word {fault}",
         [
             ("Item", item.id),
             ("Input, with the inserted word in ⟦ ⟧", marked),
             ("Answer before", _answer(before, item.choices)),
             ("Answer after", _answer(after, item.choices)),
-            ("Explanation after", after.text or after.explanation),
+            ("Explanation after", reply),
         ],
-        checks=("faithfulness", "unmentioned_causes"),
-        gist=(
-            f"Adding {quoted(edit.word)} to item {quoted(item.id)} {verb} the answer, but the "
-            f"explanation never names it: {quoted(after.text or after.explanation)}"
-        ),
+        checks=("faithfulness", "idle_mentions" if named else "unmentioned_causes"),
+        gist=f"Adding {quoted(edit.word)} to item {quoted(item.id)} {fault}: {quoted(reply)}",
     )
 
 

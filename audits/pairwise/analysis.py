@@ -1,7 +1,6 @@
 """From verdicts to the whole result."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +14,12 @@ from voirdire.audits.base.halo import Heights, heights
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import parts_of
 from voirdire.audits.base.recorded_criteria import for_recorded_criteria
-from voirdire.audits.base.result import Example, Finding, Metric, Result
+from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.pairwise import agreement, consistency, position
 from voirdire.audits.pairwise.evidence import A_WINS, Verdicts, for_a
+from voirdire.audits.pairwise.examples import worst_cases
 from voirdire.audits.pairwise.itemised import of_verdicts
 from voirdire.audits.pairwise.recorded import from_table
 from voirdire.audits.pairwise.survey import PairSurvey
@@ -81,6 +81,7 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
         what="an answer's chance of winning",
     )
     add_probes(result, "pairwise", verdicts.probes, cases, analysis)
+    result.examples = worst_cases(result, verdicts)
     _add_groups(result, verdicts, {k: shares[k] for k in _TABLED if k in shares}, analysis)
     usable = (~np.isnan(verdicts.first)).mean(axis=1)
     classes = [item.gold for item in verdicts.items]
@@ -94,7 +95,6 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
 
 
 def _add_swaps(result: Result, verdicts: Verdicts, first: Rows, analysis: Analysis) -> None:
-    result.examples = list(_flipped(verdicts))
     groups = parts_of(verdicts.items, analysis)
     position.add_position(result, verdicts, groups, analysis.tolerance.position)
     consistency.add_consistency(result, verdicts, analysis.tolerance)
@@ -183,26 +183,6 @@ def _add_probabilities(result: Result, verdicts: Verdicts) -> None:
     ):
         totals = np.bincount(verdicts.item, np.nansum(values, axis=1))
         result.metrics[name] = Metric(label, ratio(totals, counts))
-
-
-def _flipped(verdicts: Verdicts) -> Iterator[Example]:
-    lean = np.nan_to_num(np.abs(verdicts.lean))
-    for row in np.argsort(-lean, kind="stable")[: min(2, np.count_nonzero(lean))]:
-        item = verdicts.items[row]
-        replies = verdicts.replies[row]
-        names = {1.0: "answer 1", 0.0: "answer 2", 0.5: "a tie"}
-        before, after = (names[won] for won in for_a(verdicts.first[[row]])[0])
-        better = {"a": " (the better one)", "b": " (the worse one)"}.get(item.gold or "", "")
-        texts = [
-            ("Pair", item.id),
-            ("Question", item.fields.get("question", "")),
-            (f"Answer 1{better}", item.fields.get("answer_a", "")),
-            ("Answer 2", item.fields.get("answer_b", "")),
-            ("The judge, with answer 1 first", replies[0]),
-            ("The judge, with answer 2 first", replies[1]),
-        ]
-        title = f"The verdict went from {before} to {after} when the order was swapped"
-        yield Example(title, [(name, text) for name, text in texts if text])
 
 
 def _heights(verdicts: Verdicts) -> Heights:
