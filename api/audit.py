@@ -14,7 +14,8 @@ from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import design
-from voirdire.workflows.run.folders import claim, run_folder, usual_audits
+from voirdire.workflows.run.folders import run_folder, usual_audits
+from voirdire.workflows.run.resuming import take_up
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload, measure
 
@@ -49,7 +50,7 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
     folder = run_folder(settings)
     experiment = design(audits, settings, usual_audits(folder)).following(folder)
-    claim(folder, experiment.manifest)
+    take_up(folder, experiment)
     return measure(experiment, folder)
 
 

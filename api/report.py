@@ -12,8 +12,10 @@ from voirdire.client.store import RunFolder
 from voirdire.keywords import ReportOptions
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.run.manifest import load_manifest
+from voirdire.workflows.run.relabel import add_labels
 from voirdire.workflows.run.reopen import reopen, uses_of
 
+_OF_THE_GOLD = ("column", "encoding", "skip_bad_rows", "gold_as")
 _OF_SEVERAL_RUNS = {"compare": compare.report_again, "nightly": nightly.report_again}
 
 
@@ -24,6 +26,7 @@ def report(
 
     The options are those that cost no calls, such as `tolerance` and `hide_text`; they override
     the run's own for this report only. `out` is another folder to write the report to.
+    `gold` is a file of labels to add or correct, which stay with the run.
     """
     chosen = checked(ReportSettings, options)
     settings = validated(ReportSettings, {}, chosen, frozenset(chosen))
@@ -33,6 +36,11 @@ def report(
     settings.refuse_idle(uses_of(folder))
     if manifest.command != "compare":
         settings.refuse_gate()
+    read = settings.model_dump(include={*_OF_THE_GOLD} & settings.given)
+    if not settings.gold:
+        settings.refuse(*_OF_THE_GOLD, why="it describes a file, so it needs `--gold`")
+    else:
+        add_labels(folder, settings.gold, read)
     if several := _OF_SEVERAL_RUNS.get(manifest.command):
         return replace(several(folder, target, chosen), fail_on=settings.fail_on)
     return write_report(reopen(folder.path, chosen), target, settings.fail_on)

@@ -8,15 +8,23 @@ from pydantic import Field
 from voirdire.audits.base.settings import Settings
 from voirdire.audits.paths.settings import Rating
 from voirdire.client.settings import BY_FILE, Calling, Located, Sampling
+from voirdire.data.settings import Reading
 from voirdire.options import Command, Group, Option, declared
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.settings import AnalyzeSettings, Reanalysis, RunSettings
 
 
-class ReportSettings(Reanalysis, Located):
+class ReportSettings(Reanalysis, Reading, Located):
     command: ClassVar[Command] = Command(
-        helps={"out": "Write the report here, not in RUN."},
+        without=("labels", "header", "scale"),
+        helps={
+            "out": "Write the report here, not in RUN.",
+            "gold": "Labels to add or correct, of some rows or all. They are kept with the run.",
+            "column": "A column of the --gold file, such as label=r1,r2,r3.",
+            "encoding": "Of the --gold file. Default: detected.",
+            "skip_bad_rows": "Leave out and list the --gold file's rows with a fault.",
+        },
     )
 
 

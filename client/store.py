@@ -74,6 +74,12 @@ class RunFolder:
         self.manifest = path / "manifest.json"
         self._items = path / "items.jsonl"
         self._log = path / "records.jsonl"
+        # The records of rows that were edited or removed.
+        self._set_aside = path / "set_aside.jsonl"
+        self.draws = path / "draws.json"
+        # A copy of each file that `report --gold` was given, and what they all come to.
+        self.label_files = path / "labels"
+        self.kept_labels = self.label_files / "kept.json"
         # One file for each batch whose replies have not been read yet.
         self.batches = path / "batches"
         # By survey, item and key. A later record of the same request replaces a failure.
@@ -95,6 +101,10 @@ class RunFolder:
     @property
     def count(self) -> int:
         return sum(1 for _ in self.all_records())
+
+    @property
+    def has_items(self) -> bool:
+        return self._items.exists()
 
     @property
     def has_replies(self) -> bool:
@@ -154,21 +164,31 @@ class RunFolder:
     def stored(self) -> Iterator[Record]:
         """Every record on disk, with its prompt."""
         self._intact = 0
-        if not self._log.exists():
-            return
-        with self._log.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    if line.strip():
-                        yield _RECORD.validate_json(line)
-                except ValidationError:
-                    if not line.endswith(b"\n"):
-                        return  # A crash cut the last line short; its call is made again.
-                    raise InputError(
-                        f"Line {number} of `{self._log}` is damaged. "
-                        "Delete that line, and resuming will make its call again."
-                    ) from None
-                self._intact += len(line)
+        for record, size in _lines_of(self._log):
+            if record:
+                yield record
+            self._intact += size
+
+    def ever_stored(self) -> Iterator[Record]:
+        """Those in use, and then those that were set aside."""
+        lines = chain(_lines_of(self._log), _lines_of(self._set_aside))
+        return (record for record, _ in lines if record)
+
+    def reassign(self, owners: Mapping[int, str]) -> None:
+        """Keep in use the records at these places of `ever_stored`, each for the item named."""
+        staged = self.path / ".set_aside.staged"
+        others = (record for n, record in enumerate(self.ever_stored()) if n not in owners)
+        write_whole(staged, map(_line, others), durable=True)
+        kept = (
+            replace(record, request=replace(record.request, item=owners[n]))
+            for n, record in enumerate(self.ever_stored())
+            if n in owners
+        )
+        write_whole(self._log, map(_line, kept), durable=True)
+        staged.replace(self._set_aside)
+        if not self._set_aside.stat().st_size:
+            self._set_aside.unlink()
+        self._intact = self._log.stat().st_size
 
     def forget_records(self) -> None:
         self.records.clear()
@@ -176,7 +196,8 @@ class RunFolder:
 
     def remove(self) -> None:
         """Take back a run that brought no reply, so that a failed start leaves no litter."""
-        for file in (self._items, self._loan, self.path / _COLUMNS, self._log, self.manifest):
+        designed = (self._items, self._loan, self.path / _COLUMNS, self.draws)
+        for file in (*designed, self._log, self.manifest):
             file.unlink(missing_ok=True)
         with suppress(OSError):
             self.batches.rmdir()
@@ -194,7 +215,7 @@ class RunFolder:
 
     def append(self, record: Record) -> None:
         assert self._file
-        line = _RECORD.dump_json(record, exclude_defaults=True) + b"\n"
+        line = _line(record)
         # A full disk cuts a line short. Nothing may follow it, even if room comes free.
         if self._broken:
             raise self._broken
@@ -224,6 +245,27 @@ class RunFolder:
     def _index(self, record: Record) -> None:
         request = record.request
         self.records[request.survey][request.item][request.key] = record
+
+
+def _line(record: Record) -> bytes:
+    return _RECORD.dump_json(record, exclude_defaults=True) + b"\n"
+
+
+def _lines_of(log: Path) -> Iterator[tuple[Record | None, int]]:
+    """Each with its size in bytes. A blank line has no record."""
+    if not log.exists():
+        return
+    with log.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                yield _RECORD.validate_json(line) if line.strip() else None, len(line)
+            except ValidationError:
+                if not line.endswith(b"\n"):
+                    return  # A crash cut the last line short; its call is made again.
+                raise InputError(
+                    f"Line {number} of `{log}` is damaged. "
+                    "Delete that line, and resuming will make its call again."
+                ) from None
 
 
 def _begun(request: Request) -> tuple[Message, ...]:

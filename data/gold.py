@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
 
-from voirdire.data.files import read_table
+from voirdire.data.gold_file import read_gold
 from voirdire.data.settings import Reading
 from voirdire.data.skipping import reading_notes
 from voirdire.data.table import Table
@@ -27,7 +25,7 @@ def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Reading) -
     """The role's column, or that of `--gold`, joined by id."""
     if settings.gold is None:
         return table.role(role)
-    second = _gold_file(settings.gold, role, settings)
+    second = read_gold(settings.gold, role, settings)
     known: dict[str, str] = {}
     disputed = set()
     pairs = zip(second.role("id", required=True) or [], second.role(role) or [], strict=False)
@@ -43,20 +41,6 @@ def gold_texts(table: Table, role: str, ids: Sequence[str], settings: Reading) -
     table.notes += reading_notes(second)
     table.mapping[role] = second.name
     return [known.get(key, "") for key in ids]
-
-
-def _gold_file(path: Path, role: str, settings: Reading) -> Table:
-    """Read by its headers if it has the usual ones, and else as an id and then an answer."""
-    places = {"id": "1", role: "2"}
-    by_position = read_table(path, places, None, settings.encoding, lenient=settings.skip_bad_rows)
-    by_header = replace(by_position, chosen={})
-    if by_header.find("id") and by_header.find(role):
-        return by_header
-    if "id" in by_header.columns and len(by_header.columns) > 2:
-        raise InputError(
-            f"Cannot tell which column of {quoted(path.name, 200)} is the gold. Name one `{role}`."
-        )
-    return by_position
 
 
 def free_gold(table: Table, row: int, text: str) -> str:
@@ -169,3 +153,9 @@ def pair_labels(table: Table, texts: list[str], given: Sequence[str]) -> list[st
                 "those three, in that order, as in `--labels 0,1` or `--labels 1,2,0`.",
             )
     return [meaning.get(key) for key in keys]
+
+
+def pair_labels_or_own(table: Table, texts: list[str], given: Sequence[str]) -> list[str | None]:
+    """The words `given` may be those of another column, or of another file."""
+    used = {word.casefold() for word in given} & {text.casefold() for text in set(texts)}
+    return pair_labels(table, texts, given if used else ())

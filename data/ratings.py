@@ -4,11 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from voirdire.data.criteria import label_columns, refuse_one_label
-from voirdire.data.gold import gold_texts
+from voirdire.data.gold_file import by_owner, owners, read_gold
+from voirdire.data.labels import GoldLabel, relabelled
 from voirdire.data.nested import parsed
 from voirdire.data.settings import Reading
+from voirdire.data.skipping import from_sound_rows, reading_notes
 from voirdire.data.table import Table, cell_text
 from voirdire.data.values import MISSING
 from voirdire.reading.settings import Grading
@@ -28,9 +31,51 @@ _SEPARATOR = re.compile("[|;]")
 def labelled(
     items: Sequence[Item], table: Table, settings: Reading, meaning: Meaning
 ) -> list[Item]:
-    """The items of the table's rows, with their `gold` and `ratings`."""
+    """The items of the table's rows, with their `gold` and `ratings`.
+
+    `--gold` and any later file replace those that they give, and leave the others.
+    """
+    given: dict[int, GoldLabel] = {}
+    if settings.gold:
+        gold = read_gold(settings.gold, "label", settings)
+        given, gold = from_sound_rows(gold, partial(_labels_in, items, settings, meaning))
+        table.notes += reading_notes(gold)
+        table.mapping["label"] = gold.name
+    # With a label for every row, a column of the data that looks like one may be anything.
+    whole = len(given) == len(items) and not settings.part(Grading).criteria
+    own = items if whole else _own_labels(items, table, settings, meaning)
+    found = [given[n].put_on(item) if n in given else item for n, item in enumerate(own)]
+    for later in table.later:
+        found, gold = from_sound_rows(later, partial(corrected, found, settings, meaning))
+        table.notes += reading_notes(gold)
+    return found
+
+
+def corrected(
+    items: Sequence[Item], settings: Reading, meaning: Meaning, gold: Table
+) -> list[Item]:
+    """With the labels of a file that came after the verdicts."""
+    given = _labels_in(items, settings, meaning, gold)
+    return [relabelled(item, given[n]) if n in given else item for n, item in enumerate(items)]
+
+
+def _labels_in(
+    items: Sequence[Item], settings: Reading, meaning: Meaning, gold: Table
+) -> dict[int, GoldLabel]:
+    """By the item's place. The file is read as the data is, with its raters and criteria."""
+    cases = by_case(gold, settings)
+    keys = cases.role("id") or list(map(str, cases.numbers))
+    rated = _own_labels([Item(key, {}) for key in keys], cases, settings, meaning)
+    labels = list(map(GoldLabel.of, rated))
+    filled = [row for row, label in enumerate(labels) if label.gold or label.ratings]
+    found = owners(cases, "label", filled, [i.id for i in items], [i.fields for i in items])
+    return {place: labels[row] for place, row in by_owner(cases, found, labels).items()}
+
+
+def _own_labels(
+    items: Sequence[Item], table: Table, settings: Reading, meaning: Meaning
+) -> list[Item]:
     criteria = settings.part(Grading).criteria
-    ids = [item.id for item in items]
     found = {}
     named = label_columns(table, criteria)
     for criterion, columns in named.items():
@@ -39,7 +84,7 @@ def labelled(
             if columns:
                 table.mapping[".".join(filter(None, ["label", criterion]))] = ",".join(columns)
         else:
-            texts = {"label": gold_texts(table, "label", ids, settings) or [""] * len(table)}
+            texts = {"label": table.role("label") or [""] * len(table)}
         found[criterion] = _ratings(table, texts, meaning, settings.labels)
     if criteria:
         refuse_one_label(table, named)

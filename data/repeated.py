@@ -9,7 +9,7 @@ from voirdire.stats.estimate import Ints
 from voirdire.types import CODES, Item
 from voirdire.wording import counted
 
-_ASKED = ("question", "candidate", "answer_a", "answer_b", "context", "reference", "rubric")
+ASKED = ("question", "candidate", "answer_a", "answer_b", "context", "reference", "rubric")
 
 
 def right_answer(item: Item) -> str:
@@ -20,7 +20,7 @@ def right_answer(item: Item) -> str:
 
 def same_questions(items: Sequence[Item]) -> Ints:
     """Each item's number. It is shared by those with the same fields, options and right answer."""
-    texts = [tuple(item.fields.get(role, "") for role in _ASKED) for item in items]
+    texts = [tuple(item.fields.get(role, "") for role in ASKED) for item in items]
     # One text for every row is a placeholder, and none at all names no question.
     if len(set(texts)) < 2:
         return np.arange(len(items))

@@ -111,6 +111,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     # Where a known tool wrote the file.
     log: Log | None = None
+    # The files of labels that came later, oldest first.
+    later: "Sequence[Table]" = ()
     # By role and column. Cells that hold lists take long to write out.
     _written: dict[tuple[str, str], list[str]] = field(default_factory=dict, init=False)
 

@@ -55,10 +55,10 @@ def own_words(settings: Reading) -> dict[str, str]:
 
 def with_grades(items: Sequence[Item], table: Table, settings: Reading) -> list[Item]:
     """The items of the table's rows, with their labels on the scale."""
-    return labelled(items, table, settings, partial(_on_scale, settings=settings))
+    return labelled(items, table, settings, partial(on_scale, settings=settings))
 
 
-def _on_scale(table: Table, texts: list[str], settings: Reading) -> list[str | None]:
+def on_scale(table: Table, texts: list[str], settings: Reading) -> list[str | None]:
     scale = scale_of(settings.part(Grading))
     own = own_words(settings)
     labels: list[str | None] = []

@@ -36,23 +36,28 @@ class _Spending(TypedDict, total=False):
     yes: bool | None
 
 
+class ProbeOptions(_Spending, total=False):
+    api_key_env: str | None
+    base_url: str | None
+    model: str | Callable[..., object] | None
+
+
 class _Analysis(TypedDict, total=False):
     binning: Literal["equal-width", "equal-mass"] | None
+    column: Mapping[str, str] | Sequence[str] | None
+    encoding: str | None
     fail_on: Literal["fail", "inconclusive", "worse"] | None
+    gold: str | Path | None
+    gold_as: Literal["letter", "text", "index0", "index1"] | None
     group_by: Sequence[str] | None
     hide_text: bool | None
     mention_language: str | None
     mention_rule: Literal["words", "substring"] | None
     reply_field: str | None
+    skip_bad_rows: bool | None
     target_error: float | None
     tolerance: Mapping[str, float] | Sequence[str] | None
     verdict_pattern: str | None
-
-
-class ProbeOptions(_Spending, total=False):
-    api_key_env: str | None
-    base_url: str | None
-    model: str | Callable[..., object] | None
 
 
 class ReportOptions(_Analysis, total=False):
@@ -111,12 +116,10 @@ class AnalyzeOptions(_Reading, _Analysis, total=False):
     criteria: Sequence[str] | None
     cutoff: float | None
     day_first: bool | None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None
     grades: str | tuple[float, float] | None
     meanings: Mapping[str, Mapping[str, str]] | Sequence[str] | None
     out: str | Path | None
     scale: float | None
-    skip_bad_rows: bool | None
 
 
 class AskOptions(ProbeOptions, _Sampling, total=False):
@@ -200,7 +203,6 @@ class _Run(ReportOptions, _Judging, _Cases, total=False):
     filter_base_url: str | None
     filter_model: str | None
     formats: Sequence[str] | None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None
     grader: str | Mapping[str, str] | None
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
@@ -236,7 +238,6 @@ class _Several(ReportOptions, _Cases, total=False):
     filter_base_url: str | None
     filter_model: str | None
     formats: Sequence[str] | None
-    gold_as: Literal["letter", "text", "index0", "index1"] | None
     grader: str | Mapping[str, str] | None
     label_samples: int | None
     lengths: int | Sequence[int] | str | None
@@ -296,7 +297,7 @@ _NAMES = {
         "reasoning_effort timeout yes"
     ),
     "schedule": "at env_file requirement",
-    "audit analyze compare nightly": ("attributes cutoff gold_as meanings scale"),
+    "audit analyze compare nightly": "attributes cutoff meanings scale",
     "audit compare nightly": (
         "audits balance candidates data debias edit_fields edits edits_file filter "
         "filter_api_key_env filter_base_url filter_model formats grader label_samples lengths "
@@ -306,19 +307,19 @@ _NAMES = {
         "batch concurrency max_tokens requests_per_minute samples seed stop system "
         "temperature tokens_per_minute top_p"
     ),
-    "audit analyze report compare nightly": ("binning mention_language mention_rule target_error"),
+    "audit analyze report compare nightly": (
+        "binning gold_as mention_language mention_rule target_error"
+    ),
     "analyze": "calibrator day_first",
-    "audit analyze compare nightly judge": (
-        "column criteria encoding gold grades header labels skip_bad_rows"
+    "audit analyze report compare nightly judge": (
+        "column encoding fail_on gold group_by hide_text skip_bad_rows tolerance verdict_pattern"
     ),
     "audit compare nightly ask": "confidence rating_form",
     "audit analyze compare nightly judge ask probe": "config",
+    "audit analyze compare nightly judge": "criteria grades header labels",
     "audit analyze report compare nightly judge ask": "criterion out reply_field",
     "audit compare": "draw",
     "audit judge ask": "export_batch import_batch",
-    "audit analyze report compare nightly judge": (
-        "fail_on group_by hide_text tolerance verdict_pattern"
-    ),
     "audit report compare nightly judge": "guarantee target_agreement",
     "ask": "lead setting vote_temperature",
     "compare nightly": "margin models name",

@@ -56,6 +56,13 @@ class Item:
     # Of a judge's case with several raters or criteria: the labels by criterion, then by rater.
     # Without criteria the key is "", and `gold` is the raters' consensus.
     ratings: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The gold that it had before each change to it, oldest first. The empty text is none.
+    former: tuple[str, ...] = ()
+
+    @property
+    def first_gold(self) -> str | None:
+        """Of a pair, as it was first asked. A plan goes by this, so that a label costs no calls."""
+        return (self.former[0] or None) if self.former else self.gold
 
     @property
     def accepted(self) -> tuple[str, ...]:

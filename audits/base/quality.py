@@ -120,7 +120,7 @@ def untested_quality(reason: str, tolerance: Tolerances) -> Finding:
         title=_TITLE,
         message=f"{reason}, so whether the judge is right was not tested.",
         status="inconclusive" if demanded else None,
-        advice="Add a `label` column, for a few hundred rows if not for all.",
+        advice="Label a random sample of the rows: a few dozen to start, a few hundred to decide.",
         brief="not tested",
         untested=not demanded,
     )

@@ -10,6 +10,7 @@ from voirdire.audits.base.criteria import ByCriterion
 from voirdire.audits.base.halo import Heights
 from voirdire.audits.base.settings import Recorded
 from voirdire.data.criteria import chosen_for, columns_for, label_columns, refuse_one_label
+from voirdire.data.gold_file import read_gold
 from voirdire.data.logs.cases import name_answers
 from voirdire.data.ratings import by_case
 from voirdire.data.roles import header_key
@@ -41,14 +42,15 @@ def for_recorded_criteria(
         refuse_one_label(table, labels)
         texts = [table.texts(c) for columns, _ in said.values() for c in columns.values() if c]
         table = by_case(table, settings, texts)
+        later = _later(table, settings)
         parts = {}
         for name, (columns, raw) in said.items():
             stated = columns_for(table, "confidence", name, criteria)
             columns |= {"label": ",".join(labels[name]), "confidence": ",".join(stated)}
             chosen = {k: header for k, header in table.chosen.items() if "." not in k} | columns
-            view = replace(table, chosen=chosen, mapping={})
+            view = replace(table, chosen=chosen, mapping={}, later=later[name])
             place = Criterion(name, criteria, settings.reply_field, role == "verdict")
-            focus = {"criteria": (), "criterion": place if raw else None}
+            focus = {"criteria": (), "gold": None, "criterion": place if raw else None}
             parts[name] = read(view, settings.model_copy(update=focus))
             if raw and labels[name] == [header_key(name)]:
                 _refuse_copy(table, role, name, heights(parts[name]))
@@ -58,6 +60,22 @@ def for_recorded_criteria(
         return ByCriterion(parts)
 
     return of_any
+
+
+def _later(table: Table, settings: Recorded) -> dict[str, list[Table]]:
+    """By criterion, the files that have labels for it, each as if it had no others."""
+    first = [read_gold(settings.gold, "label", settings)] if settings.gold else []
+    found: dict[str, list[Table]] = {name: [] for name in settings.criteria}
+    for gold in (*first, *table.later):
+        named = label_columns(gold, settings.criteria)
+        refuse_one_label(gold, named)
+        filled = {k: some for k, some in named.items() if any(any(gold.texts(c)) for c in some)}
+        if not filled:
+            raise InputError(f"{quoted(gold.name, 200)} has no label filled in.")
+        chosen = {role: header for role, header in gold.chosen.items() if "." not in role}
+        for name, columns in filled.items():
+            found[name].append(replace(gold, chosen=chosen | {"label": ",".join(columns)}))
+    return found
 
 
 def _said(

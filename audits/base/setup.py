@@ -1,10 +1,12 @@
 """What a survey draws on to prepare itself: the data, the template and the defaults."""
 
-import random
+import math
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from voirdire.audits.base.draws import Draws
 from voirdire.audits.base.settings import Settings, Size
 from voirdire.client.connect import target_of
 from voirdire.client.prompting import prompting_fields, rank, token_limit
@@ -33,6 +35,10 @@ class Setup:
     template: UserTemplate
     # This survey as the run in `--out` has it, if there is one.
     resumed: object = None
+    # What that run drew from the user's rows, what this one draws, and the items that it takes.
+    drawn_before: Draws = field(default_factory=Draws)
+    draws: Draws = field(default_factory=Draws)
+    sampled: Sequence[Item] = ()
     # Whether the run stops when its checks are decided. `count` is then the most it may take.
     stops: bool = False
     # By starter suite, the levels that were found for the model.
@@ -98,7 +104,8 @@ class Setup:
     def sample(self, items: list[Item], spare: int = 0) -> list[Item]:
         settings = self.settings
         # Files are often sorted, so their first rows are no sample.
-        order = random.Random(settings.seed).sample(range(len(items)), len(items))
+        order = self.drawn_before.shuffled([item.id for item in items], settings.seed, spare)
+        in_order = [items[row].id for row in order]
         self.spare = [items[row] for row in order[:spare]]
         order = order[spare:]
         if spare:
@@ -107,7 +114,10 @@ class Setup:
         limit = self._capped(settings.limit or (self.count if sized else len(order)))
         if limit < len(order):
             self.notes.append(f"A random {limit:,} of the data's {len(items):,} items were used.")
-        return [items[row] for row in sorted(order[:limit])]
+        if spare or limit < len(order):
+            self.draws.order = in_order
+        self.sampled = taken = [items[row] for row in sorted(order[:limit])]
+        return taken
 
     def _capped(self, count: int) -> int:
         return min(count, self.most or count)
@@ -123,6 +133,12 @@ class Setup:
         ranks = sorted(rank(self.settings.seed, item) for item in items)
         stops = largest and self.stops and self.size == "full" and not self.settings.subsample
         count = min(largest if stops else self.settings.subsample or sizes[self.size], len(ranks))
+        # Where rows are gone, no other is paid for to take their place.
+        count = min(
+            count, bisect_left(ranks, self.drawn_before.cutoffs.get(what, math.inf)) or count
+        )
+        if count < len(ranks) and self.table is not None:
+            self.draws.cutoffs[what] = ranks[count - 1] + 1
         if count < len(ranks) and not stops:
             self.notes.append(f"A random {count:,} of the {len(ranks):,} items got the {what}.")
         return ranks[count - 1] + 1

@@ -1,5 +1,7 @@
 """Verdicts recorded elsewhere: a row for each pair, judged in one order or in both."""
 
+from functools import partial
+
 import numpy as np
 
 from voirdire.audits.base.checks import count_recorded
@@ -12,7 +14,7 @@ from voirdire.audits.base.rows import (
 )
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
-from voirdire.data.gold import pair_labels
+from voirdire.data.gold import pair_labels, pair_labels_or_own
 from voirdire.data.logs.cases import name_answers
 from voirdire.data.ratings import by_case, labelled
 from voirdire.data.table import Table
@@ -96,11 +98,6 @@ def _slots(table: Table, texts: list[str], settings: Recorded) -> Floats:
 
 
 def _items(table: Table, settings: Recorded) -> list[Item]:
-    given = {label.casefold() for label in settings.labels}
-
-    def meaning(rows: Table, texts: list[str]) -> list[str | None]:
-        own = settings.labels if given & {text.casefold() for text in set(texts)} else ()
-        return pair_labels(rows, texts, own)
-
+    meaning = partial(pair_labels_or_own, given=settings.labels)
     items = row_items(table, row_ids(table), ("question", "answer_a", "answer_b"), settings)
     return labelled(items, table, settings, meaning)

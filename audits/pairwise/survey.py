@@ -85,7 +85,7 @@ class PairSurvey(ProbedSurvey):
         return {**super().strands(), **equal}
 
     def _is_asked(self, item: Item) -> bool:
-        if self.reached(item) or item.gold != "tie":
+        if self.reached(item) or item.first_gold != "tie":
             return self.reached(item)
         reach = self.reach or {}
         return any(self.reached(item, name) for name in (EQUAL, self.sharing[-1]) if name in reach)
@@ -107,13 +107,15 @@ class PairSurvey(ProbedSurvey):
 
     def times(self, item: Item) -> int:
         # No check reads the repeats of an equal pair.
-        return 1 if item.gold == "tie" and REPEATS in (self.reach or {}) else super().times(item)
+        return (
+            1 if item.first_gold == "tie" and REPEATS in (self.reach or {}) else super().times(item)
+        )
 
     def _is_mirrored(self, item: Item) -> bool:
-        return self.mirrors and item.gold != "tie" and self.rank(item) % 3 == 0
+        return self.mirrors and item.first_gold != "tie" and self.rank(item) % 3 == 0
 
     def is_close(self, item: Item) -> bool:
-        return item.gold == "tie" or self._is_mirrored(item)
+        return item.first_gold == "tie" or self._is_mirrored(item)
 
     def _answers(self, item: Item) -> Mapping[str, str]:
         return _mirrored(item.fields) if self._is_mirrored(item) else item.fields

@@ -22,6 +22,7 @@ from voirdire.workflows.compare.verdict import add_subsets, decide, headline
 from voirdire.workflows.run.conclude import GATE, Outcome
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.models import labels
+from voirdire.workflows.run.sheets import HOW_TO_LABEL, SHEET_FILE
 
 # The audit whose first metric gives the verdict, if it was run.
 _DECIDING = ("templates", "pairwise", "grading", "options", "calibration", "cisc", "cct")
@@ -113,6 +114,7 @@ def _conclude(
     one_template = "template" not in varied.keys() & settings.vary
     results = {a: compare_audit(arms, a, found[a], z, one_template=one_template) for a in audits}
     for audit, result in results.items():
+        _offer_sheet(result, runs[0].results[audit])
         add_subsets(result, arms, audit, found[audit], runs[0].analysis)
     began = min(sitting.started for run in runs for sitting in run.manifest.sittings)
     kept = terms([[run.manifest for run in arm.runs] for arm in arms], audits, settings)
@@ -155,6 +157,13 @@ def _conclude(
         facts={"winner": winner, "question": question, "variables": sorted(varied)},
         methods=_methods(arms, results, comparisons),
     )
+
+
+def _offer_sheet(result: Result, of_a_run: Result) -> None:
+    """Labels serve all the arms, so one sample of the cases does."""
+    if sheet := of_a_run.files.get(SHEET_FILE):
+        result.files[SHEET_FILE] = sheet
+        result.notes.append(f"Some cases have no label. {HOW_TO_LABEL}")
 
 
 def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -> dict[str, str]:

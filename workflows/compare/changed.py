@@ -29,7 +29,7 @@ _TEXTS = ("answer_a", "answer_b", "candidate")
 
 
 @dataclass
-class _Run:
+class _Replies:
     outcome: Outcome
     survey: str
 
@@ -63,7 +63,7 @@ def add_changes(
     if not contest.losses.fills:
         return
     survey = find_audit(audit).survey.name
-    runs = {arm.name: [_Run(run, survey) for run in arm.runs] for arm in arms}
+    runs = {arm.name: [_Replies(run, survey) for run in arm.runs] for arm in arms}
     hide = first.runs[0].analysis.hide_text
     rows: list[dict[str, str]] = []
     counts = {}
@@ -96,13 +96,13 @@ def _values(contest: Contest, arm: str) -> Floats:
 
 
 def _changes(
-    contest: Contest, runs: dict[str, list[_Run]], old: str, new: str
+    contest: Contest, runs: dict[str, list[_Replies]], old: str, new: str
 ) -> Iterator[dict[str, str]]:
     """The broken first, and the largest moves first among them."""
     ids = contest.losses.scores[old][0].ids
     before, after = _values(contest, old), _values(contest, new)
     moves = after.mean(axis=0) - before.mean(axis=0)
-    moved = np.flatnonzero(np.abs(moves) >= _LEAST_MOVE)
+    moved = np.flatnonzero(np.abs(moves) >= _LEAST_MOVE).tolist()
     for index in sorted(moved, key=lambda index: (moves[index] > 0, -abs(moves[index]))):
         key = ids[index]
         sign = np.sign(moves[index])

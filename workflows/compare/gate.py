@@ -56,7 +56,7 @@ def gate(arms: Sequence[Arm], found: Contests, settings: CompareSettings) -> Res
     audit, name = _leading(found)
     leading = {}
     for place, arm in enumerate(later, 2):
-        trial = _Trial(
+        challenge = _Challenge(
             first=first,
             arm=arm,
             found=found,
@@ -65,8 +65,8 @@ def gate(arms: Sequence[Arm], found: Contests, settings: CompareSettings) -> Res
             place=place if len(later) > 1 else None,
             result=result,
         )
-        result.findings += trial.checks()
-        leading[arm.name] = trial.name_of(audit, name)
+        result.findings += challenge.checks()
+        leading[arm.name] = challenge.name_of(audit, name)
     if audit:
         add_changes(result, arms, audit, found[audit][name], leading)
     statuses = {check.status for check in result.checks}
@@ -96,7 +96,7 @@ def gate_verdict(result: Result, arms: Sequence[Arm], winner: str | None) -> tup
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Challenge:
     """One later arm against the first."""
 
     first: Arm

@@ -16,9 +16,9 @@ from voirdire.errors import VoirdireError
 from voirdire.workflows.run.collect import Collection, Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment
-from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.levelling import fly, shared
 from voirdire.workflows.run.manifest import PILOT, Level
+from voirdire.workflows.run.resuming import settle, take_up
 from voirdire.workflows.run.workload import agree, measure
 
 
@@ -82,7 +82,7 @@ class Carrier(Generic[W]):
     ) -> AsyncIterator[tuple[Collection, Collector]]:
         """If the calls stop short, what they brought is written."""
         watcher = self.watcher
-        claim(folder, experiment.manifest)
+        salvaged = take_up(folder, experiment)
         workload = measure(experiment, folder)
         watcher.planned(workload)
         collection = Collection(experiment, folder, watcher, pacing)
@@ -90,6 +90,7 @@ class Carrier(Generic[W]):
             experiment.callees, self.budget, folder, collection.keep, watcher.waiting
         ) as calls:
             agree([workload], self.budget, watcher.consents)
+            settle(folder, experiment, salvaged)
             try:
                 with collection.sitting(self.budget):
                     yield collection, experiment.around(calls, folder)

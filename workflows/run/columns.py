@@ -15,13 +15,15 @@ def keep_columns(folder: RunFolder, own: Itemised | None) -> None:
         write_whole(folder.columns, json.dumps(stored, ensure_ascii=False).encode())
 
 
-def asked_columns(home: RunFolder, items: Mapping[str, Sequence[Item]], run: RunFolder) -> Itemised:
-    """Those in `home`, of the items that `run` has asked about.
-
-    A starter suite has none, nor has a run of an earlier release: there the items' fields stand in.
-    """
-    asked = {key for survey in run.records.values() for key, found in survey.items() if found}
+def own_columns(folder: RunFolder, items: Mapping[str, Sequence[Item]]) -> Itemised:
+    """A starter suite has none, nor has a run of an earlier release: the items' fields stand in."""
     try:
-        return Itemised(**json.loads(home.columns.read_bytes())).among(asked)
+        return Itemised(**json.loads(folder.columns.read_bytes()))
     except (FileNotFoundError, ValueError):
-        return of_items(items.values()).among(asked)
+        return of_items(items.values())
+
+
+def asked_columns(home: RunFolder, items: Mapping[str, Sequence[Item]], run: RunFolder) -> Itemised:
+    """Those in `home`, of the items that `run` has asked about."""
+    asked = {key for survey in run.records.values() for key, found in survey.items() if found}
+    return own_columns(home, items).among(asked)

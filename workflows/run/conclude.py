@@ -22,6 +22,7 @@ from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.looks import account_for_stopping
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
+from voirdire.workflows.run.sheets import add_labelling
 
 # The result of a comparison that says whether a later arm is worse than the first.
 GATE = "gate"
@@ -111,6 +112,7 @@ def analyze_survey(
     account_for_level(results, part)
     adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())
     for result in results.values():
+        add_labelling(result, items, manifest)
         result.notes += part.notes + adaptations
     return finished(results, manifest)
 

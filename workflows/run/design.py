@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from voirdire.audits.base.draws import Draws
 from voirdire.audits.base.groups import groups_of, split_by
 from voirdire.audits.base.settings import Size
 from voirdire.audits.base.setup import TEXT_ROLES, Setup
@@ -31,6 +32,7 @@ from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Callee, Item, Target
 from voirdire.wording import enumerated
+from voirdire.workflows.run.earlier import Earlier
 from voirdire.workflows.run.levelling import Pilot
 from voirdire.workflows.run.looks import at_first_look
 from voirdire.workflows.run.manifest import (
@@ -54,8 +56,9 @@ class Experiment:
     # By the survey's name.
     items: dict[str, list[Item]]
     helpers: dict[Callee, Endpoint]
-    # Those of the user's file, for these items.
+    # Those of the user's file, for these items and the worked examples.
     columns: Itemised | None = None
+    draws: Mapping[str, Draws] = field(default_factory=dict)
     # Against a baseline, unreadable replies are a regression to measure, and no reason to stop.
     has_baseline: bool = False
     # While a level is still to be found: by suite, the pilots that this run is to fly; by survey,
@@ -174,7 +177,11 @@ def design(
         compile_pattern(settings.verdict_pattern)
     table = _table(settings)
     subject = subject_of(settings)
-    designed = partial(_design, names, settings, subject, usual, counts, fixed)
+    earlier = Earlier.of(settings)
+    # A file of labels with no ids of its own goes by the rows as they stand now.
+    if table is not None and not settings.gold:
+        earlier.renumber(table)
+    designed = partial(_design, names, settings, subject, earlier, usual, counts, fixed)
     if table is not None:
         return skipping.from_sound_rows(table, partial(designed, found={}))[0]
     return replace(designed(None, {}), redesign=partial(designed, None))
@@ -184,6 +191,7 @@ def _design(
     names: Sequence[str],
     settings: RunSettings,
     subject: Subject,
+    earlier: Earlier,
     usual: Collection[str],
     counts: Mapping[str, int] | None,
     fixed: bool,
@@ -215,6 +223,8 @@ def _design(
     templates = _templates(settings.template, kinds)
     items = {}
     parts = {}
+    draws = {}
+    spare = []
     helpers = dict(subject.helpers)
     used: set[str] = set()
     subsampled = False
@@ -225,7 +235,7 @@ def _design(
             table.mapping = {}
         count = (counts or {}).get(kind.name) if size == "full" and not settings.size else None
         template = UserTemplate(templates.get(kind), table)
-        resumed = _resumed(settings, kind.name)
+        resumed = earlier.surveys.get(kind.name)
         stops = not (
             fixed or settings.limit or settings.size or (resumed and resumed.reach is None)
         )
@@ -240,10 +250,14 @@ def _design(
             table=table,
             template=template,
             resumed=resumed,
+            drawn_before=earlier.draws.get(kind.name, Draws()),
             stops=stops,
             found={suite: level.levels for suite, level in found.items()},
         )
-        survey, items[kind.name] = kind.prepare(setup)
+        survey, prepared = kind.prepare(setup)
+        items[kind.name] = earlier.continued(kind.name, prepared, setup.sampled)
+        draws[kind.name] = setup.draws
+        spare += setup.spare
         survey = at_first_look(survey, items[kind.name], setup)
         if not found and (pilot := Pilot.of(survey, setup, len(items[kind.name]))):
             pilots.setdefault(setup.suite, pilot)
@@ -290,7 +304,7 @@ def _design(
         notes=notes,
         skipped_rows=skipping.as_records(table.skipped) if table and not settings.hide_text else [],
     )
-    ids = {item.id for some in items.values() for item in some}
+    ids = {item.id for some in (*items.values(), spare) for item in some}
     columns = of_table(table).among(ids) if table else None
     return Experiment(
         settings=settings,
@@ -299,16 +313,10 @@ def _design(
         items=items,
         helpers=helpers,
         columns=columns,
+        draws=draws,
         pilots=pilots,
         unlevelled=unlevelled,
     )
-
-
-def _resumed(settings: RunSettings, name: str) -> Survey | None:
-    if settings.out and (folder := RunFolder(settings.out.expanduser())).manifest.exists():
-        part = load_manifest(folder).parts.get(name)
-        return part.survey if part else None
-    return None
 
 
 def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:

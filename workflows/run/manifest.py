@@ -1,9 +1,9 @@
 """The manifest: what was asked, of whom and when. It decides whether a run may resume."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, model_validator
 
@@ -14,6 +14,9 @@ from voirdire.client.prices import Price, Prices
 from voirdire.client.providers.credentials import public_url
 from voirdire.client.settings import EXTRAS, OtherModel, endpoint_of
 from voirdire.client.store import RunFolder
+from voirdire.data.gold_file import read_gold
+from voirdire.data.settings import Reading
+from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.files import write_whole
 from voirdire.judge.tools import TOOL
@@ -22,9 +25,13 @@ from voirdire.prompts.template import content_hash
 from voirdire.types import SUBJECT, Callee, Target
 from voirdire.wording import quoted
 
+R = TypeVar("R", bound=Reading)
+
 FORMAT = 1
 # In a record, this stands for the survey where a call was made to find the model's level.
 PILOT = "pilot"
+_SIZING = ("limit", "size", "subsample", "shots", "seed")
+_ASKING = ("prompts", "system", "decoding", "seed", "draw")
 # What a survey stores of how far it has come, which is no part of the experiment.
 _PROGRESS = {"reach": None}
 
@@ -59,6 +66,21 @@ class Helper(BaseModel):
 
     model: Target
     price: Price | None = None
+
+
+class LabelFile(BaseModel):
+    """One that `report --gold` was given."""
+
+    # Relative to the run's folder.
+    path: str
+    # How to read it, where that is not as the data was read.
+    options: dict[str, Any] = {}
+
+    def reading(self, data: R) -> R:
+        return data.model_copy(update={"encoding": None} | self.options)
+
+    def read(self, folder: RunFolder, role: str, data: Reading) -> Table:
+        return read_gold(folder.path / self.path, role, self.reading(data))
 
 
 class Sitting(BaseModel):
@@ -113,6 +135,7 @@ class Manifest(BaseModel):
     night: NightTerms | None = None
     # For recorded outputs: where in the folder each input was copied.
     inputs: dict[str, str] = {}
+    label_files: list[LabelFile] = []
     notes: list[str] = []
     # The rows of the data that `--skip-bad-rows` left out: file, unit, line and cause.
     skipped_rows: list[dict[str, Any]] = []
@@ -204,12 +227,26 @@ def load_manifest(folder: RunFolder) -> Manifest:
         raise InputError(f"The `manifest.json` in {name} is damaged, or not Voirdire's.") from None
 
 
-def refuse_changes(wanted: Manifest, folder: RunFolder) -> None:
+def same_sizes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    """Whether two runs' options take as much of their data."""
+    return all(stored.get(name) == wanted.get(name) for name in _SIZING)
+
+
+def is_edited(stored: Manifest, wanted: Manifest) -> bool:
+    """Whether the user's data has other rows or labels now."""
+    parts = ((part, wanted.parts.get(name)) for name, part in stored.parts.items())
+    return same_sizes(stored.options, wanted.options) and any(
+        old.source and new and new.source and old.data_hash != new.data_hash for old, new in parts
+    )
+
+
+def refuse_changes(wanted: Manifest, folder: RunFolder, *, edited: bool = False) -> None:
     """Against the file itself, since a field that is newer than the run is no change to it."""
     stored = json.loads(folder.manifest.read_bytes())
-    if found := list(
-        changes(_experiment(stored), _experiment(json.loads(wanted.model_dump_json())))
-    ):
+    now = _experiment(json.loads(wanted.model_dump_json()))
+    if edited:  # The rest may follow from the data. No reply is kept for a prompt that it changes.
+        now |= {name: {key: now[name][key] for key in _ASKING} for name in wanted.parts}
+    if found := list(changes(_experiment(stored), now)):
         raise InputError(
             f"{quoted(folder.path, 200)} holds a run with other settings: "
             f"{'; '.join(found[:4])}. Restore them to resume, or choose another `--out`."

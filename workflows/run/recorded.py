@@ -11,14 +11,17 @@ from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.data import skipping
 from voirdire.data.files import Source as Source
+from voirdire.data.gold_file import read_gold
 from voirdire.data.itemised import of_table
 from voirdire.data.logs.serving import prepared
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, finished
+from voirdire.workflows.run.later_labels import add_to_recorded, label_role, refuse_unread
 from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
 from voirdire.workflows.run.settings import AnalyzeSettings
+from voirdire.workflows.run.sheets import add_labelling
 
 
 def analyze_sources(
@@ -64,7 +67,14 @@ def _analyze(
         raise InputError("A file is named twice, so its rows would count double.")
     read = audit.recorded
     table = prepared(skipping.read_sources(sources, settings), name, settings)
+    role = label_role(audit.survey.name)
+    golds = [one.read(folder, role, settings) for one in manifest.label_files]
+    if golds and settings.gold and role == "answer":
+        golds.insert(0, read_gold(settings.gold, role, settings))
+        settings = settings.model_copy(update={"gold": None})
+    relabelled = add_to_recorded(table, audit.survey.name, golds)
     evidence, table = skipping.from_sound_rows(table, lambda rows: read(rows, settings))
+    refuse_unread(table, relabelled)
     result = audit.analyze(evidence, settings)
     if table.log:
         _count_errors(result, table)
@@ -76,6 +86,7 @@ def _analyze(
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in table.mapping.items())
         result.notes.append(f"Columns read: {columns}.")
     items = {audit.survey.name: getattr(evidence, "items", ())}
+    add_labelling(result, items[audit.survey.name], manifest)
     results = finished({name: result}, manifest)
     return Outcome(folder.path, manifest, results, items=items, columns=of_table(table))
 
