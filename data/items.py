@@ -184,11 +184,12 @@ def _choice_columns(table: Table) -> list[str]:
         return [table.column(header) for header in chosen.split(",")]
     if "choices" in table.chosen or table.find("choices"):
         return []
+    known = table.columns.keys() - table.reserved
     for prefix in _CHOICE_PREFIXES:
         numbers = [[str(n) for n in range(start, 27)] for start in (0, 1)] if prefix else []
         for marks in (list(ascii_lowercase), *numbers):
             names = [prefix + mark for mark in marks]
-            count = next((i for i, n in enumerate(names) if n not in table.columns), len(names))
+            count = next((i for i, n in enumerate(names) if n not in known), len(names))
             if count > 1:
                 return [table.column(name) for name in names[:count]]
     return []

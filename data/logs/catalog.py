@@ -88,7 +88,9 @@ def aligned(tables: Sequence[Table]) -> Sequence[Table]:
 def _tell_apart(logs: Sequence[Table]) -> None:
     """Each task numbers its questions anew. Two nameless runs of one task are two models'."""
     tasks = [log.texts("task")[0] for log in logs if "task" in log.columns]
-    for task, log in zip(tasks, logs if len(tasks) == len(logs) else (), strict=False):
+    if len(tasks) < len(logs):
+        return
+    for task, log in zip(tasks, logs, strict=True):
         if len(set(tasks)) > 1:
             log.columns["question_id"] = [f"{task}/{key}" for key in log.texts("question_id")]
         if len(set(tasks)) < len(tasks):

@@ -45,7 +45,7 @@ def _is_mark(score: Row) -> bool:
 
 def _read(row: Row) -> Iterator[Row]:
     choices = row.get("choices") or ()
-    first = next(iter((row.get("output") or {}).get("choices") or ()), {})
+    first: Row = next(iter((row.get("output") or {}).get("choices") or ()), {})
     text = words(first["message"]["content"]) if first else (row["output"] or {}).get("completion")
     scores = dict(_scores(row))
     score = scores.get(row["grading"], {})

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from log_readings import asked, figure, result
 from summaries import value
 
 import voirdire
@@ -27,20 +28,6 @@ GRADED = WRITTEN / "inspect_graded.eval"
 CHOICE = WRITTEN / "inspect_choice.eval"
 PROMPTFOO = WRITTEN / "promptfoo.json"
 CLOZE, LETTERS, GENERATED = sorted(WRITTEN.glob("samples_*"))
-
-
-def result(audit, *files, **options):
-    return voirdire.analyze(audit, *files, **options).results[audit]
-
-
-def figure(found, metric):
-    return found.metrics[metric].estimate.value
-
-
-def asked(audit, data, **options):
-    plan = voirdire.dry_run(audit, data=data, model="openai/any", **options)
-    [items] = plan.experiment.items.values()
-    return items
 
 
 def inspect_log():
@@ -187,6 +174,13 @@ def test_the_options_of_a_log_can_be_asked_again(log):
     for n, item in enumerate(asked("options", log)):
         assert item.fields["question"].endswith(f"What is {10 + n} plus {3 * n}?")
         assert item.choices["ABC".index(item.gold)] == str(10 + 4 * n)
+
+
+def test_fields_of_the_metadata_are_not_taken_for_options():
+    log = inspect_log()
+    for sample in log["samples"]:
+        sample["metadata"] |= {"a": 10, "b": 3}
+    assert asked("cisc", saved(log))[0].choices == ()
 
 
 def test_with_no_audit_named_a_log_with_gold_answers_tests_the_model():

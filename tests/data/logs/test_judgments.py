@@ -7,24 +7,10 @@ import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from log_readings import asked, figure, result
 
-import voirdire
 from voirdire import InputError
 from voirdire.data.files import read_table
-
-
-def result(audit, *files, **options):
-    return voirdire.analyze(audit, *files, **options).results[audit]
-
-
-def figure(found, metric):
-    return found.metrics[metric].estimate.value
-
-
-def asked(audit, data, **options):
-    plan = voirdire.dry_run(audit, data=data, model="openai/any", **options)
-    [items] = plan.experiment.items.values()
-    return items
 
 
 def cells(rows, *names):
