@@ -163,7 +163,7 @@ def without_moot(
         return Finding(
             name=name,
             title=title,
-            message=f"{title} was not tested. It means little while the check of {cause} fails.",
+            message=f"Skipped, since the result means little while the check of {cause} fails.",
             advice="Mend that first, and audit again.",
             brief="skipped",
             untested=True,
@@ -175,6 +175,8 @@ def without_moot(
         serves = serving(strands, finding)
         unheard.difference_update(serves)
         if finding.status == "inconclusive" and (cut := [s for s in serves if s in causes]):
+            if finding.needed == math.inf and not finding.metric:
+                continue  # A doubt about the items, which that failure explains.
             finding = skipped(finding.name, finding.title, cut[0])
         found.append(finding)
     return found + [skipped(name, name.capitalize(), name) for name in sorted(unheard)]

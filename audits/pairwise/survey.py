@@ -24,6 +24,7 @@ from voirdire.judge.criteria import on_criteria
 from voirdire.reading.rulings import Judgment
 from voirdire.reading.verdicts import SLOTS
 from voirdire.types import Item, ItemRecords, Key, Records, Request
+from voirdire.wording import counted
 
 ORDERS = ("original", "swapped")
 # With fewer probed pairs, none can be spared.
@@ -194,6 +195,10 @@ class PairSurvey(ProbedSurvey):
             if not all(record.reply for record in main):
                 failed.add(item.id)
         table = np.array(asks, float).reshape(-1, 2, self.repeats)
+        notes = [SHARED_IDS] if count_questions(items) < len(items) else []
+        if further:
+            more = counted(len(further), "further equal pair")
+            notes.append(f"The checks on equal pairs also had {more}, left out of other figures.")
         return Verdicts(
             items=judged,
             first=table[:, :, 0],
@@ -209,7 +214,7 @@ class PairSurvey(ProbedSurvey):
             further=np.array(further, float).reshape(-1, 2),
             equal_pace=self._equal_pace(),
             levels=self.levels,
-            notes=[SHARED_IDS] if count_questions(items) < len(items) else [],
+            notes=notes,
             failed=frozenset(failed),
         )
 

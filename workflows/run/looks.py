@@ -72,7 +72,7 @@ def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
             f"{at.items:,} of at most {at.most:,} {survey.noun}s "
             + ("were asked" if name == BASIC else f"got the {name}")
             for name, at in reached.items()
-            if at.items or not strands[name].on_request
+            if at.items and not strands[name].selective
         ]
         if told:
             result.notes.append(

@@ -103,7 +103,7 @@ def test_a_judge_that_always_picks_the_first_is_asked_nothing_more():
     report = voirdire.audit("pairwise", model=lambda **case: "a", level=3, yes=True)
     assert report.summary["audits"]["pairwise"]["counts"]["calls"] <= 200
     text = Path(report.folder, "report.md").read_text("utf-8")
-    assert "Bias by style or name was not tested" in text
+    assert "means little while the check of position bias fails" in text
     assert "Judge each pair in both orders" not in text
 
 
