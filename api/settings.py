@@ -12,6 +12,7 @@ from voirdire.data.settings import Reading
 from voirdire.options import Command, Group, Option, declared
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
+from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.settings import AnalyzeSettings, Reanalysis, RunSettings
 
 
@@ -121,6 +122,7 @@ COMMANDS: dict[str, type[Group]] = {
     "schedule": ScheduleSettings,
     "init": InitSettings,
     "judge": JudgeFileSettings,
+    "rank": RankSettings,
     "ask": AskSettings,
     "probe": ProbeSettings,
 }

@@ -19,6 +19,8 @@ class Listing(NamedTuple):
     default: bool = False
     # Whether `voirdire analyze` takes it, which needs the `recorded` of its `AUDIT`.
     recorded: bool = False
+    # Whether it is a command of its own, and no audit to name.
+    command: bool = False
 
 
 AUDITS = {
@@ -30,7 +32,8 @@ AUDITS = {
     "cct": Listing("cct.analysis", default=True, recorded=True),
     "decisions": Listing("decisions.analysis", default=True, recorded=True),
     "grading": Listing("grading.analysis", recorded=True),
-    "judge": Listing("judging.analysis"),
+    "judge": Listing("judging.analysis", command=True),
+    "rank": Listing("ranking.analysis", recorded=True, command=True),
     "patterns": Listing("patterns.audit"),
 }
 

@@ -177,7 +177,7 @@ def examine(out: Path, short: bool, questions: int, confidence: str, **where: st
     check(f"confidence is read as {method}", method == confidence)
     if not short:
         few = {"size": "tiny", "level": 1, "limit": 2, "samples": 2, "max_tokens": 60}
-        asking = [name for name in AUDITS if name not in ("patterns", "judge")]
+        asking = [name for name in AUDITS if name not in ("patterns", "judge", "rank")]
         audits(asking, out / "all", verdict_format="terse", **few, **where)
         said = {"2 + 2 is 4.\nAnswer: 4": 0.9, "Perhaps it is 5.\nAnswer: 5": 0.2}
         asked = {"id": "1", "question": "What is 2 + 2?", "answer": "4"}

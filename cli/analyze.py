@@ -9,7 +9,9 @@ from voirdire.cli.arguments import Json, Verbose
 from voirdire.cli.ending import clear_errors, present
 from voirdire.wording import enumerated
 
-_RECORDED = enumerated([name for name, listing in AUDITS.items() if listing.recorded], "or")
+_RECORDED = enumerated(
+    [name for name, one in AUDITS.items() if one.recorded and not one.command], "or"
+)
 
 
 def analyze(
@@ -22,13 +24,19 @@ def analyze(
 ) -> None:
     """Analyze outputs recorded elsewhere. No model is called."""
     with clear_errors():
-        from voirdire.api.analyze import analyze
-        from voirdire.api.audit import IncompleteRunError
+        analyzed(audit, files, options, json=json, verbose=verbose)
 
-        try:
-            report = analyze(audit, *files, **options)
-        except IncompleteRunError as error:
-            present(error.report, as_json=json, verbose=verbose)
-            raise
-        present(report, as_json=json, verbose=verbose)
-        raise SystemExit(report.exit_code)
+
+def analyzed(
+    audit: str, files: list[str], options: dict[str, Any], *, json: bool, verbose: bool
+) -> None:
+    from voirdire.api.analyze import analyze
+    from voirdire.api.audit import IncompleteRunError
+
+    try:
+        report = analyze(audit, *files, **options)
+    except IncompleteRunError as error:
+        present(error.report, as_json=json, verbose=verbose)
+        raise
+    present(report, as_json=json, verbose=verbose)
+    raise SystemExit(report.exit_code)

@@ -34,7 +34,7 @@ Verbose = Annotated[
 Audits = Annotated[
     list[str] | None,
     typer.Argument(
-        help=f"{enumerated([name for name in AUDITS if name != 'judge'], 'or')}. "
+        help=f"{enumerated([name for name, one in AUDITS.items() if not one.command], 'or')}. "
         "Default: those that the data supports.",
         metavar="AUDIT",
         show_default=False,

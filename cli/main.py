@@ -16,13 +16,14 @@ from voirdire.cli.init import init
 from voirdire.cli.judge import judge
 from voirdire.cli.nightly import NightlyCommand, nightly
 from voirdire.cli.probe import probe
+from voirdire.cli.rank import rank
 from voirdire.cli.report import report
 from voirdire.cli.schedule import schedule
 from voirdire.cli.streams import lasting_output
 from voirdire.reports.drawing import in_parallel
 
-_REPORTING = ("audit", "analyze", "report", "compare", "nightly")
-_COMMANDS = (audit, analyze, report, compare, nightly, schedule, init, judge, ask, probe)
+_REPORTING = ("audit", "analyze", "report", "compare", "nightly", "rank")
+_COMMANDS = (audit, analyze, report, compare, nightly, schedule, init, judge, rank, ask, probe)
 
 
 def application(words: Container[str] | None = None) -> typer.Typer:

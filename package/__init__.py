@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from voirdire.api.judge import judge_file, judge_file_async
     from voirdire.api.nightly import Nights, nightly, nightly_async
     from voirdire.api.probe import probe, probe_async
+    from voirdire.api.rank import rank, rank_async
     from voirdire.api.report import report, report_async
     from voirdire.api.schedule import schedule
     from voirdire.api.testing import assert_checks, assert_verdict
@@ -55,6 +56,8 @@ __all__ = [
     "nightly_async",
     "probe",
     "probe_async",
+    "rank",
+    "rank_async",
     "report",
     "report_async",
     "schedule",
@@ -69,6 +72,7 @@ _HOMES = {
     "api.init": "init",
     "api.judge": "judge_file judge_file_async",
     "api.probe": "probe probe_async",
+    "api.rank": "rank rank_async",
     "api.report": "report report_async",
     "api.schedule": "schedule",
     "api.testing": "assert_checks assert_verdict",

@@ -187,6 +187,35 @@ class JudgeFileOptions(ProbeOptions, _Cases, total=False):
     import_batch: str | Path | Sequence[str | Path] | None
 
 
+class RankOptions(_Reading, ProbeOptions, _Sampling, total=False):
+    abstain: bool | None
+    all_pairs: bool | None
+    batch: bool | None
+    case_calls: int | None
+    criteria: Sequence[str] | None
+    escalate: str | Mapping[str, str] | Sequence[str | Mapping[str, str]] | None
+    export_batch: str | Path | None
+    fail_on: Literal["fail", "inconclusive", "worse"] | None
+    fit: str | Path | None
+    grades: str | tuple[float, float] | None
+    group_by: Sequence[str] | None
+    hide_text: bool | None
+    import_batch: str | Path | Sequence[str | Path] | None
+    limit: int | None
+    out: str | Path | None
+    reasks: int | None
+    rubric: str | None
+    skip_bad_rows: bool | None
+    sure: float | None
+    target_agreement: float | None
+    template: str | Path | Sequence[str | Path] | Mapping[str, str | Path] | None
+    tolerance: Mapping[str, float] | Sequence[str] | None
+    tool_rounds: int | None
+    tools: Callable[..., object] | Sequence[str | Callable[..., object]] | None
+    verdict_format: Literal["reasoned", "terse", "json", "scores"] | None
+    verdict_pattern: str | None
+
+
 class _Run(ReportOptions, _Judging, _Cases, total=False):
     attributes: Sequence[str] | None
     balance: bool | None
@@ -287,12 +316,13 @@ class ScheduleOptions(_Night, total=False):
 
 
 _NAMES = {
-    "audit compare nightly judge": (
+    "audit compare nightly judge rank": (
         "abstain case_calls escalate fit limit reasks rubric sure template tool_rounds tools "
         "verdict_format"
     ),
     "nightly": ("accept false_alarms history junit needs_baseline pinned webhook_env"),
-    "audit compare nightly judge ask probe": (
+    "rank": "all_pairs",
+    "audit compare nightly judge rank ask probe": (
         "api_key_env base_url extra_body extra_header max_calls max_cost model "
         "reasoning_effort timeout yes"
     ),
@@ -303,7 +333,7 @@ _NAMES = {
         "filter_api_key_env filter_base_url filter_model formats grader label_samples lengths "
         "level noise_floor probes prompt_order repeats shots size subsample substitutions"
     ),
-    "audit compare nightly judge ask": (
+    "audit compare nightly judge rank ask": (
         "batch concurrency max_tokens requests_per_minute samples seed stop system "
         "temperature tokens_per_minute top_p"
     ),
@@ -311,20 +341,21 @@ _NAMES = {
         "binning gold_as mention_language mention_rule target_error"
     ),
     "analyze": "calibrator day_first",
-    "audit analyze report compare nightly judge": (
+    "audit analyze report compare nightly judge rank": (
         "column encoding fail_on gold group_by hide_text skip_bad_rows tolerance verdict_pattern"
     ),
     "audit compare nightly ask": "confidence rating_form",
-    "audit analyze compare nightly judge ask probe": "config",
-    "audit analyze compare nightly judge": "criteria grades header labels",
-    "audit analyze report compare nightly judge ask": "criterion out reply_field",
+    "audit analyze compare nightly judge rank ask probe": "config",
+    "audit analyze compare nightly judge rank": "criteria grades header labels",
+    "audit analyze report compare nightly judge rank ask": "criterion out reply_field",
     "audit compare": "draw",
-    "audit judge ask": "export_batch import_batch",
-    "audit report compare nightly judge": "guarantee target_agreement",
+    "audit judge rank ask": "export_batch import_batch",
+    "audit report compare nightly judge": "guarantee",
     "ask": "lead setting vote_temperature",
     "compare nightly": "margin models name",
     "compare": "plan seeds vary",
-    "audit report compare nightly judge ask probe": "price",
+    "audit report compare nightly judge rank ask probe": "price",
+    "audit report compare nightly judge rank": "target_agreement",
 }
 
 

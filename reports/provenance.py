@@ -17,10 +17,12 @@ from voirdire.prompts.template import content_hash
 from voirdire.wording import billed, counted, quoted
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
+from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.settings import AnalyzeSettings
 
 _OPTIONS = declared(AnalyzeSettings) | declared(CompareSettings) | declared(NightlySettings)
+_OPTIONS |= declared(RankSettings)
 _CAUSES = {
     "unparsed": "unreadable",
     "refused": "refused",

@@ -163,6 +163,12 @@ def run(server, jsonl, monkeypatch):
             ).reports.values()
         elif command == "judge":
             report = voirdire.judge_file("pairs.jsonl", **served | out | options)
+        elif command == "rank":
+            rows = [
+                {"question": f"{n}?", "subject": n % 2, "old": "no", "new": "good"}
+                for n in range(30)
+            ]
+            report = voirdire.rank(rows, **served | out | options)
         elif command == "init":
             return (
                 voirdire.init(out["out"], **options).read_text() if "config" not in options else ""
@@ -195,7 +201,8 @@ def run(server, jsonl, monkeypatch):
 
 def audits_for(command, option):
     """Each audit where the option is meant for only some. The commands of several runs take one."""
-    names = [name for name in (FILES if command == "analyze" else AUDITS) if name != "patterns"]
+    known = FILES if command == "analyze" else AUDITS
+    names = [name for name in known if name not in ("patterns", "rank")]
     if command not in ("audit", "analyze", "report", "compare", "nightly"):
         return [None]
     if command in ("compare", "nightly"):
@@ -297,4 +304,4 @@ def test_help_shows_a_dozen_options_first_and_loads_no_audit():
     )
     first = done.stdout.partition("Options")[2].partition("╰")[0]
     assert first.count("│ --") == 13  # With `--help` itself.
-    assert all(name in done.stdout for name in AUDITS)
+    assert all(name in done.stdout for name, one in AUDITS.items() if not one.command)

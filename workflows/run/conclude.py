@@ -74,7 +74,9 @@ class Outcome:
         detail = " ".join(
             f"{name}: {'; '.join(titles)}." for name, titles in parts.items() if titles
         )
-        if failed:
+        if own := next((r.headline for r in self.results.values() if r.headline), None):
+            headline = own
+        elif failed:
             headline = f"{counted(len(failed), 'problem')} found."
         elif not self.checks:
             headline = "Measurements only: no check applies."

@@ -118,7 +118,7 @@ class NightTerms(BaseModel):
 class Manifest(BaseModel):
     format: int = FORMAT
     voirdire: str = Field(default_factory=lambda: version("voirdire"))
-    command: Literal["audit", "judge", "analyze", "compare", "nightly"] = "audit"
+    command: Literal["audit", "judge", "rank", "analyze", "compare", "nightly"] = "audit"
     audits: list[str] = []
     model: Target | None = None
     price: Price | None = None

@@ -31,7 +31,7 @@ def analyze_sources(
     manifest = Manifest(
         audits=[name],
         model=None,
-        command="analyze",
+        command="rank" if name == "rank" else "analyze",
         files=files,
         options=shareable_options(settings),
     )

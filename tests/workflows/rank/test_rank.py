@@ -1,0 +1,219 @@
+import csv
+import json
+import shlex
+from collections import Counter
+from itertools import combinations
+from pathlib import Path
+
+import fake_models as fake
+import pytest
+
+import voirdire
+from voirdire import InputError
+from voirdire.reports import provenance
+
+MERIT = {"ant": 0, "bee": 1, "cat": 2}
+
+
+def ranked(report):
+    return report.summary["audits"]["rank"]
+
+
+def rates(report, name="win_rate"):
+    return {system: found[name]["value"] for system, found in ranked(report)["systems"].items()}
+
+
+def verdicts(names=MERIT, questions=20):
+    return [
+        {"question_id": n, "model_a": a, "model_b": b, "verdict": "B", "verdict_swapped": "A"}
+        for n in range(questions)
+        for a, b in combinations(names, 2)
+    ]
+
+
+def test_recorded_verdicts_are_ranked_and_reported_again(cli, jsonl):
+    done = cli("rank", jsonl(verdicts()), "--out", "run")
+    assert done.exit_code == 0 and "cat ranks first, by more than noise" in done.stdout
+    report = voirdire.report("run")
+    assert rates(report) == {"cat": 1, "bee": 0.5, "ant": 0}
+    assert [pair["differ"] for pair in ranked(report)["neighbours"]] == [True, True]
+    assert ranked(report)["systems"]["cat"]["win_rate"]["n"] == 20
+    assert "`cat` lost nothing" in report.path.read_text()
+    assert provenance.command(report.outcome).startswith("voirdire rank ")
+    hidden = voirdire.report("run", "share", hide_text=True)
+    assert "bee" not in json.dumps(hidden.summary).replace("been", "")
+
+
+@pytest.mark.parametrize("words", [("model_b", "tie (bothbad)"), ("bee", "tie"), ("B", "C")])
+def test_a_winner_column_is_read_by_slot_or_by_name(words):
+    rows = [{"model_a": "ant", "model_b": "bee", "winner": word} for word in words * 10]
+    report = voirdire.rank(rows)
+    assert rates(report) == {"bee": 0.75, "ant": 0.25}
+    assert "Not tested: ranking at equal length; bias by answer order" in report.summary["verdict"]
+
+
+def test_a_lead_in_one_order_is_not_called_sure():
+    rows = [{"model_a": "ant", "model_b": "bee", "verdict": "A"}] * 30
+    assert "unless the judge favours its slot" in voirdire.rank(rows).summary["verdict"]
+
+
+def test_a_judge_that_goes_by_the_slot_is_named():
+    report = voirdire.rank([row | {"verdict": "A"} for row in verdicts()])
+    assert set(rates(report).values()) == {0.5}
+    assert "goes mostly by the slot" in report.outcome.checks[0].message
+
+
+def test_systems_that_never_met_are_not_compared():
+    report = voirdire.rank(verdicts("xy") + verdicts("uv"), fail_on="inconclusive")
+    assert {(p["ahead"], p["behind"]) for p in ranked(report)["neighbours"]} == {
+        ("y", "x"),
+        ("v", "u"),
+    }
+    assert report.exit_code == 1 and "never met" in report.summary["verdict"]
+
+
+def test_a_system_with_no_readable_verdict_has_no_rate():
+    lost = {"verdict": "Hmm.", "verdict_swapped": "Hmm."}
+    report = voirdire.rank([row | lost if row["model_b"] == "cat" else row for row in verdicts()])
+    assert rates(report) == {"bee": 1, "ant": 0, "cat": None}
+    assert "unread_replies" in [check.name for check in report.outcome.checks]
+
+
+def test_grades_are_compared_question_by_question(jsonl):
+    def graded(name):
+        marks = ({"id": n, "score": 3 + MERIT[name] * (n % 2), "topic": n % 2} for n in range(40))
+        return jsonl(list(marks)[:: 1 if name == "bee" else -1], f"{name}.jsonl")
+
+    report = voirdire.rank(*map(graded, MERIT), group_by="topic")
+    assert rates(report) == {"cat": 0.75, "bee": 0.5, "ant": 0.25}
+    assert rates(report, "mean_grade") == pytest.approx({"cat": 4, "bee": 3.5, "ant": 3})
+    assert ranked(report)["groups"]["1"]["cat"]["value"] == 1
+
+
+def test_labels_correct_the_win_rates():
+    rows = [row | {"label": "a" * (n % 2)} for n, row in enumerate(verdicts("xy", 60))]
+    assert rates(voirdire.rank(rows), "win_rate_corrected") == {"y": 0, "x": 1}
+
+
+def by_merit(call):
+    a, b = (float(fake.between(tag, call.prompt).split()[1]) for tag in ("answer_a", "answer_b"))
+    return "[[A]]" if a > b else "[[B]]" if b > a else "[[C]]"
+
+
+@pytest.fixture
+def served(server):
+    server.model = by_merit
+    return {"model": "m", "base_url": server.url}
+
+
+def answers(merit, questions):
+    return [
+        {"id": n, "question": f"q{n}", "model": name, "response": f"{name} {value}"}
+        for name, value in merit.items()
+        for n in range(questions)
+    ]
+
+
+@pytest.mark.parametrize("layout", ["long", "wide", "files", "folders", "pairs"])
+def test_answers_are_judged_in_any_layout(server, served, jsonl, layout):
+    long = answers(MERIT, 4)
+    data = [long]
+    if layout == "wide":
+        texts = {name: f"{name} {value}" for name, value in MERIT.items()}
+        data = [[{"question": f"q{n}", "topic": "t"} | texts for n in range(4)]]
+    elif layout == "pairs":
+        sides = [(a, b) for a, b in combinations(long, 2) if a["id"] == b["id"]]
+        data = [
+            [
+                {"question": a["question"], "model_a": a["model"], "model_b": b["model"]}
+                | {"answer_a": a["response"], "answer_b": b["response"]}
+                for a, b in sides
+            ]
+        ]
+    elif layout != "long":
+        data = []
+        for name in MERIT:
+            Path(name).mkdir()
+            rows = [
+                {"prompt": r["question"], "output": r["response"]}
+                for r in long
+                if r["model"] == name
+            ]
+            data.append(jsonl(rows, f"{name}.jsonl" if layout == "files" else f"{name}/out.jsonl"))
+    found = rates(voirdire.rank(*data, **served))
+    assert {name[:3]: rate for name, rate in found.items()} == {"cat": 1, "bee": 0.5, "ant": 0}
+    assert len(server.calls) == 24
+
+
+def test_calls_go_to_the_undecided_and_a_run_resumes(server, served, cli, jsonl):
+    merit = {f"s{n}": n for n in range(7)} | {"twin": 6}
+    words = ["rank", jsonl(answers(merit, 60)), "--model", "m", "--base-url", server.url]
+    quoted = json.loads(cli(*words, "--dry-run", "--json").stdout)["calls"]
+    assert not server.calls and quoted <= 28 * 60
+    assert cli(*words, "--out", "run", "--max-calls", 900).exit_code == 3
+    summary = json.loads(cli(*words, "--out", "run", "--json").stdout)
+    assert summary["calls"] == len(server.calls) <= quoted
+    with Path("run/pairs.csv").open(encoding="utf-8-sig") as file:
+        met = Counter((row["model_a"], row["model_b"]) for row in csv.DictReader(file))
+    assert met["s6", "twin"] == 60 > 3 * met["s0", "s3"]
+    report = voirdire.report("run")
+    assert report.summary == summary
+    truth = {f"s{n}": n / 7 for n in range(6)} | dict.fromkeys(("s6", "twin"), 6.5 / 7)
+    assert rates(report) == pytest.approx(truth) == rates(voirdire.rank("run/pairs.csv"))
+    assert cli(*shlex.split(provenance.command(report.outcome))[1:], "--out", "run").exit_code == 0
+    assert len(server.calls) == summary["calls"]
+
+
+def test_all_pairs_takes_a_round_robin_and_equal_answers_no_call(server, served):
+    rows = answers(MERIT, 30)
+    rows[0]["response"] = "bee 1"
+    rows[-1]["response"] = ""
+    report = voirdire.rank(rows, **served, all_pairs=True)
+    assert len(server.calls) == 180 - 2 - 4
+    assert "`cat` to 1" in " ".join(report.summary["notes"])
+
+
+def test_labels_of_single_answers_correct_a_live_ranking(served):
+    rows = [row | {"label": 5 - MERIT[row["model"]]} for row in answers(MERIT, 8)]
+    found = rates(voirdire.rank(rows, **served), "win_rate_corrected")
+    assert found == {"cat": 0, "bee": 0.5, "ant": 1}
+
+
+def test_batches_and_a_whole_judge_rank_alike(server, served, routes, monkeypatch):
+    monkeypatch.setattr("voirdire.client.batches.vendor.FIRST_POLL", 0.001)
+    rows = answers({"ant": 0, "bee": 1, "twin": 1}, 24)
+    truth = {"bee": 0.75, "twin": 0.75, "ant": 0}
+    assert rates(voirdire.rank(rows, **routes["openai"], batch=True)) == truth
+    assert server.batches.created
+    assert rates(voirdire.rank(rows, **served | {"model": "judge/m"}, sure=0)) == truth
+
+
+def test_a_function_can_judge():
+    def longer(question, first, second):
+        return "a" if len(first) > len(second) else "b"
+
+    rows = [{"question": str(n), "old": "no", "new": "well"} for n in range(9)]
+    assert rates(voirdire.rank(rows, model=longer)) == {"new": 1, "old": 0}
+
+
+def test_a_judge_that_cannot_be_read_is_stopped_early(server, served):
+    server.model = lambda call: "Hmm."
+    with pytest.raises(voirdire.IncompleteRunError, match="no readable reply"):
+        voirdire.rank(answers(MERIT, 200), **served)
+    assert len(server.calls) < 30
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "reason"),
+    [
+        (answers(MERIT, 3), {}, "with `--model`"),
+        (verdicts(), {"max_calls": 5}, "`--max-calls` has no effect here"),
+        ([{"verdict": "A", "answer_a": "x", "answer_b": "y"}], {}, "no `model_a` column"),
+        (answers({"ant": 0}, 3), {"model": "m"}, "answers of one system"),
+        (answers(MERIT, 2) + answers({"ant": 5}, 1), {"model": "m"}, "answered this question"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call(server, rows, options, reason):
+    with pytest.raises(InputError, match=reason):
+        voirdire.rank(rows, **options, **({"base_url": server.url} if "model" in options else {}))
+    assert not server.calls
