@@ -196,8 +196,8 @@ class Table:
     def find_all(self, role: str) -> list[str]:
         """Every column of a role that may have several, as in `--column confidence=a,b`."""
         if role in self.chosen:
-            named = self.chosen[role]
-            headers = [named] if header_key(named) in self.columns else named.split(",")
+            given = self.chosen[role]
+            headers = [given] if header_key(given) in self.columns else given.split(",")
             return [self.column(header) for header in headers if header]
         names = (name for name in ROLES[role].split() if name not in self.reserved)
         named = [self.column(name) for name in names if name in self.columns]

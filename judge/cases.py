@@ -63,7 +63,10 @@ def on_scale(table: Table, texts: list[str], settings: Reading) -> list[str | No
     own = own_words(settings)
     labels: list[str | None] = []
     for row, text in enumerate(texts):
-        step = scale.step(own.get(text.casefold(), text))
+        mark = own.get(text.casefold(), text)
+        step = scale.step(mark)
+        if step is None and scale.continuous:  # People pass or fail what a tool scores.
+            step = Scale().step(mark)
         if step is None:
             table.reject(
                 row,

@@ -15,7 +15,7 @@ from voirdire.audits.base.rows import (
 from voirdire.audits.base.settings import Recorded
 from voirdire.audits.pairwise.evidence import A_WINS, FIRST_SLOT, Verdicts
 from voirdire.data.gold import pair_labels, pair_labels_or_own
-from voirdire.data.logs.cases import name_answers
+from voirdire.data.logs.cases import failed_rows, name_answers
 from voirdire.data.ratings import by_case, labelled
 from voirdire.data.table import Table
 from voirdire.data.values import MISSING, amounts
@@ -54,6 +54,7 @@ def from_table(table: Table, settings: Recorded) -> Verdicts:
         chance=chance,
         repeats=recorded_repeats(table, items, item, first, "answer_a"),
         notes=shared,
+        failed=frozenset(items[row].id for texts in said for row in failed_rows(table, texts)),
     )
 
 

@@ -149,7 +149,8 @@ def test_a_batch_of_a_judges_replies_is_read_with_its_errors(jsonl):
     found = result("grading", output, jsonl([expired, refused], "errors.jsonl"))
     assert (figure(found, "mean_grade"), found.counts.failed) == (0.5, 2)
     verdicts = [batch_line("1", "So [[A]]"), batch_line("2", "So [[B]]")]
-    assert figure(result("pairwise", verdicts), "win_rate_a") == 0.5
+    found = result("pairwise", [row | {"label": "a"} for row in [*verdicts, expired]])
+    assert (figure(found, "win_rate_a"), figure(found, "accuracy")) == (0.5, 0.5)
 
 
 def test_a_batchs_replies_meet_their_requests_by_id(jsonl):
@@ -200,7 +201,7 @@ def test_paths_reach_the_scores_of_langsmith_langfuse_and_ragas():
         for source in (rows, "export.csv"):
             found = result("grading", source, column={"grade": grade, "label": label})
             assert figure(found, "accuracy") == 0.75
-            assert "question =" in found.notes[-1] and "candidate =" in found.notes[-1]
+            assert any("question =" in note and "candidate =" in note for note in found.notes)
 
 
 def test_ragass_scores_are_grades_from_0_to_1_and_never_labels():
@@ -215,6 +216,8 @@ def test_ragass_scores_are_grades_from_0_to_1_and_never_labels():
         assert (figure(found, "mean_on_scale"), found.counts.unparsed) == (0.75, 1)
     other = result("grading", rows, column={"grade": "answer_relevancy"})
     assert figure(other, "mean_on_scale") == 0.25
+    marked = [row | {"label": word} for row, word in zip(rows, ["pass", "fail", ""], strict=True)]
+    assert figure(result("grading", marked), "leniency") == 0.25
     # As labels they would be off the scale of pass and fail.
     assert len(asked("grading", rows, criteria="faithfulness,answer_relevancy")) == 3
 
