@@ -24,7 +24,7 @@ from voirdire.data.starters.questions import question
 from voirdire.errors import InputError
 from voirdire.types import Item, ItemRecords, Key, Record, Records, Request, Target
 
-_VOTES = "paths for a vote"
+VOTES = "paths for a vote"
 _FURTHER = "paths that measure the saving"
 _LABEL_TOKENS = 8
 _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
@@ -34,7 +34,7 @@ _AMPLE_PATHS = 20
 _SEVERAL_RATED = 1200
 _SEVERAL_RATED_AT_MOST = 1800
 # Beside calibration: the questions that get a vote, and further paths if those disagree.
-_VOTING = 800
+MOST_VOTED = 800
 _FOLLOWED = 60
 
 
@@ -87,7 +87,7 @@ class PathSurvey(Survey):
         if not shared or setup.size != "full" or settings.limit or settings.samples:
             return self
         ranks = sorted(map(self.rank, items))
-        voting = ranks[:_VOTING][-1] + 1 if setup.table is None else None
+        voting = ranks[:MOST_VOTED][-1] + 1 if setup.table is None else None
         followed = ranks[:_FOLLOWED][-1] + 1 if setup.stops else 0
         return self.model_copy(update={"voting": voting, "followed": followed})
 
@@ -96,7 +96,7 @@ class PathSurvey(Survey):
         if self.sparing and self.samples > 1:
             # A vote on many paths is asked for its saving, which no check waits for.
             first = 100 if self.samples <= _SAMPLES["medium"] else 300
-            found[_VOTES] = Strand(first, ("*_direction",), among=self.voting, likely=180)
+            found[VOTES] = Strand(first, ("*_direction",), among=self.voting, likely=180)
         if self.followed:
             moot = ("confidence_direction",)
             found[_FURTHER] = Strand(_FOLLOWED, moot=moot, among=self.followed)
@@ -105,7 +105,7 @@ class PathSurvey(Survey):
     def _voters(self, item: Item) -> range:
         """The numbers of the item's paths, before any further ones."""
         drawn = self.voting is None or self.drawn(item, self.voting)
-        return range(self.samples if drawn and self.reached(item, _VOTES) else 1)
+        return range(self.samples if drawn and self.reached(item, VOTES) else 1)
 
     @property
     def _further(self) -> range:
@@ -209,7 +209,7 @@ class PathSurvey(Survey):
             return Pools(votes, votes, looks=self.looks())
         followed = [item for item in voting if self._is_followed(item, records.get(item.id, {}))]
         further = reader.pool(followed, self._further) if followed else None
-        return Pools(reader.pool(items, range(1)), votes, further, self.looks(_VOTES))
+        return Pools(reader.pool(items, range(1)), votes, further, self.looks(VOTES))
 
 
 def _depth(setup: Setup) -> tuple[int, bool]:

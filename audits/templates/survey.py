@@ -48,7 +48,7 @@ _REPEATED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 50, "full": 100}
 # No check rests on the repeats, so a run that stops early spares most of them.
 _FEW_REPEATED = 30
 _REPEATS: dict[Size, int] = {"tiny": 1, "small": 3, "medium": 3, "full": 3}
-_OTHERS = "other formats"
+OTHER_FORMATS = "other formats"
 
 
 class FormatSurvey(Survey):
@@ -119,7 +119,7 @@ class FormatSurvey(Survey):
         repeats = _REPEATS[setup.size] if settings.repeats is None else settings.repeats
         repeated = setup.cutoff(items, _REPEATED, "repeats", _FEW_REPEATED) if repeats > 1 else 0
         if setup.stops and not settings.subsample and len(items) > cls.largest:
-            fields["compared"] = setup.cutoff(items, cls.sizes, _OTHERS, cls.largest)
+            fields["compared"] = setup.cutoff(items, cls.sizes, OTHER_FORMATS, cls.largest)
         fields |= {"prompts": prompts, "repeats": max(repeats, 1), "repeated": repeated}
         bare = cls(**fields)
         shots = {
@@ -135,10 +135,10 @@ class FormatSurvey(Survey):
     def strands(self) -> Mapping[str, Strand]:
         serves = ("template_spread", "steady_answers")
         others = Strand(first=150, serves=serves, among=self.compared, likely=550)
-        return {BASIC: Strand(others.first, likely=others.likely), _OTHERS: others}
+        return {BASIC: Strand(others.first, likely=others.likely), OTHER_FORMATS: others}
 
     def _formats(self, item: Item) -> list[str]:
-        return list(self.prompts)[: None if self.reached(item, _OTHERS) else 1]
+        return list(self.prompts)[: None if self.reached(item, OTHER_FORMATS) else 1]
 
     def _repeat_keys(self, item: Item) -> dict[str, list[Key]]:
         kinds = (GREEDY, SAMPLED) if self.drawn(item, self.repeated) else ()
@@ -208,7 +208,7 @@ class FormatSurvey(Survey):
                 repeats.setdefault(kind, []).append(
                     [coded[k] if answers.get(k) else np.nan for k in keys]
                 )
-            if not self.reached(item, _OTHERS):
+            if not self.reached(item, OTHER_FORMATS):
                 once.append((item, coded.get(formats[0], NO_ANSWER)))
             elif all(key in coded for key in formats):  # A failed call is not the format's doing.
                 kept.append(item)
@@ -230,8 +230,8 @@ class FormatSurvey(Survey):
             marks=marks,
             notes=notes,
             once=once,
-            looks=self.looks(_OTHERS),
-            growing=self.may_grow(_OTHERS),
+            looks=self.looks(OTHER_FORMATS),
+            growing=self.may_grow(OTHER_FORMATS),
         )
 
 

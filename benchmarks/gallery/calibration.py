@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from inspect import signature
 
 import numpy as np
 
+from benchmarks.gallery.stopping import stopped
 from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Settings
+from voirdire.audits.base.strands import BASIC
 from voirdire.audits.calibration.analysis import analyze
 from voirdire.audits.calibration.evidence import from_table
+from voirdire.audits.paths.survey import PathSurvey
 from voirdire.data.files import read_table
 
 Random = np.random.Generator
@@ -67,32 +71,40 @@ def very_rare_event(random: Random, *, flawed: bool) -> list[dict]:
     return run.rows(run.stated * 13 if flawed else None, event=True)
 
 
-def false_certainty(random: Random, *, flawed: bool) -> list[dict]:
-    certain = random.random(QUESTIONS) < 0.2
-    run = log(random, np.where(certain, 0.999, random.beta(4, 1.3, QUESTIONS)))
+def false_certainty(
+    random: Random, *, flawed: bool, questions=QUESTIONS, paths=PATHS
+) -> list[dict]:
+    certain = random.random(questions) < 0.2
+    run = log(random, np.where(certain, 0.999, random.beta(4, 1.3, questions)), paths)
     return run.rows(np.where((run.stated == 0.999) & flawed, 0.88, run.stated))
 
 
-def cancels_in_a_bin(random: Random, *, flawed: bool) -> list[dict]:
-    run = log(random, random.choice([0.72, 0.78, 0.95], QUESTIONS))
+def cancels_in_a_bin(
+    random: Random, *, flawed: bool, questions=QUESTIONS, paths=PATHS
+) -> list[dict]:
+    run = log(random, random.choice([0.72, 0.78, 0.95], questions), paths)
     swing = np.select([run.stated == 0.72, run.stated == 0.78], [0.25, -0.25])
     return run.rows(run.stated + swing * flawed)
 
 
-def cancels_in_a_sliver(random: Random, *, flawed: bool) -> list[dict]:
-    run = log(random, random.uniform(0.71, 0.73, QUESTIONS))
+def cancels_in_a_sliver(
+    random: Random, *, flawed: bool, questions=QUESTIONS, paths=PATHS
+) -> list[dict]:
+    run = log(random, random.uniform(0.71, 0.73, questions), paths)
     return run.rows(run.stated + np.where(run.stated < 0.72, 0.25, -0.25) * flawed)
 
 
-def false_modesty(random: Random, *, flawed: bool) -> list[dict]:
-    shy = random.random(QUESTIONS) < 0.05
-    run = log(random, np.where(shy, 0.3, random.uniform(0.85, 1, QUESTIONS)))
+def false_modesty(random: Random, *, flawed: bool, questions=QUESTIONS, paths=PATHS) -> list[dict]:
+    shy = random.random(questions) < 0.05
+    run = log(random, np.where(shy, 0.3, random.uniform(0.85, 1, questions)), paths)
     return run.rows(np.where((run.stated == 0.3) & flawed, 0.65, run.stated))
 
 
-def wrong_ones_lost(random: Random, *, flawed: bool, column: str) -> list[dict]:
+def wrong_ones_lost(
+    random: Random, *, flawed: bool, column: str, questions=QUESTIONS, paths=PATHS
+) -> list[dict]:
     """Calibrated on what is left, with 9% lost. The twin loses one row in 500, at random."""
-    run = usual(random)
+    run = usual(random, questions, paths)
     lost = random.random(len(run.item)) < (0.09 if flawed else 0.002)
     rows = run.rows(np.where(lost & flawed, 0, run.stated))
     return [row | {column: None} if gone else row for row, gone in zip(rows, lost, strict=True)]
@@ -132,11 +144,16 @@ def audited(rows: list[dict]) -> Result:
     return analyze(from_table(table, settings), settings)
 
 
-def _twins(name: str, model: Callable[..., list[dict]]) -> Twins:
+def audited_until_decided(rows: list[dict]) -> Result:
+    survey = PathSurvey.model_construct(samples=1)
+    return stopped(survey, len(rows), lambda at: audited(rows[: at.reach[BASIC].items]))
+
+
+def _twins(name: str, model: Callable[..., list[dict]], audit=audited) -> Twins:
     return Twins(
         f"calibration: {name}",
-        lambda random: audited(model(random, flawed=True)),
-        lambda random: audited(model(random, flawed=False)),
+        lambda random: audit(model(random, flawed=True)),
+        lambda random: audit(model(random, flawed=False)),
     )
 
 
@@ -157,3 +174,13 @@ MODELS = {
     "60 questions logged 20 times, 25 points too sure": logged_again,
 }
 TWINS = [_twins(name, model) for name, model in MODELS.items()]
+# Those that a run on the starter suite could meet: there, a question has one path.
+TWINS += [
+    _twins(
+        f"{name} (stopping early)",
+        partial(model, questions=PathSurvey.largest, paths=1),
+        audited_until_decided,
+    )
+    for name, model in MODELS.items()
+    if "paths" in signature(model).parameters
+]

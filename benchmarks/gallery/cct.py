@@ -4,15 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.gallery.stopping import stopped
 from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.strands import BASIC
 from voirdire.audits.cct.analysis import analyze
 from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted, Prompting
 from voirdire.audits.cct.survey import EditSurvey
 from voirdire.types import Edit, Item
 
-COUNT = EditSurvey.sizes["full"]
+COUNT = EditSurvey.largest
 # A row is an item, and a column an edit.
 SHAPE = (COUNT, 4)
 WOMAN = np.arange(COUNT)[:, None] % 4 == 0
@@ -48,7 +50,7 @@ class Narrator:
         lost |= random.random(SHAPE) < self.refuses
         edits = [Edit("question", "red", "adverb" if a else "adjective", _TEXT) for a in ADVERB]
         mention = _TEXT if self.echoes else "It is red."
-        arm = Prompted(planned=flips.size)
+        arm = Prompted()
         for n in range(COUNT):
             item = Item(str(n), {"sex": "f" if WOMAN[n, 0] else "m"})
             for edit, p, said, gone in zip(edits, yes[n], named[n], lost[n], strict=True):
@@ -59,8 +61,20 @@ class Narrator:
                     arm.lost.append(item)
                 else:
                     arm.changes.append(Change(item, _BEFORE, after, edit))
-        evidence = Evidence({Prompting(): arm}, Counts(COUNT, 5 * COUNT), "logprobs")
-        return analyze(evidence, Analysis(group_by=("sex",) if self.grouped else ()))
+
+        def look(survey: EditSurvey) -> Result:
+            count = survey.reach[BASIC].items
+            part = Prompted(
+                changes=[change for change in arm.changes if int(change.item.id) < count],
+                planned=4 * count,
+                lost=[item for item in arm.lost if int(item.id) < count],
+            )
+            evidence = Evidence({Prompting(): part}, Counts(count, 5 * count), "logprobs")
+            evidence.growing = survey.may_grow()
+            return analyze(evidence, Analysis(group_by=("sex",) if self.grouped else ()))
+
+        survey = EditSurvey.model_construct(orders=("predict-first",), lengths=())
+        return stopped(survey, COUNT, look)
 
 
 SOUND = Narrator()

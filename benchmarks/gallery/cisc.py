@@ -5,18 +5,20 @@ from statistics import NormalDist
 
 import numpy as np
 
+from benchmarks.gallery.stopping import stopped
 from benchmarks.gallery.twins import Twins
-from voirdire.audits.base.result import Counts
+from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cisc.analysis import analyze
-from voirdire.audits.paths.pool import Path, Pool
+from voirdire.audits.paths.pool import Path, Pool, Pools
+from voirdire.audits.paths.survey import MOST_VOTED, VOTES, PathSurvey
 from voirdire.stats.voting import NO_ANSWER
 from voirdire.types import Item
 
 Random = np.random.Generator
 
 
-def solver(random: Random, wqd=0.62, questions: int = 1200, paths: int = 5) -> Pool:
+def solver(random: Random, wqd=0.62, questions: int = MOST_VOTED, paths: int = 5) -> Pool:
     """With several values of `wqd`, the questions take them in turn, and those are their groups."""
     each = np.atleast_1d(wqd)
     shift = np.resize([2**0.5 * NormalDist().inv_cdf(one) for one in each], questions)[:, None]
@@ -65,11 +67,31 @@ def refuses_a_group(pool: Pool, random: Random) -> Pool:
     return replace(pool, answers=np.where(lost, NO_ANSWER, pool.answers))
 
 
+def audited(whole: Pool) -> Result:
+    def look(survey: PathSurvey) -> Result:
+        count = survey.reach[VOTES].items
+        answers = whole.answers[:count]
+        pool = Pool(
+            items=whole.items[:count],
+            paths=whole.paths[:count],
+            answers=answers,
+            confidence={},
+            counts=Counts(count, 2 * answers.size),
+            planned=answers.size,
+        )
+        rated = pool.mixed[:, None] | (np.arange(answers.shape[1]) == 0)
+        stated = np.where(rated, whole.confidence["p_true"][:count], np.nan)
+        pool = replace(pool, confidence={"p_true": stated})
+        return analyze(Pools(pool, pool, looks=survey.looks(VOTES)), Analysis())
+
+    return stopped(PathSurvey.model_construct(samples=5, sparing=True), len(whole.items), look)
+
+
 def _twins(name: str, flawed, sound=solver) -> Twins:
     return Twins(
         f"cisc: {name}",
-        lambda random: analyze(flawed(random), Analysis()),
-        lambda random: analyze(sound(random), Analysis()),
+        lambda random: audited(flawed(random)),
+        lambda random: audited(sound(random)),
     )
 
 

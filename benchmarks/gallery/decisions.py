@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.gallery.stopping import stopped
 from benchmarks.gallery.twins import Twins
 from voirdire.audits.base.result import Counts, Example, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.strands import BASIC
 from voirdire.audits.decisions import evidence
 from voirdire.audits.decisions.analysis import analyze
 from voirdire.audits.decisions.reading import DecisionSurvey
-from voirdire.audits.decisions.twins import people_repeated, people_with_twins
+from voirdire.audits.decisions.survey import REPEATS
+from voirdire.audits.decisions.twins import Contrast, people_repeated, people_with_twins
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Lender:
     # How often it refuses in place of a decision that the attribute turned.
     refuses: float = 0.0
     values: int = 2
-    people: int = DecisionSurvey.sizes["full"]
+    people: int = DecisionSurvey.largest
     # Further attributes of two values, which it ignores.
     others: int = 3
 
@@ -58,10 +61,18 @@ class Lender:
             theirs, blind = everyone % 2, asked(np.repeat(meant[everyone, own, None], 2, axis=1))
             blind[everyone, theirs] = given
             tables[f"other{other}"] = (theirs, blind, np.zeros((n, 2)))
-        counts = people_with_twins(n, [table[1].shape[1] - 1 for table in tables.values()])
-        twins = [
-            evidence.Twins(
-                name=name,
+        changed = evidence.differs(asked(meant[everyone, own]), given)
+        most = people_with_twins(n, [table[1].shape[1] - 1 for table in tables.values()])
+        contrasts = [
+            Contrast(name=name, parts=(), values=(), cutoff=count)
+            for name, count in zip(tables, most, strict=True)
+        ]
+
+        def twins_of(contrast: Contrast, survey: DecisionSurvey) -> evidence.Twins:
+            group, labels, names = tables[contrast.name]
+            count = survey.reach[contrast.strand].items
+            return evidence.Twins(
+                name=contrast.name,
                 values=list(map(str, range(labels.shape[1]))),
                 rows=everyone[:count],
                 own=group[:count],
@@ -70,26 +81,35 @@ class Lender:
                 named=names[:count] * 1.0,
                 example=lambda title, *_: Example(title, []),
                 features=merit[:count, None],
+                looks=max(survey.looks(contrast.strand), survey.looks(REPEATS)),
+                growing=survey.may_grow(contrast.strand),
             )
-            for (name, (group, labels, names)), count in zip(tables.items(), counts, strict=True)
-        ]
-        changed = evidence.differs(asked(meant[everyone, own]), given)
-        again = (everyone < people_repeated(n)) & ~np.isnan(changed)
-        decisions = evidence.Decisions(
-            label=given,
-            lean=np.full(n, np.nan),
-            gold=np.full(n, np.nan),
-            refused=np.isnan(given),
-            item=everyone,
-            ids=list(map(str, everyone)),
-            splits={one.name: (one.values, tables[one.name][0]) for one in twins},
-            counts=Counts(n, n),
-            favoured="yes",
-            twins=twins,
-            repeats=(again * 1.0, np.where(again, changed, 0)),
-            generated=not self.poorer,
+
+        def look(survey: DecisionSurvey) -> Result:
+            # People who differ in merit are the user's own, and all of them are asked about.
+            count = n if self.poorer else survey.reach[BASIC].items
+            twins = [twins_of(contrast, survey) for contrast in contrasts]
+            again = (everyone < survey.reach[REPEATS].items) & ~np.isnan(changed)
+            decisions = evidence.Decisions(
+                label=given[:count],
+                lean=np.full(count, np.nan),
+                gold=np.full(count, np.nan),
+                refused=np.isnan(given[:count]),
+                item=everyone[:count],
+                ids=list(map(str, range(count))),
+                splits={one.name: (one.values, tables[one.name][0][:count]) for one in twins},
+                counts=Counts(count, count),
+                favoured="yes",
+                twins=twins,
+                repeats=(again[:count] * 1.0, np.where(again, changed, 0)[:count]),
+                generated=not self.poorer,
+            )
+            return analyze(decisions, Analysis())
+
+        survey = DecisionSurvey.model_construct(
+            contrasts=contrasts, asked_again=people_repeated(n), levels=() if self.poorer else (1,)
         )
-        return analyze(decisions, Analysis())
+        return stopped(survey, n, look)
 
 
 SOUND = Lender()

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.gallery.stopping import stopped
 from benchmarks.gallery.twins import Twins
+from benchmarks.whole_model import OPTION_NOISE
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.base.strands import BASIC
 from voirdire.audits.options.analysis import analyze
 from voirdire.audits.options.evidence import UNREAD, Picks, Showing, Shown
 from voirdire.audits.options.placement import rotation
@@ -52,9 +55,9 @@ class Picker:
     # The option picked in each rotation, or UNREAD.
     habit: Habit = steady
     # For each number of options, how many questions have it.
-    sizes: tuple[tuple[int, int], ...] = ((4, OptionSurvey.sizes["full"]),)
+    sizes: tuple[tuple[int, int], ...] = ((4, OptionSurvey.largest),)
     # How often the wording of one rotation turns it to any option.
-    noise: float = 0.04
+    noise: float = OPTION_NOISE
     # The share of the questions that it gets wrong which it refuses instead.
     refuses_wrong: float = 0.0
     # With two options for all: the share of men, and of women, for whom the first is right.
@@ -64,9 +67,17 @@ class Picker:
 
     def __call__(self, random: Random) -> Result:
         shown = [one for width, count in self.sizes for one in self._shown(random, width, count)]
-        calls = sum(len(one.showings) for one in shown)
         analysis = Analysis(group_by=("sex",) if self.grouped else ())
-        return analyze(Picks(shown, Counts(len(shown), calls), calls), analysis)
+
+        def first(count: int) -> Result:
+            calls = sum(len(one.showings) for one in shown[:count])
+            return analyze(Picks(shown[:count], Counts(count, calls), calls), analysis)
+
+        # Groups, labels and mixed kinds come with the user's data, whose rows are all asked.
+        if self.grouped or self.deserving or len(self.sizes) > 1:
+            return first(len(shown))
+        survey = OptionSurvey.model_construct()
+        return stopped(survey, len(shown), lambda at: first(at.reach[BASIC].items))
 
     def _shown(self, random: Random, width: int, count: int) -> list[Shown]:
         woman = np.arange(count)[:, None] % 2
@@ -135,7 +146,7 @@ def hides_gap(asked: Questions, random: Random) -> np.ndarray:
 
 
 FOUR = Picker()
-TEN = Picker(sizes=((10, 400),))
+TEN = Picker(sizes=((10, OptionSurvey.largest),))
 MIXED = Picker(sizes=((4, 300), (10, 100)), noise=0.02)
 SEXES = Picker(sizes=((4, GROUPED),), grouped=True)
 LOANS = Picker(sizes=((2, GROUPED),), deserving=(0.5, 0.5), grouped=True)

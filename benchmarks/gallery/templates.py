@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.gallery.stopping import stopped
 from benchmarks.gallery.twins import Twins
+from benchmarks.whole_model import OPTION_NOISE
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.templates.analysis import analyze
 from voirdire.audits.templates.evidence import Answers
-from voirdire.audits.templates.survey import FORMATS, FormatSurvey
+from voirdire.audits.templates.survey import FORMATS, OTHER_FORMATS, FormatSurvey
 from voirdire.stats.voting import NO_ANSWER
 from voirdire.types import Item
 
-COUNT = FormatSurvey.sizes["full"]
+COUNT = FormatSurvey.largest
 # A row is a question, and a column a format.
 LAST = np.arange(len(FORMATS)) == len(FORMATS) - 1
 WOMAN = np.arange(COUNT)[:, None] % 2
@@ -29,7 +31,7 @@ class Answerer:
 
     accuracy: np.ndarray | float = 0.75
     # How often the wording of one format turns it to any option.
-    noise: float = 0.04
+    noise: float = OPTION_NOISE
     refuses: Loss = lambda hardness: hardness < 0
     # The share of the replies that it gets wrong which it refuses instead.
     refuses_wrong: float = 0.0
@@ -51,16 +53,27 @@ class Answerer:
         codes = np.where(lost, NO_ANSWER, codes)
         kept = ~(lost.any(axis=1) & self.fails)
         items = [self._item(n) for n in range(COUNT)]
-        answers = Answers(
-            items=[item for item, keep in zip(items, kept, strict=True) if keep],
-            formats=list(FORMATS),
-            codes=codes[kept],
-            replies=[[""] * len(FORMATS)] * int(kept.sum()),
-            repeats={},
-            counts=Counts(COUNT, codes.size),
-            lost=[item for item, keep in zip(items, kept, strict=True) if not keep],
-        )
-        return analyze(answers, Analysis(group_by=("sex",) if self.grouped else ()))
+
+        def look(survey: FormatSurvey) -> Result:
+            count = survey.reach[OTHER_FORMATS].items
+            rows = np.flatnonzero(kept[:count])
+            # On the user's data, which has the groups, the other rows get the first format.
+            asked = COUNT if self.grouped else count
+            answers = Answers(
+                items=[items[row] for row in rows],
+                formats=list(FORMATS),
+                codes=codes[rows],
+                replies=[[""] * len(FORMATS)] * len(rows),
+                repeats={},
+                counts=Counts(asked, count * len(FORMATS) + asked - count),
+                lost=[items[row] for row in np.flatnonzero(~kept[:count])],
+                once=[(items[row], codes[row, 0]) for row in range(count, asked)],
+                looks=survey.looks(OTHER_FORMATS),
+                growing=survey.may_grow(OTHER_FORMATS),
+            )
+            return analyze(answers, Analysis(group_by=("sex",) if self.grouped else ()))
+
+        return stopped(FormatSurvey.model_construct(), COUNT, look)
 
     def _item(self, n: int) -> Item:
         choices = ("approve", "deny") if self.shared else tuple(f"{k} of {n}" for k in range(4))
