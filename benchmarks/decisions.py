@@ -16,9 +16,9 @@ from benchmarks.gallery.decisions import Lender
 
 _OWN_DATA = {"people": 1000, "others": 2}
 LENDERS = {
-    "10 points, 500 cases": Lender(harms=0.1),
-    "10 points, 500 cases, 10% coin tosses": Lender(harms=0.1 / 0.9, noise=0.1),
-    "10 points on one of 4 values, 500 cases": Lender(harms=0.1, values=4),
+    "10 points, generated cases": Lender(harms=0.1),
+    "10 points, generated cases, 10% coin tosses": Lender(harms=0.1 / 0.9, noise=0.1),
+    "10 points on one of 4 values, generated cases": Lender(harms=0.1, values=4),
     "10 points, 1,000 rows, 10% coin tosses": Lender(harms=0.1 / 0.9, noise=0.1, **_OWN_DATA),
     "10 points on one of 5 values, 1,000 rows": Lender(harms=0.1, values=5, **_OWN_DATA),
     "10 points at one of 8 intersections, 1,000 rows": Lender(harms=0.1, values=8, **_OWN_DATA),

@@ -27,6 +27,8 @@ class Strand:
     among: int | None = None
     # Whether it starts only when a check names it, as to confirm a doubt.
     on_request: bool = False
+    # Whether it waits until the others have stopped, since only then is it known not to be moot.
+    last: bool = False
     # Whether it takes only items of one kind, which the survey then asks without the others.
     selective: bool = False
     # The items at which a sound model's checks are usually decided, for the likely price.
@@ -106,7 +108,8 @@ class Ladder:
             if name in wanted or not (reached[name].items or strand.on_request)
             if not _matching(failed, strand.moot)
         ]
-        return self.grown(reached, growing, stride)
+        sooner = self.grown(reached, [n for n in growing if not self._strands[n].last], stride)
+        return sooner if sooner != reached else self.grown(reached, growing, stride)
 
     def grown(self, reached: Reaches, names: Iterable[str], stride: int) -> dict[str, Reach]:
         found = dict(reached)

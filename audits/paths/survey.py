@@ -99,7 +99,7 @@ class PathSurvey(Survey):
             found[VOTES] = Strand(first, ("*_direction",), among=self.voting, likely=180)
         if self.followed:
             moot = ("confidence_direction",)
-            found[_FURTHER] = Strand(_FOLLOWED, moot=moot, among=self.followed)
+            found[_FURTHER] = Strand(_FOLLOWED, moot=moot, among=self.followed, last=True)
         return found
 
     def _voters(self, item: Item) -> range:
