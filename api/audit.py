@@ -14,7 +14,7 @@ from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import design
-from voirdire.workflows.run.folders import run_folder, usual_audits
+from voirdire.workflows.run.folders import run_folder
 from voirdire.workflows.run.resuming import take_up
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.workload import Workload, measure
@@ -49,7 +49,7 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
     folder = run_folder(settings)
-    experiment = design(audits, settings, usual_audits(folder)).following(folder)
+    experiment = design(audits, settings).following(folder)
     take_up(folder, experiment)
     return measure(experiment, folder)
 
@@ -58,7 +58,7 @@ async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watch
     settings.refuse_gate()
     carrier = Carrier(watcher, budget_of(settings), write_run)
     folder = run_folder(settings)
-    report = await carrier.carry_out(design(audits, settings, usual_audits(folder)), folder)
+    report = await carrier.carry_out(design(audits, settings), folder)
     return replace(report, fail_on=settings.fail_on)
 
 

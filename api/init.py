@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from voirdire.api.schedule import secret_variables
 from voirdire.api.settings import InitSettings
 from voirdire.client.providers.credentials import may_hold_secret
-from voirdire.client.resolve import CONFIG_FILE, checked, validated
+from voirdire.client.resolve import CONFIG_FILE, checked, refuse_code, validated
 from voirdire.errors import InputError
 from voirdire.keywords import InitOptions
 from voirdire.options import offered
@@ -43,13 +43,9 @@ def init(path: str | Path | None = None, **options: Unpack[InitOptions]) -> Path
         raise InputError(
             "That URL may hold a secret. Name the key's variable with `--api-key-env`."
         )
-    if str(settings.model).startswith("python/"):
-        raise InputError(
-            "A settings file cannot name Python code, since reading one must run none. Leave "
-            "`--model` out here, and pass it to each command."
-        )
     secret_variables(settings)  # Refuses a key given in place of its variable.
     values = settings.model_dump(exclude_unset=True)
+    refuse_code(values)
     try:
         with file.open("x", encoding="utf-8") as new:
             new.write("".join([_HEAD, *_lines(values, file.parent), _TAIL]))

@@ -13,11 +13,10 @@ from voirdire.client.loops import run_blocking
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, VoirdireError
-from voirdire.files import write_whole
 from voirdire.keywords import NightlyOptions
+from voirdire.output import write_marked
 from voirdire.reports import junit, notices
 from voirdire.reports.files import Report, write_report
-from voirdire.wording import quoted
 from voirdire.workflows.nightly import conclusion
 from voirdire.workflows.nightly.duty import duties
 from voirdire.workflows.nightly.history import History, Status
@@ -149,18 +148,8 @@ def _copy_out(to: Recipients, outcomes: Mapping[str, Outcome]) -> None:
 
 
 def _write_junit(to: Recipients, outcomes: Mapping[str, Outcome]) -> None:
-    if not to.junit:
-        return
-    if to.junit.is_file():
-        with to.junit.open("rb") as file:
-            start = file.read(1000)
-        if start.strip() and b'<testsuites name="voirdire"' not in start:
-            raise InputError(
-                f"{quoted(to.junit, 200)} would be replaced, but is no JUnit file of Voirdire's. "
-                "Choose another `--junit`."
-            )
-    to.junit.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(to.junit, junit.render(outcomes))
+    if to.junit:
+        write_marked(to.junit, junit.render(outcomes), junit.MARK, "--junit")
 
 
 def _write(name: str, outcome: Outcome, folder: Path) -> Report:

@@ -129,12 +129,19 @@ def _read_config(path: Path, kind: type[Group]) -> dict[str, Any]:
     return _located(table, path.parent, kind)
 
 
+def refuse_code(table: Mapping[str, Any]) -> None:
+    """A settings file comes with any folder, and reading one must run no code."""
+    if str(table.get("model")).startswith("python/") or ":" in str(table.get("tools")):
+        raise InputError(
+            "A settings file cannot name Python code, since reading one must run none. Pass that "
+            "as a flag to each command."
+        )
+
+
 def _located(table: Mapping[str, Any], home: Path, kind: type[Group]) -> dict[str, Any]:
     """Paths in a settings file are relative to it, wherever the command is run."""
     table = {name.replace("-", "_"): value for name, value in table.items()}
-    # A settings file comes with any folder, and reading one must run no code.
-    if str(table.get("model")).startswith("python/") or ":" in str(table.get("tools")):
-        raise InputError("A settings file cannot name Python code. Pass that as a flag.")
+    refuse_code(table)
     for name, value in _known(table).items():
         field = kind.model_fields.get(name)
         if field and Path in get_args(field.annotation) and isinstance(value, str):

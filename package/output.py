@@ -103,6 +103,20 @@ class Output:
             return bool(hashlib.file_digest(file, "sha256").hexdigest() == self._earlier[name])
 
 
+def write_marked(file: Path, content: bytes, mark: bytes, option: str) -> None:
+    """For a file that stands alone, with no list beside it. Ours has `mark` near its start."""
+    if file.is_file():
+        with file.open("rb") as stored:
+            start = stored.read(1000)
+        if start.strip() and mark not in start:
+            raise InputError(
+                f"{quoted(file, 200)} would be replaced, but Voirdire did not write it. "
+                f"Choose another `{option}`."
+            )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(file, content)
+
+
 def _is_ours(summary: Path) -> bool:
     return {"format", "verdict", "audits"} <= _object_in(summary).keys()
 

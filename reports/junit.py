@@ -8,6 +8,7 @@ from voirdire.reports import provenance
 from voirdire.reports.escaping import printable
 from voirdire.workflows.run.conclude import Outcome
 
+MARK = b'<testsuites name="voirdire"'
 _CHILD = {"fail": "failure", "inconclusive": "skipped"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -40,7 +40,7 @@ def compare_audit(
     result.facts = {"winner": next(iter(winners.values()), None), "winners": winners}
     result.findings += _unread(arms, audit)
     if found:
-        _add_tables(result, audit, found)
+        _add_tables(result, audit, found, z)
         if one_template and not next(iter(found.values())).variants:
             result.notes.append("One template was used here, so another might change the ranking.")
     return result
@@ -72,27 +72,27 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         differences.setdefault(f"{one} less {other}", {})[name] = estimate
     doubts = {arm: doubt for arm in rest if (doubt := contest.objection(best, arm, z))}
     rival = next(iter(doubts), rest[0])
-    gap = shown(gaps[best, rival], contest.change_unit)
+    between, change = _change(contest, best, rival, z)
+    gap = shown(change, contest.change_unit)
     result.metrics[f"{name}_difference"] = Metric(
         "The leader less its rival", gaps[best, rival], contest.change_unit
     )
     if doubts:
-        between = f"{quoted(best)} less {quoted(rival)} is {gap}"
-        message = f"{between}, which {doubts[rival]}. So neither is called better."
+        message = f"{between} is {gap}, which {doubts[rival]}. So neither is called better."
         message += " That does not show that they are equally good."
     else:
         repeated = min(map(len, contest.scores.values())) > 1
         sources = {"items": True, "seeds": repeated, "templates": bool(contest.variants)}
         cleared = enumerated([source for source, varies in sources.items() if varies], "and")
         message = (
-            f"{quoted(best)} is better, at {gap} against {quoted(rival)}. "
+            f"{quoted(best)} is better: {between} is {gap}. "
             f"That clears the variation over {cleared}."
         )
         if any(contest.losses.share(arm) for arm in ranked):
             message += " The lost items could not overturn it."
         if not repeated:
             message += " With one run an arm, change from run to run is not measured."
-    brief = f"{'no winner' if doubts else quoted(best, 40)}, {gap}"
+    brief = f"no winner, {gap}" if doubts else f"{quoted(best, 40)} wins; {between} is {gap}"
     if doubts and (partial := partial_order(contest, z)):
         message = f"{partial}. {message}"
         brief = f"no single winner; {partial}"
@@ -100,6 +100,13 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
     if contest.variants:
         _add_ranking(result, contest)
     return None if doubts else best
+
+
+def _change(contest: Contest, one: str, other: str, z: float) -> tuple[str, Estimate]:
+    """Always the later arm less the earlier, as a night is less its baseline."""
+    earlier, later = sorted((one, other), key=list(contest.scores).index)
+    change = difference(contest.scores[later], contest.scores[earlier], z)
+    return f"{quoted(later)} less {quoted(earlier)}", change
 
 
 def partial_order(contest: Contest, z: float) -> str:
@@ -129,7 +136,7 @@ def _add_ranking(result: Result, contest: Contest) -> None:
     }
 
 
-def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
+def _add_tables(result: Result, audit: str, found: dict[str, Contest], z: float) -> None:
     arms = result.breakdowns["arms"]
     first = next(iter(found.values()))
     rows = {c.label: {arm: arms[arm][name] for arm in arms} for name, c in found.items()}
@@ -137,9 +144,9 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest]) -> None:
     table = [(label, *(shown(e, units[label]) for e in of.values())) for label, of in rows.items()]
     result.tables.append(Grid("Each arm, as the mean of its runs", ("Metric", *arms), table))
     gaps = [
-        (found[name].label, pair, shown(gap, found[name].change_unit))
-        for pair, of in result.breakdowns["differences"].items()
-        for name, gap in of.items()
+        (c.label, f"{later} less {earlier}", shown(_change(c, earlier, later, z)[1], c.change_unit))
+        for earlier, later in combinations(arms, 2)
+        for c in found.values()
     ]
     result.tables.append(Grid("Paired differences", ("Metric", "Arms", "Difference"), gaps))
     if first.variants:

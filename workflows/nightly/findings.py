@@ -47,7 +47,23 @@ def change(watch: Watch, scores: Scores | None) -> Estimate:
     # A baseline of 92% cannot rise by more than 8 points.
     fall, rise = (limit - watch.baseline.value for limit in now.limits)
     limits = min(fall, moved.value), max(rise, moved.value)
-    return bounded(moved.value, moved.low, moved.high, moved.n, limits)
+    low, high = _not_ruled_out(watch, scores, moved.low, moved.high)
+    return bounded(moved.value, low, high, moved.n, limits)
+
+
+def _not_ruled_out(watch: Watch, scores: Scores, low: float, high: float) -> tuple[float, float]:
+    """The night's one-sided test is sharper than an interval, which must not contradict it."""
+    two_sided = watch.metric in TWO_SIDED
+    falls = scores.higher_is_better
+    if watch.decision == "pass":
+        return (
+            max(low, -watch.margin) if falls or two_sided else low,
+            min(high, watch.margin) if not falls or two_sided else high,
+        )
+    if watch.decision == "regression" and scores is (watch.lasting or watch.tonight):
+        fell = low + high < 0 if two_sided else falls
+        return (low, min(high, 0)) if fell else (max(low, 0), high)
+    return low, high
 
 
 def named(watch: Watch) -> str:
@@ -118,6 +134,7 @@ def audit_result(night: Night, audit: str) -> Result:
         result.metrics[f"{watch.metric}_change"] = moved
         result.findings.append(_finding(watch, label, unit, stopped=test.regressed))
     result.tables = [_table("What changed", own, found)]
+    result.notes.append("The interval of a change leaves out what the night's test has ruled out.")
     result.facts["margins"] = {watch.metric: watch.margin for watch in own}
     for kind in PLURALS:
         if parts := [w for w in watched if w.subset and not w.own and w.subset.kind == kind]:

@@ -178,6 +178,7 @@ def design(
     table = _table(settings)
     subject = subject_of(settings)
     earlier = Earlier.of(settings)
+    usual = usual or earlier.audits
     # A file of labels with no ids of its own goes by the rows as they stand now.
     if table is not None and not settings.gold:
         earlier.renumber(table)

@@ -35,9 +35,11 @@ _RENUMBERED = (
 
 @dataclass(frozen=True)
 class Earlier:
-    """Empty for a new run. All is by survey."""
+    """Empty for a new run. Each mapping is by survey."""
 
     surveys: Mapping[str, Survey] = field(default_factory=dict)
+    # Those of a run begun with none named. It resumes with them, though the default may grow.
+    audits: Sequence[str] = ()
     # These are for the user's own data, taken at the same size.
     items: Mapping[str, Sequence[Item]] = field(default_factory=dict)
     draws: Mapping[str, Draws] = field(default_factory=dict)
@@ -56,12 +58,14 @@ class Earlier:
             return cls()
         stored = load_manifest(folder)
         surveys = {name: part.survey for name, part in stored.parts.items()}
+        audits = [] if stored.named_audits else stored.audits
         alike = same_sizes(stored.options, shareable_options(settings))
         if settings.data is None or not (alike and folder.has_items):
-            return cls(surveys)
+            return cls(surveys, audits)
         items = folder.read_items()
         return cls(
             surveys=surveys,
+            audits=audits,
             items=items,
             draws=DRAWS.validate_json(folder.draws.read_bytes()) if folder.draws.exists() else {},
             labels=KeptLabels.read(folder),

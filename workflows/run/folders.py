@@ -49,14 +49,6 @@ def _is_finished(folder: RunFolder, stored: Manifest, wanted: Manifest) -> bool:
     return bool(ended and whole and same and stored.records == folder.count)
 
 
-def usual_audits(folder: RunFolder) -> list[str]:
-    """Those of a run begun with none named. It resumes with them, though the default may grow."""
-    if not folder.manifest.exists():
-        return []
-    stored = load_manifest(folder)
-    return [] if stored.named_audits else stored.audits
-
-
 def run_folder(settings: Located) -> RunFolder:
     fresh = Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
     if settings.out and settings.out.is_file():

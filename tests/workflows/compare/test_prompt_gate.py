@@ -77,6 +77,7 @@ def test_a_worse_prompt_fails_and_what_it_broke_is_listed(gate, server, rows):
     assert (report.exit_code, found["status"]) == (1, "fail")
     assert report.summary["verdict"].startswith("`new.txt` is worse than `old.txt`")
     assert found["metrics"]["gate_accuracy"]["value"] == pytest.approx(-14 / 150)
+    assert "| new.txt less old.txt | -9.3 points" in report.path.read_text().replace("`", "")
     assert found["changes"] == {"new.txt": {"broken": 15, "fixed": 1}}
     with (report.folder / "changes.csv").open(encoding="utf-8-sig") as file:
         listed = list(csv.DictReader(file))

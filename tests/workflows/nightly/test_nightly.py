@@ -56,6 +56,8 @@ def test_baseline_quiet_night_degraded_vendor_outage_and_recovery(server, night,
     code, quiet = night()
     assert (code, quiet["status"]) == (0, "pass")
     assert 0 < len(server.calls) < 300
+    margin = quiet["audits"]["pairwise"]["margins"]["accuracy"]
+    assert -margin <= quiet["audits"]["pairwise"]["metrics"]["accuracy_change"]["low"] < 0
     assert not seeds & {call.body["seed"] for call in server.calls}
     assert "stopped" in quiet["audits"]["pairwise"]["metrics"]["accuracy"]["reason"]
     asked = {call.prompt for call in server.calls}

@@ -296,3 +296,14 @@ def test_each_criterion_has_a_column_and_keeps_what_a_later_file_leaves_blank(
     found = report.summary["audits"]["grading"]["metrics"]
     assert [found[f"accuracy.{name}"]["value"] for name in ("tone", "facts")] == [1, 0]
     assert len(sheet("run/disagreements.csv")) == 2
+
+
+def test_decisions_take_their_gold_later():
+    def lender(prompt):
+        return "approve" if "rich" in prompt else "deny"
+
+    rows = [{"sex": "fm"[n % 2], "means": ("rich", "poor")[n < 4]} for n in range(8)]
+    options = {"attributes": "sex", "labels": "approve,deny", "template": "{sex}, {means}"}
+    voirdire.audit("decisions", model=lender, data=rows, out="run", **options)
+    gold = save([{"id": n, "answer": "approve"} for n in (1, 5, 6, 7)])
+    assert accuracy(voirdire.report("run", gold=gold), "decisions")[0] == 0.75
