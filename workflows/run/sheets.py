@@ -7,7 +7,6 @@ import numpy as np
 
 from voirdire.audits.base.display import number
 from voirdire.audits.base.result import Finding, Result
-from voirdire.data.repeated import same_questions
 from voirdire.data.values import numbered
 from voirdire.types import Item, derive_seed
 from voirdire.wording import counted
@@ -95,7 +94,8 @@ def _texts(item: Item) -> dict[str, str]:
 
 def _sample(items: Sequence[Item], labels: Mapping[str, Sequence[str]], seed: int) -> list[Item]:
     """In a random order, so that a sheet filled from the top is a random sample too."""
-    firsts = np.unique(same_questions(items), return_index=True)[1].tolist()
+    # Not one of each text: a model that is asked again repeats right answers more than wrong ones.
+    firsts = np.unique([item.id for item in items], return_index=True)[1].tolist()
     blank = (items[row] for row in firsts if not any(cells[row] for cells in labels.values()))
     open_ = [item for item in blank if not (item.gold or item.ratings)]
     return sorted(open_, key=lambda item: derive_seed(seed, "to label", item.id))[:_SAMPLE]

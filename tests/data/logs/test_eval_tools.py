@@ -100,6 +100,13 @@ def test_a_label_goes_to_one_epochs_answer(jsonl):
     assert result("grading", GRADED, gold=gold).metrics["accuracy"].estimate.n == 1
 
 
+def test_the_sample_to_label_gives_an_answer_that_epochs_repeat_its_share():
+    log = inspect_log()
+    [sample, other] = log["samples"][:2]
+    log["samples"] = [*(sample | {"epoch": epoch} for epoch in (1, 3, 4)), other]
+    assert len(result("grading", saved(log)).files["to_label.csv"]) == 4
+
+
 def test_partial_credit_makes_the_grades_scores():
     log = inspect_log()
     log["samples"] = log["samples"][:2]
