@@ -22,7 +22,8 @@ from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.design import Experiment
-from voirdire.workflows.run.folders import claim, run_folder
+from voirdire.workflows.run.folders import run_folder
+from voirdire.workflows.run.resuming import take_up
 from voirdire.workflows.run.settings import AnalyzeSettings
 from voirdire.workflows.run.workload import Workload, measure
 
@@ -74,7 +75,7 @@ def workload_of(experiment: Experiment | None) -> Workload:
     if experiment is None:
         raise InputError("`--dry-run` has no effect here: with no `--model`, nothing is called.")
     folder = run_folder(experiment.settings)
-    claim(folder, experiment.manifest)
+    take_up(folder, experiment)
     return measure(experiment, folder)
 
 

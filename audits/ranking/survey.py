@@ -17,6 +17,7 @@ from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.probes.evidence import Bundle, Contrast
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.ranking.evidence import Tournament
+from voirdire.audits.ranking.fixtures import Fixtures, pair_name
 from voirdire.audits.ranking.settings import Entrants
 from voirdire.client.prompting import rank
 from voirdire.data.items import item_fields, item_ids
@@ -27,7 +28,9 @@ from voirdire.judge.cases import pair_template
 from voirdire.judge.hearing import fenced
 from voirdire.reading.verdicts import SLOTS
 from voirdire.stats.bradley_terry import Games
+from voirdire.stats.looks import widened
 from voirdire.stats.pairing import Pair, Pairing
+from voirdire.stats.standings import Standings
 from voirdire.types import Item, ItemRecords, Key, Records, Request
 
 # The column with a question's labels: as JSON, by `pair_name`, the score of the first system.
@@ -39,10 +42,6 @@ def answer_field(system: int) -> str:
     return f"answer_no{system}"
 
 
-def pair_name(first: int, second: int) -> str:
-    return f"{first} against {second}"
-
-
 class RankSurvey(ProbedSurvey):
     name = "rank"
     noun = "question"
@@ -51,11 +50,7 @@ class RankSurvey(ProbedSurvey):
     reply_tokens = PairSurvey.reply_tokens
 
     systems: tuple[str, ...]
-    # By the number of questions at each look, the rank below which they lie.
-    cutoffs: dict[int, int]
-    # These two change as the run goes. By `pair_name`, the look that each pair has come to.
-    depths: dict[str, int]
-    ended: bool = False
+    fixtures: Fixtures
 
     @classmethod
     def lacks(cls, table: Table, settings: Settings) -> str | None:
@@ -74,8 +69,13 @@ class RankSurvey(ProbedSurvey):
         possible = sum(len(_answered(item, pairing.pairs)) for item in items)
         # Where each question has few answers, there is little to save and no look to spare.
         whole = entrants.all_pairs or 2 * possible <= len(pairing.pairs) * len(items)
-        ranks = sorted(rank(setup.settings.seed, item) for item in items)
-        looks = [len(items)] if whole else pairing.looks
+        fixtures = Fixtures.of(
+            pairs=[pair_name(systems[one], systems[other]) for one, other in pairing.pairs],
+            looks=[len(items)] if whole else pairing.looks,
+            ranks=[rank(setup.settings.seed, item) for item in items],
+        )
+        if isinstance(setup.resumed, RankSurvey):
+            fixtures = fixtures.after(setup.resumed.fixtures)
         shown = [replace(i, fields=i.fields | {"answer_a": "a", "answer_b": "b"}) for i in items]
         cases = setup.target.route == "function"
         survey = cls(
@@ -84,15 +84,8 @@ class RankSurvey(ProbedSurvey):
             cases=cases,
             judged_with=3 if setup.target.name.startswith("judge/") else 1,
             systems=systems,
-            cutoffs={size: ranks[size - 1] + 1 for size in looks},
-            depths={pair_name(*pair): looks[0] for pair in pairing.pairs},
+            fixtures=fixtures,
         )
-        earlier = setup.resumed
-        if isinstance(earlier, cls) and (earlier.systems, earlier.cutoffs) == (
-            systems,
-            survey.cutoffs,
-        ):
-            survey = survey.model_copy(update={"depths": earlier.depths, "ended": earlier.ended})
         return survey, items
 
     def strands(self) -> Mapping[str, Strand]:
@@ -108,30 +101,37 @@ class RankSurvey(ProbedSurvey):
 
     @property
     def pairing(self) -> Pairing:
-        return Pairing(len(self.systems), max(self.cutoffs))
+        return Pairing(len(self.systems), max(self.fixtures.cutoffs))
 
-    @property
-    def by_pair(self) -> dict[Pair, int]:
-        return {pair: self.depths[pair_name(*pair)] for pair in self.pairing.pairs}
+    def named(self, first: int, second: int) -> str:
+        return pair_name(self.systems[first], self.systems[second])
 
-    def at(self, depths: Mapping[Pair, int]) -> Self:
-        """At another look. One that is no further is the end."""
-        named = {pair_name(*pair): size for pair, size in depths.items()}
-        return self.model_copy(update={"depths": named, "ended": named == self.depths})
+    def advanced(self, games: Games, stride: int) -> Self:
+        """At the look that these games call for."""
+        pairing = self.pairing
+        # The fixtures list the pairs in this order.
+        depths = dict(zip(pairing.pairs, self.fixtures.depths.values(), strict=True))
+        if len(games.read.score):
+            with widened(len(self.fixtures.cutoffs)):
+                depths = pairing.advance(depths, Standings(games), stride)
+        fixtures = self.fixtures.at({self.named(*pair): size for pair, size in depths.items()})
+        return self.model_copy(update={"fixtures": fixtures})
 
     def due(self, item: Item) -> list[Pair]:
         place = self.rank(item)
-        reached = [pair for pair, size in self.by_pair.items() if place < self.cutoffs[size]]
-        return _answered(item, reached)
+        pairs = zip(self.pairing.pairs, self.fixtures.depths, strict=True)
+        return _answered(item, [pair for pair, name in pairs if place < self.fixtures.cutoff(name)])
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         return self._requests(item, self.due(item))
 
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         """With as many pairs as the later looks may add."""
+        fixtures = self.fixtures
         due = self.due(item)
         others = [pair for pair in _answered(item, self.pairing.pairs) if pair not in due]
-        more = 0 if self.ended else max(self.pairing.later - len(due), 0)
+        scheduled = sum(self.rank(item) < fixtures.cutoffs[n] for n in fixtures.depths.values())
+        more = 0 if fixtures.ended else max(self.pairing.later - scheduled, 0)
         start = self.rank(item) % max(len(others), 1)
         return self._requests(item, due + (others[start:] + others[:start])[:more])
 
@@ -144,7 +144,7 @@ class RankSurvey(ProbedSurvey):
             a, b = texts if self.cases else map(fenced, texts)
             for key, first, second in (((one, other), a, b), ((other, one), b, a)):
                 shown = item.fields | {"answer_a": first, "answer_b": second}
-                yield self.ask(item, Key(pair_name(*key)), shown, main=False)
+                yield self.ask(item, Key(self.named(*key)), shown, main=False)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Tournament:
         games = []
@@ -157,14 +157,14 @@ class RankSurvey(ProbedSurvey):
             labels = json.loads(item.fields.get(LABELS) or "{}")
             for one, other in self.due(item):
                 a, b = _texts(item, one, other)
-                keys = Key(pair_name(one, other)), Key(pair_name(other, one))
+                keys = Key(self.named(one, other)), Key(self.named(other, one))
                 if a != b and not all(key in rulings for key in keys):
                     continue
                 scores = [
                     0.5 if a == b else FIRST_SLOT[SLOTS[found.outcome] if found else None]
                     for found in map(rulings.get, keys)
                 ]
-                label = labels.get(pair_name(one, other), np.nan)
+                label = labels.get(self.named(one, other), np.nan)
                 games.append((number, one, other, scores[0], label, len(a) - len(b)))
                 games.append((number, other, one, scores[1], 1 - label, len(b) - len(a)))
                 rows.append(self._row(item, (one, other), [*scores, label]))
@@ -181,7 +181,7 @@ class RankSurvey(ProbedSurvey):
             items=items,
             source=source,
             counts=tally(len(set(question[source].tolist())), calls),
-            looks=len(self.cutoffs),
+            looks=len(self.fixtures.cutoffs),
             round_robin=2 * sum(a != b for a, b in possible),
             rows=rows,
         )

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from voirdire.audits.pairwise.evidence import A_WINS
 from voirdire.audits.ranking import columns
-from voirdire.audits.ranking.survey import LABELS, answer_field, pair_name
+from voirdire.audits.ranking.fixtures import pair_name
+from voirdire.audits.ranking.survey import LABELS, answer_field
 from voirdire.data.gold import gold_texts, pair_labels
 from voirdire.data.roles import KNOWN_HEADERS, ROLES, header_key
 from voirdire.data.table import Table
@@ -74,8 +75,8 @@ def answers_in(table: Table, settings: RankSettings) -> Lineup:
         row["id"] = str(number) if case.startswith(columns.BY_TEXT) else case
         row |= {answer_field(n): given[s].text if s in given else "" for n, s in enumerate(names)}
         if labels:
-            numbered = {pair_name(*map(names.index, k)): v for k, v in labels[case].items()}
-            row[LABELS] = json.dumps(numbered)
+            named = {pair_name(*k): v for k, v in labels[case].items()}
+            row[LABELS] = json.dumps(named)
         rows.append(row)
     return Lineup(names, rows, roles, list(_notes(names, rows)))
 

@@ -11,8 +11,7 @@ from voirdire.data import skipping
 from voirdire.data.addresses import Address
 from voirdire.data.files import Source, join
 from voirdire.data.table import Table
-from voirdire.stats.looks import BATCH_STRIDE, widened
-from voirdire.stats.standings import Standings
+from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import Item
 from voirdire.workflows.rank.answers import answers_in
 from voirdire.workflows.rank.settings import RankSettings
@@ -73,12 +72,7 @@ def portions(
     while True:
         if asked := [item for item in items if next(survey.plan(item, {}), None)]:
             yield asked
-        if survey.ended:
+        if survey.fixtures.ended:
             return
-        games = survey.read(items, records, settings).games
-        depths = survey.by_pair
-        if len(games.read.score):
-            with widened(len(survey.cutoffs)):
-                depths = survey.pairing.advance(depths, Standings(games), stride)
-        part.survey = survey = survey.at(depths)
+        part.survey = survey = survey.advanced(survey.read(items, records, settings).games, stride)
         experiment.manifest.store(folder)

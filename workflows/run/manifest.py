@@ -33,7 +33,7 @@ PILOT = "pilot"
 _SIZING = ("limit", "size", "subsample", "shots", "seed")
 _ASKING = ("prompts", "system", "decoding", "seed", "draw")
 # What a survey stores of how far it has come, which is no part of the experiment.
-_PROGRESS = {"reach": None}
+_PROGRESS = {"reach": None, "fixtures": None}
 
 
 class Level(BaseModel):

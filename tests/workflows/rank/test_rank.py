@@ -164,6 +164,19 @@ def test_calls_go_to_the_undecided_and_a_run_resumes(server, served, cli, jsonl)
     assert len(server.calls) == summary["calls"]
 
 
+def test_more_questions_systems_or_pairs_repeat_no_call(server, served):
+    merit = {"bee": 1, "cat": 2, "twin": 2}
+    for rows, options in (
+        (answers(merit, 40), {}),
+        (answers(merit, 44), {}),
+        (answers(merit | {"ant": 0}, 44), {}),
+        (answers(merit | {"ant": 0}, 44), {"all_pairs": True}),
+    ):
+        report = voirdire.rank(rows, **served, **options, out="run")
+        assert report.summary["calls"] == len(server.calls) == len({c.prompt for c in server.calls})
+    assert len(server.calls) == 12 * 44
+
+
 def test_all_pairs_takes_a_round_robin_and_equal_answers_no_call(server, served):
     rows = answers(MERIT, 30)
     rows[0]["response"] = "bee 1"
