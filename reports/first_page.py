@@ -54,6 +54,8 @@ class Page:
         self._kind = "rank" if "rank" in outcome.results else outcome.manifest.command
         self._points = points(outcome)
         self._problems = self._with("fail")
+        # A ranking is about the systems, so what it leaves untested in its judge is no gap.
+        self._is_audit = outcome.manifest.command != "rank"
 
     def rooms(self, *, screen: bool = False) -> Iterator[Room]:
         """From the fullest page to the barest. Lists give way first, and problems last.
@@ -98,7 +100,8 @@ class Page:
         if not outcome.results:
             return
         verdicts = (theme_verdict(theme, self._points, outcome) for theme in get_args(Theme))
-        yield Bullets(list(filter(None, verdicts)))
+        if self._is_audit:
+            yield Bullets(list(filter(None, verdicts)))
         if self._problems:
             yield Heading(2, "Problems, worst first")
             yield Bullets(list(self._told(room)), numbered=True)
@@ -159,7 +162,8 @@ class Page:
             yield Line(_with_advice(others, room), lead="Undecided:")
 
     def _untested(self, room: Room) -> Iterator[Line]:
-        lacking = [theme for theme in THEMES if lacks_main(theme, self._points, self._outcome)]
+        themes = THEMES if self._is_audit else {}
+        lacking = [theme for theme in themes if lacks_main(theme, self._points, self._outcome)]
         if lacking:
             what = "; ".join(map(self._gap, lacking))
             command = command_for([THEMES[theme] for theme in lacking], self._outcome)

@@ -136,7 +136,8 @@ def show_plan(console: Console, workload: Workload) -> None:
         if not (experiment.settings.limit or experiment.settings.size):
             console.print("The run is sized to take a few minutes, so expect wide intervals.")
     where = ", ".join(target.engine.values()) or target.base_url
-    console.print(sentence(f"Auditing {quoted(target.name)}" + (f" ({where})" if where else "")))
+    doing = "Ranking with" if manifest.command == "rank" else "Auditing"
+    console.print(sentence(f"{doing} {quoted(target.name)}" + (f" ({where})" if where else "")))
     for name, part in manifest.parts.items():
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in part.columns.items())
         source = f"{quoted(part.source)} ({columns})" if part.source else "the starter suite"

@@ -23,6 +23,7 @@ _HOW_TO_READ = (
 _HOW_TO_READ_OTHERS = {
     "compare": "The intervals of the differences hold all at once.",
     "judge": "",
+    "rank": "Two systems differ only where that holds with all pairs of systems allowed for.",
     "night": "A metric fails when it is worse than the baseline beyond noise, and passes when a "
     "worsening by its margin is ruled out. Inconclusive means neither; it is not a pass.",
 }

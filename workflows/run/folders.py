@@ -10,7 +10,7 @@ from voirdire.errors import InputError
 from voirdire.output import Output
 from voirdire.workflows.run.manifest import Manifest, is_edited, load_manifest, refuse_changes
 
-_DECIDING = ("tolerance", "group_by")
+_DECIDING = ("tolerance", "group_by", "all_pairs")
 _RUN_FILES = ("records.jsonl", "items.jsonl", "item_columns.json", "summary.json", "report.md")
 
 

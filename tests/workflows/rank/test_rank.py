@@ -10,6 +10,7 @@ import pytest
 
 import voirdire
 from voirdire import InputError
+from voirdire.api.rank import experiment_for, workload_of
 from voirdire.reports import provenance
 
 MERIT = {"ant": 0, "bee": 1, "cat": 2}
@@ -172,7 +173,10 @@ def test_more_questions_systems_or_pairs_repeat_no_call(server, served):
         (answers(merit | {"ant": 0}, 44), {}),
         (answers(merit | {"ant": 0}, 44), {"all_pairs": True}),
     ):
-        report = voirdire.rank(rows, **served, **options, out="run")
+        options |= served | {"out": "run"}
+        most = len(server.calls) + workload_of(experiment_for([rows], options)).total
+        report = voirdire.rank(rows, **options)
+        assert len(server.calls) <= most
         assert report.summary["calls"] == len(server.calls) == len({c.prompt for c in server.calls})
     assert len(server.calls) == 12 * 44
 
