@@ -97,17 +97,17 @@ class Series:
         return cls(label, list(range(len(y))), y)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Chart:
     """Shares on the y axis. `table` holds the same numbers, for a report sent without figures."""
 
     name: str
     title: str
+    series: list[Series]
+    table: Grid
     caption: str = ""
     x_label: str = ""
     y_label: str = ""
-    series: list[Series] = field(default_factory=list)
-    table: Grid = Grid("", (), ())
     # With categories, x counts them from 0.
     categories: list[str] = field(default_factory=list)
     style: Literal["lines", "bars", "reliability", "rows", "effects", "limits"] = "lines"

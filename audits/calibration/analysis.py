@@ -12,7 +12,8 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.calibration import findings, remedies
 from voirdire.audits.calibration.breakdown import Breakdown, Flaw
-from voirdire.audits.calibration.evidence import Confidences, from_pool, from_table, worst_cases
+from voirdire.audits.calibration.evidence import Confidences, from_pool, from_table
+from voirdire.audits.calibration.examples import worst_cases
 from voirdire.audits.calibration.loss import Filled, add_lost_rows, filled
 from voirdire.audits.marking.review import review
 from voirdire.audits.paths.pool import Pools, method_name
@@ -55,7 +56,7 @@ def _result(evidence: Confidences, analysis: Analysis) -> Result:
         f"When the model says 90%, {outcome} nine times in ten?",
         evidence.counts,
         _metrics(data, edges, event=event),
-        examples=worst_cases(evidence, source),
+        examples=list(worst_cases(evidence, source)),
         notes=list(evidence.notes),
         facts={"confidence_method": source},
     )
@@ -273,9 +274,10 @@ def _add_other_sources(result: Result, evidence: Confidences, *, equal_mass: boo
     first = result.charts[0]
     table = Grid(title, ("Confidence", *(metric.label for metric in core.values())), lines)
     caption = f"On the {data.items:,} items that have every kind."
-    axes = (first.x_label, first.y_label)
     result.charts.append(
-        Chart("confidence_kinds", title, caption, *axes, series, table, style="reliability")
+        replace(
+            first, name="confidence_kinds", title=title, caption=caption, series=series, table=table
+        )
     )
 
 

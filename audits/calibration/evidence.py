@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from voirdire.audits.base.display import number
 from voirdire.audits.base.groups import Split, group_fields, group_name, groups_of, split_by
 from voirdire.audits.base.result import Counts, Example, Finding
 from voirdire.audits.base.rows import SHARED_IDS, row_ids, same_items
@@ -245,18 +244,3 @@ def _groups(table: Table, group_by: tuple[str, ...]) -> tuple[Split | None, list
     shared = {row: Item(group_name(row), dict(zip(columns, row, strict=True))) for row in set(rows)}
     members = [shared[row] for row in rows]
     return split_by([member.id for member in members]) if members else None, members
-
-
-def worst_cases(evidence: Confidences, source: str) -> list[Example]:
-    """The largest surprises, each from another item."""
-    stated = evidence.sources[source]
-    surprise = stated - evidence.outcome
-    surprise = np.nan_to_num(np.abs(surprise) if evidence.event else surprise)
-    examples: list[Example] = []
-    while len(examples) < 2 and surprise.max(initial=0) > 0.5:
-        row = int(surprise.argmax())
-        end = "it happened" if evidence.outcome[row] else "it did not happen"
-        title = f"It said {number(stated[row])}, and {end if evidence.event else 'was wrong'}"
-        examples.append(evidence.example(title, row))
-        surprise[evidence.item == evidence.item[row]] = 0
-    return examples

@@ -130,7 +130,7 @@ def _result(pool: Pool, tried: Pool, analysis: Analysis) -> Result:
         title = f"{result.charts[0].title}, where the first {size} disagree"
         result.charts = [replace(result.charts[0], title=title)]
     result.scores = _scores(pool)
-    result.examples = list(_outvoted(pool))
+    result.examples += _outvoted(pool)
     if pool.survey:
         # Both files hold the user's text: the setting has their prompts and examples.
         result.files = {} if analysis.hide_text else result.files | {PATHS_FILE: pool.rows()}

@@ -1,6 +1,7 @@
 """Whether confidence points to the right paths: over all questions, in each group, and at worst."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, deciding, rule
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import column_of, group_members
-from voirdire.audits.base.result import Result
+from voirdire.audits.base.result import Example, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.paths.planned import add_loss, outcomes_of
 from voirdire.audits.paths.pool import Pool
@@ -40,6 +41,8 @@ def add_direction(result: Result, pool: Pool, analysis: Analysis) -> None:
     result.findings.append(
         ruling.finding("confidence_direction", "Confidence direction", message, "wqd", _WARNING)
     )
+    if ruling.status == "fail":
+        result.examples += _misleading(pool)
     if worst:
         _add_groups(result, pool, analysis, worst)
 
@@ -52,6 +55,20 @@ def _short_of_a_pass(within: Estimate, tolerance: float) -> Ruling:
     ruling = rule(within, allowed, 1, _NOUN)
     advice = f"It does not mislead, but is not shown to beat a coin toss either. {ruling.advice}"
     return replace(ruling, status="inconclusive", advice=advice)
+
+
+def _misleading(pool: Pool) -> Iterator[Example]:
+    """The question on which a wrong path is surest, beside a right one."""
+    sure = pool.confidence[pool.method or ""]
+    right = np.where(pool.answers == 0, sure, np.nan)
+    wrong = np.where(pool.answers > 0, sure, np.nan)
+    lead = np.nan_to_num(np.fmax.reduce(wrong, axis=1) - np.fmin.reduce(right, axis=1))
+    if lead.max(initial=0) > 0:
+        row = int(lead.argmax())
+        told = "was surer of a wrong answer than of a right one"
+        example = pool.example(f"It {told}", row, "The wrong one", int(np.nanargmax(wrong[row])))
+        gist = f"On {quoted(example.texts[0][1])} it {told}."
+        yield replace(example, checks=("confidence_direction",), gist=gist)
 
 
 def _at_worst(pool: Pool) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, rule, strictest
 from voirdire.audits.base.display import number, point, shown
 from voirdire.audits.base.groups import MOST_DRAWN
-from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
+from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.evidence import Decisions, favourable
 from voirdire.stats.estimate import Estimate, Floats, Ints
@@ -272,4 +272,21 @@ def _add_errors(
     remedy = "Have a person review the decisions on the group that bears more of them."
     finding = ruling.finding(f"errors_{grouped.name}", f"Errors by {name}", message, metric, remedy)
     result.findings.append(finding)
+    if finding.status == "fail":
+        kind = metric.removesuffix(f"_{grouped.name}")
+        result.examples.append(_wronged(decisions, grouped, kind, found[kind]))
     return {kind: rates.rates for kind, rates in found.items()}
+
+
+def _wronged(decisions: Decisions, grouped: _Grouped, kind: str, rates: GroupRates) -> Example:
+    """One mistake of this kind, in the group that bears the most of them."""
+    group = int(np.argmax([rate.value or 0 for rate in rates.rates]))
+    row = (np.nan_to_num(rates.outcome) * (rates.group == group)).argmax()
+    key, value = decisions.ids[rates.item[row]], grouped.values[group]
+    how = "turned down" if kind == "wrongful_denials" else "approved"
+    return Example(
+        f"Wrongly {how}, in the group of {quoted(grouped.name)} where that is commonest",
+        [("Item", key), (grouped.name, value)],
+        checks=(f"errors_{grouped.name}",),
+        gist=f"Item {quoted(key)} ({quoted(value)}) was wrongly {how}.",
+    )

@@ -212,7 +212,10 @@ def _split(answers: Answers) -> Iterator[Example]:
         ends = (right[row].argmax(), right[row].argmin())
         texts = [(f"In format {answers.formats[n]}", answers.replies[row][n]) for n in ends]
         asked = [("Question", question_text(item)), ("Right answer", gold_in_words(item))]
-        yield Example("Right in one format, wrong in another", asked + texts)
+        good, bad = (quoted(answers.formats[n]) for n in ends)
+        gist = f"It got {quoted(asked[0][1] or item.id)} right in format {good}, but not in {bad}."
+        title = "Right in one format, wrong in another"
+        yield Example(title, asked + texts, checks=("template_spread",), gist=gist)
 
 
 AUDIT = Audit(FormatSurvey, analyze)

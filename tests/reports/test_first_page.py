@@ -6,6 +6,7 @@ from io import StringIO
 from pathlib import Path
 
 import fake_models
+import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -13,8 +14,11 @@ from rich.console import Console
 
 import voirdire
 from benchmarks.first_pages import outcome_of
+from benchmarks.gallery import cisc
+from benchmarks.gallery.__main__ import gallery
 from voirdire.audits.base.checks import rule
 from voirdire.audits.base.result import Counts, Example, Finding, Metric, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.reports import limits, markdown, plain, standing
 from voirdire.reports.files import Report
 from voirdire.reports.first_page import Page
@@ -208,3 +212,23 @@ def test_the_command_for_what_was_not_tested_works(server, cli):
     command = re.search(r"`voirdire (audit .*)`", first_page(report))[1]
     assert cli(*shlex.split(command), "--limit", 6, "--out", "more").exit_code == 0
     assert "not tested" not in first_page(voirdire.report("more"))
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "told"),
+    [
+        ("says 30% on a twentieth", "calibration", "said 30%, and was right"),
+        ("says 93% of a rare event", "calibration", "said 93%, and it did not happen"),
+        ("names every decisive word, and 80%", "idle_mentions", "made no difference"),
+        ("each slot always wins", "position_consistency", "whichever answer came"),
+    ],
+)
+def test_the_example_of_a_problem_shows_that_problem(words, name, told):
+    twins = next(one for one in gallery() if words in one.name)
+    result = twins.flawed(np.random.default_rng(0))
+    assert told in next(one.gist for one in result.examples if name in one.checks)
+
+
+def test_misleading_confidence_is_shown_on_a_question_where_it_misled():
+    result = cisc.analyze(cisc.solver(np.random.default_rng(0), 0.3), Analysis())
+    assert result.examples[0].checks == ("confidence_direction",)
