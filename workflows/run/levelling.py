@@ -34,9 +34,11 @@ from voirdire.wording import counted, enumerated, percent
 from voirdire.workflows.run.manifest import PILOT, Level
 from voirdire.workflows.run.staircase import Staircase, Trial
 
-# A suite's pilot takes at most this many calls, and half as many as the run has items.
+# A suite's pilot takes at most this many calls, and no more than the run has items.
 _MOST_CALLS = 144
-_FEWEST_CALLS = 16
+_HURRIED_CALLS = 16
+# A smaller run cannot tell one accuracy from another.
+_FEWEST_ITEMS = 32
 _ROUNDS = 6
 # A round of a batch may take a day.
 _BATCH_ROUNDS = 4
@@ -56,9 +58,9 @@ class Pilot:
         self._setup = setup
         self.survey = survey.name
         self.usual = survey.levels
-        most = _FEWEST_CALLS if _hurried(setup) else min(_MOST_CALLS, items // 2)
+        most = _HURRIED_CALLS if _hurried(setup) else min(_MOST_CALLS, items)
         batched = setup.settings.batch or setup.settings.by_file
-        self._rounds = max(1, min(_BATCH_ROUNDS if batched else _ROUNDS, most // _FEWEST_A_ROUND))
+        self._rounds = min(_BATCH_ROUNDS if batched else _ROUNDS, most // _FEWEST_A_ROUND)
         self._each = most // self._rounds
 
     @classmethod
@@ -69,7 +71,7 @@ class Pilot:
             return None
         if _hurried(setup) and setup.suite == "question":  # Each reply takes seconds.
             return None
-        return cls(survey, setup, items) if items >= 2 * _FEWEST_CALLS else None
+        return cls(survey, setup, items) if items >= _FEWEST_ITEMS else None
 
     @property
     def suite(self) -> str:

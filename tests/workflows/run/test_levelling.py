@@ -70,7 +70,7 @@ def test_a_cap_holds_in_the_pilot_and_no_call_is_paid_twice(server, fake):
     options = {**fake, "limit": 100, "out": "run"}
     most = voirdire.dry_run("grading", **options).total
     whole = voirdire.audit("grading", **options | {"out": "whole"}).summary["calls"]
-    assert 100 < whole <= most <= 150
+    assert 100 < whole <= most <= 200
     server.calls.clear()
     for spent in (30, 60):
         with pytest.raises(voirdire.IncompleteRunError, match="max-calls"):
@@ -176,7 +176,7 @@ def test_compared_models_share_items_of_each_ones_level(server):
     shared = levels(runs[0])["grading"]
     assert min(shared) <= 2 < 7 <= max(shared)
     asked = [call for call in server.calls if "What is 2 + 2" not in call.turns[0]]
-    assert len(asked) == report.summary["calls"] <= 4 * 100 + 2 * 50
+    assert len(asked) == report.summary["calls"] <= 4 * 100 + 2 * 100
 
 
 def test_all_nights_keep_the_level_of_the_first(server, fake):
