@@ -4,15 +4,13 @@ import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 from voirdire.audits.base.draws import Draws
 from voirdire.audits.base.groups import groups_of, split_by
 from voirdire.audits.base.settings import Size
-from voirdire.audits.base.setup import TEXT_ROLES, Setup
+from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import AUDITS, find_audit
-from voirdire.audits.cct.korean import NoAnalyserError
 from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.marking.grader import GRADER
 from voirdire.client.callees import Callees, Collector
@@ -20,18 +18,16 @@ from voirdire.client.settings import Endpoint
 from voirdire.client.store import RunFolder, item_lines
 from voirdire.data import skipping
 from voirdire.data.itemised import Itemised, of_table
-from voirdire.data.nested import steps_of
-from voirdire.data.roles import header_key
 from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.data.unused import unused_notes
 from voirdire.errors import InputError
 from voirdire.judge.checking import Checking
 from voirdire.judge.tools import Toolbox
-from voirdire.prompts.template import variables
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Callee, Item, Target
 from voirdire.wording import enumerated
+from voirdire.workflows.run.choosing import choose_audits, columns_used, table_of, templates_of
 from voirdire.workflows.run.earlier import Earlier
 from voirdire.workflows.run.levelling import Pilot
 from voirdire.workflows.run.looks import at_first_look
@@ -175,7 +171,7 @@ def design(
         find_audit(name)
     if settings.verdict_pattern:
         compile_pattern(settings.verdict_pattern)
-    table = _table(settings)
+    table = table_of(settings)
     subject = subject_of(settings)
     earlier = Earlier.of(settings)
     usual = usual or earlier.audits
@@ -215,13 +211,13 @@ def _design(
         usual = [name for name in usual if not find_audit(name).survey.takes_rows]
     if JudgeSurvey.name in names and len(set(names)) > 1:
         raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
-    audits, notes = _choose(names, usual, table, settings)
+    audits, notes = choose_audits(names, usual, table, settings)
     refuse_idle(settings, audits)
     if audits == ["judge"] and (table is None or table.find("answer_a")):
         settings.refuse("grades", why="the cases are pairs, which get no grade")
     size = settings.size or default_size(subject.called)
     kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
-    templates = _templates(settings.template, kinds)
+    templates = templates_of(settings.template, kinds)
     items = {}
     parts = {}
     draws = {}
@@ -268,7 +264,7 @@ def _design(
         subsampled |= setup.subsampled
         split_by(groups_of(items[kind.name], settings.group_by) or [])
         if table is not None:
-            used |= _columns_used(table, survey, settings)
+            used |= columns_used(table, survey, settings)
             setup.notes += [skipping.remark(table)] if table.skipped else []
         parts[kind.name] = Part(
             survey=survey,
@@ -330,93 +326,8 @@ def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:
             raise InputError(f"`--template {name}=` has no effect, since `{name}` does not run.")
 
 
-def _columns_used(table: Table, survey: Survey, settings: RunSettings) -> set[str]:
-    """Those that its prompts show, and those that serve it otherwise, as the gold answer does."""
-    names = {name for prompt in survey.prompts.values() for name in variables(prompt)}
-    shown = {survey.aliases.get(name, name) for name in names}
-    # A template may leave these out, though they were read.
-    left_out = {"reference", "rubric"} - shown
-    served = [columns for role, columns in table.mapping.items() if role not in left_out]
-    if settings.shots:
-        served.append(table.find("rationale") or "")
-    own = shown - set(TEXT_ROLES)
-    return {*",".join(served).split(","), *own, *map(header_key, settings.group_by)}
-
-
-def _table(settings: RunSettings) -> Table | None:
-    if settings.data is not None:
-        if settings.level is not None:
-            raise InputError("`--level` is for the starter suites, not for `--data`.")
-        table = skipping.read_sources([settings.data], settings)
-        # Items keep the columns that there are, so a nested field to group by must be one.
-        for name in settings.group_by:
-            if steps_of(name, table.columns):
-                table.column(name)
-        return table
-    settings.refuse("header", why="it describes a file, so it needs `--data`")
-    of_any_file = () if settings.edits_file else ("encoding", "skip_bad_rows")
-    for name in ("column", "gold", "gold_as", "labels", *of_any_file):
-        if getattr(settings, name):
-            raise InputError(
-                f"`--{name.replace('_', '-')}` describes a file, so it needs `--data`."
-            )
-    return None
-
-
-def _choose(
-    names: Sequence[str], usual: Collection[str], table: Table | None, settings: RunSettings
-) -> tuple[list[str], list[str]]:
-    """The audits to run and, if none was named, why each other one is left out."""
-    if names:
-        wanted = [name for name in AUDITS if name in names]
-    else:
-        wanted = [name for name, one in AUDITS.items() if one.default and name in (usual or AUDITS)]
-        if settings.formats == ("none",) and "templates" in wanted:
-            wanted.remove("templates")
-    if table is None:
-        return wanted, []
-    reasons: dict[type[Survey], str | InputError | None] = {}
-    for kind in dict.fromkeys(find_audit(name).survey for name in wanted):
-        try:
-            reasons[kind] = kind.lacks(table, settings)
-        except InputError as error:
-            # Such an error does not mean that the data is of another kind.
-            if table.faults or isinstance(error, NoAnalyserError):
-                raise
-            reasons[kind] = error
-    unfit = {name: why for name in wanted if (why := reasons[find_audit(name).survey])}
-    if unfit and (names or len(unfit) == len(wanted)):
-        # Without a name, half a pair of answers shows what was meant.
-        paired = table.find("answer_a") or table.find("answer_b")
-        name = next(iter(unfit))
-        if "calibration" in unfit and not (names or paired):
-            name = "calibration"
-        why = unfit[name]
-        raise why if isinstance(why, InputError) else InputError(f"Cannot run `{name}`: {why}.")
-    notes = [f"`{name}` was not run: {why}." for name, why in unfit.items() if isinstance(why, str)]
-    return [name for name in wanted if name not in unfit], notes
-
-
 def default_size(target: Target) -> Size:
     if target.route != "embedded":
         return "full"
     by_device: dict[str, Size] = {"cpu": "tiny", "mps": "small", "cuda": "medium"}
     return by_device[target.engine["device"]]
-
-
-def _templates(
-    given: Mapping[str, Path | str], kinds: list[type[Survey]]
-) -> dict[type[Survey], Path | str]:
-    templates: dict[type[Survey], Path | str] = {}
-    for name, file in given.items():
-        if not name and len(kinds) > 1:
-            raise InputError(
-                "Several audits will run, so say which one the template is for, as in "
-                "`--template pairwise=FILE`; or name one audit."
-            )
-        kind = find_audit(name).survey if name else kinds[0]
-        if templates.setdefault(kind, file) != file:
-            raise InputError(
-                f"`{name}` was given two templates; audits that share calls share one."
-            )
-    return templates
