@@ -95,7 +95,7 @@ def test_a_run_that_began_without_a_pilot_goes_on_without(server, fake, monkeypa
 
 def test_harder_items_need_consent_again(server, fake):
     server.model = Able(12)
-    options = {**fake, "limit": 600, "price": "3,3", "out": "run"}
+    options = {**fake, "limit": 600, "price": "5,5", "out": "run"}
     assert voirdire.dry_run("grading", **options).cost < 5
     with pytest.raises(voirdire.IncompleteRunError, match="--yes"):
         voirdire.audit("grading", **options)
