@@ -27,8 +27,10 @@ from voirdire.types import (
     Key,
     Message,
     Record,
+    Records,
     Request,
 )
+from voirdire.wording import counted
 
 GRADER = Callee("grader")
 # A hosted model may reason before its one word.
@@ -108,6 +110,15 @@ def graded(answers: Iterable[str | None], records: ItemRecords) -> dict[str, boo
     found = {answer: records.get(_key(answer)) for answer in answers if answer}
     labels = {answer: label_of(record) for answer, record in found.items() if record}
     return {answer: label for answer, label in labels.items() if label is not None}
+
+
+def grader_notes(records: Records) -> list[str]:
+    """Its unreadable replies are no fault of the audited model, so they are counted apart."""
+    own = (r for some in records.values() for key, r in some.items() if is_grading(key) and r.reply)
+    if unread := sum(label_of(record) is None for record in own):
+        replies = counted(unread, "reply", "replies")
+        return [f"{replies} of the grader could not be read, so the rule marked those answers."]
+    return []
 
 
 def label_of(record: Record) -> bool | None:

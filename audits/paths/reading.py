@@ -8,7 +8,7 @@ from statistics import fmean
 from voirdire.audits.base.checks import tally
 from voirdire.audits.base.groups import groups_of
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.marking.grader import is_grading, label_of
+from voirdire.audits.marking.grader import is_grading
 from voirdire.audits.paths.pool import Overhead, Path, Pool, build_pool
 from voirdire.audits.paths.rating import PATH, Rated, Sampled
 from voirdire.audits.paths.settings import Method
@@ -94,7 +94,7 @@ class PoolReader:
 def _is_usable(record: Record, read: tuple[Path, Rated] | None) -> bool:
     key = record.request.key
     if is_grading(key):
-        return label_of(record) is not None
+        return bool(record.reply)
     if not (record.reply and read):
         return False
     return bool(read[0].answer) if key.condition == PATH else key.condition not in read[1].unread

@@ -121,7 +121,9 @@ class PathSurvey(Survey):
         paths = self.paths(item, numbers.stop)[numbers.start :]
         yield from (p for p in paths if not (p.key in records and records[p.key].reply))
         answers = self._answers(item, records, numbers)
-        every = not self.sparing or _may_be_mixed(answers, _marks(item, answers, records))
+        # The user may correct a gold answer later, and that is to cost no calls.
+        open_ = not self.levels and len(set(answers.values())) > 1
+        every = open_ or not self.sparing or _may_be_mixed(answers, _marks(item, answers, records))
         for number in answers:
             if every or not number:
                 yield from self.ratings(item, number, records[Key(PATH, number)])

@@ -12,7 +12,7 @@ from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import BASIC, Strand
 from voirdire.audits.base.survey import Survey, too_many_options, worked_answer
-from voirdire.audits.marking.grader import Grader, graded, is_grading, label_of
+from voirdire.audits.marking.grader import Grader, graded, is_grading
 from voirdire.audits.marking.marks import Marked, Marks, answer_of, kind_for, mark_answers
 from voirdire.audits.options.placement import place
 from voirdire.audits.templates.evidence import Answers
@@ -195,7 +195,7 @@ class FormatSurvey(Survey):
             calls += [
                 (
                     record,
-                    label_of(record) is not None if is_grading(key) else bool(answers.get(key)),
+                    bool(record.reply) if is_grading(key) else bool(answers.get(key)),
                 )
                 for key, record in of_item.items()
             ]

@@ -9,6 +9,7 @@ from voirdire.audits.base.criteria import read_each
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.audits.marking.grader import grader_notes
 from voirdire.client.prices import CostRange, cost_range, total_cost
 from voirdire.client.store import RunFolder
 from voirdire.data.itemised import Itemised
@@ -115,7 +116,7 @@ def analyze_survey(
     adaptations = adaptation_notes(r.reply for some in records.values() for r in some.values())
     for result in results.values():
         add_labelling(result, items, manifest)
-        result.notes += part.notes + adaptations
+        result.notes += part.notes + adaptations + grader_notes(records)
     return finished(results, manifest)
 
 

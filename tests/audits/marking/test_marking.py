@@ -371,3 +371,11 @@ def test_compared_models_share_one_grader_whose_url_keeps_its_secret(server):
         "calibration", **both, grader=f"third@{server.url}?key=hush-hush-hush", out="c"
     )
     assert not any(b"hush" in file.read_bytes() for file in Path("c").rglob("*") if file.is_file())
+
+
+def test_a_graders_unreadable_reply_is_not_the_models(server, audit):
+    server.model = lambda call: "Hm." if "Accepted" in call.prompt else "Answer: North Holland area"
+    rows = [{"question": f"case {n}", "answer": "Holland"} for n in range(3)]
+    found = audit("templates", data=rows, formats="plain,spaced", repeats=1)
+    assert found["counts"]["unparsed"] == 0
+    assert any(note.startswith("3 replies of the grader") for note in found["notes"])

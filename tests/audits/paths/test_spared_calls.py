@@ -50,10 +50,10 @@ def test_paths_that_the_user_asks_for_are_all_rated_for_calibration(server, audi
     assert len(server.calls) == 60
 
 
-def test_later_paths_are_rated_only_beside_a_right_and_a_wrong_one(server, audit):
+def test_later_paths_are_rated_only_where_the_answers_differ(server, audit):
     server.model = honest([[0.9999], [0.0001], [0.0001, 0.9999]])
     found = audit("cisc", data=sums(30), samples=12)
-    assert ratings_by_question(server) == {n: 12 if n % 3 == 2 else 1 for n in range(30)}
+    assert ratings_by_question(server) == {n: 12 if n % 3 else 1 for n in range(30)}
     assert statuses(found) == {"confidence_direction": "pass"}
 
 

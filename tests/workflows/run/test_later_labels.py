@@ -307,3 +307,11 @@ def test_decisions_take_their_gold_later():
     voirdire.audit("decisions", model=lender, data=rows, out="run", **options)
     gold = save([{"id": n, "answer": "approve"} for n in (1, 5, 6, 7)])
     assert accuracy(voirdire.report("run", gold=gold), "decisions")[0] == 0.75
+
+
+def test_a_corrected_answer_needs_no_further_rating(run, server):
+    server.model = lambda call: "80" if len(call.turns) > 1 else f"Answer: {call.body['seed'] % 3}"
+    options = {"samples": 4, "confidence": "verbal_100"}
+    run([{"question": f"case {n}", "answer": "9"} for n in range(5)], "cisc", **options)
+    run([{"question": f"case {n}", "answer": "1"} for n in range(5)], "cisc", **options)
+    assert not server.calls
