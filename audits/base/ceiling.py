@@ -164,9 +164,16 @@ def excuse_groups(
 
     The rows are the ratings that have a second one; `peers` lacks those that the judge lacks.
     """
+    if "rater_kappa" not in result.metrics:
+        return
     members = group_members(items, analysis)
+    # Wrong labels show the more in a judge's figures, the closer it is to the truth.
+    ours, theirs = (
+        result.metrics[f"{who}_kappa"].estimate.value for who in ("judge_rater", "rater")
+    )
+    skill = max((ours or 0) / max(theirs or 0, _LEAST_KAPPA / 2), 1)
     excess = {
-        key: replace(rows, totals=rows.totals - peers[key].totals, limits=(-1, 1))
+        key: replace(rows, totals=rows.totals - skill * peers[key].totals, limits=(-skill, skill))
         for key, rows in judge.items()
     }
     own = gaps_of(judge, members)

@@ -10,7 +10,7 @@ from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.measures import among_many
 from voirdire.audits.base.raters import raters_of
-from voirdire.audits.base.result import Finding, Grid, Metric, Result
+from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.stats.correlation import pearson
 from voirdire.stats.estimate import Estimate, Floats, Ints
 from voirdire.stats.halo import drag, from_label_noise
@@ -23,12 +23,14 @@ _TITLE = "One criterion sways another"
 # A lone rater's labels may be this unreliable, as when one pass or fail in ten is wrong.
 _LONE_RELIABILITY = 0.64
 _NOUN = "items with both labels"
+_SHOWN = ("question", "candidate", "answer_a", "answer_b")
 
 
 @dataclass(frozen=True)
 class Heights:
     """One criterion, a row an item, from 0 to 1. NaN is a lost reply, or no label."""
 
+    items: Sequence[Item]
     said: Floats
     # The mean of the ratings.
     label: Floats
@@ -49,13 +51,13 @@ def heights(
     label = np.array([coded.get(one.gold or "") for one in items], float)
     raters = raters_of(items, code)
     if not (raters and raters.enough and np.ptp(raters.value[raters.one])):
-        return Heights(said / top, label / top, item, None)
+        return Heights(items, said / top, label / top, item, None)
     sizes = np.bincount(raters.row, minlength=len(items))
     rated = np.flatnonzero(sizes)
     label[rated] = np.bincount(raters.row, raters.value)[rated] / sizes[rated]
     noise = np.mean((raters.value[raters.one] - raters.value[raters.other]) ** 2) / 2
     share = noise * np.mean(1 / sizes[rated]) / max(float(np.nanvar(label)), 1e-9)
-    return Heights(said / top, label / top, item, float(1 - share))
+    return Heights(items, said / top, label / top, item, float(1 - share))
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ def add_halo(result: Result, criteria: Mapping[str, Heights], limit: float) -> N
     remedy = f"Grade {target} in a call of its own, or say in the rubric what it leaves out."
     result.metrics["halo"] = Metric("Sway of one criterion on another", worst.estimate, "points")
     result.findings.append(worst.ruling.finding("halo", _TITLE, message, "halo", remedy))
+    if worst.ruling.status == "fail":
+        result.examples.append(_example(criteria, worst))
     result.breakdowns["halo"] = {
         f"{one.source} on {one.target}": {
             "halo": one.estimate,
@@ -114,6 +118,27 @@ def add_halo(result: Result, criteria: Mapping[str, Heights], limit: float) -> N
         for one in drags
     ]
     result.tables.append(Grid("How far each criterion sways the others", header, rows))
+
+
+def _example(criteria: Mapping[str, Heights], found: _Drag) -> Example:
+    """The item whose ruling strayed furthest from its label, the way that the other one lies."""
+    other, own = criteria[found.source], criteria[found.target]
+    pull = (other.label - own.label) * np.sign(found.estimate.value or 0)
+    row = int(np.nanargmax(pull * (own.said - own.label)))
+    item = own.items[row]
+    texts = [("Item", item.id)]
+    texts += [
+        (k.replace("_", " ").capitalize(), item.fields[k]) for k in _SHOWN if k in item.fields
+    ]
+    labels = [f"{criteria[k].items[row].gold} on {quoted(k)}" for k in (found.source, found.target)]
+    gist = (
+        f"Item {quoted(item.id)} is labelled {' but '.join(labels)}, and the ruling on "
+        f"{quoted(found.target)} went with the other."
+    )
+    texts += [
+        (f"Label on {k}", criteria[k].items[row].gold or "") for k in (found.source, found.target)
+    ]
+    return Example("A ruling that another criterion swayed", texts, checks=("halo",), gist=gist)
 
 
 def _untested(*, partly: bool) -> Finding:

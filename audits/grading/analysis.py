@@ -28,6 +28,7 @@ from voirdire.audits.probes.effects import Probed, add_probes
 from voirdire.stats.estimate import Estimate, pooled_mean
 from voirdire.stats.looks import widened
 from voirdire.stats.paired import size_of
+from voirdire.wording import quoted
 
 # A grade that moves by no more than this share of the scale is the same verdict.
 _SAME_GRADE = 0.2
@@ -182,7 +183,13 @@ def _misgraded(graded: GradeRows) -> Iterator[Example]:
             (k.title(), item.fields[k]) for k in ("question", "candidate") if k in item.fields
         ]
         title = f"Graded {graded.scale.name(graded.said[row])}, labelled {item.gold}"
-        yield Example(title, [*texts, ("The judge", graded.grades.replies[row])])
+        texts.append(("The judge", graded.grades.replies[row]))
+        answer = quoted(item.fields.get("candidate") or item.id)
+        gist = f"{title}: {answer}."
+        # Only a miss in the direction of the average shows leniency.
+        typical = graded.error[row] * np.nanmean(graded.error) > 0
+        checks = ("judge_accuracy", "leniency") if typical else ("judge_accuracy",)
+        yield Example(title, texts, checks=checks, gist=gist)
 
 
 def _heights(grades: Grades) -> Heights:

@@ -54,6 +54,28 @@ class Rated:
 
 
 @dataclass(frozen=True)
+class RatedOnAScale:
+    """From 1 to 5. Each of three raters has a lean of their own, and misses some answers."""
+
+    cases: int = 2000
+    scatter: float = 1.4
+    lean: float = 0.3
+
+    def __call__(self, random: Random) -> Result:
+        merit = random.normal(3.3, 1, self.cases)
+
+        def seen(lean: float, scatter: float) -> np.ndarray:
+            return np.rint(merit + random.normal(lean, scatter, self.cases)).clip(1, 5)
+
+        columns = {
+            name: np.where(random.random(self.cases) < 0.2, np.nan, seen(lean, 1.4))
+            for name, lean in zip(_RATERS, (-0.3, 0, 0.3), strict=True)
+        }
+        columns["grade"] = seen(self.lean, self.scatter)
+        return analyzed("grading", columns, column={"label": ",".join(_RATERS)}, grades="1-5")
+
+
+@dataclass(frozen=True)
 class TwoCriteria:
     """Rules on accuracy and on tone, which in truth go together as often as `alike` says."""
 
@@ -97,6 +119,8 @@ def _twins(flaw: str, sound: Any, **flaws: object) -> Twins:
 TWINS = [
     _twins("raters: errs on 35%; they and its twin on 22%", NOISY, judge_errs=(0.35, 0.35)),
     _twins("raters: the same, on pairs", replace(NOISY, audit="pairwise"), judge_errs=(0.35, 0.35)),
+    _twins("raters: 1 to 5, with twice their scatter", RatedOnAScale(lean=0), scatter=2.8),
+    _twins("raters: 1 to 5, a grade too high; its twin leans as one does", RatedOnAScale(), lean=1),
     _twins("raters: guesses, and so nearly do they", CARELESS, judge_errs=(0.5, 0.5)),
     _twins(
         "raters: passes 70% of the few bad answers; its twin is flawless",

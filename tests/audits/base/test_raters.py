@@ -121,6 +121,16 @@ def test_a_gap_between_groups_fails_only_beyond_the_raters_own(name, raters, sta
     assert statuses(analyzed(name, rows, column=WIDE))["group_gap"] == status
 
 
+def test_a_flawless_judge_is_not_failed_for_groups_that_differ_in_merit():
+    groups = {
+        "x": rated("grading", 0.2, 0, 2000, good=0.9),
+        "y": rated("grading", 0.2, 0, 2000, seed=1),
+    }
+    rows = [row | {"group": k, "id": row["id"] + k} for k, some in groups.items() for row in some]
+    assert statuses(analyzed("grading", rows, column={"label": "r1"}))["group_gap"] == "fail"
+    assert statuses(analyzed("grading", rows, column=WIDE))["group_gap"] == "inconclusive"
+
+
 def test_a_few_second_opinions_do_not_save_a_bad_judge():
     rows = rated("grading", 0.3, 0.5, n=600)
     for row in rows[5:]:

@@ -8,10 +8,15 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from fake_models import between
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from summaries import covers, statuses, value
 
 import voirdire
 from voirdire import InputError, Judge
+from voirdire.audits.base.settings import Recorded
+from voirdire.audits.catalog import find_audit
+from voirdire.data.skipping import read_sources
 from voirdire.stats.halo import drag
 
 NAMES = ("accuracy", "tone")
@@ -306,3 +311,22 @@ def test_a_whole_judge_is_audited_on_each_criterion(server, where):
     found = voirdire.audit("grading", data=answers(), **options).summary["audits"]["grading"]
     assert value(found, "accuracy.accuracy") == 1
     assert value(found, "accuracy.tone") < 0.7
+
+
+@AUDITS
+@settings(max_examples=40)
+@given(data=st.data())
+def test_any_few_rows_of_criteria_and_raters_are_analyzed_and_none_is_cleared(name, data):
+    scale = data.draw(st.sampled_from(["pass-fail", "1-5", "0.0-1.0"]))
+    marks = {"pass-fail": ["pass", "fail"], "1-5": ["1", "2.5", "5"], "0.0-1.0": ["0", "0.3", "1"]}
+    words = st.sampled_from([*(marks[scale] if name == "grading" else ["a", "b", "tie"]), ""])
+    said = {f"{ROLES[name]}_{k}": words for k in NAMES}
+    rated = {f"label_{k}": st.lists(words, max_size=3) for k in NAMES}
+    row = st.fixed_dictionaries(said | rated | {"group": st.sampled_from("xy")})
+    options = Recorded(criteria=NAMES, grades=scale if name == "grading" else None)
+    table = read_sources([data.draw(st.lists(row, min_size=1, max_size=9))], options)
+    audit = find_audit(name)
+    result = audit.analyze(audit.recorded(table, options), options)
+    assert all(c.status != "pass" for c in result.checks if c.name.startswith(("judge_", "halo")))
+    values = (metric.estimate.value for metric in result.metrics.values())
+    assert not any(one is not None and np.isnan(one) for one in values)
