@@ -172,9 +172,11 @@ def by_case(table: Table, settings: Reading, verdicts: Sequence[Sequence[str]] =
     if not (column := table.find("rater")):
         return table
     cases = _cases(table, column)
-    if len(cases) == len(table):
+    raters = table.texts(column)
+    # One name on all the rows of each case makes them repeats, not ratings.
+    if all(len({raters[row] for row in rows}) == 1 for rows in cases):
         return table
-    raters = table.role("rater", filled=True) or []
+    table.mapping["rater"] = column
     columns = label_columns(table, settings.part(Grading).criteria)
     merged = {
         name: _merged(table, table.texts(name), raters, cases)
@@ -214,6 +216,10 @@ def _merged(
     found: dict[int, dict[str, str]] = {rows[0]: {} for rows in cases}
     for rows in cases:
         for row in rows:
-            if labels[row] and found[rows[0]].setdefault(raters[row], labels[row]) != labels[row]:
+            if not labels[row]:
+                continue
+            if not raters[row]:
+                table.reject(row, "it has a label, but no rater.")
+            if found[rows[0]].setdefault(raters[row], labels[row]) != labels[row]:
                 table.reject(row, f"{quoted(raters[row])} gave this case two different labels.")
     return found

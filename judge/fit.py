@@ -38,7 +38,7 @@ class Fit(BaseModel):
     target_agreement: float
     guarantee: float
     # With criteria, the fit of each that had enough labels. The other fields are the weakest's.
-    criteria: dict[str, "Fit"] = Field({}, exclude_if=lambda fits: not fits)
+    criteria: dict[str, "Fit"] = Field(default={}, exclude_if=lambda fits: not fits)
 
     def own_rules(self, rules: Rules) -> Rules:
         """A threshold holds only under the way of counting votes that it was fitted with."""

@@ -40,7 +40,7 @@ class Verdict(BaseModel):
     failure: str | None = None
     # With `criteria`, the verdict on each. This one then has the lowest grade, or the winner that
     # loses on none.
-    criteria: dict[str, "Verdict"] = Field({}, exclude_if=lambda verdicts: not verdicts)
+    criteria: dict[str, "Verdict"] = Field(default={}, exclude_if=lambda verdicts: not verdicts)
 
     @property
     def outcome(self) -> str | int | float | None:

@@ -43,7 +43,7 @@ def from_label_noise(said: Floats, own: Floats, other: Floats, reliability: floa
     """
     if min(np.std(said), np.std(own), np.std(other)) < _FLAT:
         return 0.0
-    table = np.corrcoef([own, said, other])
+    table = np.asarray(np.corrcoef([own, said, other]))
     tracks, labels = table[0, 1:]
     explained = table[0, 1:] @ np.linalg.pinv(table[1:, 1:]) @ table[0, 1:]
     excess = 1 / max(reliability, explained, _FLAT) - 1

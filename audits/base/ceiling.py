@@ -30,6 +30,8 @@ _LEVEL = 0.85
 _LEVEL_RATE = 0.95
 # However little the raters agree, a judge must show this kappa to pass.
 _LEAST_KAPPA = 0.2
+# A rater with this share of the ratings has a manner that can be told from noise.
+_BUSY = 0.15
 _NOUN = "items with two ratings"
 MEND_LABELS = "Have the raters settle their differences, and sharpen the rubric."
 
@@ -54,6 +56,10 @@ def class_rate(
     ]
 
 
+def _part(measure: Scores) -> float:
+    return _LEVEL_RATE if measure.statistic is share else _LEVEL
+
+
 @dataclass(frozen=True)
 class Ceiling:
     """An entry for each rating that has a second one beside it. NaN in `said` is a lost reply."""
@@ -63,7 +69,11 @@ class Ceiling:
     worst: Floats
     label: Floats
     peer: Floats
+    # Which rater the peer is.
+    seat: Ints
     item: Ints
+    # Agreement beyond chance, over all classes.
+    overall: Yardstick
     coverage: float
 
     def hold(self, floor: Floor, ways: Sequence[Yardstick], tolerance: Tolerances) -> Floor:
@@ -86,6 +96,9 @@ class Ceiling:
         if lowered and not firm:
             own = point(ceiling.estimate, ceiling.unit)
             floor = replace(floor, demand=f"{floor.demand} (or nearly the raters' own {own})")
+        if best.status == floor.ruling.status == "fail" and lowered and self._is_like_a_rater(ways):
+            advice = f"One of the raters does no better, so these labels cannot tell. {MEND_LABELS}"
+            return replace(floor, ruling=Ruling("inconclusive", advice, needed=math.inf))
         if best.status == "fail" or (floor.ruling.status != "fail" and (firm or not lowered)):
             return floor
         if best.status == "inconclusive":
@@ -102,11 +115,11 @@ class Ceiling:
     def _rulings(self, ways: Sequence[Yardstick], *, lowered: bool) -> list[Ruling]:
         """On whether the judge is level with the raters, in each way that is defined."""
         read = ~np.isnan(self.said)
-        rulings = []
+        rulings: list[Ruling] = []
         for way in ways:
             ours = way(self.said[read], self.label[read], self.item[read])
             theirs = way(self.peer[read], self.label[read], self.item[read])
-            part = (_LEVEL_RATE if ours.statistic is share else _LEVEL) if lowered else 1
+            part = _part(theirs) if lowered else 1
             found = lead(ours, theirs, part)
             filled = way(np.where(read, self.said, self.worst), self.label, self.item)
             worst = lead(filled, way(self.peer, self.label, self.item), part)
@@ -118,6 +131,20 @@ class Ceiling:
             ruling = rule(found, (bar, math.inf), self.coverage, _NOUN, extremes=[worst])
             rulings.append(replace(ruling, estimate=None, allowed=None) if rulings else ruling)
         return rulings
+
+    def _is_like_a_rater(self, ways: Sequence[Yardstick]) -> bool:
+        """Raters draw the line in different places. Only a busy and careful one is an excuse."""
+        usual = self.overall(self.peer, self.label, self.item).value
+        for seat in np.flatnonzero(np.bincount(self.seat) >= _BUSY * len(self.seat)):
+            rows = (self.seat == seat) & ~np.isnan(self.said)
+            rest = self.label[rows], self.item[rows]
+            if not self.overall(self.peer[rows], *rest).value >= _LEVEL * usual:
+                continue
+            for way in ways:
+                ours, theirs = way(self.said[rows], *rest), way(self.peer[rows], *rest)
+                if ours.value >= _part(theirs) * theirs.value:
+                    return True
+        return False
 
     def _above_chance(self, floor: Floor, ruling: Ruling) -> Ruling:
         """A guess is level with raters who guess."""

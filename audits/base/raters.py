@@ -151,8 +151,8 @@ def _by_name(
             raters.rater == number
         )
     for first, second in combinations(places, 2):
-        rows = (raters.row[places[name]] for name in (first, second))
-        _, ours, theirs = np.intersect1d(*rows, return_indices=True)
+        rows, others = (raters.row[places[name]] for name in (first, second))
+        _, ours, theirs = np.intersect1d(rows, others, return_indices=True)
         if len(ours):
             yield (first, second), raters.value[places[first][ours], None], places[second][theirs]
     for name, own in places.items():

@@ -77,15 +77,17 @@ def _floors_by_rating(
     floors, unchecked = _floors(graded.by_rating, tolerance)
     if raters.enough:
         judge = graded.against(raters, raters.one)
+        beyond = kappa_on(0, 1) if graded.scale.binary else weighted_kappa_sums
         ceiling = Ceiling(
             said=judge.said,
             worst=judge.worst,
             label=judge.label,
             peer=raters.value[raters.other],
+            seat=raters.rater[raters.other],
             item=judge.grades.item,
+            overall=beyond,
             coverage=graded.coverage,
         )
-        beyond = kappa_on(0, 1) if graded.scale.binary else weighted_kappa_sums
         ways = {"kappa": [beyond], "accuracy": [same_within(graded.step / 2), beyond]}
         ways |= {k: class_rate(*tests) for k, tests in zip(_CLASSES, graded.ends(), strict=True)}
         floors = {k: ceiling.hold(floor, ways[k], tolerance) for k, floor in floors.items()}

@@ -188,6 +188,7 @@ def _floors_by_rating(verdicts: Verdicts, raters: Raters, tolerance: Tolerances)
         return list(map(by_rating, floors))
     judge = _against(verdicts, raters, raters.one)
     label, peer = (_in_each_order(judge, raters.value[k]) for k in (raters.one, raters.other))
+    beyond = kappa_on(0, 0.5, 1)
 
     def ceiling(rows: np.ndarray, code: Callable[[Floats], Floats]) -> Ceiling:
         return Ceiling(
@@ -195,13 +196,14 @@ def _floors_by_rating(verdicts: Verdicts, raters: Raters, tolerance: Tolerances)
             worst=(code(label) < 0.5)[rows].ravel() * 1.0,
             label=code(label)[rows].ravel(),
             peer=code(peer)[rows].ravel(),
+            seat=raters.rater[raters.other][rows].repeat(judge.orders),
             item=judge.item[rows].repeat(judge.orders),
+            overall=beyond,
             coverage=verdicts.coverage,
         )
 
     by_answer = ceiling(np.ones(len(label), bool), np.asarray)
     by_slot = ceiling(label[:, 0] != 0.5, for_a)
-    beyond = kappa_on(0, 0.5, 1)
     ways = {
         "kappa_decided": (by_slot, [beyond]),
         "accuracy_decided": (by_slot, [same_within(0.25), beyond]),

@@ -131,6 +131,20 @@ def test_a_flawless_judge_is_not_failed_for_groups_that_differ_in_merit():
     assert statuses(analyzed("grading", rows, column=WIDE))["group_gap"] == "inconclusive"
 
 
+def test_one_rater_who_passes_everything_excuses_no_judge_that_does():
+    rows = [row | {"r3": "pass", "verdict": "pass"} for row in rated("grading", n=1000)]
+    assert statuses(analyzed("grading", rows, column=WIDE))["judge_accuracy"] == "fail"
+
+
+def test_a_judge_that_draws_the_line_where_one_rater_does_is_not_failed():
+    random = np.random.default_rng(0)
+    merit = random.normal(size=6000)
+    lines = {"r1": 0.4, "r2": 0, "r3": -0.4, "verdict": -0.4}
+    said = {k: merit + random.normal(size=6000) > line for k, line in lines.items()}
+    rows = [{k: bool(v[row]) for k, v in said.items()} for row in range(6000)]
+    assert "fail" not in statuses(analyzed("grading", rows, column=WIDE)).values()
+
+
 def test_a_few_second_opinions_do_not_save_a_bad_judge():
     rows = rated("grading", 0.3, 0.5, n=600)
     for row in rows[5:]:
@@ -155,6 +169,15 @@ def test_a_rater_who_contradicts_themselves_is_refused():
     rows.append(rows[0] | {"label": "pass" if rows[0]["label"] == "fail" else "fail"})
     with pytest.raises(InputError, match="row 31: `r1` gave this case two different labels"):
         analyzed("grading", rows)
+
+
+def test_rows_under_one_name_stay_repeats():
+    rows = [
+        {"id": n, "annotator": "gpt", "repeat": k, "candidate": "x", "grade": 1}
+        for n in range(20)
+        for k in (1, 1)
+    ]
+    assert value(analyzed("grading", rows), "repeat_survival") == 1
 
 
 def test_hidden_text_hides_the_raters_names():
