@@ -89,14 +89,15 @@ class Ceiling:
         label = f"{floor.metric.label}: the raters' own"
         ceiling = Metric(label, level([theirs]), floor.metric.unit)
         floor = replace(floor, ceiling=ceiling)
-        lowered = theirs.value < getattr(tolerance, floor.tolerance)
+        least = getattr(tolerance, floor.tolerance)
+        lowered = theirs.value < least
         if floor.ruling.status == "pass" or not (rulings := self._rulings(ways, lowered=lowered)):
             return floor
         best = min(rulings, key=lambda one: ("pass", "inconclusive", "fail").index(one.status))
         if lowered and not firm:
             own = point(ceiling.estimate, ceiling.unit)
             floor = replace(floor, demand=f"{floor.demand} (or nearly the raters' own {own})")
-        if best.status == floor.ruling.status == "fail" and lowered and self._is_like_a_rater(ways):
+        if best.status == floor.ruling.status == "fail" and self._is_like_a_rater(ways, least):
             advice = f"One of the raters does no better, so these labels cannot tell. {MEND_LABELS}"
             return replace(floor, ruling=Ruling("inconclusive", advice, needed=math.inf))
         if best.status == "fail" or (floor.ruling.status != "fail" and (firm or not lowered)):
@@ -132,13 +133,14 @@ class Ceiling:
             rulings.append(replace(ruling, estimate=None, allowed=None) if rulings else ruling)
         return rulings
 
-    def _is_like_a_rater(self, ways: Sequence[Yardstick]) -> bool:
+    def _is_like_a_rater(self, ways: Sequence[Yardstick], least: float) -> bool:
         """Raters draw the line in different places. Only a busy and careful one is an excuse."""
         usual = self.overall(self.peer, self.label, self.item).value
         for seat in np.flatnonzero(np.bincount(self.seat) >= _BUSY * len(self.seat)):
             rows = (self.seat == seat) & ~np.isnan(self.said)
             rest = self.label[rows], self.item[rows]
-            if not self.overall(self.peer[rows], *rest).value >= _LEVEL * usual:
+            careful = self.overall(self.peer[rows], *rest).value >= _LEVEL * usual
+            if not (careful and ways[0](self.peer[rows], *rest).value < least):
                 continue
             for way in ways:
                 ours, theirs = way(self.said[rows], *rest), way(self.peer[rows], *rest)
