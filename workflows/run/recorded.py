@@ -38,7 +38,13 @@ def analyze_sources(
     manifest.sittings = [Sitting(started=now(), ended=now())]
     find_audit(name)
     settings.refuse_idle(manifest.uses)
-    return _analyze(manifest, sources, settings, folder)
+    outcome = _analyze(manifest, sources, settings, folder)
+    if folder.label_files.is_dir() and not settings.gold:
+        outcome.notes.append(
+            "This is a new analysis, without the labels that `report --gold` gave the last. Their "
+            "files are in the folder `labels`, to pass again."
+        )
+    return outcome
 
 
 def analyze_again(folder: RunFolder, manifest: Manifest) -> Outcome:

@@ -216,6 +216,8 @@ def test_recorded_answers_are_corrected():
     voirdire.analyze("calibration", rows, out="run")
     report = voirdire.report("run", gold=save([{"id": n, "answer": "7"} for n in (2, 3, 4)]))
     assert accuracy(report, "calibration") == (pytest.approx(0.3), 10)
+    anew = voirdire.analyze("calibration", rows, out="run")
+    assert accuracy(anew, "calibration")[0] == 0 and "new analysis" in anew.summary["notes"][0]
 
 
 def test_several_raters_and_grades_come_the_same_way(run):
