@@ -53,7 +53,7 @@ def advice(trials: int = 20) -> None:
     print("|---" * 4 + "|")
     random = np.random.default_rng(0)
     for wqd in (0.62, 0.55, 0.5):
-        results = (analyze(solver(random, wqd, 1200), Analysis()) for _ in range(trials))
+        results = (analyze(solver(random, wqd), Analysis()) for _ in range(trials))
         given = Counter(result.facts["weighting_advice"] for result in results)
         print(f"| {wqd} | {given['weight']} | {given['majority']} | {given['undecided']} |")
 

@@ -18,7 +18,7 @@ from voirdire.types import Item
 Random = np.random.Generator
 
 
-def solver(random: Random, wqd=0.62, questions: int = MOST_VOTED, paths: int = 5) -> Pool:
+def solver(random: Random, wqd=0.62, questions: int = 1200, paths: int = 5) -> Pool:
     """With several values of `wqd`, the questions take them in turn, and those are their groups."""
     each = np.atleast_1d(wqd)
     shift = np.resize([2**0.5 * NormalDist().inv_cdf(one) for one in each], questions)[:, None]
@@ -84,7 +84,7 @@ def audited(whole: Pool) -> Result:
         pool = replace(pool, confidence={"p_true": stated})
         return analyze(Pools(pool, pool, looks=survey.looks(VOTES)), Analysis())
 
-    return stopped(PathSurvey.model_construct(samples=5, sparing=True), len(whole.items), look)
+    return stopped(PathSurvey.model_construct(samples=5, sparing=True), MOST_VOTED, look)
 
 
 def _twins(name: str, flawed, sound=solver) -> Twins:
