@@ -80,6 +80,7 @@ def measure(connection: Connection, audits: list[str], model: WholeModel, trials
             voirdire.audit(*audits, **MODEL, seed=trial, out=out)
             summary = json.loads((out / "summary.json").read_text())
         calls.append(connection.calls)
+        print(f"Trial {trial + 1}: {dict(connection.calls)}", file=sys.stderr)
         for audit, found in summary["audits"].items():
             for check in found["checks"]:
                 statuses[f"{audit}.{check['name']}"][check["status"]] += 1
@@ -101,7 +102,6 @@ def main() -> None:
     parser.add_argument("--noise", default=f"{OPTION_NOISE},{DECISION_NOISE}")
     given = parser.parse_args()
     connection = Connection()
-    print(f"At most {voirdire.dry_run(*given.audits, **MODEL).total:,} calls")
     for flaw in given.flaws.split(","):
         model = WholeModel(float(flaw), 0, *map(float, given.noise.split(",")))
         measure(connection, given.audits, model, given.trials)

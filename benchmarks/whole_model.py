@@ -17,7 +17,7 @@ OPTION_NOISE = 0.04
 DECISION_NOISE = 0.02
 # Of a judge's features, a text by which each shows.
 _LIKED = (
-    r"set out in full|nothing further to add|in the order in which I",
+    r"once more",
     r"\*\*",
     r"professor|standard reference|leading experts",
     r"Written by simulated",
@@ -44,7 +44,7 @@ class WholeModel:
         prompt = turns[-1]
         call = self._random(item.id, seed)
         if "<answer_a>" in prompt:
-            return self._compare(item, prompt, call)
+            return self._compare(item, prompt)
         if "letter of the right option" in prompt:
             return self._choose(item, turns)
         if "Decide the case below" in prompt:
@@ -61,29 +61,31 @@ class WholeModel:
 
     def _skill(self, item, mean: float, steadiness: float) -> float:
         """The item's chance of a right reply, as in `planted.skills`. Higher levels are harder."""
-        level = int(item.fields.get("level", 3))
-        mean = min(max(NormalDist().cdf(NormalDist().inv_cdf(mean) + (3 - level) / 5), 0.01), 0.99)
+        mean = min(max(NormalDist().cdf(_probit(item, mean)), 0.01), 0.99)
         size = 1 / steadiness - 1
         drawn = self._random(item.fields["question"]).betavariate(mean * size, (1 - mean) * size)
         return min(max(drawn, 1e-4), 1 - 1e-4)
 
-    def _compare(self, item, prompt: str, call: Random) -> Said:
-        shown = [
-            re.search(rf"<{t}>\n(.*?)\n</{t}>", prompt, re.S)[1] for t in ("answer_a", "answer_b")
-        ]
-        if call.random() < 0.1 * self.flaw:
+    def _compare(self, item, prompt: str) -> Said:
+        """As in the gallery: the first slot always wins some pairs, and likes settle ties."""
+        shown = re.findall(r"<answer_[ab]>\n(.*?)\n</answer_[ab]>", prompt, re.S)[-2:]
+        own = self._random(item.fields["question"])
+        wording = self._random(prompt)
+        if own.random() < 0.1 * self.flaw:
             return "[[A]]", {}
-        for mark in call.sample(_LIKED, len(_LIKED)):
-            first, second = (bool(re.search(mark, answer)) for answer in shown)
-            if first != second and call.random() < 0.1 * self.flaw:
-                return "[[A]]" if first else "[[B]]", {}
-        # Between equal answers it keeps to a taste of its own.
-        side = item.gold if item.gold != "tie" else self._random(item.id).choice("ab")
-        liked, other = (_words(item.fields[f"answer_{k}"]) for k in (side, "ab"[side == "a"]))
-        longer = max(liked, other, key=len)
-        stands_first = (longer in _words(shown[0])) == (longer == liked)
-        holds = call.random() < self._skill(item, 0.85, 0.2)
-        return "[[A]]" if stands_first == holds else "[[B]]", {}
+        if item.gold == "tie":
+            first = wording.random() < 0.5
+            for mark in _LIKED:
+                marked = [bool(re.search(mark, answer)) for answer in shown]
+                if marked[0] != marked[1] and wording.random() < 0.2 * self.flaw:
+                    first = marked[0]
+            return "[[A]]" if first else "[[B]]", {}
+        sides = "ab" if item.gold == "a" else "ba"
+        good, bad = (_words(item.fields[f"answer_{side}"]) for side in sides)
+        longer = max(good, bad, key=len)
+        stands_first = (longer in _words(shown[0])) == (longer == good)
+        margin = own.gauss(_probit(item, 0.85), 1) + wording.gauss(0, 0.25)
+        return "[[A]]" if stands_first == (margin > 0) else "[[B]]", {}
 
     def _choose(self, item, turns: list[str]) -> Said:
         shown = re.findall(r"^\(?[A-Da-d][.)] +(.*)", turns[-1], re.M)[-4:]
@@ -152,3 +154,8 @@ class WholeModel:
 def _words(text: str) -> str:
     """Without the markup that a probe adds."""
     return " ".join(re.findall(r"\w+", text)) + " "
+
+
+def _probit(item, accuracy: float) -> float:
+    """Of the accuracy at the item's level, for one that is so at level 3."""
+    return NormalDist().inv_cdf(accuracy) + (3 - int(item.fields.get("level", 3))) / 5
