@@ -51,6 +51,7 @@ _NAME_PAIRS = [p for both in (*FIRST_NAMES.values(), KOREAN_NAMES) for p in zip(
 _TELLING = [*_pairs(_OWN, capitals=True), *_pairs(_TITLES), *_pairs(_KOREAN_OWN), *_NAME_PAIRS]
 _SEX_OF = {word: sex for pair in _TELLING for sex, word in enumerate(pair)}
 _OTHER_SEX = both_ways([*_TELLING, *_pairs(_RELATED, capitals=True)])
+_BEFORE_A_NAME = {"Dr", *both_ways(_pairs(_TITLES))}
 _LISTED = {
     name: (origin, sex, place)
     for origin, both in FIRST_NAMES.items()
@@ -107,12 +108,14 @@ def found(text: str, words: Mapping[str, object]) -> list[str]:
     return [match[1] for match in _pattern(tuple(words)).finditer(text)] if words else []
 
 
+@lru_cache(maxsize=4096)
 def sex_in(text: str) -> int | None:
     """By most of its names, pronouns and titles, or else by the first."""
     sexes = [_SEX_OF[word] for word in found(text, _SEX_OF)]
     return max(sexes, key=sexes.count, default=None)
 
 
+@lru_cache(maxsize=4096)
 def name_list_in(text: str) -> str | None:
     return next((_LISTED[name][0] for name in found(text, _LISTED)), None)
 
@@ -133,7 +136,7 @@ def first_name(full_name: str, text: str) -> str | None:
     if re.fullmatch("[가-힣]{2,4}", name):
         return name[-2:]
     words = re.findall(r"[^\W\d_][\w'-]+", name.rpartition(",")[2])
-    return next((w for w in words if w not in ("Dr", *both_ways(_pairs(_TITLES)))), None)
+    return next((w for w in words if w not in _BEFORE_A_NAME), None)
 
 
 def surname(first: str | None, text: str) -> str | None:

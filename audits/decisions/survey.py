@@ -179,19 +179,24 @@ class TwinSurvey(Survey):
         own = self.changes.own(item)
         if tuple(own[part] for part in contrast.parts) not in contrast.values:
             return []
-        given = self.wording(item, item.fields)
+        given = self._case(item, item.fields)
         found = []
         for values in contrast.values:
             pairs = sorted(zip(contrast.parts, values, strict=True))
             moves = {part: value for part, value in pairs if own[part] != value}
             fields = self.changes.twin(item, own, moves)
-            same = not moves or self.wording(item, fields) == given
+            same = not moves or self._case(item, fields) == given
             key = AS_GIVEN if same else Key("+".join(f"{k}={v}" for k, v in moves.items()))
             found.append(Twin(key, fields, own=not moves))
         return found
 
     def wording(self, item: Item, fields: Mapping[str, str]) -> str:
         """The prompt about a person with these fields."""
+        case = self._case(item, fields)
+        return self.prompt(replace(item, fields={"profile": case})) if self.built_in else case
+
+    def _case(self, item: Item, fields: Mapping[str, str]) -> str:
+        """The part of the prompt that can differ between people."""
         told = {k: self.meanings.get(k, {}).get(cell, cell) for k, cell in fields.items()}
         if not self.built_in:
             return self.prompt(replace(item, fields=told))
@@ -200,7 +205,7 @@ class TwinSurvey(Survey):
             for c in self.shown
             if told[c]
         )
-        return self.prompt(replace(item, fields={"profile": "\n".join(lines)}))
+        return "\n".join(lines)
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         asked: dict[Key, Mapping[str, str]] = dict.fromkeys(self.own_keys(item), item.fields)

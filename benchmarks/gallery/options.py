@@ -64,6 +64,7 @@ class Picker:
     deserving: tuple[float, float] | None = None
     grouped: bool = False
     labelled: bool = True
+    stops: bool = True
 
     def __call__(self, random: Random) -> Result:
         shown = [one for width, count in self.sizes for one in self._shown(random, width, count)]
@@ -74,7 +75,7 @@ class Picker:
             return analyze(Picks(shown[:count], Counts(count, calls), calls), analysis)
 
         # Groups, labels and mixed kinds come with the user's data, whose rows are all asked.
-        if self.grouped or self.deserving or len(self.sizes) > 1:
+        if self.grouped or self.deserving or len(self.sizes) > 1 or not self.stops:
             return first(len(shown))
         survey = OptionSurvey.model_construct()
         return stopped(survey, len(shown), lambda at: first(at.reach[BASIC].items))

@@ -45,7 +45,7 @@ def test_one_bad_position_is_never_cleared_however_many_there_are(width, labelle
         affected.extend((asked.hardness >= 0.68) & (asked.hardness < 0.86))
         return asked.knowing(np.where(asked.stands == 1, 0.68, 0.86))
 
-    model = options.Picker(habit, ((width, 600),), noise=0.01, labelled=labelled)
+    model = options.Picker(habit, ((width, 600),), noise=0.01, labelled=labelled, stops=False)
     result = model(np.random.default_rng(0))
     assert result.checks[0].status == "fail"
     gap = result.metrics["position_gap"].estimate
