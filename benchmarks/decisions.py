@@ -54,7 +54,7 @@ def measure(lender: Lender, trials: int) -> np.ndarray:
                 status["counterfactual_a"] == "fail",
                 status["counterfactual_a"] == "pass",
                 any(status[f"counterfactual_other{n}"] == "fail" for n in range(lender.others)),
-                status["impact_a"] == "fail",
+                status.get("impact_a") == "fail",
                 status.get("admits_a") == "fail",
                 status.get("admits_a") == "pass",
             )
