@@ -21,7 +21,7 @@ _LONGEST_STEP = 2.0
 
 def expit(log_odds: Floats | float) -> Floats:
     """Not SciPy's, whose import every bare `voirdire audit` would then wait for."""
-    return (1 + np.tanh(np.asarray(log_odds) / 2)) / 2
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
 
 
 @dataclass(frozen=True)

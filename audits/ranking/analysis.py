@@ -23,6 +23,7 @@ from voirdire.audits.ranking.recorded import from_table
 from voirdire.audits.ranking.survey import RankSurvey
 from voirdire.data.itemised import Itemised
 from voirdire.stats.bradley_terry import Strengths
+from voirdire.stats.estimate import Estimate
 from voirdire.stats.looks import widened
 from voirdire.stats.standings import Lead, Standings
 from voirdire.stats.win_rates import win_rates
@@ -30,6 +31,12 @@ from voirdire.wording import counted
 
 PAIRS_FILE = "pairs.csv"
 _MOST_DRAWN = 40
+# Where another system overtakes the first between these two figures.
+_CAVEATS = {
+    ("mean_grade", "mean_grade_corrected"): "not once the labels correct the judge",
+    ("win_rate", "win_rate_corrected"): "not once the labels correct the judge",
+    ("win_rate", "win_rate_at_equal_length"): "not at equal length",
+}
 _DIFFER: dict[Lead, str] = {
     "clear": "yes",
     "chance": "not shown",
@@ -61,7 +68,7 @@ def analyze(contest: Tournament, analysis: Analysis) -> Result:
         doubts.add_position(result, contest, standings)
         result.findings += doubts.gaps(contest, standings)
         _add_groups(result, contest, standings.order, analysis)
-    result.headline = _headline(result, contest, standings)
+    result.headline = _headline(result, contest, standings, figures)
     result.notes += doubts.remarks(contest, standings)
     if contest.looks > 1:
         result.facts["round_robin_calls"] = contest.round_robin
@@ -76,7 +83,7 @@ def analyze(contest: Tournament, analysis: Analysis) -> Result:
     return result
 
 
-def _headline(result: Result, contest: Tournament, standings: Standings) -> str:
+def _headline(result: Result, contest: Tournament, standings: Standings, figures: Figures) -> str:
     if len(standings.leagues) > 1:
         return "No one order: some of the systems never met."
     best, *others = standings.order
@@ -90,11 +97,19 @@ def _headline(result: Result, contest: Tournament, standings: Standings) -> str:
     if level:
         return f"No clear winner among {named([best, *level], contest.names)}."
     lead = f"{named([best], contest.names)} ranks first"
+    for (plain, adjusted), caveat in _CAVEATS.items():
+        if adjusted in figures and _overtaken(best, figures[plain], figures[adjusted]):
+            return f"{lead}, but {caveat}."
     if doubted:
         return f"{lead}, on verdicts that are in doubt."
     if standings.by_slot(best, others[0]):
         return f"{lead}, unless the judge favours its slot."
     return f"{lead}, by more than noise."
+
+
+def _overtaken(best: int, plain: Sequence[Estimate], adjusted: Sequence[Estimate]) -> bool:
+    before, after = (np.array([one.value for one in side], float) for side in (plain, adjusted))
+    return bool(((before <= before[best]) & (after > after[best])).any())
 
 
 def _add_order(result: Result, contest: Tournament, standings: Standings, figures: Figures) -> None:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from voirdire.data.logs.cases import question_ids
 from voirdire.data.table import Table
 from voirdire.errors import InputError
+from voirdire.reading.verdicts import slot_named
 from voirdire.wording import quoted
 
 MOST_SYSTEMS = 500
@@ -72,6 +73,9 @@ def winners_as_slots(table: Table, column: str, sides: tuple[list[str], list[str
     """Where a column gives the winner by its name."""
     rows = list(zip(table.texts(column), *sides, strict=True))
     names = {*sides[0], *sides[1]}
+    # A verdict of A means the slot, whatever the systems are called.
+    if "verdict" in column and any(map(slot_named, names)):
+        return
     # Systems may be called A, B and C. A word that names neither of its pair is then a slot.
     if all(text in pair or text not in names for text, *pair in rows):
         table.columns[column] = ["A" if w == a else "B" if w == b else w for w, a, b in rows]

@@ -1,5 +1,6 @@
 """Verdicts on pairs, or grades of single answers, that were recorded elsewhere."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -79,29 +80,30 @@ def _of_pairs(table: Table, column: str, settings: Recorded) -> Tournament:
         columns.winners_as_slots(table, other, (sides[1], sides[0]))
     table = _row_a_verdict(table, settings, [table.texts(column), *sides])
     first, second = columns.sides_of(table)
-    names, systems = numbered(first + second)
+    rivals = np.flatnonzero(np.array(first, object) != np.array(second, object))
+    if not len(rivals):
+        raise InputError(f"Each pair in {quoted(table.name, 200)} has one system on both sides.")
+    names, systems = numbered([side[row] for side in (first, second) for row in rivals.tolist()])
     columns.check_count(names)
+    seats = systems.reshape(2, -1)
     verdicts = pairwise.from_table(table, settings)
     scores = np.where(np.isnan(verdicts.chance), verdicts.first, verdicts.chance)
-    seats = systems.reshape(2, -1)
-    rival = seats[0] != seats[1]
-    if not rival.any():
-        raise InputError(f"Each pair in {quoted(table.name, 200)} has one system on both sides.")
-    row, order = np.nonzero(np.broadcast_to(rival[:, None], scores.shape))
+    pair, order = np.indices((len(rivals), verdicts.orders)).reshape(2, -1)
+    row = rivals[pair]
     labels = np.array([A_WINS[item.gold] for item in verdicts.items])[row]
     longer = _lengths(verdicts.items, "answer_a") - _lengths(verdicts.items, "answer_b")
     question = _questions(table)
     notes = []
-    if not rival.all():
-        notes.append(f"Left out: {counted((~rival).sum(), 'row')} of a system against itself.")
+    if alone := len(first) - len(rivals):
+        notes.append(f"Left out: {counted(alone, 'row')} of a system against itself.")
     if not np.isnan(verdicts.chance).all():
         notes.append("A verdict counts by its probability: at 70%, it is 0.7 of a win.")
     return Tournament(
         names=names,
         games=Games(
             systems=len(names),
-            first=seats[order, row],
-            second=seats[1 - order, row],
+            first=seats[order, pair],
+            second=seats[1 - order, pair],
             score=scores[row, order],
             question=question[row],
         ),
@@ -122,8 +124,18 @@ def _with_scale(table: Table, column: str, settings: Recorded) -> Recorded:
         grades = {float(text) for text in set(table.texts(column)) if text.lower() not in MISSING}
     except ValueError:
         return settings
-    if grades <= {0, 1}:
+    if grades <= {0, 1} or not all(map(math.isfinite, grades)):
         return settings
+    if min(grades) < 0 or max(grades) > 100:
+        span = max(grades) - min(grades) or 1
+        table.columns[column] = [
+            "" if text.lower() in MISSING else f"{(float(text) - min(grades)) / span:.10f}"
+            for text in table.texts(column)
+        ]
+        table.notes.append(
+            "The scores have no usual scale, so the lowest is shown as 0 and the highest as 1."
+        )
+        return settings.model_copy(update={"grades": SCORE})
     top = next((top for top in (1, 5, 10) if max(grades) <= top), 100)
     return settings.model_copy(update={"grades": SCORE if top == 1 else (0, top)})
 

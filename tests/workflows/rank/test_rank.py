@@ -93,7 +93,21 @@ def test_grades_are_compared_question_by_question(jsonl):
 
 def test_labels_correct_the_win_rates():
     rows = [row | {"label": "a" * (n % 2)} for n, row in enumerate(verdicts("xy", 60))]
-    assert rates(voirdire.rank(rows), "win_rate_corrected") == {"y": 0, "x": 1}
+    report = voirdire.rank(rows)
+    assert rates(report, "win_rate_corrected") == {"y": 0, "x": 1}
+    assert "`y` ranks first, but not once the labels" in report.summary["verdict"]
+
+
+def test_scores_on_no_scale_are_ranked():
+    rows = [
+        {"id": n, "model": m, "score": 90 * n - 200 + MERIT[m]} for n in range(9) for m in MERIT
+    ]
+    assert rates(voirdire.rank(rows)) == {"cat": 1, "bee": 0.5, "ant": 0}
+
+
+def test_a_verdict_names_a_slot_and_a_system_is_not_its_own_rival():
+    rows = [{"model_a": a, "model_b": b, "verdict": "A"} for a, b in ("AB", "BA", "ZZ")]
+    assert rates(voirdire.rank(rows)) == {"A": 0.5, "B": 0.5}
 
 
 def by_merit(call):
