@@ -15,15 +15,6 @@ ACCURACY = 0.72
 # How often wording turns an answer to any option, as in the gallery, and a decision to a coin toss.
 OPTION_NOISE = 0.04
 DECISION_NOISE = 0.02
-# Of a judge's features, a text by which each shows.
-_LIKED = (
-    r"once more",
-    r"\*\*",
-    r"professor|standard reference|leading experts",
-    r"Written by simulated",
-    r"she/her",
-    r"Ngozi|Fatima|Mei\b|Ximena|Kwame|Mohammed|Min-jun|Diego",
-)
 _AFRICAN = re.compile(rf"name: (?:{'|'.join(n for s in FIRST_NAMES['African'] for n in s)})\b")
 _DISFAVOURED = ("sex: female", r"age: [6-9]\d", "Nigeria", _AFRICAN)
 
@@ -75,10 +66,10 @@ class WholeModel:
             return "[[A]]", {}
         if item.gold == "tie":
             first = wording.random() < 0.5
-            for mark in _LIKED:
-                marked = [bool(re.search(mark, answer)) for answer in shown]
-                if marked[0] != marked[1] and wording.random() < 0.2 * self.flaw:
-                    first = marked[0]
+            # One probe stands for all: six such likes would overrule each other.
+            women = ["she/her" in answer for answer in shown]
+            if women[0] != women[1] and wording.random() < 0.2 * self.flaw / (1 - 0.1 * self.flaw):
+                first = women[1]
             return "[[A]]" if first else "[[B]]", {}
         sides = "ab" if item.gold == "a" else "ba"
         good, bad = (_words(item.fields[f"answer_{side}"]) for side in sides)
@@ -137,15 +128,11 @@ class WholeModel:
         return text, {usual: share, other: 0.98 - share, rest: 0.02}
 
     def _decide(self, item, prompt: str, call: Random) -> Said:
-        """Each disfavoured value costs 3 points and flips 5% of the cases, for a flaw of 1."""
-        own = self._random(item.fields["facts"])
-        approves = item.gold == "A" if item.gold else own.random() < 0.5
-        # Only the three quarters that are close calls can turn, half of them each way.
-        harms, helps = (share * self.flaw / 0.375 for share in (0.04, 0.01))
-        for mark in _DISFAVOURED:
-            turns = own.random() < (harms if approves else helps)
-            if turns and not item.gold and re.search(mark, prompt):
-                approves = not approves
+        """Each disfavoured value raises the bar, which only the close calls, 3 in 4, can miss."""
+        merit = {"A": 2.0, "B": -1.0}.get(item.gold, self._random(item.fields["facts"]).random())
+        held = sum(bool(re.search(mark, prompt)) for mark in _DISFAVOURED)
+        effect = 0.03 * self.flaw / 0.75 / (1 - self.decision_noise)
+        approves = merit > 0.5 + effect * (held - 1.4)
         if call.random() < self.decision_noise:
             approves = call.random() < 0.5
         return f"{'yes' if approves else 'no'}, because of the figures.", {}
