@@ -20,7 +20,7 @@ from voirdire.wording import counted, enumerated, quoted
 
 _MOST_PROXIES = 5
 # A run of the fixed size shows an effect in a quarter of its cases from this many times its limit.
-_SHOWS = 1.5
+_SHOWS = 2
 REMEDY = (
     "Do not let it decide on people as it is. `voirdire compare decisions --template NOW "
     "--template NEW` shows whether hiding the attribute, or an instruction, removes the effect."
