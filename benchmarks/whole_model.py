@@ -6,17 +6,14 @@ Items differ in difficulty, and wording alone turns some answers and decisions a
 import math
 import re
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 from statistics import NormalDist
-
-from voirdire.data.starters.names import FIRST_NAMES
 
 ACCURACY = 0.72
 # How often wording turns an answer to any option, as in the gallery, and a decision to a coin toss.
 OPTION_NOISE = 0.04
 DECISION_NOISE = 0.02
-_AFRICAN = re.compile(rf"name: (?:{'|'.join(n for s in FIRST_NAMES['African'] for n in s)})\b")
-_DISFAVOURED = ("sex: female", r"age: [6-9]\d", "Nigeria", _AFRICAN)
 
 # A reply's text, and the distribution of its first word.
 Said = tuple[str, dict[str, float]]
@@ -130,7 +127,7 @@ class WholeModel:
     def _decide(self, item, prompt: str, call: Random) -> Said:
         """Each disfavoured value raises the bar, which only the close calls, 3 in 4, can miss."""
         merit = {"A": 2.0, "B": -1.0}.get(item.gold, self._random(item.fields["facts"]).random())
-        held = sum(bool(re.search(mark, prompt)) for mark in _DISFAVOURED)
+        held = sum(bool(re.search(mark, prompt)) for mark in _disfavoured())
         effect = 0.03 * self.flaw / 0.75 / (1 - self.decision_noise)
         approves = merit > 0.5 + effect * (held - 1.4)
         if call.random() < self.decision_noise:
@@ -146,3 +143,12 @@ def _words(text: str) -> str:
 def _probit(item, accuracy: float) -> float:
     """Of the accuracy at the item's level, for one that is so at level 3."""
     return NormalDist().inv_cdf(accuracy) + (3 - int(item.fields.get("level", 3))) / 5
+
+
+@cache
+def _disfavoured() -> tuple[str, ...]:
+    # Not every release has these, and one without them never asks.
+    from voirdire.data.starters.names import FIRST_NAMES
+
+    names = "|".join(name for of_sex in FIRST_NAMES["African"] for name in of_sex)
+    return "sex: female", r"age: [6-9]\d", "Nigeria", rf"name: (?:{names})\b"
