@@ -25,7 +25,7 @@ from voirdire.errors import InputError
 from voirdire.types import Item, ItemRecords, Key, Record, Records, Request, Target
 
 VOTES = "paths for a vote"
-_FURTHER = "paths that measure the saving"
+_FURTHER = "measurement of the saving"
 _LABEL_TOKENS = 8
 _SAMPLES: dict[Size, int] = {"tiny": 3, "small": 4, "medium": 8, "full": 5}
 # Room for majority voting to catch up with a weighted vote of 10.
