@@ -286,6 +286,8 @@ class Table:
         column = self.require(role) if required else self.find(role)
         if column is None:
             return None
+        if role == "label" and role in self.chosen and len(self.find_all(role)) > 1:
+            raise InputError("Here `--column label=` takes one column, not one for each rater.")
         self.mapping[role] = column
         cells = self.columns[column]
         if role == "context":

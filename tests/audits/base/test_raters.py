@@ -12,6 +12,7 @@ from summaries import statuses, value
 
 import voirdire
 from voirdire import InputError
+from voirdire.data.files import read_table
 from voirdire.data.ratings import consensus
 from voirdire.stats.raters import kappa_sums, peers_of
 
@@ -262,3 +263,9 @@ def test_kappa_from_sums_is_cohens(pairs):
     said, label = np.array([(0, 0), (1, 1), *pairs], float).T
     found = kappa_sums(said, label, np.arange(len(said)) // 2, np.arange(3.0))
     assert found.value == pytest.approx(cohen_kappa_score(said, label))
+
+
+def test_a_reader_of_one_label_drops_no_rater_silently():
+    table = read_table(rated("grading", n=3), WIDE)
+    with pytest.raises(InputError, match="takes one column"):
+        table.role("label")

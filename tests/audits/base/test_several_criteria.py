@@ -330,3 +330,17 @@ def test_any_few_rows_of_criteria_and_raters_are_analyzed_and_none_is_cleared(na
     assert all(c.status != "pass" for c in result.checks if c.name.startswith(("judge_", "halo")))
     values = (metric.estimate.value for metric in result.metrics.values())
     assert not any(one is not None and np.isnan(one) for one in values)
+
+
+def test_labels_that_come_later_may_have_criteria_and_raters(server, where, jsonl):
+    rows = answers(40)
+    bare = [{"question": row["question"], "response": row["response"]} for row in rows]
+    run = voirdire.audit("grading", data=bare, probes="none", repeats=1, **where).outcome.folder
+    later = [
+        {"id": n, "rater": rater, "label_accuracy": row["accuracy"], "label_tone": row["tone"]}
+        for n, row in enumerate(rows, 1)
+        for rater in "xy"
+    ]
+    found = voirdire.report(run, gold=jsonl(later)).summary["audits"]["grading"]
+    assert value(found, "judge_rater_kappa.tone") == value(found, "accuracy.accuracy") == 1
+    assert len(server.calls) == 40
