@@ -45,7 +45,7 @@ def from_label_noise(said: Floats, own: Floats, other: Floats, reliability: floa
         return 0.0
     table = np.asarray(np.corrcoef([own, said, other]))
     tracks, labels = table[0, 1:]
-    explained = table[0, 1:] @ np.linalg.pinv(table[1:, 1:]) @ table[0, 1:]
+    explained = float(table[0, 1:] @ np.linalg.pinv(table[1:, 1:]) @ table[0, 1:])
     excess = 1 / max(reliability, explained, _FLAT) - 1
     return float(
         tracks * labels * excess / max(1 - labels**2, _FLAT) * np.std(said) / np.std(other)

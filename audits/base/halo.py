@@ -20,8 +20,8 @@ from voirdire.types import Item
 from voirdire.wording import quoted
 
 _TITLE = "One criterion sways another"
-# A lone rater's labels may be this unreliable, as when one pass or fail in ten is wrong.
-_LONE_RELIABILITY = 0.64
+# A lone rater's labels may be this unreliable, as when one pass or fail in nine is wrong.
+_LONE_RELIABILITY = 0.6
 _NOUN = "items with both labels"
 _SHOWN = ("question", "candidate", "answer_a", "answer_b")
 

@@ -180,7 +180,7 @@ def where(server):
     ],
 )
 def test_one_call_grades_all_criteria(server, where, asking):
-    server.model = grader(tone_errs=0.5)
+    server.model = grader(tone_errs=0.8)
     report = voirdire.audit("grading", data=answers(), probes="none", repeats=1, **where, **asking)
     found = report.summary["audits"]["grading"]
     assert len(server.calls) == 80
