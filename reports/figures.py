@@ -95,8 +95,8 @@ def _limits(figure: "Figure", chart: Chart) -> None:
         off = math.nan if off is None else off
         return 47 + 9 * (off if off <= 1 else 3 - 2 / math.sqrt(off))
 
-    def write(x: float, y: float, text: str, **style: Any) -> None:
-        axes.text(x, y, text, **{"size": 8.5, "va": "center"} | style)
+    def write(x: float, y: float, text: str, size: float = 8.5, **style: Any) -> None:
+        axes.text(x, y, text, size=size, va="center", **style)
 
     axes.fill_between([at(0) - 1, at(1)], -0.5, rows - 0.5, color="#e7f4ee", linewidth=0)
     axes.fill_between([at(1), 74], -0.5, rows - 0.5, color="#fcefe7", linewidth=0)

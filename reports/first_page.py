@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from voirdire.audits.base.result import Example
 from voirdire.reports import limits, markdown, provenance
 from voirdire.reports.document import Block, Bullets, Figure, Heading, Line, spans
 from voirdire.reports.escaping import inline
@@ -21,7 +22,7 @@ from voirdire.reports.standing import (
 )
 from voirdire.reports.standing import verdict as theme_verdict
 from voirdire.wording import quoted
-from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.conclude import GATE, Outcome
 
 MOST_WORDS = 400
 _MOST_TOLD = 8
@@ -29,7 +30,7 @@ _TITLES = {
     "compare": "Comparison:",
     "nightly": "Nightly audit of",
     "judge": "Verdicts of",
-    "rank": "Ranking of",
+    "rank": "Ranking by",
 }
 
 
@@ -88,8 +89,9 @@ class Page:
     def body(self, room: Room) -> Iterator[Block]:
         outcome = self._outcome
         headline, detail = map(plainly, outcome.verdict)
-        # An audit's detail lists its checks, as this page does; so does a baseline's.
+        # The detail of an audit, a baseline or a failed gate lists checks, as this page does.
         listing = not outcome.headline or outcome.facts.get("status") == "baseline"
+        listing |= any(one.audit == GATE for one in self._problems)
         detail = "" if listing else _opening(detail, room)
         yield Line(detail, lead=_opening(headline, room))
         if stopped := provenance.why_stopped(outcome):
@@ -113,7 +115,8 @@ class Page:
         return [one for one in self._points if one.finding.status == status]
 
     def _told(self, room: Room) -> Iterator[Line]:
-        advised, used = "", []
+        advised = ""
+        used: list[Example] = []
         for place, one in enumerate(self._problems[: room.told]):
             fault, evidence = (_clipped(part, room.quoted, room.words) for part in one.told)
             evidence = evidence if place < room.numbers else ""
@@ -123,8 +126,8 @@ class Page:
                 used.append(fresh[0])
                 gist = fresh[0].gist or plainly(f"{fresh[0].title}.")
                 more.append(Line(_clipped(gist, room.quoted, room.words), lead="Example:"))
-            advice = plainly(one.finding.advice) or f"Read the details under {one.result.title}."
-            said = "The same." if place and advice == advised else _opening(advice, room, 0.5)
+            advice = plainly(one.finding.advice) or "Read its section below."
+            said = "As above." if place and advice == advised else _opening(advice, room, 0.5)
             advised = advice
             more.append(Line(said, lead="What to do:"))
             yield Line(evidence, lead=fault + (":" if evidence else "."), more=more)
@@ -188,8 +191,8 @@ class Page:
 
 
 def _is_measurement(one: Point, outcome: Outcome) -> bool:
-    """A baseline's own measurements are an ordinary audit's; only its gate's are news."""
-    news = outcome.facts.get("status") != "baseline" or one.audit == "gate"
+    """Where a baseline or a comparison has a gate, only the gate's measurements are news."""
+    news = one.audit == GATE or GATE not in outcome.results
     return news and not (one.finding.status or one.finding.untested)
 
 

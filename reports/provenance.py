@@ -88,7 +88,7 @@ def basis(outcome: Outcome) -> str:
     if own := list(dict.fromkeys(filter(None, sources))):
         items = max((result.counts.items for result in outcome.results.values()), default=0)
         name = quoted(PurePath(own[0]).name, 50) + (" and more" if len(own) > 1 else "")
-        hidden = outcome.analysis.hide_text or own[0] == "YOUR_DATA"
+        hidden = outcome.analysis.hide_text or own[0] in ("YOUR_DATA", "the data")
         said.append(f"{counted(items, 'item')} from {'your data' if hidden else name}")
     if outcome.calls:
         said.append(f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}")

@@ -101,17 +101,23 @@ class Point:
 def points(outcome: Outcome) -> list[Point]:
     """Every finding, the gravest kind first. One that audits share stands once."""
     found: dict[Finding, Point] = {}
-    titles = Counter(one.title for result in outcome.results.values() for one in result.findings)
+    every = (one for result in outcome.results.values() for one in result.findings)
+    titles = Counter((one.title, bool(one.status)) for one in every)
     for audit, result in outcome.results.items():
         against = _against(audit, outcome)
         for finding in result.findings:
             by_metric = bool(against) or not (finding.status or finding.untested)
             words = words_for(audit, finding, by_metric=by_metric)
             # One audit's accuracy may have fallen while another's held.
-            if by_metric and titles[finding.title] > 1:
+            if by_metric and titles[finding.title, bool(finding.status)] > 1:
                 words = replace(words, topic=f"{words.topic} under {plainly(result.title)}")
             found.setdefault(finding, Point(audit, result, finding, words, against))
-    return sorted(found.values(), key=lambda one: _PLACES.get(one.words, len(_PLACES)))
+    return sorted(found.values(), key=_gravity)
+
+
+def _gravity(one: Point) -> tuple[bool, int]:
+    """A fault of the model comes before one of the conditions that it was measured under."""
+    return one.words.theme == "Conditions", _PLACES.get(one.words, len(_PLACES))
 
 
 def _against(audit: str, outcome: Outcome) -> str:

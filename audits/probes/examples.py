@@ -47,7 +47,7 @@ def unsteady(
         return
     low, high = np.fmin.reduce(repeats.asks, axis=2), np.fmax.reduce(repeats.asks, axis=2)
     case, prompt = np.unravel_index(np.nan_to_num(high - low).argmax(), low.shape)
-    item = items[repeats.rows[case]]
+    item = items[int(repeats.rows[int(case)])]
     one, other = (quoted(name(float(end[case, prompt]))) for end in (high, low))
     yield Example(
         "The same prompt got different verdicts",
