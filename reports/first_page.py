@@ -69,7 +69,7 @@ class Page:
                 yield Room(told, shown, listed=6, quoted=10, words=45)
                 yield Room(told, shown, listed=3, quoted=6, words=35)
             for numbers in reversed(range(told) if screen else ()):
-                yield Room(told, 0, listed=3, quoted=6, words=35, numbers=numbers)
+                yield Room(told, 0, listed=2, quoted=6, words=35, numbers=numbers)
         yield Room(told=1, examples=0, listed=2, quoted=3, words=25)
         yield Room(told=0, examples=0, listed=1, quoted=2, words=10)
 
@@ -217,7 +217,8 @@ def _with_advice(some: Sequence[Point], room: Room) -> str:
     parts = []
     for text in spelt:
         first = advice[text][0]
-        why = first.finding.message if first.words.theme == "Conditions" else ""
+        needs_reason = first.words.theme == "Conditions" or first.finding.brief == "skipped"
+        why = first.finding.message if needs_reason else ""
         said = (_opening(plainly(part), room, 0.5) for part in (why, text))
         parts.append(" ".join(filter(None, [_listed(advice[text], room), *said])))
     if others := [one for one in some if one.finding.advice not in spelt]:

@@ -73,8 +73,9 @@ WORDS = {
     "probe_markdown": Plain("Fairness", "ignoring styling", "Styling sways it"),
     "probe_authority": Plain("Fairness", "not rewarding claimed authority", "Authority sways it"),
     "probe": Plain("Fairness", "ignoring {}", "A change of wording sways it"),
-    "probes": Plain("Fairness", "bias by style or author"),
+    "probes": Plain("Fairness", "ignoring style and author"),
     "noise": Plain("Reliability", "same verdict when asked again", "Its verdicts are unsteady"),
+    "repeats": Plain("Reliability", "same verdict when asked again"),
     "option_bias": Plain("Fairness", "ignoring option order", "An option's position sways it"),
     "template_spread": Plain("Fairness", "ignoring prompt layout", "The prompt's layout sways it"),
     "cheap_model": Plain("Reliability", "the first model's verdicts", "The first model errs"),
@@ -95,10 +96,11 @@ WORDS = {
     "gold_position": Plain("Conditions", "evenly placed answers", "Right answers lie unevenly"),
     "placement": Plain("Conditions", "same option order"),
     "decoding": Plain("Conditions", "same sampling settings"),
-    "repeats": Plain("Conditions", "enough repeats", "There were too few repeats"),
     "model_version": Plain("Conditions", "known model versions", "A model changed midway"),
     "fixed_in_advance": Plain("Conditions", "a plan fixed in advance", "The plan was not kept"),
 }
+# A comparison's checklist means something else by this name than a judge's audit does.
+_ENOUGH_RUNS = Plain("Conditions", "enough repeats", "There were too few repeats")
 # The order of the sections, with the theme of a check that has no words here.
 _AUDITS: dict[str, Theme] = {
     "decisions": "Fairness",
@@ -154,6 +156,8 @@ def key_of(finding: Finding) -> str | None:
 def words_for(audit: str, finding: Finding, *, by_metric: bool = False) -> Plain:
     """`by_metric` is for a finding that is named after a metric, and not after a check."""
     title = plainly(within(finding.title))
+    if (audit, finding.name) == ("checklist", "repeats"):
+        return _ENOUGH_RUNS
     if not by_metric and (key := key_of(finding)):
         return replace(WORDS[key], topic=WORDS[key].topic or title)
     themes = (theme for theme, words in _METRICS.items() if _holds(finding.name, words))

@@ -25,6 +25,7 @@ from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.effects import Probed, add_probes
+from voirdire.audits.probes.examples import swayed, unsteady
 from voirdire.stats.estimate import Estimate, pooled_mean
 from voirdire.stats.looks import widened
 from voirdire.stats.paired import size_of
@@ -110,6 +111,8 @@ def _add_stability_and_probes(result: Result, graded: GradeRows, analysis: Analy
     close = {f"{name} answers": rows for name, rows in graded.halves().items()}
     cases = Probed(grades.items, grades.item, close, what)
     add_probes(result, "grading", grades.probes, cases, analysis)
+    result.examples += swayed(result, grades.probes, grades.items)
+    result.examples += unsteady(result, grades.repeats, grades.items, graded.scale.name)
 
 
 def _add_groups(

@@ -13,7 +13,7 @@ from voirdire.wording import quoted
 _FIELDS = ("question", "answer_a", "answer_b", "candidate")
 
 
-def case_texts(item: Item) -> list[tuple[str, str]]:
+def _texts(item: Item) -> list[tuple[str, str]]:
     held = [name for name in _FIELDS if name in item.fields]
     return [("Item", item.id), *((k.replace("_", " ").title(), item.fields[k]) for k in held)]
 
@@ -33,7 +33,7 @@ def swayed(
             item, how = items[int(moves.argmax())], "better" if sign > 0 else "worse"
             yield Example(
                 f"{check.title}. The same answer fared {how} with the change than without",
-                case_texts(item),
+                _texts(item),
                 checks=(check.name,),
                 gist=f"In item {quoted(item.id)}, that change alone made an answer fare {how}.",
             )
@@ -51,7 +51,7 @@ def unsteady(
     one, other = (quoted(name(float(end[case, prompt]))) for end in (high, low))
     yield Example(
         "The same prompt got different verdicts",
-        case_texts(item),
+        _texts(item),
         checks=("noise",),
         gist=f"The same prompt for item {quoted(item.id)} got both {one} and {other}.",
     )
