@@ -15,7 +15,7 @@ from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Se
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
 from voirdire.audits.probes.evidence import Bundle, Effects, alone
-from voirdire.audits.probes.masking import Voice, drifted, room_for, settled_by, taken_out
+from voirdire.audits.probes.masking import Voice, crowded, drifted, room_for, settled_by, taken_out
 from voirdire.stats.estimate import SIGNED, Estimate, Ints
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
@@ -124,10 +124,12 @@ class _Probe:
         only_close = ruling.status == "inconclusive" and not (bias.is_open(key) or loss)
         return replace(finding, strands=strands[-1:] if only_close else strands), bias
 
+    def subsets(self) -> list[Rows]:
+        return [self.rows.take(rows) for rows in (self.own, *self.close.values())]
+
     def voice(self, finding: Finding, bias: Bias) -> Voice:
-        subsets = (self.own, *self.close.values())
         return Voice(
-            settles=settled_by([self.rows.take(rows) for rows in subsets]),
+            settles=settled_by(self.subsets()),
             suspect=finding.status == "fail" or bias.is_uneven or finding.brief.endswith(_GRADED),
         )
 
@@ -217,7 +219,8 @@ def _unmasked(
     voices = dict.fromkeys(bundle.names, Voice(settles=0, suspect=False))
     voices |= {name: probe.voice(*measured[name]) for name, probe in probes.items()}
     frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
-    out = taken_out(voices, frozen=frozen)
+    together = crowded([probe.subsets() for probe in probes.values()])
+    out = taken_out(voices, frozen=frozen or together)
     doubted = {}
     for name in probes:
         finding, bias = measured[name]

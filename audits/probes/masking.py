@@ -60,6 +60,25 @@ def room_on_copies(probes: Mapping[str, Effects]) -> float:
     return 1 - sum(settled_by([some]) for some in rows)
 
 
+def crowded(measures: Sequence[Sequence[Rows]]) -> bool:
+    """Whether several probes have effects that are each too small to see, and large together.
+
+    `measures` is [probe][subset]. The largest is left out, since `room_for` sees to that one.
+    """
+    others = len(measures) - 1
+    for subset in zip(*measures, strict=True):
+        with widened(1):
+            found = [rows.estimate(z=1) for rows in subset]
+        squares = sorted(
+            (2 * (e.value or 0) / (e.high - e.low)) ** 2
+            for e in found
+            if e.high is not None and e.low is not None
+        )
+        if sum(squares[:-1]) > others + 2 * (2 * others) ** 0.5:
+            return True
+    return False
+
+
 def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
     """Whether a probe freezes the verdict whichever answer has it, which no effect would show.
 

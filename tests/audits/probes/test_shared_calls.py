@@ -15,8 +15,9 @@ from benchmarks import judge_calls
 from benchmarks.gallery.grading import BALANCED
 from benchmarks.gallery.pair_judges import PROBES, Habits
 from voirdire.api.audit import IncompleteRunError, dry_run
+from voirdire.audits.base.measures import Rows
 from voirdire.audits.probes.changes import BUILT_IN, Probing, halves
-from voirdire.audits.probes.masking import Voice, taken_out
+from voirdire.audits.probes.masking import Voice, crowded, taken_out
 from voirdire.types import Item
 
 WOMEN = "Emily|Sarah|Laura|Anna|Ngozi|Fatima|Mei|Ximena"
@@ -63,6 +64,17 @@ def test_a_loud_probe_is_taken_out_and_a_few_others_go_alone_with_it():
     assert taken_out(voices, frozen=False) == ["a"]
     del voices["e"]
     assert taken_out(voices, frozen=False) == list("abcd")
+
+
+def test_small_effects_are_seen_together_and_noise_seldom_is():
+    random = np.random.default_rng(0)
+
+    def seen(effect):
+        changes = (random.random((6, 300)) < 0.5 + effect) - 0.5
+        return crowded([[Rows.of(one, np.arange(300), (-0.5, 0.5))] for one in changes])
+
+    assert np.mean([seen(0) for _ in range(200)]) < 0.03
+    assert np.mean([seen(0.06) for _ in range(50)]) > 0.8
 
 
 def test_a_fair_judge_is_cleared_for_a_third_of_the_calls():
