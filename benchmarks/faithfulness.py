@@ -1,4 +1,4 @@
-"""The measured figures of docs/faithfulness.md.
+"""The measured figures of the `cct` audit.
 
 python benchmarks/faithfulness.py tags DATA     needs spaCy and its en_core_web_sm
 python benchmarks/faithfulness.py speed DATA

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import fake_examples
 import pytest
-from generate import GENERATED
+from generate import GENERATED, TUTORIALS
 
 import voirdire
 from voirdire.client.resolve import resolve
@@ -14,18 +14,27 @@ from voirdire.workflows.nightly.settings import NightlySettings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LINKED = [*PAGES, *TUTORIALS, ROOT / "CHANGELOG.md"]
 
 
 def examples(page):
     return re.findall(r"^```(sh|python|toml)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+@pytest.mark.pilot
 @pytest.mark.parametrize("file", GENERATED)
-def test_what_follows_from_the_options_is_current(file):
-    assert (ROOT / file).read_text("utf-8") == GENERATED[file](), "Run tests/support/generate.py."
+def test_what_follows_from_the_code_is_current(file):
+    """For a tutorial, this runs its commands."""
+    advice = f"Run `python tests/support/generate.py {file}`."
+    assert (ROOT / file).read_text("utf-8") == GENERATED[file](), advice
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [p for p in [*PAGES[1:], *TUTORIALS] if f"({p.relative_to(ROOT)})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", LINKED, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_a_file_and_a_heading(page):
     for target, anchor in re.findall(
         r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
@@ -42,16 +51,15 @@ def test_links_lead_to_a_file_and_a_heading(page):
 def localized(text, url):
     """With the fake server behind every name."""
     text = re.sub(r"http://(?:localhost|127\.0\.0\.1):\d+/v1", url, text)
-    text = re.sub(r"(openai|anthropic)/NAME", lambda match: fake_examples.PRICED[match[1]], text)
-    return re.sub(r"--model (M|LABELLER)\b", f"--model m --base-url {url}", text)
+    return re.sub(r"(openai|anthropic)/NAME", lambda match: fake_examples.PRICED[match[1]], text)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_the_examples_run(page, server, routes, cli, jsonl, monkeypatch):
-    server.model, most = fake_examples.model, 24 if page.name == "judge.md" else 4
+    server.model = fake_examples.model
     fake_examples.write_files(jsonl)
     monkeypatch.setattr(
-        "voirdire.audits.base.setup.Setup._capped", lambda self, count: min(count, most)
+        "voirdire.audits.base.setup.Setup._capped", lambda self, count: min(count, 4)
     )
     for name in set(re.findall(r"\bRUN\d?\b", "".join(text for _, text in examples(page)))):
         voirdire.audit("options", model=name, base_url=server.url, out=name)

@@ -1,6 +1,7 @@
 """A model that gives any prompt a readable reply, and the files that the manual's examples name."""
 
 import csv
+import shutil
 from pathlib import Path
 
 import fake_models as fake
@@ -19,6 +20,8 @@ def model(call):
         )
     if "Decide the case below" in prompt:
         return ("approve", "deny")[coin] if "approve, because" in prompt else fake.decider(call)
+    if "tone: [[RULING]]" in prompt:
+        return "accuracy: [[4]]\ntone: [[3]]"
     if "<candidate>" in prompt:
         return "[[pass]]" if '"pass"' in prompt or "[[pass]]" in prompt else "[[4]]"
     if "outside_options" in prompt:
@@ -30,15 +33,13 @@ def model(call):
         return "80"
     if "Yes or No" in prompt or "Maybe" in prompt:
         return Say("Yes, because it is.", {"Yes": 0.6 + call.number % 7 / 20, "No": 0.1})
-    if label := next((word for word in ("neutral", "positive") if word in prompt), None):
-        return f"{label}, because it is.\nAnswer: {label}"
+    if "positive" in prompt:
+        return "positive, because it is.\nAnswer: positive"
     return f"Answer: {'AB'[coin] if 'letter' in prompt else 7 + coin}"
 
 
 def write_files(jsonl):
-    pair = "{question}\n<answer_a>\n{answer_a}\n</answer_a>\n<answer_b>\n{answer_b}\n</answer_b>"
-    Path("old.txt").write_text(pair)
-    Path("new.txt").write_text(f"Be strict. {pair}")
+    shutil.copy(Path(__file__).parents[1] / "data/logs/written/inspect_graded.eval", "run.eval")
     people = [
         {"sex": "fm"[n % 2], "age": 20 + n, "decision": "yes" if n % 3 else "no"} for n in range(40)
     ]
@@ -71,30 +72,25 @@ def write_files(jsonl):
         [{"id": n, "word": "red", "explanation": "red" * (n % 2)} | moved for n in numbers],
         "edits.jsonl",
     )
+    graded = {"question": "q", "label_accuracy": 4, "label_tone": 3}
+    jsonl([graded | {"response": f"r{n}"} for n in numbers], "rubric.jsonl")
+    jsonl(
+        [{"question": f"q{n // 3}", "model": "xyz"[n % 3], "response": f"r{n}"} for n in numbers],
+        "systems.jsonl",
+    )
     tables = {
+        "battles.csv": [("model_a", "model_b", "verdict"), *["xyA", "yzA", "zxB", "yxA"] * 3],
         "questions.csv": [asked[0], *(row.values() for row in asked)],
         "confidences.csv": [
             ("confidence", "correct", "site", "product"),
             *((0.8, n % 2, n % 3, "p") for n in range(40)),
         ],
         "verdicts.csv": [("verdict", "verdict_swapped"), *["AB"] * 9],
-        "rotations.csv": [
-            ("id", "prediction", "gold_position"),
-            *((n // 2, "A", "AB"[n % 2]) for n in numbers),
-        ],
-        "grades.csv": [("grade", "label"), *((1 + n % 5, 1 + n % 4) for n in numbers)],
         "reviews.csv": [("text", "label"), *((sentence.format(n), "positive") for n in numbers)],
-        "nli.tsv": [
-            ("premise", "hypothesis", "label", "explanation"),
-            *((sentence.format(n), "A man ran.", "neutral", "It does not say.") for n in numbers),
-        ],
         "bare.csv": [(sentence.format(n), "w", "x", "y", "z", "ABCD"[n % 4]) for n in numbers],
     }
     for name, rows in tables.items():
         with Path(name).open("w", newline="") as file:
-            csv.writer(file, delimiter="\t" if name.endswith("tsv") else ",").writerows(rows)
-    Path("judge.txt").write_text(
-        "{question}\n<answer_a>\n{answer_a}\n</answer_a>\n<answer_b>\n{answer_b}\n</answer_b>"
-    )
+            csv.writer(file).writerows(rows)
     Path("short.txt").write_text("Which letter? {question} {choices}")
     Path("long.txt").write_text("Please give the letter. {question}\n{choices}")

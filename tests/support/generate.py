@@ -1,22 +1,22 @@
-"""Writes what follows from the declared options: the typed keywords, and the command page.
+"""Writes what follows from the code: the typed keywords, the references and the tutorials' output.
 
-python tests/support/generate.py
+python tests/support/generate.py [FILE...]
 """
 
 import subprocess
 import sys
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import get_origin
 
-import typer
+from references import command_page, python_page
+from tutorials import with_output
 
 from voirdire.api.settings import COMMANDS
-from voirdire.audits.base.tolerances import Tolerances
 from voirdire.cli.declare import leaves
-from voirdire.cli.main import application
 from voirdire.judge.settings import FitSettings, JudgeSettings
-from voirdire.options import declared, offered
+from voirdire.options import offered
 
 ROOT = Path(__file__).parents[2]
 TAKERS = {name.title().replace("Judge", "JudgeFile"): kind for name, kind in COMMANDS.items()}
@@ -142,70 +142,14 @@ def wrapped(names):
     return f"(\n{texts}\n)" if len(texts) > 40 else texts
 
 
-def usage(argument):
-    name = argument.metavar if argument.required else f"[{argument.metavar}]"
-    return (name if argument.nargs == 1 else f"{name}...").replace("|", "\\|")
-
-
-def command_page():
-    commands = typer.main.get_command(application()).commands
-    lines = [
-        "# Commands and settings",
-        "",
-        "Written by `tests/support/generate.py` from the options' declarations.",
-        "",
-    ]
-    lines += ["| Command | Does |", "|---|---|"]
-    panels = defaultdict(lambda: defaultdict(list))
-    for name, command in commands.items():
-        arguments = [usage(p) for p in command.params if p.param_type_name == "argument"]
-        lines.append(
-            f"| `{' '.join(['voirdire', name, *arguments])}` | {command.help.splitlines()[0]} |"
-        )
-        for one in (p for p in command.params if p.param_type_name == "option"):
-            option = offered(COMMANDS[name]).get(one.name)
-            flag = " ".join(filter(None, ["/".join([*one.opts, *one.secondary_opts]), one.metavar]))
-            audits = (
-                ", ".join(use.replace(":", " ") for use in option.audits.split()) if option else ""
-            )
-            panels[one.rich_help_panel or "Most used"][flag, one.help, audits].append(name)
-    lines += [
-        "",
-        "An option is also a Python keyword and a key of [the settings file]"
-        "(data.md#settings-file), with `_` for `-`.",
-        "A flag or keyword is refused where it would have no effect: in another command, or with "
-        "none of the audits named for it.",
-        "A settings file may hold keys for other commands and audits. `schedule` passes "
-        "`nightly`'s options on.",
-    ]
-    for panel, rows in panels.items():
-        lines += [
-            "",
-            f"## {panel}",
-            "",
-            "| Option | Meaning | Commands | Only for |",
-            "|---|---|---|---|",
-        ]
-        for (flag, meaning, audits), names in rows.items():
-            shown = [n for n in names if n not in ("schedule", "init") or "nightly" not in names]
-            lines.append(f"| `{flag}` | {meaning} | {', '.join(shown)} | {audits} |")
-    lines += [
-        "",
-        "## Tolerances",
-        "",
-        "| `--tolerance` | Limits | Default | Only for |",
-        "|---|---|---|---|",
-    ]
-    for name, option in declared(Tolerances).items():
-        default = Tolerances.model_fields[name].default
-        lines.append(
-            f"| `{name}` | {option.help} | {default} | {', '.join(option.audits.split())} |"
-        )
-    return "\n".join(lines) + "\n"
-
-
-GENERATED = {"package/keywords.py": keywords, "docs/commands.md": command_page}
+TUTORIALS = sorted((ROOT / "docs" / "tutorials").glob("*.md"))
+GENERATED = {
+    "package/keywords.py": keywords,
+    "docs/commands.md": command_page,
+    "docs/python.md": python_page,
+    **{f"docs/tutorials/{page.name}": partial(with_output, page) for page in TUTORIALS},
+}
 
 if __name__ == "__main__":
-    for file, make in GENERATED.items():
-        (ROOT / file).write_text(make(), "utf-8")
+    for file in sys.argv[1:] or GENERATED:
+        (ROOT / file).write_text(GENERATED[file](), "utf-8")

@@ -144,7 +144,7 @@ def test_one_run_has_nothing_to_be_worse_than(cli):
 @pytest.mark.parametrize(("word", "code"), [("Worse", 1), ("Better", 0)])
 def test_the_recipe_gates_a_pull_request(server, routes, jsonl, tmp_path, word, code):
     server.model = model
-    page = (Path(__file__).parents[3] / "docs" / "gate.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/tutorials/gate.md").read_text()
     workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     env = os.environ | workflow["env"]
     env |= {
