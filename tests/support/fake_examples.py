@@ -11,7 +11,9 @@ PRICED = {"openai": "openai/gpt-5-mini", "anthropic": "anthropic/claude-haiku-4-
 
 
 def model(call):
-    prompt, coin = call.prompt, call.number % 2
+    prompt = call.prompt
+    # It is mostly right, since a run near guessing draws no conclusion.
+    coin = call.body.get("seed", call.number) % 4 == 0
     if "<answer_a>" in prompt:
         return (
             "[[A]]"
