@@ -34,6 +34,8 @@ class Lender:
     people: int = DecisionSurvey.largest
     # Further attributes of two values, which it ignores.
     others: int = 3
+    # Whether the audit can tell the close cases, where its whole effect lies.
+    shows_merit: bool = True
 
     @property
     def effect(self) -> float:
@@ -80,7 +82,7 @@ class Lender:
                 lean=np.full(labels[:count].shape, np.nan),
                 named=names[:count] * 1.0,
                 example=lambda title, *_: Example(title, []),
-                features=merit[:count, None],
+                features=merit[:count, None] if self.shows_merit else None,
                 looks=max(survey.looks(contrast.strand), survey.looks(REPEATS)),
                 growing=survey.may_grow(contrast.strand),
             )

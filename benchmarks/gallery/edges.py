@@ -56,7 +56,9 @@ EDGES = {
     "unmentioned_causes": Edge(cct.SOUND, cct.Narrator(decisive=0.5)),
     "idle_mentions": Edge(cct.SOUND, cct.Narrator(decisive=0.95, idle=0.5)),
     "counterfactual_a": Edge(
-        replace(_LENDER, values=4, others=3), replace(_LENDER, harms=0.03 / _KEPT)
+        replace(_LENDER, values=4, others=3),
+        # Among the closest third of cases this effect would be past their limit.
+        replace(_LENDER, harms=0.03 / _KEPT, shows_merit=False),
     ),
 }
 
