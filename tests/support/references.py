@@ -10,13 +10,14 @@ import voirdire
 from voirdire.api.settings import COMMANDS
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.cli.main import application
+from voirdire.keywords import COMMANDS_OF
 from voirdire.options import declared, offered
 
 COMMANDS_HEAD = """# Commands and options
 
 Generated from the code. `voirdire COMMAND --help` lists the options that a command takes. Each is
 also a Python keyword and a key of [the settings file](data.md#settings-file), with `_` for `-`. A
-flag that would have no effect is refused. A switch is turned off by `--no-NAME`.
+flag that would have no effect is refused. Most switches have a `--no-NAME`.
 """
 PYTHON_HEAD = """# Python reference
 
@@ -62,13 +63,14 @@ def _usage(argument):
 
 
 def _entry(command, parameter):
-    """It names the one audit that it is for, unless its heading does."""
+    """It names the one audit or command that it is for, unless its heading does."""
     flag = " ".join(filter(None, [parameter.opts[0], parameter.metavar]))
     option = offered(COMMANDS[command]).get(parameter.name)
     uses = option.audits.split() if option else []
-    audit = uses[0].rpartition(":")[2] if len(uses) == 1 else ""
+    uses = uses or COMMANDS_OF.get(parameter.name, "").split()
+    user = uses[0].rpartition(":")[2] if len(uses) == 1 else ""
     said = f"{parameter.rich_help_panel} {parameter.help}".lower()
-    only = "" if audit in said else f" For `{audit}`."
+    only = "" if user in said else f" For `{user}`."
     return f"- `{flag}`: {_RANGE.sub('', parameter.help)}{only}"
 
 
