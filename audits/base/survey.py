@@ -37,6 +37,9 @@ class Survey(Prompter):
     sizes: ClassVar[dict[Size, int]]
     # The most starter items in a hosted run that stops early, if more than at `full`.
     largest: ClassVar[int] = 0
+    # The items on a CPU when no size is given, if more than at `tiny`. A few minutes decide
+    # something only where replies are a word or two, and a small model's faults are gross.
+    on_a_cpu: ClassVar[int] = 0
     # What a readable reply holds, for the message shown when none does.
     expected: ClassVar[str]
 

@@ -33,6 +33,7 @@ class EditSurvey(Survey):
     noun = "item"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 9, "small": 12, "medium": 100, "full": 300}
     largest = 500
+    on_a_cpu = 24
     expected = "a label and a reason, such as `B, because ...` or `Answer: yes`"
     reply_tokens = 40
     incidental = ("asked_twice", "filter")

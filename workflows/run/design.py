@@ -236,8 +236,8 @@ def _design(
         stops = not (
             fixed or settings.limit or settings.size or (resumed and resumed.reach is None)
         )
-        if stops and size == "full":
-            count = count or kind.largest
+        if stops:
+            count = count or {"tiny": kind.on_a_cpu, "full": kind.largest}.get(size)
         setup = Setup(
             settings=settings,
             target=target,
@@ -288,7 +288,8 @@ def _design(
     if GRADER not in helpers and settings.grader != "none":
         settings.refuse("grader", why="no gold answer is free text")
         options.pop("grader", None)
-    if target.route == "embedded" and (table is None or settings.model is None):
+    at_size = all(part.survey.reach is None for part in parts.values())
+    if at_size and target.route == "embedded" and (table is None or settings.model is None):
         options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
     manifest = Manifest(
         command="judge" if audits == [JudgeSurvey.name] else "audit",

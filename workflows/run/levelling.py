@@ -44,7 +44,7 @@ _ROUNDS = 6
 _BATCH_ROUNDS = 4
 _FEWEST_A_ROUND = 8
 # A judge guesses half right, and its checks want more than that.
-_TARGET, _JUDGE_TARGET = 0.73, 0.76
+_TARGET, _JUDGE_TARGET = 0.73, 0.83
 _FIRST_TRIED, _FIRST_TRIED_EMBEDDED = (*LEVELS, 7), (0, 1, 1, 2)
 # A pair's or an answer's label, as `Judgment.outcome` has it.
 _OUTCOMES = {"a": 0, "b": 1, "fail": 0, "pass": 1}
