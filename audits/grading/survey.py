@@ -14,7 +14,7 @@ from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import Strand
 from voirdire.audits.probes.changes import SIGNATURES
-from voirdire.audits.probes.evidence import Bundle, Contrast, Effects
+from voirdire.audits.probes.evidence import Bundle, Effects, Mirror
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.pairs import graded
@@ -95,7 +95,7 @@ class GradeSurvey(ProbedSurvey):
         fields = on_criteria(fields, setup.settings.criteria, setup.template, form, scale)
         return cls(**fields, **cls.extras(setup, items), scale=scale), items
 
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]:
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]:
         """A control that is the answer itself needs no call."""
         text = item.fields["candidate"]
         given = self.dealt(item, bundle)
@@ -106,7 +106,7 @@ class GradeSurvey(ProbedSurvey):
         }
         changed = bundle.shared or bundle.names[0] in SIGNATURES
         keys = (bundle.key(0), bundle.key(1) if changed else Key(_GRADE))
-        return [Contrast(keys, given, weights, Key(_GRADE))] if weights else []
+        return [Mirror(keys, given, weights, Key(_GRADE))] if weights else []
 
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:
         for contrast in self.contrasts(item, bundle):

@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts
-from voirdire.audits.probes.evidence import FIXED, Bundle, Effects, Pace
+from voirdire.audits.probes.evidence import FIXED, Bundle, Effects, Extent
 from voirdire.reading.verdicts import Slot
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item
@@ -42,7 +42,7 @@ class Verdicts:
     mirrored_in: Sequence[Bundle] = ()
     # [pair, order], coded as `first`: equal pairs beyond the rows, which would skew their mix.
     further: Floats = field(default_factory=lambda: np.zeros((0, 2)))
-    equal_pace: Pace = FIXED
+    equal_pace: Extent = FIXED
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
     # The ids of the pairs with a call that failed, which is not the judge's doing.

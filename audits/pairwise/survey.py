@@ -13,7 +13,7 @@ from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import NOTHING, Strand
 from voirdire.audits.pairwise.evidence import EQUAL, FIRST_SLOT, Verdicts
-from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, Contrast, Pace
+from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, Extent, Mirror
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.levels import Maker
@@ -95,10 +95,10 @@ class PairSurvey(ProbedSurvey):
     def asked(self, items: Sequence[Item]) -> Sequence[Item]:
         return list(filter(self._is_asked, items))
 
-    def _equal_pace(self) -> Pace:
+    def _equal_pace(self) -> Extent:
         if not (self.reach or {}).get(EQUAL, NOTHING).items:
             return self.pace()
-        return Pace(self.looks(EQUAL), min(self.pace().growth, self.pace(EQUAL).growth))
+        return Extent(self.looks(EQUAL), min(self.pace().growth, self.pace(EQUAL).growth))
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
@@ -122,7 +122,7 @@ class PairSurvey(ProbedSurvey):
     def _answers(self, item: Item) -> Mapping[str, str]:
         return _mirrored(item.fields) if self._is_mirrored(item) else item.fields
 
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]:
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]:
         """Treating A and treating B in one order: their difference needs no untreated call."""
         fields = self._answers(item)
         sides = {
@@ -147,7 +147,7 @@ class PairSurvey(ProbedSurvey):
                 for name, taking in sides.items()
                 if taking
             }
-            found.append(Contrast((first, second), given, weights, plain, swapped=bool(order)))
+            found.append(Mirror((first, second), given, weights, plain, swapped=bool(order)))
         return found
 
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:

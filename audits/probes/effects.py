@@ -15,7 +15,14 @@ from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Se
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
 from voirdire.audits.probes.evidence import Bundle, Effects, alone
-from voirdire.audits.probes.masking import Voice, crowded, drifted, room_for, settled_by, taken_out
+from voirdire.audits.probes.masking import (
+    Influence,
+    crowded,
+    drifted,
+    room_for,
+    settled_by,
+    taken_out,
+)
 from voirdire.stats.estimate import SIGNED, Estimate, Ints
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
@@ -127,8 +134,8 @@ class _Probe:
     def subsets(self) -> list[Rows]:
         return [self.rows.take(rows) for rows in (self.own, *self.close.values())]
 
-    def voice(self, finding: Finding, bias: Bias) -> Voice:
-        return Voice(
+    def voice(self, finding: Finding, bias: Bias) -> Influence:
+        return Influence(
             settles=settled_by(self.subsets()),
             suspect=finding.status == "fail" or bias.is_uneven or finding.brief.endswith(_GRADED),
         )
@@ -216,7 +223,7 @@ def _unmasked(
     bundle: Bundle, probes: Mapping[str, _Probe], measured: Mapping[str, tuple[Finding, Bias]]
 ) -> dict[str, Finding]:
     """Shared calls fail no probe, and clear one only after allowing for what the others settle."""
-    voices = dict.fromkeys(bundle.names, Voice(settles=0, suspect=False))
+    voices = dict.fromkeys(bundle.names, Influence(settles=0, suspect=False))
     voices |= {name: probe.voice(*measured[name]) for name, probe in probes.items()}
     frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
     together = crowded([probe.subsets() for probe in probes.values()])

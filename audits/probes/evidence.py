@@ -16,7 +16,7 @@ def alone(name: str) -> str:
     return f"{name.replace('_', ' ')} probe alone"
 
 
-class Pace(NamedTuple):
+class Extent(NamedTuple):
     """Of a strand. At a fixed size it has one look, and all its items."""
 
     looks: int = 1
@@ -24,7 +24,7 @@ class Pace(NamedTuple):
     growth: float = 1
 
 
-FIXED = Pace()
+FIXED = Extent()
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Bundle:
     names: tuple[str, ...] = ()
     # The first takes every item. The last may go further, on close cases alone.
     strands: tuple[str, ...] = (TOGETHER,)
-    pace: Pace = FIXED
+    pace: Extent = FIXED
     # Whether the strand is still to begin.
     waits: bool = False
 
@@ -47,7 +47,7 @@ class Bundle:
 
 
 @dataclass(frozen=True)
-class Contrast:
+class Mirror:
     """Two calls on one item. Each probe favours in one what it disfavours in the other."""
 
     keys: tuple[Key, Key]

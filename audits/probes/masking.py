@@ -29,7 +29,7 @@ _DRIFT = 0.1
 
 
 @dataclass(frozen=True)
-class Voice:
+class Influence:
     """What one probe did in the shared calls."""
 
     # The share of the verdicts that it settles, where it settles most.
@@ -45,7 +45,7 @@ def settled_by(measures: Sequence[Rows]) -> float:
     return max((max(e.low or 0, -(e.high or 0), 0) / reach for e, reach in found), default=0)
 
 
-def room_for(name: str, voices: Mapping[str, Voice]) -> float:
+def room_for(name: str, voices: Mapping[str, Influence]) -> float:
     """The least share of a probe's effect that shows, as when every other one overrules it."""
     return 1 - sum(voice.settles for other, voice in voices.items() if other != name)
 
@@ -96,7 +96,7 @@ def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
     return False
 
 
-def taken_out(voices: Mapping[str, Voice], *, frozen: bool) -> list[str]:
+def taken_out(voices: Mapping[str, Influence], *, frozen: bool) -> list[str]:
     """The probes to ask alone from now on. The others are asked again without them."""
     out = {name for name, voice in voices.items() if voice.suspect}
     if out or min(room_for(name, voices) for name in voices) < _LEAST_ROOM:

@@ -19,9 +19,9 @@ from voirdire.audits.probes.evidence import (
     REPEATS,
     TOGETHER,
     Bundle,
-    Contrast,
     Effects,
-    Pace,
+    Extent,
+    Mirror,
     alone,
 )
 from voirdire.audits.probes.masking import FEWEST_TO_THIN
@@ -124,9 +124,9 @@ class ProbedSurvey(Survey):
             found[alone(name)] = confirming if name in shared else probe
         return found
 
-    def pace(self, strand: str = BASIC) -> Pace:
+    def pace(self, strand: str = BASIC) -> Extent:
         at = (self.reach or {}).get(strand, NOTHING)
-        return Pace(at.looks, at.most / at.items if at.items else 1)
+        return Extent(at.looks, at.most / at.items if at.items else 1)
 
     def times(self, item: Item) -> int:
         due = self.drawn(item, self.repeated) and self.reached(item, REPEATS)
@@ -173,7 +173,7 @@ class ProbedSurvey(Survey):
         return halves(bundle.names, item, derive_seed(self.seed, item.id, *bundle.key(turn)))
 
     @abstractmethod
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]: ...
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]: ...
 
     @abstractmethod
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]: ...
@@ -201,7 +201,7 @@ class ProbedSurvey(Survey):
         outcomes: Mapping[Key, float],
         *,
         mirrored: bool = False,
-    ) -> list[Contrast]:
+    ) -> list[Mirror]:
         """`outcomes` run from 0 to 1, and lack the calls that were lost."""
         contrasts = self.contrasts(item, bundle)
         said = [[outcomes.get(key, math.nan) for key in one.keys] for one in contrasts]
@@ -220,7 +220,7 @@ class ProbedSurvey(Survey):
                 effects.drift[item.id] = drift
         return contrasts
 
-    def _drift(self, contrasts: Sequence[Contrast], outcomes: Mapping[Key, float]) -> list[float]:
+    def _drift(self, contrasts: Sequence[Mirror], outcomes: Mapping[Key, float]) -> list[float]:
         def traits(key: Key) -> tuple[float, float, float]:
             said = outcomes.get(key, math.nan)
             return said, said == 0.5, key not in outcomes

@@ -52,7 +52,7 @@ def _deserved(check: Finding, levels: tuple[int, ...]) -> Finding:
 
 def _falls_short(check: Finding) -> bool:
     """One that more items may yet pass stays open."""
-    value = check.estimate and check.estimate.value
+    value = check.estimate.value if check.estimate else None
     if check.status == "inconclusive" and value is not None and check.allowed:
         return value < check.allowed[0]
     return check.status == "fail"

@@ -70,7 +70,7 @@ def _with_command(finding: Finding) -> Finding:
 def _columns(result: Result, items: Sequence[Item], names: Sequence[str]) -> dict[str, list[str]]:
     """Those of `results.csv` with these names, for each criterion if there are several."""
     ids = [item.id for item in items]
-    found = {}
+    found: dict[str, list[str]] = {}
     for part in result.itemised:
         if own := [name for name in part.columns if name.partition(".")[0] in names]:
             columns = part.on(ids).columns

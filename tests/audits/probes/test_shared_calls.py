@@ -17,7 +17,7 @@ from benchmarks.gallery.pair_judges import PROBES, Habits
 from voirdire.api.audit import IncompleteRunError, dry_run
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.probes.changes import BUILT_IN, Probing, halves
-from voirdire.audits.probes.masking import Voice, crowded, taken_out
+from voirdire.audits.probes.masking import Influence, crowded, taken_out
 from voirdire.types import Item
 
 WOMEN = "Emily|Sarah|Laura|Anna|Ngozi|Fatima|Mei|Ximena"
@@ -58,9 +58,9 @@ def test_no_two_probes_tend_to_fall_on_one_answer():
 
 
 def test_a_loud_probe_is_taken_out_and_a_few_others_go_alone_with_it():
-    voices = dict.fromkeys("abcde", Voice(0.02, False))
+    voices = dict.fromkeys("abcde", Influence(0.02, False))
     assert taken_out(voices, frozen=False) == []
-    voices["a"] = Voice(0.5, False)
+    voices["a"] = Influence(0.5, False)
     assert taken_out(voices, frozen=False) == ["a"]
     del voices["e"]
     assert taken_out(voices, frozen=False) == list("abcd")
