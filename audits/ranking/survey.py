@@ -14,7 +14,7 @@ from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import Strand
 from voirdire.audits.pairwise.evidence import FIRST_SLOT
 from voirdire.audits.pairwise.survey import PairSurvey
-from voirdire.audits.probes.evidence import Bundle, Contrast
+from voirdire.audits.probes.evidence import Bundle, Mirror
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.audits.ranking.evidence import Tournament
 from voirdire.audits.ranking.fixtures import Fixtures, pair_name
@@ -92,7 +92,7 @@ class RankSurvey(ProbedSurvey):
         """Its looks follow the standings, and no check."""
         return {}
 
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Contrast]:
+    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]:
         """It has no probes."""
         return []
 
