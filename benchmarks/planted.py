@@ -202,7 +202,11 @@ class Forecaster:
         split = (list(map(str, range(self.groups))), item % self.groups) if self.groups else None
         rows = {"p_true": chance + excess}, (luck < chance) * 1.0, item, list(map(str, range(n)))
         return Confidences(
-            *rows, Counts(n, 5 * n), 5 * n, lambda title, _: Example(title, []), groups=split
+            *rows,
+            Counts(n, 5 * n),
+            5 * n,
+            lambda title, _: Example(title, [("Row", "1")]),
+            groups=split,
         )
 
 

@@ -54,12 +54,12 @@ class Tally:
     def __init__(self) -> None:
         self._sums: Counter[tuple[Callee, str]] = Counter()
 
-    def add(self, request: Request, reply: int, follow_ups: int = 0) -> None:
+    def add(self, request: Request, reply: int, follow_ups: int = 0, times: int = 1) -> None:
         """`reply` is in tokens. A follow-up repeats the prompt and reply, and gets a word back."""
         prompt, role = likely_prompt_tokens(request), request.helper
-        self._sums[role, "calls"] += 1 + follow_ups
-        self._sums[role, "in"] += prompt + follow_ups * (prompt + reply + 30)
-        self._sums[role, "out"] += reply + 3 * follow_ups
+        self._sums[role, "calls"] += times * (1 + follow_ups)
+        self._sums[role, "in"] += times * (prompt + follow_ups * (prompt + reply + 30))
+        self._sums[role, "out"] += times * (reply + 3 * follow_ups)
 
     def quote(self, callees: Callees) -> Quote:
         quotes = []

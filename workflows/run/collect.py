@@ -170,7 +170,6 @@ class Collection:
         """The manifest keeps each look as it begins, and a resume takes up from there."""
         manifest = self._experiment.manifest
         part = manifest.parts[name]
-        records = self._folder.records[name]
         ladder = ladder_of(part.survey, items)
         settings = self._experiment.settings
         stride = BATCH_STRIDE if settings.batch or settings.by_file else 1
@@ -187,17 +186,14 @@ class Collection:
             added = newly_reached(items, part.survey, further)
             part.survey = further
             manifest.store(self._folder)
-            planned = further.adapted(records)
             yield added
-            if further.adapted(records) != planned:
-                yield further.asked(items)
 
     async def _survey(self, calls: Collector, name: str) -> None:
         part = self._experiment.manifest.parts[name]
         records = self._folder.records[name]
         settings = self._experiment.settings
 
-        async def collect(some: Sequence[Item]) -> None:
+        async def collect(some: Sequence[Item], everyone: Sequence[Item] = ()) -> None:
             for record in shared(part.survey, some, self._experiment, self._folder):
                 self._folder.append(record)
             # A fallback changes the plan, and the items done so far then need its calls too.
@@ -205,11 +201,13 @@ class Collection:
             while (survey := part.survey.adapted(records)) != used:
                 await calls.collect(survey.plan, some, lambda item: records.get(item, {}))
                 used = survey
+                some = everyone or some
 
         if self._folder.finished and not self._pacing:
             return
+        items = self._experiment.items[name]
         pacing = self._pacing or self._until_decided
-        for number, portion in enumerate(pacing(name, self._experiment.items[name])):
+        for number, portion in enumerate(pacing(name, items)):
             if not number:
                 designed = part.survey
                 for fewest in (1, _FEWEST_REJECTED):
@@ -223,7 +221,7 @@ class Collection:
                 watched = self._pacing and self._experiment.manifest.command != "rank"
                 if not (watched or self._experiment.has_baseline):
                     _stop_if_unreadable(designed, first, settings)
-            await collect(portion)
+            await collect(portion, () if self._pacing else part.survey.asked(items))
 
     def keep(self, record: Record) -> None:
         self._folder.append(record)

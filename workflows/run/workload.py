@@ -1,6 +1,6 @@
 """The calls that a run still has to make, and what they may cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from voirdire.audits.base.survey import Survey
@@ -13,6 +13,8 @@ from voirdire.types import SUBJECT, Item, Records, Request, Usage
 from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.looks import ladder_of
 from voirdire.workflows.run.manifest import PILOT
+
+_PRICED = 120
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Workload:
 
 
 def measure(experiment: Experiment, folder: RunFolder) -> Workload:
-    """This renders every prompt, so a template that fails on one row fails before any call."""
+    """This renders the prompts, so a template that fails on one row fails before any call."""
     callees = experiment.callees
     callees.check(folder)
     check_caps([callees], budget_of(experiment.settings))
@@ -89,7 +91,7 @@ def _tally(
 ) -> Tally:
     tally = Tally()
     name = survey.name
-    for item in items:
+    for item, times in _standing_for(survey, items, records):
         known = records.get(item.id, {})
         first = {r.key for r in survey.plan(item, {})} if survey.follow_ups() else set()
         for request in survey.foreseen(item, known):
@@ -98,8 +100,23 @@ def _tally(
             if request.key in known and known[request.key].reply:
                 continue
             follow_ups = survey.follow_ups() if request.key in first else 0
-            tally.add(request, survey.usual_reply(request), follow_ups)
+            tally.add(request, survey.usual_reply(request), follow_ups, times)
     return tally
+
+
+def _standing_for(
+    survey: Survey, items: Sequence[Item], records: Records
+) -> Iterable[tuple[Item, int]]:
+    """Each item to price, and how many it stands for.
+
+    Most generated items of a run that stops are never asked, and to render them all would take
+    longer than the run. Extras go to the front of the line, so a block's first costs the most.
+    """
+    if records or not (survey.reach and survey.levels):
+        return ((item, 1) for item in items)
+    line = sorted(items, key=survey.rank)
+    block = max(len(line) // _PRICED, 1)
+    return ((line[at], min(block, len(line) - at)) for at in range(0, len(line), block))
 
 
 def agree(workloads: Sequence[Workload], budget: Budget, consents: Callable[[Quote], bool]) -> None:
