@@ -33,7 +33,7 @@ class OptionSurvey(Survey):
     noun = "question"
     sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 12, "medium": 150, "full": 400}
     largest = 700
-    on_a_cpu = 60
+    on_a_cpu = 40
     expected = "an option's letter, such as `B` or `Answer: B`"
     reply_tokens = 8
     incidental = ("rotated", "fell_back")
