@@ -33,9 +33,14 @@ class GoldLabel(BaseModel):
 
 def succeeding(item: Item, earlier: Item) -> Item:
     """The item, with the labels that it had before if they were others."""
-    if right_answer(item) == right_answer(earlier):
-        return replace(item, former=earlier.former)
-    return replace(item, former=(*earlier.former, right_answer(earlier)))
+    rated = dict(earlier.former_ratings)
+    for name in filter(None, item.ratings | earlier.ratings):
+        if (before := earlier.ratings.get(name, {})) != item.ratings.get(name, {}):
+            rated[name] = (*rated.get(name, ()), before)
+    former = earlier.former
+    if right_answer(item) != right_answer(earlier):
+        former = (*former, right_answer(earlier))
+    return replace(item, former=former, former_ratings=rated)
 
 
 def relabelled(item: Item, label: GoldLabel) -> Item:

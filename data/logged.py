@@ -1,6 +1,7 @@
 """What is known of a table because a known tool wrote its file."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -15,3 +16,7 @@ class Log:
     carried: frozenset[str] = frozenset()
     # Its scale, as `--grades` would give it, where that is not pass and fail.
     grades: tuple[int, int] | Literal["0.0-1.0"] | None = None
+    # What its `grade` column holds, for a reader whose analysis rests on that.
+    about_grades: str = ""
+    # Those of our columns that copy a field of the tool's, with that field.
+    sources: Mapping[str, str] = field(default_factory=dict)

@@ -163,6 +163,13 @@ def on_criterion(item: Item, criterion: str) -> Item:
     return replace(item, gold=consensus(item.id, given), ratings={"": given})
 
 
+def with_history(item: Item, criterion: str) -> Item:
+    """The same, with the labels that it had on the criterion before."""
+    item = on_criterion(item, criterion)
+    earlier = [consensus(item.id, one) or "" for one in item.former_ratings.get(criterion, ())]
+    return replace(item, former=tuple(earlier) if set(earlier) - {item.gold or ""} else ())
+
+
 def by_case(table: Table, settings: Reading, verdicts: Sequence[Sequence[str]] = ()) -> Table:
     """With a row a case in place of a row a rater; each label cell then holds all its ratings.
 

@@ -58,6 +58,8 @@ class Item:
     ratings: dict[str, dict[str, str]] = field(default_factory=dict)
     # The gold that it had before each change to it, oldest first. The empty text is none.
     former: tuple[str, ...] = ()
+    # By criterion, the same of its ratings.
+    former_ratings: dict[str, tuple[dict[str, str], ...]] = field(default_factory=dict)
 
     @property
     def first_gold(self) -> str | None:

@@ -129,6 +129,13 @@ def _overview(parts: Mapping[str, Result]) -> Grid:
     return Grid(f"The {counted(len(parts), 'criterion', 'criteria')}", header, rows)
 
 
+def finding_on(one: Finding, criterion: str) -> Finding:
+    key = header_key(criterion)
+    metric = one.metric and f"{one.metric}.{key}"
+    title = f"{one.title}, on {quoted(criterion)}"
+    return replace(one, name=f"{one.name}.{key}", title=title, metric=metric)
+
+
 def _add(result: Result, name: str, part: Result) -> None:
     key = header_key(name)
 
@@ -138,13 +145,8 @@ def _add(result: Result, name: str, part: Result) -> None:
     def titled(title: str) -> str:
         return f"{title} ({name})"
 
-    def finding(one: Finding) -> Finding:
-        metric = one.metric and f"{one.metric}.{key}"
-        title = f"{one.title}, on {quoted(name)}"
-        return replace(one, name=f"{one.name}.{key}", title=title, metric=metric)
-
     result.metrics |= named({k: replace(m, label=titled(m.label)) for k, m in part.metrics.items()})
-    result.findings += map(finding, part.findings)
+    result.findings += [finding_on(one, name) for one in part.findings]
     result.tables += [replace(table, title=titled(table.title)) for table in part.tables]
     result.charts += [
         replace(

@@ -38,10 +38,15 @@ class Format:
     grades: tuple[int, int] | None = None
     # Its objects that hold the user's own fields, such as a sample's metadata.
     carries: str = ""
+    # Rows of the tool's older versions, in the shape of its newer ones.
+    updated: Callable[[Table], None] = lambda table: None
     # What is settled for the whole file. Every row is given these fields before it is read.
     shared: Callable[[Sequence[Row]], Row] = lambda rows: {}
     # What a reader of the report should know, from the rows as they were written.
     notes: Callable[[Sequence[Row]], Iterable[str]] = lambda rows: ()
+    # As in `Log`, from the same rows.
+    about_grades: Callable[[Sequence[Row]], str] = lambda rows: ""
+    sources: Callable[[Sequence[Row]], dict[str, str]] = lambda rows: {}
 
     def fits(self, table: Table) -> bool:
         return table.columns.keys() >= set(self.marks.split())
@@ -49,6 +54,7 @@ class Format:
 
 def converted(table: Table, form: Format) -> Table | None:
     """None if no row has the format's shape: then its marks were there by chance."""
+    form.updated(table)
     names = [name for name in table.columns if name not in table.paths]
     cells = zip(*(table.columns[name] for name in names), strict=True)
     rows = [dict(zip(names, row, strict=True), file=table.name) for row in cells]
@@ -80,7 +86,14 @@ def converted(table: Table, form: Format) -> Table | None:
     carried = _carry(log, form.carries.split())
     reserved = (reserved - set(added)) | (carried - {_HUMAN})
     users = frozenset(log.headers.keys() - added)
-    log.log = Log(form.kind, frozenset(reserved), users, form.grades)
+    log.log = Log(
+        kind=form.kind,
+        reserved=frozenset(reserved),
+        carried=users,
+        grades=form.grades,
+        about_grades=form.about_grades(sound),
+        sources=form.sources(sound),
+    )
     log.notes = [*log.notes, *form.notes(sound)]
     return log
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from voirdire.data.logs.completions import asked
 from voirdire.data.logs.format import Format, Row
-from voirdire.data.nested import parsed, pluck
-from voirdire.data.table import cell_text
+from voirdire.data.nested import fields_of, key_of, parsed, pluck
+from voirdire.data.table import Table, cell_text
 from voirdire.data.transcripts import as_text
 from voirdire.prompts.template import content_hash
 
@@ -35,6 +35,25 @@ def _kind(check: Row) -> str:
     return str(pluck(check, ("assertion", "type")))
 
 
+def _asserts_nothing(row: Row) -> bool:
+    """A test's own list does not show the default assertions, but its results do."""
+    if any(_kind(one) != "human" for one in _checks(row)):
+        return False
+    reason = pluck(row.get("gradingresult"), ("reason",))
+    return reason == "No assertions" or pluck(row.get("testcase"), ("assert",)) == []
+
+
+def _with_metadata(table: Table) -> None:
+    """Older versions keep a test's metadata in the test alone; newer ones copy it to the result."""
+    tests = [pluck(test, ("metadata",)) for test in table.columns.get("testcase", ())]
+    for name in fields_of(tests):
+        steps = ("metadata", name)
+        if key_of(steps) not in table.columns:
+            table.columns[key_of(steps)] = [pluck(own, (name,)) for own in tests]
+            table.paths[key_of(steps)] = steps
+            table.columns.setdefault("metadata", tests)
+
+
 def _whole(rows: Sequence[Row]) -> Row:
     labels = sorted({cell_text(pluck(row["prompt"], ("label",))) for row in rows})
     return {"prompts": labels, "judged": any(map(_by_a_model, rows))}
@@ -56,6 +75,10 @@ def _read(row: Row) -> Iterator[Row]:
     grade = row["success"] if human is None else all(automatic)
     if row["judged"]:
         grade = all(one["pass"] for one in judged) if judged else None
+    correct = None if error else row["success"]
+    if _asserts_nothing(row):
+        grade = None
+        correct = None
     # `testIdx` differs between the repeats of a test.
     written = json.dumps([values, test.get("assert")], sort_keys=True)
     yield {
@@ -65,7 +88,7 @@ def _read(row: Row) -> Iterator[Row]:
         "reference": _gold(values, asserted),
         "rubric": "\n".join(rubrics) or None,
         "completion": None if output is None else as_text(output),
-        "correct": None if error else row["success"],
+        "correct": correct,
         "grade": "" if error else grade,
         "reply": "\n".join(one.get("reason") or "" for one in judged) or None,
         "human_label": human,
@@ -113,13 +136,20 @@ def _gold(values: Row, asserted: Sequence[Row]) -> object:
 
 
 def _notes(rows: Sequence[Row]) -> Iterator[str]:
-    if rows[0]["judged"]:
+    if bare := sum(map(_asserts_nothing, rows)):
         yield (
+            f"promptfoo passes a test that has no assertion. Here such a result has no grade: "
+            f"{bare:,} of {len(rows):,}."
+        )
+
+
+def _about_grades(rows: Sequence[Row]) -> str:
+    if rows[0]["judged"]:
+        return (
             "The log's grades say whether a test's model-graded assertions passed. "
             "`--column grade=success` takes all its assertions, as the column `correct` does."
         )
-    else:
-        yield "No model graded these tests. The log's grades say whether their assertions passed."
+    return "No model graded these tests. The log's grades say whether their assertions passed."
 
 
 FORMAT = Format(
@@ -128,5 +158,7 @@ FORMAT = Format(
     read=_read,
     carries="vars metadata",
     shared=_whole,
+    updated=_with_metadata,
     notes=_notes,
+    about_grades=_about_grades,
 )

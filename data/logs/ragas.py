@@ -22,21 +22,30 @@ def _metrics(rows: Sequence[Row]) -> Row:
     """A file with grades of its own, or with other values under these names, is not Ragas's."""
     metrics = [name for name in rows[0] if name in _METRICS.split()]
     scores = (cell_text(row[name]) for row in rows for name in metrics)
-    if rows[0].keys() & ROLES["grade"].split() or not all(map(_SCORE.fullmatch, scores)):
+    own = rows[0].keys() & ROLES["grade"].split()
+    if own or not (metrics and all(map(_SCORE.fullmatch, scores))):
         raise ValueError
-    return {"first": metrics[0], "metrics": metrics}
+    return {"metrics": metrics}
 
 
 def _read(row: Row) -> Iterator[Row]:
-    # A metric that failed is NaN, which is a grade that was lost.
-    scores = {f"grade_{name}": cell_text(row[name]) for name in row["metrics"]}
-    yield {"grade": scores[f"grade_{row['first']}"], **scores}
+    # A metric whose call failed is NaN.
+    scores = {
+        ours: cell_text(row[name]).casefold().removesuffix("nan")
+        for ours, name in _sources([row]).items()
+    }
+    yield scores | {"error": None if all(scores.values()) else "Ragas gave no score"}
 
 
-def _notes(rows: Sequence[Row]) -> Iterator[str]:
+def _sources(rows: Sequence[Row]) -> dict[str, str]:
+    metrics = rows[0]["metrics"]
+    return {"grade": metrics[0]} | {f"grade_{name}": name for name in metrics}
+
+
+def _about_grades(rows: Sequence[Row]) -> str:
     first, *others = map(quoted, rows[0]["metrics"])
     note = f"The grades are Ragas's {first}."
-    yield f"{note} `--column grade=` takes {enumerated(others, 'or')} as well." if others else note
+    return f"{note} `--column grade=` takes {enumerated(others, 'or')} as well." if others else note
 
 
 FORMAT = Format(
@@ -45,7 +54,8 @@ FORMAT = Format(
     read=_read,
     reserved=_METRICS,
     shared=_metrics,
-    notes=_notes,
+    about_grades=_about_grades,
+    sources=_sources,
 )
 # Its columns before version 0.2.
 OLDER = replace(FORMAT, marks="question answer contexts")

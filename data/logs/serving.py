@@ -7,6 +7,7 @@ from voirdire.data.logs.cases import name_paths, with_cells
 from voirdire.data.settings import Reading
 from voirdire.data.table import Table
 from voirdire.errors import InputError
+from voirdire.reading.settings import Grading
 from voirdire.wording import enumerated, quoted
 
 _LIKE_A_LABEL = re.compile(r"label|human|rating|grade")
@@ -47,8 +48,13 @@ def _repeated(log: Table) -> bool:
 
 def prepared(table: Table, audit: str, settings: Reading) -> Table:
     """Refuses an audit that a log has nothing for, and says what it can serve."""
+    if table.log is None:
+        return table
+    own_grades = "grade" in table.chosen or settings.part(Grading).criteria
+    if audit in ("grading", "rank") and table.log.about_grades and not own_grades:
+        table.notes.append(table.log.about_grades)
     # A ranking takes verdicts or grades, and says itself what it lacks.
-    if table.log is None or audit == "rank":
+    if audit == "rank":
         return table
     gold = bool(settings.gold or table.find("answer"))
     served = [name for name, (_, has) in _NEEDS.items() if has(table, gold)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
+from voirdire.audits.base.criteria import ByCriterion
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.client.runner import now
@@ -89,10 +90,13 @@ def _analyze(
     if table.skipped:
         _report_skipped(result, table, hide_text=settings.hide_text)
     if not settings.hide_text:
-        columns = ", ".join(f"{role} = {quoted(header)}" for role, header in table.mapping.items())
+        sources = table.log.sources if table.log else {}
+        columns = ", ".join(f"{k} = {quoted(sources.get(v, v))}" for k, v in table.mapping.items())
         result.notes.append(f"Columns read: {columns}.")
     items = {audit.survey.name: getattr(evidence, "items", ())}
-    add_labelling(result, items[audit.survey.name], manifest)
+    parts = evidence.parts if isinstance(evidence, ByCriterion) else {}
+    by_criterion = {criterion: part.items for criterion, part in parts.items()}
+    add_labelling(result, items[audit.survey.name], manifest, by_criterion)
     results = finished({name: result}, manifest)
     return Outcome(folder.path, manifest, results, items=items, columns=of_table(table))
 

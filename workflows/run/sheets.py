@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.criteria import finding_on
 from voirdire.audits.base.display import number
 from voirdire.audits.base.result import Finding, Result
+from voirdire.data.ratings import with_history
+from voirdire.data.roles import header_key
 from voirdire.data.values import numbered
 from voirdire.types import Item, derive_seed
 from voirdire.wording import counted
@@ -31,8 +34,16 @@ _BY_CHANCE = 0.001
 _MOST_KINDS = 20
 
 
-def add_labelling(result: Result, items: Sequence[Item], manifest: Manifest) -> None:
-    """The sheets are for a judge's verdicts on the user's own cases."""
+def add_labelling(
+    result: Result,
+    items: Sequence[Item],
+    manifest: Manifest,
+    by_criterion: Mapping[str, Sequence[Item]] | None = None,
+) -> None:
+    """The sheets are for a judge's verdicts on the user's own cases.
+
+    `by_criterion` is for items that do not hold every criterion's labels themselves.
+    """
     _note_changes(result, items)
     said = _columns(result, items, _SAID)
     generated = any(part.source is None for part in manifest.parts.values())
@@ -40,11 +51,11 @@ def add_labelling(result: Result, items: Sequence[Item], manifest: Manifest) -> 
         return
     labels = {_label_column(k): cells for k, cells in _columns(result, items, ["gold"]).items()}
     if "label" in labels:
-        verdicts = list(zip(*said.values(), strict=True))
-        doubts = _corrections(items, verdicts) + _selection(items, verdicts)
-        if grave := next((doubt for doubt in doubts if doubt.status), None):
-            result.findings = [_in_doubt(finding, grave) for finding in result.findings]
-        result.findings += doubts
+        _add_doubts(result, items, said)
+    relabelled = dict.fromkeys(name for item in items for name in item.former_ratings)
+    by_criterion = by_criterion or {k: [with_history(i, k) for i in items] for k in relabelled}
+    for criterion, labelled in by_criterion.items():
+        _add_doubts(result, labelled, said, criterion)
     if manifest.options.get("hide_text"):
         return
     if sample := _sample(items, labels, manifest.options.get("seed", 0)):
@@ -59,6 +70,22 @@ def add_labelling(result: Result, items: Sequence[Item], manifest: Manifest) -> 
             f"`{DISAGREEMENTS_FILE}` has the {counted(len(rows), 'case')} where the judge and a "
             "label differ."
         )
+
+
+def _add_doubts(
+    result: Result, items: Sequence[Item], said: Mapping[str, Sequence[str]], criterion: str = ""
+) -> None:
+    key = header_key(criterion) if criterion else ""
+    own = [cells for name, cells in said.items() if name.partition(".")[2] == key]
+    if not (verdicts := list(zip(*own, strict=True))):
+        return
+    doubts = _corrections(items, verdicts) + _selection(items, verdicts)
+    if grave := next((doubt for doubt in doubts if doubt.status), None):
+        result.findings = [
+            _in_doubt(one, grave) if one.name.partition(".")[2] == key else one
+            for one in result.findings
+        ]
+    result.findings += [finding_on(one, criterion) if criterion else one for one in doubts]
 
 
 def _with_command(finding: Finding) -> Finding:
@@ -148,7 +175,7 @@ def _corrections(items: Sequence[Item], verdicts: Sequence[Sequence[str]]) -> li
 
 
 def _in_doubt(finding: Finding, doubt: Finding) -> Finding:
-    if finding.name not in _ON_LABELS or finding.status != "pass":
+    if finding.name.partition(".")[0] not in _ON_LABELS or finding.status != "pass":
         return finding
     message = f"{finding.message} But the labels are in doubt."
     return replace(

@@ -235,6 +235,25 @@ def test_promptfoos_judge_is_audited_apart_from_its_other_assertions_and_its_err
     assert (table.role("rubric")[0], table.role("reference")[0]) == ("Says 10", "10")
 
 
+def test_a_label_in_an_older_promptfoo_test_is_read_by_name_or_by_path(jsonl):
+    rows = json.loads(PROMPTFOO.read_text())["results"]["results"][:2]
+    for row in rows:
+        row.pop("metadata", None)
+        row["testCase"]["metadata"] = {"human_label": "fail", "mine": "pass"}
+    assert figure(result("grading", jsonl(rows)), "accuracy") == 0
+    assert (
+        figure(result("grading", jsonl(rows), column={"label": "metadata.mine"}), "accuracy") == 1
+    )
+
+
+def test_a_promptfoo_test_with_no_assertion_has_not_passed(jsonl):
+    rows = json.loads(PROMPTFOO.read_text())["results"]["results"][:2]
+    for row in rows:
+        row["gradingResult"] = {"pass": True, "score": 1, "reason": "No assertions"}
+    with pytest.raises(InputError, match="needs grades"):
+        result("grading", jsonl(rows))
+
+
 def test_a_rating_from_promptfoos_viewer_is_a_label_and_an_unjudged_test_is_left_out(jsonl):
     rows = json.loads(PROMPTFOO.read_text())["results"]["results"][:3]
     rated = {"pass": False, "assertion": {"type": "human"}}

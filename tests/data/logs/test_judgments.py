@@ -213,9 +213,13 @@ def test_ragass_scores_are_grades_from_0_to_1_and_never_labels():
     pandas.DataFrame(rows).to_csv("ragas.csv", index=False)
     for source in (rows, "ragas.csv"):
         found = result("grading", source)
-        assert (figure(found, "mean_on_scale"), found.counts.unparsed) == (0.75, 1)
+        assert (figure(found, "mean_on_scale"), found.counts.failed) == (0.75, 1)
     other = result("grading", rows, column={"grade": "answer_relevancy"})
     assert figure(other, "mean_on_scale") == 0.25
+    assert "grade = `faithfulness`" in " ".join(found.notes)
+    both = result("grading", rows, criteria="faithfulness,answer_relevancy")
+    told = [any("The grades are" in note for note in one.notes) for one in (found, other, both)]
+    assert told == [True, False, False]
     marked = [row | {"label": word} for row, word in zip(rows, ["pass", "fail", ""], strict=True)]
     assert figure(result("grading", marked), "leniency") == 0.25
     # As labels they would be off the scale of pass and fail.

@@ -300,6 +300,35 @@ def test_each_criterion_has_a_column_and_keeps_what_a_later_file_leaves_blank(
     assert len(sheet("run/disagreements.csv")) == 2
 
 
+@pytest.mark.parametrize("recorded", [False, True])
+def test_labels_that_flatter_the_judge_are_doubted_on_their_criterion(run, server, recorded):
+    def grade(n):
+        return ("pass", "fail")[n % 2]
+
+    def judge(call):
+        said = grade(int(re.search(r"case (\d+)", call.prompt)[1]))
+        return f'{{"tone": "{said}", "facts": "{said}", "style": "{said}"}}'
+
+    rows = [
+        {"id": n, "question": f"case {n}", "response": f"text {n}", "label_style": grade(n)}
+        | {"label_facts": grade(n + (n < 20))}
+        for n in range(100)
+    ]
+    criteria = "style,tone,facts"
+    server.model = judge
+    if recorded:
+        said = [r | {f"grade_{k}": grade(r["id"]) for k in criteria.split(",")} for r in rows]
+        voirdire.analyze("grading", said, criteria=criteria, out="run")
+    else:
+        run(rows, "grading", criteria=criteria)
+    voirdire.report("run", gold=save([{"id": n, "label_facts": grade(n)} for n in range(20)]))
+    passed = save([{"id": n, "label_tone": "pass"} for n in range(0, 60, 2)])
+    found = statuses(voirdire.report("run", gold=passed).summary["audits"]["grading"])
+    doubted = ("corrected_labels.facts", "judge_accuracy.facts", "chosen_labels.tone")
+    assert [found[name] for name in doubted] == ["inconclusive"] * 3
+    assert found["judge_accuracy.style"] == "pass"
+
+
 def test_decisions_take_their_gold_later():
     def lender(prompt):
         return "approve" if "rich" in prompt else "deny"
