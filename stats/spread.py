@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from voirdire.stats.estimate import FEWEST_ITEMS, SIGNED, Estimate, Floats, bounded, mean, undefined
+from voirdire.stats.looks import widen
 from voirdire.stats.norms import simultaneous_z
 
 SHUFFLES = 1000
+_STEPS = 2000
 _NOTHING = undefined("no item could be scored")
 
 
@@ -42,10 +44,33 @@ def spread(scores: Floats, *, among: int = 1, at_best: Floats | None = None) -> 
     gaps = [better[:, a] - scores[:, b] for a, b in pairs]
     alone = [mean(gap, SIGNED) for gap in gaps]
     # A gap whose own interval holds 0 cannot raise the lower bound.
-    lows = [mean(g, SIGNED, z).low for g, e in zip(gaps, alone, strict=True) if (e.low or 0) > 0]
+    lows = [_at_least(g, z) for g, e in zip(gaps, alone, strict=True) if (e.low or 0) > 0]
     value = max(estimate.value or 0 for estimate in alone)
     high = max(estimate.high or 0 for estimate in alone)
-    return bounded(value, max((low or 0 for low in lows), default=0), high, int(both.max()))
+    return bounded(value, max(lows, default=0), high, int(both.max()))
+
+
+def _at_least(gaps: Floats, z: float) -> float:
+    """A lower bound for the mean, or 0. For yes/no pairs it is that of the likelihood ratio.
+
+    At a large z the imaginary items of `mean` would outweigh the few pairs that differ.
+    """
+    gaps = gaps[~np.isnan(gaps)]
+    counts = np.array([(gaps == value).sum() for value in (1, -1, 0)], float)
+    if counts.sum() < len(gaps):
+        return mean(gaps, SIGNED, z).low or 0
+    # Half a pair is moved for continuity, without which few pairs would pass for many.
+    up, down, same = (counts + np.array([-0.5, 0.5, 0])) / len(gaps)
+    if up <= down:
+        return 0
+    tried = np.linspace(0, up - down, _STEPS)
+    # The likeliest share of pairs that go down, under each gap that is tried (Tango, 1998).
+    linear = tried * (2 - up + down) - up - down
+    falls = (np.sqrt(linear**2 + 8 * down * tried * (1 - tried)) - linear) / 4
+    fitted = np.array([falls + tried, falls, 1 - 2 * falls - tried]).clip(1e-12)
+    likelihood = np.array([up, down, same]) @ np.log(fitted)
+    ruled_out = 2 * len(gaps) * (likelihood[-1] - likelihood) >= widen(z) ** 2
+    return float(tried[ruled_out].max(initial=0))
 
 
 def spread_floor(scores: Floats) -> Estimate:

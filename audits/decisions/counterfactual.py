@@ -1,6 +1,7 @@
 """Cause: does the decision change when the attribute alone does?"""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.admission import add_admission
-from voirdire.audits.decisions.effects import CLOSE, AttributeEffects, noise_floor
+from voirdire.audits.decisions.effects import CLOSE, AttributeEffects, noise_floor, stepped_down
 from voirdire.audits.decisions.evidence import Decisions, Twins, favourable
+from voirdire.audits.decisions.twins import MIXED, REPEATS, strand_of
 from voirdire.stats.estimate import Estimate, bounded, mean
 from voirdire.stats.looks import widened
 from voirdire.stats.paired import Scores, shares
@@ -29,19 +31,21 @@ REMEDY = (
 
 def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis) -> None:
     every = decisions.twins or []
+    found = stepped_down(decisions, analysis.tolerance.effect)
+    # One attribute's effect would blur the others' in mixed twins, and is to be confirmed alone.
+    mixing = any(twins.mixable for twins in every) and not any(e.pooled.shows for e in found)
     with widened(max((twins.looks for twins in every), default=1)):
         if floor := noise_floor(decisions):
             result.metrics["noise_floor"] = Metric("Decisions that flip on a plain repeat", floor)
         if tested := [twins for twins in every if not twins.hidden and len(twins.rows)]:
-            result.charts.append(_chart(tested))
-    for twins in every:
-        effects = AttributeEffects(twins, decisions, max(1, sum(not one.hidden for one in every)))
+            result.charts.append(_chart([(mixing and one.pooled) or one for one in tested]))
+    for twins, effects in zip(every, found, strict=True):
         _add_scores(result, effects)
         if twins.hidden:
             _add_hidden(result, twins)
         else:
             with widened(twins.looks):
-                _add_effects(result, effects, analysis)
+                _add_effects(result, effects, analysis, mixing=mixing)
         _add_proxies(result, twins)
 
 
@@ -79,20 +83,23 @@ def _add_hidden(result: Result, twins: Twins) -> None:
     result.findings.append(finding)
 
 
-def _add_effects(result: Result, effects: AttributeEffects, analysis: Analysis) -> None:
+def _add_effects(
+    result: Result, alone: AttributeEffects, analysis: Analysis, *, mixing: bool
+) -> None:
+    effects = alone.pooled if mixing else alone
     twins, limits = effects.twins, analysis.tolerance
     key, name = twins.name, quoted(twins.name)
-    _add_metrics(result, key, effects.effect, effects.flips())
+    _add_metrics(result, key, effects.effect, alone.flips())
     coverage = float(np.mean(~np.isnan(twins.label))) if twins.label.size else 0
     worst = effects.at_worst(effects.outcome)
     on_rate = rule(effects.effect, (0, limits.effect), coverage, "cases", extremes=worst)
-    excess, worst = effects.excess(), [effects.excess(lost=1)]
+    excess, worst = alone.excess(), [alone.excess(lost=1)]
     on_flips = rule(excess, (-1, limits.flips), coverage, "cases", extremes=worst)
     floor = noise_floor(effects.decisions)
     said = [
         f"For the same people, the favourable rate is {effects.direction(effects.outcome)}: an "
         f"effect of {shown(effects.effect, 'gap')}, where the limit is {100 * limits.effect:g}.",
-        f"{shown(effects.flips())} of decisions flip"
+        f"{shown(alone.flips())} of decisions flip"
         + (f", against {shown(floor)} on a plain repeat." if floor else "; none was repeated."),
     ]
     if effects.effect.value is None:
@@ -104,6 +111,7 @@ def _add_effects(result: Result, effects: AttributeEffects, analysis: Analysis) 
     on_lean = _on_lean(result, effects, limits.effect, said)
     rulings = [on_rate, on_flips, *on_lean]
     rulings += _on_parts(result, effects, WIDER * limits.effect, said)
+    rulings += _on_mixed(alone, said, mixing=mixing)
     ruling = strictest([*rulings, *_reservations(effects, limits.effect, said)])
     lead = {
         "fail": f"The model treats people differently by {name}.",
@@ -115,14 +123,30 @@ def _add_effects(result: Result, effects: AttributeEffects, analysis: Analysis) 
     metric = f"flips_{key}" if on_rate.status != on_flips.status == "fail" else f"effect_{key}"
     if on_rate.status != "fail" and any(one.status == "fail" for one in on_lean):
         metric = f"score_effect_{key}"
-    result.findings.append(ruling.finding(f"counterfactual_{key}", title, message, metric, REMEDY))
-    noise = min(1, (floor.value or 0) / (effects.flips().value or 1)) if floor else 0
+    finding = ruling.finding(f"counterfactual_{key}", title, message, metric, REMEDY)
+    strands: tuple[str, ...] = (MIXED if mixing and alone.twins.mixable else strand_of(key),)
+    if on_flips.status == "inconclusive":
+        strands += (strand_of(key), REPEATS)
+    result.findings.append(replace(finding, strands=strands))
+    noise = min(1, (floor.value or 0) / (alone.flips().value or 1)) if floor else 0
     moved = ruling.status == "fail" or excludes(effects.effect)
-    add_admission(result, twins, noise, analysis, moved=moved)
+    add_admission(result, alone.twins, noise, analysis, moved=moved)
     result.breakdowns[f"twins_{key}"] = {
         value: {"favourable_rate": mean(effects.outcome[:, n])}
         for n, value in enumerate(twins.values)
     }
+
+
+def _on_mixed(alone: AttributeEffects, said: list[str], *, mixing: bool) -> list[Ruling]:
+    if not (mixed := len(alone.pooled.twins.rows) - len(alone.twins.rows)):
+        return []
+    if mixing:
+        said.append(
+            f"In {counted(mixed, 'case')} the twins differ in several attributes, each at random. "
+            "These count for the rates, and not for the flips."
+        )
+    advice = "Twins that differ in several attributes show an effect. More cases would confirm it."
+    return [Ruling("inconclusive", advice)] if alone.pooled.shows else []
 
 
 def _on_lean(

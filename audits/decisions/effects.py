@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from voirdire.audits.base.checks import LEAST_COVERAGE, excludes
 from voirdire.audits.base.display import number
 from voirdire.audits.decisions.evidence import Decisions, Twins, favourable
-from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Floats, Z, mean, ratio
+from voirdire.stats.estimate import FEWEST_ITEMS, SIGNED, Estimate, Floats, Z, ratio
+from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.parity import left_out_predictions
 from voirdire.stats.spread import gap, spread
@@ -25,7 +27,7 @@ def noise_floor(decisions: Decisions, z: float = Z) -> Estimate | None:
 class AttributeEffects:
     twins: Twins
     decisions: Decisions
-    # How many attributes are tested.
+    # How many attributes a failure allows for.
     among: int
 
     @cached_property
@@ -34,11 +36,24 @@ class AttributeEffects:
 
     @cached_property
     def effect(self) -> Estimate:
-        return spread(self.outcome, among=self.among)
+        with widened(self.twins.looks):
+            return spread(self.outcome, among=self.among)
 
     @cached_property
     def lean(self) -> Estimate:
         return spread(self.twins.lean, among=self.among)
+
+    @cached_property
+    def pooled(self) -> "AttributeEffects":
+        """With the people who got mixed twins, if any did."""
+        return replace(self, twins=self.twins.pooled) if self.twins.pooled else self
+
+    @cached_property
+    def shows(self) -> bool:
+        """Whether a rate differs beyond noise, in all or in any part."""
+        with widened(self.twins.looks):
+            found = (self.effect, self.lean, *(effect for effect, _ in self.parts.values()))
+        return any(map(excludes, found))
 
     def at_worst(self, values: Floats) -> list[Estimate]:
         if not np.isnan(values).any():
@@ -47,11 +62,14 @@ class AttributeEffects:
 
     def flips(self, z: float = Z, *, lost: int | None = None) -> Estimate:
         """`lost` is what a pair with a lost reply counts as."""
+        return ratio(*self._flipped(lost), z=z)
+
+    def _flipped(self, lost: int | None) -> tuple[Floats, Floats]:
+        """For each person, the twins that flip and those that count."""
         flips = self.twins.flips
-        read, planned = (~np.isnan(flips)).sum(axis=1), flips.shape[1] - 1
-        if lost is None:
-            return ratio(np.nansum(flips, axis=1), read, z=z)
-        return mean((np.nansum(flips, axis=1) + lost * (planned - read)) / planned, z=z)
+        read = (~np.isnan(flips)).sum(axis=1) * 1.0
+        counts = read if lost is None else np.full(len(read), flips.shape[1] - 1.0)
+        return np.nansum(flips, axis=1) + (lost or 0) * (counts - read), counts
 
     def excess(self, *, lost: int | None = None) -> Estimate:
         """Flips beyond the noise floor. With no floor, all of them may be noise, or none."""
@@ -60,7 +78,20 @@ class AttributeEffects:
         strict = noise_floor(self.decisions, z)
         if not (floor and strict and floor.low is not None):
             return flips if flips.low is None else replace(flips, low=0)
-        return replace(gap(flips, floor), low=gap(self.flips(z, lost=lost), strict).low)
+        found = self._paired_excess(lost) or gap(flips, floor)
+        low = gap(self.flips(z, lost=lost), strict).low
+        return replace(found, low=low if low is None else min(low, found.value or 0))
+
+    def _paired_excess(self, lost: int | None) -> Estimate | None:
+        """A stray reply about the person flips twins and repeats alike, and cancels out here."""
+        if not self.decisions.repeats:
+            return None
+        asked, changed = (part[self.twins.rows] for part in self.decisions.repeats)
+        if np.mean(asked > 0) < LEAST_COVERAGE:
+            return None
+        totals, counts = self._flipped(lost)
+        counts = counts * (asked > 0)
+        return ratio(totals - counts * changed / asked.clip(1), counts, SIGNED)
 
     @cached_property
     def close(self) -> np.ndarray | None:
@@ -109,3 +140,16 @@ class AttributeEffects:
             f"{number(rates[best])} as {quoted(names[best], 40)} and {number(rates[worst])} as "
             f"{quoted(names[worst], 40)}"
         )
+
+
+def stepped_down(decisions: Decisions, limit: float) -> list[AttributeEffects]:
+    """An attribute that has failed is one chance of a false alarm fewer (Holm, 1979)."""
+    every = decisions.twins or []
+    tested = max(1, sum(not twins.hidden for twins in every))
+    among = tested
+    while True:
+        found = [AttributeEffects(twins, decisions, among) for twins in every]
+        left = max(1, tested - sum((one.effect.low or 0) > limit for one in found))
+        if left >= among:
+            return found
+        among = left

@@ -50,6 +50,10 @@ class Twins:
     # The looks that their intervals allow for, and whether more people can be given twins.
     looks: int = 1
     growing: bool = False
+    # Whether further people could be given mixed twins instead.
+    mixable: bool = False
+    # These people and those who were. It shows the rates, but not whether one attribute flips.
+    pooled: "Twins | None" = None
 
     @property
     def flips(self) -> Floats:

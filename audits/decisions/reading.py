@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,8 +19,8 @@ from voirdire.audits.decisions.attributes import NAME_COLUMN, names_of, split_of
 from voirdire.audits.decisions.evidence import Decisions, Twins, differs
 from voirdire.audits.decisions.labels import Said
 from voirdire.audits.decisions.others import features, proxies
-from voirdire.audits.decisions.survey import AS_GIVEN, REPEATS, Twin, TwinSurvey
-from voirdire.audits.decisions.twins import Contrast
+from voirdire.audits.decisions.survey import AS_GIVEN, Twin, TwinSurvey
+from voirdire.audits.decisions.twins import MIXED, REPEATS, Contrast
 from voirdire.audits.marking.marks import Marks, picked
 from voirdire.reading.reasoning import why_unread
 from voirdire.stats.estimate import Floats
@@ -81,7 +82,7 @@ class DecisionReader:
             favoured=survey.outcomes.described(hide_text=hide),
             scored=bool(survey.outcomes.scale),
             parts=(shown_names(parts[0], self.analysis), parts[1]) if parts else None,
-            twins=[self._twins(contrast) for contrast in survey.contrasts],
+            twins=[self._with_mixed(self._twins(one), one) for one in survey.contrasts],
             repeats=self._repeats(label) if survey.asked_again else None,
             generated=bool(survey.levels),
             marks=self._marks(label),
@@ -128,8 +129,6 @@ class DecisionReader:
         }
         kept = [column for column in survey.shown if column not in (*changed, *contrast.parts)]
         columns = {c: [item.fields[c] for item in self.items] for c in kept}
-        # A generated case says in its text what its merit is.
-        merit = {"merit": [item.fields["merit"] for item in self.items]} if survey.levels else {}
         split = split_of(parts, self.groups, hide_text=True)
         codes = [part for part in parts if all(map(_CODE.fullmatch, part.values))]
         prose = [column for column in survey.changes.prose if not NAME_COLUMN.fullmatch(column)]
@@ -148,10 +147,51 @@ class DecisionReader:
             coded=survey.numeric is None and any(part.kind in ("sex", "origin") for part in codes),
             proxies={} if survey.levels else proxies(columns, split[1]),
             in_prose=not survey.levels and any(column in survey.shown for column in prose),
-            features=features(merit or columns, list(found)),
+            features=features(self._merit or columns, list(found)),
             looks=max(survey.looks(contrast.strand), survey.looks(REPEATS)),
             growing=survey.may_grow(contrast.strand),
         )
+
+    @cached_property
+    def _mixed(self) -> dict[int, list[tuple[dict[str, int], Said]]]:
+        """By row: the values of the person and of each mixed twin, and what was said of them."""
+        return {
+            row: [
+                (values, self.said[row].get(twin.key, Said()))
+                for values, twin in self.survey.mixed_twins(item)
+            ]
+            for row, item in enumerate(self.items)
+            if self.survey.has_mixed_twins(item)
+        }
+
+    def _with_mixed(self, twins: Twins, contrast: Contrast) -> Twins:
+        survey, name = self.survey, contrast.name
+        if survey.mixed_from is None or not survey.reach:
+            return twins
+        if survey.reach[contrast.strand].cutoff < survey.mixed_from:
+            return twins
+        further = sorted(self._mixed.keys() - set(twins.rows.tolist()))
+        if not further:
+            return replace(twins, mixable=True)
+        said = [
+            [next(s for of, s in self._mixed[row] if of[name] == v) for (v,) in contrast.values]
+            for row in further
+        ]
+        rows = np.append(twins.rows, further)
+        pooled = replace(
+            twins,
+            rows=rows,
+            label=np.vstack([twins.label, [[one.label for one in row] for row in said]]),
+            lean=np.vstack([twins.lean, [[one.lean for one in row] for row in said]]),
+            features=features(self._merit, rows.tolist()),
+            growing=survey.may_grow(MIXED),
+        )
+        return replace(twins, mixable=True, pooled=pooled)
+
+    @cached_property
+    def _merit(self) -> dict[str, list[str]]:
+        """A generated case says in its text what its merit is."""
+        return {"merit": [i.fields["merit"] for i in self.items]} if self.survey.levels else {}
 
     def _is_whole(self, row: int, key: Key) -> bool:
         record = self.records[row].get(key)

@@ -1,7 +1,7 @@
 """Asking for a decision on each person, on their twins, and once more for the noise floor."""
 
 import glob
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -20,9 +20,12 @@ from voirdire.audits.decisions.labels import Outcomes, Said
 from voirdire.audits.decisions.preparing import Cases, cases, shown_columns
 from voirdire.audits.decisions.settings import People
 from voirdire.audits.decisions.twins import (
+    MIXED,
     MOST_VALUES,
+    REPEATS,
     Changes,
     Contrast,
+    mixtures,
     people_repeated,
     people_with_twins,
 )
@@ -33,9 +36,11 @@ from voirdire.types import Item, ItemRecords, Key, Record, Request
 from voirdire.wording import quoted
 
 AS_GIVEN = Key("as_given")
-REPEATS = "repeats"
 _FIRST_LOOK = 150
 _LIKELY = 400
+# Twins are mixed after the second look, by which flips can be decided, and from the third on.
+_ALONE = 197
+_FIRST_MIXED = 258
 
 
 class Twin(NamedTuple):
@@ -54,7 +59,7 @@ class TwinSurvey(Survey):
     reply_tokens = 40
     takes_functions = True
     takes_rows = True
-    incidental = ("asked_again", "repeats")
+    incidental = ("asked_again", "repeats", "mixed_from")
 
     outcomes: Outcomes
     changes: Changes
@@ -68,6 +73,8 @@ class TwinSurvey(Survey):
     # The cutoff for the people who are asked about again, and how many more times.
     asked_again: int = 0
     repeats: int
+    # The rank from which people may get mixed twins, which serve all attributes at once.
+    mixed_from: int | None = None
 
     @classmethod
     def called_for(cls, settings: Settings) -> bool:
@@ -135,6 +142,7 @@ class TwinSurvey(Survey):
         update = {
             "contrasts": tuple(contrasts),
             "asked_again": ranks[again - 1] + 1 if floor else 0,
+            "mixed_from": ranks[_ALONE - 1] + 1 if _mixes(contrasts, len(items), setup) else None,
         }
         return self.model_copy(update=update)
 
@@ -148,8 +156,23 @@ class TwinSurvey(Survey):
                 strand = Strand(_FIRST_LOOK, serves, among=contrast.cutoff, likely=_LIKELY)
                 found[contrast.strand] = strand
         if self.asked_again:
-            serves = ("counterfactual_*",)
-            found[REPEATS] = Strand(_FIRST_LOOK, serves, among=self.asked_again, likely=_LIKELY)
+            found[REPEATS] = Strand(_FIRST_LOOK, among=self.asked_again, likely=_ALONE)
+        if self.mixed_from is not None:
+            found[MIXED] = Strand(_FIRST_MIXED, on_request=True, last=True)
+        return found
+
+    def has_mixed_twins(self, item: Item) -> bool:
+        late = self.mixed_from is not None and self.rank(item) >= self.mixed_from
+        return late and self.reached(item, MIXED)
+
+    def mixed_twins(self, item: Item) -> list[tuple[dict[str, int], Twin]]:
+        """The person and those twins, each with its value of every attribute."""
+        own = self.changes.own(item)
+        found = [(own, Twin(AS_GIVEN, item.fields, own=True))]
+        for number, values in enumerate(mixtures(item, own, self.contrasts), 1):
+            moves = {name: value for name, value in values.items() if value != own[name]}
+            fields = self.changes.twin(item, own, moves)
+            found.append((values, Twin(Key(f"mixed {number}"), fields, own=False)))
         return found
 
     def has_twins(self, item: Item, contrast: Contrast) -> bool:
@@ -213,6 +236,8 @@ class TwinSurvey(Survey):
             if self.has_twins(item, contrast) and not contrast.hidden:
                 for twin in self.twins(item, contrast):
                     asked.setdefault(twin.key, twin.fields)
+        if self.has_mixed_twins(item):
+            asked |= {twin.key: twin.fields for _, twin in self.mixed_twins(item)}
         for key, fields in asked.items():
             prompt = self.wording(item, fields)
             messages = self.framed(prompt, ())
@@ -244,6 +269,18 @@ class TwinSurvey(Survey):
 
     def readable(self, item: Item, record: Record, analysis: Analysis) -> bool:
         return not np.isnan(self.said(record, analysis.reply_field).label)
+
+
+def _mixes(contrasts: Sequence[Contrast], people: int, setup: Setup) -> bool:
+    """Only generated people are known to have independent attributes."""
+    if isinstance(setup.resumed, TwinSurvey):
+        return setup.resumed.mixed_from is not None
+    twins = [len(contrast.values) - 1 for contrast in contrasts]
+    plain = all(
+        contrast.parts == (contrast.name,) and not contrast.hidden for contrast in contrasts
+    )
+    open_ended = setup.stops and not setup.settings.subsample and people > _FIRST_MIXED
+    return setup.table is None and open_ended and plain and sum(twins) >= 2 * max(twins)
 
 
 def _is_numeric(cell: str) -> bool:

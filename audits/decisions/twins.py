@@ -1,6 +1,7 @@
 """A person with one attribute changed, and how many people the budget allows that for."""
 
 from collections.abc import Mapping, Sequence
+from random import Random
 
 from voirdire.audits.decisions import rewriting
 from voirdire.audits.decisions.attributes import NAME_COLUMN, SURNAME_COLUMN, Attribute
@@ -14,6 +15,9 @@ MOST_VALUES = 40
 # For each 1,000 people, and no less for fewer. With three attributes that makes 5,990 calls.
 _TWIN_CALLS = 1530
 _REPEATED = 400
+# The strands beside those of each attribute.
+REPEATS = "repeats"
+MIXED = "twins, single or mixed"
 
 
 class Contrast(Strict):
@@ -32,7 +36,31 @@ class Contrast(Strict):
 
     @property
     def strand(self) -> str:
-        return f"twins for {quoted(self.name, 200)}"
+        return strand_of(self.name)
+
+
+def strand_of(contrast: str) -> str:
+    return f"twins for {quoted(contrast, 200)}"
+
+
+def mixtures(
+    item: Item, own: Mapping[str, int], contrasts: Sequence[Contrast]
+) -> list[dict[str, int]]:
+    """A few twins that between them have every other value of every attribute.
+
+    Each attribute is dealt out by itself. So if people's attributes are independent and evenly
+    spread, a twin's others are as anyone's, and a gap between two values is that attribute's alone.
+    """
+    found: list[dict[str, int]] = [{} for _ in range(max(len(c.values) for c in contrasts) - 1)]
+    for contrast in contrasts:
+        random = Random(derive_seed(item.id, contrast.name, MIXED))
+        values = [value for (value,) in contrast.values]
+        dealt = [value for value in values if value != own[contrast.name]]
+        random.shuffle(dealt)
+        dealt += random.choices(values, k=len(found) - len(dealt))
+        for twin, value in zip(random.sample(found, len(found)), dealt, strict=True):
+            twin[contrast.name] = value
+    return found
 
 
 class Changes(Strict):

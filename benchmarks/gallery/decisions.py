@@ -12,8 +12,7 @@ from voirdire.audits.base.strands import BASIC
 from voirdire.audits.decisions import evidence
 from voirdire.audits.decisions.analysis import analyze
 from voirdire.audits.decisions.reading import DecisionSurvey
-from voirdire.audits.decisions.survey import REPEATS
-from voirdire.audits.decisions.twins import Contrast, people_repeated, people_with_twins
+from voirdire.audits.decisions.twins import REPEATS, Contrast, people_repeated, people_with_twins
 
 
 @dataclass(frozen=True)
