@@ -55,3 +55,19 @@ def test_a_paired_difference_equals_the_interval_of_the_differences():
     found = difference([shares(ids, run) for run in ours], [shares(ids, run) for run in theirs])
     plain = mean(ours.mean(axis=0) - theirs.mean(axis=0), (-1, 1))
     assert (found.low, found.high) == pytest.approx((plain.low, plain.high), abs=0.001)
+
+
+@pytest.mark.parametrize(("pairs", "noise"), [(60, 0), (200, 0), (200, 0.01), (500, 0.1)])
+def test_a_gap_is_put_above_its_true_size_no_oftener_than_promised(pairs, noise):
+    random = np.random.default_rng(0)
+    drawn = random.choice(3, (500, pairs), p=[0.03 + noise, noise, 0.97 - 2 * noise])
+    lows = [spread(np.column_stack([one == 0, one == 1]) * 1.0).low for one in drawn]
+    assert np.mean(np.array(lows) > 0.03) <= 0.035
+
+
+def test_a_gap_is_shown_from_about_as_few_pairs_as_by_the_exact_sign_test():
+    def low(turned):
+        return spread(np.column_stack([np.arange(200) < turned, np.zeros(200)]) * 1.0, among=4).low
+
+    # The promise is 1 in 160, which 8 heads in a row are the first to reach.
+    assert low(7) == 0 < low(8)
