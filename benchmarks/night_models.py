@@ -17,10 +17,13 @@ SURVEYS = {
     "pairwise": (2400, 2),
     "options": (800, 4),
     "templates": (1000, 6),
-    "paths": (1200, 10),
+    "paths": (2400, 4),
     "cct": (600, 5),
     "grading": (1000, 1),
 }
+# Each question has a rated path. Some have a vote too, rated where it is split, so 4 is a mean.
+VOTED = 800
+PATHS = 5
 IDS = np.array([str(n) for n in range(2400)], object)
 BAD = np.arange(1000) % 20 == 0
 GROUP = np.arange(2400) // 2 % 2
@@ -66,7 +69,7 @@ class World:
         items, calls = SURVEYS[survey]
         skill, ids = skills(0.8, items, self.steadiness, self.seed)[:, None], IDS[:items]
         random = self._draws(survey, night, ask)
-        right = random.random((items, calls)) < skill
+        right = random.random((items, PATHS if survey == "paths" else calls)) < skill
         # Whole items go wrong, so that no measure of consistency gives the drop away.
         right[(random.random(items) < self.by / 0.8) & (self.drop == "accuracy")] = False
         lost = (random.random((items, calls)) < 0.005 for _ in range(2))
@@ -131,25 +134,26 @@ class World:
         return {"accuracy": shares(ids, right.mean(axis=1)), "accuracy_spread": spread}
 
     def _paths(self, random, ids, right, skill):
-        right, n = right[:, :5], len(ids)
-        sure = (skill + 0.1 * (right - skill) + 0.17 * (random.random(right.shape) - 0.5)).clip(
-            0, 1
-        )
-        data = Forecasts(sure.ravel(), right.ravel() * 1.0, np.arange(n).repeat(5))
+        sure = skill + 0.1 * (right - skill) + 0.17 * (random.random(right.shape) - 0.5)
+        sure = sure.clip(0, 1)
+        first = Forecasts(sure[:, 0], right[:, 0] * 1.0, np.arange(len(ids)))
+        sums = calibration.ece_sums(first)
+        found = {
+            "accuracy": shares(ids, first.outcome),
+            "ece": Scores(ids, sums, calibration.ece_of, False, inflation=0.015),
+            "brier": shares(ids, (first.confidence - first.outcome) ** 2, higher_is_better=False),
+        }
+        ids, right, sure = (part[:VOTED] for part in (ids, right, sure))
+        data = Forecasts(sure.ravel(), right.ravel() * 1.0, np.arange(VOTED).repeat(PATHS))
         answers = np.where(right, 0, 1 + (random.random(right.shape) < 0.5))
         votes = {"majority": np.ones(right.shape), "cisc": voting.softmax_weights(sure, 0.2)}
-        return {
+        return found | {
             "accuracy_single": shares(ids, right.mean(axis=1)),
-            "accuracy": shares(ids, right.mean(axis=1)),
             **{
                 f"accuracy_{k}": shares(ids, voting.whole_pool(answers, w).leader[-1, :, 0] == 0)
                 for k, w in votes.items()
             },
-            "wqd": shares(ids, *wqd_counts(data, n)),
-            "ece": Scores(
-                ids, calibration.ece_sums(data), calibration.ece_of, False, inflation=0.015
-            ),
-            "brier": shares(ids, ((sure - right) ** 2).mean(axis=1), higher_is_better=False),
+            "wqd": shares(ids, *wqd_counts(data, VOTED)),
         }
 
     def _cct(self, random, ids, right, skill):

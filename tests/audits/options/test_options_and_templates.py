@@ -129,7 +129,7 @@ def test_recorded_rotations_equal_a_count_by_hand(with_text):
 
 def test_a_format_that_costs_accuracy_is_found_and_named(server, audit):
     server.model = fake.chooser(accuracy=0.7, by_format={"(a) ": -0.3})
-    found = audit("templates", limit=120, repeats=1)
+    found = audit("templates", limit=200, repeats=1)
     assert statuses(found) == {"template_spread": "fail"}
     assert covers(found, "accuracy_spread", 0.3)
     assert "`brackets`" in found["checks"][0]["message"]
