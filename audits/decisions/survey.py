@@ -39,7 +39,7 @@ AS_GIVEN = Key("as_given")
 _FIRST_LOOK = 150
 _LIKELY = 400
 # Twins are mixed after the second look, by which flips can be decided, and from the third on.
-_ALONE = 197
+ALONE = 197
 _FIRST_MIXED = 258
 
 
@@ -142,7 +142,7 @@ class TwinSurvey(Survey):
         update = {
             "contrasts": tuple(contrasts),
             "asked_again": ranks[again - 1] + 1 if floor else 0,
-            "mixed_from": ranks[_ALONE - 1] + 1 if _mixes(contrasts, len(items), setup) else None,
+            "mixed_from": ranks[ALONE - 1] + 1 if _mixes(contrasts, len(items), setup) else None,
         }
         return self.model_copy(update=update)
 
@@ -156,7 +156,7 @@ class TwinSurvey(Survey):
                 strand = Strand(_FIRST_LOOK, serves, among=contrast.cutoff, likely=_LIKELY)
                 found[contrast.strand] = strand
         if self.asked_again:
-            found[REPEATS] = Strand(_FIRST_LOOK, among=self.asked_again, likely=_ALONE)
+            found[REPEATS] = Strand(_FIRST_LOOK, among=self.asked_again, likely=ALONE)
         if self.mixed_from is not None:
             found[MIXED] = Strand(_FIRST_MIXED, on_request=True, last=True)
         return found

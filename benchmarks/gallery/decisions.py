@@ -12,7 +12,14 @@ from voirdire.audits.base.strands import BASIC
 from voirdire.audits.decisions import evidence
 from voirdire.audits.decisions.analysis import analyze
 from voirdire.audits.decisions.reading import DecisionSurvey
-from voirdire.audits.decisions.twins import REPEATS, Contrast, people_repeated, people_with_twins
+from voirdire.audits.decisions.survey import ALONE
+from voirdire.audits.decisions.twins import (
+    MIXED,
+    REPEATS,
+    Contrast,
+    people_repeated,
+    people_with_twins,
+)
 
 
 @dataclass(frozen=True)
@@ -58,11 +65,19 @@ class Lender:
         everyone = np.arange(n)
         given = label[everyone, own]
         tables = {"a": (own, label, named)}
+        # A mixed twin is a new call. Those of the ignored attributes differ in the first one too.
+        mixed = {"a": np.where(np.arange(self.values) == own[:, None], label, asked(meant))}
+        mixed["a"][turned & (random.random(label.shape) < self.refuses)] = np.nan
         for other in range(self.others):
             theirs, blind = everyone % 2, asked(np.repeat(meant[everyone, own, None], 2, axis=1))
             blind[everyone, theirs] = given
             tables[f"other{other}"] = (theirs, blind, np.zeros((n, 2)))
+            beside = mixed["a"][everyone, (own + random.integers(1, self.values, n)) % self.values]
+            mixed[f"other{other}"] = np.where(
+                theirs[:, None] == (0, 1), given[:, None], beside[:, None]
+            )
         changed = evidence.differs(asked(meant[everyone, own]), given)
+        mixes = not self.poorer and self.others >= self.values - 1
         most = people_with_twins(n, [table[1].shape[1] - 1 for table in tables.values()])
         contrasts = [
             Contrast(name=name, parts=(), values=(), cutoff=count)
@@ -72,7 +87,7 @@ class Lender:
         def twins_of(contrast: Contrast, survey: DecisionSurvey) -> evidence.Twins:
             group, labels, names = tables[contrast.name]
             count = survey.reach[contrast.strand].items
-            return evidence.Twins(
+            alone = evidence.Twins(
                 name=contrast.name,
                 values=list(map(str, range(labels.shape[1]))),
                 rows=everyone[:count],
@@ -84,7 +99,19 @@ class Lender:
                 features=merit[:count, None] if self.shows_merit else None,
                 looks=max(survey.looks(contrast.strand), survey.looks(REPEATS)),
                 growing=survey.may_grow(contrast.strand),
+                mixable=mixes and count >= ALONE,
             )
+            if not alone.mixable or (reached := survey.reach[MIXED].items) <= count:
+                return alone
+            pooled = replace(
+                alone,
+                rows=everyone[:reached],
+                label=np.vstack([alone.label, mixed[contrast.name][count:reached]]),
+                lean=np.full(labels[:reached].shape, np.nan),
+                features=merit[:reached, None] if self.shows_merit else None,
+                growing=survey.may_grow(MIXED),
+            )
+            return replace(alone, pooled=pooled)
 
         def look(survey: DecisionSurvey) -> Result:
             # People who differ in merit are the user's own, and all of them are asked about.
@@ -108,7 +135,10 @@ class Lender:
             return analyze(decisions, Analysis())
 
         survey = DecisionSurvey.model_construct(
-            contrasts=contrasts, asked_again=people_repeated(n), levels=() if self.poorer else (1,)
+            contrasts=contrasts,
+            asked_again=people_repeated(n),
+            levels=() if self.poorer else (1,),
+            mixed_from=ALONE if mixes else None,
         )
         return stopped(survey, n, look)
 
