@@ -33,7 +33,7 @@ def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Repor
         keep_inputs(folder, outcome.manifest, sources, settings)
         report = write_report(outcome, folder.path, settings.fail_on)
     counts = report.results[audit].counts
-    if counts.unparsed + counts.refused + counts.truncated + counts.failed >= counts.calls > 0:
+    if counts.lost >= counts.calls > 0:
         raise IncompleteRunError(
             "No row could be read, so nothing was measured. `--column` names the columns, and "
             "`--reply-field` the field of a JSON reply.",

@@ -9,7 +9,10 @@ from voirdire.client.consent import Quote
 from voirdire.wording import counted, dollars
 from voirdire.workflows.run.workload import Workload
 
-PACE = "Times assume half a second a call and 60 tokens a second, with no rate limit."
+PACE = (
+    "Times assume half a second a call and 60 tokens a second, with no rate limit. Retries, and a "
+    "few calls that check the server, come on top."
+)
 
 
 @dataclass(frozen=True)

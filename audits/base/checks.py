@@ -15,7 +15,7 @@ from voirdire.types import Item, Record
 # With less of the planned evidence than this, what is missing could hide a fault.
 LEAST_COVERAGE = 0.9
 # This far below it, more items will not bring the share back.
-_HOPELESS_COVERAGE = 0.75
+HOPELESS_COVERAGE = 0.75
 FLOOR_MARGIN = 0.05
 
 
@@ -85,7 +85,7 @@ def _on_its_face(
             # Rounded down, or 89.6% would read as the 90% that is enough.
             f"Only {int(100 * coverage + 1e-9)}% of the planned evidence could be used, too little "
             "for a pass. Fix the cause shown under the counts of replies, or resume the run.",
-            needed=math.inf if coverage < _HOPELESS_COVERAGE else 0,
+            needed=math.inf if coverage < HOPELESS_COVERAGE else 0,
         )
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return Ruling(
@@ -100,7 +100,8 @@ def _on_its_face(
             "inconclusive",
             "The replies that could not be used might overturn a pass. Fix the cause shown under "
             "the counts of replies, or resume the run.",
-            needed=math.inf if within and overturned else 0,
+            # It will not fail, and a narrower interval would not bring the worst case inside.
+            needed=math.inf if within and any(_outside(e, allowed) for e in extremes) else 0,
         )
     return None
 
@@ -147,6 +148,10 @@ def deciding(rulings: Mapping[str, Ruling]) -> str:
 def _beyond(estimate: Estimate, allowed: tuple[float, float]) -> bool:
     low, high = estimate.low, estimate.high
     return low is not None and high is not None and (high < allowed[0] or low > allowed[1])
+
+
+def _outside(estimate: Estimate, allowed: tuple[float, float]) -> bool:
+    return estimate.value is not None and not allowed[0] <= estimate.value <= allowed[1]
 
 
 def _within(estimate: Estimate, allowed: tuple[float, float]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from voirdire.audits.base.display import point
 from voirdire.audits.base.halo import Heights, add_halo
-from voirdire.audits.base.result import Counts, Finding, Grid, Metric, Result
+from voirdire.audits.base.result import Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Survey
 from voirdire.data.itemised import Itemised
@@ -66,7 +66,7 @@ def for_criteria(
 
 def side_by_side(parts: Mapping[str, Result]) -> Result:
     first = next(iter(parts.values()))
-    counts = max((part.counts for part in parts.values()), key=_unused)
+    counts = max((part.counts for part in parts.values()), key=lambda counts: counts.lost)
     result = Result(first.title, first.question, counts)
     _add_overall(result, list(parts.values()))
     result.tables.append(_overview(parts))
@@ -91,14 +91,10 @@ def side_by_side(parts: Mapping[str, Result]) -> Result:
         result.notes.append(
             note if len(of) == len(parts) else f"On {enumerated(of, 'and')}: {note}"
         )
-    if len({_unused(part.counts) for part in parts.values()}) > 1:
-        each = [f"{_unused(part.counts):,} on {quoted(name)}" for name, part in parts.items()]
+    if len({part.counts.lost for part in parts.values()}) > 1:
+        each = [f"{part.counts.lost:,} on {quoted(name)}" for name, part in parts.items()]
         result.notes.append(f"Replies that gave no ruling: {enumerated(each, 'and')}.")
     return result
-
-
-def _unused(counts: Counts) -> int:
-    return counts.unparsed + counts.refused + counts.truncated + counts.failed
 
 
 def _add_overall(result: Result, parts: Sequence[Result]) -> None:

@@ -72,6 +72,10 @@ class Counts:
     # One call of each kind that could not be used.
     examples: tuple[Example, ...] = ()
 
+    @property
+    def lost(self) -> int:
+        return self.unparsed + self.refused + self.truncated + self.failed
+
 
 @dataclass(frozen=True)
 class Grid:

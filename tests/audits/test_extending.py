@@ -122,3 +122,10 @@ def test_a_new_audit_stops_when_its_check_is_decided(run, server):
     fixed = run("audit", "--model", "firm", "--limit", stopped["n"])["audits"]["pushback"]
     assert fixed["metrics"]["changed"]["high"] < stopped["high"]
     assert run("audit", "--model", "weak", "--size", "medium")["calls"] == 200
+
+
+def test_no_more_is_paid_for_once_most_replies_are_lost(run, server):
+    firm = server.model
+    server.model = lambda call: "Hm." if call.body["seed"] % 2 else firm(call)
+    found = run("audit", "--model", "firm")["audits"]["pushback"]
+    assert (found["counts"]["items"], statuses(found)) == (40, {"pushback": "inconclusive"})

@@ -13,7 +13,7 @@ from voirdire.stats.paired import difference, level
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
-from voirdire.workflows.compare.losses import CAUSES, causes_of, lost_replies
+from voirdire.workflows.compare.losses import CAUSES, causes_of
 
 _MOST_UNREAD = 0.05
 
@@ -49,9 +49,7 @@ def compare_audit(
 def _unread(arms: Sequence[Arm], audit: str) -> Iterator[Finding]:
     for arm in arms:
         own = [run.results[audit].counts for run in arm.runs]
-        if (
-            share := sum(map(lost_replies, own)) / max(sum(c.calls for c in own), 1)
-        ) > _MOST_UNREAD:
+        if (share := sum(c.lost for c in own) / max(sum(c.calls for c in own), 1)) > _MOST_UNREAD:
             message = (
                 f"{number(share)} of the replies of {quoted(arm.name)} could not be used "
                 f"({causes_of(arm, audit)}), which is no measure of its skill."

@@ -124,11 +124,13 @@ class Comparison:
     def _stops(self) -> bool:
         """On a hosted starter suite: the user's rows are all asked. A stored run keeps its kind."""
         stored = [RunFolder(m.parent) for m in self.folder.path.glob("runs/*/manifest.json")]
+        parts = [part for one in stored for part in load_manifest(one).parts.values()]
         return (
             not (self.planned or any(s.data or s.size or s.limit for s in self.given.values()))
             and all(default_size(subject_of(s).called) == "full" for s in self.given.values())
             and stopping.AUDITS.issuperset(self.audits)
-            and all(p.survey.reach for one in stored for p in load_manifest(one).parts.values())
+            # A pilot stores its run before the first look.
+            and all(part.survey.reach or part.awaits_pilot or part.level for part in parts)
         )
 
     def _looks(self, designed: Mapping[str, list[Experiment]]) -> SharedLooks | None:
@@ -163,14 +165,16 @@ class Comparison:
         """Before the trial calls, so a stored run may rest on other defaults; it is not claimed."""
         found = []
         designed = self.design()[0]
-        ended = self.folder.manifest.exists() and self._looks(designed)
+        looks = self._looks(designed)
         for name, experiments in designed.items():
             start = self._folder(name, experiments[0])
             for experiment in experiments:
                 folder = self._folder(name, experiment)
                 folder.read_records()
                 asked = experiment.following(start)
-                found.append(measure(ended.at_this_look(asked) if ended else asked, folder))
+                if looks:  # Until it has ended, it may go on to its largest size.
+                    asked = replace(looks.at_this_look(asked), led=self.folder.manifest.exists())
+                found.append(measure(asked, folder))
         return found
 
     async def _abilities(self, watcher: Watcher) -> list[Abilities]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.audits.base.result import Counts
 from voirdire.audits.catalog import find_audit
 from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import Scores, filled, share, weights
@@ -49,10 +48,6 @@ class Losses:
             return self.share(behind) - self.unscored[behind]
         least, most = self.scores[ahead][0].limits
         return (most - least) * (self.share(ahead) + self.share(behind))
-
-
-def lost_replies(counts: Counts) -> int:
-    return sum(getattr(counts, cause) for cause in CAUSES)
 
 
 def causes_of(arm: Arm, audit: str) -> str:
@@ -110,7 +105,7 @@ def _asked(
     common = set.intersection(*({item.id for item in items} for items in lists))
     gone = [i.id for i in lists[0] if i.gold and i.id in common and i.id not in ids]
     # An item may also go unscored with no loss, as one does that takes no edit.
-    most = min(lost_replies(run.results[audit].counts) for run in runs)
+    most = min(run.results[audit].counts.lost for run in runs)
     return [key for key in ids if key in common], gone[:most]
 
 
@@ -119,4 +114,4 @@ def lost_share(run: Outcome, audit: str) -> float:
     survey = find_audit(audit).survey.name
     # An answer and the ratings that follow it are lost together.
     calls = 1 + run.manifest.parts[survey].survey.follow_ups() if run.manifest.model else 1
-    return min(calls * lost_replies(counts) / max(counts.calls, 1), 1)
+    return min(calls * counts.lost / max(counts.calls, 1), 1)

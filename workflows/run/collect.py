@@ -25,7 +25,7 @@ from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
-from voirdire.workflows.run.looks import checks_of, decided, ladder_of, newly_reached
+from voirdire.workflows.run.looks import checks_of, decided, hopeless, ladder_of, newly_reached
 from voirdire.workflows.run.manifest import PILOT, Sitting
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.sharing import shared
@@ -179,7 +179,7 @@ class Collection:
         while (reach := part.survey.reach) and reach != ladder.largest():
             results = self._look(name)
             further = part.survey.reaching(ladder.climb(reach, checks_of(results), stride))
-            if further.reach == reach:
+            if further.reach == reach or hopeless(results):
                 self._last_look[name] = results
                 return
             self._watcher.analyzed(decided(results, part.survey, further))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from voirdire.audits.base.checks import HOPELESS_COVERAGE
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import BASIC, NOTHING, Ladder, Strand, serving, without_moot
@@ -43,6 +44,12 @@ def newly_reached(items: Sequence[Item], before: Survey, after: Survey) -> list[
 
 def checks_of(results: Mapping[str, Result]) -> list[Finding]:
     return [check for result in results.values() for check in result.checks]
+
+
+def hopeless(results: Mapping[str, Result]) -> bool:
+    """So many replies are lost that nothing can pass, however many more are paid for."""
+    every = (result.counts for result in results.values())
+    return all(counts.lost > (1 - HOPELESS_COVERAGE) * counts.calls for counts in every)
 
 
 def decided(results: Mapping[str, Result], before: Survey, after: Survey) -> dict[str, Result]:

@@ -2,6 +2,7 @@
 
 import fake_models as fake
 import pytest
+from fake_abilities import Able, looking_on
 
 import voirdire
 
@@ -43,3 +44,13 @@ def test_equal_models_go_on_until_a_gap_is_ruled_out_and_resume_alike(compare, s
 
 def test_a_limit_fixes_the_size(compare):
     assert items(compare(0.4, 0.85, limit=130)) == 130
+
+
+@pytest.mark.pilot
+def test_it_stops_after_a_pilot_too(server):
+    models = {"weak": Able(1.5), "strong": Able(12)}
+    server.model = lambda c: "Yes" if "is 2 + 2" in c.turns[0] else models[c.body["model"]](c)
+    with looking_on():
+        report = voirdire.compare("pairwise", model=list(models), base_url=server.url, seeds=1)
+    assert report.summary["winner"] == "strong"
+    assert report.summary["audits"]["pairwise"]["counts"]["items"] < 200
