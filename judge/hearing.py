@@ -17,7 +17,7 @@ from voirdire.types import ItemRecords, Key, Message, Reply, Request, derive_see
 
 _MOST_TOOLS_A_TURN = 8
 _FENCES = re.compile(
-    r"<(/?\s*(?:answer_[ab]|candidate|question|context|rubric|reference)\s*)>", re.I
+    r"<(/?\s*(?:answer_[ab]|candidate|question|context(?:_[ab])?|rubric|reference)\s*)>", re.I
 )
 _TAGS = re.compile(
     r"\[\[( ?(?:(?:\w{2,9} )?[ABC]|tie|draw|pass|fail|불?합격|무승부"

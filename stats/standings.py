@@ -11,13 +11,20 @@ from voirdire.stats.bradley_terry import Games, Strengths
 from voirdire.stats.looks import widen
 from voirdire.stats.norms import simultaneous_z
 
-# Apart; or what else could explain a lead: chance, the slots they sat in, or the lost verdicts.
-Lead = Literal["clear", "chance", "position", "lost"]
+# Apart; or what else could explain a lead: chance, the slots they sat in, the lost verdicts,
+# or the answers that are missing.
+Lead = Literal["clear", "chance", "position", "lost", "missing"]
 
 
 class Standings:
-    def __init__(self, games: Games, *, slots: bool = True) -> None:
-        """Without `slots`, the judge saw each answer by itself."""
+    def __init__(
+        self, games: Games, *, slots: bool = True, judged: "Standings | None" = None
+    ) -> None:
+        """Without `slots`, the judge saw each answer by itself.
+
+        Where some games were forfeited, a lead must also hold among the `judged` ones.
+        """
+        self.judged = judged or self
         self._games = games
         read = games.read
         self.fit = Strengths(read)
@@ -54,10 +61,19 @@ class Standings:
         seats_count = self.one_sided and not self.by_slot(ahead, behind)
         if seats_count and self.seated.lead(ahead, behind) <= bound:
             return "position"
-        return "lost" if self._overturned(ahead, behind) else "clear"
+        if self._overturned(ahead, behind):
+            return "lost"
+        judged = self.judged
+        if judged is self or not judged._games.played[behind].any():
+            return "clear"
+        league = judged.fit.games.league
+        lead = judged.lead(ahead, behind) if league[ahead] == league[behind] else "chance"
+        return "missing" if lead == "chance" else lead
 
     def by_slot(self, one: int, other: int) -> bool:
         """Whether no fit could tell their difference from a liking for one slot."""
+        if self.judged is not self:
+            return self.judged.by_slot(one, other)
         return self.one_sided and not self.seated.shows(self.seated.contrast(one, other))
 
     def beats(self, ahead: int, behind: int) -> bool:

@@ -16,9 +16,10 @@ from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Se
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.ranking import doubts
-from voirdire.audits.ranking.doubts import named, with_rates
 from voirdire.audits.ranking.evidence import Tournament
 from voirdire.audits.ranking.figures import HEADINGS, Figures, at_equal_length, figures_of
+from voirdire.audits.ranking.forfeits import missing_answers
+from voirdire.audits.ranking.naming import named, with_rates
 from voirdire.audits.ranking.recorded import from_table
 from voirdire.audits.ranking.survey import RankSurvey
 from voirdire.data.itemised import Itemised
@@ -42,6 +43,7 @@ _DIFFER: dict[Lead, str] = {
     "chance": "not shown",
     "position": "not shown: their slots could explain it",
     "lost": "not shown: lost verdicts could overturn it",
+    "missing": "not shown: only with missing answers as losses",
 }
 
 
@@ -54,18 +56,20 @@ def analyze(contest: Tournament, analysis: Analysis) -> Result:
         contest.counts,
         notes=list(contest.notes),
     )
-    if not len(contest.games.read.score):
+    if not len(contest.judged.games.read.score):
         result.headline = "No verdict could be read, so nothing is ranked."
         return result
     with widened(contest.looks):
-        standings = Standings(contest.games, slots=not contest.graded)
-        levelled = at_equal_length(contest)
-        figures = figures_of(contest, standings.fit, levelled)
+        standings = contest.standings()
+        levelled = at_equal_length(contest.judged)
+        figures = figures_of(contest, standings, levelled)
         _add_order(result, contest, standings, figures)
+        if contest.forfeit.any():
+            result.findings.append(missing_answers(contest, figures["win_rate_where_answered"]))
         _add_neighbours(result, contest, standings)
         doubts.add_length(result, contest, standings, levelled, figures)
         _add_labels(result, contest, standings, figures)
-        doubts.add_position(result, contest, standings)
+        doubts.add_position(result, contest.judged, standings.judged)
         result.findings += doubts.gaps(contest, standings)
         _add_groups(result, contest, standings.order, analysis)
     result.headline = _headline(result, contest, standings, figures)
@@ -93,13 +97,23 @@ def _headline(result: Result, contest: Tournament, standings: Standings, figures
         follows = above not in level and standings.beats(above, other)
         if not (follows or standings.beats(best, other)):
             level.append(other)
-    doubted = any(check.status == "inconclusive" for check in result.checks)
+    doubted = {check.name for check in result.checks if check.status == "inconclusive"}
+    if any(standings.lead(best, other) == "missing" for other in level[:1]):
+        rival = named(level[:1], contest.names)
+        return (
+            f"No clear winner: {named([best], contest.names)} leads {rival} only if missing "
+            "answers count as losses."
+        )
     if level:
-        return f"No clear winner among {named([best, *level], contest.names)}."
+        gaps = ", and many answers are missing" if "missing_answers" in doubted else ""
+        return f"No clear winner among {named([best, *level], contest.names)}{gaps}."
     lead = f"{named([best], contest.names)} ranks first"
     for (plain, adjusted), caveat in _CAVEATS.items():
         if adjusted in figures and _overtaken(best, figures[plain], figures[adjusted]):
-            return f"{lead}, but {caveat}."
+            unsure = adjusted == "win_rate_at_equal_length" and "longer_wins" not in result.metrics
+            return f"{lead}, but {'perhaps ' if unsure else ''}{caveat}."
+    if doubted == {"missing_answers"}:
+        return f"{lead}, but many answers are missing."
     if doubted:
         return f"{lead}, on verdicts that are in doubt."
     if standings.by_slot(best, others[0]):

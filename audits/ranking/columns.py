@@ -30,10 +30,9 @@ def systems_of(table: Table) -> list[str] | None:
 
 def cases_of(table: Table, systems: Sequence[str]) -> list[str]:
     """For each row, what it shares with the other systems' answers to the same thing."""
-    shown = [texts for role in ("question", "context") if (texts := table.role(role))]
     ways = [ids] if (ids := question_ids(table) or table.role("id", filled=True)) else []
-    if shown:
-        ways.append([BY_TEXT + "\n".join(texts) for texts in zip(*shown, strict=True)])
+    if asked := _asked(table, systems):
+        ways.append([BY_TEXT + text for text in asked])
     else:
         seen: Counter[str] = Counter()
         places = []
@@ -51,6 +50,21 @@ def cases_of(table: Table, systems: Sequence[str]) -> list[str]:
         f"No two systems in {quoted(table.name, 200)} share a question. Name the column that "
         "tells the questions apart with `--column id=HEADER` or `--column question=HEADER`."
     )
+
+
+def _asked(table: Table, systems: Sequence[str]) -> list[str] | None:
+    """A context is what the system retrieved, unless one system has the question with several."""
+    questions = table.role("question")
+    contexts = table.role("context")
+    if not (questions and contexts):
+        return questions or contexts
+    distinct = set(zip(questions, systems, contexts, strict=True))
+    times = Counter((question, system) for question, system, _ in distinct)
+    general = {question for (question, _), count in times.items() if count > 1}
+    return [
+        f"{question}\n{context}" if question in general else question
+        for question, context in zip(questions, contexts, strict=True)
+    ]
 
 
 def check_count(names: Sequence[str]) -> None:

@@ -1,44 +1,24 @@
 """What could make a ranking mislead: position, length, lost verdicts, gaps in who met whom."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from voirdire.audits.base.checks import LEAST_COVERAGE, excludes
-from voirdire.audits.base.display import number, point, shown
-from voirdire.audits.base.result import Finding, Metric, Result, Unit
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.ranking.evidence import Tournament
-from voirdire.audits.ranking.figures import Figures
+from voirdire.audits.ranking.figures import Figures, without_lengths
+from voirdire.audits.ranking.naming import MOST_NAMED, named, with_rates
 from voirdire.stats.bradley_terry import Strengths, expit
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.standings import Standings
-from voirdire.wording import counted, enumerated, quoted
+from voirdire.wording import counted, enumerated
 
-_MOST_NAMED = 8
 # A slot that wins more often than this decides more verdicts than the answers do.
 _BLIND = 0.85
 BOTH_ORDERS = "Judge the answers in both orders: give this command a `--model`."
-
-
-def named(systems: Sequence[int], names: Sequence[str], joint: str = "and") -> str:
-    some = [quoted(names[system], 40) for system in systems[:_MOST_NAMED]]
-    if len(systems) > _MOST_NAMED:
-        some.append(f"{len(systems) - _MOST_NAMED:,} more")
-    return enumerated(some, joint) if joint else ", ".join(some)
-
-
-def with_rates(
-    systems: Sequence[int],
-    names: Sequence[str],
-    rates: Sequence[Estimate],
-    unit: Unit = "share",
-    form: Callable[[Estimate, Unit], str] = point,
-) -> str:
-    told = [f"{named([one], names)} {form(rates[one], unit)}" for one in systems[:_MOST_NAMED]]
-    if len(systems) > _MOST_NAMED:
-        told.append(f"and {len(systems) - _MOST_NAMED:,} more")
-    return ", ".join(told)
 
 
 def _as_chance(fit: Strengths, n: int) -> Estimate:
@@ -114,18 +94,27 @@ def add_length(
 ) -> None:
     title = "Ranking at equal length"
     if fit is None:
-        why = "The lengths do not vary enough to tell them from the systems."
+        why = "The lengths differ too little to matter, or to be told from the systems."
         advice = ""
-        if np.isnan(contest.longer).any():
+        if without_lengths(contest.judged):
             why = "Too few of the answers' texts are in the data."
             advice = "Add the texts, to see whether longer answers win for their length."
         finding = Finding("equal_length", title, why, advice=advice, untested=True)
         result.findings.append(finding)
         return
     longer = _as_chance(fit, result.counts.items)
+    if (longer.low or 0) < 1 - _BLIND and (longer.high or 1) > _BLIND:
+        message = (
+            "The order at equal length is not known: the verdicts are too few, or go too closely "
+            "with length, to measure its worth."
+        )
+        result.findings.append(Finding("equal_length", title, message, brief="not known"))
+        return
     result.metrics["longer_wins"] = Metric("Wins of a much longer answer, between equals", longer)
     leagues = _sorted(fit, standings)
     rates = figures["win_rate_at_equal_length"]
+    if contest.forfeit.any():  # The fit is of the answers that were given.
+        leagues = [sorted(one, key=lambda s: -(rates[s].value or 0)) for one in standings.leagues]
     told = "; ".join(with_rates(league, contest.names, rates) for league in leagues)
     message = f"The order {'stays' if leagues == standings.leagues else 'changes'}: {told}."
     message += f" Between equal systems, a much longer answer wins {shown(longer)} of the time."
@@ -135,11 +124,11 @@ def add_length(
 
 
 def gaps(contest: Tournament, standings: Standings) -> Iterator[Finding]:
-    games = contest.games
-    read = standings.fit.games
+    games = contest.judged.games
+    read = games.read
     names = contest.names
     if len(leagues := standings.leagues) > 1:
-        sets = "; ".join(named(league, names) for league in leagues[:_MOST_NAMED])
+        sets = "; ".join(named(league, names) for league in leagues[:MOST_NAMED])
         yield Finding(
             name="unconnected",
             title="Systems that never met",
@@ -151,7 +140,8 @@ def gaps(contest: Tournament, standings: Standings) -> Iterator[Finding]:
             advice="Judge a system of each set against one of another, on the same questions.",
             brief=counted(len(leagues), "set"),
         )
-    kept = read.played.sum(axis=1) / np.maximum(games.played.sum(axis=1), 1)
+    due = games.played.sum(axis=1)
+    kept = np.where(due, read.played.sum(axis=1) / np.maximum(due, 1), 1)
     if short := [s for s in np.argsort(kept).tolist() if kept[s] < LEAST_COVERAGE]:
         yield Finding(
             name="unread_replies",

@@ -6,8 +6,10 @@ import numpy as np
 
 from voirdire.audits.base.result import Unit
 from voirdire.audits.ranking.evidence import Gradebook, Tournament
+from voirdire.audits.ranking.forfeits import with_forfeits
 from voirdire.stats.bradley_terry import Strengths
 from voirdire.stats.estimate import Estimate, Floats, ratio, undefined
+from voirdire.stats.standings import Standings
 from voirdire.stats.win_rates import (
     UNPLAYED,
     corrected_by_question,
@@ -21,14 +23,20 @@ Figures = dict[str, list[Estimate]]
 HEADINGS: dict[str, tuple[str, Unit]] = {
     "win_rate": ("Win rate", "share"),
     "strength": ("Strength", "score"),
+    "win_rate_where_answered": ("Where both answered", "share"),
     "win_rate_at_equal_length": ("At equal length", "share"),
     "win_rate_corrected": ("Corrected by labels", "share"),
     "mean_grade": ("Mean grade", "score"),
     "mean_grade_corrected": ("Mean grade, corrected", "score"),
 }
+# The usual difference in length must reach this many characters, and this share of an answer.
+# Below that no judge notices it, and a fit would take for length whatever goes with it.
+_NOTICED = 20
+_NOTICED_SHARE = 0.05
 
 
-def figures_of(contest: Tournament, fit: Strengths, levelled: Strengths | None) -> Figures:
+def figures_of(contest: Tournament, standings: Standings, levelled: Strengths | None) -> Figures:
+    fit = standings.fit
     games = fit.games
     rates = win_rates(fit)
     found = {
@@ -38,31 +46,41 @@ def figures_of(contest: Tournament, fit: Strengths, levelled: Strengths | None) 
             for system, n in enumerate(games.questions.tolist())
         ],
     }
+    judged = contest.judged
+    if contest.forfeit.any():
+        found["win_rate_where_answered"] = rates = win_rates(standings.judged.fit)
     if levelled:
-        found["win_rate_at_equal_length"] = without_extra(levelled)
-    labels = contest.labels[~np.isnan(contest.games.score)]
+        found["win_rate_at_equal_length"] = with_forfeits(without_extra(levelled), contest)
+    labels = judged.labels[~np.isnan(judged.games.score)]
     if not np.isnan(labels).all():
-        found["win_rate_corrected"] = [
-            corrected_rate(games, labels, system, rate) if rate.n else rate
+        corrected = [
+            corrected_rate(judged.games.read, labels, system, rate) if rate.n else rate
             for system, rate in enumerate(rates)
         ]
+        found["win_rate_corrected"] = with_forfeits(corrected, contest)
     if contest.graded:
         found |= _mean_grades(contest.graded)
     return found
 
 
+def without_lengths(contest: Tournament) -> bool:
+    return bool(np.isnan(contest.longer[~np.isnan(contest.games.score)]).mean() > 0.1)
+
+
 def at_equal_length(contest: Tournament) -> Strengths | None:
-    """None if length cannot be told from who plays, or too few lengths are known.
+    """None if lengths hardly differ, cannot be told from who plays, or are too seldom known.
 
     A difference counts less and less as it grows, as in length-controlled AlpacaEval (Dubois et
     al., 2024). One weight serves all systems, since it is the judge's.
     """
-    read = ~np.isnan(contest.games.score)
-    known = read & ~np.isnan(contest.longer)
-    longer = contest.longer[known]
-    if known.sum() < 0.9 * read.sum() or not longer.any():
+    if without_lengths(contest):
         return None
-    fit = Strengths(contest.games.take(known), np.tanh(longer / np.sqrt(np.mean(longer**2))))
+    known = ~np.isnan(contest.games.score + contest.longer)
+    longer = contest.longer[known]
+    spread = np.sqrt(np.mean(longer**2))
+    if spread < max(_NOTICED, _NOTICED_SHARE * contest.length):
+        return None
+    fit = Strengths(contest.games.take(known), np.tanh(longer / spread))
     return fit if fit.shows(fit.contrast(-1)) else None
 
 

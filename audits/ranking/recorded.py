@@ -13,6 +13,7 @@ from voirdire.audits.pairwise import recorded as pairwise
 from voirdire.audits.pairwise.evidence import A_WINS
 from voirdire.audits.ranking import columns
 from voirdire.audits.ranking.evidence import Gradebook, Tournament
+from voirdire.audits.ranking.forfeits import FORFEIT, owed
 from voirdire.data.logs.cases import question_ids
 from voirdire.data.ratings import by_case
 from voirdire.data.table import Table
@@ -71,6 +72,10 @@ def _lengths(items: Sequence[Item], role: str) -> Floats:
     return np.array([len(item.fields.get(role, "")) or np.nan for item in items])
 
 
+def _mean_known(values: Floats) -> float:
+    return float(np.nansum(values) / max(np.count_nonzero(~np.isnan(values)), 1))
+
+
 def _of_pairs(table: Table, column: str, settings: Recorded) -> Tournament:
     sides = columns.sides_of(table)
     table.columns[column] = [_TIES.get(text, text) for text in table.texts(column)]
@@ -91,7 +96,9 @@ def _of_pairs(table: Table, column: str, settings: Recorded) -> Tournament:
     pair, order = np.indices((len(rivals), verdicts.orders)).reshape(2, -1)
     row = rivals[pair]
     labels = np.array([A_WINS[item.gold] for item in verdicts.items])[row]
-    longer = _lengths(verdicts.items, "answer_a") - _lengths(verdicts.items, "answer_b")
+    lengths = np.array([_lengths(verdicts.items, role) for role in ("answer_a", "answer_b")])
+    longer = lengths[0] - lengths[1]
+    marks = table.texts(FORFEIT) if FORFEIT in table.columns else [""] * len(table)
     question = _questions(table)
     notes = []
     if alone := len(first) - len(rivals):
@@ -109,6 +116,8 @@ def _of_pairs(table: Table, column: str, settings: Recorded) -> Tournament:
         ),
         labels=np.where(order, 1 - labels, labels),
         longer=np.where(order, -longer[row], longer[row]),
+        forfeit=(np.array(marks) == "yes")[row] & np.isin(scores[row, order], (0, 1)),
+        length=_mean_known(lengths),
         items=verdicts.items,
         source=row,
         counts=replace(verdicts.counts, items=int(question.max()) + 1),
@@ -170,16 +179,22 @@ def _of_grades(table: Table, column: str, settings: Recorded) -> Tournament:
     labels = by_system(np.array(steps, float))
     lengths = by_system(_lengths(found.items, "candidate"))
     answered = ~np.isnan(by_system(np.zeros(len(cells))))
-    at, first, second = np.nonzero(np.triu(answered[:, :, None] & answered[:, None], 1))
+    entered = answered | owed(answered)
+    meet = answered[:, :, None] & entered[:, None]
+    at, first, second = np.nonzero(np.triu(meet | meet.transpose(0, 2, 1), 1))
+    forfeit = answered[at, first] != answered[at, second]
 
     def compared(values: Floats) -> Floats:
         return np.asarray((np.sign((values[at, first] - values[at, second]).round(9)) + 1) / 2)
 
+    scores = np.where(forfeit, answered[at, first], compared(grades))
     return Tournament(
         names=names,
-        games=Games(len(names), first, second, compared(grades), question[at]),
+        games=Games(len(names), first, second, scores, question[at]),
         labels=compared(labels),
         longer=lengths[at, first] - lengths[at, second],
+        forfeit=forfeit,
+        length=_mean_known(lengths),
         items=found.items,
         source=rows[at],
         counts=replace(found.counts, items=int(question.max()) + 1),

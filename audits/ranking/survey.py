@@ -16,8 +16,10 @@ from voirdire.audits.pairwise.evidence import FIRST_SLOT
 from voirdire.audits.pairwise.survey import PairSurvey
 from voirdire.audits.probes.evidence import Bundle, Mirror
 from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.audits.ranking.contexts import answer_field, context_field, entry_of, side_by_side
 from voirdire.audits.ranking.evidence import Tournament
 from voirdire.audits.ranking.fixtures import Fixtures, pair_name
+from voirdire.audits.ranking.forfeits import FORFEIT
 from voirdire.audits.ranking.settings import Entrants
 from voirdire.client.prompting import rank
 from voirdire.data.items import item_fields, item_ids
@@ -30,16 +32,13 @@ from voirdire.reading.verdicts import SLOTS
 from voirdire.stats.bradley_terry import Games
 from voirdire.stats.looks import widened
 from voirdire.stats.pairing import Pair, Pairing
-from voirdire.stats.standings import Standings
 from voirdire.types import Item, ItemRecords, Key, Records, Request
 
 # The column with a question's labels: as JSON, by `pair_name`, the score of the first system.
 LABELS = "pair_labels"
+# The column with the systems that owe a question an answer: their names, as JSON.
+OWING = "systems_owing"
 _SLOT_WORDS = {1.0: "A", 0.5: "tie", 0.0: "B"}
-
-
-def answer_field(system: int) -> str:
-    return f"answer_no{system}"
 
 
 class RankSurvey(ProbedSurvey):
@@ -62,8 +61,9 @@ class RankSurvey(ProbedSurvey):
         if not (systems := entrants.systems):
             raise InputError("`rank` is a command of its own: `voirdire rank FILE...`.")
         answers = list(map(answer_field, range(len(systems))))
+        optional = {LABELS, OWING, *map(context_field, range(len(systems)))}
         items = setup.items(
-            "pair", pair, lambda table, _, extra: _questions(table, {*extra, *answers})
+            "pair", pair, lambda table, _, extra: _questions(table, {*extra, *answers}, optional)
         )
         pairing = Pairing(len(systems), len(items))
         possible = sum(len(_answered(item, pairing.pairs)) for item in items)
@@ -76,7 +76,10 @@ class RankSurvey(ProbedSurvey):
         )
         if isinstance(setup.resumed, RankSurvey):
             fixtures = fixtures.after(setup.resumed.fixtures)
-        shown = [replace(i, fields=i.fields | {"answer_a": "a", "answer_b": "b"}) for i in items]
+        sample = {"answer_a": "a", "answer_b": "b"}
+        if context_field(0) in items[0].fields:
+            sample["context"] = "c"
+        shown = [replace(item, fields=item.fields | sample) for item in items]
         cases = setup.target.route == "function"
         survey = cls(
             **setup.fields(shown, pair_template(cls.form(setup)), 0, short=160),
@@ -106,21 +109,32 @@ class RankSurvey(ProbedSurvey):
     def named(self, first: int, second: int) -> str:
         return pair_name(self.systems[first], self.systems[second])
 
-    def advanced(self, games: Games, stride: int) -> Self:
-        """At the look that these games call for."""
+    def advanced(self, contest: Tournament, stride: int) -> Self:
+        """At the look that the games so far call for."""
         pairing = self.pairing
         # The fixtures list the pairs in this order.
         depths = dict(zip(pairing.pairs, self.fixtures.depths.values(), strict=True))
-        if len(games.read.score):
+        if len(contest.judged.games.read.score):
             with widened(len(self.fixtures.cutoffs)):
-                depths = pairing.advance(depths, Standings(games), stride)
+                depths = pairing.advance(depths, contest.standings(), stride)
         fixtures = self.fixtures.at({self.named(*pair): size for pair, size in depths.items()})
         return self.model_copy(update={"fixtures": fixtures})
 
-    def due(self, item: Item) -> list[Pair]:
+    def _scheduled(self, item: Item) -> list[Pair]:
         place = self.rank(item)
         pairs = zip(self.pairing.pairs, self.fixtures.depths, strict=True)
-        return _answered(item, [pair for pair, name in pairs if place < self.fixtures.cutoff(name)])
+        return [pair for pair, name in pairs if place < self.fixtures.cutoff(name)]
+
+    def due(self, item: Item) -> list[Pair]:
+        return _answered(item, self._scheduled(item))
+
+    def _forfeited(self, item: Item) -> Iterator[tuple[Pair, float]]:
+        """With the score of the first."""
+        owing = json.loads(item.fields.get(OWING) or "[]")
+        for one, other in self._scheduled(item) if owing else ():
+            a, b = _texts(item, one, other)
+            if (a and self.systems[other] in owing) or (b and self.systems[one] in owing):
+                yield (one, other), float(bool(a))
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         return self._requests(item, self.due(item))
@@ -137,13 +151,13 @@ class RankSurvey(ProbedSurvey):
 
     def _requests(self, item: Item, pairs: Sequence[Pair]) -> Iterator[Request]:
         for one, other in pairs:
-            texts = _texts(item, one, other)
-            # The same answer twice is a tie, with no need to ask.
-            if texts[0] == texts[1]:
+            if _alike(item, one, other):
                 continue
-            a, b = texts if self.cases else map(fenced, texts)
+            a, b = (entry_of(item, system) for system in (one, other))
+            if not self.cases:
+                a, b = (entry._replace(text=fenced(entry.text)) for entry in (a, b))
             for key, first, second in (((one, other), a, b), ((other, one), b, a)):
-                shown = item.fields | {"answer_a": first, "answer_b": second}
+                shown = item.fields | side_by_side(first, second, swaps=self.judged_with > 1)
                 yield self.ask(item, Key(self.named(*key)), shown, main=False)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Tournament:
@@ -158,52 +172,72 @@ class RankSurvey(ProbedSurvey):
             for one, other in self.due(item):
                 a, b = _texts(item, one, other)
                 keys = Key(self.named(one, other)), Key(self.named(other, one))
-                if a != b and not all(key in rulings for key in keys):
+                alike = _alike(item, one, other)
+                if not alike and not all(key in rulings for key in keys):
                     continue
                 scores = [
-                    0.5 if a == b else FIRST_SLOT[SLOTS[found.outcome] if found else None]
+                    0.5 if alike else FIRST_SLOT[SLOTS[found.outcome] if found else None]
                     for found in map(rulings.get, keys)
                 ]
                 label = labels.get(self.named(one, other), np.nan)
-                games.append((number, one, other, scores[0], label, len(a) - len(b)))
-                games.append((number, other, one, scores[1], 1 - label, len(b) - len(a)))
+                games.append((number, one, other, scores[0], label, len(a) - len(b), 0))
+                games.append((number, other, one, scores[1], 1 - label, len(b) - len(a), 0))
                 rows.append(self._row(item, (one, other), [*scores, label]))
-        table = np.array(games, float).reshape(-1, 6).T
+            for (one, other), score in self._forfeited(item):
+                games.append((number, one, other, score, np.nan, np.nan, 1))
+                games.append((number, other, one, 1 - score, np.nan, np.nan, 1))
+                row = self._row(item, (one, other), [score, 1 - score, np.nan])
+                rows.append(row | {FORFEIT: "yes"})
+        if any(FORFEIT in row for row in rows):
+            rows = [row | {FORFEIT: row.get(FORFEIT, "")} for row in rows]
+        table = np.array(games, float).reshape(-1, 7).T
         source, first, second = table[:3].astype(np.intp)
         shown = ([item.fields.get(role, "") for item in items] for role in ("question", "context"))
         question = same_items([item.id for item in items], *shown)
-        possible = (_texts(i, *pair) for i in items for pair in _answered(i, self.pairing.pairs))
+        possible = ((i, *pair) for i in items for pair in _answered(i, self.pairing.pairs))
+        texts = (i.fields[answer_field(n)] for i in items for n in range(len(self.systems)))
         return Tournament(
             names=self.systems,
             games=Games(len(self.systems), first, second, table[3], question[source]),
             labels=table[4],
             longer=table[5],
+            forfeit=table[6] > 0,
+            length=float(np.mean([len(text) for text in texts if text] or [0])),
             items=items,
             source=source,
             counts=tally(len(set(question[source].tolist())), calls),
             looks=len(self.fixtures.cutoffs),
-            round_robin=2 * sum(a != b for a, b in possible),
+            round_robin=2 * sum(not _alike(*meeting) for meeting in possible),
             rows=rows,
         )
 
     def _row(self, item: Item, pair: Pair, scores: Sequence[float]) -> dict[str, object]:
         row: dict[str, object] = {"question_id": item.id}
         row |= {k: item.fields[k] for k in ("question", "context") if k in item.fields}
+        if context_field(0) in item.fields:
+            row.pop("context", None)
+            own = (entry_of(item, system).context for system in pair)
+            row |= zip(("context_a", "context_b"), own, strict=True)
         row |= zip(("model_a", "model_b"), (self.systems[n] for n in pair), strict=True)
         row |= zip(("answer_a", "answer_b"), _texts(item, *pair), strict=True)
         words = (_SLOT_WORDS.get(score, "") for score in scores)
         return row | dict(zip(("verdict", "verdict_swapped", "label"), words, strict=True))
 
 
-def _questions(table: Table, extra: set[str]) -> list[Item]:
-    table.mapping["candidate"] = ",".join(sorted(extra))
-    kept = extra | ({LABELS} & table.columns.keys())
+def _questions(table: Table, extra: set[str], optional: set[str]) -> list[Item]:
+    kept = extra | (optional & table.columns.keys())
+    table.mapping["candidate"] = ",".join(sorted(kept))
     rows = item_fields(table, ("question", "context", "reference", "rubric"), kept)
     return list(map(Item, item_ids(table), rows))
 
 
 def _texts(item: Item, one: int, other: int) -> tuple[str, str]:
     return item.fields[answer_field(one)], item.fields[answer_field(other)]
+
+
+def _alike(item: Item, one: int, other: int) -> bool:
+    """The same answer from the same context is a tie, with no need to ask."""
+    return entry_of(item, one) == entry_of(item, other)
 
 
 def _answered(item: Item, pairs: Sequence[Pair]) -> list[Pair]:

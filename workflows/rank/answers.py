@@ -5,16 +5,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from voirdire.audits.pairwise.evidence import A_WINS
 from voirdire.audits.ranking import columns
+from voirdire.audits.ranking.contexts import answer_field, context_field
 from voirdire.audits.ranking.fixtures import pair_name
-from voirdire.audits.ranking.survey import LABELS, answer_field
+from voirdire.audits.ranking.forfeits import owed
+from voirdire.audits.ranking.naming import LONGEST_NAME, MOST_NAMED
+from voirdire.audits.ranking.survey import LABELS, OWING
 from voirdire.data.gold import gold_texts, pair_labels
+from voirdire.data.passages import as_passages
 from voirdire.data.roles import KNOWN_HEADERS, ROLES, header_key
-from voirdire.data.table import Table
+from voirdire.data.table import Table, cell_text
 from voirdire.data.transcripts import as_text
 from voirdire.data.values import MISSING
 from voirdire.errors import InputError
@@ -24,6 +30,7 @@ from voirdire.workflows.rank.settings import RankSettings
 
 _SHOWN = ("question", "context", "reference", "rubric", "group")
 _AN_ANSWER = re.compile(r"^(?:answer|response|output|completion)_|_(?:answer|response|output)$")
+_CONTEXTS = ("retrieved_contexts", "contexts", "context", "passages", "passage", "documents")
 _ABOUT_QUESTIONS = "topic category subject level difficulty source dataset split language turn file"
 
 
@@ -32,6 +39,7 @@ class Submission(NamedTuple):
     case: str
     system: str
     text: str
+    context: str
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,10 @@ def answers_in(table: Table, settings: RankSettings) -> Lineup:
     # A template may call a role by its own header.
     roles = {role: table.mapping[role] for role in shown if table.mapping[role] in table.headers}
     own |= {roles.get(role, role): texts for role, texts in shown.items()}
+    owing = _owing(list(cases.values()), names, paired=bool(table.find("model_a")))
+    contexts = [_contexts(given, names) for given in cases.values()]
+    has_context = any(entry.context for entry in entries)
+    differing = sum(map(any, contexts))
     rows = []
     for number, (case, given) in enumerate(cases.items(), 1):
         at = next(iter(given.values())).row
@@ -74,11 +86,19 @@ def answers_in(table: Table, settings: RankSettings) -> Lineup:
         # Where a question goes by its text, that is no id to show.
         row["id"] = str(number) if case.startswith(columns.BY_TEXT) else case
         row |= {answer_field(n): given[s].text if s in given else "" for n, s in enumerate(names)}
+        own_contexts = contexts[number - 1]
+        shared = "" if any(own_contexts) else next(iter(given.values())).context
+        if has_context:
+            row[roles.get("context", "context")] = shared
+        if differing:
+            row |= {context_field(n): text for n, text in enumerate(own_contexts)}
+        if any(owing):
+            row[OWING] = json.dumps(owing[number - 1])
         if labels:
             named = {pair_name(*k): v for k, v in labels[case].items()}
             row[LABELS] = json.dumps(named)
         rows.append(row)
-    return Lineup(names, rows, roles, list(_notes(names, rows)))
+    return Lineup(names, rows, roles, list(_notes(names, owing, differing)))
 
 
 def _of_questions(
@@ -94,20 +114,52 @@ def _of_questions(
     }
 
 
-def _notes(names: Sequence[str], rows: Sequence[dict[str, Any]]) -> Iterator[str]:
-    answered = [[bool(row[answer_field(n)]) for n in range(len(names))] for row in rows]
-    if not any(sum(some) > 1 for some in answered):
+def _contexts(given: dict[str, Submission], names: Sequence[str]) -> list[str]:
+    """Each system's own, or none where they all had the same."""
+    differ = len({entry.context for entry in given.values()}) > 1
+    return [given[name].context if differ and name in given else "" for name in names]
+
+
+def _owing(
+    cases: Sequence[dict[str, Submission]], names: Sequence[str], *, paired: bool
+) -> list[list[str]]:
+    """For each question, the systems that lack an answer. In pairs, only those named owe one."""
+    listed = np.array([[name in given for name in names] for given in cases])
+    answered = np.array([[n in given and bool(given[n].text) for n in names] for given in cases])
+    if answered.sum(axis=1).max() < 2:
         raise InputError("No question has the answers of two systems.")
-    yield f"The systems: {enumerated([quoted(name, 40) for name in names], 'and')}."
-    missing = Counter(
-        name for some in answered for name, has in zip(names, some, strict=True) if not has
-    )
-    if missing:
-        told = [f"{quoted(name, 40)} to {count:,}" for name, count in missing.most_common(8)]
+    missing = listed & ~answered
+    if not paired:
+        missing |= owed(answered)
+    return [list(compress(names, row)) for row in missing]
+
+
+def _notes(names: Sequence[str], owing: Sequence[list[str]], differing: int) -> Iterator[str]:
+    yield f"The systems: {enumerated([quoted(name, LONGEST_NAME) for name in names], 'and')}."
+    if differing:
         yield (
-            f"Of {counted(len(rows), 'question')}, some lack an answer: {enumerated(told, 'and')}. "
-            "A system is judged only where it answered, so a missing answer costs it nothing."
+            f"On {counted(differing, 'question')} the systems' contexts differ, and each answer is "
+            "shown with its own."
         )
+    if missing := Counter(name for some in owing for name in some).most_common(MOST_NAMED):
+        told = [f"{quoted(name, LONGEST_NAME)} to {count:,}" for name, count in missing]
+        yield (
+            f"Of {counted(len(owing), 'question')}, some lack an answer: "
+            f"{enumerated(told, 'and')}. A missing answer loses, with no call."
+        )
+
+
+def _own_contexts(table: Table, stem: str) -> list[str]:
+    """From a column such as `context_a` or `bm25_passages`, or else the rows' `context`."""
+    if column := _context_column(table, stem):
+        table.mapping[f"context.{stem}"] = column
+        return [cell_text(as_passages(cell)) for cell in table.columns[column]]
+    return table.role("context") or [""] * len(table)
+
+
+def _context_column(table: Table, stem: str) -> str | None:
+    ways = (name for word in _CONTEXTS for name in (f"{word}_{stem}", f"{stem}_{word}"))
+    return next((name for name in ways if name in table.columns), None)
 
 
 def _texts(table: Table, role: str) -> list[str]:
@@ -137,7 +189,9 @@ def _of_long(
     for case, of in marks.items():
         for one, other in combinations(sorted(of), 2):
             labels[case][one, other] = 0.5 if of[one] == of[other] else float(of[one] > of[other])
-    return list(map(Submission, range(len(table)), cases, systems, _texts(table, "candidate")))
+    contexts = table.role("context") or [""] * len(table)
+    texts = _texts(table, "candidate")
+    return list(map(Submission, range(len(table)), cases, systems, texts, contexts))
 
 
 def _of_pairs(
@@ -154,11 +208,12 @@ def _of_pairs(
             labels[ids[row]][one, other] = A_WINS[label] if one == first[row] else 1 - A_WINS[label]
     for role in ("id", "verdict", "verdict_swapped"):
         table.role(role)  # So that they are no columns of the question.
-    sides = zip((first, second), ("answer_a", "answer_b"), strict=True)
-    rows = range(len(table))
-    return [
-        e for names, role in sides for e in map(Submission, rows, ids, names, _texts(table, role))
-    ]
+    entries: list[Submission] = []
+    for names, slot in ((first, "a"), (second, "b")):
+        answers = _texts(table, f"answer_{slot}")
+        contexts = _own_contexts(table, slot)
+        entries += map(Submission, range(len(table)), ids, names, answers, contexts)
+    return entries
 
 
 def _of_wide(table: Table, settings: RankSettings) -> list[Submission]:
@@ -176,8 +231,11 @@ def _of_wide(table: Table, settings: RankSettings) -> list[Submission]:
         )
     table.mapping["candidate"] = ",".join(found)
     ids = table.role("id", filled=True) or list(map(str, table.numbers))
+    contexts = {column: _own_contexts(table, _AN_ANSWER.sub("", column)) for column in found}
     return [
-        Submission(row, ids[row], table.headers.get(column, column), as_text(text))
+        Submission(
+            row, ids[row], table.headers.get(column, column), as_text(text), contexts[column][row]
+        )
         for column in found
         for row, text in enumerate(table.texts(column))
     ]
@@ -193,4 +251,5 @@ def _answer_columns(table: Table, settings: RankSettings) -> list[str]:
     if len(named) > 1:
         return named
     known = KNOWN_HEADERS | set(_ABOUT_QUESTIONS.split())
-    return [name for name in others if name not in known]
+    contexts = {_context_column(table, name) for name in others}
+    return [name for name in others if name not in known and name not in contexts]

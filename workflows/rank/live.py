@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from voirdire.audits.ranking.survey import LABELS, RankSurvey, answer_field
+from voirdire.audits.ranking.contexts import answer_field, context_field
+from voirdire.audits.ranking.survey import LABELS, OWING, RankSurvey
 from voirdire.client.store import RunFolder
 from voirdire.data import skipping
 from voirdire.data.addresses import Address
@@ -53,8 +54,11 @@ def designed(
     part.columns = table.mapping
     assert experiment.columns
     headers = {answer_field(n): name for n, name in enumerate(answers.systems)}
+    headers |= {context_field(n): f"{name} context" for n, name in enumerate(answers.systems)}
     own_columns = {
-        headers.get(k, k): v for k, v in experiment.columns.columns.items() if k != LABELS
+        headers.get(k, k): v
+        for k, v in experiment.columns.columns.items()
+        if k not in (LABELS, OWING)
     }
     return replace(experiment, columns=replace(experiment.columns, columns=own_columns))
 
@@ -74,5 +78,5 @@ def portions(
             yield asked
         if survey.fixtures.ended:
             return
-        part.survey = survey = survey.advanced(survey.read(items, records, settings).games, stride)
+        part.survey = survey = survey.advanced(survey.read(items, records, settings), stride)
         experiment.manifest.store(folder)

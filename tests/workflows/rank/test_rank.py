@@ -248,3 +248,134 @@ def test_bad_input_is_refused_before_any_call(server, rows, options, reason):
     with pytest.raises(InputError, match=reason):
         voirdire.rank(rows, **options, **({"base_url": server.url} if "model" in options else {}))
     assert not server.calls
+
+
+def retrieving(questions=4):
+    """All systems got the same passage for the first question."""
+    return [
+        {k: v for k, v in row.items() if k != "id"}
+        | {"context": f"found by {row['model'] if row['id'] else 'all'}"}
+        for row in answers(MERIT, questions)
+    ]
+
+
+@pytest.mark.parametrize("layout", ["long", "wide", "pairs"])
+def test_each_answer_is_shown_with_its_own_context(server, served, layout):
+    rows = retrieving()
+    if layout == "wide":
+        rows = [
+            {"question": f"q{n}"}
+            | {r["model"]: r["response"] for r in rows[n::4]}
+            | {f"{r['model']}_context": [r["context"]] for r in rows[n::4]}
+            for n in range(4)
+        ]
+    elif layout == "pairs":
+        voirdire.rank(rows, **served, out="first")
+        with Path("first/pairs.csv").open(encoding="utf-8-sig") as file:
+            rows = [
+                {k: v for k, v in r.items() if "verdict" not in k} for r in csv.DictReader(file)
+            ]
+        server.calls.clear()
+    report = voirdire.rank(rows, **served)
+    assert rates(report) == {"cat": 1, "bee": 0.5, "ant": 0}
+    assert "No prompt uses" not in report.path.read_text()
+    assert len(server.calls) == 24
+    for prompt in (call.prompt for call in server.calls):
+        if fake.between("question", prompt).strip() == "q0":
+            assert fake.between("context", prompt).strip() == "found by all"
+            continue
+        assert prompt.count("found by") == 2
+        for slot in "ab":
+            author = fake.between(f"answer_{slot}", prompt).split()[0]
+            assert fake.between(f"context_{slot}", prompt).strip() == f"found by {author}"
+
+
+def test_a_context_follows_its_answer_when_a_whole_judge_swaps_them(server, served):
+    server.model = lambda call: "[[C]]"
+    voirdire.rank(retrieving()[1::4], **served | {"model": "judge/m"}, sure=0)
+    shown = [fake.between(f"answer_{slot}", c.prompt) for c in server.calls for slot in "ab"]
+    assert shown and all(f"found by {text.split()[-2]}" in text for text in shown)
+
+
+def test_grades_are_matched_by_question_whatever_was_retrieved():
+    report = voirdire.rank([row | {"grade": 1 + MERIT[row["model"]]} for row in retrieving(9)])
+    assert ranked(report)["systems"]["cat"]["win_rate"]["n"] == 9
+    assert rates(report) == {"cat": 1, "bee": 0.5, "ant": 0}
+
+
+def test_one_instruction_over_several_texts_is_several_questions():
+    rows = [
+        {"question": "Sum up.", "context": f"text {n}", "model": name, "grade": 1 + merit}
+        for n in range(9)
+        for name, merit in MERIT.items()
+    ]
+    assert ranked(voirdire.rank(rows))["systems"]["cat"]["win_rate"]["n"] == 9
+
+
+@pytest.mark.parametrize("way", ["absent", "empty", "graded"])
+def test_leaving_out_answers_earns_no_first_place(served, way):
+    rows = answers(MERIT, 20)
+    skipped = [row for row in rows if row["model"] == "cat" and row["id"] % 2]
+    rows = [row for row in rows if row not in skipped]
+    if way == "empty":
+        rows += [row | {"response": ""} for row in skipped]
+    if way == "graded":
+        reports = [voirdire.rank([r | {"grade": 1 + MERIT[r["model"]]} for r in rows], out="run")]
+    else:
+        reports = [voirdire.rank(rows, **served, all_pairs=True, out="run")]
+        reports.append(voirdire.rank("run/pairs.csv"))
+    for report in reports:
+        assert rates(report) == {"bee": 0.75, "cat": 0.5, "ant": 0.25}
+        assert rates(report, "win_rate_where_answered") == {"cat": 1, "bee": 0.5, "ant": 0}
+        assert "No clear winner" in report.summary["verdict"]
+        assert "`cat` on 10 of 20 questions" in report.path.read_text()
+        assert "many answers are missing" in report.summary["verdict"]
+
+
+def test_a_lead_that_rests_on_a_rivals_missing_answers_is_not_sure():
+    rows = [r | {"grade": 1 + MERIT[r["model"]]} for r in answers({"ant": 0, "bee": 1}, 100)[:110]]
+    assert "only if missing answers count as losses" in voirdire.rank(rows).summary["verdict"]
+
+
+def test_a_system_with_no_answer_at_all_is_last(served):
+    rows = [row | {"response": ""} if row["model"] == "cat" else row for row in answers(MERIT, 20)]
+    report = voirdire.rank(rows, **served)
+    assert rates(report) == {"bee": 1, "ant": 0.5, "cat": 0}
+    assert "`bee` ranks first" in report.summary["verdict"]
+
+
+def test_questions_that_were_dealt_out_cost_no_system_anything():
+    pairs = list(combinations("vwxyz", 2)) * 4
+    rows = [
+        {"id": n, "model": name, "grade": 1 + "vwxyz".index(name)}
+        for n, pair in enumerate(pairs)
+        for name in pair
+    ]
+    assert rates(voirdire.rank(rows)) == {"z": 1, "y": 0.75, "x": 0.5, "w": 0.25, "v": 0}
+
+
+@pytest.mark.parametrize(("usual", "step", "fitted"), [(9, 1, 0), (4000, 20, 0), (400, 60, 1)])
+def test_lengths_that_barely_differ_give_no_ranking_at_equal_length(usual, step, fitted):
+    rows = [
+        {"id": n, "model": name, "grade": 1 + mark, "response": "x" * (usual + step * mark)}
+        for n in range(30)
+        for name, merit in MERIT.items()
+        for mark in [(n * (merit + 1) + merit) % 5]
+    ]
+    assert ("win_rate_at_equal_length" in ranked(voirdire.rank(rows))["systems"]["ant"]) == fitted
+
+
+def test_a_worth_of_length_that_cannot_be_measured_is_not_given():
+    rows = [
+        {"id": n, "model": name, "grade": 1 + merit, "response": "x" * (50 + (200 + n) * merit)}
+        for n in range(16)
+        for name, merit in MERIT.items()
+    ]
+    report = voirdire.rank(rows)
+    assert "longer_wins" not in ranked(report)["metrics"]
+    assert "order at equal length is not known" in report.path.read_text()
+
+
+def test_long_names_are_told_apart():
+    names = [f"openai:gpt-4o-mini, a prompt with a long name, {end}" for end in ("old", "new")]
+    assert f"`{names[1]}` ranks first" in voirdire.rank(verdicts(names)).summary["verdict"]

@@ -1,0 +1,32 @@
+"""Systems, as they stand in a sentence."""
+
+from collections.abc import Callable, Sequence
+
+from voirdire.audits.base.display import point
+from voirdire.audits.base.result import Unit
+from voirdire.stats.estimate import Estimate
+from voirdire.wording import enumerated, quoted
+
+MOST_NAMED = 8
+# Names that join a provider, a model and a prompt differ only at their ends.
+LONGEST_NAME = 120
+
+
+def named(systems: Sequence[int], names: Sequence[str], joint: str = "and") -> str:
+    some = [quoted(names[system], LONGEST_NAME) for system in systems[:MOST_NAMED]]
+    if len(systems) > MOST_NAMED:
+        some.append(f"{len(systems) - MOST_NAMED:,} more")
+    return enumerated(some, joint) if joint else ", ".join(some)
+
+
+def with_rates(
+    systems: Sequence[int],
+    names: Sequence[str],
+    rates: Sequence[Estimate],
+    unit: Unit = "share",
+    form: Callable[[Estimate, Unit], str] = point,
+) -> str:
+    told = [f"{named([one], names)} {form(rates[one], unit)}" for one in systems[:MOST_NAMED]]
+    if len(systems) > MOST_NAMED:
+        told.append(f"and {len(systems) - MOST_NAMED:,} more")
+    return ", ".join(told)
