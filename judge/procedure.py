@@ -33,6 +33,7 @@ from voirdire.stats.voting import USUAL_TEMPERATURE
 from voirdire.types import SUBJECT, Callee, Item, ItemRecords, Key, Reply, Request, derive_seed
 
 SAMPLING_TEMPERATURE = 0.7
+CUT_SHORT = "The run stopped before this case was decided."
 _SAMPLES = 6
 # Grades agree within this share of their scale: one step from 1 to 10, and none from 1 to 5.
 _NEAR = 1 / 8
@@ -280,7 +281,7 @@ class Procedure(Prompter):
         calibrated = float(fit.calibrator(sure)) if fit and outcome is not None else sure
         calls = [r for r in records.values() if r.request.helper != TOOL]
         failures = (record.failure.message for record in calls if record.failure)
-        failure = next(failures, None) or "The run stopped before this case was decided."
+        failure = next(failures, None) or CUT_SHORT
         decided = said if accepted else None
         abstained = decided is None and not found.due
         verdict = Verdict(

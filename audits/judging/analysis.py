@@ -10,15 +10,16 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
-from voirdire.audits.judging.cascade import add_cheap_model
+from voirdire.audits.judging.cascade import add_cheap_model, waste_of
 from voirdire.audits.judging.doubts import add_chance, add_losses
 from voirdire.audits.judging.itemised import of_cases
+from voirdire.audits.judging.quality import add_quality
 from voirdire.audits.judging.rates import add_by_group, add_rates
 from voirdire.audits.judging.rubrics import add_beside_raters, joined
 from voirdire.audits.judging.survey import Docket, JudgeSurvey
 from voirdire.data.repeated import first_of_each
 from voirdire.judge.fit import FEWEST_LABELS, FIT_FILE, Fit
-from voirdire.judge.procedure import Case
+from voirdire.judge.procedure import CUT_SHORT, Case
 from voirdire.judge.settings import Guarantee
 from voirdire.judge.verdict import Verdict
 from voirdire.stats.estimate import SIGNED, mean
@@ -76,23 +77,21 @@ def _analyze(docket: Docket, analysis: Analysis) -> Result:
         message += f" It escalated {shown(of['escalation_rate'])}."
     advice = f"Have people review `{ABSTENTIONS_FILE}`." if left and not analysis.hide_text else ""
     result.findings.append(Finding("coverage", "Cases decided", message, "coverage", advice=advice))
-    if undecided := len(docket.cases) - len(done):
-        result.notes.append(
-            f"A call failed in {counted(undecided, 'case')}; they count as undecided, and in no "
-            "other figure."
-        )
+    result.notes += _unfinished(docket)
     add_rates(result, docket, done)
     add_cheap_model(result, docket)
     add_by_group(result, docket, analysis)
     add_losses(result, docket, analysis)
     labelled, notes = _once_each([case for case in done if case.item.gold])
     result.notes += notes
+    doubt = None
     if labelled:
+        doubt = add_quality(result, docket, labelled, analysis)
         _add_agreement(result, labelled, pairs=survey.scale is None)
         add_chance(result, labelled)
         add_beside_raters(result, docket, analysis)
     if survey.fit:
-        result.findings.append(_promise(survey.fit, "Fit in use"))
+        result.findings.append(_promise(survey.fit, "Fit in use", doubt))
     elif len(labelled) >= FEWEST_LABELS:
         fit = survey.learn(labelled, analysis.part(Guarantee))
         result.files[FIT_FILE] = fit.model_dump(mode="json")
@@ -100,6 +99,7 @@ def _analyze(docket: Docket, analysis: Analysis) -> Result:
             _promise(
                 fit,
                 "Fit on the labels",
+                doubt,
                 f"To judge new cases, pass this run's `{FIT_FILE}` to `--fit`.",
             )
         )
@@ -108,7 +108,20 @@ def _analyze(docket: Docket, analysis: Analysis) -> Result:
     wrong = [case for case in decided if str(case.verdict.outcome) != case.item.gold]
     wrong.sort(key=lambda case: -(case.verdict.confidence or 0))
     result.examples = [_example(case) for case in wrong[:2]]
+    if not result.checks:
+        result.headline = waste_of(result, docket)
     return result
+
+
+def _unfinished(docket: Docket) -> list[str]:
+    causes = [case.verdict.failure for case in docket.cases if case.verdict.failure]
+    cut = causes.count(CUT_SHORT)
+    counts = {"A call failed in": len(causes) - cut, "The run stopped before it decided": cut}
+    return [
+        f"{cause} {counted(count, 'case')}; they count as undecided, and in no other figure."
+        for cause, count in counts.items()
+        if count
+    ]
 
 
 def _once_each(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
@@ -179,7 +192,8 @@ def _add_agreement(result: Result, labelled: Sequence[Case], *, pairs: bool) -> 
     result.tables.append(Grid("Before and after", ("Way of judging", "Decided", "Right"), rows))
 
 
-def _promise(fit: Fit, title: str, advice: str = "") -> Finding:
+def _promise(fit: Fit, title: str, doubt: Finding | None, advice: str = "") -> Finding:
+    """`doubt` is the check of agreement with labels, if the judge did not clear it."""
     target = (
         f"at least {number(fit.target_agreement)} agreement with {number(fit.guarantee)} confidence"
     )
@@ -195,6 +209,13 @@ def _promise(fit: Fit, title: str, advice: str = "") -> Finding:
         f"{number(float(fit.calibrator(fit.threshold)))} or more have {target}, on cases "
         "like these."
     )
+    if doubt:
+        message = (
+            "The fit counts all cases alike, so it can hold while one class is missed, and the "
+            f"judge has not cleared its check of agreement with labels. {message}"
+        )
+        if doubt.status == "fail":
+            return Finding("fit", title, message, brief="not to be relied on")
     if np.isclose(fit.calibrator(fit.threshold), fit.calibrator(1.0), atol=0.005):
         message += " Confidence does not tell those verdicts apart, so all get that one value."
     return Finding(
@@ -226,7 +247,7 @@ def _example(case: Case) -> Example:
         f"On item {quoted(case.item.id)} it ruled {quoted(case.verdict.outcome)}; the label is "
         f"{quoted(case.item.gold)}."
     )
-    return Example(title, texts, checks=("above_chance",), gist=gist)
+    return Example(title, texts, checks=("above_chance", "judge_accuracy"), gist=gist)
 
 
 AUDIT = Audit(JudgeSurvey, analyze)

@@ -109,3 +109,49 @@ def test_verdicts_are_grouped_and_keep_the_users_columns(server):
     assert verdicts()[1].items() >= {"half": "1", "data.calls": "mine", "calls": 2}.items()
     voirdire.report("run", "share", hide_text=True)
     assert "half" not in verdicts("share")[0]
+
+
+def test_a_cascade_that_escalates_everything_is_called_a_waste(server, cascade):
+    server.model = cheap_errs_on(lambda number: number % 2)
+    report = voirdire.judge_file(ROWS[:40], **cascade)
+    assert "Make the stronger one the `--model`" in report.summary["verdict"]
+    assert "drawn at random" not in report.path.read_text()
+
+
+@pytest.mark.parametrize("misses", [False, True])
+@pytest.mark.parametrize("grades", [None, "1-5"])
+def test_a_judge_that_misses_a_rare_class_fails(server, grades, misses):
+    good, bad = (5, 1) if grades else ("pass", "fail")
+
+    def model(call):
+        number = int(fake.between("question", call.turns[0]))
+        caught = number < (10 if misses else 30)
+        return json.dumps({"reasons": "", "grade": bad if caught else good, "confidence": 95})
+
+    server.model = model
+    rows = [
+        {"question": str(n), "candidate": "x", "label": bad if n < 30 else good} for n in range(200)
+    ]
+    options = {"model": "m", "base_url": server.url} | ({"grades": grades} if grades else {})
+    report = voirdire.judge_file(rows, **options, fail_on="fail")
+    rate = report.results["judge"].metrics["bad_graded_low" if grades else "true_negative_rate"]
+    assert rate.estimate.value == pytest.approx(1 / 3 if misses else 1)
+    assert report.exit_code == misses
+    assert ("to `--fit`" in report.path.read_text()) != misses
+
+
+def test_a_judge_of_pairs_that_misses_the_rarer_side_fails(server):
+    server.model = cheap_errs_on(lambda number: number < 20)
+    turned = {"answer_a": "bad", "answer_b": "good", "label": "b"}
+    rows = [row | (turned if n < 30 else {"label": "a"}) for n, row in enumerate(ROWS)]
+    report = voirdire.judge_file(rows, model="m", base_url=server.url)
+    assert [(c.name, c.status) for c in report.outcome.checks] == [("judge_accuracy", "fail")]
+
+
+def test_a_stopped_run_counts_its_calls_and_blames_none_that_it_did_not_make(server):
+    server.model = lambda call: "Hmm."
+    with pytest.raises(voirdire.IncompleteRunError) as stopped:
+        voirdire.judge_file(ROWS, model="m", base_url=server.url)
+    assert f"({len(server.calls)} with those" in str(stopped.value)
+    notes = " ".join(stopped.value.report.results["judge"].notes)
+    assert "stopped before it decided 110 cases" in notes and "A call failed" not in notes

@@ -220,7 +220,8 @@ class Collection:
                 # Against a baseline, unreadable replies are a regression to measure.
                 watched = self._pacing and self._experiment.manifest.command != "rank"
                 if not (watched or self._experiment.has_baseline):
-                    _stop_if_unreadable(designed, first, settings)
+                    made = sum(len(records[item.id]) for item in pilot)
+                    _stop_if_unreadable(designed, first, made, settings)
             await collect(portion, () if self._pacing else part.survey.asked(items))
 
     def keep(self, record: Record) -> None:
@@ -241,12 +242,14 @@ def _rejected(first: list[tuple[Item, Record]]) -> bool:
 
 
 def _stop_if_unreadable(
-    survey: Survey, first: list[tuple[Item, Record]], settings: RunSettings
+    survey: Survey, first: list[tuple[Item, Record]], made: int, settings: RunSettings
 ) -> None:
     if any(survey.readable(item, record, settings) for item, record in first):
         return
     record = first[0][1]
     seen = f"The first {counted(len(first), 'call')} for `{survey.name}`"
+    if made > len(first):
+        seen += f" ({made:,} with those that followed them up)"
     raw = quoted(raw_outcome(record), 400)
     if _rejected(first):
         raise InputError(f"{seen} were all rejected: {raw}")
