@@ -17,7 +17,7 @@ from voirdire.errors import InputError
 from voirdire.keywords import RankOptions, Rows
 from voirdire.options import offered
 from voirdire.reports.files import Report
-from voirdire.workflows.rank.live import designed, portions, table_of
+from voirdire.workflows.rank.live import designed, portions, read_systems
 from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
@@ -53,7 +53,7 @@ def experiment_for(data: Sequence[Rows], options: Mapping[str, Any]) -> Experime
     if not sources:
         raise InputError("Name at least one file to rank.")
     if settings.model or len(set(map(_name, sources))) < len(sources):
-        table = table_of(sources, settings)
+        table = read_systems(sources, settings)
         judged = judged_in(table)
         if "model" in settings.given or (settings.model and not judged):
             return designed(table, sources, settings)

@@ -56,13 +56,13 @@ def test_too_many_groups_are_refused_before_any_call(server, cli, jsonl, name):
         ("cisc", {"samples": 20, "confidence": "verbal_100"}, ()),
     ],
 )
-def test_the_pilot_survives_prompts_that_are_too_long(server, audit, options, long):
+def test_the_opening_calls_survive_prompts_that_are_too_long(server, audit, options, long):
     rows = [PAIR | {"question": f"q{n}{' LONG' * (n in long)}"} for n in range(100)]
     first = []
 
     def model(call):
         first.append(call.prompt)
-        # With many samples the pilot is one question, whichever that is.
+        # With many samples the opening is one question, whichever that is.
         if call.prompt == first[0] if audit == "cisc" else "LONG" in call.prompt:
             return error(400, "This model's maximum context length is 8 tokens.")
         return "[[A]]" if audit == "pairwise" else "The answer is 1."

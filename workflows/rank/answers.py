@@ -52,7 +52,7 @@ class Lineup:
     notes: list[str]
 
 
-def answers_in(table: Table, settings: RankSettings) -> Lineup:
+def lineup_of(table: Table, settings: RankSettings) -> Lineup:
     labels: defaultdict[str, dict[tuple[str, str], float]] = defaultdict(dict)
     if table.find("model_a"):
         entries = _of_pairs(table, settings, labels)

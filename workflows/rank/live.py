@@ -14,13 +14,13 @@ from voirdire.data.files import Source, join
 from voirdire.data.table import Table
 from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import Item
-from voirdire.workflows.rank.answers import answers_in
+from voirdire.workflows.rank.answers import lineup_of
 from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.design import Experiment, design
 from voirdire.workflows.run.manifest import shareable_options
 
 
-def table_of(sources: Sequence[Source | Address], settings: RankSettings) -> Table:
+def read_systems(sources: Sequence[Source | Address], settings: RankSettings) -> Table:
     """Files of one name go by their folders too, since each may stand for a system."""
     tables = [skipping.read_sources([source], settings) for source in sources]
     if len({table.name for table in tables}) < len(tables):
@@ -33,7 +33,7 @@ def table_of(sources: Sequence[Source | Address], settings: RankSettings) -> Tab
 def designed(
     table: Table, sources: Sequence[Source | Address], settings: RankSettings
 ) -> Experiment:
-    answers, table = skipping.from_sound_rows(table, partial(answers_in, settings=settings))
+    answers, table = skipping.from_sound_rows(table, partial(lineup_of, settings=settings))
     settings.refuse("grades", why="answers are compared, and get no grade")
     roles = answers.roles | {"id": "id", "label": ""}
     as_read = {"data": answers.rows, "systems": answers.systems, "column": roles}

@@ -28,11 +28,11 @@ from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.looks import checks_of, decided, hopeless, ladder_of, newly_reached
 from voirdire.workflows.run.manifest import PILOT, Sitting
 from voirdire.workflows.run.settings import RunSettings
-from voirdire.workflows.run.sharing import shared
+from voirdire.workflows.run.sharing import lent_records
 from voirdire.workflows.run.workload import Workload
 
 # The replies that are looked at before the rest are paid for.
-PILOT_CALLS = 20
+_OPENING_CALLS = 20
 # A prompt may be rejected for its own length, so a run stops only after this many items.
 _FEWEST_REJECTED = 10
 
@@ -194,7 +194,7 @@ class Collection:
         settings = self._experiment.settings
 
         async def collect(some: Sequence[Item], everyone: Sequence[Item] = ()) -> None:
-            for record in shared(part.survey, some, self._experiment, self._folder):
+            for record in lent_records(part.survey, some, self._experiment, self._folder):
                 self._folder.append(record)
             # A fallback changes the plan, and the items done so far then need its calls too.
             used = None
@@ -211,16 +211,17 @@ class Collection:
             if not number:
                 designed = part.survey
                 for fewest in (1, _FEWEST_REJECTED):
-                    pilot = _pilot(designed, portion, fewest)
+                    opening = _opening(designed, portion, fewest)
                     # Each round of files is a job for the user, and costs no money.
-                    await collect(portion if settings.by_file else pilot)
-                    first = [(i, records[i.id][r.key]) for i in pilot for r in designed.plan(i, {})]
+                    await collect(portion if settings.by_file else opening)
+                    planned = ((item, r.key) for item in opening for r in designed.plan(item, {}))
+                    first = [(item, records[item.id][key]) for item, key in planned]
                     if not _rejected(first):
                         break
                 # Against a baseline, unreadable replies are a regression to measure.
                 watched = self._pacing and self._experiment.manifest.command != "rank"
                 if not (watched or self._experiment.has_baseline):
-                    made = sum(len(records[item.id]) for item in pilot)
+                    made = sum(len(records[item.id]) for item in opening)
                     _stop_if_unreadable(designed, first, made, settings)
             await collect(portion, () if self._pacing else part.survey.asked(items))
 
@@ -229,9 +230,9 @@ class Collection:
         self._watcher.recorded(record)
 
 
-def _pilot(survey: Survey, items: Sequence[Item], fewest: int = 1) -> Sequence[Item]:
-    """Drawn at random, since data may be sorted, or repeat with any period."""
-    count = max(fewest, math.ceil(PILOT_CALLS / len(list(survey.plan(items[0], {})))))
+def _opening(survey: Survey, items: Sequence[Item], fewest: int = 1) -> Sequence[Item]:
+    """The items to ask first: at random, since data may be sorted, or repeat with any period."""
+    count = max(fewest, math.ceil(_OPENING_CALLS / len(list(survey.plan(items[0], {})))))
     if len(items) <= 2 * count:
         return items
     return heapq.nsmallest(count, items, key=lambda item: derive_seed("pilot", item.id))

@@ -10,7 +10,7 @@ from voirdire.types import Adaptation, Item, Record, Request, Usage
 from voirdire.workflows.run.design import Experiment
 
 
-def shared(
+def lent_records(
     survey: Survey, items: Sequence[Item], experiment: Experiment, folder: RunFolder
 ) -> Iterator[Record]:
     """For each item's first request alone: a repeat is meant to be another call."""
