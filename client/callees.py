@@ -58,7 +58,7 @@ class Callees:
     @property
     def in_rounds(self) -> list[Callee]:
         """The roles whose calls go in batches: those played by the model under audit."""
-        rounds = self.settings.batch or self.settings.by_file
+        rounds = self.settings.batched
         return [
             role for role, one in self.targets.items() if rounds and one == self.targets[SUBJECT]
         ]

@@ -232,5 +232,10 @@ class Calling(Endpoint, Priced, Located, Configured):
     def by_file(self) -> bool:
         return bool(self.export_batch or self.import_batch)
 
+    @property
+    def batched(self) -> bool:
+        """Whether calls go in rounds, through a vendor's batch API or through files."""
+        return self.batch or self.by_file
+
 
 BY_FILE = ("export_batch", "import_batch")

@@ -78,8 +78,7 @@ def estimate(largest: Quote, likely: Quote | None = None) -> str:
 
 def _outlay(workload: Workload, quote: Quote) -> Outlay:
     experiment = workload.experiment
-    settings = experiment.settings
-    if experiment.target.route in ("embedded", "function") or settings.batch or settings.by_file:
+    if experiment.target.route in ("embedded", "function") or experiment.settings.batched:
         return Outlay(quote, None)
     waiting = quote.calls / 2 + quote.completion_tokens / 60
     return Outlay(quote, round(waiting / experiment.callees.concurrency, 1))

@@ -7,9 +7,9 @@ from voirdire.audits.base.result import Result
 from voirdire.audits.base.strands import BASIC, Ladder, Strand
 from voirdire.audits.catalog import find_audit
 from voirdire.client.store import RunFolder
-from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.workflows.run.conclude import GATE, Outcome
 from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.looks import stride_of
 from voirdire.workflows.run.manifest import load_manifest
 
 # In the others, which items an arm faces may depend on the first arm's replies.
@@ -21,7 +21,7 @@ class SharedLooks:
     def __init__(self, first: Experiment, stored: RunFolder) -> None:
         """`first` is the first arm's run, and `stored` its folder, from which a resume takes up."""
         earlier = load_manifest(stored).parts if stored.manifest.exists() else {}
-        self._stride = BATCH_STRIDE if first.settings.batch else 1
+        self._stride = stride_of(first.settings)
         self._ladders = {}
         self._reach = {}
         for name, survey in first.surveys.items():

@@ -12,11 +12,11 @@ from voirdire.data import skipping
 from voirdire.data.addresses import Address
 from voirdire.data.files import Source, join
 from voirdire.data.table import Table
-from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import Item
 from voirdire.workflows.rank.answers import lineup_of
 from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.looks import stride_of
 from voirdire.workflows.run.manifest import shareable_options
 
 
@@ -72,7 +72,7 @@ def portions(
     survey = part.survey
     assert isinstance(survey, RankSurvey)
     records = folder.records[name]
-    stride = BATCH_STRIDE if settings.batch or settings.by_file else 1
+    stride = stride_of(settings)
     while True:
         if asked := [item for item in items if next(survey.plan(item, {}), None)]:
             yield asked

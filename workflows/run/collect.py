@@ -19,13 +19,19 @@ from voirdire.client.runner import now, together
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
 from voirdire.reading.reasoning import why_unread
-from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import SUBJECT, Item, Record, derive_seed
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
 from voirdire.workflows.run.design import Experiment
-from voirdire.workflows.run.looks import checks_of, decided, hopeless, ladder_of, newly_reached
+from voirdire.workflows.run.looks import (
+    checks_of,
+    decided,
+    hopeless,
+    ladder_of,
+    newly_reached,
+    stride_of,
+)
 from voirdire.workflows.run.manifest import PILOT, Sitting
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.sharing import lent_records
@@ -171,8 +177,7 @@ class Collection:
         manifest = self._experiment.manifest
         part = manifest.parts[name]
         ladder = ladder_of(part.survey, items)
-        settings = self._experiment.settings
-        stride = BATCH_STRIDE if settings.batch or settings.by_file else 1
+        stride = stride_of(self._experiment.settings)
         yield part.survey.asked(items)
         if self._experiment.led:
             return

@@ -8,6 +8,8 @@ from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import BASIC, NOTHING, Ladder, Strand, serving, without_moot
 from voirdire.audits.base.survey import Survey
+from voirdire.client.settings import Calling
+from voirdire.stats.looks import BATCH_STRIDE
 from voirdire.types import Item
 from voirdire.wording import enumerated
 
@@ -19,6 +21,11 @@ def ladder_of(survey: Survey, items: Sequence[Item]) -> Ladder:
         # Each of the user's rows gets its basic calls.
         stopping[BASIC] = replace(stopping[BASIC], first=len(items))
     return Ladder(stopping, map(survey.rank, items))
+
+
+def stride_of(settings: Calling) -> int:
+    """How many sizes a strand grows by between two looks. A round of a batch may take a day."""
+    return BATCH_STRIDE if settings.batched else 1
 
 
 def at_first_look(survey: Survey, items: Sequence[Item], setup: Setup) -> Survey:
