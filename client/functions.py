@@ -49,11 +49,13 @@ class FunctionModel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._parameters = list(inspect.signature(function).parameters.values())
+        every = inspect.signature(function).parameters.values()
+        self._parameters = [p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        self._takes_any_keyword = any(p.kind is p.VAR_KEYWORD for p in every)
 
     async def complete(self, request: Request) -> Reply | Failure:
         row = request.row
-        arguments, named = self._arguments(request.case) if row is None else self._of_row(request)
+        arguments, named = self._of_case(request.case) if row is None else self._of_row(request)
         try:
             said = await call(self._function, *arguments, **named)
         except VoirdireError:
@@ -68,12 +70,11 @@ class FunctionModel:
         """The columns that it names, or the `prompt`; for a lone other parameter, all of them."""
         row = dict(request.row or {})
         known = {"prompt": request.messages[-1].content} | row
-        own = [p for p in self._parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        own = self._parameters
         missing = [p.name for p in own if p.default is p.empty and p.name not in known]
         named = {p.name: known[p.name] for p in own if p.name in known}
         if not missing:
-            takes_all = any(p.kind is p.VAR_KEYWORD for p in self._parameters)
-            return [], row | named if takes_all else named
+            return [], row | named if self._takes_any_keyword else named
         if missing == [own[0].name] and not named:
             return [row], {}
         raise InputError(
@@ -81,13 +82,13 @@ class FunctionModel:
             "columns by name, one parameter for the whole row, or `prompt`."
         )
 
-    def _arguments(self, case: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    def _of_case(self, case: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         known = {k: case[role] for k, role in _OTHER_NAMES.items() if role in case} | dict(case)
-        own = [p for p in self._parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        own = self._parameters
         needed = [p.name for p in own if p.default is p.empty]
         if own and all(name in known for name in needed):
             return [], {p.name: known[p.name] for p in own if p.name in known}
-        if any(p.kind is p.VAR_KEYWORD for p in self._parameters) and not own:
+        if self._takes_any_keyword and not own:
             return [], dict(case)
         roles = _PAIR if "answer_a" in case else _SINGLE
         if own and not (len(needed) == 3 or (len(needed) == 2 and roles is _SINGLE)):
