@@ -24,7 +24,7 @@ def ladder_of(survey: Survey, items: Sequence[Item]) -> Ladder:
 
 
 def stride_of(settings: Calling) -> int:
-    """How many sizes a strand grows by between two looks. A round of a batch may take a day."""
+    """How many looks one step passes over."""
     return BATCH_STRIDE if settings.batched else 1
 
 
