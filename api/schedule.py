@@ -21,7 +21,7 @@ from voirdire.options import declared, flags
 from voirdire.reports.schedules import KINDS, UNIT, WHEELS, Schedule
 from voirdire.wording import quoted, suggestion
 from voirdire.workflows.nightly.settings import NightlySettings
-from voirdire.workflows.run.design import refuse_idle
+from voirdire.workflows.run.choosing import refuse_idle
 from voirdire.workflows.run.models import each_model
 
 _HISTORY = "voirdire-history"

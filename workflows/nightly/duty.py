@@ -23,9 +23,10 @@ from voirdire.workflows.nightly.night import Night, repeats_of
 from voirdire.workflows.nightly.reference import Reference, failed_share
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.run.carrying import Carrier, Run, Written
+from voirdire.workflows.run.choosing import refuse_idle
 from voirdire.workflows.run.collect import Pacing
 from voirdire.workflows.run.conclude import Outcome
-from voirdire.workflows.run.design import Experiment, design, refuse_idle
+from voirdire.workflows.run.design import Experiment, design
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import Manifest, NightTerms, load_manifest, shareable_options
 from voirdire.workflows.run.models import each_model, folder_name, label_of
@@ -54,8 +55,6 @@ class _Shift:
 
 @dataclass
 class Duty:
-    """Tonight's work for one model."""
-
     name: str
     audits: list[str]
     settings: NightlySettings

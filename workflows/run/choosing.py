@@ -7,12 +7,16 @@ from voirdire.audits.base.setup import TEXT_ROLES
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.cct.korean import NoAnalyserError
+from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.data import skipping
 from voirdire.data.nested import steps_of
 from voirdire.data.roles import header_key
 from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.prompts.template import variables
+from voirdire.types import Target
+from voirdire.wording import enumerated
+from voirdire.workflows.run.manifest import uses
 from voirdire.workflows.run.settings import RunSettings
 
 
@@ -50,9 +54,39 @@ def table_of(settings: RunSettings) -> Table | None:
 
 
 def choose_audits(
-    names: Sequence[str], usual: Collection[str], table: Table | None, settings: RunSettings
+    names: Sequence[str],
+    usual: Collection[str],
+    table: Table | None,
+    settings: RunSettings,
+    target: Target,
 ) -> tuple[list[str], list[str]]:
     """The audits to run and, if none was named, why each other one is left out."""
+    # An audit is imported only when it is looked up.
+    surveys = {name: find_audit(name).survey for name in (() if names else AUDITS)}
+    if table is not None or target.route == "function":
+        names = names or [name for name, kind in surveys.items() if kind.called_for(settings)]
+    if table is not None and not names:
+        names = [name for name, kind in surveys.items() if kind.claims(table)]
+    if target.route == "function":
+        usual = [name for name in AUDITS if find_audit(name).survey.takes_functions]
+        if unfit := [name for name in names if name not in usual]:
+            raise InputError(
+                f"`{unfit[0]}` needs a model. A function can take {enumerated(usual, 'and')}."
+            )
+        # Unless the user says otherwise, a function is taken for a judge.
+        usual = [name for name in usual if not find_audit(name).survey.takes_rows]
+    if JudgeSurvey.name in names and len(set(names)) > 1:
+        raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
+    audits, notes = _supported(names, usual, table, settings)
+    refuse_idle(settings, audits)
+    if audits == ["judge"] and (table is None or table.find("answer_a")):
+        settings.refuse("grades", why="the cases are pairs, which get no grade")
+    return audits, notes
+
+
+def _supported(
+    names: Sequence[str], usual: Collection[str], table: Table | None, settings: RunSettings
+) -> tuple[list[str], list[str]]:
     if names:
         wanted = [name for name in AUDITS if name in names]
     else:
@@ -81,6 +115,16 @@ def choose_audits(
         raise why if isinstance(why, InputError) else InputError(f"Cannot run `{name}`: {why}.")
     notes = [f"`{name}` was not run: {why}." for name, why in unfit.items() if isinstance(why, str)]
     return [name for name in wanted if name not in unfit], notes
+
+
+def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:
+    served = uses(audits, settings.model)
+    # Turning the formats off is how a bare run leaves that audit out.
+    settings.refuse_idle([*served, "templates"] if settings.formats == ("none",) else served)
+    surveys = {find_audit(name).survey for name in served if ":" not in name}
+    for name in filter(None, settings.template if "template" in settings.given else ()):
+        if find_audit(name).survey not in surveys:
+            raise InputError(f"`--template {name}=` has no effect, since `{name}` does not run.")
 
 
 def templates_of(

@@ -10,7 +10,7 @@ from voirdire.audits.base.groups import groups_of, split_by
 from voirdire.audits.base.settings import Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey
-from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.audits.catalog import find_audit
 from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.marking.grader import GRADER
 from voirdire.client.callees import Callees, Collector
@@ -21,12 +21,10 @@ from voirdire.data.itemised import Itemised, of_table
 from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.data.unused import unused_notes
-from voirdire.errors import InputError
 from voirdire.judge.checking import Checking
 from voirdire.judge.tools import Toolbox
 from voirdire.reading.verdicts import compile_pattern
 from voirdire.types import Callee, Item, Target
-from voirdire.wording import enumerated
 from voirdire.workflows.run.choosing import choose_audits, columns_used, table_of, templates_of
 from voirdire.workflows.run.earlier import Earlier
 from voirdire.workflows.run.levelling import Pilot
@@ -37,7 +35,6 @@ from voirdire.workflows.run.manifest import (
     Part,
     load_manifest,
     shareable_options,
-    uses,
 )
 from voirdire.workflows.run.seated import Seated
 from voirdire.workflows.run.settings import RunSettings
@@ -196,25 +193,7 @@ def _design(
     found: Mapping[str, Level],
 ) -> Experiment:
     target = subject.named
-    surveys = {name: find_audit(name).survey for name in (() if names else AUDITS)}
-    if table is not None or target.route == "function":
-        names = names or [name for name, kind in surveys.items() if kind.called_for(settings)]
-    if table is not None and not names:
-        names = [name for name, kind in surveys.items() if kind.claims(table)]
-    if target.route == "function":
-        usual = [name for name in AUDITS if find_audit(name).survey.takes_functions]
-        if unfit := [name for name in names if name not in usual]:
-            raise InputError(
-                f"`{unfit[0]}` needs a model. A function can take {enumerated(usual, 'and')}."
-            )
-        # Unless the user says otherwise, a function is taken for a judge.
-        usual = [name for name in usual if not find_audit(name).survey.takes_rows]
-    if JudgeSurvey.name in names and len(set(names)) > 1:
-        raise InputError("`judge` is a command of its own: `voirdire judge FILE`.")
-    audits, notes = choose_audits(names, usual, table, settings)
-    refuse_idle(settings, audits)
-    if audits == ["judge"] and (table is None or table.find("answer_a")):
-        settings.refuse("grades", why="the cases are pairs, which get no grade")
+    audits, notes = choose_audits(names, usual, table, settings, target)
     size = settings.size or default_size(subject.called)
     kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
     templates = templates_of(settings.template, kinds)
@@ -315,16 +294,6 @@ def _design(
         pilots=pilots,
         unlevelled=unlevelled,
     )
-
-
-def refuse_idle(settings: RunSettings, audits: Sequence[str]) -> None:
-    served = uses(audits, settings.model)
-    # Turning the formats off is how a bare run leaves that audit out.
-    settings.refuse_idle([*served, "templates"] if settings.formats == ("none",) else served)
-    surveys = {find_audit(name).survey for name in served if ":" not in name}
-    for name in filter(None, settings.template if "template" in settings.given else ()):
-        if find_audit(name).survey not in surveys:
-            raise InputError(f"`--template {name}=` has no effect, since `{name}` does not run.")
 
 
 def default_size(target: Target) -> Size:
