@@ -1,11 +1,10 @@
 """Each watched metric over all nights."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from voirdire.audits.base.display import point
 from voirdire.audits.base.result import Chart, Grid, Series, Unit
-from voirdire.stats.estimate import Estimate, undefined
+from voirdire.stats.estimate import Estimate, undefined, within
 from voirdire.workflows.nightly.history import Entry
 
 _LISTED = 14
@@ -21,7 +20,7 @@ def trends(
     for kind in ("share", "score"):
         drawn = {
             name: (
-                [_within(night.levels.get(name, _MISSING), unit) for night in nights],
+                [_possible(night.levels.get(name, _MISSING), unit) for night in nights],
                 label,
                 unit,
             )
@@ -53,12 +52,6 @@ def trends(
         )
 
 
-def _within(level: Estimate, unit: Unit) -> Estimate:
+def _possible(level: Estimate, unit: Unit) -> Estimate:
     """A stored level may lie past the ends of a share."""
-    if unit == "score":
-        return level
-    value, low, high = (
-        None if part is None else min(max(part, 0), 1)
-        for part in (level.value, level.low, level.high)
-    )
-    return replace(level, value=value, low=low, high=high)
+    return level if unit == "score" else within(level, (0, 1))
