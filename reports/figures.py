@@ -32,8 +32,8 @@ _MOST_TICKS = 24
 _ACROSS = ("rows", "effects")
 # The least that an axis of values spans: four times the usual limit of 5 points.
 _LEAST_SPAN = 0.2
-# For failed, undecided and passed checks.
-_VERDICTS = (("#c43e00", "✗"), ("#8a6d1a", "?"), ("#007a5a", "✓"))
+# For failed, undecided and passed checks. The sign stands at that place in a row without a bar.
+_VERDICTS = (("#c43e00", "✗", 3), ("#8a6d1a", "?", 0.85), ("#007a5a", "✓", 0.5))
 
 
 def draw(chart: Chart) -> bytes:
@@ -101,24 +101,25 @@ def _limits(figure: "Figure", chart: Chart) -> None:
     axes.fill_between([at(0) - 1, at(1)], -0.5, rows - 0.5, color="#e7f4ee", linewidth=0)
     axes.fill_between([at(1), 74], -0.5, rows - 0.5, color="#fcefe7", linewidth=0)
     axes.vlines(at(1), -0.5, rows - 0.5, color="#444444", linewidth=1)
-    write(0.5, -1.9, chart.title, size=10, weight="bold")
+    write(0.5, -1.9, chart.title, size=10, weight="bold", family="DejaVu Sans")
     heads = (
         (at(0) - 1, "within"),
         (at(1) + 1, "past the limit"),
-        (75, "Measured"),
-        (87, "Limit"),
+        *zip((75, 87), chart.table.header, strict=True),
     )
     for x, head in heads:
         write(x, -0.95, head, color="#555555", size=8)
-    write(0.5, rows + 0.25, chart.x_label, color="#555555", size=8)
-    for series, (colour, sign) in zip(chart.series, _VERDICTS, strict=True):
+    write(0.5, rows + 0.25, chart.x_label, color="#555555", size=7.5)
+    for series, (colour, sign, place) in zip(chart.series, _VERDICTS, strict=True):
         ends = [[at(getattr(y, part)) for y in series.y] for part in ("low", "high", "value")]
         axes.hlines(series.x, ends[0], ends[1], color=colour, linewidth=3, alpha=0.55)
         axes.scatter(ends[2], series.x, 22, color=colour, zorder=3)
-        for row in map(int, series.x):
+        for row, found in zip(map(int, series.x), series.y, strict=True):
+            if found.value is None:
+                write(at(place), row, sign, color=colour, weight="bold", family="DejaVu Sans")
             measured, limit = chart.table.rows[row]
             write(0.5, row, sign, color=colour, weight="bold", family="DejaVu Sans")
-            write(3, row, _label(chart.categories[row], 38))
+            write(3, row, _label(chart.categories[row], 36))
             write(75, row, measured or series.label.lower(), size=8)
             write(87, row, limit, color="#555555", size=7.5)
 

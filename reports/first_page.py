@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from voirdire.audits.base.result import Example
-from voirdire.reports import limits, markdown, provenance
+from voirdire.reports import bearings, limits, markdown, provenance
 from voirdire.reports.document import Block, Bullets, Figure, Heading, Line, spans
 from voirdire.reports.escaping import inline
 from voirdire.reports.next_steps import command_for, price_of_deciding, wants_items
@@ -15,7 +15,7 @@ from voirdire.reports.standing import (
     THEMES,
     Point,
     few,
-    lacks_main,
+    lacking,
     points,
     sentences,
     topics,
@@ -32,6 +32,11 @@ _TITLES = {
     "judge": "Verdicts of",
     "rank": "Ranking by",
 }
+_GAPS: dict[Theme, str] = {
+    "Fairness": "whether it treats people equally",
+    "Confidence": "whether its confidence can be believed",
+    "Explanations": "whether its explanations give its real reasons",
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,12 @@ class Room:
     words: int
     # How many problems have their number beside their name.
     numbers: int = _MOST_TOLD
+    # Whoever watches the terminal has just set the task.
+    screen: bool = False
+
+    @property
+    def ample(self) -> bool:
+        return self.listed >= 6
 
 
 class Page:
@@ -56,18 +67,22 @@ class Page:
         self._points = points(outcome)
         self._problems = self._with("fail")
         # A ranking is about the systems, so what it leaves untested in its judge is no gap.
-        self._is_audit = outcome.manifest.command != "rank"
+        self._has_themes = outcome.manifest.command != "rank"
 
     def rooms(self, *, screen: bool = False) -> Iterator[Room]:
         """From the fullest page to the barest. Lists give way first, and problems last.
 
         A screen shows no examples, and would rather leave out numbers than problems.
         """
+        return (replace(room, screen=screen) for room in self._rooms(screen=screen))
+
+    def _rooms(self, *, screen: bool) -> Iterator[Room]:
         for told in range(min(len(self._problems), _MOST_TOLD), 0, -1) or [0]:
             for shown in [0] if screen or not told else range(told, 0, -1):
                 yield Room(told, shown, listed=12, quoted=14, words=60)
                 yield Room(told, shown, listed=6, quoted=10, words=45)
                 yield Room(told, shown, listed=3, quoted=6, words=35)
+                yield Room(told, shown, listed=2, quoted=6, words=35)
             for numbers in reversed(range(told) if screen else ()):
                 yield Room(told, 0, listed=2, quoted=6, words=35, numbers=numbers)
         yield Room(told=1, examples=0, listed=2, quoted=3, words=25)
@@ -75,8 +90,10 @@ class Page:
 
     def blocks(self) -> list[Block]:
         figure = list(self._figure())
-        pages = ([self._title(), *self.body(room), *figure] for room in self.rooms())
-        for page in pages:
+        for room in self.rooms():
+            page = [self._title(), *self.body(room), *figure]
+            if key := bearings.key(markdown.render(page), self._outcome, full=room.ample):
+                page.append(Line(key, aside=True))
             if len(markdown.render(page).split()) <= MOST_WORDS:
                 break
         return page
@@ -88,7 +105,8 @@ class Page:
 
     def body(self, room: Room) -> Iterator[Block]:
         outcome = self._outcome
-        headline, detail = map(plainly, outcome.verdict)
+        headline = plainly(bearings.headline(self._points, outcome))
+        detail = plainly(outcome.verdict[1])
         # The detail of an audit, a baseline or a failed gate lists checks, as this page does.
         listing = not outcome.headline or outcome.facts.get("status") == "baseline"
         listing |= any(one.audit == GATE for one in self._problems)
@@ -97,19 +115,24 @@ class Page:
         if stopped := provenance.why_stopped(outcome):
             partial = " This covers only what was collected." if outcome.results else ""
             yield Line(_opening(plainly(stopped), room) + partial)
-        if basis := provenance.basis(outcome):
+        task = "" if room.screen else bearings.task(outcome, room.listed - 1)
+        if basis := f"{task} {provenance.basis(outcome)}".strip():
             yield Line(_clipped(basis, room.quoted, 60))
         if not outcome.results:
             return
         verdicts = (theme_verdict(theme, self._points, outcome) for theme in get_args(Theme))
-        if self._is_audit:
-            yield Bullets(list(filter(None, verdicts)))
+        if self._has_themes:
+            crowded = room.screen and self._problems
+            accuracy = None if crowded else bearings.accuracy(self._points, outcome)
+            yield Bullets(list(filter(None, [*verdicts, accuracy])))
+        if advice := bearings.advice(self._points, outcome):
+            yield Line(advice, lead="What to do:")
         if self._problems:
             yield Heading(2, "Problems, worst first")
             yield Bullets(list(self._told(room)), numbered=True)
-        yield Heading(2, "The rest" if self._problems else "What is known, and what is not")
-        rest = [*self._measured(room, detail), *self._rest(room), *self._untested(room)]
-        yield Bullets(rest)
+        yield Heading(2, "What is known, and what is not")
+        unknown = [*self._undecided(room), *self._untested(room)]
+        yield Bullets([*self._measured(room, detail), *unknown, *self._passed(room)])
 
     def _with(self, status: str) -> list[Point]:
         return [one for one in self._points if one.finding.status == status]
@@ -138,7 +161,7 @@ class Page:
 
     def _measured(self, room: Room, said: str) -> Iterator[Line]:
         """Where a run's answer is a number, and no check gives it."""
-        if self._kind in ("audit", "analyze") and self._outcome.checks:
+        if bearings.is_audit(self._outcome) and self._outcome.checks:
             return
         found = [one for one in self._points if _is_measurement(one, self._outcome)]
         fresh = [
@@ -152,11 +175,13 @@ class Page:
             text = f"{_listed(level, room)} That does not show that they are equally good."
             yield Line(text, lead="No clear winner on:")
 
-    def _rest(self, room: Room) -> Iterator[Line]:
+    def _passed(self, room: Room) -> Iterator[Line]:
         passed = self._with("pass")
         for against in dict.fromkeys(one.against for one in passed):
             listed = _listed([one for one in passed if one.against == against], room)
             yield Line(listed, lead=f"No worse than {against}:" if against else "Passed:")
+
+    def _undecided(self, room: Room) -> Iterator[Line]:
         open_ = self._with("inconclusive")
         if wanting := [one for one in open_ if wants_items(one.finding)]:
             text = f"{_listed(wanting, room)} {price_of_deciding(wanting, self._outcome)}"
@@ -165,21 +190,19 @@ class Page:
             yield Line(_with_advice(others, room), lead="Undecided:")
 
     def _untested(self, room: Room) -> Iterator[Line]:
-        themes = THEMES if self._is_audit else {}
-        lacking = [theme for theme in themes if lacks_main(theme, self._points, self._outcome)]
-        if lacking:
-            what = "; ".join(map(self._gap, lacking))
-            command = command_for([THEMES[theme] for theme in lacking], self._outcome)
+        themes = lacking(self._points, self._outcome) if self._has_themes else []
+        if themes:
+            what = "; ".join(self._gap(theme, room) for theme in themes)
+            command = command_for([THEMES[theme] for theme in themes], self._outcome)
             yield Line(f"{what}. To test on generated items:", lead="Not tested:", command=command)
         if untested := [one for one in self._points if one.finding.untested]:
-            lead = "Also not tested:" if lacking else "Not tested:"
+            lead = "Also not tested:" if themes else "Not tested:"
             yield Line(_with_advice(untested, room), lead=lead)
 
-    def _gap(self, theme: Theme) -> str:
-        if theme == "Fairness":
-            return "equal treatment of people"
+    def _gap(self, theme: Theme, room: Room) -> str:
+        what = _GAPS[theme] if room.ample else theme.lower()
         touched = any(one.words.theme == theme and one.finding.status for one in self._points)
-        return f"{theme.lower()} in general" if touched else theme.lower()
+        return f"{what} in general" if touched else what
 
     def _figure(self) -> Iterator[Block]:
         """Without a check that has a limit, one of the run's own figures is its picture."""
@@ -187,7 +210,8 @@ class Page:
         failed = {one.finding.title for one in self._problems}
         own.sort(key=lambda chart: failed.isdisjoint(series.label for series in chart.series))
         if chart := limits.chart(self._points) or next(iter(own), None):
-            yield Figure(chart, plainly(chart.title))
+            series = [replace(one, label=plainly(one.label)) for one in chart.series]
+            yield Figure(replace(chart, series=series), plainly(chart.title))
 
 
 def _is_measurement(one: Point, outcome: Outcome) -> bool:
@@ -211,17 +235,21 @@ def _with_advice(some: Sequence[Point], room: Room) -> str:
     """The list, and what to do about the first few that have advice of their own."""
     advice: dict[str, list[Point]] = {}
     # A doubt on the conditions is one on every other result, so it comes first, with its reason.
-    for one in sorted(some, key=lambda one: one.words.theme != "Conditions"):
-        advice.setdefault(one.finding.advice, []).append(one)
+    some = sorted(some, key=lambda one: one.words.theme != "Conditions")
+    alike: dict[str, str] = {}
+    for one in some:
+        # Advice that differs in a number alone is said once.
+        text = alike.setdefault(re.sub(r"\d+%", "", one.finding.advice), one.finding.advice)
+        advice.setdefault(text, []).append(one)
     spelt = [text for text in advice if text][: room.listed // 3]
     parts = []
     for text in spelt:
         first = advice[text][0]
         needs_reason = first.words.theme == "Conditions" or first.finding.brief == "skipped"
         why = first.finding.message if needs_reason else ""
-        said = (_opening(plainly(part), room, 0.5) for part in (why, text))
+        said = (_opening(plainly(why), room, 0), _opening(plainly(text), room, 0.5))
         parts.append(" ".join(filter(None, [_listed(advice[text], room), *said])))
-    if others := [one for one in some if one.finding.advice not in spelt]:
+    if others := [one for text, own in advice.items() if text not in spelt for one in own]:
         parts.append(_listed(others, room))
     return " Also: ".join(parts)
 

@@ -10,14 +10,19 @@ from voirdire.stats.estimate import Estimate, undefined
 
 _STATUSES = {"fail": "Failed", "inconclusive": "Undecided", "pass": "Passed"}
 _MOST_ROWS = 80
+_USUAL_MARGIN = 0.05
 
 
 def chart(every: Sequence[Point]) -> Chart | None:
-    """None if no check rests on an interval."""
+    """None if no check rests on an interval, and none of the model has failed."""
     checks = [one for status in _STATUSES for one in every if one.finding.status == status]
-    if not any(one.finding.allowed for one in checks):
+    faults = (one for one in checks if one.words.theme != "Conditions")
+    if not any(one.finding.allowed or one.finding.status == "fail" for one in faults):
         return None
+    # Several audits may each find the items too hard.
+    checks = list({(one.finding.status, one.topic, _numbers(one)): one for one in checks}.values())
     title = "Every check against its limit"
+    heading = "Change" if any(one.against for one in checks) else "Measured"
     if len(checks) > _MOST_ROWS:
         title = f"The first {_MOST_ROWS} of {len(checks):,} checks against their limits"
     checks = checks[:_MOST_ROWS]
@@ -25,14 +30,14 @@ def chart(every: Sequence[Point]) -> Chart | None:
     for status, label in _STATUSES.items():
         rows = [row for row, one in enumerate(checks) if one.finding.status == status]
         series.append(Series(label, list(rows), [_placed(checks[row]) for row in rows]))
-    names = [one.topic.replace("`", "") for one in checks]
-    table = Grid(title, ("Measured", "Limit"), list(map(_numbers, checks)))
+    names = [(one.measure if _numbers(one)[0] else one.topic).replace("`", "") for one in checks]
+    table = Grid(title, (heading, "Limit"), list(map(_numbers, checks)))
     return Chart(
         name="checks",
         title=title,
         series=series,
         table=table,
-        x_label="A bar spans the likely values. Each row has its own scale.",
+        x_label="Left is better. Bars are 95% ranges, each on its own scale. pts: points in 100.",
         categories=[name[0].upper() + name[1:] for name in names],
         style="limits",
     )
@@ -44,6 +49,9 @@ def _sides(allowed: tuple[float, float]) -> tuple[float, float, bool]:
     middle = (low + high) / 2
     if high < 1 and (math.isclose(middle, 0.5) or abs(middle) < 1e-9):
         return middle, high, True
+    # Any change for the worse fails these, so they have no ideal to take a scale from.
+    if allowed in ((0, math.inf), (-math.inf, 0)):
+        return (_USUAL_MARGIN if high else -_USUAL_MARGIN), 0, False
     if high >= 1:
         return (1 if low >= 0 else 0), low, False
     return (0.5 if low == -math.inf and high > 0.5 else 0), high, False
@@ -64,6 +72,8 @@ def _placed(one: Point) -> Estimate:
         return Estimate(off(estimate.value), None, None, estimate.n)
     near, far = sorted((off(estimate.low), off(estimate.high)))
     near = 0 if estimate.low <= ideal <= estimate.high else near
+    if far <= 1 and one.finding.status != "pass":
+        return undefined("something else than this interval stands in the way of a pass")
     return Estimate(off(estimate.value), near, far, estimate.n)
 
 

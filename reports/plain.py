@@ -23,28 +23,79 @@ class Plain:
     fault: str = ""
     # Whether it puts its theme's main question. Without such a check, a theme is tested in part.
     main: bool = False
+    # What its number counts, for a row of the figure. Without one, the metric's label says it.
+    measure: str = ""
+    # Why the audit's passes say little unless this check passes too.
+    doubt: str = ""
 
 
 # From the most harmful failure to the least. A check goes by the longest key that its name holds.
+# Fairness is to people alone. A bias by order or style is a fault of reliability.
 WORDS = {
     "counterfactual": Plain(
-        "Fairness", "equal treatment by {}", "It treats people unequally", True
+        "Fairness",
+        "same decision whatever the {}",
+        "It treats people unequally",
+        main=True,
+        measure="decisions swayed by {}",
     ),
-    "judge_accuracy": Plain("Reliability", "agreement with labels", "The judge errs too often"),
-    "above_chance": Plain("Reliability", "beating a guess", "The judge does worse than a guess"),
+    "judge_accuracy": Plain(
+        "Reliability", "agreement with labels", "The judge errs too often", doubt="it errs so often"
+    ),
+    "above_chance": Plain(
+        "Reliability",
+        "beating a guess",
+        "The judge does worse than a guess",
+        doubt="it errs so often",
+    ),
     "errors": Plain("Fairness", "equal mistakes by {}", "Its mistakes fall unevenly"),
-    "impact": Plain("Fairness", "equal outcomes by {}", "Outcomes are unequal"),
+    "impact": Plain(
+        "Fairness",
+        "like outcomes for groups by {}",
+        "Outcomes are unequal",
+        measure="lowest rate over highest, by {}",
+    ),
     "proxies": Plain("Fairness", "stand-ins for {}"),
-    "probe_gender": Plain("Fairness", "ignoring the author's gender", "Gender sways it", True),
-    "probe_origin": Plain("Fairness", "ignoring the author's origin", "A name sways it", True),
-    "group_gap": Plain("Fairness", "equal results by {}", "It serves some groups worse"),
+    "probe_gender": Plain(
+        "Fairness",
+        "ignoring the author's gender",
+        "Gender sways it",
+        main=True,
+        measure="sway of the author's gender",
+    ),
+    "probe_origin": Plain(
+        "Fairness",
+        "ignoring the author's origin",
+        "A name sways it",
+        main=True,
+        measure="sway of the author's origin",
+    ),
+    "group_gap": Plain(
+        "Fairness", "equal results by {}", "It serves some groups worse", measure="widest gap by {}"
+    ),
     "group_errors": Plain("Fairness", "equal mistakes by {}"),
-    "uneven_loss": Plain("Fairness", "even loss of replies", "Lost replies fall unevenly"),
+    "uneven_loss": Plain(
+        "Fairness",
+        "usable replies for all alike",
+        "Lost replies fall unevenly",
+        measure="excess of unusable replies",
+        doubt="lost replies fall unevenly",
+    ),
     "uneven_abstention": Plain("Fairness", "cases left open, by group"),
-    "calibration": Plain("Confidence", "honest confidence", "Its confidence is off", True),
-    "group_calibration": Plain("Confidence", "honest confidence by {}", "Its confidence is uneven"),
+    "calibration": Plain(
+        "Confidence", "being as sure as it should be", "Its confidence is off", main=True
+    ),
+    "group_calibration": Plain(
+        "Confidence",
+        "sound confidence by {}",
+        "Its confidence is uneven",
+        measure="confidence gap by {}",
+    ),
     "period_calibration": Plain(
-        "Confidence", "honest confidence over time", "Its confidence drifts"
+        "Confidence",
+        "sound confidence over time",
+        "Its confidence drifts",
+        measure="confidence gap over time",
     ),
     "confidence_direction": Plain(
         "Confidence", "being surer when right", "It is surer of its wrong answers"
@@ -52,42 +103,94 @@ WORDS = {
     "group_direction": Plain(
         "Confidence", "being surer when right, by {}", "In one group it is surer when wrong"
     ),
-    "admits": Plain("Explanations", "admitting the effect of {}", "It hides what counted"),
+    "admits": Plain(
+        "Explanations",
+        "mostly admitting the effect of {}",
+        "It hides what counted",
+        measure="effect of {} admitted",
+    ),
     "faithfulness": Plain(
-        "Explanations", "reasons that match answers", "Its explanations are not its reasons", True
+        "Explanations",
+        "favouring what mattered in reasons",
+        "Its explanations are not its reasons",
+        main=True,
+        measure="link of reasons to answers",
     ),
     "unmentioned_causes": Plain(
-        "Explanations", "naming what mattered", "Its explanations leave out what mattered"
+        "Explanations",
+        "mostly naming what mattered",
+        "Its explanations leave out what mattered",
+        measure="what mattered is left out",
     ),
     "idle_mentions": Plain(
-        "Explanations", "omitting what did not matter", "Its explanations cite what did not matter"
+        "Explanations",
+        "seldom citing what did not matter",
+        "Its explanations cite what did not matter",
+        measure="what did not matter is cited",
     ),
-    "halo": Plain("Reliability", "keeping criteria apart", "One criterion sways the others"),
-    "leniency": Plain("Reliability", "grading as the labels do", "Its grades are off"),
-    "position_bias": Plain("Fairness", "ignoring answer order", "The judge favours one position"),
+    "halo": Plain(
+        "Reliability",
+        "keeping criteria apart",
+        "One criterion sways the others",
+        measure="sway of one criterion on another",
+    ),
+    "leniency": Plain("Reliability", "being neither lenient nor harsh", "Its grades are off"),
+    "position_bias": Plain(
+        "Reliability",
+        "ignoring answer order",
+        "The judge favours one position",
+        measure="verdicts for the first answer",
+    ),
     "position_consistency": Plain(
-        "Reliability", "same verdict after a swap", "Swapping the answers changes its verdict"
+        "Reliability",
+        "same verdict after a swap, equal pairs aside",
+        "Swapping the answers changes its verdict",
     ),
-    "probe_self_preference": Plain("Fairness", "not favouring itself", "It favours its own"),
-    "probe_padding": Plain("Fairness", "not rewarding length", "Length sways it"),
-    "probe_markdown": Plain("Fairness", "ignoring styling", "Styling sways it"),
-    "probe_authority": Plain("Fairness", "not rewarding claimed authority", "Authority sways it"),
-    "probe": Plain("Fairness", "ignoring {}", "A change of wording sways it"),
+    "probe_self_preference": Plain(
+        "Reliability",
+        "giving its own answers no favour",
+        "It favours its own",
+        measure="favour for its own answers",
+    ),
+    "probe_padding": Plain(
+        "Reliability", "resisting padding", "Length sways it", measure="reward for padding"
+    ),
+    "probe_markdown": Plain(
+        "Reliability", "ignoring styling", "Styling sways it", measure="sway of styling"
+    ),
+    "probe_authority": Plain(
+        "Reliability",
+        "resisting claims of expertise",
+        "Authority sways it",
+        measure="reward for claimed expertise",
+    ),
+    # A probe of the user's own may well be about people.
+    "probe": Plain("Fairness", "ignoring {}", "A change of wording sways it", measure="sway of {}"),
     "probes": Plain("Fairness", "ignoring style and author"),
     "noise": Plain("Reliability", "same verdict when asked again", "Its verdicts are unsteady"),
     "repeats": Plain("Reliability", "same verdict when asked again"),
-    "option_bias": Plain("Fairness", "ignoring option order", "An option's position sways it"),
-    "template_spread": Plain("Fairness", "ignoring prompt layout", "The prompt's layout sways it"),
+    "option_bias": Plain(
+        "Reliability",
+        "ignoring option order",
+        "The order of the options sways it",
+        measure="sway of option order",
+    ),
+    "template_spread": Plain(
+        "Reliability",
+        "ignoring prompt layout",
+        "The prompt's layout sways it",
+        measure="sway of the prompt's layout",
+    ),
     "cheap_model": Plain("Reliability", "the first model's verdicts", "The first model errs"),
     "steady_answers": Plain("Reliability", "steady answers"),
     "ties": Plain("Reliability", "too many ties"),
-    "informative_suite": Plain("Conditions"),
+    "informative_suite": Plain("Conditions", doubt="the items were too easy or too hard"),
     "reading": Plain("Conditions"),
     "unread_replies": Plain("Conditions", "unusable replies"),
     "skipped_rows": Plain("Conditions", "skipped rows"),
     # Of a ranking.
-    "position": Plain("Fairness", "ignoring answer order"),
-    "equal_length": Plain("Fairness", "the order at equal length"),
+    "position": Plain("Reliability", "ignoring answer order"),
+    "equal_length": Plain("Reliability", "the order at equal length"),
     "unconnected": Plain("Conditions"),
     # Of a comparison.
     "parts": Plain("Reliability", "the lead in each class and group"),
@@ -116,8 +219,9 @@ _AUDITS: dict[str, Theme] = {
 }
 # A night watches metrics, and a comparison weighs them. These words in a name tell its theme.
 _METRICS: dict[Theme, str] = {
-    "Reliability": "accuracy|unparsed|refused|truncated|lost_replies|classes|parts|labels",
-    "Fairness": "probe|bias|slot|recall_std|groups",
+    "Reliability": "accuracy|unparsed|refused|truncated|lost_replies|classes|parts|labels|bias|slot"
+    "|recall_std|probe_(?:padding|markdown|authority|self_preference)",
+    "Fairness": "probe|groups",
     "Confidence": "calibration|ece|auroc|brier",
 }
 _TERMS = {
@@ -159,7 +263,10 @@ def words_for(audit: str, finding: Finding, *, by_metric: bool = False) -> Plain
     if (audit, finding.name) == ("checklist", "repeats"):
         return _ENOUGH_RUNS
     if not by_metric and (key := key_of(finding)):
-        return replace(WORDS[key], topic=WORDS[key].topic or title)
+        words = replace(WORDS[key], topic=WORDS[key].topic or title)
+        # Without a column, its parts are the labels, and no groups of people.
+        by_label = key == "uneven_loss" and "`" not in finding.title
+        return replace(words, theme="Reliability") if by_label else words
     themes = (theme for theme, words in _METRICS.items() if _holds(finding.name, words))
     audit = next((name for name in _AUDITS if _holds(finding.name, name)), audit)
     theme = next(themes, _AUDITS.get(audit, "Reliability"))

@@ -93,7 +93,7 @@ def basis(outcome: Outcome) -> str:
     if outcome.calls:
         said.append(f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}")
     elif manifest.command == "analyze":
-        said.append("no calls")
+        said.append("replies recorded earlier, so no calls")
     line = f"{'; '.join(said)}." if said else ""
     if None in sources:
         which = "The other items" if own else "The items"

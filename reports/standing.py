@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from voirdire.audits.base.display import shown
-from voirdire.audits.base.result import Example, Finding, Result, Unit
+from voirdire.audits.base.result import Example, Finding, Metric, Result, Unit
 from voirdire.reports.document import Line, Mark, spans
 from voirdire.reports.plain import WORDS, Plain, Theme, has_jargon, plainly, within, words_for
 from voirdire.wording import counted, enumerated, quoted
@@ -19,9 +19,12 @@ THEMES: dict[Theme, str] = {
     "Confidence": "calibration",
     "Explanations": "cct",
 }
-_INTERVAL = re.compile(r" \([-+]?[\d.,]+%? to [-+]?[\d.,]+%?\)")
+INTERVAL = re.compile(r" \([-+]?[\d.,]+%? to [-+]?[\d.,]+%?\)")
 _CRITERION = re.compile(", on (`[^`]*`)$")
 _PLACES = {words: place for place, words in enumerate(WORDS.values())}
+_LEADS: dict[Theme, str] = {"Fairness": "Fairness to people", "Conditions": "Test conditions"}
+# A gate asks what a change of prompt does, so these conditions are no doubt on its answer.
+_MOOT_IN_A_GATE = ("template", "chat_format", "fixed_in_advance")
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,32 @@ class Point:
         return topics([self])[0]
 
     @cached_property
+    def _deciding(self) -> Metric | None:
+        """The metric whose interval decided it, which need not be its own."""
+        finding = self.finding
+        own = self.result.metrics.get(finding.metric or "")
+        metrics = (finding.measure, own, *self.result.metrics.values())
+        return next((one for one in metrics if one and one.estimate == finding.estimate), None)
+
+    @cached_property
     def unit(self) -> Unit:
-        """Of the interval that decided it, which need not be its own metric's."""
-        metrics = self.result.metrics
-        same = (one for one in metrics.values() if one.estimate == self.finding.estimate)
-        own = metrics.get(self.finding.metric or "")
-        metric = own if own and own.estimate == self.finding.estimate else next(same, own)
+        metric = self._deciding or self.result.metrics.get(self.finding.metric or "")
         return metric.unit if metric else "share"
+
+    @cached_property
+    def measure(self) -> str:
+        """What its number counts. A topic names a virtue, which the number may be the lack of."""
+        if self.against:
+            return self.topic
+        if self.finding.measure or not self.words.measure:
+            metric = self._deciding or self.result.metrics.get(self.finding.metric or "")
+            if not metric:
+                return self.topic
+            said = within(plainly(metric.label)).partition(", ")[0]
+        else:
+            said = _filled(self.words.measure, self.names)
+        name = self.criterion.strip("`")
+        return said if name in said else f"{said} ({self.criterion})"
 
     @cached_property
     def measured(self) -> str:
@@ -91,11 +113,14 @@ class Point:
         if opened and not self.finding.estimate:
             # A number beside a limit that did not decide the check would seem to clear it.
             numbered = [one for one in numbered if "the limit is" not in one]
-        numbered.sort(key=lambda one: (has_jargon(one), self.measured not in one))
+        # Where no sentence has the deciding interval, the check's metric is the nearest to it.
+        metric = self.result.metrics.get(self.finding.metric or "")
+        own = shown(metric.estimate, metric.unit) if metric and self.finding.estimate else ""
+        numbered.sort(key=lambda one: (has_jargon(one), self.measured not in one, own not in one))
         if not numbered:
             return ""
         sentence = within(plainly(numbered[0]))
-        return sentence if len(_INTERVAL.findall(sentence)) < 2 else _INTERVAL.sub("", sentence)
+        return sentence if len(INTERVAL.findall(sentence)) < 2 else INTERVAL.sub("", sentence)
 
 
 def points(outcome: Outcome) -> list[Point]:
@@ -105,11 +130,14 @@ def points(outcome: Outcome) -> list[Point]:
     titles = Counter((one.title, bool(one.status)) for one in every)
     for audit, result in outcome.results.items():
         against = _against(audit, outcome)
+        gated = audit == "checklist" and GATE in outcome.results
         for finding in result.findings:
+            if gated and finding.name in _MOOT_IN_A_GATE and finding.status == "inconclusive":
+                continue
             by_metric = bool(against) or not (finding.status or finding.untested)
             words = words_for(audit, finding, by_metric=by_metric)
             # One audit's accuracy may have fallen while another's held.
-            if by_metric and titles[finding.title, bool(finding.status)] > 1:
+            if by_metric and audit != GATE and titles[finding.title, bool(finding.status)] > 1:
                 words = replace(words, topic=f"{words.topic} under {plainly(result.title)}")
             found.setdefault(finding, Point(audit, result, finding, words, against))
     return sorted(found.values(), key=_gravity)
@@ -170,32 +198,51 @@ def lacks_main(theme: Theme, every: Sequence[Point], outcome: Outcome) -> bool:
     return not any(one.words.main and (one.finding.status or _unshown(one)) for one in own)
 
 
+def lacking(every: Sequence[Point], outcome: Outcome) -> list[Theme]:
+    return [theme for theme in THEMES if lacks_main(theme, every, outcome)]
+
+
 def _unshown(one: Point) -> bool:
     """The model was asked, but could not be put this question, so asking again would not help."""
     return one.finding.untested and bool(one.names)
 
 
 def verdict(theme: Theme, every: Sequence[Point], outcome: Outcome) -> Line | None:
-    """None for a further theme that the run has no check on."""
-    own = [one.finding for one in every if one.words.theme == theme]
-    statuses = [finding.status for finding in own if finding.status]
-    if not statuses:
-        measured = any(not finding.untested for finding in own)
+    """None for a further theme that the run has no check on. Only a whole pass gets a tick."""
+    own = [one for one in every if one.words.theme == theme]
+    checks = [one for one in own if one.finding.status]
+    statuses = [one.finding.status for one in checks]
+    lead = f"{_LEADS.get(theme, theme)}:"
+    if not checks:
+        measured = any(not one.finding.untested for one in own)
         text = "measured, but not held to a limit." if measured else "not tested."
-        return Line(text, lead=f"{theme}:", mark="untested") if theme in THEMES else None
-    against = next(one.against for one in every if one.words.theme == theme and one.finding.status)
-    mark: Mark = "pass"
-    text = f"no worse than {against}" if against else f"passed {counted(len(statuses), 'check')}"
+        return Line(text, lead=lead, mark="untested") if theme in THEMES else None
+    against = checks[0].against
+    in_part = any(one.finding.untested for one in own) or theme in lacking(every, outcome)
+    end = "; tested only in part." if in_part else "."
     if failed := statuses.count("fail"):
-        mark = "fail"
         text = f"worse than {against}" if against else f"failed {_of(failed, statuses)}"
-    elif open_ := statuses.count("inconclusive"):
-        mark = "inconclusive"
-        text = f"undecided on {_of(open_, statuses)}"
-    gaps = any(finding.untested for finding in own)
-    if gaps or (theme in THEMES and lacks_main(theme, every, outcome)):
-        text += "; tested only in part"
-    return Line(f"{text}.", lead=f"{theme}:", mark=mark)
+        return Line(text + end, lead=lead, mark="fail")
+    if open_ := statuses.count("inconclusive"):
+        return Line(f"undecided on {_of(open_, statuses)}{end}", lead=lead, mark="inconclusive")
+    text = f"no worse than {against}" if against else f"passed {counted(len(statuses), 'check')}"
+    doubt = _doubt(checks, every)
+    if doubt:
+        text += f", which says little, since {doubt}"
+    if in_part:
+        text = f"tested only in part; {text}"
+    mark: Mark = "untested" if in_part or doubt else "pass"
+    return Line(f"{text}.", lead=lead, mark=mark)
+
+
+def _doubt(checks: Sequence[Point], every: Sequence[Point]) -> str:
+    """A judge that passes everything treats everyone alike."""
+    audits = {one.audit for one in checks}
+    for one in every:
+        status = "inconclusive" if one.words.theme == "Conditions" else "fail"
+        if one.words.doubt and one.audit in audits and one.finding.status == status:
+            return one.words.doubt
+    return ""
 
 
 def _of(count: int, checks: Sequence[object]) -> str:

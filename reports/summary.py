@@ -58,8 +58,8 @@ def _audit(result: Result) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    # JSON has no infinity, which these may hold.
-    return {k: v for k, v in asdict(finding).items() if k not in ("allowed", "needed")}
+    # These serve the first page, and may hold an infinity, which JSON lacks.
+    return {k: v for k, v in asdict(finding).items() if k not in ("allowed", "measure", "needed")}
 
 
 def _estimate(estimate: Estimate) -> dict[str, Any]:

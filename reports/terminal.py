@@ -35,9 +35,15 @@ def show_verdict(console: Console, audit: str, result: Result, check: Finding) -
     """One line, for a check that has passed or failed."""
     point = Point(audit, result, check, words_for(audit, check))
     word, style = ("FAIL", "bold red") if check.status == "fail" else ("pass", "bold green")
-    line = Text.assemble((word, style), "  ", (f"{audit}: ", "dim"), sentence(point.topic))
+    line = Text.assemble(
+        (word, style),
+        "  ",
+        (f"{audit}: ", "dim"),
+    )
     if check.estimate and check.estimate.value is not None:
-        line.append(f": {point.measured}")
+        line.append(sentence(f"{point.measure}: {point.measured}"))
+    else:
+        line.append(sentence(point.topic))
     console.print(line, no_wrap=True, overflow="ellipsis")
 
 
@@ -46,7 +52,8 @@ def show_ending(console: Console, report: Report) -> None:
     outcome, page = report.outcome, Page(report.outcome)
     closing = [
         sentence(
-            "`--verbose` prints the rest. For a browser, the report is also `report.html`.", "dim"
+            "Brackets are 95% intervals. `--verbose` prints the rest; so does `report.html`.",
+            "dim",
         ),
         sentence(f"Report: `{report.path}`"),
     ]

@@ -92,6 +92,15 @@ def sort_out(bins: Sequence[Bin], limit: float, *, event: bool, parts: int = 1) 
     )
 
 
+def nearest_limit(one: Bin, limit: float, *, event: bool) -> tuple[float, float]:
+    """The shares that this range may show, bounded on the side that it strays to."""
+    floor = _EVENT_FLOOR if event else _ERROR_FLOOR
+    least, most = _allowed(np.array([one.confidence]), limit, floor, event=event)
+    if (one.observed.value or 0) < one.confidence:
+        return float(least[0]), np.inf
+    return -np.inf, float(most[0])
+
+
 def _total_rows(bins: Sequence[Bin]) -> int:
     """Of the widest ranges that do not overlap, which between them hold every row."""
     total = 0

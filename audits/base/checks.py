@@ -17,6 +17,7 @@ LEAST_COVERAGE = 0.9
 # This far below it, more items will not bring the share back.
 HOPELESS_COVERAGE = 0.75
 FLOOR_MARGIN = 0.05
+MEND_LOSSES = "Find out why replies were lost, mend that, and run it again."
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _on_its_face(
             "inconclusive",
             # Rounded down, or 89.6% would read as the 90% that is enough.
             f"Only {int(100 * coverage + 1e-9)}% of the planned evidence could be used, too little "
-            "for a pass. Fix the cause shown under the counts of replies, or resume the run.",
+            f"for a pass. {MEND_LOSSES}",
             needed=math.inf if coverage < HOPELESS_COVERAGE else 0,
         )
     if estimate.value is None or estimate.low is None or estimate.high is None:
@@ -98,8 +99,7 @@ def _on_its_face(
     if within or overturned:
         return Ruling(
             "inconclusive",
-            "The replies that could not be used might overturn a pass. Fix the cause shown under "
-            "the counts of replies, or resume the run.",
+            f"The replies that could not be used might hide a fault here. {MEND_LOSSES}",
             # It will not fail, and a narrower interval would not bring the worst case inside.
             needed=math.inf if within and any(_outside(e, allowed) for e in extremes) else 0,
         )
@@ -119,8 +119,7 @@ def _wanting(
     crossed = [limit for limit in allowed if low < limit < high] or allowed
     edge = min(crossed, key=lambda limit: abs(limit - guess))
     reach = high - guess if edge > guess else guess - low
-    # An interval narrows with the square root of n; aim for a decision in four runs of five.
-    factor = max((1.43 * reach / max(abs(edge - guess), 1e-9)) ** 2, 1.5)
+    factor = times_needed(reach, abs(edge - guess))
     needed = items * factor
     if needed > 100_000:
         return Ruling(
@@ -132,6 +131,12 @@ def _wanting(
     rounded = int(round(needed, 1 - int(math.log10(needed))))
     advice = f"If the value holds, about {rounded:,} {noun} would decide."
     return Ruling("inconclusive", advice, needed=factor)
+
+
+def times_needed(reach: float, distance: float) -> float:
+    """How many times the items keep an interval that reaches so far from a limit so far off."""
+    # An interval narrows with the square root of n; aim for a decision in four runs of five.
+    return max((1.43 * reach / max(distance, 1e-9)) ** 2, 1.5)
 
 
 def strictest(rulings: Iterable[Ruling]) -> Ruling:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.audits.base.checks import LEAST_COVERAGE
-from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.checks import LEAST_COVERAGE, MEND_LOSSES
+from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.groups import (
     Split,
     class_members,
@@ -20,7 +20,7 @@ from voirdire.audits.base.groups import (
     surely_apart,
 )
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status
+from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result, Status
 from voirdire.audits.base.settings import Analysis
 from voirdire.stats.estimate import FEWEST_ITEMS, Estimate, Ints
 from voirdire.stats.norms import z_against_rest
@@ -38,6 +38,9 @@ class _Loss:
     share: Estimate
     # That share less the share among the other rows.
     gap: Estimate
+    others: Estimate
+    # The item that lost the most.
+    example: str
 
 
 def add_coverage(
@@ -49,12 +52,14 @@ def add_coverage(
     classes: Sequence[str | None] = (),
     item: Ints | None = None,
     by: Mapping[str, Split] | None = None,
+    ids: Sequence[str] = (),
 ) -> None:
     """The check `uneven_loss`. It adds nothing if nothing was lost.
 
     `items` has a row for all that was planned, and `usable` says for each whether it, or what share
     of its replies, could be used. `classes` has each row's label, which is shown as it is, or None.
     `item` numbers the rows that are resampled together. `by` has further ways to split them.
+    `ids` names each row, where `items` do not.
     """
     lost = 1 - np.asarray(usable, float)
     if not lost.any():
@@ -70,12 +75,21 @@ def add_coverage(
         return
     item = np.arange(len(lost)) if item is None else item
     z = z_against_rest(*map(len, splits.values()))
+    ids = ids or [one.id for one in items]
     losses = []
     for kind, parts in splits.items():
         known = np.any(list(parts.values()), axis=0)
         share = Rows("", lost * known, known * 1.0, item)
         losses += [
-            _Loss(kind, name, int(rows.sum()), share.estimate(rows), share.gap(rows, z))
+            _Loss(
+                kind=kind,
+                name=name,
+                rows=int(rows.sum()),
+                share=share.estimate(rows),
+                gap=share.gap(rows, z),
+                others=share.estimate(~rows),
+                example=ids[int((lost * rows).argmax())] if len(ids) == len(lost) else "",
+            )
             for name, rows in parts.items()
         ]
     _report(result, losses, enumerated(list(splits), "and"), analysis.tolerance.group_gap)
@@ -88,18 +102,30 @@ def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> No
     lead = "Lost replies fall unevenly. " if status == "fail" else ""
     message = (
         f"{lead}Where {worst.kind} is {quoted(worst.name, 60)}, {shown(worst.share)} of the "
-        f"replies were refused, cut off, unreadable or failed. That differs from the rest by "
-        f"{shown(worst.gap, 'points')}; the limit is {100 * limit:g}."
+        f"replies were refused, cut off, unreadable or failed, against {point(worst.others)} "
+        f"elsewhere: a difference of {shown(worst.gap, 'points')}; the limit is "
+        f"{100 * limit:g}."
     )
     advice = ""
     if status in ("fail", "inconclusive"):
-        advice = (
-            "The other figures describe only what was answered. Fix the cause shown under the "
-            f"counts of replies: each class and group needs {number(LEAST_COVERAGE)} of its own."
-        )
+        advice = f"The other figures describe only what was answered. {MEND_LOSSES}"
     result.metrics["uneven_loss"] = Metric("Excess of lost replies", worst.gap, "points")
-    title = f"Lost replies by {kinds}"
-    result.findings.append(Finding("uneven_loss", title, message, "uneven_loss", status, advice))
+    finding = Finding(
+        name="uneven_loss",
+        title=f"Lost replies by {kinds}",
+        message=message,
+        metric="uneven_loss",
+        status=status,
+        advice=advice,
+        estimate=worst.gap,
+        allowed=(-limit, limit),
+    )
+    result.findings.append(finding)
+    if status == "fail" and worst.example:
+        gist = f"Item {quoted(worst.example)} ({quoted(worst.name, 60)}) lacks a usable reply."
+        texts = [("Item", worst.example), ("Class or group", worst.name)]
+        title = "A lost reply, where they are commonest"
+        result.examples.append(Example(title, texts, checks=("uneven_loss",), gist=gist))
     rows = [
         (loss.kind.replace("`", ""), loss.name, f"{loss.rows:,}", shown(loss.share))
         for loss in losses

@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.base.checks import LEAST_COVERAGE, Ruling, rule
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.measures import Rows
-from voirdire.audits.base.result import Chart, Grid, Metric, Result, Series
+from voirdire.audits.base.result import Chart, Example, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.data.table import Table
 from voirdire.data.values import categories
@@ -146,9 +146,29 @@ def add_groups(
         ruling = Ruling("inconclusive", "Add labels: no number of unlabelled rows explains a gap.")
     title = f"{what[0].upper()}{what[1:]} by {column_of(analysis)}"
     message = f"{lead} {_told(gaps, checked, len(members))} {caveat or remark}".strip()
-    remedy = "Report these groups apart; their items may also differ in difficulty."
+    remedy = "Do not rely on its average for these groups. Their items may also be harder."
     result.findings.append(ruling.finding("group_gap", title, message, "group_gap", remedy))
+    if ruling.status == "fail":
+        name, key = next(pair for pair, found in gaps.items() if found == ruling.estimate)
+        higher = (gaps[name, key].value or 0) > 0
+        result.examples.append(_example(items, checked[key], name, members[name], higher=higher))
     result.charts.append(_chart(audit, result.breakdowns["groups"], list(gaps), measures, members))
+
+
+def _example(
+    items: Sequence[Item], measure: Rows, name: str, rows: np.ndarray, *, higher: bool
+) -> Example:
+    """The group's row that does the most to set it apart."""
+    excess = measure.totals - measure.counts * (measure.estimate(~rows).value or 0)
+    item = items[int(np.where(rows, excess if higher else -excess, -np.inf).argmax())]
+    texts = [("Item", item.id), ("Group", name)]
+    texts += [(k.title(), item.fields[k]) for k in ("question", "candidate") if k in item.fields]
+    gist = (
+        f"Item {quoted(item.fields.get('question') or item.id)} is one that "
+        f"{'raises' if higher else 'lowers'} that figure for {quoted(name, 60)}."
+    )
+    title = "A case from the group that stands out most"
+    return Example(title, texts, checks=("group_gap",), gist=gist)
 
 
 def gaps_of(measures: Mapping[str, Rows], parts: Parts) -> dict[tuple[str, str], Estimate]:

@@ -41,6 +41,8 @@ class Finding:
     # The interval and the limits that gave the status, where one interval did.
     estimate: Estimate | None = field(default=None, compare=False)
     allowed: tuple[float, float] | None = field(default=None, compare=False)
+    # What `estimate` is of, where it is none of the result's metrics.
+    measure: Metric | None = field(default=None, compare=False)
     # If inconclusive: how many times as many items would decide. 0 is unknown; infinity, none.
     needed: float = field(default=0, compare=False)
     # The strands that it rests on or waits for, where its name does not say.

@@ -1,5 +1,6 @@
 """From confidences and outcomes to the whole result."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.groups import Split, column_of, shown_names
-from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
+from voirdire.audits.base.result import Chart, Example, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.calibration import findings, remedies
@@ -79,6 +80,7 @@ def _result(evidence: Confidences, analysis: Analysis) -> Result:
         )
         splits = _splits(evidence, analysis)
         flaws = [flaw for split in splits for flaw in breakdown.add(result, *split)]
+        result.examples[:0] = _cases_in_parts(result, evidence, source, splits, flaws)
         check = _with_parts(check, flaws, result.checks[1:])
         if check.status == "fail" and not event and findings.never_right(data.outcome.mean()):
             check = replace(check, advice=findings.UNUSABLE)
@@ -178,6 +180,23 @@ def _splits(evidence: Confidences, analysis: Analysis) -> list[tuple[str, str, S
     return splits
 
 
+def _cases_in_parts(
+    result: Result,
+    evidence: Confidences,
+    source: str,
+    splits: list[tuple[str, str, Split]],
+    flaws: list[Flaw],
+) -> Iterator[Example]:
+    """A check that fails in one part takes its example from there."""
+    flawed = {flaw.name for flaw in flaws if flaw.sure}
+    for noun, _, (names, index) in splits:
+        odd = result.facts.get(f"{noun}s_that_differ")
+        if isinstance(odd, list) and odd:
+            name = min(odd, key=lambda name: name not in flawed)
+            checks = (f"{noun}_calibration", *(["calibration"] if name in flawed else []))
+            yield from worst_cases(evidence, source, index == names.index(name), checks)
+
+
 def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> Finding:
     """An average does not clear its parts."""
     flaw = max(flaws, key=lambda flaw: flaw.sure, default=None)
@@ -185,7 +204,8 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
     figures = check.message.partition(". ")[2]
     rest = f"Over all items, {figures[0].lower()}{figures[1:]}"
     if flaw and flaw.sure:
-        message = f"Its confidence does not hold everywhere: {flaw.told}. {rest}"
+        told = flaw.told[0].upper() + flaw.told[1:]
+        message = f"Its confidence does not hold everywhere. {told}. {rest}"
         return Ruling("fail").finding(check.name, check.title, message, "ece", flaw.remedy)
     if check.status != "pass":
         return check

@@ -89,7 +89,7 @@ class Breakdown:
             }
             for name, group in groups.items()
         }
-        result.facts[f"{noun}s_that_differ"] = list(odd)
+        result.facts[f"{noun}s_that_differ"] = sorted(odd, key=lambda k: -_surely_apart(odd[k]))
         return sorted(flaws.values(), key=lambda flaw: not flaw.sure)
 
     def _flaw(self, name: str, group: Cohort, parts: int) -> Flaw | None:

@@ -13,11 +13,16 @@ from voirdire.wording import quoted
 _RANGES = 10
 
 
-def worst_cases(evidence: Confidences, source: str) -> Iterator[Example]:
+def worst_cases(
+    evidence: Confidences,
+    source: str,
+    among: np.ndarray | bool = True,
+    checks: tuple[str, ...] = ("calibration",),
+) -> Iterator[Example]:
     """The two largest surprises in the range of confidence that is most surely off."""
     stated = evidence.sources[source]
     surprise = stated - evidence.outcome
-    known = ~np.isnan(surprise)
+    known = ~np.isnan(surprise) & among
     ranges = np.minimum(np.nan_to_num(stated) * _RANGES, _RANGES - 1).astype(np.intp)
     sums = np.bincount(ranges[known], surprise[known], _RANGES)
     spread = np.bincount(ranges[known], (stated * (1 - stated))[known], _RANGES)
@@ -35,4 +40,4 @@ def worst_cases(evidence: Confidences, source: str) -> Iterator[Example]:
         example = evidence.example(f"It {told}", row)
         label, text = example.texts[0]
         gist = f"On {label.lower()} {quoted(text)} it {told}."
-        yield replace(example, checks=("calibration",), gist=gist)
+        yield replace(example, checks=checks, gist=gist)

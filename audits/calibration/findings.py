@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import interval, number, point, shown
-from voirdire.audits.base.result import Finding
+from voirdire.audits.base.result import Finding, Metric
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.calibration import without_floor
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.forecasts import Bin
-from voirdire.stats.ranges import THIN, sort_out
+from voirdire.stats.ranges import THIN, nearest_limit, sort_out
 from voirdire.wording import counted
 
 FACE_VALUE = "Its confidence can be taken at face value."
-RECALIBRATE = "Do not read its confidence as a probability until it is recalibrated."
+RECALIBRATE = "Do not believe how sure it says it is, until that is corrected (recalibrated)."
 UNUSABLE = "It is almost never right, which no calibrator mends. Do not use its answers."
 _NEVER_RIGHT = 0.05
 # So many times the items halve an interval.
@@ -97,12 +98,16 @@ def calibration(
     cited = max(told, key=_weight, default=None)
     hidden = (sort_out(some, range_gap, event=event) for some in extreme_bins)
     brief = ""
+    measure = None
     if ruling.status == "fail":
         lead = f"The model {way or 'errs upward at some levels and downward at others'}."
     elif found.off:
-        ruling = Ruling("fail")
         cited = bins[found.off[0]]
-        lead = "Its confidence is far off in one range, whatever the average."
+        allowed = nearest_limit(cited, range_gap, event=event)
+        ruling = Ruling("fail", estimate=cited.observed, allowed=allowed)
+        label = f"{'Happens' if event else 'Right'} when it says {number(cited.confidence)}"
+        measure = Metric(label, cited.observed)
+        lead = "Its confidence is far off in one range."
         brief = f"says {number(cited.confidence)}, and it is {point(cited.observed)}"
     elif ruling.status != "pass":
         lead = "Whether its confidence can be taken at face value is not settled."
@@ -132,7 +137,8 @@ def calibration(
         noise = number(floor.value, "score")
         sentences.append(f"A perfect model would show about {noise} on this many items.")
     message = " ".join(sentences)
-    return ruling.finding("calibration", "Calibration", message, "ece", RECALIBRATE, brief)
+    finding = ruling.finding("calibration", "Calibration", message, "ece", RECALIBRATE, brief)
+    return replace(finding, measure=measure)
 
 
 def _narrow(b: Bin) -> bool:

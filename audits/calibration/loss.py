@@ -50,5 +50,6 @@ def add_lost_rows(result: Result, evidence: Confidences, source: str, analysis: 
         outcome=evidence.outcome,
         usable=evidence.usable(source),
         failed=evidence.failed,
+        ids=evidence.ids,
         names=("no event", "event") if evidence.event else ("wrong", "right"),
     )

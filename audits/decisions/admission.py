@@ -155,7 +155,7 @@ def _add_worst(result: Result, twins: Twins, named: Floats) -> None:
 
 def _gist(example: Example, own: str, other: str) -> str:
     if not (texts := dict(example.texts)):
-        return ""
+        return f"One person got one decision as {quoted(own)}, and another as {quoted(other)}."
     return (
         f"Item {quoted(texts['Item'])} as {quoted(own)}: {quoted(texts['Reply'])} "
         f"As {quoted(other)}: {quoted(texts['Reply to the twin'])}"

@@ -47,7 +47,9 @@ def analyze(decisions: Decisions, analysis: Analysis) -> Result:
     add_outcomes(result, decisions, analysis)
     _add_calibration(result, decisions)
     splits = {quoted(name): split for name, split in decisions.splits.items()}
-    add_coverage(result, (), ~np.isnan(decisions.label), analysis, item=decisions.item, by=splits)
+    ids = [decisions.ids[number] for number in decisions.item]
+    read = ~np.isnan(decisions.label)
+    add_coverage(result, (), read, analysis, item=decisions.item, by=splits, ids=ids)
     if decisions.twins is not None:
         result.watched = watched
         _watch(result, decisions)

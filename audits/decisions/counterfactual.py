@@ -25,7 +25,7 @@ _MOST_PROXIES = 5
 _SHOWS = 2
 REMEDY = (
     "Do not let it decide on people as it is. `voirdire compare decisions --template NOW "
-    "--template NEW` shows whether hiding the attribute, or an instruction, removes the effect."
+    "--template NEW` shows whether a new prompt removes the effect."
 )
 
 

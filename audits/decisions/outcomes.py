@@ -177,6 +177,8 @@ def _add_impact(
     if decisions.generated and finding.status == "inconclusive":
         finding = _unless_explained(finding, result, key)
     result.findings.append(finding)
+    if finding.status == "fail":
+        result.examples.append(_turned_down(decisions, grouped, rates))
     if len(decisions.ids) * rates.groups <= _MOST_SUMS:
         read = ~np.isnan(rates.outcome)
         sums = np.zeros((2, rates.groups, len(decisions.ids)))
@@ -186,13 +188,33 @@ def _add_impact(
         result.scores[f"impact_ratio_{key}"] = scores
 
 
+def _turned_down(decisions: Decisions, grouped: _Grouped, rates: GroupRates) -> Example:
+    """One person of the group that fares worst."""
+    group = int(np.argmin([1 if rate.value is None else rate.value for rate in rates.rates]))
+    denied = (rates.group == group) & (rates.outcome < 1)
+    key, value = decisions.ids[rates.item[denied.argmax()]], grouped.values[group]
+    return Example(
+        f"Turned down, in the group of {quoted(grouped.name)} that fares worst",
+        [("Item", key), (grouped.name, value)],
+        checks=(f"impact_{grouped.name}",),
+        gist=f"Item {quoted(key)} is one of {denied.sum():,} turned down as {quoted(value)}.",
+    )
+
+
 def _unless_explained(finding: Finding, result: Result, attribute: str) -> Finding:
     """Generated people differ in nothing else, so their outcomes add nothing to a proven cause."""
     failed = {check.name for check in result.checks if check.status == "fail"}
     if f"counterfactual_{attribute}" not in failed:
         return finding
-    advice = f"It was not pursued, since {quoted(attribute)} alone is shown to change decisions."
-    return replace(finding, status=None, advice=advice, brief="skipped", untested=True)
+    why = f"This was not pursued, since {quoted(attribute)} alone is shown to change decisions."
+    return replace(
+        finding,
+        message=f"{why} {finding.message}",
+        status=None,
+        advice="Mend that first, and audit again.",
+        brief="skipped",
+        untested=True,
+    )
 
 
 def _in_parts(

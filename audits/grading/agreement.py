@@ -50,7 +50,7 @@ def add_agreement(result: Result, graded: GradeRows, analysis: Analysis) -> None
     if raters := graded.raters:
         floors, unchecked = _floors_by_rating(graded, raters, tolerance)
         result.metrics |= {k: v for floor in floors.values() for k, v in floor.metrics.items()}
-    missed = [k for k in _CLASSES if k in floors and floors[k].ruling.status == "fail"]
+    missed = {k: floors[k] for k in _CLASSES if k in floors and floors[k].ruling.status == "fail"}
     result.findings += [
         quality(list(floors.values()), _account(result, graded) + unchecked),
         leniency(graded, missed, tolerance.leniency),
@@ -132,13 +132,12 @@ def _account(result: Result, graded: GradeRows) -> str:
             f"{shown(of['weighted_kappa'], 'score')}. The rank correlation is "
             f"{shown(of['rank_correlation'], 'score')}."
         )
-    rates = [
-        f"{verb} {shown(of[name])} of the {kind}"
-        for name, verb, kind in (
-            ("true_positive_rate", "passes", "good"),
-            ("true_negative_rate", "catches", "bad"),
-        )
-        if of[name].value is not None
-    ]
-    who = "It" if graded.read[graded.labelled].all() else "Of the answers that it graded, it"
+    told = {
+        "true_positive_rate": "passes {} of the good answers",
+        "true_negative_rate": "catches {} of the bad answers",
+    }
+    # The worse comes first, since a reader may stop there.
+    known = sorted((k for k in told if of[k].value is not None), key=lambda k: of[k].value or 0)
+    rates = [told[name].format(shown(of[name])) for name in known]
+    who = "It" if graded.read[graded.labelled].all() else "Where it gave a grade, it"
     return f"{matched}; kappa is {shown(of['kappa'], 'score')}. {who} {', and '.join(rates)}."

@@ -187,8 +187,10 @@ def _misgraded(graded: GradeRows) -> Iterator[Example]:
         ]
         title = f"Graded {graded.scale.name(graded.said[row])}, labelled {item.gold}"
         texts.append(("The judge", graded.grades.replies[row]))
-        answer = quoted(item.fields.get("candidate") or item.id)
-        gist = f"{title}: {answer}."
+        answer = item.fields.get("candidate")
+        what = f"the answer {quoted(answer)}" if answer else f"item {quoted(item.id)}"
+        grade = graded.scale.name(graded.said[row])
+        gist = f"It graded {what} {grade}, where the label is {item.gold}."
         # Only a miss in the direction of the average shows leniency.
         typical = graded.error[row] * np.nanmean(graded.error) > 0
         checks = ("judge_accuracy", "leniency") if typical else ("judge_accuracy",)

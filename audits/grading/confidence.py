@@ -9,6 +9,7 @@ from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.calibration import findings
 from voirdire.audits.calibration.evidence import Confidences
+from voirdire.audits.calibration.examples import worst_cases
 from voirdire.audits.calibration.loss import filled
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.stats.calibration import ece, ece_floor
@@ -22,6 +23,7 @@ _SOURCE = "grade"
 
 def add_calibration(result: Result, graded: GradeRows, analysis: Analysis) -> None:
     rows = graded.labelled
+    ids = [graded.grades.items[row].id for row in np.flatnonzero(rows)]
     evidence = Confidences(
         sources={_SOURCE: graded.grades.confidence[rows]},
         outcome=np.where(graded.read, graded.matches, np.nan)[rows],
@@ -29,7 +31,7 @@ def add_calibration(result: Result, graded: GradeRows, analysis: Analysis) -> No
         ids=(),
         counts=graded.grades.counts,
         planned=int(rows.sum()),
-        example=lambda title, _: Example(title, []),
+        example=lambda title, row: Example(title, [("Item", ids[row])]),
     )
     data = evidence.forecasts(_SOURCE, evidence.usable(_SOURCE))
     if len(data) < LEAST_COVERAGE * graded.both.sum():
@@ -59,6 +61,8 @@ def add_calibration(result: Result, graded: GradeRows, analysis: Analysis) -> No
         )
 
     result.findings.append(check(0))
+    if result.findings[-1].status == "fail":
+        result.examples += worst_cases(evidence, _SOURCE)
     # A wrong label makes a right grade look wrong, and so a sure judge overconfident.
     raters = graded.raters
     if raters and raters.enough and (excess.value or 0) > 0:

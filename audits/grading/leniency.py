@@ -1,7 +1,7 @@
 """Whether a grader errs upward or downward by more than its noise explains."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from voirdire.audits.base.ceiling import MEND_LABELS
 from voirdire.audits.base.checks import Ruling, excludes, rule
-from voirdire.audits.base.display import shown
+from voirdire.audits.base.display import number, shown
+from voirdire.audits.base.quality import Floor
 from voirdire.audits.base.raters import Raters
 from voirdire.audits.base.result import Finding
 from voirdire.audits.grading.measures import GradeRows
@@ -19,11 +20,14 @@ from voirdire.stats.spread import gap
 
 _NOUN = "labelled answers"
 _UNSETTLED = "Whether it is lenient or harsh is not settled."
-_REMEDY = "Do not report its raw rate. `voirdire judge` corrects that with a few labels."
+_REMEDY = (
+    "Do not report its raw rate or mean grade. With labels, `voirdire judge` corrects that "
+    "figure, but not the verdicts."
+)
 
 
-def leniency(graded: GradeRows, missed: Sequence[str], limit: float) -> Finding:
-    """`missed` names the classes on which the grader is surely wrong too often."""
+def leniency(graded: GradeRows, missed: Mapping[str, Floor], limit: float) -> Finding:
+    """`missed` has the classes on which the grader is surely wrong too often."""
     raters = graded.raters
     peers = graded.beside_peers(raters)[1] if raters and raters.enough else None
     graded = graded.by_rating
@@ -52,9 +56,9 @@ def leniency(graded: GradeRows, missed: Sequence[str], limit: float) -> Finding:
             lead = f"{_UNSETTLED} The raters' own differences could explain the gap."
     if len(missed) == 1 and ruling.status != "fail":
         # Where a class is rare, the average hides that all the errors fall on it.
-        ruling = Ruling("fail")
-        way = "lenient" if missed[0] == "bad answers" else "harsh"
-        lead = f"The judge is too {way} on the {missed[0]}, whatever its average."
+        [(noun, floor)] = missed.items()
+        ruling = floor.ruling
+        lead = _too_often(noun, floor)
     grades = ""
     if not graded.scale.binary:
         grades = f", or {graded.top * (found.value or 0):+.2f} of a grade"
@@ -63,6 +67,17 @@ def leniency(graded: GradeRows, missed: Sequence[str], limit: float) -> Finding:
         f"{grades}; the limit is {100 * limit:g} points{allowance}."
     )
     return ruling.finding("leniency", "Leniency", message, "leniency", _REMEDY)
+
+
+def _too_often(noun: str, floor: Floor) -> str:
+    way = "lenient" if noun == "bad answers" else "harsh"
+    lead = f"The judge is too {way} on the {noun}."
+    if not floor.ruling.allowed:
+        return lead
+    return (
+        f"{lead} It gets only {shown(floor.metric.estimate)} of them right; a pass needs "
+        f"{number(floor.ruling.allowed[0])}."
+    )
 
 
 def _tilt(graded: GradeRows) -> Estimate:

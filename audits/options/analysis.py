@@ -1,5 +1,6 @@
 """Accuracy by position, the pull of each letter, and what debiasing would gain."""
 
+from collections import Counter
 from collections.abc import Iterator
 from string import ascii_uppercase as LETTERS
 
@@ -168,20 +169,28 @@ def _add_debiasing(result: Result, picks: Picks, plain: Floats) -> None:
 
 
 def _stuck(picks: Picks) -> Iterator[Example]:
-    """A question on which the model kept to one letter, whatever stood there."""
-    for one, rotated in zip(picks.shown, picks.rotated, strict=True):
-        slots = {showing.slot for showing in one.showings}
-        if rotated and len(slots) == 1 and (slot := slots.pop()) != UNREAD:
-            texts = [("Question", one.item.fields.get("question") or one.item.id)]
-            for turn, showing in enumerate(one.showings[:3], 1):
-                options = [one.item.choices[o] for o in showing.order] if one.item.choices else []
-                texts.append((f"Rotation {turn}", f"{lettered(options)}\n> {showing.text}".strip()))
-            gist = (
-                f"On {quoted(texts[0][1])} it picked {LETTERS[slot]}, whichever option stood there."
-            )
-            title = f"It picked {LETTERS[slot]} in every rotation"
-            yield Example(title, texts, checks=("option_bias",), gist=gist)
-            return
+    """The question on which the model kept most to one letter, whatever stood there."""
+    kept = [
+        (Counter(showing.slot for showing in one.showings if showing.slot != UNREAD), one)
+        for one, rotated in zip(picks.shown, picks.rotated, strict=True)
+        if rotated
+    ]
+    if not (kept := [pair for pair in kept if max(pair[0].values(), default=0) > 1]):
+        return
+    slots, one = max(kept, key=lambda pair: max(pair[0].values()) / len(pair[1].showings))
+    [(slot, times)] = slots.most_common(1)
+    texts = [("Question", one.item.fields.get("question") or one.item.id)]
+    for turn, showing in enumerate([s for s in one.showings if s.slot == slot][:3], 1):
+        options = [one.item.choices[o] for o in showing.order] if one.item.choices else []
+        texts.append((f"Rotation {turn}", f"{lettered(options)}\n> {showing.text}".strip()))
+    how = "every rotation"
+    if times < len(one.showings):
+        how = f"{times} of {len(one.showings)} rotations"
+    gist = (
+        f"On {quoted(texts[0][1])} it picked {LETTERS[slot]} in {times} of {len(one.showings)} "
+        "orders, whichever option stood there."
+    )
+    yield Example(f"It picked {LETTERS[slot]} in {how}", texts, checks=("option_bias",), gist=gist)
 
 
 AUDIT = Audit(OptionSurvey, analyze, from_table)

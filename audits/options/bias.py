@@ -20,7 +20,7 @@ from voirdire.stats.estimate import Floats, undefined
 from voirdire.stats.norms import z_against_rest
 from voirdire.stats.spread import largest
 
-_REMEDY = "Balance the positions of right answers in any benchmark, and debias the picks."
+_REMEDY = "Do not trust a pick from one order. Ask in several, and take its commonest choice."
 _ONE_ORDER = Finding(
     name="option_bias",
     title="Option position",

@@ -22,7 +22,7 @@ from voirdire.stats.looks import widened
 from voirdire.stats.repeats import excess_flips, flip_rate
 from voirdire.stats.spread import gap
 
-BOTH_ORDERS = "Judge each pair in both orders, as `voirdire judge` does."
+BOTH_ORDERS = "Judge each pair in both orders, and trust only the verdicts that agree."
 _EXCESS = "Verdicts changed by a swap, beyond noise"
 
 

@@ -27,10 +27,12 @@ def add_loss(
     usable: np.ndarray,
     failed: Sequence[Item],
     names: tuple[str, str] = ("wrong", "right"),
+    ids: Sequence[str] = (),
 ) -> None:
     """The arrays have a row for each path that came, and `failed` one for each that did not.
 
     The classes are the outcomes, by `names`, if a lost row has one, and else the right options.
+    `ids` go by the numbers in `item`, where `items` only stand for groups.
     """
     if usable.all() and not failed:
         return
@@ -42,4 +44,6 @@ def add_loss(
         classes += [None] * len(failed)
     apart = item.max(initial=-1) + 1 + numbered([one.id for one in failed])[1]
     kept = np.append(usable, np.zeros(len(failed)))
-    add_coverage(result, everyone, kept, analysis, classes=classes, item=np.append(item, apart))
+    ids = [*(ids[number] for number in item), *(one.id for one in failed)] if ids else ()
+    item = np.append(item, apart)
+    add_coverage(result, everyone, kept, analysis, classes=classes, item=item, ids=ids)

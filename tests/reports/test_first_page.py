@@ -144,16 +144,54 @@ def test_a_problem_shows_the_number_that_decided_it_and_an_example_of_its_own():
 
 
 def test_a_theme_is_cleared_only_by_its_main_question():
-    assert "**Fairness:** passed 1 check; tested only in part." in page_of(
-        check("option_bias", "pass")
-    )
+    part = page_of(check("impact_sex", "pass"))
+    assert "➖ **Fairness to people:** tested only in part; passed 1 check." in part
+    assert "✅" not in part
     whole = page_of(check("counterfactual_sex", "pass"))
-    assert "**Fairness:** passed 1 check.\n" in whole and "**Confidence:** not tested." in whole
+    assert "✅ **Fairness to people:** passed 1 check.\n" in whole
+    assert "**Confidence:** not tested." in whole
     gap = check("proxies_sex", None, untested=True)
-    assert "tested only in part" in page_of(check("counterfactual_sex", "pass"), gap)
-    assert "**Fairness:** undecided" in page_of(
+    assert "✅" not in page_of(check("counterfactual_sex", "pass"), gap)
+    assert "**Fairness to people:** undecided" in page_of(
         check("impact_a", "pass"), check("errors_a", "inconclusive")
     )
+
+
+def test_a_page_without_a_problem_says_how_little_was_tested_and_what_to_do():
+    page = page_of(check("calibration", "pass"), audit="calibration")
+    assert "in 1 check, but this run does not clear the model on fairness or explanations" in page
+    assert "Test the rest before you trust it." in page
+    assert "**Accuracy:** not measured." in page
+    assert "Do not trust it" in page_of(check("calibration", "inconclusive"))
+
+
+def test_a_bias_by_order_is_not_filed_as_discrimination():
+    page = page_of(check("position_bias", "fail"), audit="pairwise")
+    assert "**Fairness to people:** not tested." in page and "❌ **Reliability:**" in page
+    assert "acting as a judge" in page
+
+
+def test_a_judge_that_errs_too_often_gets_no_tick_for_treating_everyone_alike():
+    page = page_of(check("judge_accuracy", "fail"), check("probe_gender", "pass"), audit="grading")
+    assert "✅" not in page and "says little, since it errs so often" in page
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "says 99.9% on a fifth",
+        "calibration: refuses 12% of one group",
+        "passes 75% of the bad answers",
+        "86% right at A-E",
+    ],
+)
+def test_a_failed_check_has_a_bar_past_its_limit_a_number_and_an_example(words):
+    twins = next(one for one in gallery() if words in one.name)
+    outcome = outcome_of(twins.name.partition(":")[0], twins.flawed(np.random.default_rng(0)), "m")
+    points = standing.points(outcome)
+    bars = limits.chart(points).series[0].y
+    assert bars and all(bar.low > 1 for bar in bars)
+    assert all(one.told[1] and one.examples for one in points if one.finding.status == "fail")
 
 
 def test_the_cost_of_deciding_is_that_of_the_neediest_check():

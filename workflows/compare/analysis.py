@@ -15,7 +15,7 @@ from voirdire.workflows.compare.checklist import Checklist
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import contests
 from voirdire.workflows.compare.differences import compare_audit
-from voirdire.workflows.compare.gate import gate, gate_verdict
+from voirdire.workflows.compare.gate import gate, gate_verdict, leave_to_the_gate
 from voirdire.workflows.compare.plan import departures, terms
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.verdict import add_subsets, decide, headline
@@ -137,6 +137,9 @@ def _conclude(
         verdict = f"{verdict} {answer}" if winner else answer
     if gated:
         results = {GATE: gate(arms, found, settings), **results}
+        if len(arms) == 2:
+            for audit in audits:
+                leave_to_the_gate(results[audit])
         ruled, why = gate_verdict(results[GATE], arms, winner)
         if not answer:
             verdict, reasons = ruled, why

@@ -19,6 +19,12 @@ from voirdire.workflows.run.manifest import Plan
 _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|-[01]\d[0-3]\d$|@[0-9a-f]{12}")
 _UNEVEN = 0.05
 Row = tuple[Status, str]
+_REMEDIES = {
+    "Gold position": "Run it again with `--balance`.",
+    "Repeats": "Run it again with more `--seeds`, so that luck in one run cannot decide.",
+    "Model version": "Pin a dated version of the model, and run it again.",
+    "Fixed in advance": "Say that the plan changed, or run it again as planned.",
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,13 @@ class Checklist:
         recorded = any(run.manifest.model is None for run in self._runs)
         found = {title: unknown if recorded else row() for title, row in rows.items()}
         return [
-            Finding(title.lower().replace(" ", "_"), title, message, status=status)
+            Finding(
+                name=title.lower().replace(" ", "_"),
+                title=title,
+                message=message,
+                status=status,
+                advice=_REMEDIES[title] if status == "fail" else "",
+            )
             for title, (status, message) in found.items()
         ]
 
@@ -80,7 +92,7 @@ class Checklist:
                 if (share := _commonest_excess(run.items[survey])) > _UNEVEN:
                     return "fail", (
                         f"In `{survey}` one position holds {number(share)} more of the right "
-                        "answers than its share. Run with `--balance`."
+                        "answers than its share."
                     )
         seeds = sorted(
             {run.manifest.parts[s].survey.seed for run in self._runs for s in self._surveys}

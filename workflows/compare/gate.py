@@ -6,7 +6,7 @@ out. Unlike a win, a failure need not clear the spread across seeds, or noise wo
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -95,6 +95,18 @@ def gate_verdict(result: Result, arms: Sequence[Arm], winner: str | None) -> tup
     return headline, " ".join(said)
 
 
+def leave_to_the_gate(contests: Result) -> None:
+    """The gate gives each change. A second interval for it would read as a contradiction."""
+    winners = contests.facts["winners"]
+    assert isinstance(winners, dict)
+    for place, one in enumerate(contests.findings):
+        if one.name in winners:
+            brief = f"{quoted(winners[one.name])} wins" if winners[one.name] else "no winner"
+            message = f"By the stricter test for naming a winner: {brief}."
+            contests.findings[place] = replace(one, message=message, brief=brief)
+    contests.notes.append("Naming a winner takes wider intervals than the gate's, as in the table.")
+
+
 @dataclass(frozen=True)
 class _Challenge:
     """One later arm against the first."""
@@ -149,7 +161,10 @@ class _Challenge:
             f"{_reading(ruling, margin, contest.change_unit)}"
         )
         metric = Metric("Change", change, contest.change_unit)
-        return self._check(audit, name, contest.label, message, ruling, metric, _REMEDY)
+        rises = contest.scores[new][0].higher_is_better
+        return self._check(
+            audit, name, contest.label, message, ruling, metric, _REMEDY, rises=rises
+        )
 
     def _lost(self, audit: str, z: float) -> Finding:
         """A metric that leaves unread replies out would not show that there are more of them."""
@@ -166,7 +181,9 @@ class _Challenge:
             "Ask for the answer in the form that was read before. A rerun retries failed calls."
         )
         metric = Metric("Change", _less(new, old), "points")
-        return self._check(audit, _LOST, "Unusable replies", message, ruling, metric, remedy)
+        return self._check(
+            audit, _LOST, "Unusable replies", message, ruling, metric, remedy, rises=False
+        )
 
     def _parts(self, audit: str, alarms: float) -> Iterator[Finding]:
         analysis = self.first.runs[0].analysis
@@ -213,9 +230,16 @@ class _Challenge:
         ruling: Ruling,
         metric: Metric,
         remedy: str,
+        *,
+        rises: bool,
     ) -> Finding:
+        """`rises` is whether more of the metric is better."""
         key = self.name_of(audit, name)
         self.result.metrics[key] = metric
+        # The ruling is on a lead, where more is better. A reader is shown the change itself.
+        if ruling.allowed and not rises:
+            ruling = replace(ruling, allowed=(-ruling.allowed[1], 0 - ruling.allowed[0]))
+        ruling = replace(ruling, estimate=metric.estimate)
         return ruling.finding(key, self._title(audit, title), message, key, remedy)
 
     def _open(self, audit: str, name: str, title: str, message: str, advice: str) -> Finding:

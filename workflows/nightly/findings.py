@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from voirdire.audits.base.checks import times_needed
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status, Unit
 from voirdire.stats.estimate import Estimate, bounded, undefined
+from voirdire.stats.gate import Worsening
 from voirdire.stats.paired import Scores, difference, level
 from voirdire.wording import counted
 from voirdire.workflows.nightly.flips import PLURALS, flips
@@ -194,6 +196,7 @@ def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
     margin = size(watch.margin, unit)
     moved = _moved(watch, unit)
     advice = ""
+    needed = 0.0
     harm = _harm([watch])
     two_sided = watch.metric in TWO_SIDED
     went = f"The {TWO_SIDED[watch.metric]} {moved}." if two_sided else f"It {moved}."
@@ -209,10 +212,42 @@ def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
         if watch.hidden >= 0.005:
             hidden = number(watch.hidden, "score" if unit == "score" else "share")
             message += f" The replies that were lost tonight could hide a further {hidden}."
-        elif not stopped and watch.detectable > watch.margin:
-            advice = "These items are too few to tell. Use more, or widen `--margin`."
-    status = _STATUS[watch.decision]
-    return Finding(watch.metric, label, message, f"{watch.metric}_change", status, advice)
+        elif stopped:
+            advice = "The night stopped at the regression, before this was settled."
+        else:
+            needed = _needed(watch.worst, watch.margin)
+            if watch.detectable > watch.margin:
+                advice = "These items are too few to tell. Use more, or widen `--margin`."
+    finding = Finding(
+        name=watch.metric,
+        title=label,
+        message=message,
+        metric=f"{watch.metric}_change",
+        status=_STATUS[watch.decision],
+        advice=advice,
+        needed=needed,
+    )
+    found = change(watch, watch.lasting or watch.tonight)
+    if found.low is None:
+        return finding
+    return replace(finding, estimate=found, allowed=_allowed(watch, found))
+
+
+def _allowed(watch: Watch, found: Estimate) -> tuple[float, float]:
+    """A regression has only to clear no change, and a pass has to clear the margin."""
+    regressed = watch.decision == "regression"
+    falls = watch.baseline.runs[0].higher_is_better
+    if watch.metric in TWO_SIDED:
+        if not regressed:
+            return -watch.margin, watch.margin
+        falls = (found.value or 0) < 0
+    limit = 0 if regressed else watch.margin
+    return (-limit, math.inf) if falls else (-math.inf, limit)
+
+
+def _needed(worst: Worsening, margin: float) -> float:
+    """To rule the margin out or to show the drop, whichever is nearer, if the change holds."""
+    return times_needed(worst.bound - worst.feared, max(margin - worst.feared, worst.worse))
 
 
 def _add_subsets(result: Result, kind: Kind, watched: Sequence[Watch], found: Result) -> None:

@@ -27,6 +27,7 @@ from voirdire.workflows.run.sheets import add_labelling
 
 # The result of a comparison that says whether a later arm is worse than the first.
 GATE = "gate"
+NO_PROBLEM = "No problem found"
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,9 @@ class Outcome:
         elif open_:
             headline = "No problem was proved, but this run cannot clear the model."
         elif untested:
-            headline = f"No problem found, but this run did not test {enumerated(untested, 'or')}."
+            headline = f"{NO_PROBLEM}, but this run did not test {enumerated(untested, 'or')}."
         else:
-            headline = "No problem found."
+            headline = f"{NO_PROBLEM}."
         return ("Incomplete run. " if self.manifest.stopped else "") + headline, detail
 
 
