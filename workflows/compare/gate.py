@@ -102,9 +102,8 @@ def leave_to_the_gate(contests: Result) -> None:
     for place, one in enumerate(contests.findings):
         if one.name in winners:
             brief = f"{quoted(winners[one.name])} wins" if winners[one.name] else "no winner"
-            message = f"By the stricter test for naming a winner: {brief}."
+            message = f"Naming a winner takes the wider intervals of the table. By those: {brief}."
             contests.findings[place] = replace(one, message=message, brief=brief)
-    contests.notes.append("Naming a winner takes wider intervals than the gate's, as in the table.")
 
 
 @dataclass(frozen=True)
