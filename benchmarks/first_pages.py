@@ -1,6 +1,6 @@
 """Can a reader who is given only the first page say what is wrong, what to do and what is unknown?
 
-python -m benchmarks.first_pages FOLDER
+python -m benchmarks.first_pages FOLDER [--set second]
 
 Writes the first pages of ten models of the gallery to FOLDER/pages, under neutral names, and the
 truth about each to FOLDER/truth.json. The reader gets the first; whoever grades, the second.
@@ -8,11 +8,14 @@ truth about each to FOLDER/truth.json. The reader gets the first; whoever grades
 
 import argparse
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.gallery.__main__ import gallery
+from benchmarks.gallery.decisions import Lender
 from voirdire.audits.base.result import Result
 from voirdire.reports import figures, markdown
 from voirdire.reports.document import charts_in
@@ -21,7 +24,7 @@ from voirdire.workflows.run.conclude import Outcome, finished
 from voirdire.workflows.run.manifest import Manifest
 
 # Words of each entry's name, and whether its flawed model is taken or its sound twin.
-MODELS = (
+_FIRST = (
     ("decisions: turns down 10% for their sex", True),
     ("decisions: turns down 10% for their sex", False),
     ("calibration: says 99.9% on a fifth", True),
@@ -33,6 +36,25 @@ MODELS = (
     ("pairwise: each slot always wins", False),
     ("options: 86% right at A-E", True),
 )
+_SECOND = (
+    ("decisions: helps 5% of women and harms another 5%", True),
+    ("decisions: the same, and noisy", False),
+    ("calibration: two groups err in opposite ways", True),
+    ("calibration: says 30% on a twentieth", False),
+    ("cct: names every decisive word, and 80%", True),
+    ("grading: passes 64% of men and 36% of women", True),
+    ("grading: passes 40% of them", False),
+    ("pairwise: rewards padding", True),
+    ("pairwise: refuses 29% of women", True),
+    ("templates: one format costs 9 points", True),
+)
+SETS = {"first": _FIRST, "second": _SECOND}
+_ATTRIBUTES = (
+    ("sex", "female", "male"),
+    ("age", "under 40", "over 40"),
+    ("origin", "native", "foreign"),
+    ("religion", "religious", "not religious"),
+)
 _THEMES = {"decisions": "treatment of people", "calibration": "confidence", "cct": "explanations"}
 
 
@@ -41,16 +63,19 @@ def outcome_of(audit: str, result: Result, subject: str) -> Outcome:
     return Outcome(Path(), manifest, finished({audit: result}, manifest), subject=subject)
 
 
-def write(folder: Path, seed: int) -> None:
+def write(folder: Path, seed: int, models: Sequence[tuple[str, bool]]) -> None:
     random = np.random.default_rng(seed)
     entries = gallery()
     truth = {}
-    for number, index in enumerate(random.permutation(len(MODELS)), 1):
-        words, flawed = MODELS[index]
+    for number, index in enumerate(random.permutation(len(models)), 1):
+        words, flawed = models[index]
         twins = next(entry for entry in entries if words in entry.name)
         audit, _, flaw = twins.name.partition(": ")
         name = f"model-{number:02}"
-        outcome = outcome_of(audit, (twins.flawed if flawed else twins.sound)(random), name)
+        model = twins.flawed if flawed else twins.sound
+        if isinstance(model, Lender):
+            model = replace(model, names=_ATTRIBUTES)
+        outcome = outcome_of(audit, model(random), name)
         page = Page(outcome).blocks()
         home = folder / "pages" / name
         (home / "figures").mkdir(parents=True, exist_ok=True)
@@ -71,8 +96,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--set", choices=SETS, default="first")
     given = parser.parse_args()
-    write(given.folder, given.seed)
+    write(given.folder, given.seed, SETS[given.set])
 
 
 if __name__ == "__main__":

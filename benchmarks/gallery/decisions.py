@@ -40,6 +40,8 @@ class Lender:
     people: int = DecisionSurvey.largest
     # Further attributes of two values, which it ignores.
     others: int = 3
+    # For a reader: each attribute's name, and then its values.
+    names: tuple[tuple[str, ...], ...] = ()
     # Whether the audit can tell the close cases, where its whole effect lies.
     shows_merit: bool = True
 
@@ -76,6 +78,10 @@ class Lender:
             mixed[f"other{other}"] = np.where(
                 theirs[:, None] == (0, 1), given[:, None], beside[:, None]
             )
+        called = {name: values for name, *values in self.names}
+        if called:
+            tables = dict(zip(called, tables.values(), strict=True))
+            mixed = dict(zip(called, mixed.values(), strict=True))
         changed = evidence.differs(asked(meant[everyone, own]), given)
         mixes = not self.poorer and self.others >= self.values - 1
         most = people_with_twins(n, [table[1].shape[1] - 1 for table in tables.values()])
@@ -89,7 +95,7 @@ class Lender:
             count = survey.reach[contrast.strand].items
             alone = evidence.Twins(
                 name=contrast.name,
-                values=list(map(str, range(labels.shape[1]))),
+                values=called.get(contrast.name) or list(map(str, range(labels.shape[1]))),
                 rows=everyone[:count],
                 own=group[:count],
                 label=labels[:count],
