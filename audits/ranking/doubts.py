@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.base.checks import LEAST_COVERAGE, excludes
+from voirdire.audits.base.checks import LEAST_COVERAGE, MEND_LOSSES, excludes
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.ranking.evidence import Tournament
@@ -152,7 +152,7 @@ def gaps(contest: Tournament, standings: Standings) -> Iterator[Finding]:
                 "rest."
             ),
             status="inconclusive",
-            advice="Fix the cause shown under the counts of replies, or resume the run.",
+            advice=MEND_LOSSES,
             brief=f"up to {number(1 - kept[short[0]])}",
         )
 
