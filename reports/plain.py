@@ -192,6 +192,7 @@ WORDS = {
     "position": Plain("Reliability", "ignoring answer order"),
     "equal_length": Plain("Reliability", "the order at equal length"),
     "unconnected": Plain("Conditions"),
+    "missing_answers": Plain("Conditions"),
     # Of a comparison.
     "parts": Plain("Reliability", "the lead in each class and group"),
     "template": Plain("Conditions", "same prompts"),
