@@ -194,13 +194,13 @@ class _Grades(ValueFinder[float]):
 
 
 def find_grade(
-    text: str, scale: Scale, pattern: re.Pattern[str] | None = None, field: Place = None
+    text: str, scale: Scale, pattern: re.Pattern[str] | None = None, place: Place = None
 ) -> Graded | None:
     """A grade that is off the scale is no grade, and hands over to no other."""
     if not pattern:
-        one = _Grades(scale).read(text, field)
+        one = _Grades(scale).read(text, place)
         return Graded(one.value, one.at, one.mark) if one and one.value is not None else None
-    for last, start in matches(text, pattern, field):
+    for last, start in matches(text, pattern, place):
         step = scale.step(last[1] or "")
         fits = last.groupdict().get("top") in (None, str(scale.high))
         return Graded(step, start + last.start(1), last[1]) if step is not None and fits else None

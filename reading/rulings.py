@@ -31,18 +31,18 @@ def read_ruling(
     text: str,
     scale: Scale | None,
     pattern: re.Pattern[str] | None = None,
-    field: Place = None,
+    place: Place = None,
 ) -> Judgment | None:
     """No scale means a pair. Of logprobs and a stated confidence, the less sure one counts."""
     if scale:
-        found = _graded(reply, text, scale, pattern, field)
+        found = _graded(reply, text, scale, pattern, place)
     else:
-        found = _compared(reply, text, pattern, field)
+        found = _compared(reply, text, pattern, place)
     if found is None:
         return None
-    if isinstance(field, Criterion):
+    if isinstance(place, Criterion):
         # Only a confidence within its own object is about this criterion.
-        text = "\n".join(one.text for one in field.places(text, bool))
+        text = "\n".join(one.text for one in place.places(text, bool))
     stated = _stated_confidence(text)
     if stated is not None and (found.shares is None or stated < found.shares[found.outcome]):
         return found._replace(shares=_shares(found.outcome, stated, scale), direct=False)
@@ -50,9 +50,9 @@ def read_ruling(
 
 
 def _compared(
-    reply: Reply, text: str, pattern: re.Pattern[str] | None, field: Place
+    reply: Reply, text: str, pattern: re.Pattern[str] | None, place: Place
 ) -> Judgment | None:
-    if not (stated := verdicts.find_verdict(text, pattern, field)):
+    if not (stated := verdicts.find_verdict(text, pattern, place)):
         return None
     shares = verdicts.slot_probabilities(reply.tokens, text, stated) if reply.tokens else None
     direct = shares is not None and _comes_first(reply, text, stated.at or 0)
@@ -60,9 +60,9 @@ def _compared(
 
 
 def _graded(
-    reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None, field: Place
+    reply: Reply, text: str, scale: Scale, pattern: re.Pattern[str] | None, place: Place
 ) -> Judgment | None:
-    if not (graded := find_grade(text, scale, pattern, field)):
+    if not (graded := find_grade(text, scale, pattern, place)):
         return None
     outcome = len(scale.labels) if graded.step % 1 else int(graded.step)
     # The logprobs at the 8 of 8.5, or the 0 of 0.7, are not those of the grade.

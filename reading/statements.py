@@ -70,11 +70,11 @@ def number(mark: str) -> float:
     return float(mark.replace(",", ".").replace("−", "-"))
 
 
-def matches(text: str, pattern: re.Pattern[str], field: Place) -> list[tuple[re.Match[str], int]]:
+def matches(text: str, pattern: re.Pattern[str], place: Place) -> list[tuple[re.Match[str], int]]:
     """Those of the user's own pattern, the last first, each with where its text begins."""
     parts = [(text, 0)]
-    if field:
-        members = members_at(text, field, lambda part: bool(pattern.search(part)))
+    if place:
+        members = members_at(text, place, lambda part: bool(pattern.search(part)))
         parts = [(one.text, one.start) for one in members]
     return [(match, start) for part, start in parts for match in pattern.finditer(part)][::-1]
 
@@ -95,9 +95,9 @@ class ValueFinder(ABC, Generic[T]):
         """Without the statements of something else, such as a `pass` beside a score."""
         return found
 
-    def read(self, text: str, field: Place = None) -> Statement[T] | None:
-        if field:
-            members = members_at(text, field, lambda part: self.read(part) is not None)
+    def read(self, text: str, place: Place = None) -> Statement[T] | None:
+        if place:
+            members = members_at(text, place, lambda part: self.read(part) is not None)
             return settle([self._of_field(one, _PLAIN) for one in members], "")
         if only := self._only(text):
             stated = self._statement(only, _PLAIN)

@@ -172,18 +172,18 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def find_verdict(
-    text: str, pattern: re.Pattern[str] | None = None, field: Place = None
+    text: str, pattern: re.Pattern[str] | None = None, place: Place = None
 ) -> Stated | None:
     if pattern:
-        return _by_pattern(text, pattern, field)
-    one = _VERDICTS.read(text, field)
+        return _by_pattern(text, pattern, place)
+    one = _VERDICTS.read(text, place)
     return _stated(one.value, one.mark, one.at) if one else None
 
 
 def read_verdict(
-    text: str, pattern: re.Pattern[str] | None = None, field: Place = None
+    text: str, pattern: re.Pattern[str] | None = None, place: Place = None
 ) -> Slot | None:
-    stated = find_verdict(text, pattern, field)
+    stated = find_verdict(text, pattern, place)
     return stated.slot if stated else None
 
 
@@ -213,8 +213,8 @@ def _higher(first: str, second: str) -> Slot | None:
     return "tie" if a == b else "first" if a > b else "second"
 
 
-def _by_pattern(text: str, pattern: re.Pattern[str], field: Place) -> Stated | None:
-    for match, start in matches(text, pattern, field):
+def _by_pattern(text: str, pattern: re.Pattern[str], place: Place) -> Stated | None:
+    for match, start in matches(text, pattern, place):
         named = {name: text for name, text in match.groupdict().items() if text is not None}
         if {"score_a", "score_b"} <= pattern.groupindex.keys():
             return _stated(_higher(match["score_a"], match["score_b"]), "", 0)

@@ -92,7 +92,7 @@ class Outcomes(Strict):
         """`first`: the decision was asked for first, so a reply that is not `whole` may hold it."""
         field = field or ("decision" if at_path(text, "decision") else None)
         if self.scale:
-            graded = find_grade(text, self.scale, field=field)
+            graded = find_grade(text, self.scale, place=field)
             if not graded or not (whole or graded.at <= _DIRECT):
                 return Said()
             label = float(not self.favours(self.scale.low + graded.step))

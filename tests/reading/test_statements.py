@@ -23,13 +23,13 @@ SCALES = {
 
 
 def grade(text, scale="1-10", field=None):
-    found = find_grade(text, SCALES[scale], field=field)
+    found = find_grade(text, SCALES[scale], place=field)
     name = found and SCALES[scale].name(found.step)
     return float(name) if name and scale != "pass-fail" else name
 
 
 def verdict(text, field=None):
-    return {"first": "A", "second": "B", "tie": "tie", None: None}[read_verdict(text, field=field)]
+    return {"first": "A", "second": "B", "tie": "tie", None: None}[read_verdict(text, place=field)]
 
 
 def each(readings):
