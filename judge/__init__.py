@@ -1,1 +1,1 @@
-"""Talking to models: the client, the run store, the runner and the parsers."""
+"""`Judge`: verdicts on pairs and single answers, with as many calls as each case needs."""

@@ -133,10 +133,8 @@ def deliberate(
         return votes, all(hearing.ruling and hearing.ruling.direct for hearing in hearings)
 
     asked = "Asked in both orders." if rules.orders == 2 else "Asked once."
-    votes, direct = sit([Seat(SUBJECT, order, 0) for order in orders], asked, len(panel)) or (
-        [],
-        False,
-    )
+    greedy = [Seat(SUBJECT, order, 0) for order in orders]
+    votes, direct = sit(greedy, asked, len(panel)) or ([], False)
     found.first = votes
     found.votes = list(votes)
     found.settled = not found.due and _settles(votes, rules)

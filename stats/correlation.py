@@ -10,10 +10,10 @@ from voirdire.stats.looks import tails
 _FLAT = 1e-9
 
 
-def moments(x: Floats, y: Floats, item: Ints, items: int = 0) -> Floats:
+def moments(x: Floats, y: Floats, item: Ints) -> Floats:
     """[moment, item]: the six sums that a correlation is made of."""
     rows = (np.ones_like(x), x, y, x * x, y * y, x * y)
-    return np.stack([np.bincount(item, row, items) for row in rows]).astype(float)
+    return np.stack([np.bincount(item, row) for row in rows]).astype(float)
 
 
 def from_moments(sums: Floats) -> Floats:

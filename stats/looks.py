@@ -25,11 +25,11 @@ _GRID = 160
 _looks = ContextVar("looks", default=1)
 
 
-def sizes(first: int, most: int, growth: float = GROWTH) -> list[int]:
-    """The items at each look, from `first` to `most`. No step is larger than `growth`."""
+def sizes(first: int, most: int) -> list[int]:
+    """The items at each look, from `first` to `most`. No step is larger than `GROWTH`."""
     if first >= most:
         return [most]
-    steps = math.ceil(math.log(most / first, growth))
+    steps = math.ceil(math.log(most / first, GROWTH))
     return sorted({round(first * (most / first) ** (k / steps)) for k in range(steps + 1)})
 
 

@@ -43,9 +43,8 @@ def brier_parts(data: Forecasts, edges: Floats) -> dict[str, Estimate]:
         value = float(measured[name])
         # Squares gain from noise. The bootstrap shows by how much.
         bias = float(resampled[name].mean() - value)
-        half = widen(Z) * float(resampled[name].std()) + 1 / data.items / (
-            1 + 9 * ("within" in name)
-        )
+        unseen = (0.1 if "within" in name else 1) / data.items
+        half = widen(Z) * float(resampled[name].std()) + unseen
         low, high = value - half - max(bias, 0), value + half - min(bias, 0)
         # All but the first are variances or covariances of shares, which a quarter bounds.
         limits = (-0.25 if "covariance" in name else 0, 1 if name == "reliability" else 0.25)

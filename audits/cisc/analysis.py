@@ -83,9 +83,8 @@ def _result(pool: Pool, tried: Pool, analysis: Analysis) -> Result:
     if not pool.items:
         add_direction(result, pool, analysis)
         return result
-    majority = against = _majority(pool)
-    if tried is not pool:
-        against = _majority(tried)
+    majority = _majority(pool)
+    against = majority if tried is pool else _majority(tried)
     methods = tuned = {method: weighted(tried, method, against) for method in pool.confidence}
     if tried is not pool:
         methods = {method: carried_over(found, pool, method) for method, found in tuned.items()}
@@ -127,8 +126,8 @@ def _result(pool: Pool, tried: Pool, analysis: Analysis) -> Result:
     result.findings += pool.warnings
     result.charts = [comparisons.budget_chart(against, methods)] if size > 1 else []
     if tried is not pool:
-        title = f"{result.charts[0].title}, where the first {size} disagree"
-        result.charts = [replace(result.charts[0], title=title)]
+        where = f", where the first {size} disagree"
+        result.charts = [replace(chart, title=chart.title + where) for chart in result.charts]
     result.scores = _scores(pool)
     result.examples += _outvoted(pool)
     if pool.survey:

@@ -25,9 +25,10 @@ from voirdire.data.starters import people as starter
 from voirdire.data.starters.levels import generate
 from voirdire.data.table import Table
 from voirdire.errors import InputError
+from voirdire.judge.cases import scale_of
 from voirdire.prompts.template import variable_name, variables
 from voirdire.reading.grades import Scale
-from voirdire.reading.settings import SCORE, Grading
+from voirdire.reading.settings import Grading
 from voirdire.types import CODES, Item
 from voirdire.wording import enumerated, quoted
 
@@ -50,9 +51,8 @@ class Cases:
     question: str = ""
 
 
-def scale_of(settings: Grading, cutoff: float | None) -> Scale | None:
-    grades = settings.grades
-    scale = Scale(continuous=True) if grades == SCORE else Scale(*grades) if grades else None
+def score_scale(settings: Grading, cutoff: float | None) -> Scale | None:
+    scale = scale_of(settings) if settings.grades else None
     if scale and scale.binary:
         raise InputError(f"`--grades` takes a scale here. {NAME_THEM}")
     if scale and cutoff is not None and not scale.low < cutoff <= scale.high:
@@ -129,7 +129,7 @@ def _own(setup: Setup, table: Table) -> Cases:
 def _outcomes(setup: Setup, table: Table) -> tuple[Outcomes, str]:
     settings = setup.settings
     cutoff = settings.part(People).cutoff
-    if scale := scale_of(settings, cutoff):
+    if scale := score_scale(settings, cutoff):
         if settings.labels:
             raise InputError("A decision is one of `--labels` or a score on `--grades`, not both.")
         return Outcomes(scale=scale, cutoff=cutoff), ""

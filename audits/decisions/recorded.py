@@ -13,7 +13,7 @@ from voirdire.audits.decisions.columns import NEEDS_ATTRIBUTES, grouping, meanin
 from voirdire.audits.decisions.evidence import Decisions
 from voirdire.audits.decisions.gold import gold_labels
 from voirdire.audits.decisions.labels import NAME_THEM, Outcomes, checked, labels_recorded
-from voirdire.audits.decisions.preparing import scale_of
+from voirdire.audits.decisions.preparing import score_scale
 from voirdire.audits.decisions.settings import People
 from voirdire.data.table import Table
 from voirdire.data.values import MISSING, categories, confidences, numbered
@@ -79,7 +79,7 @@ def _has_probability(table: Table, decision: str) -> bool:
 
 def _outcomes(counts: Mapping[str, int], header: str, settings: Recorded) -> Outcomes:
     cutoff = settings.part(People).cutoff
-    scale = scale_of(settings, cutoff)
+    scale = score_scale(settings, cutoff)
     if scale or cutoff is not None:
         if settings.labels:
             raise InputError("A decision is one of `--labels` or a score, not both.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from voirdire.audits.base.checks import tally as count_calls
+from voirdire.audits.base.checks import tally
 from voirdire.audits.base.result import Counts
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
@@ -73,4 +73,4 @@ class JudgeSurvey(Procedure, Survey):
             if record.request.helper != TOOL
         ]
         cases = [self.case(item, records.get(item.id, {})) for item in items]
-        return Docket(cases, count_calls(len(items), calls), self)
+        return Docket(cases, tally(len(items), calls), self)

@@ -1,6 +1,6 @@
 """Whether the verdicts follow the labels: beyond chance, and whichever answer is the better."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,6 @@ from voirdire.audits.base.ceiling import (
     by_rating,
     class_rate,
     excuse_groups,
-    has_failed,
     kappa_on,
     same_within,
 )
@@ -29,14 +28,14 @@ from voirdire.audits.base.quality import (
     untested_quality,
 )
 from voirdire.audits.base.raters import Raters, add_raters, raters_of
-from voirdire.audits.base.result import Example, Metric, Result
+from voirdire.audits.base.result import Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.pairwise.evidence import A_WINS, Verdicts, for_a
 from voirdire.audits.pairwise.swapping import add_swapping
 from voirdire.stats.agreement import kappa
 from voirdire.stats.estimate import Floats, Ints
-from voirdire.wording import counted, enumerated, quoted
+from voirdire.wording import counted, enumerated
 
 
 def shares(verdicts: Verdicts) -> dict[str, Rows]:
@@ -113,8 +112,6 @@ def add_agreement(result: Result, verdicts: Verdicts, analysis: Analysis) -> Non
     if unread := int(np.isnan(said[~np.isnan(label) & verdicts.answered]).sum()):
         account += f" The {counted(unread, 'reply', 'replies')} with no verdict matched no label."
     result.findings.append(quality(floors, account))
-    if has_failed(result, "judge_accuracy"):
-        result.examples += _misjudged(verdicts)
     if raters:
         add_raters(result, raters, said, verdicts.item, hide_text=analysis.hide_text)
     if verdicts.orders == 2:
@@ -124,27 +121,6 @@ def add_agreement(result: Result, verdicts: Verdicts, analysis: Analysis) -> Non
         result.notes.append(f"Accuracy leaves out the {equal}, on which either answer may win.")
     if verdicts.levels and verdicts.coverage > 0.5:
         result.findings += difficulty(of["accuracy"], 0.5, verdicts.levels)
-
-
-def _misjudged(verdicts: Verdicts) -> Iterator[Example]:
-    """A pair on which the worse answer won, in as many orders as any did."""
-    wrong = (np.abs(for_a(verdicts.first) - verdicts.label[:, None]) == 1).sum(axis=1)
-    if not wrong.any():
-        return
-    row = int(wrong.argmax())
-    item = verdicts.items[row]
-    better, worse = ("a", "b") if item.gold == "a" else ("b", "a")
-    order = int((for_a(verdicts.first)[row] == A_WINS[worse]).argmax())
-    texts = [
-        ("Pair", item.id),
-        ("Question", item.fields.get("question", "")),
-        ("The better answer", item.fields.get(f"answer_{better}", "")),
-        ("The worse answer", item.fields.get(f"answer_{worse}", "")),
-        (f"The judge, with {'B' if order else 'A'} shown first", verdicts.replies[row][order]),
-    ]
-    gist = f"On pair {quoted(item.id)} it chose {worse.upper()}; the label says {better.upper()}."
-    shown_ = [(name, text) for name, text in texts if text]
-    yield Example("The worse answer won", shown_, checks=("judge_accuracy",), gist=gist)
 
 
 def _floors(verdicts: Verdicts, tolerance: Tolerances, coverage: float) -> list[Floor]:
