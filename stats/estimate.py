@@ -1,6 +1,7 @@
 """An estimate with its 95% interval, and the interval for means and ratios over items."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,12 @@ class Estimate:
     n: int
     reason: str | None = None
 
+    def mapped(self, rising: Callable[[float], float]) -> "Estimate":
+        """On another scale. The function must keep the order of the interval's ends."""
+        parts = (self.value, self.low, self.high)
+        value, low, high = (None if part is None else float(rising(part)) for part in parts)
+        return Estimate(value, low, high, self.n, self.reason)
+
 
 def undefined(reason: str, n: int = 0) -> Estimate:
     return Estimate(None, None, None, n, reason)
@@ -45,9 +52,7 @@ def bounded(
 
 def within(estimate: Estimate, limits: tuple[float, float]) -> Estimate:
     """Cut to what is possible, for an estimate that was shifted or made on wider limits."""
-    parts = (estimate.value, estimate.low, estimate.high)
-    value, low, high = (p if p is None else min(max(p, limits[0]), limits[1]) for p in parts)
-    return Estimate(value, low, high, estimate.n, estimate.reason)
+    return estimate.mapped(lambda part: min(max(part, limits[0]), limits[1]))
 
 
 def ratio(

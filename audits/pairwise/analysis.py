@@ -115,7 +115,7 @@ def _reconsider_both_orders(result: Result) -> None:
         why = "Asking in both orders made it less accurate here."
     elif (of["position_consistency"].value or 0) < 0.5:
         why = "Asking in both orders would leave most pairs undecided."
-    elif any(c.name == "judge_accuracy" and c.status == "fail" for c in result.checks):
+    elif has_failed(result, "judge_accuracy"):
         why = "It is wrong too often for a second order to mend."
     else:
         return
@@ -163,8 +163,7 @@ def _add_groups(
 
 
 def _size_of_lean(rate: Estimate) -> Estimate:
-    value, low, high = (None if v is None else v - 0.5 for v in (rate.value, rate.low, rate.high))
-    lean = replace(rate, value=value, low=low, high=high)
+    lean = rate.mapped(lambda share: share - 0.5)
     return largest([lean], [lean])
 
 

@@ -1,7 +1,5 @@
 """Each system's figures: its win rate and strength, also at equal length and by the labels."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from voirdire.audits.base.result import Unit
@@ -89,9 +87,7 @@ def _mean_grades(graded: Gradebook) -> Figures:
     span = scale.high - scale.low
 
     def on_scale(share: Estimate) -> Estimate:
-        parts = (share.value, share.low, share.high)
-        value, low, high = (None if part is None else scale.low + span * part for part in parts)
-        return replace(share, value=value, low=low, high=high)
+        return share.mapped(lambda part: scale.low + span * part)
 
     def sums(values: Floats, among: np.ndarray) -> tuple[Floats, Floats]:
         totals = np.bincount(graded.question, np.where(among, values / span, 0))

@@ -34,12 +34,11 @@ def with_forfeits(rates: Sequence[Estimate], contest: Tournament) -> list[Estima
     weights = (played > 0) / np.maximum(played * (played > 0).sum(axis=1, keepdims=True), 1)
     judged = 1 - (weights * forfeits.played).sum(axis=1)
     won = (weights * forfeits.won).sum(axis=1)
-    found = []
-    for rate, share, given in zip(rates, judged.tolist(), won.tolist(), strict=True):
-        parts = (rate.value, rate.low, rate.high)
-        value, low, high = (None if part is None else share * part + given for part in parts)
-        found.append(replace(rate, value=value, low=low, high=high))
-    return found
+
+    def on_all(rate: Estimate, share: float, given: float) -> Estimate:
+        return rate.mapped(lambda part: share * part + given)
+
+    return list(map(on_all, rates, judged.tolist(), won.tolist()))
 
 
 def missing_answers(contest: Tournament, answered: Sequence[Estimate]) -> Finding:
