@@ -11,7 +11,7 @@ from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Audit
 from voirdire.audits.judging.cascade import add_cheap_model, waste_of
-from voirdire.audits.judging.doubts import add_chance, add_losses
+from voirdire.audits.judging.doubts import add_chance, add_losses, drop_passes
 from voirdire.audits.judging.itemised import of_cases
 from voirdire.audits.judging.quality import add_quality
 from voirdire.audits.judging.rates import add_by_group, add_rates
@@ -90,6 +90,7 @@ def _analyze(docket: Docket, analysis: Analysis) -> Result:
         _add_agreement(result, labelled, pairs=survey.scale is None)
         add_chance(result, labelled)
         add_beside_raters(result, docket, analysis)
+    drop_passes(result)
     if survey.fit:
         result.findings.append(_promise(survey.fit, "Fit in use", doubt))
     elif len(labelled) >= FEWEST_LABELS:

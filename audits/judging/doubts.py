@@ -18,15 +18,19 @@ from voirdire.judge.procedure import Case
 from voirdire.stats.agreement import kappa
 
 
+def drop_passes(result: Result) -> None:
+    """A check that an audit would pass is only told."""
+    result.findings = [
+        replace(finding, status=None) if finding.status == "pass" else finding
+        for finding in result.findings
+    ]
+
+
 def add_losses(result: Result, docket: Docket, analysis: Analysis) -> None:
     """A case with no vote is lost. One that was heard and left open is the judge's own choice."""
     items = [case.item for case in docket.cases]
     heard = [bool(case.deliberation.votes) and not case.verdict.failure for case in docket.cases]
     add_coverage(result, items, heard, analysis, classes=[item.gold for item in items])
-    result.findings = [
-        replace(finding, status=None) if finding.status == "pass" else finding
-        for finding in result.findings
-    ]
     abstained = np.array([case.verdict.abstained for case in docket.cases]) & heard
     share = Rows("", abstained * 1.0, np.array(heard, float), np.arange(len(items)))
     parts = parts_of(items, analysis, [item.gold for item in items])

@@ -42,7 +42,7 @@ def add_quality(
             name += "_where_decided"
         result.metrics[name] = audited.metrics[found.metric]
         found = replace(found, metric=name)
-    result.findings.append(replace(found, status=None) if found.status == "pass" else found)
+    result.findings.append(found)
     return None if found.status == "pass" else found
 
 

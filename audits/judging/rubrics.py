@@ -1,7 +1,6 @@
 """A file's verdicts beside several raters, and on several criteria."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from voirdire.audits.base.halo import Heights, add_halo, heights
 from voirdire.audits.base.raters import add_raters, raters_of
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
+from voirdire.audits.judging.doubts import drop_passes
 from voirdire.audits.judging.survey import Docket
 from voirdire.audits.pairwise.evidence import A_WINS
 from voirdire.data.repeated import same_questions
@@ -54,9 +54,7 @@ def joined(
     add_halo(
         result, {k: _heights(one) for k, one in dockets.parts.items()}, analysis.tolerance.halo
     )
-    result.findings = [
-        replace(f, status=None) if f.status == "pass" else f for f in result.findings
-    ]
+    drop_passes(result)
     fits = {
         k: Fit.model_validate(p.files[FIT_FILE]) for k, p in parts.items() if FIT_FILE in p.files
     }
