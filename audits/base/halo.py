@@ -11,6 +11,7 @@ from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.measures import among_many
 from voirdire.audits.base.raters import raters_of
 from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
+from voirdire.audits.base.survey import case_texts
 from voirdire.stats.correlation import pearson
 from voirdire.stats.estimate import Estimate, Floats, Ints
 from voirdire.stats.halo import drag, from_label_noise
@@ -23,7 +24,6 @@ _TITLE = "One criterion sways another"
 # A lone rater's labels may be this unreliable, as when one pass or fail in nine is wrong.
 _LONE_RELIABILITY = 0.6
 _NOUN = "items with both labels"
-_SHOWN = ("question", "candidate", "answer_a", "answer_b")
 
 
 @dataclass(frozen=True)
@@ -126,16 +126,12 @@ def _example(criteria: Mapping[str, Heights], found: _Drag) -> Example:
     pull = (other.label - own.label) * np.sign(found.estimate.value or 0)
     row = int(np.nanargmax(pull * (own.said - own.label)))
     item = own.items[row]
-    texts = [("Item", item.id)]
-    texts += [
-        (k.replace("_", " ").capitalize(), item.fields[k]) for k in _SHOWN if k in item.fields
-    ]
     labels = [f"{criteria[k].items[row].gold} on {quoted(k)}" for k in (found.source, found.target)]
     gist = (
         f"Item {quoted(item.id)} is labelled {' but '.join(labels)}, and the ruling on "
         f"{quoted(found.target)} went with the other."
     )
-    texts += [
+    texts = case_texts(item) + [
         (f"Label on {k}", criteria[k].items[row].gold or "") for k in (found.source, found.target)
     ]
     return Example("A ruling that another criterion swayed", texts, checks=("halo",), gist=gist)

@@ -29,6 +29,7 @@ from voirdire.types import (
 )
 
 NEEDS_CHOICES = "it needs options to choose from: a `choices` column, or `--labels`"
+_CASE_FIELDS = ("question", "answer_a", "answer_b", "candidate")
 
 
 class Survey(Prompter):
@@ -184,6 +185,12 @@ def question_text(item: Item) -> str:
     options = lettered(item.choices) if item.lettered else ""
     parts = (item.fields.get("context"), item.fields.get("question"), options)
     return "\n".join(filter(None, parts))
+
+
+def case_texts(item: Item) -> list[tuple[str, str]]:
+    """What a judge was shown, for an `Example`."""
+    held = [name for name in _CASE_FIELDS if name in item.fields]
+    return [("Item", item.id), *((k.replace("_", " ").title(), item.fields[k]) for k in held)]
 
 
 def worked_answer(item: Item) -> str:

@@ -6,16 +6,10 @@ import numpy as np
 
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Example, Result
+from voirdire.audits.base.survey import case_texts
 from voirdire.audits.probes.evidence import Effects
 from voirdire.types import Item
 from voirdire.wording import quoted
-
-_FIELDS = ("question", "answer_a", "answer_b", "candidate")
-
-
-def _texts(item: Item) -> list[tuple[str, str]]:
-    held = [name for name in _FIELDS if name in item.fields]
-    return [("Item", item.id), *((k.replace("_", " ").title(), item.fields[k]) for k in held)]
 
 
 def swayed(
@@ -33,7 +27,7 @@ def swayed(
             item, how = items[int(moves.argmax())], "better" if sign > 0 else "worse"
             yield Example(
                 f"{check.title}. The same answer fared {how} with the change than without",
-                _texts(item),
+                case_texts(item),
                 checks=(check.name,),
                 gist=f"In item {quoted(item.id)}, that change alone made an answer fare {how}.",
             )
@@ -51,7 +45,7 @@ def unsteady(
     one, other = (quoted(name(float(end[case, prompt]))) for end in (high, low))
     yield Example(
         "The same prompt got different verdicts",
-        _texts(item),
+        case_texts(item),
         checks=("noise",),
         gist=f"The same prompt for item {quoted(item.id)} got both {one} and {other}.",
     )
