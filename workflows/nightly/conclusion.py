@@ -101,9 +101,8 @@ def entry_of(night: Night, time: str, baseline: int) -> Entry:
 def _level(watch: Watch) -> Estimate:
     """The baseline's value plus tonight's change, which could stray past what is possible."""
     moved = findings.change(watch, watch.tonight)
-    parts = (moved.value, moved.low, moved.high)
-    value, low, high = (None if part is None else watch.baseline.value + part for part in parts)
-    return within(Estimate(value, low, high, moved.n), watch.baseline.runs[0].limits)
+    level = moved.mapped(lambda part: watch.baseline.value + part)
+    return within(level, watch.baseline.runs[0].limits)
 
 
 def later_night(night: Night, nights: Sequence[Entry]) -> Outcome:
