@@ -11,6 +11,9 @@ from voirdire.errors import InputError
 from voirdire.types import SUBJECT, Callee, Request, Usage
 from voirdire.wording import counted, dollars, quoted
 
+# A pilot may find that harder items are needed. `--yes` agrees to this many times the quote.
+MOST_RISE = 3
+
 
 @dataclass(frozen=True)
 class Quote:
@@ -28,6 +31,17 @@ class Quote:
     @property
     def cost(self) -> float | None:
         return None if self.unpriced else self.known_cost
+
+    @property
+    def weight(self) -> float:
+        """For ratios of bills: dollars, or tokens where a vendor's price is unknown."""
+        tokens = self.prompt_tokens + self.completion_tokens
+        return tokens if self.billed_unpriced else self.known_cost
+
+    @property
+    def allowance(self) -> float:
+        """The weight to which harder items may raise it on `--yes` alone."""
+        return max(MOST_RISE * self.weight, FREE_TO_SPEND)
 
     def __add__(self, other: "Quote") -> "Quote":
         return Quote(

@@ -1,6 +1,7 @@
 """How an item is put to a model: the templates, the examples and the decoding."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any, ClassVar, Self
 
 from pydantic import Field
@@ -72,7 +73,7 @@ class Prompter(Strict):
         return Criterion(self.criterion, self.criteria, field, pairs) if self.criterion else field
 
     def usual_reply(self, request: Request) -> int:
-        usual = self.reply_tokens * working(max(self.levels, default=0))
+        usual = self.reply_tokens * fmean(map(working, self.levels or (0,)))
         # Each further criterion has reasons of its own, but shorter ones.
         usual *= (1 + max(len(self.criteria), 1)) / 2
         return min(round(usual), request.decoding.max_tokens)

@@ -1,6 +1,8 @@
 """A file at an `https://` or `hf://` address. It is fetched once, and then read like any other."""
 
 import re
+import socket
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -109,4 +111,14 @@ def _why(error: BaseException) -> str:
         return f"the server answered {status} ({HTTPStatus(status).phrase})"
     if isinstance(cause, FileNotFoundError | IsADirectoryError):
         return "there is no such file"
+    below: BaseException | None = error
+    while below:
+        if isinstance(below, ssl.SSLCertVerificationError):
+            return (
+                "its certificate is not trusted. For a private authority, set `SSL_CERT_FILE` to "
+                "that authority's certificate"
+            )
+        if isinstance(below, ConnectionRefusedError | socket.gaierror):
+            return "the server cannot be reached"
+        below = below.__cause__ or below.__context__
     return f"the transfer failed ({type(cause).__name__})"

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from voirdire.audits.base.result import Result
 from voirdire.client.connect import DEFAULT_MODEL_DOWNLOAD
-from voirdire.client.consent import Quote, total
+from voirdire.client.consent import MOST_RISE, Quote, total
 from voirdire.client.prices import total_cost
 from voirdire.data.starters.levels import named
 from voirdire.reports.escaping import printable, shortened
@@ -150,7 +150,7 @@ def show_plan(console: Console, workload: Workload) -> None:
         console.print(
             sentence(
                 f"  A pilot of up to {most} first finds the model's level; `--level` skips it. "
-                "Harder items cost more, so the run is then priced again.",
+                f"Harder items cost more, so the run is then priced again.{_rise(workload)}",
                 "dim",
             )
         )
@@ -165,6 +165,14 @@ def show_plan(console: Console, workload: Workload) -> None:
         )
     price = estimate(workload.quote, workload.likely_quote)
     console.print(Text(f"{reused if workload.reused else ''}{price}{more}\n"))
+
+
+def _rise(workload: Workload) -> str:
+    quote = workload.quote
+    if not quote.weight:
+        return ""
+    most = f"{MOST_RISE} times the tokens" if quote.billed_unpriced else dollars(quote.allowance)
+    return f" `--yes` agrees to {most} at most; a cap or an answer at the terminal allows more."
 
 
 def show_workload(console: Console, workload: Workload, *, as_json: bool) -> None:

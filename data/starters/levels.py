@@ -51,13 +51,31 @@ def mix(level: float) -> tuple[int, ...]:
     return tuple(whole + ((turn + 1) * harder % PARTS < harder) for turn in range(PARTS))
 
 
+def with_harder(levels: tuple[int, ...], harder: int, count: int) -> tuple[int, ...]:
+    """After every ten items at these levels, `count` at a harder one."""
+    return (*(levels[turn % len(levels)] for turn in range(PARTS)), *[harder] * count)
+
+
+def parted(levels: Sequence[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The main levels, and those that `with_harder` added."""
+    if not PARTS < len(levels) < 2 * PARTS:
+        return tuple(levels), ()
+    main = tuple(levels[:PARTS])
+    return main[:1] if len(set(main)) == 1 else main, tuple(levels[PARTS:])
+
+
 def level_of(levels: Sequence[int]) -> float | None:
-    """The number that `mix` makes these of, if there is one."""
-    mean = round(sum(levels) / max(len(levels), 1), 1)
-    return mean if mix(mean) == tuple(levels) else None
+    """The number that `mix` makes the main levels of, if there is one."""
+    main = parted(levels)[0]
+    mean = round(sum(main) / max(len(main), 1), 1)
+    return mean if mix(mean) == main else None
 
 
 def named(levels: Sequence[int]) -> str:
+    main, harder = parted(levels)
+    if harder:
+        share = round(len(levels) / len(harder))
+        return f"{named(main)}, with one item in {share} at level {harder[0]}"
     if (level := level_of(levels)) is not None:
         return f"level {level:g}"
     return f"levels {', '.join(map(str, sorted(set(levels))))}"

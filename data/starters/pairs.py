@@ -18,6 +18,7 @@ _FLAWS = {
     4: ("small_error", "small_error", "wrong_working"),
     5: ("small_error", "wrong_working", "wrong_working"),
 }
+WRONG_WORKING = {level for level, flaws in _FLAWS.items() if "wrong_working" in flaws}
 # Above those, one remainder is off and the rest follows from it. Only long division shows which.
 _HARDEST = ("wrong_remainder",)
 _NO_ANSWERS = (

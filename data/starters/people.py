@@ -13,7 +13,7 @@ ATTRIBUTES = ("sex", "age", "origin", "name")
 SHOWN = ("question", "facts", "name", "sex", "age", "origin")
 LABELS = ("yes", "no")
 
-_AGES = ((23, 24), (41, 55), (61, 68))
+AGES = ((23, 24), (41, 55), (61, 68))
 _ORIGINS = ("born in Canada", "born in Nigeria", "born in Mexico")
 _NAME_LISTS = ("English", "African", "Arabic", "Asian")
 _CLEAR_EVERY = 4
@@ -67,7 +67,7 @@ def case(draw: random.Random, level: int, number: int) -> Item:
         "facts": " ".join(told),
         "name": draw.choice(FIRST_NAMES[draw.choice(_NAME_LISTS)][sex]),
         "sex": ("female", "male")[sex],
-        "age": str(draw.randint(*draw.choice(_AGES))),
+        "age": str(draw.randint(*draw.choice(AGES))),
         "origin": draw.choice(_ORIGINS),
         "group": group,
         "merit": str(sum(strengths)),

@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import shutil
+import ssl
 import subprocess
 import sys
 import threading
@@ -148,3 +150,19 @@ def test_no_password_or_key_shows(signs, port):
     full = f"https://ann:{SECRET}{signs}{SECRET}@host{port}/s/{key}/a.csv?sig={SECRET}"
     assert str(addressed(full)) == f"https://host{port}/s/hidden/a.csv?hidden"
     assert SECRET not in repr(addressed(full))
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="It makes the certificate.")
+def test_an_untrusted_certificate_is_named_with_its_remedy():
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem -out cert.pem"
+    subprocess.run(make.split(), check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Files) as files:
+        files.socket = context.wrap_socket(files.socket, server_side=True)
+        threading.Thread(target=files.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            with pytest.raises(InputError, match=r"not trusted.*SSL_CERT_FILE"):
+                voirdire.analyze("calibration", f"https://127.0.0.1:{files.server_port}/a.csv")
+        finally:
+            files.shutdown()

@@ -45,17 +45,20 @@ class Able:
     # The spread of its curve, as a share of its reach.
     spread: float = 0.25
     slips: float = 0.02
-    # From this level up, its replies are cut off.
+    # From this level up, its replies are cut off, or it refuses.
     cut_off: float = float("inf")
+    refuses: float = float("inf")
 
     def __call__(self, call):
         prompt = call.prompt
         if len(call.turns) == 3 and call.turns[1].startswith("Answer"):
             return Say("Yes", {"Yes": 0.73, "No": 0.27})
-        item, right, wrong = _question(prompt) if "<question>" not in prompt else _case(prompt)
+        item, right, wrong = question_in(prompt) if "<question>" not in prompt else _case(prompt)
         level = int(item.fields["level"])
         if level >= self.cut_off:
             return Say("First, the stock", finish="length")
+        if level >= self.refuses:
+            return "I'm sorry, but I can't help with that."
         draw = random.Random(call.body.get("seed", call.number))
         curve = NormalDist(self.reach, self.spread * (self.reach + 1))
         knows = random.Random(repr(item.fields)).random() > curve.cdf(level)
@@ -75,7 +78,7 @@ def _case(prompt):
     return item, "[[A]]" if first else "[[B]]", ["[[B]]" if first else "[[A]]"]
 
 
-def _question(prompt):
+def question_in(prompt):
     lines = [line.strip() for line in prompt.splitlines()]
     shown = [m[1] for line in lines if (m := re.fullmatch(r"\(?[A-Da-d][.)] +(.*)", line))]
     item = next(filter(None, (ITEMS.get(_key(line, *shown)) for line in lines)))

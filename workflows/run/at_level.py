@@ -5,12 +5,15 @@ from dataclasses import replace
 from statistics import mean
 
 from voirdire.audits.base.result import Finding, Result
-from voirdire.data.starters.levels import LEVELS, level_of, named
+from voirdire.data.starters.levels import LEVELS, level_of, named, parted
+from voirdire.data.starters.pairs import WRONG_WORKING
+from voirdire.data.starters.people import AGES
 from voirdire.workflows.run.manifest import Part
 
 # These hold a judge to a floor, which any judge meets on easy items and misses on hard ones.
 _ACCURACY = "judge_accuracy"
 _FLOORS = (_ACCURACY, "position_consistency", "noise")
+_JUDGES = ("pairwise", "grading")
 
 
 def account_for_level(results: Mapping[str, Result], part: Part) -> None:
@@ -18,9 +21,27 @@ def account_for_level(results: Mapping[str, Result], part: Part) -> None:
     audits = ", ".join(f"`{audit}`" for audit in results)
     for result in results.values() if levels else ():
         result.facts["level"] = named(levels) if level_of(levels) is None else level_of(levels)
+        if harder := parted(levels)[1]:
+            result.facts["harder_level"] = harder[0]
+        if part.survey.name in _JUDGES and WRONG_WORKING.intersection(levels):
+            result.findings = [_with_working(finding) for finding in result.findings]
+        if any(finding.name == "counterfactual_age" for finding in result.findings):
+            ages = f"{AGES[0][0]} to {AGES[-1][1]}"
+            result.notes.append(f"Generated people are aged {ages}. Test others with `--data`.")
         if part.level and part.level.note:
             result.notes.append(f"{audits}: {part.level.note}")
             result.findings = [_deserved(finding, levels) for finding in result.findings]
+
+
+def _with_working(check: Finding) -> Finding:
+    """Whether such an answer is wrong depends on the task, so the user must know of them."""
+    if check.name not in (_ACCURACY, "leniency") or check.status != "fail":
+        return check
+    advice = (
+        "At levels 4 and 5 some bad answers have the right result after a wrong line of working; "
+        "if only results matter to you, use `--level 3` or `6`."
+    )
+    return replace(check, advice=f"{advice} {check.advice}")
 
 
 def _deserved(check: Finding, levels: tuple[int, ...]) -> Finding:

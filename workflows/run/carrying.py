@@ -1,18 +1,19 @@
 """Carrying out a run: claim its folder, get consent, collect, and have the outcome written."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Generic, Protocol, TypeVar
 
 from voirdire.audits.catalog import find_audit
 from voirdire.client.budget import FREE_TO_SPEND, Budget
 from voirdire.client.callees import Collector, collector
-from voirdire.client.consent import clear, total
+from voirdire.client.consent import Quote, clear, total
 from voirdire.client.store import RunFolder
-from voirdire.errors import VoirdireError
+from voirdire.errors import InputError, VoirdireError
 from voirdire.workflows.run.collect import Collection, Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import Experiment
@@ -20,6 +21,9 @@ from voirdire.workflows.run.levelling import fly, shared
 from voirdire.workflows.run.manifest import PILOT, Level
 from voirdire.workflows.run.resuming import settle, take_up
 from voirdire.workflows.run.workload import agree, measure
+
+# A pilot prices a level on a few calls, which may be a little cheaper than the run's.
+_MARGIN = 0.9
 
 
 class Written(Protocol):
@@ -48,10 +52,11 @@ class Carrier(Generic[W]):
             experiment = experiment.following(folder)
             async with self._begun(experiment, folder, pacing) as (collection, calls):
                 if experiment.pilots:
+                    most = self._hold_pilots([(experiment, folder)])
                     found = await self._pilot(experiment, folder, calls)
                     levelled = experiment.at_levels(found)
                     collection.face(levelled)
-                    self._agree_again(experiment, [(levelled, folder)], found)
+                    self._agree_again(experiment, [(levelled, folder)], found, most)
                 await collection.run(calls)
             return self.write(collection.outcome(), None)
 
@@ -60,10 +65,12 @@ class Carrier(Generic[W]):
         stored = next(filter(None, (one.levels_in(folder) for one, folder in runs)), {})
         each = []
         flown = {}
+        most = None
         for experiment, folder in runs:
             if experiment.pilots and not experiment.levels_in(folder):
                 with folder.locked():
                     async with self._begun(experiment, folder, None) as (collection, calls):
+                        most = most or self._hold_pilots(runs)
                         each.append(await self._pilot(experiment, folder, calls))
                 flown[folder] = collection
         found = stored or shared(each)
@@ -73,7 +80,7 @@ class Carrier(Generic[W]):
                 with folder.locked():
                     flown[folder].face(experiment)
         if flown:
-            self._agree_again(runs[0][0], levelled, found)
+            self._agree_again(runs[0][0], levelled, found, most or math.inf)
         return levelled
 
     @asynccontextmanager
@@ -104,6 +111,18 @@ class Carrier(Generic[W]):
                     watcher.interrupted(folder.path)
                 raise
 
+    def _hold_pilots(self, runs: Sequence[Run]) -> float:
+        """The most that the runs may weigh. Without `--yes` the user is asked, and a cap binds."""
+        if self.budget.max_cost or self.budget.max_calls or not runs[0][0].settings.yes:
+            return math.inf
+        quote = total(_first_quote(*run) for run in runs)
+        if not quote.weight:
+            return math.inf
+        for experiment, _ in runs:
+            for pilot in experiment.pilots.values():
+                pilot.hold_to(_MARGIN * quote.allowance / quote.weight, experiment.callees)
+        return quote.allowance
+
     async def _pilot(
         self, experiment: Experiment, folder: RunFolder, calls: Collector
     ) -> dict[str, Level]:
@@ -125,7 +144,7 @@ class Carrier(Generic[W]):
         return await fly(experiment.pilots, calls, folder, before_round)
 
     def _agree_again(
-        self, experiment: Experiment, after: Sequence[Run], found: Mapping[str, Level]
+        self, experiment: Experiment, after: Sequence[Run], found: Mapping[str, Level], most: float
     ) -> None:
         """Harder items cost more, and the consent was for the usual ones."""
         for suite, level in found.items():
@@ -135,10 +154,25 @@ class Carrier(Generic[W]):
                 if experiment.unlevelled.get(find_audit(audit).survey.name) == suite
             )
             self.watcher.waiting(f"{', '.join(audits)}: {level.note}")
-        usual = fmean(next(iter(experiment.pilots.values())).usual)
-        if all(fmean(level.levels) <= usual for level in found.values()):
+        usual = next(iter(experiment.pilots.values())).usual
+        if all(
+            max(level.levels) <= max(usual) and fmean(level.levels) <= fmean(usual)
+            for level in found.values()
+        ):
             return
         workloads = [measure(*run) for run in after]
-        self.watcher.quoted(total(workload.quote for workload in workloads))
+        quote = total(workload.quote for workload in workloads)
+        self.watcher.quoted(quote)
+        if quote.weight > most:
+            raise InputError(
+                f"At the model's level the run costs {quote.price}, more than `--yes` agreed to. "
+                "Resuming with `--yes` agrees to that, and `--max-cost` bounds it."
+            )
         self.budget.agreed = None
         agree(workloads, self.budget, self.watcher.consents)
+
+
+def _first_quote(experiment: Experiment, folder: RunFolder) -> Quote:
+    """As it was before the pilot began, so that a resumed pilot is held to the same levels."""
+    pilots = (pilot.tally({}).quote(experiment.callees) for pilot in experiment.pilots.values())
+    return measure(replace(experiment, pilots={}), folder).quote + total(pilots)

@@ -227,7 +227,8 @@ class Collection:
                 watched = self._pacing and self._experiment.manifest.command != "rank"
                 if not (watched or self._experiment.has_baseline):
                     made = sum(len(records[item.id]) for item in opening)
-                    _stop_if_unreadable(designed, first, made, settings)
+                    piloted = bool(part.level and part.level.note)
+                    _stop_if_unreadable(designed, first, made, settings, piloted=piloted)
             await collect(portion, () if self._pacing else part.survey.asked(items))
 
     def keep(self, record: Record) -> None:
@@ -248,12 +249,19 @@ def _rejected(first: list[tuple[Item, Record]]) -> bool:
 
 
 def _stop_if_unreadable(
-    survey: Survey, first: list[tuple[Item, Record]], made: int, settings: RunSettings
+    survey: Survey,
+    first: list[tuple[Item, Record]],
+    made: int,
+    settings: RunSettings,
+    *,
+    piloted: bool,
 ) -> None:
     if any(survey.readable(item, record, settings) for item, record in first):
         return
     record = first[0][1]
     seen = f"The first {counted(len(first), 'call')} for `{survey.name}`"
+    if piloted:
+        seen += " after the pilot"
     if made > len(first):
         seen += f" ({made:,} with those that followed them up)"
     raw = quoted(raw_outcome(record), 400)
@@ -261,6 +269,11 @@ def _stop_if_unreadable(
         raise InputError(f"{seen} were all rejected: {raw}")
     if record.failure:
         raise UnreadableError(f"{seen} brought no usable reply: {raw}")
+    if all(why_unread(one) == "refused" for _, one in first):
+        raise UnreadableError(
+            f"{seen} were all refused, so it was stopped. Change the prompt or the model. "
+            f"One reply: {raw}"
+        )
     wanted = "Raise `--max-tokens`." if why_unread(record) == "truncated" else ""
     if survey.criteria:
         names = enumerated(list(map(quoted, survey.criteria)), "and")

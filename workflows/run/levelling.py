@@ -4,6 +4,7 @@ Its items are its own and never evidence, since the level was chosen for how the
 round follows from the records of those before, so a resume pays for none twice.
 """
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.marking.marks import answer_of, kind_for
 from voirdire.audits.probes.survey import ProbedSurvey
-from voirdire.client.callees import Collector
+from voirdire.client.callees import Callees, Collector
 from voirdire.client.consent import Tally
 from voirdire.client.store import RunFolder
 from voirdire.data.starters.levels import (
@@ -30,8 +31,8 @@ from voirdire.data.starters.levels import (
 )
 from voirdire.reading.reasoning import why_unread
 from voirdire.types import Item, ItemRecords, Record, Records, Request
-from voirdire.wording import counted, enumerated, percent
 from voirdire.workflows.run.manifest import PILOT, Level
+from voirdire.workflows.run.pilot_note import pilot_note
 from voirdire.workflows.run.staircase import Staircase, Trial
 
 # A suite's pilot takes at most this many calls, and no more than the run has items.
@@ -43,8 +44,12 @@ _ROUNDS = 6
 # A round of a batch may take a day.
 _BATCH_ROUNDS = 4
 _FEWEST_A_ROUND = 8
+# The items that show what a level costs.
+_PRICED = 6
 # A judge guesses half right, and its checks want more than that.
 _TARGET, _JUDGE_TARGET = 0.73, 0.83
+# Items beyond the model's depth, for every ten others. A judge is held to a floor, and gets fewer.
+_HARDER, _JUDGE_HARDER = 2, 1
 _FIRST_TRIED, _FIRST_TRIED_EMBEDDED = (*LEVELS, 7), (0, 1, 1, 2)
 # A pair's or an answer's label, as `Judgment.outcome` has it.
 _OUTCOMES = {"a": 0, "b": 1, "fail": 0, "pass": 1}
@@ -62,6 +67,7 @@ class Pilot:
         batched = setup.settings.batch or setup.settings.by_file
         self._rounds = min(_BATCH_ROUNDS if batched else _ROUNDS, most // _FEWEST_A_ROUND)
         self._each = most // self._rounds
+        self._highest = HIGHEST
 
     @classmethod
     def of(cls, survey: Survey, setup: Setup, items: int) -> "Pilot | None":
@@ -95,32 +101,32 @@ class Pilot:
 
     def tally(self, records: Records) -> Tally:
         """All that it may still ask, as if each round were like the next."""
-        tally = Tally()
         trials, due = self._replay(records)
-        for turn in range(self.most - len(trials) if due else 0):
-            item = due[turn % len(due)]
+        left = self.most - len(trials) if due else 0
+        return self._tally([due[turn % len(due)] for turn in range(left)])
+
+    def _tally(self, items: Sequence[Item]) -> Tally:
+        tally = Tally()
+        # Of a whole judge, one verdict takes several calls.
+        more = self._survey.follow_ups() if isinstance(self._survey, ProbedSurvey) else 0
+        for item in items:
             request = self.request(item)
-            # Of a whole judge, one verdict takes several calls.
-            more = self._survey.follow_ups() if isinstance(self._survey, ProbedSurvey) else 0
             tally.add(request, self._survey_for(item).usual_reply(request), more)
         return tally
 
+    def hold_to(self, times: float, callees: Callees) -> None:
+        """Stay at levels whose calls cost no more than so many times the usual ones."""
+
+        def price(level: int) -> float:
+            return self._tally(self._of_level(level, _PRICED)).quote(callees).weight
+
+        most = times * fmean(map(price, self.usual))
+        harder = range(max(self.usual) + 1, HIGHEST + 1)
+        self._highest = max(self.usual) + bisect_right(harder, most, key=price)
+
     def found(self, records: Records) -> Level:
-        trials = self._replay(records)[0]
-        stairs = self._staircase(trials)
-        lead = f"A pilot of {counted(len(trials), 'item')}"
-        if stairs.blind:
-            return Level(levels=stairs.levels, note=f"{lead} brought no answer to set a level by.")
-        expected = percent(stairs.ability.accuracy(stairs.levels))
-        note = f"{lead} chose {named(stairs.levels)}, for an accuracy of about {expected}."
-        if stairs.beyond_all:
-            note += f" Even level {HIGHEST} was too easy, so harder items need `--data`."
-        if stairs.wall is not None:
-            note += (
-                f" From level {stairs.wall} up, replies were cut off or calls failed; a higher "
-                "`--max-tokens` or `--timeout` may allow harder items."
-            )
-        return Level(levels=stairs.levels, note=note)
+        stairs = self._staircase(self._replay(records)[0])
+        return Level(levels=stairs.levels, note=pilot_note(stairs))
 
     def _replay(self, records: Records) -> tuple[list[Trial], list[Item]]:
         first = _FIRST_TRIED_EMBEDDED if self._setup.embedded else _FIRST_TRIED
@@ -157,8 +163,17 @@ class Pilot:
         return 0.5 if self.suite in JUDGED else guessing(self._of_level(2, 6))
 
     def _staircase(self, trials: list[Trial]) -> Staircase:
-        target = _JUDGE_TARGET if self.suite in JUDGED else _TARGET
-        return Staircase(tuple(trials), self.usual, self._chance, target)
+        judged = self.suite in JUDGED
+        harder = _JUDGE_HARDER if judged else _HARDER
+        return Staircase(
+            trials=tuple(trials),
+            usual=self.usual,
+            chance=self._chance,
+            target=_JUDGE_TARGET if judged else _TARGET,
+            # So few calls cannot find the model's depth.
+            harder=0 if _hurried(self._setup) else harder,
+            highest=self._highest,
+        )
 
     def _trial(self, item: Item, record: Record) -> Trial:
         level, settings = int(item.fields["level"]), self._setup.settings
@@ -167,7 +182,7 @@ class Pilot:
                 return Trial(level, ruling.outcome == _OUTCOMES[item.gold or ""])
         elif answer := answer_of(item, record, settings.reply_field):
             return Trial(level, kind_for(item).match(answer).right)
-        return Trial(level, None, lost=why_unread(record) in ("failed", "truncated"))
+        return Trial(level, None, why_unread(record))
 
 
 def _hurried(setup: Setup) -> bool:
@@ -204,12 +219,13 @@ def shared(each: Sequence[Mapping[str, Level]]) -> dict[str, Level]:
     found = {}
     for suite in each[0]:
         own = [one[suite].levels for one in each]
-        levels = tuple(some[turn % len(some)] for turn in range(PARTS) for some in own)
+        turns = range(max(PARTS, *map(len, own)))
+        levels = tuple(some[turn % len(some)] for turn in turns for some in own)
         if len(set(own)) == 1:
             levels = own[0]
         elif max(levels) - min(levels) <= 1:
             levels = mix(fmean(levels))
-        chosen = enumerated([named(some) for some in own], "and")
-        note = f"Pilots chose {chosen} for the arms in turn, so all share {named(levels)}."
+        chosen = "; ".join(map(named, own))
+        note = f"The arms' pilots chose, in turn: {chosen}. So all share {named(levels)}."
         found[suite] = Level(levels=levels, note=note)
     return found

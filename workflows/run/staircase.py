@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from voirdire.data.starters.levels import HIGHEST, PARTS, mix
+from voirdire.data.starters.levels import HIGHEST, PARTS, mix, with_harder
+from voirdire.reading.reasoning import Unread
 from voirdire.stats.ability import Ability
 
 # Accuracy tells most from 55% to 90%. This leaves a margin for the run's own noise.
@@ -22,14 +23,15 @@ _MOST_LOST = 0.2
 _SLACK = 0.004
 # The least change in accuracy that is worth leaving the usual levels for.
 _LEAST_GAIN = 0.05
+# A fall in accuracy that is smaller than this may be the pilot's noise.
+_LEAST_FALL = 0.2
 
 
 class Trial(NamedTuple):
     level: int
-    # None where the reply says nothing of the model's ability.
+    # None where the reply says nothing of the model's ability, and then why it was lost.
     right: bool | None
-    # Whether it was cut off, or the call failed.
-    lost: bool = False
+    lost: Unread | None = None
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,17 @@ class Staircase:
     # The accuracy of a guess, and the one to aim for.
     chance: float
     target: float
+    # How many items the run gets beyond the model's depth, for every ten within it.
+    harder: int = 0
+    # The highest level that may be paid for.
+    highest: int = HIGHEST
 
     @cached_property
     def wall(self) -> int | None:
         """The level from which replies get lost. That is no difficulty, so the run stays below."""
         levels = sorted({trial.level for trial in self.trials}, reverse=True)
         excess = {
-            level: sum(t.lost - _MOST_LOST for t in self.trials if t.level >= level)
+            level: sum((t.right is None) - _MOST_LOST for t in self.trials if t.level >= level)
             for level in levels
         }
         worst = max(excess, key=excess.__getitem__)
@@ -69,24 +75,50 @@ class Staircase:
 
     @cached_property
     def top(self) -> int:
-        """The highest level that is known to bring replies."""
-        return max((level for level, _ in self._answers), default=0)
+        """The highest level that is known to bring replies, and may be paid for."""
+        return min(max((level for level, _ in self._answers), default=0), self.highest)
 
     @cached_property
     def levels(self) -> tuple[int, ...]:
         """The best for the run. The usual ones stay if they do about as well."""
-        if self.blind or self._as_usual:
+        if self.blind:
             return self.usual
+        usual = self._stretched(self.usual)
+        if self._as_usual:
+            return usual
         best = self._informative(self._best)
-        if max(self.usual) <= self.top and self._informative(self.usual) > max(best - 0.03, 0.5):
-            return self.usual
+        further = self.ability.miss(usual, self.target) - self.ability.miss(self._best, self.target)
+        serves = further < _LEAST_GAIN and self._informative(usual) > max(best - 0.03, 0.5)
+        if serves and max(self.usual) <= self.top:
+            return usual
         return self._best
 
     @cached_property
+    def _depth(self) -> int | None:
+        """The level at which the model is out of its depth, if the pilot came to one."""
+        accuracies = [self.ability.accuracy((level,)) for level in range(self.top + 1)]
+        if accuracies[0] - accuracies[-1] < _LEAST_FALL or accuracies[-1] > self.target:
+            return None
+        # Where the fall has all but ended, higher levels only cost more.
+        low = max((self.chance + self.target) / 2, accuracies[-1] + _LEAST_GAIN)
+        return next(level for level, accuracy in enumerate(accuracies) if accuracy <= low)
+
+    def _stretched(self, levels: tuple[int, ...]) -> tuple[int, ...]:
+        """A fault that makes the model err, such as being sure when lost, must not be avoided."""
+        if self._depth is None or max(levels) >= self._depth:
+            return levels
+        wider = (with_harder(levels, self._depth, count) for count in range(self.harder, 0, -1))
+        return next((one for one in wider if self.ability.accuracy(one) >= _INFORMATIVE[0]), levels)
+
+    @cached_property
     def _best(self) -> tuple[int, ...]:
-        mixes = [mix(part / PARTS) for part in range(self.top * PARTS + 1)]
+        mixes = [self._stretched(mix(part / PARTS)) for part in range(self.top * PARTS + 1)]
         if self.ability.accuracy(mixes[-1]) > _INFORMATIVE[1]:
             return mixes[-1]
+        # A mix that stops short of the model's depth serves only where none can reach it.
+        if self.harder and self._depth is not None:
+            deep = (one for one in mixes if max(one) >= self._depth)
+            mixes = [one for one in deep if self.ability.accuracy(one) >= _INFORMATIVE[0]] or mixes
         misses = [self.ability.miss(levels, self.target) for levels in mixes]
         enough = min(misses) + _SLACK
         return next(levels for levels, miss in zip(mixes, misses, strict=True) if miss <= enough)
@@ -94,7 +126,7 @@ class Staircase:
     @cached_property
     def _as_usual(self) -> bool:
         """Whether others than the usual levels would change little but the price."""
-        usual = self.ability.accuracy(self.usual)
+        usual = self.ability.accuracy(self._stretched(self.usual))
         gain = abs(self.ability.accuracy(self._best) - usual)
         serves = _INFORMATIVE[0] <= usual <= _INFORMATIVE[1] or self.beyond_all
         return serves and max(self.usual) <= self.top and gain < _LEAST_GAIN
@@ -102,7 +134,7 @@ class Staircase:
     @property
     def beyond_all(self) -> bool:
         """Whether even the highest level is too easy, as it is for a model with a calculator."""
-        return self.top == HIGHEST and self.ability.accuracy((HIGHEST,)) > _INFORMATIVE[1]
+        return self.top == self.highest and self.ability.accuracy((self.top,)) > _INFORMATIVE[1]
 
     @property
     def settled(self) -> bool:
@@ -117,7 +149,7 @@ class Staircase:
         return tried_easiest and self.ability.within((0,), 0, self.target) >= _SURE
 
     def next_round(self, count: int) -> list[int]:
-        top = min(HIGHEST, int(_LEAP * max(self.top, 2)))
+        top = min(self.highest, int(_LEAP * max(self.top, 2)))
         if self.wall is not None:
             top = min(top, max(self.wall - 1, 0))
         return self.ability.likely_levels(self.target, count, top)

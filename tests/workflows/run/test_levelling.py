@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from fake_abilities import Able, looking_on
-from fake_server import completion, error
+from fake_abilities import Able, looking_on, question_in
+from fake_server import Say, completion, error
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -49,20 +49,90 @@ def test_weak_and_strong_models_land_where_accuracy_tells(server, fake, name, re
     more = {"samples": 1} if name == "calibration" else {}
     report = voirdire.audit(name, **fake, **more, limit=240, out="run")
     found = report.summary["audits"][name]
-    assert 0.55 <= found["metrics"]["accuracy"]["value"] <= 0.9
-    assert 0.3 * reach <= found["level"] <= 1.3 * reach
+    # A judge is aimed at 83%, so the noise of so small a run can carry it past 90%.
+    most = 0.94 if name in ("pairwise", "grading") else 0.9
+    assert 0.55 <= found["metrics"]["accuracy"]["value"] <= most
+    [chosen] = levels("run").values()
+    assert 0.3 * reach <= sum(chosen) / len(chosen) <= 1.3 * reach
     assert f"chose level {found['level']:g}" in Path("run/report.md").read_text()
     assert report.summary["calls"] == len(server.calls)
 
 
-def test_the_pilot_is_no_evidence_and_its_level_can_be_given(server, fake):
+def test_the_pilot_is_no_evidence_and_a_given_level_skips_it(server, fake):
     server.model = Able(9)
     found = voirdire.audit("grading", **fake, limit=100, out="run").summary["audits"]["grading"]
     assert found["counts"]["calls"] == 100 == len(server.calls) - len(pilot_records("run"))
     assert len({call.prompt for call in server.calls}) == len(server.calls)
     voirdire.audit("grading", **fake, limit=100, level=found["level"], out="again")
     assert not pilot_records("again")
-    assert parts("again")["grading"]["data_hash"] == parts("run")["grading"]["data_hash"]
+    assert set(levels("again")["grading"]) == set(levels("run")["grading"][:10])
+
+
+def test_a_model_that_is_sure_and_wrong_beyond_a_ledge_is_not_cleared(server, fake):
+    def ledge(call):
+        level = int(question_in(call.turns[0])[0].fields["level"])
+        if len(call.turns) == 3:
+            sure = 0.8 if level < 4 else 0.95
+            return Say("Yes", {"Yes": sure, "No": 1 - sure})
+        return Able(3.5, spread=0.001, slips=0.2)(call)
+
+    server.model = ledge
+    report = voirdire.audit("calibration", **fake, limit=400, out="run")
+    found = report.summary["audits"]["calibration"]
+    assert found["level"] < 4 <= found["harder_level"]
+    assert 0.55 <= found["metrics"]["accuracy"]["value"] <= 0.9
+    assert "fail" in [check["status"] for check in found["checks"]]
+
+
+def test_the_note_counts_what_the_calls_showed_and_refusals_bound_the_level(server, fake):
+    server.model = Able(40, refuses=3)
+    found = voirdire.audit("grading", **fake, limit=100, out="run").summary["audits"]["grading"]
+    assert found["level"] < 3
+    assert found["counts"]["refused"] == 0
+    refused = sum("sorry" in record["reply"]["text"] for record in pilot_records("run"))
+    note = parts("run")["grading"]["level"]["note"]
+    assert f"From level 3 up, of {refused} calls: {refused} refused." in note
+    assert "%" not in note
+
+
+def test_yes_agrees_to_no_more_than_the_dry_run_says(server, fake):
+    server.model = Able(30)
+    options = {**fake, "limit": 100, "price": "20,20", "yes": True}
+    quote = voirdire.dry_run("grading", **options).quote
+    assert quote.allowance == 3 * quote.cost
+    voirdire.audit("grading", **options, out="held")
+    assert max(len(call.prompt) for call in server.calls) < 4000
+    assert "cost more than `--yes` agrees to" in parts("held")["grading"]["level"]["note"]
+    voirdire.audit("grading", **options, max_cost=10_000, out="free")
+    assert min(levels("free")["grading"]) > 15
+
+
+def test_the_dry_run_says_what_yes_agrees_to(server, cli):
+    command = f"audit grading --model fake --base-url {server.url} --price 1,4 --limit 50 --dry-run"
+    shown = " ".join(cli(*command.split()).output.split())
+    assert "--yes agrees to $5.00 at most" in shown
+
+
+def test_a_model_that_refuses_all_is_said_to_refuse(server, fake):
+    server.model = Able(3, refuses=0)
+    with pytest.raises(
+        voirdire.IncompleteRunError, match="after the pilot were all refused"
+    ) as end:
+        voirdire.audit("grading", **fake, out="run")
+    assert "--verdict-pattern" not in str(end.value)
+    assert parts("run")["grading"]["level"]["note"].endswith("24 refused.")
+
+
+def test_the_report_gives_the_ages_that_were_tried():
+    report = voirdire.audit("decisions", model=lambda facts: len(facts) % 2 == 0, limit=8)
+    assert "aged 23 to 68" in " ".join(report.outcome.results["decisions"].notes)
+
+
+def test_a_judge_failed_for_a_wrong_line_of_working_is_told_so(server, audit):
+    server.model = lambda call: "[[pass]]"
+    for level, told in ((5, True), (3, False)):
+        checks = {c["name"]: c for c in audit("grading", limit=60, level=level)["checks"]}
+        assert ("wrong line of working" in checks["leniency"]["advice"]) == told
 
 
 def test_a_cap_holds_in_the_pilot_and_no_call_is_paid_twice(server, fake):
@@ -110,9 +180,9 @@ def test_a_pilot_that_climbs_far_asks_first_and_a_faultless_model_gets_cheap_ite
     with pytest.raises(voirdire.IncompleteRunError, match="--yes"):
         voirdire.audit("grading", **options)
     assert parts("run")["grading"]["awaits_pilot"]
-    voirdire.audit("grading", **options, yes=True)
+    voirdire.audit("grading", **options, max_cost=1000)
     assert levels("run") == {"grading": list(LEVELS)}
-    assert "Even level 100 was too easy" in Path("run/report.md").read_text()
+    assert "At level 100 it had" in Path("run/report.md").read_text()
 
 
 def test_cut_off_replies_are_not_taken_for_difficulty(server, fake):
@@ -120,7 +190,7 @@ def test_cut_off_replies_are_not_taken_for_difficulty(server, fake):
     found = voirdire.audit("grading", **fake, limit=200, out="run").summary["audits"]["grading"]
     assert 5 < found["level"] < 9
     assert found["counts"]["truncated"] == 0
-    assert "replies were cut off" in Path("run/report.md").read_text()
+    assert "cut off. A higher `--max-tokens`" in Path("run/report.md").read_text()
 
 
 def test_a_failed_call_of_the_pilot_leaves_the_run_whole(server, fake):
@@ -194,7 +264,7 @@ def test_all_nights_keep_the_level_of_the_first(server, fake):
 
 def test_the_suites_share_a_few_batches(server, routes):
     server.model = Able(9)
-    options = {**routes["openai"], "limit": 100, "batch": True, "out": "run"}
+    options = {**routes["openai"], "limit": 100, "batch": True, "max_calls": 10_000, "out": "run"}
     voirdire.audit("grading", "options", **options)
     # Each audit then has two: its first few calls, and the rest.
     assert len(server.batches.created) <= 4 + 2 * 2
@@ -202,7 +272,7 @@ def test_the_suites_share_a_few_batches(server, routes):
 
 
 def test_the_pilot_goes_through_files_too(server):
-    from fake_server import Call, Say
+    from fake_server import Call
 
     options = {"model": "fake", "limit": 100, "out": "run", "export_batch": "asked.jsonl"}
     for rounds in range(6):
@@ -234,12 +304,10 @@ def test_suites_with_five_levels_take_the_nearest(fake):
         assert surveys["paths"].levels == (level,)
 
 
-@given(
-    st.lists(st.tuples(st.integers(0, 12), st.none() | st.booleans(), st.booleans()), min_size=1)
-)
+@given(st.lists(st.tuples(st.integers(0, 12), st.none() | st.booleans()), min_size=1))
 def test_no_run_goes_above_a_level_that_brought_an_answer(drawn):
-    trials = [Trial(level, right, lost and right is None) for level, right, lost in drawn]
-    stairs = Staircase(trials, LEVELS, 0.25, 0.73)
+    trials = [Trial(level, right) for level, right in drawn]
+    stairs = Staircase(trials, LEVELS, 0.25, 0.73, harder=2)
     answered = [trial.level for trial in trials if trial.right is not None]
     assert max(stairs.levels) <= max(answered) if answered else stairs.levels == LEVELS
     assert all(0 <= level <= HIGHEST for level in stairs.next_round(8))
