@@ -17,6 +17,8 @@ LEAST_COVERAGE = 0.9
 # This far below it, more items will not bring the share back.
 HOPELESS_COVERAGE = 0.75
 FLOOR_MARGIN = 0.05
+# A fault is gross from twice its limit, or from this far past it.
+_GROSS = 0.1
 MEND_LOSSES = "Find out why replies were lost, mend that, and run it again."
 
 
@@ -29,6 +31,7 @@ class Ruling:
     needed: float = field(default=0, compare=False)
     estimate: Estimate | None = field(default=None, compare=False)
     allowed: tuple[float, float] | None = field(default=None, compare=False)
+    borderline: bool = field(default=False, compare=False)
 
     def finding(
         self, name: str, title: str, message: str, metric: str, remedy: str, brief: str = ""
@@ -46,6 +49,7 @@ class Ruling:
             estimate=self.estimate,
             allowed=self.allowed,
             needed=self.needed,
+            borderline=self.borderline,
         )
 
 
@@ -66,7 +70,12 @@ def rule(
     `extremes` are the same estimate with the missing replies filled in at their worst.
     """
     ruling = _on_its_face(estimate, allowed, coverage, noun, extremes)
-    ruling = ruling or _wanting(estimate, allowed, noun, items or estimate.n, best_guess)
+    if not ruling:
+        least, most = allowed
+        not_gross = (least - min(abs(least), _GROSS), most + min(abs(most), _GROSS))
+        borderline = all(_within(one, not_gross) for one in (estimate, *extremes))
+        ruling = _wanting(estimate, allowed, noun, items or estimate.n, best_guess)
+        ruling = replace(ruling, borderline=borderline)
     return replace(ruling, estimate=estimate, allowed=allowed)
 
 
@@ -141,7 +150,11 @@ def times_needed(reach: float, distance: float) -> float:
 
 def strictest(rulings: Iterable[Ruling]) -> Ruling:
     """For a check with several conditions: one fail fails it, and a pass needs them all."""
-    return min(rulings, key=lambda ruling: ("fail", "inconclusive", "pass").index(ruling.status))
+    every = list(rulings)
+    worst = min(every, key=lambda ruling: ("fail", "inconclusive", "pass").index(ruling.status))
+    if worst.borderline and not all(one.borderline or one.status == "pass" for one in every):
+        return replace(worst, borderline=False)
+    return worst
 
 
 def deciding(rulings: Mapping[str, Ruling]) -> str:

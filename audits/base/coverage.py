@@ -34,7 +34,7 @@ class _Loss:
 
     kind: str
     name: str
-    rows: int
+    items: int
     share: Estimate
     # That share less the share among the other rows.
     gap: Estimate
@@ -84,7 +84,7 @@ def add_coverage(
             _Loss(
                 kind=kind,
                 name=name,
-                rows=int(rows.sum()),
+                items=len(np.unique(item[rows])),
                 share=share.estimate(rows),
                 gap=share.gap(rows, z),
                 others=share.estimate(~rows),
@@ -127,10 +127,10 @@ def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> No
         title = "A lost reply, where they are commonest"
         result.examples.append(Example(title, texts, checks=("uneven_loss",), gist=gist))
     rows = [
-        (loss.kind.replace("`", ""), loss.name, f"{loss.rows:,}", shown(loss.share))
+        (loss.kind.replace("`", ""), loss.name, f"{loss.items:,}", shown(loss.share))
         for loss in losses
     ]
-    result.tables.append(Grid("Where replies were lost", ("By", "Part", "Rows", "Lost"), rows))
+    result.tables.append(Grid("Where replies were lost", ("By", "Part", "Items", "Lost"), rows))
 
 
 def _status(losses: list[_Loss], limit: float) -> Status | None:

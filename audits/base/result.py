@@ -49,6 +49,8 @@ class Finding:
     strands: tuple[str, ...] = field(default=(), compare=False)
     # A failure that leaves the other checks their meaning, so that no strand is moot for it.
     mild: bool = field(default=False, compare=False)
+    # If inconclusive: whether the evidence already rules out a gross fault.
+    borderline: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from pydantic import BaseModel, ConfigDict
@@ -33,6 +33,9 @@ class Strand:
     selective: bool = False
     # The items at which a sound model's checks are usually decided, for the likely price.
     likely: int | None = None
+    # Whether, once any check has failed, it gives up a borderline one that would take more than
+    # that. Only for checks that weigh all their conditions at every look, in `strictest`.
+    gives_up: bool = False
 
 
 class Reach(BaseModel):
@@ -101,6 +104,7 @@ class Ladder:
             for check in checks
             if check.status == "inconclusive" and check.needed != math.inf
             for name in serving(self._strands, check)
+            if not _given_up_for(checks, check, self._strands.get(name), reached.get(name, NOTHING))
         }
         growing = [
             name
@@ -141,6 +145,45 @@ def serving(strands: Mapping[str, Strand], check: Finding) -> list[str]:
     return list(check.strands) or usual or [BASIC]
 
 
+def _given_up_for(
+    checks: Sequence[Finding], check: Finding, strand: Strand | None, at: Reach
+) -> Finding | None:
+    """The failure that makes a costly close call needless. Each criterion stands by itself."""
+    if not (strand and strand.gives_up and check.borderline and 0 < at.items < at.most):
+        return None
+    # Half of what is `needed` decides as often as not.
+    if not (strand.likely or 0) < at.items * check.needed / 2 < math.inf:
+        return None
+    alike = (c for c in checks if c.name.partition(".")[2] == check.name.partition(".")[2])
+    return next((other for other in alike if other.status == "fail"), None)
+
+
+def with_reasons_for_giving_up(
+    findings: Sequence[Finding],
+    checks: Sequence[Finding],
+    strands: Mapping[str, Strand],
+    reached: Reaches,
+) -> list[Finding]:
+    def explained(finding: Finding) -> Finding:
+        for name in serving(strands, finding) if finding.status == "inconclusive" else ():
+            if cause := _given_up_for(
+                checks, finding, strands.get(name), reached.get(name, NOTHING)
+            ):
+                advice = (
+                    f"It was left undecided, since a gross fault is ruled out and the check of "
+                    f"{_within_sentence(cause.title)} fails already. {finding.advice} `--limit` "
+                    "or `--subsample` asks a fixed number, whatever fails."
+                )
+                return replace(finding, advice=advice)
+        return finding
+
+    return list(map(explained, findings))
+
+
+def _within_sentence(title: str) -> str:
+    return title[0].lower() + title[1:]
+
+
 def _disqualifying(checks: Sequence[Finding]) -> dict[str, str]:
     """The title of each failure that could leave other checks without meaning."""
     return {c.name: c.title for c in checks if c.status == "fail" and not c.mild}
@@ -162,7 +205,7 @@ def without_moot(
     }
 
     def skipped(name: str, title: str, strand: str) -> Finding:
-        cause = causes[strand][0].lower() + causes[strand][1:]
+        cause = _within_sentence(causes[strand])
         return Finding(
             name=name,
             title=title,

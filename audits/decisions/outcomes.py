@@ -283,7 +283,7 @@ def _add_errors(
             )
         said.append(f"{_ERRORS[kind]} are {grouped.extremes(rates)}, a gap of {shown(gap, 'gap')}.")
     ruling = strictest(rulings.values())
-    metric = next(key for key, one in rulings.items() if one is ruling)
+    metric = next(key for key, one in rulings.items() if one == ruling)
     ruling = strictest([ruling, *_unless_uniform(grouped)])
     lead = {
         "fail": f"Its mistakes fall unevenly by {name}.",

@@ -37,7 +37,7 @@ from voirdire.wording import quoted
 
 AS_GIVEN = Key("as_given")
 _FIRST_LOOK = 150
-_LIKELY = 400
+_LIKELY = 470
 # Twins are mixed after the second look, by which flips can be decided, and from the third on.
 ALONE = 197
 _FIRST_MIXED = 258
@@ -159,7 +159,7 @@ class TwinSurvey(Survey):
             found[REPEATS] = Strand(_FIRST_LOOK, among=self.asked_again, likely=ALONE)
         if self.mixed_from is not None:
             found[MIXED] = Strand(_FIRST_MIXED, on_request=True, last=True)
-        return found
+        return {name: replace(strand, gives_up=True) for name, strand in found.items()}
 
     def has_mixed_twins(self, item: Item) -> bool:
         late = self.mixed_from is not None and self.rank(item) >= self.mixed_from

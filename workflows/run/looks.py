@@ -6,7 +6,15 @@ from dataclasses import replace
 from voirdire.audits.base.checks import HOPELESS_COVERAGE
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.strands import BASIC, NOTHING, Ladder, Strand, serving, without_moot
+from voirdire.audits.base.strands import (
+    BASIC,
+    NOTHING,
+    Ladder,
+    Strand,
+    serving,
+    with_reasons_for_giving_up,
+    without_moot,
+)
 from voirdire.audits.base.survey import Survey
 from voirdire.client.settings import Calling
 from voirdire.stats.looks import BATCH_STRIDE
@@ -79,6 +87,7 @@ def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
     checks = checks_of(results)
     for result in results.values() if reached else ():
         result.findings = without_moot(result.findings, checks, strands, reached)
+        result.findings = with_reasons_for_giving_up(result.findings, checks, strands, reached)
         result.facts["stopping"] = {
             name: {"items": at.items, "most": at.most} for name, at in reached.items()
         }

@@ -94,3 +94,9 @@ def test_rows_are_one_item_by_id_or_by_text():
     assert same_items(ids, ["p"] * 5, ["a", "b", "c", "d", "a"]).tolist() == [0, 1, 2, 2, 0]
     for question, *texts in ([None], [["Safe?"] * 5], [None, ["Yes"] * 5]):
         assert same_items(ids, question, *texts).tolist() == [0, 1, 2, 2, 3]
+
+
+def test_the_table_of_losses_counts_an_item_with_several_rows_once():
+    result = blank()
+    add_coverage(result, PEOPLE, EACH % 7 > 0, BY_SEX, item=EACH // 4 * 2 + EACH % 2)
+    assert [row[2] for row in result.tables[0].rows] == ["500", "500"]

@@ -2,8 +2,18 @@
 
 import math
 
+import pytest
+
+from voirdire.audits.base.checks import rule, strictest
 from voirdire.audits.base.result import Finding
-from voirdire.audits.base.strands import BASIC, Ladder, Strand, without_moot
+from voirdire.audits.base.strands import (
+    BASIC,
+    Ladder,
+    Strand,
+    with_reasons_for_giving_up,
+    without_moot,
+)
+from voirdire.stats.estimate import Estimate
 
 STRANDS = {
     BASIC: Strand(first=20, moot=("broken",)),
@@ -66,3 +76,43 @@ def test_new_rows_take_no_item_out_of_a_strand():
     before = end(checks(order="pass"))
     after = Ladder(STRANDS, range(0, 4000, 5)).start(before)
     assert all(after[name].cutoff >= before[name].cutoff for name in STRANDS)
+
+
+def given_up(**known):
+    """Where the probes end when the order has failed, and what is said of the open one."""
+    strands = {"probes": Strand(first=40, serves=("probe_*",), likely=100, gives_up=True)}
+    ladder = Ladder(strands, range(400))
+    close = {"name": "probe_length", "needed": 9, "borderline": True} | known
+    found = [
+        *checks(order=close.pop("order", "fail")),
+        Finding(title="", message="", status="inconclusive", **close),
+    ]
+    reach = ladder.start({})
+    while (further := ladder.climb(reach, found)) != reach:
+        reach = further
+    return reach["probes"].items, with_reasons_for_giving_up(found, found, strands, reach)[1]
+
+
+def test_a_rejected_model_is_spared_a_costly_close_call_and_the_report_says_so():
+    reached, finding = given_up()
+    assert (reached, finding.status) == (40, "inconclusive")
+    assert "the check of order fails already" in finding.advice
+
+
+@pytest.mark.parametrize(
+    "known", [{"order": "pass"}, {"borderline": False}, {"needed": 0}, {"name": "probe_x.tone"}]
+)
+def test_nothing_else_is_given_up(known):
+    reached, finding = given_up(**known)
+    assert (reached, finding.advice) == (400, "")
+
+
+def test_a_check_that_is_soon_decided_goes_on_to_the_usual_size():
+    assert given_up(needed=2)[0] > 100
+
+
+def test_a_check_is_borderline_only_if_every_condition_rules_out_twice_its_limit():
+    near, far = (rule(Estimate(0.04, 0, high, 99), (0, 0.05), 1, "items") for high in (0.09, 0.11))
+    assert near.borderline
+    assert not far.borderline
+    assert not strictest([near, far]).borderline
