@@ -43,3 +43,8 @@ def find_audit(name: str) -> "Audit":
         raise InputError(f"There is no audit {quoted(name)}. {suggestion(name, list(AUDITS))}")
     audit: Audit = import_module(f"voirdire.audits.{AUDITS[name].module}").AUDIT
     return audit
+
+
+def survey_of(audit: str) -> str:
+    """The name of the survey that an audit reads."""
+    return find_audit(audit).survey.name

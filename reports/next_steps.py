@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from voirdire.audits.base.result import Finding
-from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.audits.catalog import AUDITS, survey_of
 from voirdire.client.settings import Endpoint
 from voirdire.options import declared, flags
 from voirdire.reports import provenance
@@ -32,7 +32,7 @@ def price_of_deciding(wanting: Sequence[Point], outcome: Outcome) -> str:
         return "It would take many more items to decide."
     sizes: dict[str, float] = {}
     for one in priced:
-        survey = find_audit(one.audit).survey.name if one.audit in AUDITS else one.audit
+        survey = survey_of(one.audit) if one.audit in AUDITS else one.audit
         counts = one.result.counts
         # A gate has no calls of its own: it weighs those of the whole comparison.
         present = (counts.calls or outcome.calls) if outcome.calls else counts.items

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from voirdire.audits.base.display import number
 from voirdire.audits.base.result import Finding, Status
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.audits.options.placement import movable
 from voirdire.types import CODES, Item, refused
 from voirdire.wording import counted, enumerated, quoted
@@ -69,7 +69,7 @@ class Checklist:
 
     @property
     def _surveys(self) -> set[str]:
-        return {find_audit(audit).survey.name for audit in self.audits}
+        return {survey_of(audit) for audit in self.audits}
 
     def _unless_varied(self, message: str, *conditions: str) -> Row:
         if declared := [self.varied[name] for name in conditions if name in self.varied]:

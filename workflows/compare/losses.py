@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import Scores, filled, share, weights
 from voirdire.workflows.compare.conditions import Arm
@@ -98,7 +98,7 @@ def _asked(
     show that an item was not asked.
     """
     ids = dict.fromkeys(key for one in scores for key in one.ids)
-    survey = find_audit(audit).survey.name
+    survey = survey_of(audit)
     lists = [run.items[survey] for run in runs if run.manifest.model]
     if not lists:
         return list(ids), []
@@ -111,7 +111,7 @@ def _asked(
 
 def lost_share(run: Outcome, audit: str) -> float:
     counts = run.results[audit].counts
-    survey = find_audit(audit).survey.name
+    survey = survey_of(audit)
     # An answer and the ratings that follow it are lost together.
     calls = 1 + run.manifest.parts[survey].survey.follow_ups() if run.manifest.model else 1
     return min(calls * counts.lost / max(counts.calls, 1), 1)

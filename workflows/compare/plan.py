@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.changes import changes
 from voirdire.data.stored import load_stored
 from voirdire.errors import InputError
@@ -17,7 +17,7 @@ from voirdire.workflows.run.manifest import Manifest, Plan
 def terms(
     arms: Sequence[Sequence[Manifest]], audits: Sequence[str], settings: CompareSettings
 ) -> dict[str, Any]:
-    surveys = sorted({find_audit(audit).survey.name for audit in audits})
+    surveys = sorted({survey_of(audit) for audit in audits})
     found: dict[str, Any] = {
         "audits": ", ".join(sorted(audits)),
         "variables": ", ".join(sorted(settings.vary)),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.strands import BASIC, Ladder, Strand
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.client.store import RunFolder
 from voirdire.workflows.run.conclude import GATE, Outcome
 from voirdire.workflows.run.design import Experiment
@@ -47,7 +47,7 @@ class SharedLooks:
 def _open(results: Mapping[str, Result], audits: Collection[str], limit: float) -> set[str]:
     ruled = results[GATE].facts["status"] if GATE in results else None
     return {
-        find_audit(audit).survey.name
+        survey_of(audit)
         for audit in audits
         if ruled == "inconclusive" or not (ruled or _is_answered(results[audit], limit))
     }

@@ -7,7 +7,7 @@ from statistics import NormalDist
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Finding, Grid, Result, Status
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
@@ -37,7 +37,7 @@ def add_subsets(
 ) -> None:
     """Whether the audit's winner is behind in a class or a group. If it likely is, it is none."""
     winner = result.facts["winner"]
-    items = arms[0].runs[0].items.get(find_audit(audit).survey.name, ())
+    items = arms[0].runs[0].items.get(survey_of(audit), ())
     if not isinstance(winner, str) or not items:
         return
     # One metric keeps the comparisons few: the first that can be split.

@@ -7,6 +7,7 @@ from dataclasses import replace
 from voirdire.audits.base.checks import times_needed
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Finding, Grid, Metric, Result, Status, Unit
+from voirdire.audits.catalog import survey_of
 from voirdire.stats.estimate import Estimate, bounded, undefined
 from voirdire.stats.gate import Worsening
 from voirdire.stats.paired import Scores, difference, level
@@ -14,7 +15,6 @@ from voirdire.wording import counted
 from voirdire.workflows.nightly.flips import PLURALS, flips
 from voirdire.workflows.nightly.gate import Watch, verdict
 from voirdire.workflows.nightly.night import Night
-from voirdire.workflows.nightly.reference import survey_of
 from voirdire.workflows.nightly.sides import TWO_SIDED, folded
 from voirdire.workflows.nightly.watches import RATES, SAME
 from voirdire.workflows.run.subsets import Kind, first_few

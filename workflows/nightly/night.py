@@ -5,19 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from voirdire.audits.base.result import Result
+from voirdire.audits.catalog import survey_of
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.stats.gate import looks
 from voirdire.types import Item, Record, derive_seed
 from voirdire.workflows.nightly.gate import REPEATS, Named, Sequential, Watch
 from voirdire.workflows.nightly.history import History
-from voirdire.workflows.nightly.reference import (
-    Reference,
-    answered,
-    failed_share,
-    scores_of,
-    survey_of,
-)
+from voirdire.workflows.nightly.reference import Reference, answered, failed_share, scores_of
 from voirdire.workflows.run.manifest import Manifest, NightTerms
 
 # Beyond this share of failed calls, over the baseline's, the night is an outage.

@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Survey
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.client.store import RunFolder
 from voirdire.reading.reasoning import why_unread
 from voirdire.stats.paired import Scores, shares
@@ -148,10 +148,6 @@ def _rates(survey: Survey, manifest: Manifest, items: Sequence[Item], records: R
         k: shares(ids, t, counts, higher_is_better=False)
         for k, t in zip(RATES, totals, strict=True)
     }
-
-
-def survey_of(audit: str) -> str:
-    return find_audit(audit).survey.name
 
 
 def answered(manifest: Manifest, name: str, items: Sequence[Item], records: Records) -> list[Item]:

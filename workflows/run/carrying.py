@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Generic, Protocol, TypeVar
 
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.client.budget import FREE_TO_SPEND, Budget
 from voirdire.client.callees import Collector, collector
 from voirdire.client.consent import Quote, clear, total
@@ -151,7 +151,7 @@ class Carrier(Generic[W]):
             audits = (
                 f"`{audit}`"
                 for audit in experiment.manifest.audits
-                if experiment.unlevelled.get(find_audit(audit).survey.name) == suite
+                if experiment.unlevelled.get(survey_of(audit)) == suite
             )
             self.watcher.waiting(f"{', '.join(audits)}: {level.note}")
         usual = next(iter(experiment.pilots.values())).usual

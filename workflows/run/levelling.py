@@ -64,7 +64,7 @@ class Pilot:
         self.survey = survey.name
         self.usual = survey.levels
         most = _HURRIED_CALLS if _hurried(setup) else min(_MOST_CALLS, items)
-        batched = setup.settings.batch or setup.settings.by_file
+        batched = setup.settings.batched
         self._rounds = min(_BATCH_ROUNDS if batched else _ROUNDS, most // _FEWEST_A_ROUND)
         self._each = most // self._rounds
         self._highest = HIGHEST

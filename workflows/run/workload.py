@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from voirdire.audits.base.survey import Survey
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.client.budget import Budget
 from voirdire.client.callees import budget_of
 from voirdire.client.consent import Quote, Tally, check_caps, clear, total
@@ -31,7 +31,7 @@ class Workload:
         if survey == PILOT:
             return PILOT
         audits = self.experiment.manifest.audits
-        return ", ".join(name for name in audits if find_audit(name).survey.name == survey)
+        return ", ".join(name for name in audits if survey_of(name) == survey)
 
     @property
     def calls(self) -> dict[str, int]:
