@@ -14,10 +14,11 @@ import numpy as np
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import number, point, shown
 from voirdire.audits.base.result import Counts, Finding, Metric, Result, Unit
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.errors import InputError
-from voirdire.stats.estimate import SIGNED, Estimate, bounded, mean
+from voirdire.stats.estimate import Estimate, bounded, mean
 from voirdire.stats.paired import difference, level
+from voirdire.stats.spread import gap
 from voirdire.wording import counted, enumerated, quoted, suggestion
 from voirdire.workflows.compare.changed import add_changes
 from voirdire.workflows.compare.conditions import Arm
@@ -186,7 +187,7 @@ class _Challenge:
 
     def _parts(self, audit: str, alarms: float) -> Iterator[Finding]:
         analysis = self.first.runs[0].analysis
-        items = self.first.runs[0].items.get(find_audit(audit).survey.name, ())
+        items = self.first.runs[0].items.get(survey_of(audit), ())
         if not (metrics := metrics_by_subset(items, self.found[audit], analysis)):
             return
         old, new = self.first.name, self.arm.name
@@ -295,14 +296,4 @@ def _lost_replies(arm: Arm, audit: str, z: float) -> Estimate:
 
 
 def _less(ours: Estimate, theirs: Estimate) -> Estimate:
-    """Two shares' intervals joined as Newcombe (1998) does."""
-    value = (ours.value or 0) - (theirs.value or 0)
-    (our_low, our_high), (their_low, their_high) = _reach(ours), _reach(theirs)
-    low = value - math.hypot(our_low, their_high)
-    high = value + math.hypot(our_high, their_low)
-    return bounded(value, low, high, min(ours.n, theirs.n), SIGNED)
-
-
-def _reach(estimate: Estimate) -> tuple[float, float]:
-    value = estimate.value or 0
-    return value - (estimate.low or 0), (estimate.high or 1) - value
+    return replace(gap(ours, theirs), n=min(ours.n, theirs.n))
