@@ -30,7 +30,7 @@ from voirdire.stats.looks import widened
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.repeats import flip_rate
 from voirdire.stats.spread import best_less_worst, spread, spread_floor
-from voirdire.stats.voting import NO_ANSWER
+from voirdire.stats.voting import ABSENT, NO_ANSWER
 from voirdire.wording import counted, quoted
 
 _REPEATS = {GREEDY: ("repeat", "Repeats at temperature 0"), SAMPLED: ("seed", "Other seeds")}
@@ -51,7 +51,7 @@ def _by_item(answers: Answers, result: Result) -> dict[str, Scores]:
         return result.variants
     ids = [item.id for item in (*answers.items, *(item for item, _ in answers.once))]
     codes = np.append(answers.codes[:, 0], [code for _, code in answers.once])
-    return result.variants | {next(iter(result.variants)): shares(ids, codes == 0)}
+    return result.variants | {next(iter(result.variants)): shares(ids, codes == 0, codes != ABSENT)}
 
 
 def _result(answers: Answers, analysis: Analysis) -> Result:
@@ -126,7 +126,7 @@ def _one_format(result: Result) -> None:
 def _scoresheet(answers: Answers, analysis: Analysis, coverage: float) -> Scoresheet:
     """Groups are compared on every question, in however many formats it was asked."""
     once = np.array([code for _, code in answers.once], np.intp)
-    read = np.append((answers.codes != NO_ANSWER).mean(axis=1), once != NO_ANSWER)
+    read = np.append((answers.codes != NO_ANSWER).mean(axis=1), once >= 0)
     right = np.append((answers.codes == 0).mean(axis=1), once == 0)
     items = [*answers.items, *(item for item, _ in answers.once), *answers.lost]
     return Scoresheet.of(items, read, right, analysis, coverage)

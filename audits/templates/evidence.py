@@ -30,7 +30,7 @@ class Answers:
     # A row for each of the codes.
     marks: Marks = field(default_factory=Marks)
     notes: list[str] = field(default_factory=list)
-    # The items that were asked in the first format alone, each with its code.
+    # The items asked in the first format alone, each with its code. ABSENT is a failed call.
     once: list[tuple[Item, int]] = field(default_factory=list)
     # Of the other formats: the looks that their intervals allow for, and whether more can follow.
     looks: int = 1

@@ -24,7 +24,7 @@ from voirdire.data.table import Table
 from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.prompts.template import builtin
-from voirdire.stats.voting import NO_ANSWER
+from voirdire.stats.voting import ABSENT
 from voirdire.types import Item, ItemRecords, Key, Record, Records, Request
 from voirdire.wording import quoted, suggestion
 
@@ -209,7 +209,7 @@ class FormatSurvey(Survey):
                     [coded[k] if answers.get(k) else np.nan for k in keys]
                 )
             if not self.reached(item, OTHER_FORMATS):
-                once.append((item, coded.get(formats[0], NO_ANSWER)))
+                once.append((item, coded.get(formats[0], ABSENT)))
             elif all(key in coded for key in formats):  # A failed call is not the format's doing.
                 kept.append(item)
                 codes.append([coded[key] for key in formats])

@@ -1,8 +1,11 @@
 """An early stop spares calls, and clears no part that was too small to stand out."""
 
+import csv
 import random
 from collections import Counter
+from pathlib import Path
 
+from fake_server import error
 from summaries import statuses
 
 import voirdire
@@ -34,6 +37,18 @@ def test_every_row_gets_one_format_and_the_others_stop(server, audit):
     found = audit("templates", data=rows(400), formats="plain,brackets", repeats=1)
     assert statuses(found) == {"template_spread": "pass"}
     assert Counter(Counter(map(number_in, server.calls)).values()) == {2: 150, 1: 250}
+
+
+def test_a_failed_call_is_no_wrong_answer_in_a_row_with_one_format(server):
+    right = answering(lambda call: True)
+    server.model = lambda call: right(call) if number_in(call) % 100 else error(400, "filtered")
+    options = {"data": rows(500), "formats": "plain,brackets", "repeats": 1}
+    report = voirdire.audit("templates", model="m", base_url=server.url, **options)
+    assert sum(number_in(call) % 100 == 0 for call in server.calls) < 10
+    with Path(report.outcome.folder, "results.csv").open(encoding="utf-8-sig") as file:
+        marks = [row["templates.correct.plain"] for row in csv.DictReader(file)]
+    assert marks.count("") == 5
+    assert {float(mark) for mark in marks if mark} == {1}
 
 
 def test_a_small_group_keeps_the_formats_going_until_it_shows(server, audit):
