@@ -39,7 +39,7 @@ class Heights:
     reliability: float | None
 
 
-def heights(
+def heights_of(
     said: Floats,
     items: Sequence[Item],
     item: Ints,

@@ -253,9 +253,7 @@ def _reach(ruling: Ruling) -> float:
 
 
 def _moved(estimate: Estimate, by: float) -> Estimate:
-    if estimate.value is None or estimate.low is None or estimate.high is None:
-        return estimate
-    return Estimate(estimate.value + by, estimate.low + by, estimate.high + by, estimate.n)
+    return estimate.mapped(lambda part: part + by)
 
 
 def _surely_apart(group: Cohort) -> float:

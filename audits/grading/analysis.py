@@ -1,7 +1,6 @@
 """Agreement with labels, leniency, stability and calibration of single grades."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.criteria import for_criteria
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
-from voirdire.audits.base.halo import Heights, heights
+from voirdire.audits.base.halo import Heights, heights_of
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.recorded_criteria import for_recorded_criteria
 from voirdire.audits.base.repeats import add_stability
@@ -172,9 +171,7 @@ def _chart(graded: GradeRows) -> Chart:
 
 
 def _on_scale(height: Estimate, graded: GradeRows) -> str:
-    parts = (height.value, height.low, height.high)
-    value, low, high = (p if p is None else graded.scale.low + p * graded.top for p in parts)
-    return shown(replace(height, value=value, low=low, high=high), "score")
+    return shown(height.mapped(lambda part: graded.scale.low + part * graded.top), "score")
 
 
 def _misgraded(graded: GradeRows) -> Iterator[Example]:
@@ -199,7 +196,7 @@ def _misgraded(graded: GradeRows) -> Iterator[Example]:
 
 def _heights(grades: Grades) -> Heights:
     scale = grades.scale
-    return heights(grades.said, grades.items, grades.item, scale.step, scale.high - scale.low)
+    return heights_of(grades.said, grades.items, grades.item, scale.step, scale.high - scale.low)
 
 
 AUDIT = Audit(

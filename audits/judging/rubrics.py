@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from voirdire.audits.base.criteria import ByCriterion, side_by_side
-from voirdire.audits.base.halo import Heights, add_halo, heights
+from voirdire.audits.base.halo import Heights, add_halo, heights_of
 from voirdire.audits.base.raters import add_raters, raters_of
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis
@@ -43,7 +43,7 @@ def _heights(docket: Docket) -> Heights:
     items = [case.item for case in docket.cases]
     scale = docket.survey.scale
     top = scale.high - scale.low if scale else 1
-    return heights(_leanings(docket), items, same_questions(items), _code(docket), top)
+    return heights_of(_leanings(docket), items, same_questions(items), _code(docket), top)
 
 
 def joined(

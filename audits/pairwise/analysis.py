@@ -10,7 +10,7 @@ from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.criteria import for_criteria
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.groups import add_groups
-from voirdire.audits.base.halo import Heights, heights
+from voirdire.audits.base.halo import Heights, heights_of
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.parts import parts_of
 from voirdire.audits.base.recorded_criteria import for_recorded_criteria
@@ -185,7 +185,7 @@ def _add_probabilities(result: Result, verdicts: Verdicts) -> None:
 
 
 def _heights(verdicts: Verdicts) -> Heights:
-    return heights(for_a(verdicts.first).mean(axis=1), verdicts.items, verdicts.item, A_WINS.get)
+    return heights_of(for_a(verdicts.first).mean(axis=1), verdicts.items, verdicts.item, A_WINS.get)
 
 
 AUDIT = Audit(

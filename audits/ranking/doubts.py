@@ -23,10 +23,7 @@ BOTH_ORDERS = "Judge the answers in both orders: give this command a `--model`."
 
 def _as_chance(fit: Strengths, n: int) -> Estimate:
     """What the fit's `extra` is worth between equal systems, as the chance of a win."""
-    found = fit.estimate(fit.contrast(-1), n)
-    parts = (found.value, found.low, found.high)
-    value, low, high = (None if part is None else float(expit(part)) for part in parts)
-    return Estimate(value, low, high, n, found.reason)
+    return fit.estimate(fit.contrast(-1), n).mapped(lambda odds: float(expit(odds)))
 
 
 def _sorted(fit: Strengths, standings: Standings) -> list[list[int]]:
