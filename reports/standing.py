@@ -229,6 +229,10 @@ def verdict(theme: Theme, every: Sequence[Point], outcome: Outcome) -> Line | No
     doubt = _doubt(checks, every)
     if doubt:
         text += f", which says little, since {doubt}"
+    # An author's name may sway nothing while one group's answers are graded far worse.
+    if theme == "Fairness" and all(one.finding.name.startswith("probe_") for one in checks):
+        in_part = True
+        text += "; results by group were not compared (`--group-by`)"
     if in_part:
         text = f"tested only in part; {text}"
     mark: Mark = "untested" if in_part or doubt else "pass"
