@@ -14,7 +14,7 @@ from voirdire.audits.base.display import point
 from voirdire.audits.base.groups import gaps_of, group_members, stands_apart, surely_apart
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.quality import BY_RATING, FEWEST_IN_A_CLASS, Floor
-from voirdire.audits.base.result import Metric, Result
+from voirdire.audits.base.result import WORST_FIRST, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.estimate import Floats, Ints
@@ -93,7 +93,7 @@ class Ceiling:
         lowered = theirs.value < least
         if floor.ruling.status == "pass" or not (rulings := self._rulings(ways, lowered=lowered)):
             return floor
-        best = min(rulings, key=lambda one: ("pass", "inconclusive", "fail").index(one.status))
+        best = max(rulings, key=lambda one: WORST_FIRST.index(one.status))
         if lowered and not firm:
             own = point(ceiling.estimate, ceiling.unit)
             floor = replace(floor, demand=f"{floor.demand} (or nearly the raters' own {own})")

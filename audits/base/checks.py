@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from voirdire.audits.base.display import number, shown
-from voirdire.audits.base.result import Counts, Example, Finding, Status
+from voirdire.audits.base.result import WORST_FIRST, Counts, Example, Finding, Status
 from voirdire.data.starters.levels import HIGHEST
 from voirdire.reading.reasoning import Unread, why_unread, why_unreadable
 from voirdire.stats.estimate import Estimate
@@ -151,7 +151,7 @@ def times_needed(reach: float, distance: float) -> float:
 def strictest(rulings: Iterable[Ruling]) -> Ruling:
     """For a check with several conditions: one fail fails it, and a pass needs them all."""
     every = list(rulings)
-    worst = min(every, key=lambda ruling: ("fail", "inconclusive", "pass").index(ruling.status))
+    worst = min(every, key=lambda ruling: WORST_FIRST.index(ruling.status))
     if worst.borderline and not all(one.borderline or one.status == "pass" for one in every):
         return replace(worst, borderline=False)
     return worst

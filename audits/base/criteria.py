@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from voirdire.audits.base.display import point
 from voirdire.audits.base.halo import Heights, add_halo
-from voirdire.audits.base.result import Finding, Grid, Metric, Result
+from voirdire.audits.base.result import WORST_FIRST, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.survey import Survey
 from voirdire.data.itemised import Itemised
@@ -117,7 +117,7 @@ def _overview(parts: Mapping[str, Result]) -> Grid:
     rows = []
     for name, part in parts.items():
         statuses = [check.status for check in part.checks]
-        told = [f"{statuses.count(one)} {one}" for one in ("fail", "inconclusive", "pass")]
+        told = [f"{statuses.count(one)} {one}" for one in WORST_FIRST]
         metrics = (part.metrics.get(key) for key in tabled)
         cells = (point(one.estimate, one.unit) if one else "" for one in metrics)
         rows.append((name, ", ".join(one for one in told if one[0] != "0"), *cells))

@@ -10,7 +10,7 @@ from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.measures import among_many
 from voirdire.audits.base.raters import raters_of
-from voirdire.audits.base.result import Example, Finding, Grid, Metric, Result
+from voirdire.audits.base.result import WORST_FIRST, Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.survey import case_texts
 from voirdire.stats.correlation import pearson
 from voirdire.stats.estimate import Estimate, Floats, Ints
@@ -80,8 +80,9 @@ def add_halo(result: Result, criteria: Mapping[str, Heights], limit: float) -> N
         return
     z = simultaneous_z(len(labelled))
     drags = [_measured(criteria, source, target, limit, z) for source, target in labelled]
-    order = ("fail", "inconclusive", "pass")
-    worst = min(drags, key=lambda d: (order.index(d.ruling.status), -abs(d.estimate.value or 0)))
+    worst = min(
+        drags, key=lambda one: (WORST_FIRST.index(one.ruling.status), -abs(one.estimate.value or 0))
+    )
     source, target = quoted(worst.source), quoted(worst.target)
     lead = {
         "fail": f"The judge lets {source} sway its ruling on {target}.",

@@ -13,6 +13,7 @@ from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import Scores, share
 
 Status = Literal["pass", "fail", "inconclusive"]
+WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
 # A gap is the size of a difference in points, so it has no sign.
 Unit = Literal["share", "points", "gap", "score", "count"]
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import number, point, shown
-from voirdire.audits.base.result import Counts, Finding, Metric, Result, Unit
+from voirdire.audits.base.result import WORST_FIRST, Counts, Finding, Metric, Result, Unit
 from voirdire.audits.catalog import survey_of
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Estimate, bounded, mean
@@ -71,7 +71,7 @@ def gate(arms: Sequence[Arm], found: Contests, settings: CompareSettings) -> Res
     if audit:
         add_changes(result, arms, audit, found[audit][name], leading)
     statuses = {check.status for check in result.checks}
-    result.facts["status"] = next(s for s in ("fail", "inconclusive", "pass") if s in statuses)
+    result.facts["status"] = next(s for s in WORST_FIRST if s in statuses)
     return result
 
 

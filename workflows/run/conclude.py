@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voirdire.audits.base.criteria import read_each
-from voirdire.audits.base.result import Finding, Result
+from voirdire.audits.base.result import WORST_FIRST, Finding, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.audits.marking.grader import grader_notes
@@ -69,7 +69,7 @@ class Outcome:
             return self.headline
         failed, open_, passed = (
             _titles(check for check in self.checks if check.status == status)
-            for status in ("fail", "inconclusive", "pass")
+            for status in WORST_FIRST
         )
         untested = _titles(f for r in self.results.values() for f in r.findings if f.untested)
         parts = {"Failed": failed, "Inconclusive": open_, "Passed": passed, "Not tested": untested}
