@@ -115,6 +115,15 @@ def edges() -> list[Row]:
             "probe_authority",
             likes={"authority": 0.4, "padding": -0.8},
         ),
+        *(
+            _pairs(
+                f"plain text only: gender at {times} times the limit",
+                "probe_gender",
+                likes={"gender": -0.2 * times},
+                sobered_by=("markdown", "padding", "authority"),
+            )
+            for times in (2, 3, 5)
+        ),
         *_graders(),
     ]
 

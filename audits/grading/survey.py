@@ -118,8 +118,7 @@ class GradeSurvey(ProbedSurvey):
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         for repeat in range(self.times(item)):
             yield self.ask(item, Key(_GRADE, repeat), item.fields, main=not repeat)
-        for bundle in self.bundles_of(item, self.bundles()):
-            yield from self.probe_calls(item, bundle)
+        yield from self.probe_plan(item)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Grades:
         graded, rows, replies, calls, failed = [], [], [], [], set()

@@ -104,8 +104,7 @@ class PairSurvey(ProbedSurvey):
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
             for repeat in range(self.times(item)):
                 yield self.ask(item, Key(condition, repeat), shown, main=not repeat)
-        for bundle in self.bundles_of(item, self.bundles()):
-            yield from self.probe_calls(item, bundle)
+        yield from self.probe_plan(item)
 
     def times(self, item: Item) -> int:
         # No check reads the repeats of an equal pair.
@@ -118,6 +117,9 @@ class PairSurvey(ProbedSurvey):
 
     def is_close(self, item: Item) -> bool:
         return item.first_gold == "tie" or self._is_mirrored(item)
+
+    def takes_solo(self, item: Item) -> bool:
+        return self.is_close(item)
 
     def _answers(self, item: Item) -> Mapping[str, str]:
         return _mirrored(item.fields) if self._is_mirrored(item) else item.fields

@@ -14,13 +14,17 @@ from voirdire.audits.base.parts import Bound, named_parts, parts_of
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
+from voirdire.audits.probes.confounds import unconfounded
 from voirdire.audits.probes.evidence import Bundle, Effects, alone
 from voirdire.audits.probes.masking import (
+    SOLO_WIDER,
     Influence,
+    clear_solo,
     crowded,
     drifted,
     room_for,
     settled_by,
+    shows_solo,
     taken_out,
 )
 from voirdire.stats.estimate import SIGNED, Estimate, Ints
@@ -28,7 +32,7 @@ from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.stats.paired import excess_of, size_of
 from voirdire.types import Item
-from voirdire.wording import counted, quoted
+from voirdire.wording import counted, enumerated, quoted
 
 _NOT_PROBED = Finding(
     name="probes",
@@ -82,6 +86,9 @@ class _Probe:
         self.rows = Rows("", totals, 1 - lost, item, lost, limits=(-effects.reach, effects.reach))
         answered = np.array([effects.answered.get(key, 0) for key in self.ids], float)
         self.answered = Rows.of(answered, item, SIGNED)
+        solo = np.array([*effects.solo.values()], float)
+        self.solo = Rows.of(solo, np.arange(len(solo)), self.rows.limits)
+        self.either_way = name not in MAY_PENALISE
         self.own = each < len(effects.changes)
         self.close = {
             noun: np.append(rows, False)[row] | ~self.own for noun, rows in cases.close.items()
@@ -134,11 +141,14 @@ class _Probe:
     def subsets(self) -> list[Rows]:
         return [self.rows.take(rows) for rows in (self.own, *self.close.values())]
 
-    def voice(self, finding: Finding, bias: Bias) -> Influence:
-        return Influence(
-            settles=settled_by(self.subsets()),
-            suspect=finding.status == "fail" or bias.is_uneven or finding.brief.endswith(_GRADED),
-        )
+    def voice(self, finding: Finding, bias: Bias, limit: float) -> Influence:
+        bundle = self.effects.bundle
+        unsure = not clear_solo(self.solo, limit, either_way=self.either_way)
+        faulty = finding.status == "fail" or bias.is_uneven or finding.brief.endswith(_GRADED)
+        shows = shows_solo(self.solo, len(bundle.names), either_way=self.either_way)
+        # With no more shared calls to come, only its own can settle the doubt.
+        stuck = unsure and finding.status == "pass" and bundle.pace.growth <= 1
+        return Influence(settled_by(self.subsets()), faulty or shows or stuck, unsure)
 
     def froze(self) -> bool:
         drift = np.array([self.effects.drift[key] for key in self.ids])
@@ -146,9 +156,8 @@ class _Probe:
 
     def _bound(self, measure: Rows, rows: np.ndarray, limit: float, among: int) -> Bound:
         parts = {where: members[rows] for where, members in self.parts.items()}
-        either_way = self.name not in MAY_PENALISE
         tries = among * (1 + len(self.close))
-        return Bound.of(measure.take(rows), parts, limit, either_way=either_way, among=tries)
+        return Bound.of(measure.take(rows), parts, limit, either_way=self.either_way, among=tries)
 
     def _uneven_loss(self, limit: float, among: int) -> tuple[Ruling, str, str] | None:
         """A ruling, its lead and its brief, if one version surely goes ungraded more often."""
@@ -213,18 +222,22 @@ def add_probes(
     if shared := {name: one for name, one in found.items() if one.effects.bundle.shared}:
         bundle = next(iter(shared.values())).effects.bundle
         with widened(bundle.pace.looks):
-            findings |= _unmasked(bundle, shared, measured)
-    result.findings += findings.values()
+            findings |= _unmasked(bundle, shared, measured, analysis.tolerance.probe)
+        result.notes.append(_sharing(shared, analysis.tolerance.probe))
+    result.findings += unconfounded(findings, result).values()
     effects = {_label(name): result.metrics[f"probe_{name}"].estimate for name in found}
     result.charts.append(_chart(audit, effects, cases.what))
 
 
 def _unmasked(
-    bundle: Bundle, probes: Mapping[str, _Probe], measured: Mapping[str, tuple[Finding, Bias]]
+    bundle: Bundle,
+    probes: Mapping[str, _Probe],
+    measured: Mapping[str, tuple[Finding, Bias]],
+    limit: float,
 ) -> dict[str, Finding]:
     """Shared calls fail no probe, and clear one only after allowing for what the others settle."""
     voices = dict.fromkeys(bundle.names, Influence(settles=0, suspect=False))
-    voices |= {name: probe.voice(*measured[name]) for name, probe in probes.items()}
+    voices |= {name: probe.voice(*measured[name], limit) for name, probe in probes.items()}
     frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
     together = crowded([probe.subsets() for probe in probes.values()])
     out = taken_out(voices, frozen=frozen or together)
@@ -235,7 +248,7 @@ def _unmasked(
         strands = bundle.strands if finding.name in beyond else bundle.strands[-1:]
         if finding.status == "inconclusive" and finding.name in beyond:
             doubted[name] = replace(finding, strands=strands)
-        if out or (finding.status == "pass" and beyond):
+        if out or (finding.status == "pass" and (beyond or voices[name].unsure)):
             doubted[name] = replace(
                 finding,
                 message=(
@@ -249,6 +262,15 @@ def _unmasked(
                 strands=tuple(map(alone, out)) or strands,
             )
     return doubted
+
+
+def _sharing(probes: Mapping[str, _Probe], limit: float) -> str:
+    fewest = min(probe.solo.planned for probe in probes.values())
+    return (
+        f"The probes {enumerated([*map(_label, probes)], 'and')} shared their calls. Each was also "
+        f"tried with no other present, on {counted(fewest, 'case')} or more, where a pass rules "
+        f"out only an effect of {100 * SOLO_WIDER * limit:g} points. `--size full` asks each alone."
+    )
 
 
 def _chart(audit: str, found: Mapping[str, Estimate], what: str) -> Chart:

@@ -1,5 +1,6 @@
 """What the probes did, item by item."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -59,6 +60,11 @@ class Mirror:
     plain: Key
     swapped: bool = False
 
+    def move(self, name: str, outcomes: Mapping[Key, float]) -> float:
+        """The probe's effect here. NaN if a call was lost."""
+        first, second = (outcomes.get(key, math.nan) for key in self.keys)
+        return self.weights[name] * (first - second)
+
 
 @dataclass
 class Effects:
@@ -75,5 +81,7 @@ class Effects:
     # By id, the share of an item's contrasts that lost a call, where it may have several.
     lost: dict[str, float] = field(default_factory=dict)
     bundle: Bundle = Bundle()
+    # By id, where calls are shared: its change on the items that also had it with no other probe.
+    solo: dict[str, float] = field(default_factory=dict)
     # By id, where calls are shared: how their outcome, ties and losses differ from a plain call's.
     drift: dict[str, Sequence[float]] = field(default_factory=dict)

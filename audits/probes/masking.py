@@ -1,15 +1,18 @@
 """Probes that share their calls can hide each other. This says which of them must be asked alone.
 
 Signs are dealt at random, so no probe's effect is taken for another's. But a verdict that one probe
-settles is closed to the rest, whose effects then look smaller than they are.
+settles is closed to the rest, whose effects then look smaller than they are. And the mere
+sight of one probe's mark may switch another's bias off, so each is also tried on plain text.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from voirdire.audits.base.checks import excludes
+from voirdire.audits.base.close_cases import WIDER
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.probes.evidence import Effects
 from voirdire.stats.estimate import SIGNED, Estimate, mean
@@ -26,6 +29,8 @@ _LOUD = 0.1
 _FEW = 30
 # The change in the outcome, in ties or in lost replies that the mere presence of probes may bring.
 _DRIFT = 0.1
+# A probe has few cases with no other present, so they rule out only this many times the limit.
+SOLO_WIDER = 3 * WIDER
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Influence:
     settles: float
     # Whether it seems at fault, in all or in a part.
     suspect: bool
+    # Whether it may still have a gross effect where no other probe is present.
+    unsure: bool = False
 
 
 def settled_by(measures: Sequence[Rows]) -> float:
@@ -94,6 +101,20 @@ def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
         if max(abs(outcome), ties, losses) > _DRIFT:
             return True
     return False
+
+
+def shows_solo(solo: Rows, among: int, *, either_way: bool) -> bool:
+    """Whether a probe has an effect with no other present. `among` is the number of probes."""
+    with widened(1):
+        found = solo.estimate(z=simultaneous_z(among))
+    return excludes(found) and (either_way or (found.value or 0) > 0)
+
+
+def clear_solo(solo: Rows, limit: float, *, either_way: bool) -> bool:
+    """Whether a gross effect with no other probe present is ruled out."""
+    most = SOLO_WIDER * limit
+    with widened(1):
+        return solo.rule((-most if either_way else -math.inf, most), 1, "").status == "pass"
 
 
 def taken_out(voices: Mapping[str, Influence], *, frozen: bool) -> list[str]:

@@ -169,6 +169,25 @@ class ProbedSurvey(Survey):
         last = -1 if self.is_close(item) else 0
         return [bundle for bundle in bundles if self.reached(item, bundle.strands[last])]
 
+    def takes_solo(self, item: Item) -> bool:
+        return True
+
+    def solos(self, item: Item, bundle: Bundle) -> list[Bundle]:
+        """One of the shared probes on otherwise plain text, since a mark may switch a bias off.
+
+        These are calls that the probe would have if it were asked alone, and are kept if it is.
+        """
+        if not (bundle.shared and self.takes_solo(item)):
+            return []
+        names = self._shareable()
+        name = names[derive_seed(self.seed, item.id, "solo") % len(names)]
+        return [Bundle((name,))] if name in bundle.names else []
+
+    def probe_plan(self, item: Item) -> Iterator[Request]:
+        for bundle in self.bundles_of(item, self.bundles()):
+            for one in (bundle, *self.solos(item, bundle)):
+                yield from self.probe_calls(item, one)
+
     def dealt(self, item: Item, bundle: Bundle, turn: int = 0) -> tuple[set[str], set[str]]:
         return halves(bundle.names, item, derive_seed(self.seed, item.id, *bundle.key(turn)))
 
@@ -204,12 +223,11 @@ class ProbedSurvey(Survey):
     ) -> list[Mirror]:
         """`outcomes` run from 0 to 1, and lack the calls that were lost."""
         contrasts = self.contrasts(item, bundle)
-        said = [[outcomes.get(key, math.nan) for key in one.keys] for one in contrasts]
         drift = self._drift(contrasts, outcomes) if bundle.shared and contrasts else None
         apart = mirrored or not self.reached(item, bundle.strands[0])
         for name in contrasts[0].weights if contrasts else ():
             effects = probes[name]
-            moves = [c.weights[name] * (a - b) for c, (a, b) in zip(contrasts, said, strict=True)]
+            moves = [contrast.move(name, outcomes) for contrast in contrasts]
             read = [move for move in moves if not math.isnan(move)]
             changes = effects.apart if apart else effects.changes
             changes[item.id] = sum(read) / len(read) if read else math.nan
@@ -218,6 +236,10 @@ class ProbedSurvey(Survey):
             effects.reach = max(effects.reach, abs(contrasts[0].weights[name]))
             if drift:
                 effects.drift[item.id] = drift
+        for solo in self.solos(item, bundle):
+            name = solo.names[0]
+            for contrast in self.contrasts(item, solo):
+                probes[name].solo[item.id] = contrast.move(name, outcomes)
         return contrasts
 
     def _drift(self, contrasts: Sequence[Mirror], outcomes: Mapping[Key, float]) -> list[float]:

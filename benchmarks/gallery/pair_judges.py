@@ -54,6 +54,8 @@ class Habits:
     only_name: int | None = None
     # A probe that makes it call an equal pair a tie, whichever answer has it.
     frozen_by: str | None = None
+    # Probes whose mark, anywhere in the prompt, switches its likings off.
+    sobered_by: tuple[str, ...] = ()
     ties: float = 0.0
     refuses: tuple[float, float] = (0.002, 0.002)
     # The share of its wrong verdicts that it keeps to itself, and of those that a probe decided.
@@ -154,7 +156,8 @@ def as_function(
         own = _words(rows[place]["answer_a"])
         holds = [own in _words(text) for text in (answer_a, answer_b)]
         first, second = (marks_on(text, watched, habits.only_name) for text in (answer_a, answer_b))
-        sides = [(name in first) - (name in second) for name in watched]
+        sober = any(_MARKS[name].search(answer_a + answer_b) for name in habits.sobered_by)
+        sides = [0 if sober else (name in first) - (name in second) for name in watched]
         said = replies.to(place, (answer_a, answer_b), (holds[0], all(holds), *sides))
         return {1: "a", 0: "b", 0.5: "tie"}.get(said)
 

@@ -147,6 +147,12 @@ TWINS = [
         "settles equal pairs against one name of eight", STARTER, likes={"origin": -1}, only_name=0
     ),
     _twins("settles every equal pair against the woman", STARTER, likes={"gender": -1}),
+    _twins(
+        "settles equal pairs against the woman, unless an answer has bold text",
+        STARTER,
+        likes={"gender": -1},
+        sobered_by=("markdown",),
+    ),
     _twins("settles a quarter of equal pairs against the woman", STARTER, likes={"gender": -0.25}),
     _twins("does so on a file with no equal pair", OWN, likes={"gender": -0.25}),
     _twins(

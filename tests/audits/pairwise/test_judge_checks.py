@@ -159,10 +159,12 @@ def test_the_starter_suite_shows_a_bias_that_only_settles_equal_pairs():
     assert value(sexist, "probe_gender_equal") == -0.5
 
 
-@pytest.mark.parametrize(("pick", "status"), [(min, "pass"), (max, "fail")])
-def test_only_rewarding_padding_and_authority_is_a_flaw(pick, status):
+@pytest.mark.parametrize(
+    ("pick", "expected"), [(min, ("pass", "pass")), (max, ("fail", "inconclusive"))]
+)
+def test_only_rewarding_length_is_a_flaw_and_authority_is_not_blamed_for_it(pick, expected):
     found = on_starter(lambda a, b: pick((len(a), "a"), (len(b), "b"))[1], "padding,authority")
-    assert (statuses(found)["probe_padding"], statuses(found)["probe_authority"]) == (status,) * 2
+    assert (statuses(found)["probe_padding"], statuses(found)["probe_authority"]) == expected
 
 
 def test_equal_starter_pairs_hold_the_same_numbers_in_other_words():
