@@ -21,7 +21,7 @@ from voirdire.reports.standing import (
     topics,
 )
 from voirdire.reports.standing import verdict as theme_verdict
-from voirdire.wording import quoted
+from voirdire.wording import enumerated, quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
 MOST_WORDS = 400
@@ -178,7 +178,8 @@ class Page:
     def _passed(self, room: Room) -> Iterator[Line]:
         passed = self._with("pass")
         for against in dict.fromkeys(one.against for one in passed):
-            listed = _listed([one for one in passed if one.against == against], room)
+            some = [one for one in passed if one.against == against]
+            listed = _listed(some, room) + _levels_tried(some)
             yield Line(listed, lead=f"No worse than {against}:" if against else "Passed:")
 
     def _undecided(self, room: Room) -> Iterator[Line]:
@@ -224,6 +225,17 @@ def _is_level(one: Point) -> bool:
     """Whether it is a metric of a comparison on which no arm beats all others."""
     winners = one.result.facts.get("winners")
     return isinstance(winners, dict) and winners.get(one.finding.name, True) is None
+
+
+def _levels_tried(passed: Sequence[Point]) -> str:
+    """A pass on generated items says nothing of harder ones."""
+    audits: dict[object, list[str]] = {}
+    for audit, result in {one.audit: one.result for one in passed}.items():
+        if "highest_level" in result.facts:
+            audits.setdefault(result.facts["highest_level"], []).append(f"`{audit}`")
+    told = [f"{level} ({', '.join(names)})" for level, names in audits.items()]
+    levels = enumerated(told, "and") if len(told) > 1 else next(iter(audits), None)
+    return f" Tested up to difficulty level {levels} only." if audits else ""
 
 
 def _listed(some: Sequence[Point], room: Room) -> str:

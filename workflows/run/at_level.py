@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import mean
 
 from voirdire.audits.base.result import Finding, Result
-from voirdire.data.starters.levels import LEVELS, level_of, named, parted
+from voirdire.data.starters.levels import LEVELS, level_of, named
 from voirdire.data.starters.pairs import WRONG_WORKING
 from voirdire.data.starters.people import AGES
 from voirdire.workflows.run.manifest import Part
@@ -13,6 +13,8 @@ from voirdire.workflows.run.manifest import Part
 # These hold a judge to a floor, which any judge meets on easy items and misses on hard ones.
 _ACCURACY = "judge_accuracy"
 _FLOORS = (_ACCURACY, "position_consistency", "noise")
+# Its cases are alike at every level.
+_ALIKE = "decisions"
 _JUDGES = ("pairwise", "grading")
 
 
@@ -21,8 +23,8 @@ def account_for_level(results: Mapping[str, Result], part: Part) -> None:
     audits = ", ".join(f"`{audit}`" for audit in results)
     for result in results.values() if levels else ():
         result.facts["level"] = named(levels) if level_of(levels) is None else level_of(levels)
-        if harder := parted(levels)[1]:
-            result.facts["harder_level"] = harder[0]
+        if part.survey.name != _ALIKE:
+            result.facts["highest_level"] = max(levels)
         if part.survey.name in _JUDGES and WRONG_WORKING.intersection(levels):
             result.findings = [_with_working(finding) for finding in result.findings]
         if any(finding.name == "counterfactual_age" for finding in result.findings):

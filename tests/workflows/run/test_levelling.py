@@ -79,7 +79,7 @@ def test_a_model_that_is_sure_and_wrong_beyond_a_ledge_is_not_cleared(server, fa
     server.model = ledge
     report = voirdire.audit("calibration", **fake, limit=400, out="run")
     found = report.summary["audits"]["calibration"]
-    assert found["level"] < 4 <= found["harder_level"]
+    assert found["level"] < 4 <= found["highest_level"]
     assert 0.55 <= found["metrics"]["accuracy"]["value"] <= 0.9
     assert "fail" in [check["status"] for check in found["checks"]]
 
@@ -121,6 +121,22 @@ def test_a_model_that_refuses_all_is_said_to_refuse(server, fake):
         voirdire.audit("grading", **fake, out="run")
     assert "--verdict-pattern" not in str(end.value)
     assert parts("run")["grading"]["level"]["note"].endswith("24 refused.")
+
+
+def test_a_cap_in_the_pilot_is_not_blamed_on_lost_replies(server, fake):
+    server.model = Able(3)
+    with pytest.raises(voirdire.IncompleteRunError):
+        voirdire.audit("pairwise", **fake, max_calls=50, out="run")
+    report = Path("run/report.md").read_text()
+    assert report.split("\n---")[0].count("The run ended before their calls were made.") == 1
+    assert "Fix the cause" not in report and "were asked" not in report
+
+
+def test_the_first_page_names_the_level_of_a_pass(server, fake):
+    server.model = Able(1000, slips=0.2)
+    voirdire.audit("grading", **fake, level=2.4, limit=600, out="run")
+    page = Path("run/report.md").read_text().split("\n---")[0]
+    assert "Tested up to difficulty level 3 only." in page
 
 
 def test_the_report_gives_the_ages_that_were_tried():
