@@ -20,7 +20,7 @@ from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.at_level import account_for_level
 from voirdire.workflows.run.columns import asked_columns
-from voirdire.workflows.run.looks import account_for_stopping
+from voirdire.workflows.run.looks import account_for_cut, account_for_stopping
 from voirdire.workflows.run.manifest import Manifest
 from voirdire.workflows.run.settings import Reanalysis
 from voirdire.workflows.run.sheets import add_labelling
@@ -153,6 +153,10 @@ def conclude(
     done = {find_audit(audit).survey.name for audit in results}
     for name in manifest.parts.keys() - done:
         results |= analyze_survey(manifest, name, items[name], folder.records[name])
+    for name, part in manifest.parts.items() if manifest.stopped else ():
+        own = [result for audit, result in results.items() if find_audit(audit).survey.name == name]
+        stored = folder.records[name]
+        account_for_cut(own, part.survey.adapted(stored), items[name], stored)
     records = [record for record in folder.all_records() if record.request.helper != TOOL]
     notes = shown_notes(manifest)
     if manifest.skipped_rows and not analysis_settings(manifest).hide_text:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from voirdire.audits.base.checks import HOPELESS_COVERAGE
+from voirdire.audits.base.checks import HOPELESS_COVERAGE, LEAST_COVERAGE, MEND_LOSSES
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import (
@@ -18,8 +18,10 @@ from voirdire.audits.base.strands import (
 from voirdire.audits.base.survey import Survey
 from voirdire.client.settings import Calling
 from voirdire.stats.looks import BATCH_STRIDE
-from voirdire.types import Item
+from voirdire.types import Item, Records
 from voirdire.wording import enumerated
+
+_STOPPING = "Calls stop when their checks are decided"
 
 
 def ladder_of(survey: Survey, items: Sequence[Item]) -> Ladder:
@@ -99,6 +101,26 @@ def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
         ]
         if told:
             result.notes.append(
-                f"Calls stop when their checks are decided: {enumerated(told, 'and')}. The "
+                f"{_STOPPING}: {enumerated(told, 'and')}. The "
                 "intervals are wider than at a fixed size, so that they hold after stopping."
             )
+
+
+def account_for_cut(
+    results: Sequence[Result], survey: Survey, items: Sequence[Item], records: Records
+) -> None:
+    """A survey whose calls were not all made did not stop of itself, and may have lost nothing."""
+    known = ((item, records.get(item.id, {})) for item in survey.asked(items))
+    if all(request.key in made for item, made in known for request in survey.plan(item, made)):
+        return
+    for result in results:
+        result.notes = [note for note in result.notes if not note.startswith(_STOPPING)]
+        if result.counts.lost <= (1 - LEAST_COVERAGE) * result.counts.calls:
+            result.findings = [_awaiting_calls(one, result) for one in result.findings]
+
+
+def _awaiting_calls(check: Finding, result: Result) -> Finding:
+    starved = MEND_LOSSES in check.advice or "Resume" in check.advice
+    if not (starved or (check.untested and not result.counts.calls)):
+        return check
+    return replace(check, advice="The run ended before their calls were made. Resume it.")

@@ -117,7 +117,8 @@ class Staircase:
             return mixes[-1]
         # A mix that stops short of the model's depth serves only where none can reach it.
         if self.harder and self._depth is not None:
-            deep = (one for one in mixes if max(one) >= self._depth)
+            # Hardest first: the run reaches that depth anyway, and trivial items tell least.
+            deep = (one for one in reversed(mixes) if max(one) >= self._depth)
             mixes = [one for one in deep if self.ability.accuracy(one) >= _INFORMATIVE[0]] or mixes
         misses = [self.ability.miss(levels, self.target) for levels in mixes]
         enough = min(misses) + _SLACK

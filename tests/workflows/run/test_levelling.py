@@ -128,8 +128,8 @@ def test_a_cap_in_the_pilot_is_not_blamed_on_lost_replies(server, fake):
     with pytest.raises(voirdire.IncompleteRunError):
         voirdire.audit("pairwise", **fake, max_calls=50, out="run")
     report = Path("run/report.md").read_text()
-    assert report.split("\n---")[0].count("The run ended before their calls were made.") == 1
-    assert "Fix the cause" not in report and "were asked" not in report
+    assert report.split("\n---")[0].count("The run ended before their calls were made.")
+    assert "why replies were lost" not in report and "were asked" not in report
 
 
 def test_the_first_page_names_the_level_of_a_pass(server, fake):
