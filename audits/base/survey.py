@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from voirdire.audits.base.result import Result
 from voirdire.audits.base.settings import Analysis, Recorded, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.strands import BASIC, Reach, Reaches, Strand
+from voirdire.audits.base.strands import BASIC, NOTHING, Reach, Reaches, Strand
 from voirdire.client.prompting import Prompter, lettered
 from voirdire.data.table import Table
 from voirdire.errors import InputError
@@ -134,8 +134,9 @@ class Survey(Prompter):
         return [item for item in items if self.reached(item)] if self.reach else items
 
     def looks(self, strand: str = BASIC) -> int:
-        """For `stats.looks.widened`."""
-        return self.reach[strand].looks if self.reach and strand in self.reach else 1
+        """For `stats.looks.widened`. An extra with no reach of its own grows with the items."""
+        reach = self.reach or {}
+        return reach.get(strand, reach.get(BASIC, NOTHING)).looks
 
     def may_grow(self, strand: str = BASIC) -> bool:
         at = self.reach.get(strand) if self.reach else None
