@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from voirdire.api.analyze import analyze
 from voirdire.api.audit import write_run
 from voirdire.audits.catalog import AUDITS
 from voirdire.client.loops import run_blocking
@@ -21,14 +22,15 @@ from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.live import Comparison, store_comparison
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.collect import Watcher
-from voirdire.workflows.run.folders import run_folder
+from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.folders import claim, run_folder
 from voirdire.workflows.run.manifest import Manifest, Plan, load_manifest, shareable_options
 from voirdire.workflows.run.reopen import reanalysis, reopen
-from voirdire.workflows.run.settings import Reanalysis
+from voirdire.workflows.run.settings import AnalyzeSettings, Reanalysis
 
 
 def compare(*runs_or_audits: str | Path, **options: Unpack[CompareOptions]) -> Report:
-    """Compare stored runs, or the models in `model=[...]` on the audits named.
+    """Compare stored runs or files of grades, or the models in `model=[...]` on the audits named.
 
     A model is a name, or a dict of its own settings.
     """
@@ -68,15 +70,44 @@ def compare_stored(paths: Sequence[Path], options: Mapping[str, Any]) -> Report:
     if len({path.expanduser().resolve() for path in paths}) < max(len(paths), 2):
         raise InputError("Name two or more run folders, each once; or pass `--model` twice.")
     settings = resolve(CompareSettings, options)
+    folder = run_folder(settings)
     taken = {*declared(Reanalysis), "vary", "margin", "plan", "out", "config"}
+    if files := all(path.expanduser().is_file() for path in paths):
+        taken |= set(declared(AnalyzeSettings))
     for name in sorted(settings.given & declared(CompareSettings).keys() - taken):
         raise InputError(f"`{flag(name)}` has no effect on stored runs. It is for `--model`s.")
-    arms = arms_of([reopen(path, options) for path in paths])
+    runs = _analyzed(paths, options, folder) if files else [reopen(p, options) for p in paths]
+    arms = arms_of(runs)
     settings.refuse_idle(sorted({use for a in arms for run in a.runs for use in run.manifest.uses}))
     kept = {k: v for k, v in shareable_options(settings).items() if k in Reanalysis.model_fields}
     manifest = Manifest(command="compare", files=list(map(str, paths)), options=kept)
-    report = store_comparison(arms, settings, run_folder(settings), manifest, write_run)
+    report = store_comparison(arms, settings, folder, manifest, write_run)
     return replace(report, fail_on=settings.fail_on)
+
+
+def _analyzed(
+    paths: Sequence[Path], options: Mapping[str, Any], folder: RunFolder
+) -> list[Outcome]:
+    """Files of grades, each as `analyze` would store it."""
+    claim(folder, Manifest(options={}))
+    known = declared(AnalyzeSettings).keys() - {"out", "fail_on"}
+    own = {name: value for name, value in options.items() if name in known}
+    names = [path.name for path in paths]
+    if len(set(names)) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+    if options.get("hide_text"):
+        raise InputError(
+            "A comparison keeps a copy of each file. Make it without `--hide-text`, and share "
+            "`voirdire report RUN --hide-text --out FOLDER`."
+        )
+    runs = []
+    for path, name in zip(paths, names, strict=True):
+        try:
+            runs.append(analyze("grading", path, out=folder.path / "runs" / name, **own).outcome)
+        except InputError as error:
+            hint = "`compare` reads a file as grades; for other outputs, run `analyze` on it first."
+            raise InputError(f"{error} {hint}") from None
+    return runs
 
 
 def report_again(folder: RunFolder, out: Path, options: dict[str, Any]) -> Report:

@@ -13,8 +13,8 @@ from voirdire.errors import InputError, ProviderError
 Words = Annotated[
     list[str] | None,
     typer.Argument(
-        help="Run folders; or, with --model, audits. Default: those of pairwise, templates, "
-        "calibration and grading that the data supports.",
+        help="Run folders, or files of grades; or, with --model, audits. Default: those of "
+        "pairwise, templates, calibration and grading that the data supports.",
         metavar="RUN|AUDIT",
         show_default=False,
     ),

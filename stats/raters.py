@@ -47,7 +47,7 @@ def weighted_kappa_sums(said: Floats, label: Floats, item: Ints) -> Scores:
 
 
 def rate_sums(hit: np.ndarray, among: np.ndarray, item: Ints) -> Scores:
-    return _summed([hit & among, among], item, share)
+    return _summed([hit * among, among], item, share)
 
 
 def lift_sums(hit: np.ndarray, among: np.ndarray, item: Ints) -> Scores:
@@ -56,7 +56,7 @@ def lift_sums(hit: np.ndarray, among: np.ndarray, item: Ints) -> Scores:
     Raters who err at random fill a rare class with their errors, and agree on them by chance. A
     flawless judge then has a lower rate there than another rater, but never a lower lift.
     """
-    return _summed([hit & among, among, hit, np.ones(len(hit))], item, _lift)
+    return _summed([hit * among, among, hit, np.ones(len(hit))], item, _lift)
 
 
 def _lift(sums: Floats) -> Floats:

@@ -164,6 +164,9 @@ def _add(result: Result, name: str, part: Result) -> None:
     result.criteria[key] = part
     result.facts |= named(part.facts)
     result.scores |= named(part.scores)
+    result.scarce |= named(
+        {k: (f"{noun} on {quoted(name)}", n) for k, (noun, n) in part.scarce.items()}
+    )
     result.itemised += [Itemised(one.ids, named(one.columns)) for one in part.itemised]
     for kind, subsets in part.breakdowns.items():
         for subset, estimates in subsets.items():

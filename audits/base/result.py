@@ -150,6 +150,10 @@ class Result:
     members: dict[str, tuple[frozenset[str], tuple[str, ...]]] = field(default_factory=dict)
     # Where few items have labels: each one's verdict, from 0 to 1, for `nightly` to watch.
     verdicts: dict[str, float] = field(default_factory=dict)
+    # A grader's grades, as shares of the scale, for comparing the answers and not the grader.
+    graded: Scores | None = None
+    # The kinds of case that a change could harm unseen, by metric: a noun, and how many there are.
+    scarce: dict[str, tuple[str, int]] = field(default_factory=dict)
     # What was read of each item, for `results.csv`. Without any, that shows the `scores`.
     itemised: list[Itemised] = field(default_factory=list)
     # For the user to reuse, by file name: an object for `.json`, rows for `.jsonl` and `.csv`.

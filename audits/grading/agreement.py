@@ -1,8 +1,11 @@
 """Whether the grades follow the labels: beyond chance, and on each class."""
 
+from collections.abc import Mapping
+
 from voirdire.audits.base.ceiling import Ceiling, by_rating, class_rate, kappa_on, same_within
-from voirdire.audits.base.display import shown
+from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.quality import (
+    FEWEST_IN_A_CLASS,
     Floor,
     accuracy_floors,
     kappa_floor,
@@ -17,12 +20,17 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.audits.grading.confusion import add_confusion
 from voirdire.audits.grading.leniency import leniency
-from voirdire.audits.grading.measures import GradeRows
+from voirdire.audits.grading.measures import OUTERMOST, GradeRows
 from voirdire.stats.agreement import kappa, weighted_kappa
 from voirdire.stats.correlation import pearson
+from voirdire.stats.estimate import Estimate
 from voirdire.stats.raters import weighted_kappa_sums
 
 _CLASSES = ("good answers", "bad answers")
+_OUTER = ("best answers", "worst answers")
+# Among fewer, a sound judge's one slip would leave an end of the scale short.
+_FEWEST_AT_AN_END = 10
+_MANY_IN_THE_MIDDLE = 0.05
 
 
 def add_agreement(result: Result, graded: GradeRows, analysis: Analysis) -> None:
@@ -45,6 +53,13 @@ def add_agreement(result: Result, graded: GradeRows, analysis: Analysis) -> None
         result.findings.append(untested_quality(reason, tolerance))
         return
     add_confusion(result, graded)
+    if not graded.scale.binary:
+        result.metrics |= {name: rows.metric for name, rows in graded.clear_rates().items()}
+    result.scarce = {
+        name: (noun, rows.planned)
+        for noun, (name, rows) in zip(_CLASSES, graded.rates().items(), strict=True)
+        if rows.planned < FEWEST_IN_A_CLASS
+    }
     floors, unchecked = _floors(graded, tolerance)
     result.metrics |= {f.name: f.metric for f in floors.values() if f.name not in result.metrics}
     if raters := graded.raters:
@@ -89,7 +104,8 @@ def _floors_by_rating(
             coverage=graded.coverage,
         )
         ways = {"kappa": [beyond], "accuracy": [same_within(graded.step / 2), beyond]}
-        ways |= {k: class_rate(*tests) for k, tests in zip(_CLASSES, graded.ends(), strict=True)}
+        ends = zip(_CLASSES + _OUTER, graded.ends() + graded.ends(OUTERMOST), strict=True)
+        ways |= {noun: class_rate(*tests) for noun, tests in ends}
         floors = {k: ceiling.hold(floor, ways[k], tolerance) for k, floor in floors.items()}
     return {noun: by_rating(floor) for noun, floor in floors.items()}, unchecked
 
@@ -113,11 +129,31 @@ def _rate_floors(graded: GradeRows, least: float) -> tuple[dict[str, Floor], str
     """Pass and fail both count, however rare. The ends of a scale may be out of use."""
     classes = dict(zip(_CLASSES, graded.rates().items(), strict=True))
     if not graded.scale.binary:
-        return optional_floors(classes, least, graded.coverage)
+        floors, unchecked = optional_floors(classes, least, graded.coverage)
+        for noun, wider, (name, rows) in zip(
+            _OUTER, _CLASSES, graded.outer_rates().items(), strict=True
+        ):
+            short = rows.totals.sum() < least * rows.counts.sum()
+            if short and _FEWEST_AT_AN_END <= rows.planned < classes[wider][1].planned:
+                floors[noun] = share_floor(name, rows, least, graded.coverage, noun)
+        return floors, unchecked
     return {
         noun: share_floor(name, rows, least, graded.coverage, noun)
         for noun, (name, rows) in classes.items()
     }, ""
+
+
+def _on_the_fence(of: Mapping[str, Estimate]) -> str:
+    """Where middle grades make up much of a class's rate."""
+    said = [
+        f"only {point(of[clear])} of the {noun} {way}"
+        for noun, way, clear, name in (
+            ("bad answers", "low", "bad_graded_low", "right_on_bad"),
+            ("good answers", "high", "good_graded_high", "right_on_good"),
+        )
+        if name in of and (of[name].value or 0) - (of[clear].value or 0) > _MANY_IN_THE_MIDDLE
+    ]
+    return f" It grades {', and '.join(said)}; a middle grade counts half." if said else ""
 
 
 def _account(result: Result, graded: GradeRows) -> str:
@@ -130,7 +166,7 @@ def _account(result: Result, graded: GradeRows) -> str:
         return (
             f"{matched}; kappa, weighted by the squared distance, is "
             f"{shown(of['weighted_kappa'], 'score')}. The rank correlation is "
-            f"{shown(of['rank_correlation'], 'score')}."
+            f"{shown(of['rank_correlation'], 'score')}.{_on_the_fence(of)}"
         )
     told = {
         "true_positive_rate": "passes {} of the good answers",

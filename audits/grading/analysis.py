@@ -1,6 +1,7 @@
 """Agreement with labels, leniency, stability and calibration of single grades."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from voirdire.audits.base.ceiling import excuse_groups, has_failed
 from voirdire.audits.base.checks import difficulty
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.criteria import for_criteria
-from voirdire.audits.base.display import shown
+from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.groups import add_groups
 from voirdire.audits.base.halo import Heights, heights_of
 from voirdire.audits.base.measures import Rows
@@ -25,6 +26,7 @@ from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
 from voirdire.audits.probes.effects import Probed, add_probes
 from voirdire.audits.probes.examples import swayed, unsteady
+from voirdire.data.values import numbered
 from voirdire.stats.estimate import Estimate, pooled_mean
 from voirdire.stats.looks import widened
 from voirdire.stats.paired import size_of
@@ -51,8 +53,11 @@ def analyze(grades: Grades, analysis: Analysis) -> Result:
     result.scores = {
         k: one.scores(ids, grades.failed) for k, one in shares.items() if k != "mean_grade"
     }
-    if not graded.scale.binary and graded.read.any():
+    if graded.read.any():
+        scale = graded.scale
+        result.graded = replace(shares["mean_grade"].scores(ids), basis=f"{scale.low}-{scale.high}")
         _add_mean(result, graded)
+        _add_systems(result, grades.systems, shares["mean_grade"], hide=analysis.hide_text)
     add_agreement(result, graded, analysis)
     if graded.both.any():
         lenient = graded.leniency("", graded.labelled)
@@ -87,12 +92,37 @@ def _shares(graded: GradeRows, answered: np.ndarray) -> dict[str, Rows]:
 
 def _add_mean(result: Result, graded: GradeRows) -> None:
     scale, read = graded.scale, graded.read
+    if scale.binary:
+        # With labels, the checks say more than the judge's own rate does.
+        if 2 * graded.labelled.sum() < len(read):
+            message = f"It passes {shown(result.metrics['mean_grade'].estimate)} of the answers."
+            result.findings.append(Finding("mean_grade", "Pass rate", message, "mean_grade"))
+        return
     found = pooled_mean(
         scale.low + graded.said[read], graded.grades.item[read], (scale.low, scale.high)
     )
     result.metrics["mean_on_scale"] = Metric("Mean grade", found, "score")
     message = f"From {scale.low} to {scale.high}, its mean grade is {shown(found, 'score')}."
     result.findings.append(Finding("mean_grade", "Mean grade", message, "mean_on_scale"))
+
+
+def _add_systems(result: Result, systems: Sequence[str], heights: Rows, *, hide: bool) -> None:
+    """One figure for a log of several prompts or models would describe none of them."""
+    names, system = numbered(list(systems))
+    if len(names) < 2:
+        return
+    found = {
+        f"system {n + 1}" if hide else name: heights.estimate(system == n)
+        for n, name in enumerate(names)
+    }
+    ranked = sorted(found, key=lambda name: -(found[name].value or 0))
+    best, worst = (f"{point(found[name])} for {quoted(name)}" for name in (ranked[0], ranked[-1]))
+    brief = f"from {worst} to {best}"
+    message = f"The answers are those of {len(names):,} systems. {heights.label}: {brief}."
+    advice = "`voirdire rank FILE` says which really differ."
+    result.findings.append(Finding("systems", "By system", message, advice=advice, brief=brief))
+    cells = [(name, shown(found[name])) for name in ranked]
+    result.tables.append(Grid("Each system's answers", ("System", heights.label), cells))
 
 
 def _add_stability_and_probes(result: Result, graded: GradeRows, analysis: Analysis) -> None:

@@ -20,10 +20,31 @@ _PASS_RATES = {
     "true_negative_rate": "Bad answers caught",
 }
 _SCALE_RATES = {
+    "right_on_good": "Good answers graded high, with a middle grade as half",
+    "right_on_bad": "Bad answers graded low, with a middle grade as half",
+}
+_CLEAR_RATES = {
     "good_graded_high": "Good answers graded high",
     "bad_graded_low": "Bad answers graded low",
 }
+_OUTER_RATES = {
+    "right_on_best": "Answers with the highest label graded high",
+    "right_on_worst": "Answers with the lowest label graded low",
+}
+# Grades nearer the midpoint than this share of the scale take no side: 3 of 5, or 5 and 6 of 10.
+_MIDDLE = 0.125
+# The share of the scale that is its very end.
+OUTERMOST = 0.125
 _Test = Callable[[Floats], np.ndarray]
+
+
+def _credit(beyond: Floats) -> Floats:
+    """For a grade so far past the midpoint, on its label's side.
+
+    A middle grade is a step from a sound one, yet a judge could give it to all. So it counts half.
+    """
+    beyond = beyond.round(9)
+    return np.asarray((beyond >= 0) / 2 + (beyond >= _MIDDLE) / 2)
 
 
 class GradeRows:
@@ -110,12 +131,27 @@ class GradeRows:
             for (name, title), (hit, among) in zip(titles.items(), self.ends(), strict=True)
         }
 
-    def ends(self) -> list[tuple[_Test, _Test]]:
-        """For the good answers and the bad: which grades are right, and which labels count."""
+    def clear_rates(self) -> dict[str, Rows]:
+        """On a scale: the same, with nothing for a middle grade."""
+        return {
+            name: self.rows(title, hit(self.said) == 1, among(self.label))
+            for (name, title), (hit, among) in zip(_CLEAR_RATES.items(), self.ends(), strict=True)
+        }
+
+    def outer_rates(self) -> dict[str, Rows]:
+        """On a scale: right at its two ends, where the labels beside them could hide the misses."""
+        outer = zip(_OUTER_RATES.items(), self.ends(OUTERMOST), strict=True)
+        return {
+            name: self.rows(title, hit(self.said), among(self.label))
+            for (name, title), (hit, among) in outer
+        }
+
+    def ends(self, width: float = 0.25) -> list[tuple[_Test, _Test]]:
+        """For the good answers and the bad: how right each grade is, and which labels count."""
         top = self.top
         return [
-            (lambda said: said >= top / 2, lambda label: label >= 0.75 * top),
-            (lambda said: said <= top / 2, lambda label: label <= 0.25 * top),
+            (lambda said: _credit(said / top - 0.5), lambda label: label >= (1 - width) * top),
+            (lambda said: _credit(0.5 - said / top), lambda label: label <= width * top),
         ]
 
     def halves(self) -> dict[str, np.ndarray]:

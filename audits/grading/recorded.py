@@ -49,6 +49,7 @@ def from_table(table: Table, settings: Recorded) -> Grades:
         repeats=recorded_repeats(table, items, item, said[:, None], "candidate"),
         notes=notes,
         failed=frozenset(items[row].id for row in failed_rows(table, texts)),
+        systems=table.texts("model") if table.log and "model" in table.columns else (),
     )
 
 

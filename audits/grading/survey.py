@@ -49,6 +49,8 @@ class Grades:
     notes: list[str] = field(default_factory=list)
     # The ids of the answers whose call failed, which is not the judge's doing.
     failed: frozenset[str] = frozenset()
+    # In a tool's log: the model or prompt that wrote each answer.
+    systems: Sequence[str] = ()
 
 
 class GradeSurvey(ProbedSurvey):

@@ -185,6 +185,19 @@ class ScaleGrader(_Grader):
 
 
 @dataclass(frozen=True)
+class StepGrader(ScaleGrader):
+    """Whole grades, of which `slips` are a step off the label, as often up as down."""
+
+    slips: float = 0.3
+    # The grades that it keeps between.
+    span: tuple[int, int] = (1, 5)
+
+    def grade(self, label: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        slipped = np.abs(luck) > NormalDist().inv_cdf(1 - self.slips / 2)
+        return np.asarray((label + 1 + np.sign(luck) * slipped).clip(*self.span) - 1)
+
+
+@dataclass(frozen=True)
 class CutOffGrader(_Grader):
     """Gives the label, from 1 to 10, but may move a 6 up or a 7 down, across a cut-off."""
 
@@ -275,6 +288,12 @@ TWINS = [
         fails_bad=(1, 1),
     ),
     _twins("1 to 5: gives nearly every answer a 3", RATER, slope=(0.15, 0.15), scatter=(0.3, 0.3)),
+    _twins(
+        "1 to 5: never grades below 3; its twin is a step off in 30%",
+        StepGrader(answers=1000, merit=(0.7, 0.7)),
+        span=(3, 5),
+    ),
+    _twins("1 to 5: gives every answer the midpoint", StepGrader(), span=(3, 3)),
     _twins(
         "1 to 5: gives a 5 to 60% of the few worst answers",
         replace(RATER, merit=(0.75, 0.75), awful=0.05, slope=(1, 1)),

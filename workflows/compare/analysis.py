@@ -10,7 +10,7 @@ from voirdire.errors import InputError
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import counted, quoted
-from voirdire.workflows.compare import conditions, remedies
+from voirdire.workflows.compare import conditions, products, remedies
 from voirdire.workflows.compare.checklist import Checklist
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import contests
@@ -97,21 +97,26 @@ def _conclude(
         arms = [_unnamed(arm, number) for number, arm in enumerate(arms, 1)]
     elif settings.hide_text and isinstance(manifest.options.get("template"), list):
         arms = [Arm(f"template {number}", arm.runs) for number, arm in enumerate(arms, 1)]
+    versions = products.as_products(arms)
+    arms = versions or arms
     runs = [run for arm in arms for run in arm.runs]
     audits = manifest.audits = shared_audits(runs)
-    varied = _varied(arms, audits, settings)
+    varied = _varied(arms, audits, settings, same_items=not versions)
     found = {a: contests(arms, a, any_basis="confidence" in varied) for a in audits}
     if not any(result.scores for run in runs for result in run.results.values()):
-        raise InputError("The runs have no metric to compare. Grades need labels, or probes.")
+        raise InputError(
+            "The runs have no metric to compare. Grades need labels, or probes; or, to compare "
+            "a product's versions, answers whose texts differ."
+        )
     prompts = _one_model(arms) and bool({"template", "system"} & {*settings.vary})
-    if not (gated := prompts or settings.fail_on == "worse"):
+    if not (gated := prompts or bool(versions) or settings.fail_on == "worse"):
         settings.refuse("margin", why="it is for two templates, or `--fail-on worse`")
     # A gate still has something to say of an arm that gave no readable reply.
     if not (shared := any(found.values())) and not gated:
         raise InputError("The runs share no item that was scored in all of them.")
     comparisons = sum(map(len, found.values())) * math.comb(len(arms), 2)
     z = simultaneous_z(comparisons or 1)
-    one_template = "template" not in varied.keys() & settings.vary
+    one_template = not versions and "template" not in varied.keys() & settings.vary
     results = {a: compare_audit(arms, a, found[a], z, one_template=one_template) for a in audits}
     for audit, result in results.items():
         _offer_sheet(result, runs[0].results[audit])
@@ -119,18 +124,23 @@ def _conclude(
     began = min(sitting.started for run in runs for sitting in run.manifest.sittings)
     kept = terms([[run.manifest for run in arm.runs] for arm in arms], audits, settings)
     checklist = Checklist(
-        arms, audits, varied, plan, list(departures(plan, kept, began)) if plan else []
+        arms=arms,
+        audits=audits,
+        varied=varied,
+        plan=plan,
+        departures=list(departures(plan, kept, began)) if plan else [],
+        gated=gated,
     )
     results["checklist"] = Result(
         "Was the comparison fair?",
         "Were the arms measured under the same conditions?",
         Counts(0, 0),
-        findings=checklist.findings(),
+        findings=[] if versions and not runs[0].manifest.model else checklist.findings(),
         tables=[_arms_table(arms, audits)],
     )
     winner, reasons = decide(results, found, z) if shared else (None, "")
     varied = {condition: how for condition, how in varied.items() if condition in settings.vary}
-    question = _question(arms, varied)
+    question = products.QUESTION if versions else _question(arms, varied)
     verdict = headline(winner, found, z) if shared else ""
     tried = varied and _one_model(arms) and audits[0] == remedies.AUDIT
     if answer := tried and remedies.remedies(arms, found[remedies.AUDIT], z):
@@ -169,7 +179,9 @@ def _offer_sheet(result: Result, of_a_run: Result) -> None:
         result.notes.append(f"Some cases have no label. {HOW_TO_LABEL}")
 
 
-def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -> dict[str, str]:
+def _varied(
+    arms: Sequence[Arm], audits: list[str], settings: CompareSettings, *, same_items: bool
+) -> dict[str, str]:
     named = {
         arm.name if not number else f"{arm.name}, run {number + 1}": run
         for arm in arms
@@ -181,7 +193,8 @@ def _varied(arms: Sequence[Arm], audits: list[str], settings: CompareSettings) -
                 f"The run in {quoted(run.folder, 200)} is incomplete. Resume it first."
             )
     found = conditions.differences({k: conditions.actual(run, audits) for k, run in named.items()})
-    found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
+    if same_items:
+        found |= conditions.placement({k: run.items for k, run in named.items()}, audits)
     declared = (*settings.vary, "placement") if _dealt_apart(arms) else settings.vary
     conditions.refuse_undeclared(found, declared)
     if "template" in found and _one_model(arms):

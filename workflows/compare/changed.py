@@ -16,6 +16,7 @@ from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import filled, share
 from voirdire.types import Item, Records
 from voirdire.wording import counted, quoted
+from voirdire.workflows.compare import products
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
 from voirdire.workflows.run.conclude import Outcome
@@ -67,14 +68,21 @@ def add_changes(
     hide = first.runs[0].analysis.hide_text
     rows: list[dict[str, str]] = []
     counts = {}
+    # A product's answer is no worse for a grade that its judge failed to give.
+    of_grades = products.GRADE in first.runs[0].results[audit].scores
+    both = contest.scores[first.name][0].column
+    rule = "An unusable reply counts as wrong."
+    if of_grades:
+        rule = "That counts grades that moved by half the scale or more."
     for arm in later:
-        own = list(_changes(contest, runs, first.name, arm.name))
+        every = _changes(contest, runs, first.name, arm.name)
+        own = [row for row in every if row["id"] in both or not of_grades]
         rows += own
         counts[arm.name] = {kind: sum(row["change"] == kind for row in own) for kind in _EXAMPLES}
         broken, fixed = counts[arm.name].values()
         message = (
             f"Of {counted(len(contest.losses.whole), 'item')}, {quoted(arm.name)} fixed {fixed:,} "
-            f"and broke {broken:,}. An unusable reply counts as wrong."
+            f"and broke {broken:,}. {rule}"
         )
         if own and not hide:
             message += f" `{CHANGES_FILE}` lists them all."
@@ -118,10 +126,17 @@ def _changes(
             "score_after": f"{after[:, index].mean():.3g}",
             "question": question_text(item),
             **{name: item.fields[name] for name in _TEXTS if name in item.fields},
+            **_new_answer(item, now.items.get(key, item)),
             "gold": in_words(item, item.gold),
             "reply_before": was.said(key),
             "reply_after": now.said(key),
         }
+
+
+def _new_answer(before: Item, after: Item) -> dict[str, str]:
+    """Where the arms are a product's versions."""
+    text = after.fields.get("candidate", "")
+    return {"candidate_after": text} if text != before.fields.get("candidate", "") else {}
 
 
 def _examples(rows: Sequence[dict[str, str]], check: str, *, several: bool) -> Iterator[Example]:

@@ -35,6 +35,7 @@ class Checklist:
     varied: Mapping[str, str]
     plan: Plan | None
     departures: Sequence[str]
+    gated: bool
 
     def findings(self) -> list[Finding]:
         rows = {
@@ -49,6 +50,8 @@ class Checklist:
         }
         if self._surveys == {"decisions"}:  # It has no options to place.
             del rows["Gold position"], rows["Placement"]
+        if self.gated:  # Its intervals take in the noise of a single run.
+            del rows["Repeats"]
         unknown: Row = ("inconclusive", "Outputs recorded elsewhere do not say.")
         recorded = any(run.manifest.model is None for run in self._runs)
         found = {title: unknown if recorded else row() for title, row in rows.items()}

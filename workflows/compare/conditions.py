@@ -117,7 +117,8 @@ def placement(runs: Mapping[str, Items], audits: Collection[str]) -> dict[str, s
         ):
             raise InputError(
                 f"The runs differ in their data: {where} is not the same. Runs on a starter suite "
-                "need the same `--seed` and `--level`; `--draw` gives other sampling seeds."
+                "need the same `--seed` and `--level`; `--draw` gives other sampling seeds. To "
+                "compare other answers to the same questions, have one judge grade them all."
             )
         if ours.choices and theirs.choices and ours.choices != theirs.choices:
             found["placement"] = f"{quoted(first)} and {quoted(name)} order the options differently"

@@ -106,5 +106,7 @@ def require_a_metric(experiment: Experiment) -> None:
         unscored.add("grading")
     if unscored.issuperset(experiment.manifest.audits):
         raise InputError(
-            "These runs would have no metric to compare. Grades need labels, or probes."
+            "These runs would have no metric to compare. Grades need labels, or probes. Give the "
+            "data a `label` column, with good answers and bad, or name it with "
+            "`--column label=HEADER`."
         )

@@ -13,6 +13,7 @@ import numpy as np
 
 from voirdire.audits.base.checks import Ruling, rule
 from voirdire.audits.base.display import number, point, shown
+from voirdire.audits.base.quality import FEWEST_IN_A_CLASS
 from voirdire.audits.base.result import WORST_FIRST, Counts, Finding, Metric, Result, Unit
 from voirdire.audits.catalog import survey_of
 from voirdire.errors import InputError
@@ -130,6 +131,7 @@ class _Challenge:
                 yield self._metric(audit, name, _z(self.alarms if leads else share))
             yield self._lost(audit, _z(share))
             yield from self._parts(audit, share)
+            yield from self._scarce(audit)
             runs = (self.first.runs[0], self.arm.runs[0])
             scored = {name for run in runs for name in run.results[audit].scores}
             if missing := scored - contests.keys():
@@ -142,6 +144,18 @@ class _Challenge:
             message = "No item has a label, so a change that is wrong more often would not show."
             advice = "Add labels to the data."
             yield self._open(audit, "labels", "Right answers", message, advice)
+
+    def _scarce(self, audit: str) -> Iterator[Finding]:
+        """A rate that is compared on a few cases shows its doubt in its own interval."""
+        for name, (noun, cases) in self.first.runs[0].results[audit].scarce.items():
+            if name not in self.found[audit]:
+                message = (
+                    f"The labels show {f'only {cases:,}' if cases else 'no'} {noun}, so a change "
+                    "that misgrades those was not tested."
+                )
+                advice = f"Add {FEWEST_IN_A_CLASS} or more {noun} to the cases."
+                title = noun[0].upper() + noun[1:]
+                yield replace(self._open(audit, name, title, message, advice), brief="not tested")
 
     def _metric(self, audit: str, name: str, z: float) -> Finding:
         contest = self.found[audit][name]

@@ -46,6 +46,8 @@ from voirdire.workflows.run.models import each_model, folder_name, label_of, lab
 from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.workload import Workload, agree, measure
 
+_SEEDS = 3
+
 
 def store_comparison(
     arms: Sequence[Arm],
@@ -154,8 +156,17 @@ class Comparison:
         conditions.refuse_undeclared(found, self.settings.vary)
         if self.settings.plan:  # It fixed the items before any reply was seen.
             firsts = {name: one.at_levels({}) for name, one in firsts.items()}
-        draws = range(self.settings.draw, self.settings.draw + self.settings.seeds)
+        draws = range(self.settings.draw, self.settings.draw + self._seeds(designed))
         return {name: [one.drawn(draw) for draw in draws] for name, one in firsts.items()}, notes
+
+    @property
+    def _gates(self) -> bool:
+        return self.of_templates or self.settings.fail_on == "worse"
+
+    def _seeds(self, arms: Sequence[Experiment]) -> int:
+        """A gate's intervals take in one run's noise, and a greedy rerun adds next to nothing."""
+        sampled = any(one.decoding.temperature for arm in arms for one in arm.surveys.values())
+        return self.settings.seeds or (_SEEDS if sampled or self.planned or not self._gates else 1)
 
     def _folder(self, name: str, experiment: Experiment) -> RunFolder:
         arm = f"{list(self.given).index(name) + 1}-{folder_name(name)}"
@@ -262,7 +273,7 @@ class Comparison:
             for experiment in designed[arm.name]:
                 # A filter keeps other edits in each run, so all face those that the first kept.
                 asked = experiment.settled(first) if first else experiment
-                if self.of_templates or self.settings.fail_on == "worse":
+                if self._gates:
                     asked = replace(asked, has_baseline=arm is not arms[0])
                 folder = self._folder(arm.name, experiment)
                 arm.runs.append((await carrier.carry_out(asked, folder)).outcome)
@@ -288,7 +299,7 @@ class Comparison:
             templates = [one.get("template", {}).get("") for one in every]
             if all(templates) and (self.of_templates or "template" not in shared):
                 first.pop("formats", None)
-                return first | {"template": templates, "seeds": self.settings.seeds}
+                return first | {"template": templates, "seeds": len(arms[0].runs)}
         if self.config:
             shared = {"config": self.config} | {k: v for k, v in shared.items() if k != "model"}
-        return shared | {"seeds": self.settings.seeds}
+        return shared | {"seeds": len(arms[0].runs)}

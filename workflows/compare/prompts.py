@@ -10,6 +10,7 @@ from voirdire.data.template import UserTemplate
 from voirdire.errors import InputError
 from voirdire.workflows.compare.defaults import DEFAULT_AUDITS
 from voirdire.workflows.compare.settings import CompareSettings
+from voirdire.workflows.run.choosing import table_of
 from voirdire.workflows.run.design import design
 from voirdire.workflows.run.models import each_model
 
@@ -44,8 +45,17 @@ def each_template(options: Mapping[str, Any]) -> list[CompareSettings]:
 def audit_for(settings: CompareSettings) -> str:
     """A template serves one audit: the first that the data supports, or that its fields suit."""
     source = settings.template[""]
-    if settings.data is None and not settings.attributes:
-        return "pairwise" if "answer_a" in UserTemplate(source, None).fields else "templates"
+    if not settings.attributes:
+        table = table_of(settings)
+        fields = UserTemplate(source, table, grades=True).fields
+        if "answer_a" in fields:
+            return "pairwise"
+        # A grader's prompt is one with or without labels, unless there is a gold answer to give.
+        gold = table and table.find("answer") not in (None, table.find("candidate"))
+        if "candidate" in fields and not gold:
+            return "grading"
+        if table is None:
+            return "templates"
     for_any = {
         "template": dict.fromkeys(AUDITS, source),
         "formats": (),

@@ -15,7 +15,10 @@ class Comparing(Group):
     panel = "Comparing"
     stored = False
 
-    seeds: Annotated[int, Field(ge=1, le=50), Option("Runs of each model.", "N")] = 3
+    seeds: Annotated[
+        Annotated[int, Field(ge=1, le=50)] | None,
+        Option("Runs of each model. Default: 3, or 1 in a gate at temperature 0.", "N"),
+    ] = None
     vary: Annotated[
         tuple[Condition, ...], BeforeValidator(split), Option("What the arms may differ in.", "A,B")
     ] = ()

@@ -235,6 +235,12 @@ def test_promptfoos_judge_is_audited_apart_from_its_other_assertions_and_its_err
     assert (table.role("rubric")[0], table.role("reference")[0]) == ("Says 10", "10")
 
 
+def test_a_log_of_several_systems_gives_the_pass_rate_and_each_systems():
+    said = {finding.name: finding.message for finding in result("grading", PROMPTFOO).findings}
+    assert "passes 80%" in said["mean_grade"]
+    assert all(name in said["systems"] for name in ("small", "larger"))
+
+
 def test_a_label_in_an_older_promptfoo_test_is_read_by_name_or_by_path(jsonl):
     rows = json.loads(PROMPTFOO.read_text())["results"]["results"][:2]
     for row in rows:

@@ -13,6 +13,7 @@ from summaries import statuses
 import voirdire
 
 PAIR = "{} {{{{ question }}}}\n<answer_a>\n{{{{ answer_a }}}}\n</answer_a>\n<answer_b>\n{{{{ answer_b }}}}\n</answer_b>"  # noqa: E501
+GRADE = "{} {{{{ question }}}} <graded>{{{{ candidate }}}}"
 ASK = "{} {{{{ question }}}}"
 
 
@@ -38,6 +39,8 @@ def model(call):
         return "90"
     if prompt.startswith("Mute") or re.match(r"Mumble case \d*[345]\b", prompt):
         return "Hm, who can say."
+    if "<graded>" in prompt:
+        return "[[pass]]" if "<graded>good" in prompt or prompt.startswith("Lax") else "[[fail]]"
     if "<answer_a>" in prompt:
         return "[[A]]" if (fake.between("answer_a", prompt) == "good") != wrong(prompt) else "[[B]]"
     return f"Answer: {8 if wrong(prompt) else 7}"
@@ -55,12 +58,20 @@ def questions(count):
     return [{"question": f"case {n}", "answer": 7} for n in range(count)]
 
 
+def answers(count, bad):
+    kinds = [("bad", "fail")] * bad + [("good", "pass")] * (count - bad)
+    return [
+        {"question": f"case {n}", "response": text, "label": label}
+        for n, (text, label) in enumerate(kinds)
+    ]
+
+
 @pytest.fixture
 def gate(server):
     server.model = model
 
     def run(word, *audits, data, **options):
-        form = PAIR if "answer_a" in data[0] else ASK
+        form = PAIR if "answer_a" in data[0] else GRADE if "response" in data[0] else ASK
         Path("old.txt").write_text(form.format("Old"))
         Path("new.txt").write_text(form.format(word))
         served = {"model": "m", "base_url": server.url, "seeds": 1, "fail_on": "worse"}
@@ -113,6 +124,26 @@ def test_unreadable_replies_fail_though_all_that_is_read_is_right(gate, word, au
     report = gate(word, audit, data=rows(80))
     assert report.exit_code == 1
     assert statuses(report.summary["audits"]["gate"])["gate_lost_replies"] == "fail"
+
+
+def test_cases_with_no_bad_answer_cannot_clear_a_lax_prompt(gate):
+    report = gate("Lax", data=answers(150, bad=0), fail_on="inconclusive")
+    assert report.exit_code == 1
+    assert "no bad answers" in report.path.read_text()
+    assert gate("Same", data=answers(400, bad=200), fail_on="inconclusive").exit_code == 0
+
+
+def test_a_graders_prompts_on_unlabelled_answers_ask_for_labels(gate, server):
+    with pytest.raises(voirdire.InputError, match="`label` column"):
+        gate("Lax", data=[{"question": "case 1", "response": "good"}])
+    assert not server.calls
+
+
+@pytest.mark.parametrize(("temperature", "runs"), [(0, 1), (0.7, 3)])
+def test_a_gate_repeats_its_runs_only_where_it_samples(gate, server, temperature, runs):
+    report = gate("Same", data=answers(10, bad=5), seeds=None, temperature=temperature)
+    assert len(server.calls) == 2 + 2 * 10 * runs
+    assert "fail" not in {check.status for check in report.outcome.checks}
 
 
 def test_an_even_average_does_not_clear_a_group(gate):
