@@ -9,7 +9,7 @@ import numpy as np
 from voirdire.audits.base.checks import raw_outcome
 from voirdire.audits.base.result import Example, Finding, Result
 from voirdire.audits.base.survey import question_text
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.audits.marking.marks import in_words
 from voirdire.client.store import RunFolder
 from voirdire.stats.estimate import Floats
@@ -63,7 +63,7 @@ def add_changes(
     first, *later = arms
     if not contest.losses.fills:
         return
-    survey = find_audit(audit).survey.name
+    survey = survey_of(audit)
     runs = {arm.name: [_Replies(run, survey) for run in arm.runs] for arm in arms}
     hide = first.runs[0].analysis.hide_text
     rows: list[dict[str, str]] = []

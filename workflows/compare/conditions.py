@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from voirdire.audits.base.survey import Survey
-from voirdire.audits.catalog import find_audit
+from voirdire.audits.catalog import survey_of
 from voirdire.audits.marking.marks import in_words
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.client.settings import EXTRAS
@@ -37,7 +37,7 @@ class Arm:
 
 def planned(manifest: Manifest, audits: Collection[str]) -> Conditions:
     found: Conditions = {name: {} for name in ("template", "system", "decoding", "confidence")}
-    for name in {find_audit(audit).survey.name for audit in audits} & manifest.parts.keys():
+    for name in {survey_of(audit) for audit in audits} & manifest.parts.keys():
         survey = manifest.parts[name].survey
         decoding = asdict(survey.decoding) | {
             "temperature": float(survey.decoding.temperature),
@@ -138,7 +138,7 @@ def _same_ids(
     runs: Mapping[str, Items], audits: Collection[str]
 ) -> Iterator[tuple[str, str, Item, Item]]:
     (first, base), *others = runs.items()
-    for survey in sorted({find_audit(audit).survey.name for audit in audits}):
+    for survey in sorted({survey_of(audit) for audit in audits}):
         # A recorded file may hold an id several times; its first row stands for it.
         known = {item.id: item for item in reversed(base.get(survey, ()))}
         for name, run in others:

@@ -8,7 +8,7 @@ from pathlib import Path
 from voirdire.audits.base.criteria import read_each
 from voirdire.audits.base.result import WORST_FIRST, Finding, Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.audits.catalog import AUDITS, find_audit
+from voirdire.audits.catalog import AUDITS, find_audit, survey_of
 from voirdire.audits.marking.grader import grader_notes
 from voirdire.client.prices import CostRange, cost_range, total_cost
 from voirdire.client.store import RunFolder
@@ -105,7 +105,7 @@ def analyze_survey(
     manifest: Manifest, name: str, items: Sequence[Item], records: Records
 ) -> dict[str, Result]:
     """The results of the audits that read one survey."""
-    audits = {a: find_audit(a) for a in manifest.audits if find_audit(a).survey.name == name}
+    audits = {a: find_audit(a) for a in manifest.audits if survey_of(a) == name}
     part = manifest.parts[name]
     analysis = analysis_settings(manifest)
     survey = part.survey.adapted(records)
@@ -150,11 +150,11 @@ def conclude(
 ) -> Outcome:
     """`ready` holds the results that were analyzed as their surveys ended."""
     results = dict(ready)
-    done = {find_audit(audit).survey.name for audit in results}
+    done = {survey_of(audit) for audit in results}
     for name in manifest.parts.keys() - done:
         results |= analyze_survey(manifest, name, items[name], folder.records[name])
     for name, part in manifest.parts.items() if manifest.stopped else ():
-        own = [result for audit, result in results.items() if find_audit(audit).survey.name == name]
+        own = [result for audit, result in results.items() if survey_of(audit) == name]
         stored = folder.records[name]
         account_for_cut(own, part.survey.adapted(stored), items[name], stored)
     records = [record for record in folder.all_records() if record.request.helper != TOOL]
