@@ -19,8 +19,9 @@ from voirdire.reports.files import Report, write_report
 from voirdire.wording import suggestion
 from voirdire.workflows.compare.analysis import arms_of, conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
-from voirdire.workflows.compare.live import Comparison, store_comparison
+from voirdire.workflows.compare.live import Comparison
 from voirdire.workflows.compare.settings import CompareSettings
+from voirdire.workflows.compare.storing import store_comparison
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.folders import claim, run_folder

@@ -1,17 +1,15 @@
 """Defaults that every arm can honour, in place of each route's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, get_args
 
 from voirdire.audits.base.settings import Size
-from voirdire.audits.paths.rating import Rater
 from voirdire.client.prompting import MAX_TOKENS
 from voirdire.client.settings import EXTRAS
 from voirdire.errors import InputError
-from voirdire.reading import ratings
-from voirdire.types import Decoding, Key, Message, Reply, Request, Target, refused
+from voirdire.types import Target
 from voirdire.wording import quoted
+from voirdire.workflows.compare.abilities import Abilities
 from voirdire.workflows.compare.conditions import FIXED_TEMPERATURE
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.design import Experiment, default_size
@@ -21,28 +19,6 @@ DEFAULT_AUDITS = ("pairwise", "templates", "calibration", "grading")
 # At a fixed size, and at most in a comparison that stops when it is decided.
 _STARTER_ITEMS = 400
 _MOST_STARTER_ITEMS = 600
-
-
-@dataclass(frozen=True)
-class Abilities:
-    logprobs: bool = True
-    temperature: bool = True
-
-    @classmethod
-    def shown_by(cls, reply: Reply) -> "Abilities":
-        text = ratings.rating_text(reply)
-        rated = text and ratings.p_true(reply, text, ("Yes", "No"))
-        return cls(bool(rated), not refused("temperature", reply.adaptations))
-
-
-def trial(max_tokens: int) -> Request:
-    """One rating, as an audit would ask for it."""
-    turns = (
-        Message("user", "What is 2 + 2?"),
-        Message("assistant", "Answer: 4"),
-        Message("user", Rater.of(()).prompts["yes_no"]),
-    )
-    return Request("trial", "1", Key("trial"), turns, Decoding(0, max_tokens, top_logprobs=20), 0)
 
 
 def harmonise(

@@ -1,35 +1,27 @@
-"""A comparison that calls the models, and the folder of any comparison."""
+"""A comparison that calls the models."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from voirdire.audits.base.checks import raw_outcome
 from voirdire.client.budget import Budget
-from voirdire.client.callees import Callees, budget_of, collector
-from voirdire.client.consent import Tally, clear, total
+from voirdire.client.callees import budget_of
+from voirdire.client.consent import total
 from voirdire.client.resolve import CONFIG_FILE
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
-from voirdire.errors import InputError, ProviderError, VoirdireError
-from voirdire.types import Item
-from voirdire.wording import quoted
+from voirdire.errors import InputError, VoirdireError
 from voirdire.workflows.compare import conditions, stopping
+from voirdire.workflows.compare.abilities import Abilities, try_out
 from voirdire.workflows.compare.analysis import conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
-from voirdire.workflows.compare.defaults import (
-    DEFAULT_AUDITS,
-    Abilities,
-    harmonise,
-    require_a_metric,
-    trial,
-)
+from voirdire.workflows.compare.defaults import DEFAULT_AUDITS, harmonise, require_a_metric
 from voirdire.workflows.compare.plan import load_plan, lock, terms
 from voirdire.workflows.compare.prompts import audit_for, each_template
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.stopping import SharedLooks
+from voirdire.workflows.compare.storing import store_comparison
 from voirdire.workflows.run.carrying import Carrier, W, Write
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
@@ -38,7 +30,6 @@ from voirdire.workflows.run.folders import claim, run_folder
 from voirdire.workflows.run.manifest import (
     Manifest,
     Plan,
-    Sitting,
     load_manifest,
     shareable_options,
 )
@@ -49,31 +40,6 @@ from voirdire.workflows.run.workload import Workload, agree, measure
 _SEEDS = 3
 
 
-def store_comparison(
-    arms: Sequence[Arm],
-    settings: CompareSettings,
-    folder: RunFolder,
-    manifest: Manifest,
-    write: Write[W],
-) -> W:
-    if settings.vary:
-        manifest.options["vary"] = list(settings.vary)
-    if settings.margin:
-        manifest.options["margin"] = settings.margin
-    if settings.fail_on == "worse":  # It asks for the gate, which a later report is to show too.
-        manifest.options["fail_on"] = settings.fail_on
-    if settings.plan:
-        manifest.plan = load_plan(settings.plan)
-        manifest.options["plan"] = str(settings.plan)
-    manifest.sittings = [Sitting(started=now(), ended=now())]
-    manifest.runs = {a.name: [os.path.relpath(r.folder, folder.path) for r in a.runs] for a in arms}
-    outcome = conclude_comparison(arms, manifest, folder.path, settings)
-    with folder.locked():
-        claim(folder, manifest)
-        manifest.store(folder)
-        return write(outcome, None)
-
-
 @dataclass(frozen=True)
 class _Unwritten:
     outcome: Outcome
@@ -81,8 +47,6 @@ class _Unwritten:
 
 @dataclass
 class Comparison:
-    """A comparison that calls the models."""
-
     audits: Sequence[str]
     # By the arm's name, as the user gave them.
     given: dict[str, CompareSettings]
@@ -189,27 +153,8 @@ class Comparison:
         return found
 
     async def _abilities(self, watcher: Watcher) -> list[Abilities]:
-        return [await self._try(k, runs[0], watcher) for k, runs in self.design()[0].items()]
-
-    async def _try(self, name: str, one: Experiment, watcher: Watcher) -> Abilities:
-        if one.subject.judge or one.target.route in ("embedded", "function"):
-            return Abilities()
-        request = trial(one.settings.max_tokens or 1)
-        scratch = RunFolder(self.folder.path)
-        live = one.settings.model_copy(update={"batch": False})
-        callees = Callees.of(live, one.target)
-        estimate = Tally()
-        estimate.add(request, 1)
-        clear(estimate.quote(callees), [callees], self.budget, watcher.consents)
-        async with collector(
-            callees, self.budget, scratch, scratch.remember, watcher.waiting
-        ) as calls:
-            await calls.collect(lambda *_: [request], [Item(request.item, {})], lambda _: {})
-        [record] = scratch.all_records()
-        if not record.reply:
-            cause = quoted(raw_outcome(record), 300)
-            raise ProviderError(f"A trial call to {quoted(name)} failed: {cause}")
-        return Abilities.shown_by(record.reply)
+        arms = self.design()[0].items()
+        return [await try_out(k, runs[0], self.folder, self.budget, watcher) for k, runs in arms]
 
     async def lock(self, path: Path, watcher: Watcher) -> Plan:
         self.planned = True

@@ -1,0 +1,42 @@
+"""The folder of a comparison, whether it called the models or read stored runs."""
+
+import os
+from collections.abc import Sequence
+
+from voirdire.client.runner import now
+from voirdire.client.store import RunFolder
+from voirdire.workflows.compare.analysis import conclude_comparison
+from voirdire.workflows.compare.conditions import Arm
+from voirdire.workflows.compare.plan import load_plan
+from voirdire.workflows.compare.settings import CompareSettings
+from voirdire.workflows.run.carrying import W, Write
+from voirdire.workflows.run.folders import claim
+from voirdire.workflows.run.manifest import (
+    Manifest,
+    Sitting,
+)
+
+
+def store_comparison(
+    arms: Sequence[Arm],
+    settings: CompareSettings,
+    folder: RunFolder,
+    manifest: Manifest,
+    write: Write[W],
+) -> W:
+    if settings.vary:
+        manifest.options["vary"] = list(settings.vary)
+    if settings.margin:
+        manifest.options["margin"] = settings.margin
+    if settings.fail_on == "worse":  # It asks for the gate, which a later report is to show too.
+        manifest.options["fail_on"] = settings.fail_on
+    if settings.plan:
+        manifest.plan = load_plan(settings.plan)
+        manifest.options["plan"] = str(settings.plan)
+    manifest.sittings = [Sitting(started=now(), ended=now())]
+    manifest.runs = {a.name: [os.path.relpath(r.folder, folder.path) for r in a.runs] for a in arms}
+    outcome = conclude_comparison(arms, manifest, folder.path, settings)
+    with folder.locked():
+        claim(folder, manifest)
+        manifest.store(folder)
+        return write(outcome, None)
