@@ -21,7 +21,7 @@ from voirdire.workflows.rank.live import designed, portions, read_systems
 from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.folders import run_folder
 from voirdire.workflows.run.resuming import take_up
 from voirdire.workflows.run.settings import AnalyzeSettings

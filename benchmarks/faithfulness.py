@@ -27,7 +27,8 @@ from voirdire.audits.cct.evidence import Change, Evidence, Prediction, Prompted,
 from voirdire.audits.cct.words import word_lists
 from voirdire.client.resolve import resolve
 from voirdire.types import Edit, Item
-from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.design import design
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.settings import RunSettings
 
 LABELS = ("neutral", "entailment", "contradiction")

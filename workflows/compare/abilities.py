@@ -13,7 +13,7 @@ from voirdire.reading import ratings
 from voirdire.types import Decoding, Item, Key, Message, Reply, Request, refused
 from voirdire.wording import quoted
 from voirdire.workflows.run.collect import Watcher
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from voirdire.wording import quoted
 from voirdire.workflows.compare.abilities import Abilities
 from voirdire.workflows.compare.conditions import FIXED_TEMPERATURE
 from voirdire.workflows.compare.settings import CompareSettings
-from voirdire.workflows.run.design import Experiment, default_size
+from voirdire.workflows.run.design import default_size
+from voirdire.workflows.run.experiment import Experiment
 
 # These give accuracy over several templates, calibration, and a judge's verdicts.
 DEFAULT_AUDITS = ("pairwise", "templates", "calibration", "grading")

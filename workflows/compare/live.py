@@ -25,14 +25,10 @@ from voirdire.workflows.compare.storing import store_comparison
 from voirdire.workflows.run.carrying import Carrier, W, Write
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
-from voirdire.workflows.run.design import Experiment, default_size, design
+from voirdire.workflows.run.design import default_size, design
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.folders import claim, run_folder
-from voirdire.workflows.run.manifest import (
-    Manifest,
-    Plan,
-    load_manifest,
-    shareable_options,
-)
+from voirdire.workflows.run.manifest import Manifest, Plan, load_manifest, shareable_options
 from voirdire.workflows.run.models import each_model, folder_name, label_of, labels
 from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.workload import Workload, agree, measure

@@ -8,7 +8,7 @@ from voirdire.audits.base.strands import BASIC, Ladder, Strand
 from voirdire.audits.catalog import survey_of
 from voirdire.client.store import RunFolder
 from voirdire.workflows.run.conclude import GATE, Outcome
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.looks import stride_of
 from voirdire.workflows.run.manifest import load_manifest
 

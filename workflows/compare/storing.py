@@ -11,10 +11,7 @@ from voirdire.workflows.compare.plan import load_plan
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.carrying import W, Write
 from voirdire.workflows.run.folders import claim
-from voirdire.workflows.run.manifest import (
-    Manifest,
-    Sitting,
-)
+from voirdire.workflows.run.manifest import Manifest, Sitting
 
 
 def store_comparison(

@@ -26,7 +26,8 @@ from voirdire.workflows.run.carrying import Carrier, Run, Written
 from voirdire.workflows.run.choosing import refuse_idle
 from voirdire.workflows.run.collect import Pacing
 from voirdire.workflows.run.conclude import Outcome
-from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.design import design
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import Manifest, NightTerms, load_manifest, shareable_options
 from voirdire.workflows.run.models import each_model, folder_name, label_of

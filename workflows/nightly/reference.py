@@ -18,7 +18,7 @@ from voirdire.workflows.nightly.gate import Named, Watch
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.nightly.watches import RATES, SAME, watches
 from voirdire.workflows.run.conclude import analysis_settings, analyze_survey
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.manifest import Manifest, load_manifest
 from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.subsets import class_subsets, own_subsets, subsets_of

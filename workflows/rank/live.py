@@ -15,7 +15,8 @@ from voirdire.data.table import Table
 from voirdire.types import Item
 from voirdire.workflows.rank.answers import lineup_of
 from voirdire.workflows.rank.settings import RankSettings
-from voirdire.workflows.run.design import Experiment, design
+from voirdire.workflows.run.design import design
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.looks import stride_of
 from voirdire.workflows.run.manifest import shareable_options
 

@@ -16,7 +16,7 @@ from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, VoirdireError
 from voirdire.workflows.run.collect import Collection, Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.levelling import fly, shared
 from voirdire.workflows.run.manifest import PILOT, Level
 from voirdire.workflows.run.resuming import settle, take_up

@@ -23,7 +23,7 @@ from voirdire.types import SUBJECT, Item, Record, derive_seed
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.columns import keep_columns
 from voirdire.workflows.run.conclude import Outcome, analyze_survey, conclude
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.looks import (
     checks_of,
     decided,

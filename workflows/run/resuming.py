@@ -4,8 +4,8 @@ from voirdire.client.store import RunFolder
 from voirdire.errors import InputError
 from voirdire.files import write_whole
 from voirdire.wording import counted, quoted
-from voirdire.workflows.run.design import Experiment
 from voirdire.workflows.run.earlier import DRAWS
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import load_manifest
 from voirdire.workflows.run.salvage import Salvage, salvage

@@ -7,7 +7,7 @@ from voirdire.audits.base.survey import Survey
 from voirdire.client.store import RunFolder
 from voirdire.judge.tools import TOOL
 from voirdire.types import Adaptation, Item, Record, Request, Usage
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 
 
 def lent_records(

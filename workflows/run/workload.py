@@ -10,7 +10,7 @@ from voirdire.client.callees import budget_of
 from voirdire.client.consent import Quote, Tally, check_caps, clear, total
 from voirdire.client.store import RunFolder
 from voirdire.types import SUBJECT, Item, Records, Request, Usage
-from voirdire.workflows.run.design import Experiment
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.looks import ladder_of
 from voirdire.workflows.run.manifest import PILOT
 
