@@ -115,7 +115,8 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     if not close:
         account += " No pair is labelled a tie, so close calls were not tested apart."
     ruling = bias.ruling
-    if ruling.status == "pass" and (doubt := _one_sided(verdicts, WIDER * tolerance)):
+    doubt = _one_sided(verdicts, WIDER * tolerance)
+    if ruling.status == "pass" and doubt:
         advice = "Pairs with the label `tie` would show how far it leans."
         ruling = Ruling("inconclusive", advice)
         account += doubt
@@ -124,6 +125,8 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
     if ruling.status == "pass" and hidden:
         ruling = Ruling("inconclusive", "With `--subsample`, each probe has its own calls.")
         account += " The probes settle some of those pairs, which could hide part of a lean."
+    if doubt or hidden:
+        ruling = replace(ruling, borderline=False)
     where, found = bias.telling
     message = f"{_lead(ruling, found, where)} {account}"
     brief = f"{point(found)} in one group" if where else ""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import permutations
 from typing import ClassVar, Self
 
@@ -84,7 +85,8 @@ class PairSurvey(ProbedSurvey):
     def strands(self) -> Mapping[str, Strand]:
         """A lean on equal pairs takes the most pairs to rule out, and needs none of the others."""
         equal = {EQUAL: Strand(first=142, selective=True, likely=449)} if self.levels else {}
-        return {**super().strands(), **equal}
+        found = {**super().strands(), **equal}
+        return {name: replace(strand, gives_up=True) for name, strand in found.items()}
 
     def _is_asked(self, item: Item) -> bool:
         if self.reached(item) or item.first_gold != "tie":
