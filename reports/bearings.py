@@ -66,6 +66,7 @@ def accuracy(every: Sequence[Point], outcome: Outcome) -> Line | None:
         if (metric := result.metrics.get("accuracy"))
         and metric.estimate.value is not None
         and name not in told
+        and result.counts.lost < max(result.counts.calls, 1)
     }
     if not found:
         return None if told else Line("not measured.", lead="Accuracy:", mark="untested")
