@@ -58,7 +58,7 @@ def leniency(graded: GradeRows, missed: Mapping[str, Floor], limit: float) -> Fi
         # Where a class is rare, the average hides that all the errors fall on it.
         [(noun, floor)] = missed.items()
         ruling = floor.ruling
-        lead = _too_often(noun, floor)
+        lead = _too_often(noun, floor, binary=graded.scale.binary)
     grades = ""
     if not graded.scale.binary:
         grades = f", or {graded.top * (found.value or 0):+.2f} of a grade"
@@ -69,13 +69,14 @@ def leniency(graded: GradeRows, missed: Mapping[str, Floor], limit: float) -> Fi
     return ruling.finding("leniency", "Leniency", message, "leniency", _REMEDY)
 
 
-def _too_often(noun: str, floor: Floor) -> str:
+def _too_often(noun: str, floor: Floor, *, binary: bool) -> str:
     way = "lenient" if noun == "bad answers" else "harsh"
     lead = f"The judge is too {way} on the {noun}."
     if not floor.ruling.allowed:
         return lead
+    halves = "" if binary else ", with a middle grade as half"
     return (
-        f"{lead} It gets only {shown(floor.metric.estimate)} of them right; a pass needs "
+        f"{lead} It gets only {shown(floor.metric.estimate)} of them right{halves}; a pass needs "
         f"{number(floor.ruling.allowed[0])}."
     )
 
