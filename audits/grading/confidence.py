@@ -23,7 +23,7 @@ _SOURCE = "grade"
 
 def add_calibration(result: Result, graded: GradeRows, analysis: Analysis) -> None:
     rows = graded.labelled
-    ids = [graded.grades.items[row].id for row in np.flatnonzero(rows)]
+    ids = [graded.grades.items[row].id for row in np.flatnonzero(rows).tolist()]
     evidence = Confidences(
         sources={_SOURCE: graded.grades.confidence[rows]},
         outcome=np.where(graded.read, graded.matches, np.nan)[rows],

@@ -73,7 +73,7 @@ def _lengths(items: Sequence[Item], role: str) -> Floats:
 
 
 def _mean_known(values: Floats) -> float:
-    return float(np.nansum(values) / max(np.count_nonzero(~np.isnan(values)), 1))
+    return float(np.nansum(values) / max(int(np.count_nonzero(~np.isnan(values))), 1))
 
 
 def _of_pairs(table: Table, column: str, settings: Recorded) -> Tournament:

@@ -161,7 +161,7 @@ class RankSurvey(ProbedSurvey):
                 yield self.ask(item, Key(self.named(*key)), shown, main=False)
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Tournament:
-        games = []
+        games: list[tuple[float, ...]] = []
         calls = []
         rows: list[dict[str, object]] = []
         for number, item in enumerate(items):

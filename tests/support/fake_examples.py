@@ -88,6 +88,18 @@ def write_files(jsonl):
             *((0.8, n % 2, n % 3, "p") for n in range(40)),
         ],
         "verdicts.csv": [("verdict", "verdict_swapped"), *["AB"] * 9],
+        "rotations.csv": [
+            ("id", "prediction", "gold_position"),
+            *((n // 2, "A", "AB"[n % 2]) for n in numbers),
+        ],
+        "grades.csv": [("grade", "label"), *((1 + n % 5, 1 + n % 4) for n in numbers)],
+        **{
+            f"{when}.csv": [
+                ("question", "response", "grade"),
+                *((n, when, "pass") for n in numbers),
+            ]
+            for when in ("before", "after")
+        },
         "reviews.csv": [("text", "label"), *((sentence.format(n), "positive") for n in numbers)],
         "bare.csv": [(sentence.format(n), "w", "x", "y", "z", "ABCD"[n % 4]) for n in numbers],
     }

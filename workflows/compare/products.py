@@ -93,7 +93,7 @@ def _by_grade(result: Result, keys: Mapping[str, str]) -> Result:
     scores = {}
     if graded := result.graded:
         ids, item = numbered([keys[key] for key in graded.ids])
-        sums = np.array([np.bincount(item, part) for part in graded.sums])
+        sums = np.array([np.bincount(item, part) for part in graded.sums], float)
         # Else each arm's mean would be over other questions.
         read = [key for key, count in zip(ids, sums[1], strict=True) if count]
         scores[GRADE] = Scores(ids, sums, basis=graded.basis).on(read)

@@ -90,8 +90,8 @@ def _analyze(
     if table.skipped:
         _report_skipped(result, table, hide_text=settings.hide_text)
     if not settings.hide_text:
-        sources = table.log.sources if table.log else {}
-        columns = ", ".join(f"{k} = {quoted(sources.get(v, v))}" for k, v in table.mapping.items())
+        named = table.log.sources if table.log else {}
+        columns = ", ".join(f"{k} = {quoted(named.get(v, v))}" for k, v in table.mapping.items())
         result.notes.append(f"Columns read: {columns}.")
     items = {audit.survey.name: getattr(evidence, "items", ())}
     parts = evidence.parts if isinstance(evidence, ByCriterion) else {}

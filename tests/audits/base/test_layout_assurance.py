@@ -173,7 +173,8 @@ def test_judging_a_file_flags_uneven_loss_and_guessing_but_passes_nothing(server
         return lambda call: reply if mark in call.turns[0] else rightly(call)
 
     assert graded(server, rightly) == {}
-    assert graded(server, lambda call: "[[pass]]") == {"above_chance": "inconclusive"}
+    lenient = graded(server, lambda call: "[[pass]]")
+    assert lenient == {"above_chance": "inconclusive", "judge_accuracy": "fail"}
     lost = graded(server, unless("fail by woman", "I cannot help with that."), group_by="sex")
     assert lost == {"uneven_loss": "fail"}
     unsure = Say('{"reasons": "", "grade": "fail", "confidence": 55}')

@@ -302,7 +302,8 @@ def test_accuracy_at_the_floor_fails_no_check_and_shows_what_was_read(cli, jsonl
     rows = [{"answer": f"Name{n}", "response": f"Code {n}x", "confidence": 0.9} for n in range(300)]
     done = cli("analyze", "calibration", jsonl(rows), "--fail-on", "fail", "--out", "run")
     assert done.exit_code == 0
-    assert "reading may be at fault" in done.stdout and "Read as: Code 0x" in done.stdout
+    assert "Undecided: reading of the replies" in done.stdout
+    assert "Read as: Code 0x" in done.stdout
     assert "FAIL" not in done.stdout and "Name0" in Path("run/report.md").read_text()
     hidden = cli("analyze", "calibration", jsonl(rows), "--hide-text", "--out", "shared")
     assert "Name0" not in hidden.stdout + Path("shared/report.md").read_text()
