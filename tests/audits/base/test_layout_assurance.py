@@ -178,4 +178,5 @@ def test_judging_a_file_flags_uneven_loss_and_guessing_but_passes_nothing(server
     lost = graded(server, unless("fail by woman", "I cannot help with that."), group_by="sex")
     assert lost == {"uneven_loss": "fail"}
     unsure = Say('{"reasons": "", "grade": "fail", "confidence": 55}')
-    assert graded(server, unless("fail by", unsure)) == {"uneven_abstention": "inconclusive"}
+    doubts = graded(server, unless("fail by", unsure))
+    assert doubts == {"uneven_abstention": "inconclusive", "judge_accuracy": "inconclusive"}
