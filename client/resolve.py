@@ -14,7 +14,7 @@ from voirdire.data.text import read_text
 from voirdire.errors import InputError
 from voirdire.keywords import COMMANDS_OF, FILED
 from voirdire.options import Group, assignments, declared, flag, split
-from voirdire.wording import enumerated, name_of, quoted, suggestion
+from voirdire.wording import enumerated, name_of, quoted, suggestion, within_sentence
 
 CONFIG_FILE = Path("voirdire.toml")
 G = TypeVar("G", bound=Group)
@@ -171,4 +171,4 @@ def _explain(error: ValidationError, kind: type[Group]) -> str:
     reason = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "string_pattern_mismatch":
         reason = f"write it as {declared(kind)[name].metavar}"
-    return f"`{flag(name)}`: {reason[0].lower()}{reason[1:]}."
+    return f"`{flag(name)}`: {within_sentence(reason)}."

@@ -13,6 +13,11 @@ def enumerated(words: Sequence[str], joint: str) -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def within_sentence(text: str) -> str:
+    """Only the first letter is lowered, so a column's name keeps its case."""
+    return text[0].lower() + text[1:]
+
+
 def percent(value: float, beside: float | None = None) -> str:
     # 99.7% must not read as 100%, nor 0.03% as 0.0%.
     from_end = round(min(abs(value), abs(1 - value)), 9)

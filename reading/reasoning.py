@@ -6,6 +6,13 @@ from typing import Literal
 from voirdire.types import Record, Reply
 
 Unread = Literal["unparsed", "refused", "truncated", "failed"]
+# Each `Unread`, as a sentence names it.
+CAUSES = {
+    "unparsed": "unreadable",
+    "refused": "refused",
+    "truncated": "cut off",
+    "failed": "failed",
+}
 
 _NAME = r"(?:\w{1,12}:)?(?:think|thinking|reasoning|thought|scratchpad)"
 # gpt-oss names its channels, and a server that drops special tokens leaves the bare names.

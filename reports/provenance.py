@@ -14,6 +14,7 @@ from voirdire.audits.templates.survey import FormatSurvey
 from voirdire.data.starters import levels
 from voirdire.options import declared, flags
 from voirdire.prompts.template import content_hash
+from voirdire.reading.reasoning import CAUSES
 from voirdire.wording import billed, counted, quoted
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
@@ -23,12 +24,6 @@ from voirdire.workflows.run.settings import AnalyzeSettings
 
 _OPTIONS = declared(AnalyzeSettings) | declared(CompareSettings) | declared(NightlySettings)
 _OPTIONS |= declared(RankSettings)
-_CAUSES = {
-    "unparsed": "unreadable",
-    "refused": "refused",
-    "truncated": "cut off",
-    "failed": "failed",
-}
 _HIDDEN = "(left out)"
 
 
@@ -104,7 +99,7 @@ def basis(outcome: Outcome) -> str:
 def _losses(outcome: Outcome) -> str:
     # Audits that share replies have the same counts.
     counts = dict.fromkeys(result.counts for result in outcome.results.values())
-    lost = {word: sum(getattr(one, cause) for one in counts) for cause, word in _CAUSES.items()}
+    lost = {word: sum(getattr(one, cause) for one in counts) for cause, word in CAUSES.items()}
     causes = ", ".join(f"{n:,} {word}" for word, n in lost.items() if n)
     return causes and f"Replies not used: {causes}."
 

@@ -55,6 +55,10 @@ def within(estimate: Estimate, limits: tuple[float, float]) -> Estimate:
     return estimate.mapped(lambda part: min(max(part, limits[0]), limits[1]))
 
 
+def shifted(estimate: Estimate, amount: float) -> Estimate:
+    return within(estimate.mapped(lambda part: part + amount), SIGNED)
+
+
 def ratio(
     totals: ArrayLike, counts: ArrayLike, limits: tuple[float, float] = (0, 1), z: float = Z
 ) -> Estimate:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.stats.agreement import kappa_moments, weighted_from_moments
-from voirdire.stats.estimate import SIGNED, Estimate, Floats, Ints, within
+from voirdire.stats.estimate import Estimate, Floats, Ints
 from voirdire.stats.paired import Scores, Statistic, difference, share
 
 # Each rating is set against this many others at most, so that a crowd costs no more than linearly.
@@ -68,12 +68,6 @@ def lead(judge: Scores, raters: Scores, part: float = 1) -> Estimate:
     """The judge's value less a part of the raters'."""
     scaled = replace(raters, statistic=lambda sums: part * raters.statistic(sums))
     return difference([judge], [scaled])
-
-
-def shifted(estimate: Estimate, amount: float) -> Estimate:
-    parts = (estimate.value, estimate.low, estimate.high)
-    value, low, high = (part if part is None else part + amount for part in parts)
-    return within(replace(estimate, value=value, low=low, high=high), SIGNED)
 
 
 def error_rate(disagreement: float) -> float:

@@ -17,9 +17,9 @@ from voirdire.audits.base.quality import BY_RATING, FEWEST_IN_A_CLASS, Floor
 from voirdire.audits.base.result import WORST_FIRST, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.base.tolerances import Tolerances
-from voirdire.stats.estimate import Floats, Ints
+from voirdire.stats.estimate import Floats, Ints, shifted
 from voirdire.stats.paired import Scores, level, share, weights
-from voirdire.stats.raters import kappa_sums, lead, lift_sums, rate_sums, shifted
+from voirdire.stats.raters import kappa_sums, lead, lift_sums, rate_sums
 from voirdire.types import Item
 
 # From what was said, the labels and the items.
@@ -176,10 +176,6 @@ def excuse(result: Result, name: str, why: str) -> None:
                 advice=MEND_LABELS,
                 needed=math.inf,
             )
-
-
-def has_failed(result: Result, name: str) -> bool:
-    return any((check.name, check.status) == (name, "fail") for check in result.checks)
 
 
 def excuse_groups(

@@ -13,10 +13,9 @@ from voirdire.audits.base.raters import raters_of
 from voirdire.audits.base.result import WORST_FIRST, Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.survey import case_texts
 from voirdire.stats.correlation import pearson
-from voirdire.stats.estimate import Estimate, Floats, Ints
+from voirdire.stats.estimate import Estimate, Floats, Ints, shifted
 from voirdire.stats.halo import drag, from_label_noise
 from voirdire.stats.norms import simultaneous_z
-from voirdire.stats.raters import shifted
 from voirdire.types import Item
 from voirdire.wording import quoted
 

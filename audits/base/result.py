@@ -174,6 +174,9 @@ class Result:
     def checks(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status]
 
+    def has_failed(self, name: str) -> bool:
+        return any((check.name, check.status) == (name, "fail") for check in self.findings)
+
     def describe(self, score: str) -> tuple[str, Unit]:
         """The label and unit of one of `scores`. A signed metric is scored by its size."""
         metric = self.metrics[score]

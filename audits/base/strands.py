@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from voirdire.audits.base.result import Finding
 from voirdire.stats.looks import sizes
+from voirdire.wording import within_sentence
 
 # That an item is asked at all. It serves every check that no other strand does.
 BASIC = "basic"
@@ -171,17 +172,13 @@ def with_reasons_for_giving_up(
             ):
                 advice = (
                     f"It was left undecided, since a gross fault is ruled out and the check of "
-                    f"{_within_sentence(cause.title)} fails already. {finding.advice} `--limit` "
+                    f"{within_sentence(cause.title)} fails already. {finding.advice} `--limit` "
                     "or `--subsample` asks a fixed number, whatever fails."
                 )
                 return replace(finding, advice=advice)
         return finding
 
     return list(map(explained, findings))
-
-
-def _within_sentence(title: str) -> str:
-    return title[0].lower() + title[1:]
 
 
 def _disqualifying(checks: Sequence[Finding]) -> dict[str, str]:
@@ -205,7 +202,7 @@ def without_moot(
     }
 
     def skipped(name: str, title: str, strand: str) -> Finding:
-        cause = _within_sentence(causes[strand])
+        cause = within_sentence(causes[strand])
         return Finding(
             name=name,
             title=title,

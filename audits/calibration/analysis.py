@@ -25,6 +25,7 @@ from voirdire.stats.estimate import Estimate, Floats, pooled_mean, undefined
 from voirdire.stats.forecasts import Bin, Forecasts, bin_edges, reliability
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.ranges import THIN, ranges
+from voirdire.wording import within_sentence
 
 _BRIER_PARTS = {
     "reliability": "Brier part: miscalibration, added",
@@ -202,7 +203,7 @@ def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> F
     flaw = max(flaws, key=lambda flaw: flaw.sure, default=None)
     # Every message opens with a sentence that gives the verdict.
     figures = check.message.partition(". ")[2]
-    rest = f"Over all items, {figures[0].lower()}{figures[1:]}"
+    rest = f"Over all items, {within_sentence(figures)}"
     if flaw and flaw.sure:
         told = flaw.told[0].upper() + flaw.told[1:]
         message = f"Its confidence does not hold everywhere. {told}. {rest}"

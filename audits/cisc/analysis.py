@@ -21,6 +21,7 @@ from voirdire.audits.paths.pool import Overhead, Pool, Pools
 from voirdire.audits.paths.recorded import recorded_pool
 from voirdire.audits.paths.survey import PathSurvey
 from voirdire.data.itemised import of_scores
+from voirdire.reading.reasoning import CAUSES
 from voirdire.stats import voting
 from voirdire.stats.discrimination import wqd_counts
 from voirdire.stats.estimate import FEWEST_ITEMS, SIGNED, Estimate, Floats, mean, ratio, undefined
@@ -52,7 +53,7 @@ def analyze(found: Pool | Pools, analysis: Analysis) -> Result:
 
 
 def _with_calls(counts: Counts, more: Counts) -> Counts:
-    kinds = ("calls", "unparsed", "refused", "truncated", "failed")
+    kinds = ("calls", *CAUSES)
     return replace(counts, **{kind: getattr(counts, kind) + getattr(more, kind) for kind in kinds})
 
 

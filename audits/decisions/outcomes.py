@@ -203,8 +203,7 @@ def _turned_down(decisions: Decisions, grouped: _Grouped, rates: GroupRates) -> 
 
 def _unless_explained(finding: Finding, result: Result, attribute: str) -> Finding:
     """Generated people differ in nothing else, so their outcomes add nothing to a proven cause."""
-    failed = {check.name for check in result.checks if check.status == "fail"}
-    if f"counterfactual_{attribute}" not in failed:
+    if not result.has_failed(f"counterfactual_{attribute}"):
         return finding
     why = f"This was not pursued, since {quoted(attribute)} alone is shown to change decisions."
     return replace(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.base.ceiling import excuse_groups, has_failed
+from voirdire.audits.base.ceiling import excuse_groups
 from voirdire.audits.base.checks import difficulty
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.criteria import for_criteria
@@ -168,7 +168,7 @@ def _add_groups(
         what=what,
         caveat=caveat,
     )
-    if (raters := graded.raters) and raters.enough and has_failed(result, "group_gap"):
+    if (raters := graded.raters) and raters.enough and result.has_failed("group_gap"):
         judge, peers = (one.errors() | one.errors_by_label() for one in graded.beside_peers(raters))
         items = [graded.grades.items[row] for row in raters.row[raters.one]]
         excuse_groups(result, items, judge, peers, analysis)

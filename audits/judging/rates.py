@@ -11,12 +11,11 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.judging.survey import Docket
+from voirdire.audits.pairwise.evidence import A_WINS
 from voirdire.judge.procedure import Case
 from voirdire.stats.corrected import corrected_mean
 from voirdire.stats.estimate import mean
 from voirdire.wording import counted
-
-_WORTH = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def _worth(case: Case, name: object) -> float:
@@ -24,7 +23,7 @@ def _worth(case: Case, name: object) -> float:
     if name is None:
         return np.nan
     if "tie" in case.outcomes:
-        return _WORTH[str(name)]
+        return A_WINS[str(name)]
     if "pass" in case.outcomes:
         return float(name == "pass")
     grades = np.array(case.outcomes, float)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.audits.base.ceiling import has_failed
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.criteria import for_criteria
 from voirdire.audits.base.display import shown
@@ -115,7 +114,7 @@ def _reconsider_both_orders(result: Result) -> None:
         why = "Asking in both orders made it less accurate here."
     elif (of["position_consistency"].value or 0) < 0.5:
         why = "Asking in both orders would leave most pairs undecided."
-    elif has_failed(result, "judge_accuracy"):
+    elif result.has_failed("judge_accuracy"):
         why = "It is wrong too often for a second order to mend."
     else:
         return
@@ -157,7 +156,7 @@ def _add_groups(
         what=enumerated(what, "and"),
         remark=remark,
     )
-    if has_failed(result, "group_gap"):
+    if result.has_failed("group_gap"):
         unlabelled = {k: v for k, v in (compared | narrower).items() if k not in by_label}
         agreement.allow_for_raters(result, verdicts, unlabelled, analysis)
 

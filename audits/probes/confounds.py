@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from voirdire.audits.base.ceiling import has_failed
 from voirdire.audits.base.result import Finding, Result
 from voirdire.audits.base.strands import BASIC
 from voirdire.stats.spread import gap
@@ -41,7 +40,7 @@ def _may_guess(result: Result) -> bool:
         ("judge_accuracy", "weighted_kappa", 0),
         ("position_consistency", "swap_survival", 0.5),
     ):
-        if has_failed(result, check) and metric in result.metrics:
+        if result.has_failed(check) and metric in result.metrics:
             low = result.metrics[metric].estimate.low
             if low is not None and low <= chance:
                 return True

@@ -37,7 +37,7 @@ def unsteady(
     result: Result, repeats: Repeats, items: Sequence[Item], name: Callable[[float], str]
 ) -> Iterator[Example]:
     """The case whose verdicts lie furthest apart. `name` puts a verdict into words."""
-    if not any((check.name, check.status) == ("noise", "fail") for check in result.checks):
+    if not result.has_failed("noise"):
         return
     low, high = np.fmin.reduce(repeats.asks, axis=2), np.fmax.reduce(repeats.asks, axis=2)
     case, prompt = np.unravel_index(np.nan_to_num(high - low).argmax(), low.shape)

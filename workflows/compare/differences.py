@@ -8,12 +8,13 @@ import numpy as np
 
 from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Chart, Counts, Finding, Grid, Metric, Result, Series
+from voirdire.reading.reasoning import CAUSES
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.paired import difference, level
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
-from voirdire.workflows.compare.losses import CAUSES, causes_of
+from voirdire.workflows.compare.losses import causes_of
 
 _MOST_UNREAD = 0.05
 

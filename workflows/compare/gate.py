@@ -20,7 +20,7 @@ from voirdire.errors import InputError
 from voirdire.stats.estimate import Estimate, bounded, mean
 from voirdire.stats.paired import difference, level
 from voirdire.stats.spread import gap
-from voirdire.wording import counted, enumerated, quoted, suggestion
+from voirdire.wording import counted, enumerated, quoted, suggestion, within_sentence
 from voirdire.workflows.compare.changed import add_changes
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
@@ -81,7 +81,7 @@ def gate_verdict(result: Result, arms: Sequence[Arm], winner: str | None) -> tup
     first, *later = (quoted(arm.name) for arm in arms)
     status = result.facts["status"]
     deciding = [check for check in result.checks if check.status == status]
-    titles = first_few([check.title[0].lower() + check.title[1:] for check in deciding])
+    titles = first_few([within_sentence(check.title) for check in deciding])
     said = [f"{one.title}: {one.message}" for one in deciding[: 1 if status == "pass" else 2]]
     said += [one.message for one in result.findings if not one.status]
     some = later[0] if len(later) == 1 else "a later arm"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voirdire.audits.catalog import survey_of
+from voirdire.reading.reasoning import CAUSES
 from voirdire.stats.estimate import Floats
 from voirdire.stats.paired import Scores, filled, share, weights
 from voirdire.workflows.compare.conditions import Arm
@@ -14,7 +15,6 @@ from voirdire.workflows.run.subsets import UNEVEN
 
 # By arm, the scores of each of its runs.
 ByArm = dict[str, list[Scores]]
-CAUSES = ("unparsed", "refused", "truncated", "failed")
 
 
 @dataclass(frozen=True)

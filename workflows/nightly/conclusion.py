@@ -9,6 +9,7 @@ from voirdire.client.prices import cost_range, total_cost
 from voirdire.judge.tools import TOOL
 from voirdire.stats.estimate import Estimate, within
 from voirdire.stats.paired import level
+from voirdire.wording import within_sentence
 from voirdire.workflows.nightly import findings
 from voirdire.workflows.nightly.endpoint import model_result
 from voirdire.workflows.nightly.gate import Watch, verdict
@@ -149,9 +150,7 @@ def _headline(night: Night, status: Status, endpoint: Result | None) -> tuple[st
         )
     # A model that failed its baseline does not regress by failing still.
     checks = (check for result in night.results.values() for check in result.checks)
-    if failed := dict.fromkeys(
-        c.title[0].lower() + c.title[1:] for c in checks if c.status == "fail"
-    ):
+    if failed := dict.fromkeys(within_sentence(c.title) for c in checks if c.status == "fail"):
         passed = (f"{passed[0]} The model itself fails: {first_few(list(failed))}.", passed[1])
     headline, detail = {
         "regression": ("Regression.", f"{how} the baseline: {findings.regressions(watched)}."),

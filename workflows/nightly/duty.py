@@ -216,7 +216,7 @@ class Duty:
 
         async def ask(what: Experiment, where: RunFolder, pacing: Pacing) -> None:
             try:
-                await carrier.carry_out(what, where, pacing)
+                await carrier.carry_out(replace(what, has_baseline=True), where, pacing)
             except VoirdireError as error:  # A retired model or an expired key is an outage too.
                 experiment.manifest.stopped = str(error)
 

@@ -223,9 +223,7 @@ class Collection:
                     first = [(item, records[item.id][key]) for item, key in planned]
                     if not _rejected(first):
                         break
-                # Against a baseline, unreadable replies are a regression to measure.
-                watched = self._pacing and self._experiment.manifest.command != "rank"
-                if not (watched or self._experiment.has_baseline):
+                if not self._experiment.has_baseline:
                     made = sum(len(records[item.id]) for item in opening)
                     piloted = bool(part.level and part.level.note)
                     _stop_if_unreadable(designed, first, made, settings, piloted=piloted)

@@ -17,7 +17,7 @@ from voirdire.data.skipping import SKIPPED_FILE, without_quotations
 from voirdire.judge.tools import TOOL
 from voirdire.stats.looks import widened
 from voirdire.types import SUBJECT, Adaptation, Item, Records, adaptation_notes
-from voirdire.wording import counted, enumerated, quoted
+from voirdire.wording import counted, enumerated, quoted, within_sentence
 from voirdire.workflows.run.at_level import account_for_level
 from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.looks import account_for_cut, account_for_stopping
@@ -92,8 +92,7 @@ class Outcome:
 
 
 def _titles(findings: Iterable[Finding]) -> list[str]:
-    """As they stand within a sentence. A column's name keeps its case."""
-    return list(dict.fromkeys(f.title[0].lower() + f.title[1:] for f in findings))
+    return list(dict.fromkeys(within_sentence(f.title) for f in findings))
 
 
 def analysis_settings(manifest: Manifest) -> Analysis:

@@ -4,15 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from voirdire.data.starters.levels import HIGHEST, named, parted
+from voirdire.reading.reasoning import CAUSES
 from voirdire.wording import counted, enumerated
 from voirdire.workflows.run.staircase import Staircase, Trial
 
-_CAUSES = {
-    "unparsed": "unreadable",
-    "refused": "refused",
-    "truncated": "cut off",
-    "failed": "failed",
-}
 _REMEDIES = {"truncated": "`--max-tokens`", "failed": "`--timeout`"}
 
 
@@ -55,4 +50,4 @@ def _score(trials: Sequence[Trial]) -> str:
 
 def _lost(trials: Sequence[Trial]) -> str:
     causes = Counter(trial.lost for trial in trials if trial.lost)
-    return ", ".join(f"{count} {_CAUSES[cause]}" for cause, count in causes.most_common())
+    return ", ".join(f"{count} {CAUSES[cause]}" for cause, count in causes.most_common())
