@@ -48,6 +48,7 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
+    settings.refuse_gate()
     folder = run_folder(settings)
     experiment = design(audits, settings).following(folder)
     take_up(folder, experiment)

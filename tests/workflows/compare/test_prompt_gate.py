@@ -167,8 +167,22 @@ def test_the_template_names_the_audit_of_a_starter_suite(server, cli):
     assert done.exit_code == 0 and "pairwise" in done.stdout
 
 
-def test_one_run_has_nothing_to_be_worse_than(cli):
-    done = cli("audit", "options", "--model", "m", "--fail-on", "worse")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "audit options",
+        "audit options --dry-run",
+        "judge p.csv",
+        "judge p.csv --dry-run",
+        "nightly options --history h",
+        "nightly options --history h --dry-run",
+        "schedule cron options",
+    ],
+)
+def test_one_run_has_nothing_to_be_worse_than(server, cli, command):
+    Path("p.csv").write_text("question,answer_a,answer_b\nWhat is 1+1?,2,3\n")
+    served = ["--model", "m", "--base-url", server.url, "--limit", 2]
+    done = cli(*command.split(), *served, "--fail-on", "worse")
     assert done.exit_code == 2 and "is for `compare`" in done.stderr
 
 
