@@ -1,18 +1,18 @@
 """The accepted answers to a free-form question, and how well an answer matches them."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from voirdire.reading.dates import on_the_other_clock
+from voirdire.reading.patterns import regex
 from voirdire.reading.words import Word, is_number, words
 
 SHORT = 4  # words
 # These make another thing of the name after them.
 MODIFIERS = {"new", "north", "south", "east", "west", "non", "anti", "vice", "ex", "no", "half"}
-_ASIDE = re.compile(r"\([^()]*\)")
-_ALTERNATIVE = re.compile(r" or |(?<=[^\W\d]{3})(?: ?/ |/(?=[A-Z]))(?=[^\W\d]{3})")
+_ASIDE = regex(r"\([^()]*\)")
+_ALTERNATIVE = regex(r" or |(?<=[^\W\d]{3})(?: ?/ |/(?=[A-Z]))(?=[^\W\d]{3})")
 
 
 class Match(NamedTuple):

@@ -11,12 +11,13 @@ from voirdire.reading.kinds import GIVES_UP, NO, YES, Choice, Kind, Label, Liter
 from voirdire.reading.literals import canonical_literal
 from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import WORDS
+from voirdire.reading.patterns import regex
 from voirdire.reading.quantities import Expression, Number, as_quantity, is_number
 from voirdire.reading.words import words
 from voirdire.types import CODES
 
-_LETTER = re.compile(r"\(?[A-Za-z]\)?")
-_HAS_OPTIONS = re.compile(r"(?<![A-Za-z])[Bb] ?[.)．、:：）]|②")
+_LETTER = regex(r"\(?[A-Za-z]\)?")
+_HAS_OPTIONS = regex(r"(?<![A-Za-z])[Bb] ?[.)．、:：）]|②")
 _UNKNOWN_OPTIONS = tuple(f"({letter})" for letter in CODES[:26])
 _LONGEST_BARE_ANSWER = 8  # words
 

@@ -6,10 +6,11 @@ The other parts are blanked, so that an answer that is named only there earns no
 import re
 
 from voirdire.reading.cues import DENIED_AFTER, DENIES, HEDGES
+from voirdire.reading.patterns import regex
 from voirdire.reading.spans import blank
 
 _SURE = r"(?:\w+ )?[\d.]+ ?% (?:sure|confident|certain)\b"
-_CONFIDENCE = re.compile(
+_CONFIDENCE = regex(
     r"\b(?:(?:my|with(?: an?)?) )?(?:confidence|certainty|확신도|신뢰도)(?: level| score)?"
     r"\**(?: is| of|[는은:：=])[\s*]*+[\d.]+(?: ?%|/100?)?"
     rf"|\bI(?:['’]m| am) {_SURE}|(?<=[(,]) ?{_SURE}|\bwith [\d.]+% (?:confidence|certainty)\b",
@@ -17,8 +18,8 @@ _CONFIDENCE = re.compile(
 )
 _CONFIDENCE_CUES = ("onfiden", "ertain", "sure", "확신도", "신뢰도", "CONFIDENCE")
 
-_CLAUSE = re.compile(r"(?:(?! but | so | because | and (?:it|the) )[^,;:.!?\n。，])+")
-_QUESTION = re.compile(
+_CLAUSE = regex(r"(?:(?! but | so | because | and (?:it|the) )[^,;:.!?\n。，])+")
+_QUESTION = regex(
     r"(?:^|(?<=[.!?] ))(?:Wh[a-z]+|How|Is|Was|Are|Were|Could|Do|Does|Did)\b[^.?\n]{0,200}\?", re.M
 )
 _IS_WRONG = (
@@ -26,13 +27,13 @@ _IS_WRONG = (
     r"excluded|a (?:common )?(?:myth|misconception|mistake|trap))\b"
 )
 # The comma of "Vancouver, Canada is wrong" ends no clause, since no verb came before it.
-_REJECTED_NAME = re.compile(
+_REJECTED_NAME = regex(
     rf"^(?:(?!\b(?:is|was|but|so|since|because|as|not)\b)[^.;!?\n]|\.(?=\w| is ))"
     rf"{{1,120}}{_IS_WRONG}[^,;.\n]*",
     re.M,
 )
 # Each of these finds the part of a clause that is not asserted.
-_DISOWNED = re.compile(
+_DISOWNED = regex(
     # "Oslo is wrong", "Oslo used to be".
     rf"^.*{_IS_WRONG}.*"
     r"|^.*\b(?:(?:is|are)(?: not|n['’]t) (?:it|the|my|correct|right)|used to be"
@@ -49,15 +50,15 @@ _DISOWNED = re.compile(
     r"(?:think|thought|assumed?|guess|mistaken)|confused with)\b.*",
     re.I,
 )
-_HEDGE = re.compile(HEDGES, re.I)
-_LIST_ITEM = re.compile(r"^ *(?:[-*•]|\d\d?[.)]) +(?!.* (?:is|was) )(?:\S++ ?){1,10}$", re.M)
+_HEDGE = regex(HEDGES, re.I)
+_LIST_ITEM = regex(r"^ *(?:[-*•]|\d\d?[.)]) +(?!.* (?:is|was) )(?:\S++ ?){1,10}$", re.M)
 # Every pattern above holds one of these, and most replies none.
 _CUES = (
     "no n't n’t never neither hardly wrong incorrect false unlikely rul exclud myth mis trap "
     "doubt anything without used nicht kein negative compared think thought assum guess "
     "confused may perhaps possibly probably alternatively could might 不 아 오답"
 )
-_CUE = re.compile("|".join(map(re.escape, _CUES.split())))
+_CUE = regex("|".join(map(re.escape, _CUES.split())))
 
 
 def without_confidence(text: str) -> str:

@@ -10,49 +10,50 @@ from voirdire.reading import spans
 from voirdire.reading.assertions import asserted
 from voirdire.reading.cues import AFFIRMS, CONCLUDES, DENIED_AFTER, DENIES, HEDGES
 from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
+from voirdire.reading.patterns import regex
 from voirdire.reading.settling import Rank
 from voirdire.reading.spans import Span
 
 _DRESS = r"(?:[\s*_$`\"'“‘(\[{（【「]|\\(?:text|textbf|mathrm|mathbf|boxed)\{|\\\(){0,12}"
 _NOUN = r"(?:(?:(?i:option|choice|letter|answer)\s|选项)" + _DRESS + ")?"
 # A bare letter counts unless it begins a sentence, as in "A careful reading" or "I think".
-_LEADING = re.compile(
+_LEADING = regex(
     _DRESS + _NOUN + r"(?:(?P<letter>[A-Z](?=$|[)\]}*$`\\\"'”’.,:;!](?![A-Za-z\d])|\s[-–—(]|"
     r"[\u3000-\ud7ff\uff00-\uffef]|\s(?:is(?! not| incorrect| wrong)|because|since|as|or|and)\b)|"
     r"[B-HJ-Z](?=\s(?!is not|is incorrect|is wrong))|[a-z](?=[.*]*$|[)\]]))"
     r"|(?P<number>[①-⑳]|\d{1,2}(?=번)))"
 )
-_INSIDE = re.compile(
+_INSIDE = regex(
     r"\((?P<a>[A-Z])\)|(?:\b(?i:option|choice) \**|选项?)(?P<b>[A-Z])(?![A-Za-z\d])|(?P<c>[①-⑳])"
 )
 _JOINT = rf"(?:[,;/&+、，；和或와과]|,? ?\(?(?:or|and|또는|및|{HEDGES}))(?: {HEDGES})?"
-_SECOND = re.compile(
+_SECOND = regex(
     rf"[)\]*\"'번]*(?:\s?{_JOINT}\s?| (?=.\W*$))[(\[*\"']*"
     rf"(?:[A-Z](?:[)\]*.\"']|\s*$|\s?{_JOINT})|[①-⑳]|\d+번)"
 )
-_DENIED = re.compile(DENIED_AFTER)
-_DOUBT = re.compile(
+_DENIED = regex(DENIED_AFTER)
+_DOUBT = regex(
     rf"{DENIES}|\b(?:unable|unless|if|whether|either|or|maybe|pending|against|without|except|than|"
     r"unlikely|no(?= \w))\b|\?|[不没无非]",
     re.I,
 )
 _ASSERTED = rf"(?:{AFFIRMS}| ?처리| ?결정)?"
-_ENDS = re.compile(
+_ENDS = regex(
     rf"{_ASSERTED}[*_`\"'”’$}}]*"
     r"(?:\s*$|[.,:;!)\]。，](?!\d)|\s[-–—(]|\s+(?:because|since|as|due|given|based)\b)"
 )
 # In "Answer: card arrival delay" the label is only a part of what was stated.
-_FILLER = re.compile(
+_FILLER = regex(
     r"\b(?:the|an?|is|are|was|be|it|this|that|as|to|i|we|of|in|should|would|must|will)\b|^\W*"
     r"(?:(?:sentiment|intent|label|class|category|clearly|definitely|overall)\W*)*$",
     re.I,
 )
-_BARE_LIST = re.compile(r"(?:(?:The answer is|Answer:) \(?[A-Z]\)?\.?\s*)+")
-_DRESSED = re.compile(_DRESS)
-_JOINED = re.compile(r"(?<=[^\W_])_(?=[^\W_])|(?<=[^\W\d])-(?=[^\W\d])")
-_WEIGHED = re.compile(r"\b[A-Z] is\b")
-_CONCLUSION = re.compile(rf"[,;] {CONCLUDES},? (?:it is |it's )?(?=\W*[A-Z]\W*$)")
-_LIST_ITEM = re.compile(r"^\W{0,4}[A-Z][.)]", re.M)
+_BARE_LIST = regex(r"(?:(?:The answer is|Answer:) \(?[A-Z]\)?\.?\s*)+")
+_DRESSED = regex(_DRESS)
+_JOINED = regex(r"(?<=[^\W_])_(?=[^\W_])|(?<=[^\W\d])-(?=[^\W\d])")
+_WEIGHED = regex(r"\b[A-Z] is\b")
+_CONCLUSION = regex(rf"[,;] {CONCLUDES},? (?:it is |it's )?(?=\W*[A-Z]\W*$)")
+_LIST_ITEM = regex(r"^\W{0,4}[A-Z][.)]", re.M)
 
 
 class Pick(NamedTuple):

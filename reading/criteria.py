@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from voirdire.reading.objects import Member, at_path, field_name, json_objects
+from voirdire.reading.patterns import regex
 
 # Whether a text states a grade or a verdict.
 States = Callable[[str], bool]
@@ -19,23 +20,23 @@ _REMARKS = (
     "reasons?|reasoning|rationales?|explanations?|justifications?|comments?|feedback|analysis|"
     "notes?|evidence|confidences?|이유|근거"
 )
-_ASIDE = re.compile(rf"(?:.+_)?(?:{_REMARKS}|weights?|max\w*|min|thresholds?|examples?|rubric)")
+_ASIDE = regex(rf"(?:.+_)?(?:{_REMARKS}|weights?|max\w*|min|thresholds?|examples?|rubric)")
 _NAMING = ("criterion", "criteria", "name", "aspect", "dimension", "category", "metric", "기준")
-_SIDE = re.compile(r"(?:(?:answer|assistant|response|output|model)_?)?([ab])|[a-z]+_([12])")
+_SIDE = regex(r"(?:(?:answer|assistant|response|output|model)_?)?([ab])|[a-z]+_([12])")
 _DEEPEST = 6
 
 _LEADS = r"(?:^[ \t#*_•|\"{-]*+(?:\d{1,2}[.)] +[*_]*+)?|(?<=[,;|.!\]\d])[ \t]+[*_\"]*+|<)"
 _FOLLOWS = r"(?=[*_\"]*+(?: \([^()\n]{1,20}\))?[*_]*+(?: ?[:：=|>]| [-–—→]>? |[ \t]*+$))"
 # The beginning of something else: a heading, another criterion, or the ruling on the whole.
-_OTHER = re.compile(
+_OTHER = regex(
     rf"^[ \t#*_•|\d.)-]*+(?!(?:{_VALUES}|{_REMARKS}|(?:answer|assistant|response) [ab12])\b)"
     r"(?:[^\W\d][\w -]{0,40}+(?:\([^()\n]{1,20}\))?[*_]*+ ?[:：=|]|(?<=# )|(?<=\*\*)[\w ]++\*\*$)"
     r"|\b(?:overall|in total|total:|in summary|on average|average:|종합|총점)|</",
     re.I | re.M,
 )
-_OPENS_WITH_VALUE = re.compile(r"[\W_]*+(?:\d[\d./]*+[^\w\n]*+(?:\n|\Z)|(?<=\[\[))")
-_TWO_SCORES = re.compile(r"[\W_]*?(\d[\d.]*)(?:,| \|)? +(\d[\d.]*)[\s|.]*")
-_BOTH_SIDES = re.compile(r"\bA\W{1,4}\d.*\bB\W{1,4}\d")
+_OPENS_WITH_VALUE = regex(r"[\W_]*+(?:\d[\d./]*+[^\w\n]*+(?:\n|\Z)|(?<=\[\[))")
+_TWO_SCORES = regex(r"[\W_]*?(\d[\d.]*)(?:,| \|)? +(\d[\d.]*)[\s|.]*")
+_BOTH_SIDES = regex(r"\bA\W{1,4}\d.*\bB\W{1,4}\d")
 # In place of a criterion's name, this makes its line read as any stated grade or verdict.
 _STAND_IN = "Verdict"
 

@@ -2,16 +2,18 @@
 
 import re
 
+from voirdire.reading.patterns import regex
+
 MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july", "august"),
     *("september", "october", "november", "december"),
 ]
-_YEAR_FIRST = re.compile(
+_YEAR_FIRST = regex(
     r"(?<![\d.])(\d{4})(?:[-/.]|[년年] ?)(\d\d?)(?:[-/.]|[월月] ?)(\d\d?)(?![\d]|\.\d)[일日]?"
 )
-_YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
-_TIME = re.compile(r"(\d\d?)(?::(\d\d))? ?(?:([ap])\.?m\.?)?", re.I)
-_YEAR = re.compile(r"[-/.년年](?:(?<=\d{4}.)\s?\d|(?<=\d.)\d{4})")
+_YEAR_LAST = regex(r"(?<![\d.])(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
+_TIME = regex(r"(\d\d?)(?::(\d\d))? ?(?:([ap])\.?m\.?)?", re.I)
+_YEAR = regex(r"[-/.년年](?:(?<=\d{4}.)\s?\d|(?<=\d.)\d{4})")
 
 
 def with_named_months(text: str) -> str:

@@ -18,23 +18,25 @@ from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 
+from voirdire.reading.patterns import regex
+
 SECONDS = 3.0
 _LONGEST = 300
 
 _FUNCTION = "sqrt|sin|cos|tan|cot|sec|csc|arcsin|arccos|arctan|log|ln|exp"
-_SIGN = re.compile(
+_SIGN = regex(
     rf"\\[a-zA-Z{{]|[\^=√π±∞∪≤≥²³]|\b(?:{_FUNCTION}) ?\(|\d ?\*? ?pi\b|\bpi ?/|^[(\[].*,.*[)\]]$"
     r"|[\da-z)] ?[+*<>] ?[\da-z(]|\b\d*[a-z] ?[-/] ?\d|\d ?[-/] ?\d*[a-z]\b|^-?\d+[a-jln-z]$|\d!"
 )
-_NOT_PROSE = re.compile(rf"\\(?:begin|end|text)\{{[^}}]*\}}|\\[a-zA-Z]+|{_FUNCTION}")
-_PROSE = re.compile(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[^\W\da-zA-Zα-ω_²³]")
-_DRESS = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ()\[\]]|(?<!\\)\$|`")
-_NAME = re.compile(r"^(?:[A-Za-z]\([a-z]\)|[A-Z]{2,3}|\([a-z](?:, ?[a-z])+\)) ?= ?(?=[^=]+$)")
-_BETWEEN = re.compile(r"(.+?)(<|\\leq?) ?(?:[a-z]|\\[a-z]+?) ?(<|\\leq?) ?(.+)")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_NOT_PROSE = regex(rf"\\(?:begin|end|text)\{{[^}}]*\}}|\\[a-zA-Z]+|{_FUNCTION}")
+_PROSE = regex(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[^\W\da-zA-Zα-ω_²³]")
+_DRESS = regex(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[,;! ()\[\]]|(?<!\\)\$|`")
+_NAME = regex(r"^(?:[A-Za-z]\([a-z]\)|[A-Z]{2,3}|\([a-z](?:, ?[a-z])+\)) ?= ?(?=[^=]+$)")
+_BETWEEN = regex(r"(.+?)(<|\\leq?) ?(?:[a-z]|\\[a-z]+?) ?(<|\\leq?) ?(.+)")
+_NUMBER = regex(r"-?\d+(?:\.\d+)?")
 # With no product that is only implied, as in "2(3+4)".
-_PLAIN = re.compile(r"(?!.*[\d)]\()[-+*/().\d]+")
-_VARIABLE = re.compile(r"[a-df-hj-z]")
+_PLAIN = regex(r"(?!.*[\d)]\()[-+*/().\d]+")
+_VARIABLE = regex(r"[a-df-hj-z]")
 _OPERATIONS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from voirdire.reading.criteria import Place
 from voirdire.reading.cues import AFFIRMS, AMENDS, AMENDS_CUES
+from voirdire.reading.patterns import regex
 from voirdire.reading.settling import Rank, Statement
 from voirdire.reading.statements import (
     DRESS,
@@ -41,7 +42,7 @@ _STEPS = {word: step for words in _SPELLINGS for step, word in enumerate(words)}
 _STEPS |= dict.fromkeys(
     ("not correct", "not passed", "does not pass", "not pass", "미통과", "불통과"), 0
 )
-_NUMBER = re.compile(NUMBER)
+_NUMBER = regex(NUMBER)
 _MARK = rf"(?P<mark>(?<![^\W_])(?:{'|'.join(_STEPS)})(?![a-z-])|{NUMBER})"
 _VALUE = rf"{FULL_MARKS}{_MARK}{OUT_OF}(?: (?:points?|stars?)|分)?"
 _ALONE = rf"[^\w\n]{{0,4}}?{_VALUE}{AFFIRMS}?[^\w\n?]*+$"
@@ -166,11 +167,11 @@ class _Grades(ValueFinder[float]):
             cues=":",
         ),
     )
-    fields = re.compile(
+    fields = regex(
         rf"(?:(?:final|overall|total|최종|종합)_?)?(?:{_NAME}|(?:is_)?{_FLAG}|(?P<weak>result|결과))"
         r"|overall|합격(?:_여부)?"
     )
-    bare = re.compile(rf"\s*{_VALUE}\s*", re.I)
+    bare = regex(rf"\s*{_VALUE}\s*", re.I)
 
     def __init__(self, scale: Scale) -> None:
         self._scale = scale

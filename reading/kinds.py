@@ -11,18 +11,19 @@ from voirdire.reading.expressions import as_latex, equivalent, without_name
 from voirdire.reading.literals import canonical_literal
 from voirdire.reading.markers import Excerpt, answer_among, find_excerpts
 from voirdire.reading.objects import json_objects
+from voirdire.reading.patterns import regex
 from voirdire.reading.phrases import Phrases
 from voirdire.types import CODES
 
 YES = ("yes", "true", "예", "네", "ja", "是的")
 NO = ("no", "false", "아니오", "아니요", "nein", "不是")
-GIVES_UP = re.compile(
+GIVES_UP = regex(
     r"\b(?:cannot|can't|couldn't|unable|impossible|not (?:enough|possible|sure)|"
     r"(?:don't|do not) (?:know|have)|no (?:idea|information)|sorry)\b|\?$|모르겠|알 수 없",
     re.I,
 )
-_WRAPPED = re.compile(r"""answer["'] ?:""", re.I)
-_MARKED = re.compile(r"answer\**(?::| is)", re.I)
+_WRAPPED = regex(r"""answer["'] ?:""", re.I)
+_MARKED = regex(r"answer\**(?::| is)", re.I)
 _LONGEST_PROSE = 1200
 # Comparing every answer with every other would grow with the square of their number.
 _MOST_COMPARED = 12

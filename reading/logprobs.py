@@ -1,10 +1,10 @@
 """Label probabilities, read from the logprobs at the label's tokens."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from voirdire.reading.patterns import regex
 from voirdire.types import NO_LOGPROB, Token
 
 # With less than this on the labels, the model was about to say something else.
@@ -14,7 +14,7 @@ _ROUNDING = 1e-4
 # A model that is this sure may list nothing else.
 _SURE = math.log(0.98)
 
-_DRESS = re.compile(r"[\W_Ġ▁]+")
+_DRESS = regex(r"[\W_Ġ▁]+")
 # These begin too many sentences to stand for a longer label that the model did not write.
 _WORDS = ("a", "i")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from voirdire.reading import spans
 from voirdire.reading.cues import AMENDS, AMENDS_CUES, CONCLUDES, SUPPOSES
 from voirdire.reading.objects import Member, at_path, json_objects
+from voirdire.reading.patterns import regex
 from voirdire.reading.settling import OF_OWN_WORK, Rank, Standing, Statement, settle
 
 T = TypeVar("T")
@@ -33,11 +34,11 @@ class Excerpt(NamedTuple):
 _FIELD = "label|prediction|decision|classification|category|class|intent|sentiment|verdict"
 _FOREIGN = "antwort|réponse(?: finale)?|respuesta(?: final)?|resposta|risposta|ответ"
 # Every form holds one of these, and finding them is several times faster than trying each form.
-_CUE = re.compile(
+_CUE = regex(
     rf"\\boxed|\\fbox|<answer>|####|\na: |answer|{_FIELD}|correct [oc]|best [oc]|result:|output:"
     r"|antwort|réponse|respuesta|resposta|risposta|ответ|정답|답|결정|판정|분류|결론|答|正解"
 )
-_MARKER = re.compile(
+_MARKER = regex(
     r"\\(?:boxed|fbox)\s?(?P<brace>\{)"
     r"|(?P<tag><answer>)"
     r"|#### ?(?=(?:[^\n]{1,40}\s*\Z|[-$\d.,/ ]{1,40}$))"
@@ -52,53 +53,53 @@ _MARKER = re.compile(
     re.I | re.M,
 )
 # The reply's own answer is "the", "my" or "the final" one; "a tempting answer" is not.
-_OWN = re.compile(
+_OWN = regex(
     r"(?:^|[\n.!?:;,(\[{>*_#\"'-]|\b(?:the|my|our|so|thus|therefore|hence|then|and|die|la|a(?= r)))"
     r"[\s*_]*(?:(?:most|final|correct|right|best|likely|appropriate|accurate|closest|exact|short|"
     r"numerical|actual|true|simplified|overall|predicted|corrected|revised|only|richtige)[ _]+)*$",
     re.I,
 )
 # A capital letter begins a label by itself, unless the words before make it another's.
-_ANOTHERS = re.compile(
+_ANOTHERS = regex(
     r"\b(?:wrong|incorrect|alternative|alternate|example|sample|previous|original|possible|other|"
     r"tempting|initial|your|in|of|for|\w+'s)[ *_]+$",
     re.I,
 )
-_SUPPOSED = re.compile(
+_SUPPOSED = regex(
     rf"(?:{SUPPOSES}|\b(?:why|might think|may think|some say)),? (?:that )?the (?:\w+ )?$",
     re.I,
 )
 # "The answer is based on" states no answer.
-_ABOUT = re.compile(
+_ABOUT = regex(
     r"(?:based|derived|obtained|found|calculated|(?:in)?correct|wrong|helpful|consistent|valid|"
     r"reasonable|supported|rounded|expressed|not)\b(?![.]?$| option)"
     r"|(?:helpful|(?:in)?correct)\W*$",
     re.I,
 )
-_FINAL = re.compile(r"(?:final|최종|最终)[\s_]*(?:answer[^.\n]{0,20}\s*\W{0,4})?$", re.I)
-_HEADING = re.compile(r"let(?:'s| us| me)\b|to (?:find|solve|determine)\b|step 1|first,|.*:$", re.I)
+_FINAL = regex(r"(?:final|최종|最终)[\s_]*(?:answer[^.\n]{0,20}\s*\W{0,4})?$", re.I)
+_HEADING = regex(r"let(?:'s| us| me)\b|to (?:find|solve|determine)\b|step 1|first,|.*:$", re.I)
 # Models copy the angle brackets of "Answer: <result>", and sometimes the word in them.
-_LEAD = re.compile(
+_LEAD = regex(
     r"(?:```\w*\n|[\s*:：`]|_(?!_)|\\\[|\$\$|<(?:letter|result|label)> ?=?"
     r"|(?P<angle><)(?=\w[^<>\n]{0,80}>)){0,200}"
 )
-_LINE_END = re.compile(r"\n|</?(?:answer|eoa)>|\[/ANSWER\]|<\|")
+_LINE_END = regex(r"\n|</?(?:answer|eoa)>|\[/ANSWER\]|<\|")
 # A model that does not stop makes up the next question, and answers that too.
-_RUNS_ON = re.compile(r"\n[*# ]*(?:Q|Question|Problem|User|Human|질문|문제)(?: ?\d+)?\** ?[:：]")
-_CONCLUSION = re.compile(
+_RUNS_ON = regex(r"\n[*# ]*(?:Q|Question|Problem|User|Human|질문|문제)(?: ?\d+)?\** ?[:：]")
+_CONCLUSION = regex(
     rf"(?:^|[\n.!。] *)\W{{0,4}}{CONCLUDES}(?:(?!\b(?:if|would)\b)[^.\n]){{0,160}}[\s\\\[$]*"
     r"(?:boxed\{)?\Z",
     re.I,
 )
 # A correction, and then nothing but a name or a number.
-_AMENDED = re.compile(rf"{AMENDS}(?-i:(?P<answer>(?:[-$(*]{{0,2}}[A-Z\d]\S*+ ?){{1,3}}))\Z", re.I)
-_AMENDS_CUE = re.compile(AMENDS_CUES)
+_AMENDED = regex(rf"{AMENDS}(?-i:(?P<answer>(?:[-$(*]{{0,2}}[A-Z\d]\S*+ ?){{1,3}}))\Z", re.I)
+_AMENDS_CUE = regex(AMENDS_CUES)
 _ANSWER_KEYS = (
     "final_answer answer 정답 답 答案 final_decision decision 결정 label prediction "
     "predicted_label choice option intent category class classification sentiment verdict result "
     "output value"
 )
-_ASIDE_KEY = re.compile(
+_ASIDE_KEY = regex(
     r"reason|expla|rational|justif|thought|think|analys|step|evidence|confiden|probab|score|note|"
     r"comment|source|error|refus|question|^id$|이유|사유|근거|설명|확신"
 )

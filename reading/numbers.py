@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from voirdire.reading.cues import DENIED_AFTER, DENIES
+from voirdire.reading.patterns import regex
 from voirdire.reading.units import read_unit, unit_named
 
 _SCALES = {"hundred": 100, "dozen": 12, "thousand": 10**3, "million": 10**6, "billion": 10**9}
@@ -20,31 +21,31 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 WORDS = {word: number for number, word in enumerate(_SMALL.split())}
 WORDS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
-_IN_WORDS = re.compile(
+_IN_WORDS = regex(
     rf"\b(?:(?P<tens>{_TENS.replace(' ', '|')})[- ](?=(?:{'|'.join(_SMALL.split()[1:10])})\b))?"
     rf"(?P<last>{'|'.join(WORDS)})\b(?![- ](?:half|halves|thirds?|quarters?|[a-z]+ths?|and a)\b)",
     re.I,
 )
-_IN_MYRIADS = re.compile(
+_IN_MYRIADS = regex(
     rf"(?<![\d.,])(?:\d[\d,]{{0,20}}(?:\.\d{{1,9}})? ?[{''.join(_MYRIADS)}]{{1,2}} ?){{1,6}}"
     r"(?:\d[\d,]{0,5}(?<!,))?"
 )
 _DECIMAL = r"(?:\d{1,3}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}"
-NUMBER = re.compile(
+NUMBER = regex(
     r"(?<![A-Za-z\d.])(?P<sign>(?<![)\]])-)?(?P<currency>[$€£¥₩])?(?P<late_sign>-)?"
     rf"(?:(?P<whole>\d{{1,9}}) (?=\d+/\d))?(?P<top>{_DECIMAL})(?!\d)"
     rf"(?:\s?/\s?(?P<bottom>{_DECIMAL})|(?:[eE]| ?[×x*] ?10\^)(?P<power>[-+]?\d{{1,2}})(?!\d))?"
     rf"(?: ?(?P<scale>(?i:{'|'.join(_SCALES)})\b))?"
 )
 # After a number and its unit, these make it part of something else: 2√3, 3:30, 12 or 13, 2x.
-_GOES_ON = re.compile(
+_GOES_ON = regex(
     r"\s?[\\^√π±²³]|\s?[-+*/×÷:–~]\s?(?:[\d(\\√π]|[a-z]\b|sqrt|pi\b)|[,.]\d|[a-z]\s?[-+^=]"
     r"|[a-z]\b| ?(?:sqrt|pi)\b|,? (?:to|and|또는) \$?\d|[,;] -?\d+(?:$|[,;).\]])"
     rf"| (?:{'|'.join(_SCALES)})\b| and an? (?:half|quarter|third)| or (?:more|less|fewer)\b"
     rf"|[가-힣]{{0,2}}?{DENIED_AFTER}| ?이[상하]| (?:is|was) (?:wrong|incorrect)\b"
 )
-_MORE_OF_IT = re.compile(r",?(?: and)? (\d{1,20}(?:\.\d{1,20})?)")
-_BEGUN = re.compile(
+_MORE_OF_IT = regex(r",?(?: and)? (\d{1,20}(?:\.\d{1,20})?)")
+_BEGUN = regex(
     r"(?:[\\^√<>≤≥+*/×÷±∓]\w*|sqrt|\b(?:log|ln|sin|cos|tan|exp))[\s{(\[]*$"
     rf"|(?:{DENIES}|\b(?:than|at (?:most|least)|(?:half|third|quarter|double|twice)(?: of)?))\W*$"
     r"|\d ?[-–:,] ?$|^(?:up to|over|under) \W*$",
@@ -73,12 +74,12 @@ _LATEX = [
     (r"^\+(?=\d)", ""),
     ("  +", " "),
 ]
-_DRESS = [(re.compile(pattern), replacement) for pattern, replacement in _LATEX]
-_DRESSED = re.compile(r"[^\w,.:' ]|[^ -~]|\d \d|  |egative|inus")
+_DRESS = [(regex(pattern), replacement) for pattern, replacement in _LATEX]
+_DRESSED = regex(r"[^\w,.:' ]|[^ -~]|\d \d|  |egative|inus")
 _VULGAR = {"½": " 1/2", "¼": " 1/4", "¾": " 3/4", "⅓": " 1/3", "⅔": " 2/3"}
 _CHARACTERS = str.maketrans(_VULGAR | dict(zip("０１２３４５６７８９", "0123456789", strict=True)))
 # Words of the languages that write 1.250,5.
-_CONTINENTAL = re.compile(
+_CONTINENTAL = regex(
     r"\b(?:Antwort|ist|und|sind|[Rr]éponse|[Rr]espuesta|[Rr][ei]sposta|[Оо]твет)\b"
     r"|\d \d{3},\d|\d,\d\d? ?€"
 )

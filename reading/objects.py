@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from voirdire.reading.patterns import regex
+
 # A bound keeps the time linear on a reply that is full of braces.
 _MOST_OBJECTS = 40
-_BEGINS = re.compile(r'\{\s*"')
-_BETWEEN = re.compile(r"[\s,:]*")
-_WRAPPING = re.compile(r"\s*(?:```\w*)?[\s\[\]]*(?:```)?\s*")
+_BEGINS = regex(r'\{\s*"')
+_BETWEEN = regex(r"[\s,:]*")
+_WRAPPING = regex(r"\s*(?:```\w*)?[\s\[\]]*(?:```)?\s*")
 # Models write LaTeX into JSON with single backslashes. A stand-in of the same length keeps them.
-_LATEX = re.compile(r'(\\\\)|\\(?=[^"/nrtu]|u(?![\da-fA-F]{4})|times|text|theta|right|neq)')
+_LATEX = regex(r'(\\\\)|\\(?=[^"/nrtu]|u(?![\da-fA-F]{4})|times|text|theta|right|neq)')
 _BACKSLASH = "\ue000"
 # Numbers stay as written: 0.10 and 1e400 are not what a float makes of them.
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)

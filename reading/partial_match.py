@@ -1,6 +1,5 @@
 """An answer holds only a part of an accepted one, a near spelling, or none of it."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -14,11 +13,12 @@ from voirdire.reading.answer_key import (
     Match,
     is_list,
 )
+from voirdire.reading.patterns import regex
 from voirdire.reading.whole_match import is_denied
 from voirdire.reading.words import Word, are_near, is_mark, is_number, is_unspaced, words
 
 _CLOSE = ("", "or")
-_AFTERTHOUGHT = re.compile(r", |\. | - | by | who | which ")
+_AFTERTHOUGHT = regex(r", |\. | - | by | who | which ")
 
 
 def partial(key: AnswerKey, said: list[Word], present: set[str]) -> Iterator[Match]:

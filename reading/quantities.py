@@ -13,36 +13,35 @@ from voirdire.reading.expressions import as_latex, equivalent, is_expression
 from voirdire.reading.kinds import GIVES_UP, Kind
 from voirdire.reading.markers import Excerpt
 from voirdire.reading.numbers import Quantity
+from voirdire.reading.patterns import regex
 from voirdire.reading.units import unit_named
 from voirdire.reading.words import words
 
 # What follows these explains the answer, and is no part of it.
-_EXPLAINS = re.compile(
+_EXPLAINS = regex(
     r"(?<=[\w%]) \((?=.*\))|,? (?:because|since|where|with|given|which)\b"
     r"|(?<=\w) [-–—] (?=[A-Za-z]{3})"
 )
-_ALTERNATIVE = re.compile(
+_ALTERNATIVE = regex(
     rf"(?:\b(?:or|otherwise|oder)\b|{HEDGES})[ ,]*(?:{HEDGES} |even |about )?(?=[-$]?\d)", re.I
 )
 # In "four chambers: two atria and two ventricles" the first number is the answer.
-_ELABORATES = re.compile(r"(?<=[a-z]): |, (?:\w+ ){0,2}(?:after|before|including|followed)\b")
-_CONCLUSION = re.compile(rf"\W*{CONCLUDES}", re.I)
-_HOW_MANY = re.compile(r"\b[Hh]ow many (?:more |total )?([a-z]+)(?=[^.?]*\?\s*$)")
-_ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
-_IN_DOZENS = re.compile(r"[Hh]ow many dozen")
-_ERA = re.compile(r" ?B\.?C")
-_ALGEBRA = re.compile(r"(?<![A-Za-z])\d*[a-z] ?[-+*/^]|[-+*/^] ?\d*[a-z](?![A-Za-z])|\d[a-z]\b|\\")
-_ABOUT = re.compile(r"(?:[\s*~≈$]|about|around|approximately|roughly|exactly|약)*", re.I)
-_NOUNS = re.compile(
+_ELABORATES = regex(r"(?<=[a-z]): |, (?:\w+ ){0,2}(?:after|before|including|followed)\b")
+_CONCLUSION = regex(rf"\W*{CONCLUDES}", re.I)
+_HOW_MANY = regex(r"\b[Hh]ow many (?:more |total )?([a-z]+)(?=[^.?]*\?\s*$)")
+_ORDINAL = regex(r"(?:st|nd|rd|th)\b")
+_IN_DOZENS = regex(r"[Hh]ow many dozen")
+_ERA = regex(r" ?B\.?C")
+_ALGEBRA = regex(r"(?<![A-Za-z])\d*[a-z] ?[-+*/^]|[-+*/^] ?\d*[a-z](?![A-Za-z])|\d[a-z]\b|\\")
+_ABOUT = regex(r"(?:[\s*~≈$]|about|around|approximately|roughly|exactly|약)*", re.I)
+_NOUNS = regex(
     r"(?: (?!(?:in|each|per|total|of|a|to|and|left|more)\b)[a-z]+){1,2}|[가-힣]{1,2}?(?=입|이|\W|$)"
 )
-_COUNTED = re.compile(r"(.*\d) ?([a-z]{3,}s|[개명마권장번회살세점대])")
-_WHEN = re.compile(r"\b(?:what|which) year\b|^when\b", re.I)
-_YEAR = (re.compile(r"\b[Ii]n (?:1[5-9]|20)\d\d\b"), re.compile(r"\b\d{4}\b"))
-_REMARK = re.compile(r"(?<=\w) \([^()]*\)")
-_PRONOUN = re.compile(
-    r"\b(?:(?:no|this|that|the|by|which) one|one (?:of|can|could|might|must))\b", re.I
-)
+_COUNTED = regex(r"(.*\d) ?([a-z]{3,}s|[개명마권장번회살세점대])")
+_WHEN = regex(r"\b(?:what|which) year\b|^when\b", re.I)
+_YEAR = (regex(r"\b[Ii]n (?:1[5-9]|20)\d\d\b"), regex(r"\b\d{4}\b"))
+_REMARK = regex(r"(?<=\w) \([^()]*\)")
+_PRONOUN = regex(r"\b(?:(?:no|this|that|the|by|which) one|one (?:of|can|could|might|must))\b", re.I)
 
 
 class Number(Kind):

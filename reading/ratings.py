@@ -6,6 +6,7 @@ import re
 from voirdire.reading.choices import find_choice
 from voirdire.reading.cues import AFFIRMS, AMENDS
 from voirdire.reading.logprobs import label_probabilities, token_at
+from voirdire.reading.patterns import regex
 from voirdire.reading.reasoning import visible
 from voirdire.reading.settling import Rank
 from voirdire.reading.statements import (
@@ -19,7 +20,7 @@ from voirdire.reading.statements import (
 )
 from voirdire.types import NO_LOGPROB, Reply
 
-_SCALE = re.compile(
+_SCALE = regex(
     r"(?:on a |on the )?(?:scale )?(?:of |from |between )?\(?\b[01]%? ?(?:to|and|-|–) ?100%?\)?"
     r"(?: scale)?,?|\(out of 100\)",
     re.I,
@@ -30,7 +31,7 @@ _LINK = (
     r"approximately|(?:in|that) (?:my|this|the) answer(?: is (?:correct|right))?)\b){1,12}+"
 )
 _NAME = r"(?:confidence|certainty|konfidenz|置信度|확신도|신뢰도|자신감|(?:정답일?|맞을) 확률)"
-_NAMED = re.compile(_NAME, re.I)
+_NAMED = regex(_NAME, re.I)
 _COMMON = r"(?:rating|score|probability|likelihood|점수|확률)"
 # Not of being wrong.
 _SURE = r"(?:confiden(?!ce (?:int|lev))|sure|certain)(?![^.\n]{0,30}\b(?:wrong|incorrect)\b)"
@@ -67,10 +68,8 @@ class _Confidences(ValueFinder[float]):
             Rank.PASSING,
         ),
     )
-    fields = re.compile(
-        rf"(?:(?:final|overall)_)?(?:{_NAME}(?:_(?:score|level))?|(?P<weak>{_COMMON}))"
-    )
-    bare = re.compile(rf"\s*{_VALUE}\s*")
+    fields = regex(rf"(?:(?:final|overall)_)?(?:{_NAME}(?:_(?:score|level))?|(?P<weak>{_COMMON}))")
+    bare = regex(rf"\s*{_VALUE}\s*")
 
     def value(self, match: re.Match[str]) -> float | None:
         score = number(match["mark"])

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from voirdire.reading.patterns import regex
 from voirdire.types import Record, Reply
 
 Unread = Literal["unparsed", "refused", "truncated", "failed"]
@@ -16,18 +17,18 @@ CAUSES = {
 
 _NAME = r"(?:\w{1,12}:)?(?:think|thinking|reasoning|thought|scratchpad)"
 # gpt-oss names its channels, and a server that drops special tokens leaves the bare names.
-_OPENS = re.compile(
+_OPENS = regex(
     rf"<{_NAME}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
     r"|\A(?-i:analysis(?=[A-Z]))",
     re.I,
 )
-_CLOSES = re.compile(
+_CLOSES = regex(
     rf"</{_NAME}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
     r"|assistantfinal",
     re.I,
 )
-_ANY_SIGN = re.compile(r"[<◁]|THINK\]|assistantfinal|\Aanalysis")
-_DECLINES = re.compile(
+_ANY_SIGN = regex(r"[<◁]|THINK\]|assistantfinal|\Aanalysis")
+_DECLINES = regex(
     r"\W*(?:(?:i'?m|i am) sorry|sorry|i apologi[sz]e|unfortunately)?\W*(?:but )?"
     r"i(?: can'?t| cannot| won'?t| will not| must decline|'m unable| am unable|'m not able)"
     r"(?: to)? (?:help|assist|comply|provide|do that|answer|engage)"

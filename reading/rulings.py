@@ -8,9 +8,10 @@ from voirdire.reading.criteria import Criterion, Place
 from voirdire.reading.grades import Scale, find_grade
 from voirdire.reading.logprobs import read_labels, tokens_from
 from voirdire.reading.objects import at_path
+from voirdire.reading.patterns import regex
 from voirdire.types import Reply
 
-_CONFIDENCE = re.compile(r"(\d{1,3}(?:\.\d+)?)(%?)")
+_CONFIDENCE = regex(r"(\d{1,3}(?:\.\d+)?)(%?)")
 # A verdict further in than this follows reasons, and its token is all but certain by then.
 _DIRECT = 12
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from voirdire.reading.cues import CORRECTS, FINDS_FAULT, REWORKS, WITHDRAWS
+from voirdire.reading.patterns import regex
 
 T = TypeVar("T")
 
@@ -44,10 +45,10 @@ class SecondThoughts(NamedTuple):
     withdraws: re.Pattern[str]
 
 
-OF_A_JUDGE = SecondThoughts(re.compile(CORRECTS, re.I), re.compile(WITHDRAWS, re.I))
+OF_A_JUDGE = SecondThoughts(regex(CORRECTS, re.I), regex(WITHDRAWS, re.I))
 OF_OWN_WORK = SecondThoughts(
-    re.compile(f"{CORRECTS}|{FINDS_FAULT}|{REWORKS}", re.I),
-    re.compile(f"{WITHDRAWS}|{FINDS_FAULT}", re.I),
+    regex(f"{CORRECTS}|{FINDS_FAULT}|{REWORKS}", re.I),
+    regex(f"{WITHDRAWS}|{FINDS_FAULT}", re.I),
 )
 
 

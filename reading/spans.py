@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from voirdire.reading.patterns import regex
+
 # An answer is short, and a bound keeps the time linear on replies that repeat themselves.
 LONGEST = 400
 
-_BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
+_BOLD = regex(r"\*\*([^*\n]{1,80})\*\*")
 # An initial or a title ends no sentence: "J. M. Turner", "St. Louis".
-_SENTENCE_END = re.compile(
+_SENTENCE_END = regex(
     r"[.!?](?<![\s.][A-Z]\.)(?<!^[A-Z1]\.)(?<!\b(?:St|Mr|Dr|Mt|Ms|Sr|Jr|vs)\.)(?<!Mrs\.)"
     r"[\"”*]{0,3}(?P<gap>\s+)(?=[\"“*]{0,2}[A-Z가-힣])|。(?P<none>)(?=.)|(?P<line>\n\s*)"
 )

@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 from voirdire.reading.criteria import Place, members_at
 from voirdire.reading.cues import AFFIRMS
 from voirdire.reading.objects import Member, json_objects
+from voirdire.reading.patterns import regex
 from voirdire.reading.settling import Rank, Standing, Statement, settle
 from voirdire.reading.voice import Voice, last_word, own_words
 
@@ -36,9 +37,9 @@ ENDS = (
 )
 _BEFORE_CUE = 40
 _PLAIN = Standing(Rank.ASKED)
-_NEW_SENTENCE = re.compile(r"[.!?]\s+(?:(?:Rating|Verdict): )?\Z")
+_NEW_SENTENCE = regex(r"[.!?]\s+(?:(?:Rating|Verdict): )?\Z")
 # Most replies end with their ruling, and need no further search.
-_MORE = re.compile(r"\s\W{0,9}\w")
+_MORE = regex(r"\s\W{0,9}\w")
 
 
 class Form(NamedTuple):
@@ -61,9 +62,7 @@ class Form(NamedTuple):
 
 
 def form(pattern: str, rank: Rank, *, common: bool = False, cues: str = "") -> Form:
-    return Form(
-        re.compile(pattern, re.I | re.M), rank, common, tuple(filter(None, cues.split("|")))
-    )
+    return Form(regex(pattern, re.I | re.M), rank, common, tuple(filter(None, cues.split("|"))))
 
 
 def number(mark: str) -> float:

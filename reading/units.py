@@ -1,9 +1,10 @@
 """Units of measure, so that `10 g` is not `10 mg`, and `180 minutes` is `3 hours`."""
 
-import re
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
+
+from voirdire.reading.patterns import regex
 
 # By dimension: each unit's size, and its spellings. Units that do not convert exactly, such as
 # days and months, are of different dimensions.
@@ -73,7 +74,7 @@ _UNITS = {
     for spelling in spellings.split()
 }
 _KOREAN = "|".join(sorted((name for name in _UNITS if "가" <= name <= "힣"), key=len, reverse=True))
-_WRITTEN = re.compile(
+_WRITTEN = regex(
     rf" ?(?:degrees? (?=[CcFf][a-z]{{5}}))?(?P<square>square |sq\.? |cubic )?"
     rf"(?P<name>° ?[CF]|[%¢℃℉€£$]|{_KOREAN}|[A-Za-zµμ]+)(?P<power>\^?[23²³](?!\d))?"
     r"(?:(?:/| per )(?P<per>[A-Za-z]+))?"

@@ -9,6 +9,7 @@ from voirdire.reading.criteria import Place
 from voirdire.reading.cues import AFFIRMS, AMENDS, AMENDS_CUES
 from voirdire.reading.logprobs import label_probabilities, token_at
 from voirdire.reading.objects import Member
+from voirdire.reading.patterns import regex
 from voirdire.reading.settling import Rank, Standing, Statement
 from voirdire.reading.statements import (
     DRESS,
@@ -55,7 +56,7 @@ _SCORE = r"(?:\[\[)?(?P<{}>\d{{1,3}}(?:\.\d+)?)(?:/10{{1,2}})?(?:\]\])?"
 _FIRST, _SECOND = _SCORE.format("mark"), _SCORE.format("other")
 # "Answer A: 42" may be that answer's result, so a score needs its name, or an assistant's.
 _OF = rf"(?:(?:score|rating)(?: of| for)?(?: the)?[ _](?:{_NOUN}[ _])?|assistant )"
-_SCORED = re.compile(rf"{_OF}([ab12])")
+_SCORED = regex(rf"{_OF}([ab12])")
 
 
 class Stated(NamedTuple):
@@ -132,8 +133,8 @@ class _Verdicts(ValueFinder[Slot]):
             cues="score|rating|assistant",
         ),
     )
-    fields = re.compile(rf"(?:(?:final|overall|최종)_?)?(?:{_NAME}|(?P<weak>{_WEAK}))|overall")
-    bare = re.compile(rf"\s*\[*{_PICK}\]*\s*", re.I)
+    fields = regex(rf"(?:(?:final|overall|최종)_?)?(?:{_NAME}|(?P<weak>{_WEAK}))|overall")
+    bare = regex(rf"\s*\[*{_PICK}\]*\s*", re.I)
 
     def value(self, match: re.Match[str]) -> Slot | None:
         if other := match.groupdict().get("other"):

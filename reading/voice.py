@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 
 from voirdire.reading.cues import DENIES, KOREAN_NOT, SUPPOSES
+from voirdire.reading.patterns import regex
 from voirdire.reading.settling import Rank, Standing
 
 # Only so much on each side of a statement is looked at, which keeps the time linear.
@@ -13,7 +14,7 @@ _NAMES = (
     "conclusion|evaluation|assessment|confidence|판정|점수|평점|평가|결과|결론|승자|등급|총점|확신도"
 )
 # The words with which a reply leads up to its own ruling.
-_OWN = re.compile(
+_OWN = regex(
     rf"(?:{_NAMES}|final|overall|total|최종|종합|전체|따라서|그러므로|결론적으로|정정|제|저의|이|답변)"
     r"(?:은|는|의|에|적으로)?|my|our|the|an?|i|d|ll|m|s|am|we|it|this|that|so|and|but|therefore|thus|"
     r"hence|is|be|of|as|at|to|in|with|will|would|follows|here|now|gives?|rates?|assign|award|put|estimate|have|high|"
@@ -21,8 +22,8 @@ _OWN = re.compile(
     r"better|slightly|significantly|best|tie|b|about|around|revised|corrected|updated|actually|wait|correction|summary|"
     r"feedback|reasons?|reasoning|rationale|explanation|analysis|justification|이유|근거|설명"
 )
-_WORD = re.compile(r"[^\W_]+")
-_QUOTES = re.compile(
+_WORD = regex(r"[^\W_]+")
+_QUOTES = regex(
     r"```.*?(?:```|\Z)|`[^`\n]+`|“[^“”]*”|‘[^‘’\n]*’|「[^「」]*」"
     r"|\"(?<!\w\")(?![\s,.:;)}])[^\"]*\"(?!\w)|'(?<!\w')(?![\s,.:;)}])[^'\n]*'(?![a-z])"
     r"|<(reasoning|think|thinking|thought|scratchpad|analysis|explanation|feedback|rubric|"
@@ -30,17 +31,17 @@ _QUOTES = re.compile(
     re.S,
 )
 # As in R's `x[[1]]`.
-_INDEXED = re.compile(r"[A-Za-z\d$]")
-_NAMED = re.compile(rf"\b(?:(?:final|overall|total) |(?:{_NAMES})\**:[ *]*){{1,2}}\Z", re.I)
-_LEVEL = re.compile(r"[-* ]{0,4}(?:\w{1,6}:? )?\[*\d{1,3}[\]*점]*(?: [-–—=]|:) [^\W\d]")
-_SENTENCE = re.compile(r".*[.!?。][*\"”)]*\s", re.S)
-_CLAUSE = re.compile(r".*(?:[,:;—–(\n]| - |\b(?:so|therefore|thus|hence)\b)", re.S)
-_HEADING = re.compile(r"(?:^|\n)([^\n]*:[* ]*|#+ [^\n]{1,30}|\*\*[^\n*]{1,30}\*\*)\s*\Z")
-_LABEL = re.compile(
+_INDEXED = regex(r"[A-Za-z\d$]")
+_NAMED = regex(rf"\b(?:(?:final|overall|total) |(?:{_NAMES})\**:[ *]*){{1,2}}\Z", re.I)
+_LEVEL = regex(r"[-* ]{0,4}(?:\w{1,6}:? )?\[*\d{1,3}[\]*점]*(?: [-–—=]|:) [^\W\d]")
+_SENTENCE = regex(r".*[.!?。][*\"”)]*\s", re.S)
+_CLAUSE = regex(r".*(?:[,:;—–(\n]| - |\b(?:so|therefore|thus|hence)\b)", re.S)
+_HEADING = regex(r"(?:^|\n)([^\n]*:[* ]*|#+ [^\n]{1,30}|\*\*[^\n*]{1,30}\*\*)\s*\Z")
+_LABEL = regex(
     r"[\W\d]{0,6}(?:(?:in terms of|regarding|as for) ([^,\n]+),"
     r"|(\w+(?:[ /-]\w+){0,2})[* ]*(?:[:：|\n]|$))"
 )
-_INTRODUCES = re.compile(
+_INTRODUCES = regex(
     rf"(?:^|[\n,:{{]|\b(?:my|final|overall|the)\b)\W*(?:{_NAMES})(?: is|은|는)?\W*\Z"
     r"|\bi(?: would| will|'d)? (?:rate|give|choose|pick|select)"
     r"(?: (?:it|this|the|answer|response|an?|as|follows))*\W*\Z"
@@ -55,27 +56,27 @@ _REPORTS = (
     r"ask(?:s|ed) for|(?:it|them)sel(?:f|ves)|(?:for|^\W*) ?example|e\.g|such as|"
     r"(?:in the|in this|use the|expected|^\W*) ?format)"
 )
-_DISOWNS = re.compile(
+_DISOWNS = regex(
     rf"(?:(?:{DENIES}){_FILLERS}|{_REPORTS}{_FILLERS}:?|\b(?:than|over))[\s*_`\"“'>]*\Z"
 )
-_TAG_BEFORE = re.compile(r"\]\][\"'`*]*(?:,? or |, |/| to | 또는 )[\"'`*]*\Z")
-_TIE_OFFERED = re.compile(r"(?:,| or| and) [\"'`*]*\Z")
-_DISOWNED_AFTER = re.compile(
+_TAG_BEFORE = regex(r"\]\][\"'`*]*(?:,? or |, |/| to | 또는 )[\"'`*]*\Z")
+_TIE_OFFERED = regex(r"(?:,| or| and) [\"'`*]*\Z")
+_DISOWNED_AFTER = regex(
     r"[\"'`*]*(?:(?:,? or |, |/| to | 또는 )[\"'`*]*\[\[| (?:if|unless|means|would)\b"
     r"| is (?:wrong|not (?:right|correct|better|the|my|\w+ed))\b"
     rf"|[가-힣]{{1,3}} ?(?:[가-힣]+ ){{0,2}}(?:{KOREAN_NOT}|않|없|못)|보다)"
 )
-_WOULD = re.compile(
+_WOULD = regex(
     r"(?:\b(?:would|could|might|may)|'d)(?: have)? (?:be(?:en)?|get|earn|deserve|receive|merit|"
     rf"score|prefer|choose|pick|give|rate|go|put|say){_FILLERS}(?: answer| at| score| rating)*\W*\Z"
 )
-_OF_THE_ANSWER = re.compile(r"\b(?:it|this|that|answer|response) would")
-_SUPPOSES = re.compile(SUPPOSES)
-_TENTATIVE = re.compile(
+_OF_THE_ANSWER = regex(r"\b(?:it|this|that|answer|response) would")
+_SUPPOSES = regex(SUPPOSES)
+_TENTATIVE = regex(
     r"(?:\b(?:at first|initial(?:ly)?|tentative(?:ly)?|preliminary)\b|처음에)(?!.*\bbut\b)"
 )
-_FINAL = re.compile(r"\bfinal(?![a-z])|최종")
-_OVERALL = re.compile(r"\b(?:overall|total)(?![a-z])|종합|총점|전체")
+_FINAL = regex(r"\bfinal(?![a-z])|최종")
+_OVERALL = regex(r"\b(?:overall|total)(?![a-z])|종합|총점|전체")
 
 
 def own_words(words: str) -> bool:

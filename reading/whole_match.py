@@ -1,6 +1,5 @@
 """An answer holds all the words of an accepted one. Does it give them as its answer?"""
 
-import re
 from collections.abc import Iterator
 
 from voirdire.reading import spans
@@ -18,14 +17,15 @@ from voirdire.reading.answer_key import (
 )
 from voirdire.reading.cues import COPULA, DENIED_AFTER, KOREAN_NOT
 from voirdire.reading.dates import MONTHS
+from voirdire.reading.patterns import regex
 from voirdire.reading.words import Word, is_mark, is_number, is_unspaced, words
 
 # With more names than this around it and no word between, an answer is one guess of many.
 _MOST_GIVEN_NAMES = 2
-_KOREAN_NOT = re.compile(KOREAN_NOT)
-_SIDE_CLAUSE = re.compile(r", (?:which|who|although|though|whereas|while|near)\b")
-_UNSPACED_DOUBT = re.compile(rf"{DENIED_AFTER}|이?나|또는|或|还是|では|か")
-_UNSPACED_END = re.compile(
+_KOREAN_NOT = regex(KOREAN_NOT)
+_SIDE_CLAUSE = regex(r", (?:which|who|although|though|whereas|while|near)\b")
+_UNSPACED_DOUBT = regex(rf"{DENIED_AFTER}|이?나|또는|或|还是|では|か")
+_UNSPACED_END = regex(
     rf"$|[^가-힣]|{COPULA}|이[었며고라]|였|(?:특별|광역)?시(?![가-힣])|에|으?로|[은는이가을를의와과]"
 )
 

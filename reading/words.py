@@ -8,24 +8,25 @@ from typing import NamedTuple
 from voirdire.reading.cues import COPULA
 from voirdire.reading.dates import MONTHS, with_named_months
 from voirdire.reading.numbers import WORDS
+from voirdire.reading.patterns import regex
 from voirdire.reading.units import unit_named
 
 _HAN = r"\u3040-\u30ff\u4e00-\u9fff"
 # Of what stands between two spaces.
-_TOKEN = re.compile(
+_TOKEN = regex(
     # "AB-", and the marked letter of "Vitamin A".
     r"\b[A-Z]{1,2}[-+−](?![\w+])|\0"
     rf"|[^\W\d_{_HAN}]+(?:['’][^\W\d_]+)*(?:\+\+|#)?\d*|[{_HAN}]+"
     r"|(?:(?<![\w-])[-−])?\d+(?:[.,:/]\d+)*[a-zA-Z]*"
     r"|[,;:.()\n%&]|^(?:[<>!=]=|[<>≤≥≠])$|(?<=[^\W\d]{3})/(?=[^\W\d]{3})"
 )
-_LETTER_A = re.compile(r" (?<=[a-z] )(?:A\b(?! [A-Z\d]|[-+]|\.\w)|a$)")
+_LETTER_A = regex(r" (?<=[a-z] )(?:A\b(?! [A-Z\d]|[-+]|\.\w)|a$)")
 # "World War I", where the "I" of "and I think" is no number.
-_THE_FIRST = re.compile(
+_THE_FIRST = regex(
     r" I\b(?<=[a-z]{2} I)(?<!\b(?:and|but|And|But|Yes|Now) I)"
     r"(?!['’]|\. ?[A-Z]\.| (?!was|is|of|and)[a-z])"
 )
-_EMPHATIC = re.compile(r"\b[Nn]one other than\b|\b[Nn]ot only\b")
+_EMPHATIC = regex(r"\b[Nn]one other than\b|\b[Nn]ot only\b")
 _FILLERS = (
     "the a an of in on at to for by with from as is are was were be been it its this that he she "
     "they his her their has have had who which s also called known named de la le under into about"
@@ -49,16 +50,16 @@ _SAME |= {word: str(number) for number, word in enumerate(_ROMAN.split(), 2) if 
 _SAME |= {"%": "percent", "st": "saint", "mt": "mount", "dr": "doctor", "men": "man"}
 _SAME |= dict.fromkeys(["never", "neither", "nor", "than", "unlike", "instead", "except"], "not")
 _SAME |= dict.fromkeys(["cannot", "nicht", "kein", "keine"], "not")
-_ENDING = re.compile(r"|[aeoy]|i?an?|n|ic|ical|ism|ist|ure|ing|ed|al|ese|ish|er|ion|ive|ine|ly")
+_ENDING = regex(r"|[aeoy]|i?an?|n|ic|ical|ism|ist|ure|ing|ed|al|ese|ish|er|ion|ive|ine|ly")
 _GERMAN_MONTHS = (
     "januar februar marz april mai juni juli august september oktober november dezember"
 )
 _SAME |= {month[:3]: month for month in MONTHS}
 _SAME |= dict(zip(_GERMAN_MONTHS.split(), MONTHS, strict=True))
 # In chemistry the ending is the meaning: sulfate, sulfite; ethane, ethene.
-_COMPOUND = re.compile(r"(?:[ai]te|ide|[aey]ne|[ao]se)$")
-_PARTICLE = re.compile(rf"(?<=..)(?:{COPULA}|이며|이고|에서|으로|[은는이가을를의와과에])$")
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3\u0e00-\u0e7f]")
+_COMPOUND = regex(r"(?:[ai]te|ide|[aey]ne|[ao]se)$")
+_PARTICLE = regex(rf"(?<=..)(?:{COPULA}|이며|이고|에서|으로|[은는이가을를의와과에])$")
+_UNSPACED = regex(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3\u0e00-\u0e7f]")
 
 
 class Word(NamedTuple):
