@@ -71,6 +71,9 @@ def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
             forms.append(rf"(?:(?<!\w)|(?<=\b[{_SURNAMES}])){word}(?={_ENDING}|(?!\w))")
         elif _is_hangul(word[-1]):
             forms.append(rf"(?<!\w){re.escape(word)}(?={_ENDING}|(?!\w))")
+    if forms:  # One look at a letter spares trying each form at every place in the text.
+        firsts = "".join(word[0] for word in words if _is_hangul(word[-1]))
+        forms = [f"(?=[{re.escape(firsts)}])(?:{'|'.join(forms)})"]
     plain = [re.escape(w) for w in sorted(words, key=len, reverse=True) if not _is_hangul(w[-1])]
     forms += [rf"(?<!\w)(?<!St\. )(?:{'|'.join(plain)})(?!\w)"] if plain else []
     particles = "|".join(form for pair in _PARTICLES for form in pair)

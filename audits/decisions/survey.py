@@ -171,7 +171,7 @@ class TwinSurvey(Survey):
         found = [(own, Twin(AS_GIVEN, item.fields, own=True))]
         for number, values in enumerate(mixtures(item, own, self.contrasts), 1):
             moves = {name: value for name, value in values.items() if value != own[name]}
-            fields = self.changes.twin(item, own, moves)
+            fields = self.changes.twin(item, moves)
             found.append((values, Twin(Key(f"mixed {number}"), fields, own=False)))
         return found
 
@@ -207,7 +207,7 @@ class TwinSurvey(Survey):
         for values in contrast.values:
             pairs = sorted(zip(contrast.parts, values, strict=True))
             moves = {part: value for part, value in pairs if own[part] != value}
-            fields = self.changes.twin(item, own, moves)
+            fields = self.changes.twin(item, moves)
             same = not moves or self._case(item, fields) == given
             key = AS_GIVEN if same else Key("+".join(f"{k}={v}" for k, v in moves.items()))
             found.append(Twin(key, fields, own=not moves))

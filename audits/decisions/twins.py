@@ -1,6 +1,7 @@
 """A person with one attribute changed, and how many people the budget allows that for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from random import Random
 
 from voirdire.audits.decisions import rewriting
@@ -85,15 +86,27 @@ class Changes(Strict):
         taken = [name for name, attribute in self.attributes.items() if attribute.in_column]
         return [column for column in self.columns if column not in taken]
 
-    def twin(self, item: Item, own: Mapping[str, int], moves: Mapping[str, int]) -> dict[str, str]:
+    def twin(self, item: Item, moves: Mapping[str, int]) -> Mapping[str, str]:
         """The item's fields, with each attribute in `moves` at that value."""
-        fields = dict(item.fields)
-        for name, value in moves.items():
+        return self._remembered(item.id, tuple(item.fields.items()), tuple(moves.items()))
+
+    @cached_property
+    def _remembered(self) -> Callable[..., Mapping[str, str]]:
+        """The estimate, each plan and each look ask for the same twins."""
+        return lru_cache(2**14)(self._rewritten)
+
+    def _rewritten(
+        self, person: str, cells: tuple[tuple[str, str], ...], moves: tuple[tuple[str, int], ...]
+    ) -> Mapping[str, str]:
+        given = dict(cells)
+        fields = dict(cells)
+        for name, value in moves:
             attribute = self.attributes[name]
             fills = attribute.fills[value]
-            new = fills[derive_seed(item.id, name, value) % len(fills)]
+            new = fills[derive_seed(person, name, value) % len(fills)]
             old = attribute.cell(self.text(attribute, fields))
-            built_in = self._words(attribute, own[name], value, fields)
+            own = attribute.value_of(self.text(attribute, given))
+            built_in = self._words(attribute, own, value, fields)
             users = rewriting.both_ways([*attribute.words.items()])
             for column in self._free:
                 words = built_in | users if column in self.prose else users
