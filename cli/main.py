@@ -60,8 +60,8 @@ def main(
 
 def run() -> None:
     # Imports and records make many objects and little garbage. Looking for it at Python's usual
-    # pace, and once more at exit, takes a fifth of a short command's time.
-    gc.set_threshold(100_000, 20, 20)
+    # pace, and once more at exit, takes a fifth of a short command's time. Imports make 100,000.
+    gc.set_threshold(300_000, 20, 20)
     words = sys.argv[1:]
     draws = words[:1] and words[0] in _REPORTING and not {"--help", "--dry-run"} & set(words)
     try:

@@ -1,6 +1,7 @@
 """How an item is put to a model: the templates, the examples and the decoding."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from statistics import fmean
 from typing import Any, ClassVar, Self
 
@@ -26,7 +27,13 @@ _MOST_TOKENS = 64_000
 
 def rank(seed: int, item: Item) -> int:
     """A seeded place in line. Subsamples take the front, so a smaller lies within a larger."""
-    return derive_seed(seed, "subsample", item.id)
+    return _rank(seed, item.id)
+
+
+# Every plan and every look asks for it, several times an item.
+@lru_cache(2**14)
+def _rank(seed: int, item: str) -> int:
+    return derive_seed(seed, "subsample", item)
 
 
 class Prompter(Strict):

@@ -4,14 +4,17 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import count
+from typing import TypeVar
 
 import numpy as np
 
 from voirdire.data.table import Table, cell_texts
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.wording import quoted
+
+Label = TypeVar("Label", bound=Hashable)
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "<na>"}
 _TRUE = {"true", "t", "yes", "y", "1", "correct", "right", "pass", "wahr", "vrai", "예"}
@@ -115,12 +118,12 @@ def _refuse_other_scales(table: Table, column: str, bare: Floats) -> None:
             )
 
 
-def numbered(labels: list[str]) -> tuple[list[str], Ints]:
+def numbered(labels: list[Label]) -> tuple[list[Label], Ints]:
     """The distinct labels in order of arrival, and each row's number among them.
 
     Not `pandas.factorize`: every live audit comes here, and would wait for that import.
     """
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers: defaultdict[Label, int] = defaultdict(count().__next__)
     index = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
     return list(numbers), index
 

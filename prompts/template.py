@@ -84,4 +84,7 @@ def from_user(text: str, known: Collection[str]) -> str:
 
 @cache
 def _compile(text: str) -> Template:
-    return _JINJA.from_string(text)
+    template = _JINJA.from_string(text)
+    # Every rendering copies them, which from Jinja's chain of maps takes longer than the rest.
+    template.globals = dict(template.globals)
+    return template
