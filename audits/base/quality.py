@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voirdire.audits.base.checks import Ruling, rule, strictest
-from voirdire.audits.base.display import number, point
+from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Finding, Metric
 from voirdire.audits.base.tolerances import Tolerances
@@ -100,10 +100,13 @@ def quality(floors: Sequence[Floor], account: str) -> Finding:
     deciding = [floor for floor in floors if floor.ruling.status == ruling.status]
     demands = enumerated([floor.demand for floor in deciding], "and")
     if ruling.status == "pass":
-        message = f"The judge agrees with the labels well enough: it needs {demands}. {account}"
+        message = f"The judge agrees with the labels well enough. {account} It needs {demands}."
     elif ruling.status == "fail":
-        values = enumerated([point(f.metric.estimate, f.metric.unit) for f in deciding], "and")
-        message = f"The judge is wrong too often: it needs {demands}, and has {values}. {account}"
+        short = " ".join(
+            f"It needs {one.demand}, and has {shown(one.metric.estimate, one.metric.unit)}."
+            for one in deciding
+        )
+        message = f"The judge is wrong too often. {short} {account}"
     else:
         message = f"Whether the judge reaches {demands} is not settled. {account}"
     remedy = "Do not rely on its verdicts. Read its mistakes, then change the prompt or the model."

@@ -52,6 +52,8 @@ class Finding:
     mild: bool = field(default=False, compare=False)
     # If inconclusive: whether the evidence already rules out a gross fault.
     borderline: bool = field(default=False, compare=False)
+    # If inconclusive: whether its calls were stopped because another check had failed.
+    given_up: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

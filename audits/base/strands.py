@@ -175,7 +175,7 @@ def with_reasons_for_giving_up(
                     f"{within_sentence(cause.title)} fails already. {finding.advice} `--limit` "
                     "or `--subsample` asks a fixed number, whatever fails."
                 )
-                return replace(finding, advice=advice)
+                return replace(finding, advice=advice, given_up=True)
         return finding
 
     return list(map(explained, findings))
@@ -214,6 +214,9 @@ def without_moot(
 
     found = []
     unheard = {name for name in causes if not (reached[name].items or strands[name].on_request)}
+    # Of audits that share the survey, the one with the failure tells of them.
+    titles = {finding.title for finding in findings}
+    unheard = {name for name in unheard if causes[name] in titles}
     for finding in findings:
         serves = serving(strands, finding)
         unheard.difference_update(serves)

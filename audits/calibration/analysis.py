@@ -25,7 +25,7 @@ from voirdire.stats.estimate import Estimate, Floats, pooled_mean, undefined
 from voirdire.stats.forecasts import Bin, Forecasts, bin_edges, reliability
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.ranges import THIN, ranges
-from voirdire.wording import within_sentence
+from voirdire.wording import quoted, within_sentence
 
 _BRIER_PARTS = {
     "reliability": "Brier part: miscalibration, added",
@@ -195,7 +195,8 @@ def _cases_in_parts(
         if isinstance(odd, list) and odd:
             name = min(odd, key=lambda name: name not in flawed)
             checks = (f"{noun}_calibration", *(["calibration"] if name in flawed else []))
-            yield from worst_cases(evidence, source, index == names.index(name), checks)
+            for case in worst_cases(evidence, source, index == names.index(name), checks):
+                yield replace(case, gist=f"In {quoted(name, 60)}, {within_sentence(case.gist)}")
 
 
 def _with_parts(check: Finding, flaws: list[Flaw], of_parts: list[Finding]) -> Finding:

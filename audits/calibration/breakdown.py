@@ -239,7 +239,7 @@ def _describe(name: str, group: Cohort, flaw: Flaw | None) -> str:
     if _surely_apart(group) > 0:
         way = "more" if (group.difference.value or 0) > 0 else "less"
         return (
-            f"{quoted(name, 60)} is {way} confident for the same results, by "
+            f"{quoted(name, 60)} is {way} confident for the same results, at "
             f"{shown(group.difference, 'points')}"
         )
     if flaw:

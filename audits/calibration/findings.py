@@ -26,8 +26,10 @@ _QUADRANTS = {
     (True, True): ("The best case.", "Its answers and its confidence can both be used."),
     (True, False): ("Its confidence misleads.", "Use its answers, but recalibrate its confidence."),
     (False, True): ("It knows when it may be wrong.", "Use its confidence to route hard cases."),
-    (False, False): ("The worst case.", "Rely on neither its answers nor its confidence."),
+    (False, False): ("The worst case.", "Rely on neither its answers nor its stated confidence."),
 }
+# In place of that, where a threshold keeps to the target.
+_ONLY_ACCEPTED = "Rely only on the answers that pass the threshold below."
 # In place of the advice to a calibrated model, where no threshold keeps to the target.
 _REVIEW_ALL = "Review its answers, the least confident first."
 # A constant is calibrated too. From this AUROC, confidence surely says which cases are hard.
@@ -218,6 +220,8 @@ def quadrant(
             advice = _REVIEW_ALL
         if sound and (area.low or 0) < _TELLS_APART and not (good and accepts):
             meaning, advice = _BLUNT
+        if not (sound or good) and accepts and not event:
+            advice = _ONLY_ACCEPTED
         if not sound and calibrated.advice != RECALIBRATE:  # It has said what is beyond repair.
             advice = ""
         message += f" {meaning}"

@@ -111,7 +111,7 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
             result.metrics[key] = rows.metric
             bound = Bound.of(rows, groups, WIDER * tolerance, fair=0.5, either_way=True)
             remark = bias.add_close(key, rows, bound, noun, growth=pace.growth)
-        account += f" On {noun} it is {_against_limit(bound)}{remark}"
+        account += f" On {noun} the first answer wins {_against_limit(bound)}{remark}"
     if not close:
         account += " No pair is labelled a tie, so close calls were not tested apart."
     ruling = bias.ruling

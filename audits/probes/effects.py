@@ -122,7 +122,7 @@ class _Probe:
             growth = self.effects.bundle.pace.growth
             remark = bias.add_close(metric, self.rows.take(rows), bound, noun, among, growth)
             account += (
-                f" On {noun} it is {shown(bound.whole, 'points')}, and the limit is "
+                f" On {noun} the effect is {shown(bound.whole, 'points')}, and the limit is "
                 f"{100 * bound.limit:g}.{bound.worst_part('points')}{remark}"
             )
         ruling = bias.ruling

@@ -201,7 +201,7 @@ def _finding(watch: Watch, label: str, unit: Unit, *, stopped: bool) -> Finding:
     two_sided = watch.metric in TWO_SIDED
     went = f"The {TWO_SIDED[watch.metric]} {moved}." if two_sided else f"It {moved}."
     if watch.decision == "regression":
-        message = went if two_sided else f"It is worse than the baseline: it {moved}."
+        message = went if two_sided else f"It {moved}, which is worse than the baseline."
         advice = _IF_EXPECTED
     elif watch.decision == "pass":
         message = f"{went} {_test([watch]).capitalize()} rules out a {harm} by {margin}."

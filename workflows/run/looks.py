@@ -1,5 +1,6 @@
 """A run that stops early: its surveys at each look, and what is said of where they ended."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from voirdire.types import Item, Records
 from voirdire.wording import enumerated
 
 _STOPPING = "Calls stop when their checks are decided"
+_RESUME = "The run ended before their calls were made. Repeat it with the same `--out` to resume."
 
 
 def ladder_of(survey: Survey, items: Sequence[Item]) -> Ladder:
@@ -115,12 +117,27 @@ def account_for_cut(
         return
     for result in results:
         result.notes = [note for note in result.notes if not note.startswith(_STOPPING)]
+        if not result.counts.calls:
+            _leave_unmeasured(result)
         if result.counts.lost <= (1 - LEAST_COVERAGE) * result.counts.calls:
             result.findings = [_awaiting_calls(one, result) for one in result.findings]
 
 
+def _leave_unmeasured(result: Result) -> None:
+    """A call that was never made is no lost reply, and gives nothing to show."""
+    result.findings = [
+        replace(one, message="No call was made for it.")
+        for one in result.findings
+        if (one.status or one.untested) and not one.name.startswith("uneven_loss")
+    ]
+    result.charts = []
+    result.tables = []
+    result.notes = []
+
+
 def _awaiting_calls(check: Finding, result: Result) -> Finding:
     starved = MEND_LOSSES in check.advice or "Resume" in check.advice
-    if not (starved or (check.untested and not result.counts.calls)):
+    open_ = check.status == "inconclusive" and check.needed < math.inf
+    if not (starved or open_ or (check.untested and not result.counts.calls)):
         return check
-    return replace(check, advice="The run ended before their calls were made. Resume it.")
+    return replace(check, advice=_RESUME, needed=math.inf)

@@ -46,3 +46,10 @@ def test_tables_count_items_however_many_paths_each_has():
     assert "| 35 |" in text
     assert "| 350 |" not in text.partition("Reliability diagram")[2].partition("## ")[0]
     assert "| 175 |" not in text
+
+
+def test_a_threshold_is_not_offered_beside_advice_to_rely_on_nothing():
+    stated = np.resize([0.8, 0.99], 6000)
+    said = advice(log(stated, np.where(stated > 0.9, 0.98, 0.3)))
+    assert "send the rest to a person" in said["threshold"]
+    assert said["quadrant"] == "Rely only on the answers that pass the threshold below."

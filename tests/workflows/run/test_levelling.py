@@ -130,6 +130,7 @@ def test_a_cap_in_the_pilot_is_not_blamed_on_lost_replies(server, fake):
     report = Path("run/report.md").read_text()
     assert report.split("\n---")[0].count("The run ended before their calls were made.")
     assert "why replies were lost" not in report and "were asked" not in report
+    assert "of the replies were refused" not in report and "is undefined" not in report
 
 
 def test_the_first_page_names_the_level_of_a_pass(server, fake):
