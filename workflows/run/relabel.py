@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -36,15 +37,16 @@ class _Relabelling:
 
 def add_labels(folder: RunFolder, file: Path, options: Mapping[str, Any]) -> None:
     """To a run, or to each run of a comparison. `options` say how to read the file."""
-    manifest = load_manifest(folder)
-    if manifest.command not in ("audit", "judge", "analyze", "compare"):
-        raise InputError(f"`--gold` is not for a `{manifest.command}` folder. Edit its data.")
-    paths = [path for paths in manifest.runs.values() for path in paths]
-    runs = [RunFolder(folder.path / path) for path in paths] or [folder]
     given = LabelFile(path=str(file.expanduser().resolve()), options=dict(options))
-    changes = [_change(run, given) for run in runs]
-    for change in changes:
-        with change.folder.locked():
+    # Locked before anything is read, or a run that ended meanwhile would be written over.
+    with folder.locked(), ExitStack() as locks:
+        manifest = load_manifest(folder)
+        if manifest.command not in ("audit", "judge", "analyze", "compare"):
+            raise InputError(f"`--gold` is not for a `{manifest.command}` folder. Edit its data.")
+        runs = [RunFolder(folder.path / path) for paths in manifest.runs.values() for path in paths]
+        for run in runs:
+            locks.enter_context(run.locked())
+        for change in [_change(run, given) for run in runs or [folder]]:
             _store(change, given)
 
 

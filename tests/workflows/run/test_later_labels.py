@@ -15,6 +15,7 @@ from summaries import statuses
 
 import voirdire
 from voirdire import InputError
+from voirdire.client.store import RunFolder
 
 
 def model(call):
@@ -183,7 +184,7 @@ def test_other_data_is_refused_and_a_dry_run_changes_nothing(run, server):
         run([pair(n) for n in range(10, 14)])
     options = {"model": "m", "base_url": server.url, "probes": "none", "repeats": 1, "out": "run"}
     rows = [pair(n) for n in range(1, 6)]
-    assert voirdire.dry_run("pairwise", data=rows, **options).total == 4
+    assert voirdire.dry_run("pairwise", data=rows, **options).likely_quote.calls == 4
     assert Path("run/records.jsonl").read_bytes() == stored
 
 
@@ -346,3 +347,25 @@ def test_a_corrected_answer_needs_no_further_rating(run, server):
     run([{"question": f"case {n}", "answer": "9"} for n in range(5)], "cisc", **options)
     run([{"question": f"case {n}", "answer": "1"} for n in range(5)], "cisc", **options)
     assert not server.calls
+
+
+def test_labels_do_not_undo_a_run_that_ended_just_before_their_lock(run, monkeypatch):
+    run([pair(n) for n in range(4)])
+    locked = RunFolder.locked
+
+    def after_another_run(folder):
+        monkeypatch.setattr(RunFolder, "locked", locked)
+        run([pair(n) for n in range(6)])
+        return locked(folder)
+
+    monkeypatch.setattr(RunFolder, "locked", after_another_run)
+    report = voirdire.report("run", gold=save([{"id": 1, "label": "a"}]))
+    assert len(report.items) == 6
+
+
+def test_a_comparison_with_a_run_in_use_takes_labels_in_none(run):
+    run([pair(n, label=truth(n)) for n in range(4)], "compare")
+    with RunFolder(max(Path("run/runs").iterdir())).locked():
+        with pytest.raises(InputError, match="Another process"):
+            voirdire.report("run", gold=save([{"id": 1, "label": "b"}]))
+        assert not list(Path("run/runs").glob("*/labels"))
