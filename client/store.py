@@ -76,6 +76,9 @@ class RunFolder:
         self._log = path / "records.jsonl"
         # The records of rows that were edited or removed.
         self._set_aside = path / "set_aside.jsonl"
+        # Both files as `reassign` is to leave them.
+        self._next_log = path / ".records.staged"
+        self._next_set_aside = path / ".set_aside.staged"
         self.draws = path / "draws.json"
         # A copy of each file that `report --gold` was given, and what they all come to.
         self.label_files = path / "labels"
@@ -171,24 +174,38 @@ class RunFolder:
 
     def ever_stored(self) -> Iterator[Record]:
         """Those in use, and then those that were set aside."""
-        lines = chain(_lines_of(self._log), _lines_of(self._set_aside))
+        aside = self._next_set_aside if self._half_reassigned else self._set_aside
+        lines = chain(_lines_of(self._log), _lines_of(aside))
         return (record for record, _ in lines if record)
 
     def reassign(self, owners: Mapping[int, str]) -> None:
-        """Keep in use the records at these places of `ever_stored`, each for the item named."""
-        staged = self.path / ".set_aside.staged"
-        others = (record for n, record in enumerate(self.ever_stored()) if n not in owners)
-        write_whole(staged, map(_line, others), durable=True)
+        """Keep in use the records at these places of `ever_stored`, each for the item named.
+
+        Two files change, and the log's rename decides for both. So after a crash at any point,
+        `ever_stored` gives each record once.
+        """
+        self._finish_reassigning()
         kept = (
             replace(record, request=replace(record.request, item=owners[n]))
             for n, record in enumerate(self.ever_stored())
             if n in owners
         )
-        write_whole(self._log, map(_line, kept), durable=True)
-        staged.replace(self._set_aside)
-        if not self._set_aside.stat().st_size:
-            self._set_aside.unlink()
+        write_whole(self._next_log, map(_line, kept), durable=True)
+        others = (record for n, record in enumerate(self.ever_stored()) if n not in owners)
+        write_whole(self._next_set_aside, map(_line, others), durable=True)
+        self._next_log.replace(self._log)
+        self._finish_reassigning()
         self._intact = self._log.stat().st_size
+
+    @property
+    def _half_reassigned(self) -> bool:
+        return self._next_set_aside.exists() and not self._next_log.exists()
+
+    def _finish_reassigning(self) -> None:
+        if self._half_reassigned:
+            self._next_set_aside.replace(self._set_aside)
+            if not self._set_aside.stat().st_size:
+                self._set_aside.unlink()
 
     def forget_records(self) -> None:
         self.records.clear()

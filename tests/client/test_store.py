@@ -1,7 +1,9 @@
 """The run store, under any text and a crash at any byte."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,3 +64,23 @@ def test_crashes_at_any_bytes_lose_only_the_line_being_written(drawn, crashes):
             assert resume(path, records) >= kept.count(b"\n")
             assert log.read_bytes() == whole
         assert resume(path, records) == len(records)
+
+
+@given(st.lists(st.tuples(st.sets(st.integers(0, 5)), st.integers(0, 5)), min_size=1, max_size=4))
+def test_a_crash_while_setting_records_aside_loses_and_doubles_none(edits):
+    rename = Path.replace
+
+    def renaming(times):
+        left = [None] * times
+        return lambda old, new: left.pop() or rename(old, new)
+
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name)
+        resume(path, [record(number, "item", Reply("paid")) for number in range(6)])
+        for places, renames in edits:
+            with suppress(IndexError), patch.object(Path, "replace", renaming(renames)):
+                RunFolder(path).reassign(dict.fromkeys(places, "item"))
+            found = [one.request.key.repeat for one in RunFolder(path).ever_stored()]
+            assert sorted(found) == list(range(6))
+        RunFolder(path).reassign({0: "item"})
+        assert len((path / "set_aside.jsonl").read_bytes().splitlines()) == 5
