@@ -23,7 +23,6 @@ def analyze(audit: str, *data: Rows, **options: Unpack[AnalyzeOptions]) -> Repor
     Each of `data` is a file, its address, a list of dicts or a pandas frame.
     """
     settings = resolve(AnalyzeSettings, options)
-    settings.refuse_gate()
     named, folder = [source_of(one) for one in data], run_folder(settings)
     with folder.locked(), fetched(named) as sources:
         outcome = analyze_sources(audit, sources, settings, folder)

@@ -48,7 +48,6 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
-    settings.refuse_gate()
     folder = run_folder(settings)
     experiment = design(audits, settings).following(folder)
     take_up(folder, experiment)
@@ -56,7 +55,6 @@ def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
 
 
 async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watcher) -> Report:
-    settings.refuse_gate()
     carrier = Carrier(watcher, budget_of(settings), write_run)
     folder = run_folder(settings)
     report = await carrier.carry_out(design(audits, settings), folder)

@@ -48,7 +48,6 @@ async def rank_async(*data: Rows, **options: Unpack[RankOptions]) -> Report:
 def experiment_for(data: Sequence[Rows], options: Mapping[str, Any]) -> Experiment | None:
     """None where there is no judge to call. A settings file's model judges only the unjudged."""
     settings = resolve(RankSettings, options)
-    settings.refuse_gate()
     sources = list(map(source_of, data))
     if not sources:
         raise InputError("Name at least one file to rank.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from voirdire.api import compare, nightly
-from voirdire.api.settings import ReportSettings
+from voirdire.api.settings import ComparisonReportSettings, ReportSettings
 from voirdire.client.resolve import checked, validated
 from voirdire.client.store import RunFolder
 from voirdire.keywords import ReportOptions
@@ -29,13 +29,12 @@ def report(
     `gold` is a file of labels to add or correct, which stay with the run.
     """
     chosen = checked(ReportSettings, options)
-    settings = validated(ReportSettings, {}, chosen, frozenset(chosen))
     folder = RunFolder(Path(run).expanduser())
     target = Path(out).expanduser() if out else folder.path
     manifest = load_manifest(folder)
+    kind = ComparisonReportSettings if manifest.command == "compare" else ReportSettings
+    settings = validated(kind, {}, chosen, frozenset(chosen))
     settings.refuse_idle(uses_of(folder))
-    if manifest.command != "compare":
-        settings.refuse_gate()
     read = settings.model_dump(include={*_OF_THE_GOLD} & settings.given)
     if not settings.gold:
         settings.refuse(*_OF_THE_GOLD, why="it describes a file, so it needs `--gold`")

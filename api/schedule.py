@@ -52,7 +52,6 @@ def _is_ours(crontab: Path) -> bool:
 def job_of(kind: str, audits: Sequence[str], options: Mapping[str, Any]) -> Schedule:
     every = each_model(ScheduleSettings, options)
     first = every[0]
-    first.refuse_gate()
     for name in audits:
         find_audit(name)
     # Which audits the data supports is not known before the night.

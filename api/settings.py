@@ -29,6 +29,10 @@ class ReportSettings(Reanalysis, Reading, Located):
     )
 
 
+class ComparisonReportSettings(ReportSettings):
+    gates = True
+
+
 class JudgeFileSettings(RunSettings):
     command: ClassVar[Command] = Command(
         without=(

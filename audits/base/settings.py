@@ -1,16 +1,23 @@
 """The settings that audits share. An audit's own stand beside it, and it takes them by `part`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, PlainSerializer
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    PlainSerializer,
+    ValidationInfo,
+    field_validator,
+)
 
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.client.settings import Calling, Priced, Sampling
 from voirdire.data.addresses import Address, addressed
 from voirdire.data.settings import Reading, Wording
 from voirdire.data.starters.levels import HIGHEST
-from voirdire.errors import InputError
 from voirdire.options import Names, Option, assignments
 from voirdire.reading.settings import Grading, ReplyForm
 
@@ -60,9 +67,16 @@ class Analysis(ReplyForm, Priced):
         ),
     ] = None
 
-    def refuse_gate(self) -> None:
-        if self.fail_on == "worse" and "fail_on" in self.given:
-            raise InputError("`--fail-on worse` is for `compare`. Here, use `--fail-on fail`.")
+    # Whether the command holds later arms against a first.
+    gates: ClassVar[bool] = False
+
+    @field_validator("fail_on")
+    @classmethod
+    def _gate_needs_arms(cls, status: str | None, known: ValidationInfo) -> str | None:
+        # A settings file may hold it for `compare`.
+        if status == "worse" and not cls.gates and "fail_on" in known.data["given"]:
+            raise ValueError("`worse` is for `compare`. Here, use `--fail-on fail`")
+        return status
 
 
 class Recorded(Analysis, Reading, Grading):

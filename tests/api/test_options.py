@@ -15,6 +15,7 @@ import voirdire
 from voirdire.api.settings import COMMANDS
 from voirdire.audits.catalog import AUDITS, find_audit
 from voirdire.cli.declare import leaves
+from voirdire.client.resolve import validated
 from voirdire.keywords import COMMANDS_OF
 from voirdire.options import Group, offered
 from voirdire.reports import provenance
@@ -305,3 +306,13 @@ def test_help_shows_a_dozen_options_first_and_loads_no_audit():
     first = done.stdout.partition("Options")[2].partition("╰")[0]
     assert first.count("│ --") == 13  # With `--help` itself.
     assert all(name in done.stdout for name, one in AUDITS.items() if not one.command)
+
+
+@pytest.mark.parametrize("command", [k for k, v in COMMANDS.items() if "fail_on" in v.model_fields])
+def test_the_settings_of_every_command_but_compare_refuse_to_fail_on_worse(command):
+    given = (COMMANDS[command], {}, {"fail_on": "worse"}, frozenset({"fail_on"}))
+    if command == "compare":
+        assert validated(*given).fail_on == "worse"
+    else:
+        with pytest.raises(voirdire.InputError, match="is for `compare`"):
+            validated(*given)

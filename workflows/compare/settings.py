@@ -28,4 +28,4 @@ class Comparing(Group):
 
 
 class CompareSettings(SeveralSettings, Margins, Comparing):
-    pass
+    gates = True

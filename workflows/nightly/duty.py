@@ -237,7 +237,6 @@ def _age(manifest: Manifest) -> timedelta:
 
 def duties(audits: Sequence[str], options: Mapping[str, Any]) -> list[Duty]:
     every = each_model(NightlySettings, options)
-    every[0].refuse_gate()
     accept = every[0].accept
     if every[0].pinned not in (None, installed := version("voirdire")):
         raise InputError(
