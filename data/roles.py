@@ -80,6 +80,7 @@ ROLES = {
     "grade": "grade verdict judge_score score judgment judgement 점수 등급 평점 판정",
 }
 KNOWN_HEADERS = {name for names in ROLES.values() for name in names.split()}
+RAW_REPLIES = ("judgment", "judgement", "reply")
 ALIASES = ("aliases", "answer_aliases")
 
 # Beside a text to classify, a category is the gold answer. Beside a question it is a group.

@@ -209,8 +209,7 @@ class Table:
             return next(iter(self.find_all(role)), None)
         if role in self.chosen:
             return self.column(self.chosen[role]) if self.chosen[role] else None
-        headers = (part for one in self.chosen.values() for part in (one, *one.split(",")))
-        taken = set(map(header_key, headers)) | self.reserved
+        taken = self._taken()
         if role == "context" and (question := self.find("question")):
             taken |= {question, self.steps(question)[0]}
         names = ROLES[role].split()
@@ -220,6 +219,24 @@ class Table:
         if name is None:
             return self._find_nested(role, taken)
         return self.own_field(role, self.column(name)) or name
+
+    def _taken(self) -> set[str]:
+        headers = (part for one in self.chosen.values() for part in (one, *one.split(",")))
+        return set(map(header_key, headers)) | self.reserved
+
+    def raw_replies(self) -> dict[str, str]:
+        """By role, the columns of a judge's whole replies, which it may have beside its rulings."""
+        free = self.columns.keys() - self._taken()
+        names = ("reply",) if "reply_swapped" in free else roles.RAW_REPLIES
+        raw = next((name for name in names if name in free), None)
+        if raw is None:
+            return {}
+        found = {"grade": raw, "verdict": raw}
+        if f"{raw}_swapped" in free:
+            found["verdict_swapped"] = f"{raw}_swapped"
+        elif {"verdict", "verdict_swapped"} <= free:
+            del found["verdict"]  # Replies in one order do not stand in for verdicts in two.
+        return found
 
     def own_field(self, role: str, column: str) -> str | None:
         """The field that plays the role, where its column holds objects, such as a `stem`."""

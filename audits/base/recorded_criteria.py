@@ -21,8 +21,6 @@ from voirdire.wording import quoted
 
 E = TypeVar("E")
 
-_RAW = ("reply", "judgment", "judgement")
-
 
 def for_recorded_criteria(
     read: Callable[[Table, Recorded], E], heights: Callable[[E], Heights], role: str
@@ -116,12 +114,12 @@ def _refuse_copy(table: Table, role: str, name: str, found: Heights) -> None:
 def _raw(table: Table, role: str) -> str | None:
     if role in table.chosen:
         return next(iter(table.find_all(role)), None) if "," not in table.chosen[role] else None
-    return next((name for name in _RAW if name in table.columns), None) or table.find(role)
+    return table.raw_replies().get(role) or table.find(role)
 
 
 def _swapped(table: Table, name: str, criteria: Sequence[str], own: Sequence[str]) -> str:
     if not own:
-        usual = "verdict_swapped" not in table.chosen and "reply_swapped" in table.columns
-        return "reply_swapped" if usual else table.find("verdict_swapped") or ""
+        raw = {} if "verdict_swapped" in table.chosen else table.raw_replies()
+        return raw.get("verdict_swapped") or table.find("verdict_swapped") or ""
     beside = [column for column in [f"{own[0]}_swapped"] if column in table.columns]
     return next(iter(columns_for(table, "verdict_swapped", name, criteria) or beside), "")

@@ -20,7 +20,6 @@ from voirdire.reading.verdicts import compile_pattern
 from voirdire.stats.estimate import Floats
 from voirdire.wording import quoted
 
-_RAW = ("judgment", "judgement", "reply")
 _NUMERAL = re.compile(r"[\d.,]*\d")
 
 
@@ -55,7 +54,7 @@ def from_table(table: Table, settings: Recorded) -> Grades:
 
 def _replies(table: Table, settings: Recorded) -> list[str]:
     """A judge's raw replies stand in for grades, and are preferred where the user says how."""
-    raw = next((name for name in _RAW if name in table.columns.keys() - table.reserved), None)
+    raw = table.raw_replies().get("grade")
     told = settings.place or settings.verdict_pattern
     if raw and "grade" not in table.chosen and (told or not table.find("grade")):
         return table.texts(raw)

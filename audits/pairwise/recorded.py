@@ -28,9 +28,9 @@ from voirdire.types import Item
 
 def from_table(table: Table, settings: Recorded) -> Verdicts:
     name_answers(table)
-    if _says_how(settings) and (table.log or "reply_swapped" in table.columns):
-        raws = {"verdict": "reply", "verdict_swapped": "reply_swapped"}
-        table.chosen = {k: v for k, v in raws.items() if v in table.columns} | dict(table.chosen)
+    if _says_how(settings):
+        raw = {role: column for role, column in table.raw_replies().items() if role != "grade"}
+        table.chosen = raw | dict(table.chosen)
     table = by_case(table, settings, _said(table))
     said = _said(table)
     first = np.column_stack([_slots(table, texts, settings) for texts in said])

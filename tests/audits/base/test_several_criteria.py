@@ -344,3 +344,17 @@ def test_labels_that_come_later_may_have_criteria_and_raters(server, where, json
     found = voirdire.report(run, gold=jsonl(later)).summary["audits"]["grading"]
     assert value(found, "judge_rater_kappa.tone") == value(found, "accuracy.accuracy") == 1
     assert len(server.calls) == 40
+
+
+@AUDITS
+@pytest.mark.parametrize(
+    ("raw", "other"), [("judgment", "reply"), ("reply", "notes"), ("judgement", "reply")]
+)
+def test_raw_replies_are_read_from_one_column_with_or_without_criteria(name, raw, other):
+    good, bad = WORDS[name]
+    said = {raw: good, other: bad}
+    row = {k: json.dumps(dict.fromkeys(NAMES, word)) for k, word in said.items()}
+    rows = [row | {"label_accuracy": good, "label_tone": good}] * 3
+    alone = voirdire.analyze(name, [row | {"label": good}] * 3, reply_field="tone")
+    assert value(alone.summary["audits"][name], "accuracy") == 1
+    assert value(analyzed(name, rows), "accuracy.tone") == 1
