@@ -9,6 +9,7 @@ from itertools import islice
 from voirdire.data.grid import PREVIEW, Row, from_grid, known_headers
 from voirdire.data.roles import header_key
 from voirdire.data.table import LONGEST_FIELD, BadRow, Table
+from voirdire.data.totals import without_totals
 
 _LONG = f"a cell is over the limit of {LONGEST_FIELD:,} characters, or a quote is not closed."
 
@@ -28,7 +29,7 @@ def read_delimited(name: str, text: str, named: Collection[str], header: bool | 
         # Many programs write TSV without quoting, so a quote is just a character.
         table = min(table, read(quoting=False), key=lambda one: len(one.skipped))
     table.decimal_comma = delimiter == ";"
-    return table
+    return without_totals(table)
 
 
 def _rows(

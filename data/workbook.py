@@ -13,6 +13,7 @@ from voirdire.data.grid import PREVIEW, Row, from_grid, known_headers
 from voirdire.data.roles import header_key
 from voirdire.data.table import Table, cell_text, check_width
 from voirdire.data.text import check_size, read_bytes
+from voirdire.data.totals import without_totals
 from voirdire.errors import InputError
 from voirdire.wording import quoted
 
@@ -39,7 +40,7 @@ def read_workbook(path: Path, named: Collection[str], header: bool | None) -> Ta
     padded = ((number, cells[left:] + [""] * (width - len(cells))) for number, cells in rows)
     table = from_grid(path.name, padded, named, header, [])
     table.unit = "row"
-    return table
+    return without_totals(table)
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:

@@ -193,3 +193,57 @@ def test_a_file_is_refused_by_its_size_packed_or_not(monkeypatch):
     for name in ("data.csv", "data.xlsx", "data.parquet"):
         with pytest.raises(InputError, match="limit of 1 GB"):
             load(name)
+
+
+SCORED = [
+    ["id", "confidence", "correct"],
+    ["a", 0.9, 1],
+    ["b", 0.6, 0],
+    ["c", 0.8, 1],
+    ["d", 0.75, 1],
+]
+
+
+def saved_as(form, grid):
+    if form == "xlsx":
+        return Path(workbook(grid))
+    Path("data.csv").write_text(delimited(grid), "utf-8")
+    return Path("data.csv")
+
+
+@pytest.mark.parametrize("form", ["xlsx", "csv"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        [["Total", 3.05, 3]],
+        [["평균", 0.76, "75%"]],
+        [["Grand Total:", None, None]],
+        [["Sum", None, 3], [None], ["Average", 0.7625, 0.75]],
+    ],
+)
+def test_rows_of_totals_are_left_out_and_named(form, ending):
+    report = voirdire.analyze("calibration", saved_as(form, SCORED + ending))
+    assert report.results["calibration"].counts.items == 4
+    assert "holds totals, and was left out" in (report.folder / "report.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("form", ["xlsx", "csv"])
+@pytest.mark.parametrize("last", [["Total", 0.5, 1], [None, 0.7625, 0.75], [None, None, 3]])
+def test_a_row_that_may_hold_totals_is_a_bad_row(form, last):
+    file = saved_as(form, [*SCORED, last])
+    with pytest.raises(InputError, match="6: it looks like a row of totals"):
+        read_table(file, {})
+    assert len(read_table(file, {}, lenient=True)) == 4
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["good", 1], ["average", 2], ["bad", 3], ["average", 2]],
+        [["a", "x"], ["b", "y"], ["c", "z"], ["Total", "the whole"]],
+        [[1, 1]] * 5,
+        [[0.5, 1], [0.7, 0], [0.9, 1], [0.7, 1]],
+    ],
+)
+def test_a_last_row_that_only_resembles_totals_is_data(rows):
+    assert len(read_table(saved_as("xlsx", [["text", "label"], *rows]), {})) == len(rows)
