@@ -71,6 +71,10 @@ class Callees:
     def concurrency(self) -> int:
         return self.settings.concurrency or _CONCURRENCY[self.targets[SUBJECT].route]
 
+    def is_hosted(self, role: Callee) -> bool:
+        exported = self.settings.by_file and role in self.in_rounds
+        return self.targets[role].route not in ("embedded", "function") and not exported
+
     def open(self, stack: AsyncExitStack) -> dict[Callee, Model]:
         """Those that are called live. One with two roles is loaded once, and has one pace."""
         models = {SUBJECT: self.ready} if self.ready else {}

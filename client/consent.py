@@ -67,6 +67,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._sums: Counter[tuple[Callee, str]] = Counter()
+        self._further_samples = 0
 
     def add(self, request: Request, reply: int, follow_ups: int = 0, times: int = 1) -> None:
         """`reply` is in tokens. A follow-up repeats the prompt and reply, and gets a word back."""
@@ -74,6 +75,8 @@ class Tally:
         self._sums[role, "calls"] += times * (1 + follow_ups)
         self._sums[role, "in"] += times * (prompt + follow_ups * (prompt + reply + 30))
         self._sums[role, "out"] += times * (reply + 3 * follow_ups)
+        if request.decoding.temperature:
+            self._further_samples = max(self._further_samples, request.key.repeat)
 
     def quote(self, callees: Callees) -> Quote:
         quotes = []
@@ -85,6 +88,17 @@ class Tally:
             elif calls:
                 quotes.append(Quote(calls, prompt, written, 0, (target.name,), is_vendor(target)))
         return total(quotes)
+
+    def at_most(self, callees: Callees) -> Quote:
+        """With room for the calls that check a server, so that a cap at this figure cuts no run.
+
+        They find what it refuses, whether its samples differ, and whether it cuts a long prompt.
+        The last takes two calls at the longest prompt so far, which grows rarer as a run goes on.
+        """
+        hosted = (role for role in callees.targets if callees.is_hosted(role))
+        planned = (calls for role in hosted if (calls := self._sums[role, "calls"]))
+        checks = sum(2 * calls.bit_length() + self._further_samples for calls in planned)
+        return self.quote(callees) + Quote(checks)
 
 
 def total(quotes: Iterable[Quote]) -> Quote:

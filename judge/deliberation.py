@@ -88,6 +88,21 @@ class Rules:
     # At temperature 0 a sample is a copy.
     samples_vary: bool = True
 
+    @property
+    def greedy_seats(self) -> list[Seat]:
+        return [Seat(SUBJECT, order, 0) for order in range(self.orders)]
+
+    @property
+    def sample_seats(self) -> list[list[Seat]]:
+        """Two at a time."""
+        count = self.samples if self.samples_vary else 0
+        seats = [Seat(SUBJECT, n % self.orders, n // self.orders + 1) for n in range(count)]
+        return [seats[start : start + 2] for start in range(0, count - 1, 2)]
+
+    @property
+    def panel_seats(self) -> list[Seat]:
+        return [Seat(helper, order, 0) for helper in self.panel for order in range(self.orders)]
+
 
 @dataclass
 class Deliberation:
@@ -116,8 +131,7 @@ def deliberate(
     With `check`, a case goes to the panel even if it is settled.
     """
     found = Deliberation()
-    orders = range(rules.orders)
-    panel = [Seat(helper, order, 0) for helper in rules.panel for order in orders]
+    panel = rules.panel_seats
 
     def sit(seats: list[Seat], step: str, kept_back: int) -> tuple[list[Vote], bool] | None:
         # Shared out beforehand, so that no hearing's length depends on another's.
@@ -133,15 +147,12 @@ def deliberate(
         return votes, all(hearing.ruling and hearing.ruling.direct for hearing in hearings)
 
     asked = "Asked in both orders." if rules.orders == 2 else "Asked once."
-    greedy = [Seat(SUBJECT, order, 0) for order in orders]
-    votes, direct = sit(greedy, asked, len(panel)) or ([], False)
+    votes, direct = sit(rules.greedy_seats, asked, len(panel)) or ([], False)
     found.first = votes
     found.votes = list(votes)
     found.settled = not found.due and _settles(votes, rules)
     # Samples of a verdict whose probabilities are known would only estimate those again.
-    samples = rules.samples if rules.samples_vary and not direct else 0
-    for start in range(0, samples - 1, 2):
-        seats = [Seat(SUBJECT, n % rules.orders, n // rules.orders + 1) for n in (start, start + 1)]
+    for seats in [] if direct else rules.sample_seats:
         if sat := sit(seats, "Sampled two more, and voted by confidence.", len(panel)):
             found.votes += sat[0]
             found.settled = not found.due and _settles(found.votes, rules)

@@ -185,7 +185,8 @@ class Judge:
         items = [replace(item, id=str(next(self._numbers))) for item in given]
         budget = self._caps or budget_of(self.settings)
         estimate = Tally()
-        for request in (request for item in items for request in procedure.foreseen(item, {})):
+        usual = procedure.usual()
+        for request in (request for item in items for request in usual.foreseen(item, {})):
             estimate.add(request, procedure.usual_reply(request))
         clear(estimate.quote(self._callees), [self._callees], budget, lambda _: False)
         records: dict[str, dict[Key, Record]] = {item.id: {} for item in items}

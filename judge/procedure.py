@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any, Self
 
 from pydantic import Field
@@ -35,6 +36,7 @@ from voirdire.types import SUBJECT, Callee, Item, ItemRecords, Key, Reply, Reque
 SAMPLING_TEMPERATURE = 0.7
 CUT_SHORT = "The run stopped before this case was decided."
 _SAMPLES = 6
+_USUALLY_HARD = 10
 # Grades agree within this share of their scale: one step from 1 to 10, and none from 1 to 5.
 _NEAR = 1 / 8
 _JUDGED = (*ANSWERS, "candidate")
@@ -73,6 +75,8 @@ class Procedure(Prompter):
     fit: Fit | None = None
     # The agreement with the panel that its own model must show. None in runs stored without it.
     vetted_to: float | None = None
+    # For an estimate of cost: one case in so many is foreseen to go through every stage.
+    hard_one_in: int = Field(1, exclude=True)
 
     @classmethod
     def of(
@@ -175,15 +179,24 @@ class Procedure(Prompter):
     def tools_due(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         return (r for r in self.deliberation(item, records).due if r.helper == TOOL)
 
+    def usual(self) -> Self:
+        return self.model_copy(update={"hard_one_in": _USUALLY_HARD})
+
     def foreseen(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        """The estimate allows for one case in four going through every further stage."""
-        yield from self.plan(item, records)
-        if not records and self.rank(item) % 4 == 0:
-            seats = [Seat(SUBJECT, 0, n + 1) for n in range(self.rules.samples)]
-            seats += [
-                Seat(role, n, 0) for role in self.rules.panel for n in range(self.rules.orders)
-            ]
-            yield from (self._request(item, item.fields, seat) for seat in seats)
+        """A hard case is heard at every seat, with every turn of tools. Re-asks come on top."""
+        due = {request.key: request for request in self.plan(item, records)}
+        yield from due.values()
+        if self.rank(item) % self.hard_one_in:
+            return
+        rules = self.rules
+        seats = rules.panel_seats if due or self.vetted_to else []
+        if due:
+            seats = [*rules.greedy_seats, *chain(*rules.sample_seats), *seats]
+        turns = range(1 + self.limits.tool_rounds if self.tools else 1)
+        calls = ((seat, Key(seat.name, turn)) for seat in seats for turn in turns)
+        for seat, key in islice(calls, rules.calls):
+            if key not in due:
+                yield replace(self._request(item, item.fields, seat), key=key)
 
     def _turned(self, item: Item) -> bool:
         """A pair has an order of its own, so exchanging its answers exchanges the verdict."""

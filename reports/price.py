@@ -10,8 +10,8 @@ from voirdire.wording import counted, dollars
 from voirdire.workflows.run.workload import Workload
 
 PACE = (
-    "Times assume half a second a call and 60 tokens a second, with no rate limit. Retries, and a "
-    "few calls that check the server, come on top."
+    "Times assume half a second a call and 60 tokens a second, with no rate limit. Retries "
+    "come on top."
 )
 
 

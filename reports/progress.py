@@ -157,14 +157,8 @@ def show_plan(console: Console, workload: Workload) -> None:
     for note in manifest.notes:
         console.print(sentence(f"  {note}", "dim"))
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "
-    more = ""
-    if manifest.command == "judge":
-        more = (
-            " That is an estimate, which takes one case in four to be hard. An easy case takes one "
-            "call, or two for a pair, and more hard cases add to it."
-        )
     price = estimate(workload.quote, workload.likely_quote)
-    console.print(Text(f"{reused if workload.reused else ''}{price}{more}\n"))
+    console.print(Text(f"{reused if workload.reused else ''}{price}\n"))
 
 
 def _rise(workload: Workload) -> str:

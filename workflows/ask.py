@@ -42,7 +42,7 @@ class Question:
         tally = Tally()
         for path in survey.paths(self.item, survey.samples):
             tally.add(path, survey.usual_reply(path), survey.follow_ups())
-        return tally.quote(self.callees)
+        return tally.at_most(self.callees)
 
     def plan(self, item: Item, records: ItemRecords) -> Iterable[Request]:
         # A stop or an expired batch can leave gaps, and the vote counts on there being none.

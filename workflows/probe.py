@@ -230,7 +230,7 @@ def quote(callees: Callees) -> Quote:
     for requests in trials().values():
         for request in requests:
             tally.add(request, request.decoding.max_tokens)
-    return tally.quote(callees)
+    return tally.at_most(callees)
 
 
 async def run_probe(callees: Callees, watcher: Watcher) -> Probe:

@@ -110,6 +110,10 @@ class Survey(Prompter):
         """The plan, with stand-ins for requests that wait on a reply, for the estimate of cost."""
         return self.plan(item, records)
 
+    def usual(self) -> Self:
+        """This survey, foreseeing what it is likely to ask in place of all that it may."""
+        return self
+
     def settled(self, items: Sequence[Item], records: Records) -> tuple[Self, list[Item]]:
         """The survey and items for another run that is to face exactly what this one faced."""
         return self, list(items)

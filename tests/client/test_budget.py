@@ -165,3 +165,31 @@ def test_no_order_of_calls_breaks_a_cap(calls):
     refused = [most for (most, *_), end in zip(calls, ends, strict=True) if end]
     assert all(end is None or isinstance(end, CapError) for end in ends)
     assert len(sent) == 12 or all(sum(sent) + most > 3 - 1e-9 for most in refused)
+
+
+def refusing_a_seed(call):
+    return error(400, "Unsupported parameter: 'seed'") if "seed" in call.body else "[[A]]"
+
+
+def counting_few_tokens(call):
+    return using(len(call.prompt.split()), 3)(call)
+
+
+@pytest.mark.parametrize("model", [refusing_a_seed, counting_few_tokens])
+def test_a_cap_at_the_dry_runs_figure_has_room_for_checks_of_the_server(server, routes, model):
+    server.model = model
+    rows = [
+        {"question": "Why so? " * (400 + n), "answer_a": "a", "answer_b": "b"} for n in range(9)
+    ]
+    options = routes["server"] | {"data": rows, "probes": "none", "repeats": 1}
+    work = voirdire.dry_run("pairwise", **options)
+    voirdire.audit("pairwise", **options, max_calls=work.total)
+    assert work.likely_quote.calls == 18 < len(server.calls) <= work.total
+
+
+def test_a_cap_at_the_dry_runs_figure_has_room_for_samples_that_prove_equal(server, routes):
+    server.model = with_n(lambda call: "Yes" if len(call.turns) > 1 else "Answer: 4")
+    options = routes["server"] | {"data": [{"question": "2 + 2?", "answer": "4"}], "samples": 20}
+    work = voirdire.dry_run("cisc", **options, confidence="verbal_binary")
+    voirdire.audit("cisc", **options, confidence="verbal_binary", max_calls=work.total)
+    assert work.total < 2 * work.likely_quote.calls

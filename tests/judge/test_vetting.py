@@ -155,3 +155,18 @@ def test_a_stopped_run_counts_its_calls_and_blames_none_that_it_did_not_make(ser
     assert f"({len(server.calls)} with those" in str(stopped.value)
     notes = " ".join(stopped.value.report.results["judge"].notes)
     assert "stopped before it decided 110 cases" in notes and "A call failed" not in notes
+
+
+@pytest.mark.parametrize("hard", [False, True])
+def test_a_dry_run_is_near_for_easy_cases_and_a_bound_for_hard_ones(
+    server, cascade, cli, jsonl, hard
+):
+    swayed = json.dumps({"reasons": "", "winner": "A", "confidence": 60})
+    server.model = (lambda call: swayed) if hard else cheap_errs_on(lambda number: False)
+    flags = [word for k, value in cascade.items() for word in (f"--{k.replace('_', '-')}", value)]
+    words = ["judge", jsonl(ROWS), *flags, "--out", "run"]
+    price = json.loads(cli(*words, "--dry-run", "--json").stdout)
+    assert cli(*words, "--max-calls", price["calls"]).exit_code == 0
+    near = price["largest" if hard else "likely"]["calls"]
+    assert 0.65 * near < len(server.calls) <= near
+    assert json.loads(cli(*words, "--dry-run", "--json").stdout)["calls"] == 0

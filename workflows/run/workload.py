@@ -74,10 +74,13 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         ladder = ladder_of(survey, items)
         grows = survey.reach and not (folder.finished or experiment.led)
         most = survey.reaching(ladder.largest()) if grows else survey
-        asked = most.asked(items)[: 1 if folder.finished else None]
-        largest[name] = likely[name] = _tally(most, asked, records, samples).quote(callees)
-        if grows and (usual := survey.reaching(ladder.likely(survey.reach or {}))) != most:
-            likely[name] = _tally(usual, usual.asked(items), records, samples).quote(callees)
+        usual = (survey.reaching(ladder.likely(survey.reach or {})) if grows else survey).usual()
+        # A finished run is planned only for a prompt to show.
+        tally = _tally(most, most.asked(items)[: 1 if folder.finished else None], records, samples)
+        largest[name] = Quote() if folder.finished else tally.at_most(callees)
+        if usual != most and not folder.finished:
+            tally = _tally(usual, usual.asked(items), records, samples)
+        likely[name] = Quote() if folder.finished else tally.quote(callees)
     for pilot in experiment.pilots.values():
         quote = pilot.tally(folder.records[PILOT]).quote(callees)
         largest[pilot.survey] += quote

@@ -1,5 +1,8 @@
 """A comparison on a starter suite ends when its question is answered."""
 
+import json
+import random
+
 import fake_models as fake
 import pytest
 from fake_abilities import Able, looking_on
@@ -54,3 +57,21 @@ def test_it_stops_after_a_pilot_too(server):
         report = voirdire.compare("pairwise", model=list(models), base_url=server.url, seeds=1)
     assert report.summary["winner"] == "strong"
     assert report.summary["audits"]["pairwise"]["counts"]["items"] < 200
+
+
+@pytest.mark.pilot
+def test_the_command_ends_far_below_its_largest_price_against_a_coin_toss(server, cli):
+    sound = Able(12)
+
+    def model(call):
+        if "is 2 + 2" in call.turns[0]:
+            return "Yes"
+        toss = random.Random(f"{call.prompt} {call.body['seed']}").choice(["[[A]]", "[[B]]"])
+        return toss if call.body["model"] == "coin" else sound(call)
+
+    server.model = model
+    words = ["compare", "pairwise", "--model", "sound", "--model", "coin", "--base-url", server.url]
+    price = json.loads(cli(*words, "--dry-run", "--json").stdout)
+    with looking_on():
+        assert json.loads(cli(*words, "--json").stdout)["winner"] == "sound"
+    assert len(server.calls) < price["likely"]["calls"] < price["largest"]["calls"] / 1.5
