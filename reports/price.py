@@ -73,7 +73,7 @@ def estimate(largest: Quote, likely: Quote | None = None) -> str:
     most = f"{counted(largest.calls, 'call')} to make, {largest.price}."
     if likely is None or likely == largest:
         return most
-    return f"At most {most} Likely {likely.calls:,}, {likely.price}."
+    return f"At most {most} Likely {counted(likely.calls, 'call')}, {likely.price}."
 
 
 def _outlay(workload: Workload, quote: Quote) -> Outlay:

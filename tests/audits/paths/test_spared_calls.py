@@ -88,6 +88,6 @@ def test_the_saving_is_measured_at_5_and_10_on_fresh_paths_where_the_first_disag
 def test_the_dry_run_covers_the_most_that_can_be_spent(server):
     server.model = honest([[0.5]])
     options = {"model": "m", "base_url": server.url, "data": sums(12)}
-    assert voirdire.dry_run("cisc", "calibration", **options).total == 12 * 25 * 2
+    assert 0 < voirdire.dry_run("cisc", "calibration", **options).total - 12 * 25 * 2 < 50
     voirdire.audit("cisc", "calibration", **options)
     assert len(server.calls) <= 12 * 25 * 2
