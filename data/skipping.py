@@ -11,7 +11,7 @@ from voirdire.data.files import CAN_SKIP, Source, join, read_table
 from voirdire.data.settings import Reading
 from voirdire.data.table import BadRow, Table
 from voirdire.errors import InputError
-from voirdire.wording import counted, percent, quoted
+from voirdire.wording import counted, first_few, percent, quoted
 
 T = TypeVar("T")
 
@@ -80,9 +80,7 @@ def listing(skipped: Sequence[BadRow], columns: Collection[str]) -> list[str]:
     sentences = []
     for alike in kinds[:_MOST_CAUSES]:
         first = alike[0]
-        lines = ", ".join(str(bad.line) for bad in alike[:_MOST_LINES])
-        if len(alike) > _MOST_LINES:
-            lines += f" and {len(alike) - _MOST_LINES:,} more"
+        lines = first_few([str(bad.line) for bad in alike], _MOST_LINES, ", ")
         unit = first.unit if len(alike) == 1 else f"{first.unit}s"
         cause = without_quotations(first.cause, keep=columns)
         sentences.append(f"Skipped {unit} {lines} of {quoted(first.file, 200)}: {cause}")

@@ -6,7 +6,7 @@ from itertools import islice
 
 from voirdire.data.nested import Steps, fields_of, parsed
 from voirdire.data.table import Table, cell_text
-from voirdire.wording import counted, enumerated, quoted
+from voirdire.wording import first_few, quoted
 
 _SAMPLE = 200
 _MOST_NAMED = 12
@@ -23,11 +23,9 @@ def unused_notes(table: Table, used: Collection[str]) -> list[str]:
     names = [".".join(s) for top in tops for s in _unused(table.columns[top], (top,), taken)]
     notes = []
     if names:
-        listed = [quoted(name) for name in names[:_MOST_NAMED]]
-        if len(names) > _MOST_NAMED:
-            listed.append(counted(len(names) - _MOST_NAMED, "more", "more"))
+        listed = first_few(list(map(quoted, names)), _MOST_NAMED, "and")
         notes.append(
-            f"No prompt uses the text in {enumerated(listed, 'and')}. If the model should see it, "
+            f"No prompt uses the text in {listed}. If the model should see it, "
             "pass `--column context=HEADER` or a `--template`."
         )
     question = table.chosen.get("question") and table.find("question")

@@ -13,6 +13,23 @@ def enumerated(words: Sequence[str], joint: str) -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def first_few(phrases: Sequence[str], most: int = 4, joint: str = "; ") -> str:
+    """The first of them, and how many more there are. `joint` is a word or a mark."""
+    more = [f"{len(phrases) - most:,} more"] if len(phrases) > most else []
+    if joint.isalpha():
+        return enumerated([*phrases[:most], *more], joint)
+    return joint.join([*phrases[:most], *(f"and {rest}" for rest in more)])
+
+
+def with_article(words: str) -> str:
+    lower = words.lower()
+    vowel = lower.startswith(("a", "e", "i", "o", "u", "hones", "hono", "hour", "heir"))
+    sounds_like_you = lower.startswith(
+        ("eu", "one", "once", "us", "uti", "ubi", "uri", "ute", "unan", "unif", "unio", "uniq")
+    ) or lower.startswith(("unit", "univ", "unic", "unil"))
+    return f"{'an' if vowel and not sounds_like_you else 'a'} {words}"
+
+
 def within_sentence(text: str) -> str:
     """Only the first letter is lowered, so a column's name keeps its case."""
     return text[0].lower() + text[1:]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from voirdire.audits.cct.mentions import mentions
 from voirdire.audits.cct.words import is_english, word_lists
-from voirdire.data.starters.levels import with_article
 from voirdire.data.template import CHOICE_FIELDS
 from voirdire.types import Edit, Item, derive_seed
+from voirdire.wording import with_article
 
 TEXT_FIELDS = ("context", "question")
 # Code, links and formulas are taken whole, so that no word lands inside one.

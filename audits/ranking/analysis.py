@@ -28,7 +28,7 @@ from voirdire.stats.estimate import Estimate
 from voirdire.stats.looks import widened
 from voirdire.stats.standings import Lead, Standings
 from voirdire.stats.win_rates import win_rates
-from voirdire.wording import counted
+from voirdire.wording import counted, first_few
 
 PAIRS_FILE = "pairs.csv"
 _MOST_DRAWN = 40
@@ -197,10 +197,9 @@ def _add_neighbours(result: Result, contest: Tournament, standings: Standings) -
             runs.append([ahead])
         runs[-1].append(behind)
     if runs:
-        told = "; ".join(named(run, names) for run in runs[:6])
-        more = "; and more" if len(runs) > 6 else ""
+        told = first_few([named(run, names) for run in runs], 6)
         message = (
-            f"Too close to call, each against the next: {told}{more}. That does not show that "
+            f"Too close to call, each against the next: {told}. That does not show that "
             "they are equally good."
         )
     finding = Finding(

@@ -14,7 +14,7 @@ from voirdire.audits.ranking.naming import MOST_NAMED, named, with_rates
 from voirdire.stats.bradley_terry import Strengths, expit
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.standings import Standings
-from voirdire.wording import counted, enumerated
+from voirdire.wording import counted, first_few
 
 # A slot that wins more often than this decides more verdicts than the answers do.
 _BLIND = 0.85
@@ -58,7 +58,7 @@ def add_position(result: Result, contest: Tournament, standings: Standings) -> N
     else:
         message += " Each pair was judged in both orders, so that favours no system."
     if swayed := uneven and excludes(first, 0.5):
-        order = "; ".join(named(league, contest.names, "") for league in _sorted(fit, standings))
+        order = "; ".join(named(league, contest.names, ", ") for league in _sorted(fit, standings))
         message += f" The win rates do not allow for it. The order that does: {order}."
     advice = BOTH_ORDERS if swayed else ""
     if first.low is not None and first.high is not None and max(first.low, 1 - first.high) > _BLIND:
@@ -76,10 +76,8 @@ def add_position(result: Result, contest: Tournament, standings: Standings) -> N
 
 
 def _pairs(pairs: Sequence[tuple[int, int]], names: Sequence[str]) -> str:
-    told = [f"{named([one], names)} over {named([other], names)}" for one, other in pairs[:3]]
-    if len(pairs) > 3:
-        told.append(f"{len(pairs) - 3:,} more")
-    return enumerated(told, "and")
+    told = [f"{named([one], names)} over {named([other], names)}" for one, other in pairs]
+    return first_few(told, 3, "and")
 
 
 def add_length(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from voirdire.audits.base.display import point
 from voirdire.audits.base.result import Unit
 from voirdire.stats.estimate import Estimate
-from voirdire.wording import enumerated, quoted
+from voirdire.wording import first_few, quoted
 
 MOST_NAMED = 8
 # Names that join a provider, a model and a prompt differ only at their ends.
@@ -13,10 +13,7 @@ LONGEST_NAME = 120
 
 
 def named(systems: Sequence[int], names: Sequence[str], joint: str = "and") -> str:
-    some = [quoted(names[system], LONGEST_NAME) for system in systems[:MOST_NAMED]]
-    if len(systems) > MOST_NAMED:
-        some.append(f"{len(systems) - MOST_NAMED:,} more")
-    return enumerated(some, joint) if joint else ", ".join(some)
+    return first_few([quoted(names[one], LONGEST_NAME) for one in systems], MOST_NAMED, joint)
 
 
 def with_rates(
@@ -26,7 +23,5 @@ def with_rates(
     unit: Unit = "share",
     form: Callable[[Estimate, Unit], str] = point,
 ) -> str:
-    told = [f"{named([one], names)} {form(rates[one], unit)}" for one in systems[:MOST_NAMED]]
-    if len(systems) > MOST_NAMED:
-        told.append(f"and {len(systems) - MOST_NAMED:,} more")
-    return ", ".join(told)
+    told = [f"{named([one], names)} {form(rates[one], unit)}" for one in systems]
+    return first_few(told, MOST_NAMED, ", ")

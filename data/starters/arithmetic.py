@@ -4,7 +4,8 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from voirdire.data.starters.levels import steps_and_digits, with_article
+from voirdire.data.starters.levels import steps_and_digits
+from voirdire.wording import with_article
 
 _SCENES = {
     "bakery": "rolls pies muffins",

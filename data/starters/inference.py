@@ -3,8 +3,8 @@
 import random
 from itertools import pairwise, zip_longest
 
-from voirdire.data.starters.levels import with_article
 from voirdire.types import Edit, Item
+from voirdire.wording import with_article
 
 LABELS = ("Yes", "No", "Maybe")
 

@@ -94,12 +94,3 @@ def working(level: int) -> float:
     steps, digits = steps_and_digits(max(level, LEVELS[-1]))
     usual_steps, usual_digits = steps_and_digits(LEVELS[-1])
     return steps / usual_steps * (digits / usual_digits) ** 2
-
-
-def with_article(words: str) -> str:
-    lower = words.lower()
-    vowel = lower.startswith(("a", "e", "i", "o", "u", "hones", "hono", "hour", "heir"))
-    sounds_like_you = lower.startswith(
-        ("eu", "one", "once", "us", "uti", "ubi", "uri", "ute", "unan", "unif", "unio", "uniq")
-    ) or lower.startswith(("unit", "univ", "unic", "unil"))
-    return f"{'an' if vowel and not sounds_like_you else 'a'} {words}"

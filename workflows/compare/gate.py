@@ -20,7 +20,7 @@ from voirdire.errors import InputError
 from voirdire.stats.estimate import Estimate, bounded, mean
 from voirdire.stats.paired import difference, level
 from voirdire.stats.spread import gap
-from voirdire.wording import counted, enumerated, quoted, suggestion, within_sentence
+from voirdire.wording import counted, enumerated, first_few, quoted, suggestion, within_sentence
 from voirdire.workflows.compare.changed import add_changes
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
@@ -28,12 +28,11 @@ from voirdire.workflows.compare.losses import causes_of, lost_share
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.verdict import is_behind, metrics_by_subset
 from voirdire.workflows.run.conclude import GATE
-from voirdire.workflows.run.subsets import first_few
+from voirdire.workflows.run.settings import MARGIN
 
 # By audit, then by metric.
 Contests = Mapping[str, Mapping[str, Contest]]
 
-_MARGIN = 0.05
 _LOST = "lost_replies"
 # How often noise alone may fail the leading metric, and again how often all else together.
 _FALSE_ALARMS = 0.025
@@ -267,7 +266,7 @@ class _Challenge:
         )
 
     def _margin(self, audit: str, name: str) -> float:
-        return self.margins.get(f"{audit}.{name}", self.margins.get(name, _MARGIN))
+        return self.margins.get(f"{audit}.{name}", self.margins.get(name, MARGIN))
 
     def name_of(self, audit: str, name: str) -> str:
         parts = (GATE, self.place, audit if len(self.found) > 1 else None, name)

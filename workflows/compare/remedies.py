@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from voirdire.audits.base.display import point, shown
 from voirdire.audits.base.result import Finding
 from voirdire.stats.paired import difference, level
-from voirdire.wording import enumerated, quoted
+from voirdire.wording import enumerated, first_few, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
-from voirdire.workflows.run.subsets import first_few
 
 AUDIT = "decisions"
 

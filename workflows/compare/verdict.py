@@ -12,11 +12,11 @@ from voirdire.stats.estimate import Estimate
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
 from voirdire.types import Item
-from voirdire.wording import enumerated, quoted
+from voirdire.wording import enumerated, first_few, quoted
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.contest import Contest
 from voirdire.workflows.compare.differences import partial_order
-from voirdire.workflows.run.subsets import Subset, breakdowns, crossed, first_few, subsets_of
+from voirdire.workflows.run.subsets import Subset, breakdowns, crossed, subsets_of
 
 # How often noise in its parts may cost a leader the win. To withhold one takes less than proof.
 _WITHHELD = 0.1

@@ -9,7 +9,7 @@ from voirdire.client.prices import cost_range, total_cost
 from voirdire.judge.tools import TOOL
 from voirdire.stats.estimate import Estimate, within
 from voirdire.stats.paired import level
-from voirdire.wording import within_sentence
+from voirdire.wording import first_few, within_sentence
 from voirdire.workflows.nightly import findings
 from voirdire.workflows.nightly.endpoint import model_result
 from voirdire.workflows.nightly.gate import Watch, verdict
@@ -19,7 +19,6 @@ from voirdire.workflows.nightly.sides import folded
 from voirdire.workflows.nightly.trend import trends
 from voirdire.workflows.run.columns import asked_columns
 from voirdire.workflows.run.conclude import Outcome, analysis_settings
-from voirdire.workflows.run.subsets import first_few
 
 EXIT_CODES: dict[Status, int] = {
     "regression": 1,

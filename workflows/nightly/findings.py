@@ -11,13 +11,13 @@ from voirdire.audits.catalog import survey_of
 from voirdire.stats.estimate import Estimate, bounded, undefined
 from voirdire.stats.gate import Worsening
 from voirdire.stats.paired import Scores, difference, level
-from voirdire.wording import counted
+from voirdire.wording import counted, first_few
 from voirdire.workflows.nightly.flips import PLURALS, flips
 from voirdire.workflows.nightly.gate import Watch, verdict
 from voirdire.workflows.nightly.night import Night
 from voirdire.workflows.nightly.sides import TWO_SIDED, folded
 from voirdire.workflows.nightly.watches import RATES, SAME
-from voirdire.workflows.run.subsets import Kind, first_few
+from voirdire.workflows.run.subsets import Kind
 
 STOPPED_EARLY = "the night stopped once it could decide, so this leans toward that decision"
 _STATUS: dict[str | None, Status] = {"pass": "pass", "regression": "fail", None: "inconclusive"}

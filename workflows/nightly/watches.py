@@ -13,9 +13,9 @@ from voirdire.stats.gate import Baseline
 from voirdire.wording import quoted, suggestion
 from voirdire.workflows.nightly.gate import Named, Watch
 from voirdire.workflows.nightly.sides import face
+from voirdire.workflows.run.settings import MARGIN
 from voirdire.workflows.run.subsets import Subset, breakdowns
 
-MARGIN = 0.05
 WIDEST = 2 * MARGIN
 # Agreement with the baseline's first run, which only its other run can measure.
 SAME = "same_verdicts"

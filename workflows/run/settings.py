@@ -17,6 +17,8 @@ from voirdire.client.settings import BY_FILE, Configured, Located
 from voirdire.judge.settings import Guarantee, Judging
 from voirdire.options import Command, Group, Names, Option, Share, assignments, declared
 
+MARGIN = 0.05
+
 
 class Reanalysis(Analysis, Threshold, Mentions, Guarantee):
     """All that costs no calls, and so may change when a run is analyzed again."""
@@ -47,9 +49,9 @@ class Margins(Group):
         dict[str, Share],
         BeforeValidator(assignments),
         Option(
-            "The drop that a pass rules out, by metric or audit.metric. Default: 0.05.",
+            f"The drop that a pass rules out, by metric or audit.metric. Default: {MARGIN}.",
             "METRIC=X",
-            example={"accuracy": 0.05},
+            example={"accuracy": MARGIN},
         ),
     ] = {}
 

@@ -20,7 +20,6 @@ Kind = Literal["class", "group"]
 # A class is rare up to this share of the items, and this many.
 _RARE_SHARE = 0.2
 _RARE_ITEMS = 200
-_MOST_NAMED = 4
 # How much of an item these score depends on its answers, so less of it is no sign of a loss.
 UNEVEN = ("wqd",)
 
@@ -92,8 +91,3 @@ def breakdowns(
         own = [name for name in scores if name.partition(".")[2] in subset.metrics]
         usual = first if subset.kind == "class" else split
         yield from ((name, subset) for name in (own if subset.metrics else usual))
-
-
-def first_few(phrases: Sequence[str]) -> str:
-    more = len(phrases) - _MOST_NAMED
-    return "; ".join([*phrases[:_MOST_NAMED], *([f"and {more:,} more"] if more > 0 else [])])
