@@ -14,13 +14,14 @@ from voirdire.reports.plain import Theme, in_order, plainly, within
 from voirdire.reports.standing import (
     THEMES,
     Point,
+    few,
     lacking,
     points,
     sentences,
     topics,
 )
 from voirdire.reports.standing import verdict as theme_verdict
-from voirdire.wording import enumerated, first_few, quoted
+from voirdire.wording import enumerated, quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
 MOST_WORDS = 400
@@ -156,7 +157,7 @@ class Page:
         if others := self._problems[room.told :]:
             lead = "Also:" if room.told else "Failed:"
             faults = (within(_clipped(one.told[0], room.quoted, room.words)) for one in others)
-            yield Line(f"{first_few(list(faults), room.listed + 2)}.", lead=lead)
+            yield Line(f"{few(list(faults), room.listed + 2, '; ')}.", lead=lead)
 
     def _measured(self, room: Room, said: str) -> Iterator[Line]:
         """Where a run's answer is a number, and no check gives it."""
@@ -239,7 +240,7 @@ def _levels_tried(passed: Sequence[Point]) -> str:
 
 def _listed(some: Sequence[Point], room: Room) -> str:
     phrases = [_clipped(phrase, room.quoted, room.words) for phrase in topics(some)]
-    return f"{first_few(phrases, room.listed)}."
+    return f"{few(phrases, room.listed, '; ')}."
 
 
 def _with_advice(some: Sequence[Point], room: Room) -> str:

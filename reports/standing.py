@@ -10,7 +10,7 @@ from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Example, Finding, Metric, Result, Unit
 from voirdire.reports.document import Line, Mark, spans
 from voirdire.reports.plain import WORDS, Plain, Theme, has_jargon, plainly, within, words_for
-from voirdire.wording import counted, enumerated, first_few, quoted
+from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
 # The themes that every report gives a verdict on, with the audit that puts the main question.
@@ -169,8 +169,15 @@ def topics(some: Iterable[Point]) -> list[str]:
 def _filled(topic: str, names: Sequence[str]) -> str:
     if not names:
         return topic
-    listed = first_few(list(dict.fromkeys(names)), joint="and")
+    listed = few(list(dict.fromkeys(names)), 4)
     return topic.replace("{}", listed, 1) if "{}" in topic else f"{topic} ({listed})"
+
+
+def few(phrases: Sequence[str], most: int, joint: str = "") -> str:
+    """The first of them, and how many more there are."""
+    if len(phrases) > most:
+        phrases = [*phrases[:most], f"{len(phrases) - most:,} more"]
+    return joint.join(phrases) if joint else enumerated(phrases, "and")
 
 
 def sentences(text: str) -> list[str]:
