@@ -45,8 +45,8 @@ class Context:
             return None
         if len(self._counts) < 2:
             self._counts.add(read)
-        size = len("".join(text.split()).encode(errors="replace"))
         short = read < _SMALLEST and (turns < 2 or len(text) < 1500)
+        size = 0 if short else len("".join(text.split()).encode(errors="replace"))
         # A count above the prompt's bytes includes a gateway's hidden prompt.
         if short or read > size + _SMALLEST:
             self._had_short = True
