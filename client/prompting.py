@@ -1,7 +1,7 @@
 """How an item is put to a model: the templates, the examples and the decoding."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from statistics import fmean
 from typing import Any, ClassVar, Self
 
@@ -80,7 +80,7 @@ class Prompter(Strict):
         return Criterion(self.criterion, self.criteria, field, pairs) if self.criterion else field
 
     def usual_reply(self, request: Request) -> int:
-        usual = self.reply_tokens * fmean(map(working, self.levels or (0,)))
+        usual = self.reply_tokens * _mean_working(self.levels)
         # Each further criterion has reasons of its own, but shorter ones.
         usual *= (1 + max(len(self.criteria), 1)) / 2
         return min(round(usual), request.decoding.max_tokens)
@@ -148,6 +148,11 @@ def token_limit(settings: Sampling, target: Target, levels: tuple[int, ...], sho
     usual = short if target.name == DEFAULT_MODEL and easiest else MAX_TOKENS[target.route]
     grown = (settings.max_tokens or usual) * working(max(levels, default=0))
     return min(round(grown), _MOST_TOKENS)
+
+
+@cache
+def _mean_working(levels: tuple[int, ...]) -> float:
+    return fmean(map(working, levels or (0,)))
 
 
 def lettered(choices: Sequence[str]) -> str:

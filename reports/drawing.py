@@ -1,5 +1,6 @@
 """Drawing in a second process, which loads matplotlib on another core while the command works."""
 
+import gc
 import pickle
 import subprocess
 import sys
@@ -38,10 +39,14 @@ def draw(chart: "Chart") -> bytes:
 
 
 def _serve() -> None:
+    # What loading makes is never garbage, and to search it again would hold up a chart.
+    gc.disable()
     from voirdire.audits.base.result import Chart, Grid
     from voirdire.reports import figures
 
     figures.draw(Chart(name="", title="Loads the fonts", series=[], table=Grid("", (), [])))
+    gc.freeze()
+    gc.enable()
     # The pipe closes when the command ends, however it ends.
     with suppress(EOFError, BrokenPipeError):
         while True:
