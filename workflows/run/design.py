@@ -1,13 +1,14 @@
 """From settings to the exact questions to ask. All bad input is found here, before any call."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from voirdire.audits.base.draws import Draws
 from voirdire.audits.base.groups import groups_of, split_by
 from voirdire.audits.base.settings import Size
 from voirdire.audits.base.setup import Setup
+from voirdire.audits.base.survey import Survey
 from voirdire.audits.catalog import find_audit
 from voirdire.audits.judging.survey import JudgeSurvey
 from voirdire.audits.marking.grader import GRADER
@@ -26,6 +27,9 @@ from voirdire.workflows.run.looks import at_first_look
 from voirdire.workflows.run.manifest import Level, Manifest, Part, shareable_options
 from voirdire.workflows.run.settings import RunSettings
 from voirdire.workflows.run.subjects import Subject, import_name, subject_of
+
+# By starter suite.
+Levels = Mapping[str, Level]
 
 
 def design(
@@ -49,105 +53,119 @@ def design(
     table = table_of(settings)
     subject = subject_of(settings)
     earlier = Earlier.of(settings)
-    usual = usual or earlier.audits
     # A file of labels with no ids of its own goes by the rows as they stand now.
     if table is not None and not settings.gold:
         earlier.renumber(table)
-    designed = partial(_design, names, settings, subject, earlier, usual, counts, fixed)
+    brief = _Brief(
+        names=names,
+        usual=usual or earlier.audits,
+        settings=settings,
+        subject=subject,
+        earlier=earlier,
+        counts=counts or {},
+        fixed=fixed,
+    )
     if table is not None:
-        return skipping.from_sound_rows(table, partial(designed, found={}))[0]
-    return replace(designed(None, {}), redesign=partial(designed, None))
+        return skipping.from_sound_rows(table, partial(_design, brief, found={}))[0]
+    return replace(_design(brief, None, {}), redesign=partial(_design, brief, None))
 
 
-def _design(
-    names: Sequence[str],
-    settings: RunSettings,
-    subject: Subject,
-    earlier: Earlier,
-    usual: Collection[str],
-    counts: Mapping[str, int] | None,
-    fixed: bool,
-    table: Table | None,
-    found: Mapping[str, Level],
-) -> Experiment:
-    target = subject.named
-    audits, notes = choose_audits(names, usual, table, settings, target)
-    size = settings.size or default_size(subject.called)
-    kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
-    templates = templates_of(settings.template, kinds)
-    items = {}
-    parts = {}
-    draws = {}
-    spare = []
-    helpers = dict(subject.helpers)
-    used: set[str] = set()
-    subsampled = False
-    pilots: dict[str, Pilot] = {}
-    unlevelled = {}
-    for kind in kinds:
-        if table is not None:
-            table.mapping = {}
-        count = (counts or {}).get(kind.name) if size == "full" and not settings.size else None
-        template = UserTemplate(templates.get(kind), table)
-        resumed = earlier.surveys.get(kind.name)
-        stops = not (
-            fixed or settings.limit or settings.size or (resumed and resumed.reach is None)
-        )
+@dataclass(frozen=True)
+class _Brief:
+    """What stays the same when a run is designed again, on fewer rows or at other levels."""
+
+    names: Sequence[str]
+    usual: Collection[str]
+    settings: RunSettings
+    subject: Subject
+    earlier: Earlier
+    counts: Mapping[str, int]
+    fixed: bool
+
+    @property
+    def size(self) -> Size:
+        return self.settings.size or default_size(self.subject.called)
+
+    def setup(
+        self, kind: type[Survey], audits: list[str], template: UserTemplate, found: Levels
+    ) -> Setup:
+        settings = self.settings
+        size = self.size
+        resumed = self.earlier.surveys.get(kind.name)
+        sized = self.fixed or settings.limit or settings.size
+        stops = not (sized or (resumed and resumed.reach is None))
+        count = self.counts.get(kind.name) if size == "full" and not settings.size else None
         if stops:
             count = count or {"tiny": kind.on_a_cpu, "full": kind.largest}.get(size)
-        setup = Setup(
+        return Setup(
             settings=settings,
-            target=target,
+            target=self.subject.named,
             audits=audits,
             size=size,
             count=count or kind.sizes[size],
-            table=table,
+            table=template.table,
             template=template,
             resumed=resumed,
-            drawn_before=earlier.draws.get(kind.name, Draws()),
+            drawn_before=self.earlier.draws.get(kind.name, Draws()),
             stops=stops,
             found={suite: level.levels for suite, level in found.items()},
         )
+
+
+def _design(brief: _Brief, table: Table | None, found: Levels) -> Experiment:
+    settings = brief.settings
+    subject = brief.subject
+    audits, notes = choose_audits(brief.names, brief.usual, table, settings, subject.named)
+    kinds = list(dict.fromkeys(find_audit(name).survey for name in audits))
+    templates = templates_of(settings.template, kinds)
+    setups = {}
+    items = {}
+    parts = {}
+    helpers = dict(subject.helpers)
+    used: set[str] = set()
+    pilots: dict[str, Pilot] = {}
+    for kind in kinds:
+        name = kind.name
+        if table is not None:
+            table.mapping = {}
+        template = UserTemplate(templates.get(kind), table)
+        setup = setups[name] = brief.setup(kind, audits, template, found)
         survey, prepared = kind.prepare(setup)
-        items[kind.name] = earlier.continued(kind.name, prepared, setup.sampled)
-        draws[kind.name] = setup.draws
-        spare += setup.spare
-        survey = at_first_look(survey, items[kind.name], setup)
-        if not found and (pilot := Pilot.of(survey, setup, len(items[kind.name]))):
+        items[name] = brief.earlier.continued(name, prepared, setup.sampled)
+        survey = at_first_look(survey, items[name], setup)
+        if not found and (pilot := Pilot.of(survey, setup, len(items[name]))):
             pilots.setdefault(setup.suite, pilot)
-        if not found and setup.suite:
-            unlevelled[kind.name] = setup.suite
         helpers |= setup.helpers
-        subsampled |= setup.subsampled
-        split_by(groups_of(items[kind.name], settings.group_by) or [])
+        split_by(groups_of(items[name], settings.group_by) or [])
         if table is not None:
             used |= columns_used(table, survey, settings)
             setup.notes += [skipping.remark(table)] if table.skipped else []
-        parts[kind.name] = Part(
+        parts[name] = Part(
             survey=survey,
             source=table.name if table else None,
             columns=table.mapping if table else {},
-            items=len(items[kind.name]),
-            data_hash=hash_items(kind.name, items[kind.name]),
+            items=len(items[name]),
+            data_hash=hash_items(name, items[name]),
             notes=setup.notes,
             level=found.get(setup.suite),
         )
     # Surveys of one suite share its level.
-    unlevelled = {name: suite for name, suite in unlevelled.items() if suite in pilots}
+    unlevelled = {name: one.suite for name, one in setups.items() if one.suite in pilots}
     for name in unlevelled:
         parts[name].awaits_pilot = True
     if table is not None:
         remark = [skipping.remark(table)] if table.skipped else []
         notes += [*remark, *skipping.reading_notes(table), *unused_notes(table, used)]
+    target = subject.named
     options = shareable_options(settings) | {"model": import_name(settings.function) or target.name}
-    if not subsampled:
+    if not any(one.subsampled for one in setups.values()):
         settings.refuse("subsample", why="repeats, probes and noise floors are off")
     if GRADER not in helpers and settings.grader != "none":
         settings.refuse("grader", why="no gold answer is free text")
         options.pop("grader", None)
     at_size = all(part.survey.reach is None for part in parts.values())
     if at_size and target.route == "embedded" and (table is None or settings.model is None):
-        options["size"] = size  # It came from this machine, and a rerun elsewhere needs it.
+        options["size"] = brief.size  # It came from this machine, and a rerun elsewhere needs it.
     manifest = Manifest(
         command="judge" if audits == [JudgeSurvey.name] else "audit",
         audits=audits,
@@ -159,7 +177,8 @@ def _design(
         notes=notes,
         skipped_rows=skipping.as_records(table.skipped) if table and not settings.hide_text else [],
     )
-    ids = {item.id for some in (*items.values(), spare) for item in some}
+    spare = (one.spare for one in setups.values())
+    ids = {item.id for some in (*items.values(), *spare) for item in some}
     columns = of_table(table).among(ids) if table else None
     return Experiment(
         settings=settings,
@@ -168,7 +187,7 @@ def _design(
         items=items,
         helpers=helpers,
         columns=columns,
-        draws=draws,
+        draws={name: one.draws for name, one in setups.items()},
         pilots=pilots,
         unlevelled=unlevelled,
     )
