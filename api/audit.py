@@ -7,17 +7,18 @@ from typing import Unpack
 from voirdire.client.callees import budget_of
 from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
+from voirdire.client.store import RunFolder
 from voirdire.errors import ProviderError, VoirdireError
 from voirdire.keywords import AuditOptions
 from voirdire.reports.files import Report, write_report
 from voirdire.workflows.run.carrying import Carrier
-from voirdire.workflows.run.collect import Watcher
+from voirdire.workflows.run.collect import Pacing, Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.design import design
+from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.folders import run_folder
-from voirdire.workflows.run.resuming import take_up
 from voirdire.workflows.run.settings import RunSettings
-from voirdire.workflows.run.workload import Workload, measure
+from voirdire.workflows.run.workload import Workload, foresee
 
 
 class IncompleteRunError(ProviderError):
@@ -48,17 +49,20 @@ def dry_run(*audits: str, **options: Unpack[AuditOptions]) -> Workload:
 
 
 def workload_of(audits: Sequence[str], settings: RunSettings) -> Workload:
-    folder = run_folder(settings)
-    experiment = design(audits, settings).following(folder)
-    take_up(folder, experiment)
-    return measure(experiment, folder)
+    return foresee(design(audits, settings))
 
 
 async def run_audit(audits: Sequence[str], settings: RunSettings, watcher: Watcher) -> Report:
-    carrier = Carrier(watcher, budget_of(settings), write_run)
-    folder = run_folder(settings)
-    report = await carrier.carry_out(design(audits, settings), folder)
-    return replace(report, fail_on=settings.fail_on)
+    return await run_alone(design(audits, settings), run_folder(settings), watcher)
+
+
+async def run_alone(
+    experiment: Experiment, folder: RunFolder, watcher: Watcher, pacing: Pacing | None = None
+) -> Report:
+    """A command of one run."""
+    carrier = Carrier(watcher, budget_of(experiment.settings), write_run)
+    report = await carrier.carry_out(experiment, folder, pacing)
+    return replace(report, fail_on=experiment.settings.fail_on)
 
 
 def write_run(outcome: Outcome, stopped: VoirdireError | None) -> Report:

@@ -21,7 +21,7 @@ from voirdire.workflows.compare.analysis import arms_of, conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.live import Comparison
 from voirdire.workflows.compare.settings import CompareSettings
-from voirdire.workflows.compare.storing import store_comparison
+from voirdire.workflows.compare.storing import comparison_of, store_comparison
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.folders import claim, run_folder
@@ -82,7 +82,7 @@ def compare_stored(paths: Sequence[Path], options: Mapping[str, Any]) -> Report:
     settings.refuse_idle(sorted({use for a in arms for run in a.runs for use in run.manifest.uses}))
     kept = {k: v for k, v in shareable_options(settings).items() if k in Reanalysis.model_fields}
     manifest = Manifest(command="compare", files=list(map(str, paths)), options=kept)
-    report = store_comparison(arms, settings, folder, manifest, write_run)
+    report = store_comparison(comparison_of(arms, settings, folder, manifest), write_run)
     return replace(report, fail_on=settings.fail_on)
 
 

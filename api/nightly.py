@@ -80,7 +80,7 @@ async def run_nights(audits: Sequence[str], options: Mapping[str, Any], watcher:
         with ExitStack() as locks:
             for duty in every:
                 locks.enter_context(duty.history.locked())
-            workloads = [workload for duty in every for workload in duty.plan()]
+            workloads = [workload for duty in every for workload in duty.workloads]
             watcher.quoted(total(workload.quote for workload in workloads))
             agree(workloads, budget, watcher.consents)
             for duty in every:

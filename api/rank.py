@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from voirdire.api.analyze import analyze_async, source_of
-from voirdire.api.audit import write_run
+from voirdire.api.audit import run_alone
 from voirdire.audits.ranking.columns import systems_of
 from voirdire.audits.ranking.recorded import judged_in
-from voirdire.client.callees import budget_of
 from voirdire.client.loops import run_blocking
 from voirdire.client.resolve import resolve
 from voirdire.errors import InputError
@@ -19,13 +18,11 @@ from voirdire.options import offered
 from voirdire.reports.files import Report
 from voirdire.workflows.rank.live import designed, portions, read_systems
 from voirdire.workflows.rank.settings import RankSettings
-from voirdire.workflows.run.carrying import Carrier
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.folders import run_folder
-from voirdire.workflows.run.resuming import take_up
 from voirdire.workflows.run.settings import AnalyzeSettings
-from voirdire.workflows.run.workload import Workload, measure
+from voirdire.workflows.run.workload import Workload, foresee
 
 
 def rank(*data: Rows, **options: Unpack[RankOptions]) -> Report:
@@ -73,14 +70,9 @@ def _name(source: object) -> str:
 def workload_of(experiment: Experiment | None) -> Workload:
     if experiment is None:
         raise InputError("`--dry-run` has no effect here: with no `--model`, nothing is called.")
-    folder = run_folder(experiment.settings)
-    take_up(folder, experiment)
-    return measure(experiment, folder)
+    return foresee(experiment)
 
 
 async def judge_answers(experiment: Experiment, watcher: Watcher) -> Report:
-    settings = experiment.settings
-    folder = run_folder(settings)
-    carrier = Carrier(watcher, budget_of(settings), write_run)
-    report = await carrier.carry_out(experiment, folder, partial(portions, experiment, folder))
-    return replace(report, fail_on=settings.fail_on)
+    folder = run_folder(experiment.settings)
+    return await run_alone(experiment, folder, watcher, partial(portions, experiment, folder))

@@ -50,7 +50,7 @@ def nightly(
         screen = console(stderr=json)
         if dry_run:
             every = duties(audits or (), options)
-            workloads = [workload for duty in every for workload in duty.plan()]
+            workloads = [workload for duty in every for workload in duty.workloads]
             several.show_workloads(screen, workloads, as_json=json)
             return
         with closing(several.QuietWatcher(screen, None)) as watcher:

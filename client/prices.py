@@ -104,12 +104,13 @@ def total_range(ranges: Iterable[CostRange | None]) -> CostRange | None:
     return CostRange(least, most)
 
 
+def sum_costs(costs: Iterable[float | None]) -> float | None:
+    """Unknown if any is."""
+    each = list(costs)
+    return None if None in each else sum((cost or 0 for cost in each), 0.0)
+
+
 def total_cost(prices: Prices, records: Iterable[Record]) -> float | None:
-    total = 0.0
-    for record in records:
-        if record.reply:
-            price, usage = prices[record.request.helper], record.reply.usage
-            if price is None or usage is None:
-                return None
-            total += price.of(usage)
-    return None if prices[SUBJECT] is None else total
+    billed = ((prices[r.request.helper], r.reply.usage) for r in records if r.reply)
+    costs = (price.of(usage) if price and usage else None for price, usage in billed)
+    return None if prices[SUBJECT] is None else sum_costs(costs)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from voirdire.audits.base.result import Counts, Grid, Result
-from voirdire.client.prices import total_range
+from voirdire.client.prices import sum_costs, total_range
 from voirdire.errors import InputError
 from voirdire.stats.looks import widened
 from voirdire.stats.norms import simultaneous_z
@@ -156,13 +156,12 @@ def _conclude(
         elif settings.fail_on or results[GATE].facts["status"] == "fail":
             verdict = f"{ruled} {verdict}"
     manifest.parts = {k: v for k, v in runs[0].manifest.parts.items() if k in kept["arm 1"]["data"]}
-    costs = [run.cost for run in runs]
     return Outcome(
         folder,
         manifest,
         results,
         sum(run.calls for run in runs),
-        None if None in costs else sum(cost or 0 for cost in costs),
+        sum_costs(run.cost for run in runs),
         [f"The question answered: {question}", *manifest.notes, *_shared_notes(runs)],
         cost_range=total_range(run.cost_range for run in runs),
         subject=" against ".join(arm.name for arm in arms),

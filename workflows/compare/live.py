@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,13 @@ from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, VoirdireError
 from voirdire.workflows.compare import conditions, stopping
 from voirdire.workflows.compare.abilities import Abilities, try_out
-from voirdire.workflows.compare.analysis import conclude_comparison
 from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.defaults import DEFAULT_AUDITS, harmonise, require_a_metric
 from voirdire.workflows.compare.plan import load_plan, lock, terms
 from voirdire.workflows.compare.prompts import audit_for, each_template
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.compare.stopping import SharedLooks
-from voirdire.workflows.compare.storing import store_comparison
+from voirdire.workflows.compare.storing import comparison_of, store_comparison
 from voirdire.workflows.run.carrying import Carrier, W, Write
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.conclude import Outcome
@@ -34,6 +34,8 @@ from voirdire.workflows.run.subjects import subject_of
 from voirdire.workflows.run.workload import Workload, agree, measure
 
 _SEEDS = 3
+# By arm, a run for each seed.
+Designs = Mapping[str, list[Experiment]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class _Unwritten:
     outcome: Outcome
 
 
-@dataclass
+@dataclass(frozen=True)
 class Comparison:
     audits: Sequence[str]
     # By the arm's name, as the user gave them.
@@ -68,8 +70,9 @@ class Comparison:
         if first.plan:
             load_plan(first.plan)  # A damaged plan is refused before any call.
         config = None if options.get("model") else str(options.get("config") or CONFIG_FILE)
+        audits = audits or first.audits or ([audit_for(first)] if templates else ())
         return cls(
-            audits=audits or first.audits or ([audit_for(first)] if templates else []),
+            audits=audits or design((), first, DEFAULT_AUDITS).manifest.audits,
             given=given,
             folder=run_folder(first),
             budget=budget_of(first),
@@ -82,7 +85,7 @@ class Comparison:
     def settings(self) -> CompareSettings:
         return next(iter(self.given.values()))
 
-    @property
+    @cached_property
     def _stops(self) -> bool:
         """On a hosted starter suite: the user's rows are all asked. A stored run keeps its kind."""
         stored = [RunFolder(m.parent) for m in self.folder.path.glob("runs/*/manifest.json")]
@@ -95,16 +98,17 @@ class Comparison:
             and all(part.survey.reach or part.awaits_pilot or part.level for part in parts)
         )
 
-    def _looks(self, designed: Mapping[str, list[Experiment]]) -> SharedLooks | None:
+    def _looks(self, designed: Designs) -> SharedLooks | None:
         name, (first, *_) = next(iter(designed.items()))
         return SharedLooks(first, self._folder(name, first)) if self._stops else None
 
-    def design(
-        self, able: Sequence[Abilities] = ()
-    ) -> tuple[dict[str, list[Experiment]], list[str]]:
+    @cached_property
+    def _untried(self) -> Designs:
+        """As if every arm could do all that is asked."""
+        return self._design([Abilities()] * len(self.given))[0]
+
+    def _design(self, able: Sequence[Abilities]) -> tuple[Designs, list[str]]:
         targets = [subject_of(settings).called for settings in self.given.values()]
-        self.audits = self.audits or design((), self.settings, DEFAULT_AUDITS).manifest.audits
-        able = able or [Abilities()] * len(targets)
         every, notes = harmonise(self.given, targets, self.audits, able, stops=self._stops)
         designed = [design(self.audits, settings, fixed=True) for settings in every]
         audits = designed[0].manifest.audits
@@ -116,6 +120,7 @@ class Comparison:
         conditions.refuse_undeclared(found, self.settings.vary)
         if self.settings.plan:  # It fixed the items before any reply was seen.
             firsts = {name: one.at_levels({}) for name, one in firsts.items()}
+        firsts = {name: replace(one, led=self._stops) for name, one in firsts.items()}
         draws = range(self.settings.draw, self.settings.draw + self._seeds(designed))
         return {name: [one.drawn(draw) for draw in draws] for name, one in firsts.items()}, notes
 
@@ -135,9 +140,8 @@ class Comparison:
     def workloads(self) -> list[Workload]:
         """Before the trial calls, so a stored run may rest on other defaults; it is not claimed."""
         found = []
-        designed = self.design()[0]
-        looks = self._looks(designed)
-        for name, experiments in designed.items():
+        looks = self._looks(self._untried)
+        for name, experiments in self._untried.items():
             start = self._folder(name, experiments[0])
             for experiment in experiments:
                 folder = self._folder(name, experiment)
@@ -149,12 +153,12 @@ class Comparison:
         return found
 
     async def _abilities(self, watcher: Watcher) -> list[Abilities]:
-        arms = self.design()[0].items()
+        arms = self._untried.items()
         return [await try_out(k, runs[0], self.folder, self.budget, watcher) for k, runs in arms]
 
     async def lock(self, path: Path, watcher: Watcher) -> Plan:
-        self.planned = True
-        arms = self.design(await self._abilities(watcher))[0]
+        planned = replace(self, planned=True)
+        arms = planned._design(await planned._abilities(watcher))[0]
         manifests = [[one.manifest for one in runs] for runs in arms.values()]
         return lock(path, terms(manifests, manifests[0][0].audits, self.settings), now())
 
@@ -165,26 +169,25 @@ class Comparison:
             watcher.waiting(note)
         watcher.quoted(total(workload.quote for workload in workloads))
         agree(workloads, self.budget, watcher.consents)
-        designed, notes = self.design(await self._abilities(watcher))
+        designed, notes = self._design(await self._abilities(watcher))
         carrier = Carrier(watcher, self.budget, write)
         runs = [(one, self._folder(name, one)) for name, some in designed.items() for one in some]
-        levelled = iter(await carrier.levelled(runs))
+        levelled = iter(await carrier.levelled(runs, workloads))
         designed = {name: [next(levelled)[0] for _ in some] for name, some in designed.items()}
         if looks := self._looks(designed):
-            arms = await self._until_decided(designed, looks, watcher, write)
+            outcome = await self._until_decided(designed, notes, looks, watcher, write)
         else:
-            arms = await self._ask(designed, carrier)
-        return store_comparison(
-            arms, self.settings, self.folder, self._manifest(arms, notes), write
-        )
+            outcome = self._concluded(await self._ask(designed, carrier), notes)
+        return store_comparison(outcome, write)
 
     async def _until_decided(
         self,
-        designed: Mapping[str, list[Experiment]],
+        designed: Designs,
+        notes: list[str],
         looks: SharedLooks,
         watcher: Watcher,
         write: Write[W],
-    ) -> list[Arm]:
+    ) -> Outcome:
         def unwritten(outcome: Outcome, stopped: VoirdireError | None) -> _Unwritten:
             if outcome.manifest.stopped:
                 write(outcome, stopped)
@@ -196,18 +199,14 @@ class Comparison:
             watcher.waiting(f"Asking each arm up to {looks.items:,} items an audit.")
             now = {name: list(map(looks.at_this_look, runs)) for name, runs in designed.items()}
             arms = await self._ask(now, carrier)
-            so_far = conclude_comparison(
-                arms, self._manifest(arms), self.folder.path, self.settings
-            )
+            so_far = self._concluded(arms, notes)
             if ended or not looks.advance(so_far, self.settings.tolerance.group_gap):
                 break
         for run in (run for arm in arms for run in arm.runs):
             write(run, None)
-        return arms
+        return so_far
 
-    async def _ask(
-        self, designed: Mapping[str, list[Experiment]], carrier: Carrier[W]
-    ) -> list[Arm]:
+    async def _ask(self, designed: Designs, carrier: Carrier[W]) -> list[Arm]:
         arms = [Arm(name, []) for name in designed]
         first = None
         for arm in arms:
@@ -221,13 +220,14 @@ class Comparison:
                 first = first or folder
         return arms
 
-    def _manifest(self, arms: Sequence[Arm], notes: Sequence[str] = ()) -> Manifest:
-        return Manifest(
+    def _concluded(self, arms: Sequence[Arm], notes: Sequence[str]) -> Outcome:
+        manifest = Manifest(
             command="compare",
             named_audits=arms[0].runs[0].manifest.audits,
             options=self._options(arms),
             notes=list(notes),
         )
+        return comparison_of(arms, self.settings, self.folder, manifest)
 
     def _options(self, arms: Sequence[Arm]) -> dict[str, Any]:
         """For the command that repeats this. The report lists what the arms do not share."""

@@ -10,17 +10,15 @@ from voirdire.workflows.compare.conditions import Arm
 from voirdire.workflows.compare.plan import load_plan
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.run.carrying import W, Write
+from voirdire.workflows.run.conclude import Outcome
 from voirdire.workflows.run.folders import claim
 from voirdire.workflows.run.manifest import Manifest, Sitting
 
 
-def store_comparison(
-    arms: Sequence[Arm],
-    settings: CompareSettings,
-    folder: RunFolder,
-    manifest: Manifest,
-    write: Write[W],
-) -> W:
+def comparison_of(
+    arms: Sequence[Arm], settings: CompareSettings, folder: RunFolder, manifest: Manifest
+) -> Outcome:
+    """With all in its manifest that a later report needs."""
     if settings.vary:
         manifest.options["vary"] = list(settings.vary)
     if settings.margin:
@@ -32,8 +30,12 @@ def store_comparison(
         manifest.options["plan"] = str(settings.plan)
     manifest.sittings = [Sitting(started=now(), ended=now())]
     manifest.runs = {a.name: [os.path.relpath(r.folder, folder.path) for r in a.runs] for a in arms}
-    outcome = conclude_comparison(arms, manifest, folder.path, settings)
+    return conclude_comparison(arms, manifest, folder.path, settings)
+
+
+def store_comparison(outcome: Outcome, write: Write[W]) -> W:
+    folder = RunFolder(outcome.folder)
     with folder.locked():
-        claim(folder, manifest)
-        manifest.store(folder)
+        claim(folder, outcome.manifest)
+        outcome.manifest.store(folder)
         return write(outcome, None)

@@ -10,7 +10,7 @@ from typing import Any
 
 from voirdire.audits.base.checks import LEAST_COVERAGE
 from voirdire.audits.base.display import number
-from voirdire.client.prices import total_range
+from voirdire.client.prices import sum_costs, total_range
 from voirdire.client.runner import now
 from voirdire.client.store import RunFolder
 from voirdire.errors import InputError, ProviderError, VoirdireError
@@ -63,7 +63,8 @@ class Duty:
     # This model's share of the false alarms.
     alarms: float
 
-    def plan(self) -> list[Workload]:
+    @cached_property
+    def workloads(self) -> list[Workload]:
         for _, folder in self._tonight.runs:
             folder.read_records()
         return [measure(experiment, folder) for experiment, folder in self._tonight.runs]
@@ -182,7 +183,7 @@ class Duty:
     async def _first(self, carrier: Carrier[Written]) -> Outcome:
         tonight = self._tonight
         outcomes: list[Outcome] = []
-        for experiment, folder in await carrier.levelled(tonight.runs):
+        for experiment, folder in await carrier.levelled(tonight.runs, self.workloads):
             asked = experiment.settled(tonight.runs[0][1]) if outcomes else experiment
             outcomes.append((await carrier.carry_out(asked, folder)).outcome)
             for name, items in asked.items.items():
@@ -199,13 +200,12 @@ class Duty:
             tonight.night,
             Entry(time=now(), baseline=tonight.baseline, status="baseline", levels=levels),
         )
-        costs = [outcome.cost for outcome in outcomes]
         return replace(
             conclusion.first_night(outcomes[0], watched, self.alarms),
             folder=self.history.night(tonight.night).path,
             manifest=self._as_night(outcomes[0].manifest),
             calls=sum(outcome.calls for outcome in outcomes),
-            cost=None if None in costs else sum(cost or 0 for cost in costs),
+            cost=sum_costs(outcome.cost for outcome in outcomes),
             cost_range=total_range(outcome.cost_range for outcome in outcomes),
         )
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Generic, Protocol, TypeVar
 
@@ -20,10 +20,10 @@ from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.levelling import fly, shared
 from voirdire.workflows.run.manifest import PILOT, Level
 from voirdire.workflows.run.resuming import settle, take_up
-from voirdire.workflows.run.workload import agree, measure
+from voirdire.workflows.run.workload import Workload, agree, measure
 
 # A pilot prices a level on a few calls, which may be a little cheaper than the run's.
-_MARGIN = 0.9
+_HEADROOM = 0.9
 
 
 class Written(Protocol):
@@ -50,9 +50,9 @@ class Carrier(Generic[W]):
     ) -> W:
         with folder.locked():
             experiment = experiment.following(folder)
-            async with self._begun(experiment, folder, pacing) as (collection, calls):
+            async with self._begun(experiment, folder, pacing) as (collection, calls, workload):
                 if experiment.pilots:
-                    most = self._hold_pilots([(experiment, folder)])
+                    most = self._hold_pilots([experiment], workload.unpiloted)
                     found = await self._pilot(experiment, folder, calls)
                     levelled = experiment.at_levels(found)
                     collection.face(levelled)
@@ -60,17 +60,17 @@ class Carrier(Generic[W]):
                 await collection.run(calls)
             return self.write(collection.outcome(), None)
 
-    async def levelled(self, runs: Sequence[Run]) -> list[Run]:
+    async def levelled(self, runs: Sequence[Run], agreed: Sequence[Workload]) -> list[Run]:
         """Runs that are to share their items, at the levels that their pilots find together."""
+        quote = total(workload.unpiloted for workload in agreed)
+        most = self._hold_pilots([experiment for experiment, _ in runs], quote)
         stored = next(filter(None, (one.levels_in(folder) for one, folder in runs)), {})
         each = []
         flown = {}
-        most = None
         for experiment, folder in runs:
             if experiment.pilots and not experiment.levels_in(folder):
                 with folder.locked():
-                    async with self._begun(experiment, folder, None) as (collection, calls):
-                        most = most or self._hold_pilots(runs)
+                    async with self._begun(experiment, folder, None) as (collection, calls, _):
                         each.append(await self._pilot(experiment, folder, calls))
                 flown[folder] = collection
         found = stored or shared(each)
@@ -80,13 +80,13 @@ class Carrier(Generic[W]):
                 with folder.locked():
                     flown[folder].face(experiment)
         if flown:
-            self._agree_again(runs[0][0], levelled, found, most or math.inf)
+            self._agree_again(runs[0][0], levelled, found, most)
         return levelled
 
     @asynccontextmanager
     async def _begun(
         self, experiment: Experiment, folder: RunFolder, pacing: Pacing | None
-    ) -> AsyncIterator[tuple[Collection, Collector]]:
+    ) -> AsyncIterator[tuple[Collection, Collector, Workload]]:
         """If the calls stop short, what they brought is written."""
         watcher = self.watcher
         salvaged = take_up(folder, experiment)
@@ -100,7 +100,7 @@ class Carrier(Generic[W]):
             settle(folder, experiment, salvaged)
             try:
                 with collection.sitting(self.budget):
-                    yield collection, experiment.around(calls, folder)
+                    yield collection, experiment.around(calls, folder), workload
             except (VoirdireError, asyncio.CancelledError) as error:
                 if not (folder.has_replies or folder.pending):
                     folder.remove()
@@ -111,16 +111,14 @@ class Carrier(Generic[W]):
                     watcher.interrupted(folder.path)
                 raise
 
-    def _hold_pilots(self, runs: Sequence[Run]) -> float:
+    def _hold_pilots(self, experiments: Sequence[Experiment], quote: Quote) -> float:
         """The most that the runs may weigh. Without `--yes` the user is asked, and a cap binds."""
-        if self.budget.max_cost or self.budget.max_calls or not runs[0][0].settings.yes:
+        capped = self.budget.max_cost or self.budget.max_calls
+        if capped or not (experiments[0].settings.yes and quote.weight):
             return math.inf
-        quote = total(_first_quote(*run) for run in runs)
-        if not quote.weight:
-            return math.inf
-        for experiment, _ in runs:
+        for experiment in experiments:
             for pilot in experiment.pilots.values():
-                pilot.hold_to(_MARGIN * quote.allowance / quote.weight, experiment.callees)
+                pilot.hold_to(_HEADROOM * quote.allowance / quote.weight, experiment.callees)
         return quote.allowance
 
     async def _pilot(
@@ -170,9 +168,3 @@ class Carrier(Generic[W]):
             )
         self.budget.agreed = None
         agree(workloads, self.budget, self.watcher.consents)
-
-
-def _first_quote(experiment: Experiment, folder: RunFolder) -> Quote:
-    """As it was before the pilot began, so that a resumed pilot is held to the same levels."""
-    pilots = (pilot.tally({}).quote(experiment.callees) for pilot in experiment.pilots.values())
-    return measure(replace(experiment, pilots={}), folder).quote + total(pilots)

@@ -11,8 +11,10 @@ from voirdire.client.consent import Quote, Tally, check_caps, clear, total
 from voirdire.client.store import RunFolder
 from voirdire.types import SUBJECT, Item, Records, Request, Usage
 from voirdire.workflows.run.experiment import Experiment
+from voirdire.workflows.run.folders import run_folder
 from voirdire.workflows.run.looks import ladder_of
 from voirdire.workflows.run.manifest import PILOT
+from voirdire.workflows.run.resuming import take_up
 
 _PRICED = 120
 
@@ -23,6 +25,8 @@ class Workload:
     # Still to make, by survey: at the most, and for a model whose checks are decided as usual.
     largest: dict[str, Quote]
     likely: dict[str, Quote]
+    # The largest before any call of a pilot, so that a resumed one is held to the same levels.
+    unpiloted: Quote
     reused: int
     # The first request of each survey.
     samples: dict[str, Request]
@@ -59,6 +63,14 @@ class Workload:
         return self.quote.cost
 
 
+def foresee(experiment: Experiment) -> Workload:
+    """A dry run: what is left of it, after what its `--out` holds. Nothing is written."""
+    folder = run_folder(experiment.settings)
+    experiment = experiment.following(folder)
+    take_up(folder, experiment)
+    return measure(experiment, folder)
+
+
 def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     """This renders the prompts, so a template that fails on one row fails before any call."""
     callees = experiment.callees
@@ -81,12 +93,14 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         if usual != most and not folder.finished:
             tally = _tally(usual, usual.asked(items), records, samples)
         likely[name] = Quote() if folder.finished else tally.quote(callees)
+    unpiloted = total(largest.values())
     for pilot in experiment.pilots.values():
         quote = pilot.tally(folder.records[PILOT]).quote(callees)
+        unpiloted += pilot.tally({}).quote(callees) if folder.records[PILOT] else quote
         largest[pilot.survey] += quote
         likely[pilot.survey] += quote
     reused = sum(record.reply is not None for record in folder.all_records())
-    return Workload(experiment, largest, likely, reused, samples)
+    return Workload(experiment, largest, likely, unpiloted, reused, samples)
 
 
 def _tally(
