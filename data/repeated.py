@@ -1,6 +1,6 @@
 """Which items put the same question, and so must count once."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -24,13 +24,13 @@ def same_questions(items: Sequence[Item]) -> Ints:
     # One text for every row is a placeholder, and none at all names no question.
     if len(set(texts)) < 2:
         return np.arange(len(items))
-    keys = (
+    keys: list[Hashable] = [
         (frozenset(item.fields.items()), *sorted(item.choices), right_answer(item))
         if any(shown)
         else item.id
         for item, shown in zip(items, texts, strict=True)
-    )
-    return numbered(list(keys))[1]
+    ]
+    return numbered(keys)[1]
 
 
 def count_questions(items: Sequence[Item]) -> int:
