@@ -25,7 +25,7 @@ def same_questions(items: Sequence[Item]) -> Ints:
     if len(set(texts)) < 2:
         return np.arange(len(items))
     keys: list[Hashable] = [
-        (frozenset(item.fields.items()), *sorted(item.choices), right_answer(item))
+        (frozenset(item.fields.items()), tuple(sorted(item.choices)), right_answer(item))
         if any(shown)
         else item.id
         for item, shown in zip(items, texts, strict=True)
