@@ -13,7 +13,7 @@ from voirdire.options import Command, Group, Option, declared
 from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.rank.settings import RankSettings
-from voirdire.workflows.run.settings import AnalyzeSettings, Reanalysis, RunSettings
+from voirdire.workflows.run.settings import AnalyzeSettings, Reanalysis, RunSettings, idle_on
 
 
 class ReportSettings(Reanalysis, Reading, Located):
@@ -35,14 +35,7 @@ class ComparisonReportSettings(ReportSettings):
 
 class JudgeFileSettings(RunSettings):
     command: ClassVar[Command] = Command(
-        without=(
-            *(
-                name
-                for name, option in declared(RunSettings).items()
-                if not option.serves(["judge"])
-            ),
-            *("data", "size", "level", "draw", "audits"),
-        ),
+        without=idle_on("judge"),
         helps={"samples": "The most further samples of a case. Default: 6."},
     )
 

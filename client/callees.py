@@ -158,12 +158,19 @@ async def collector(
             yield live
             return
         from voirdire.client.batches.files import FileRounds
-        from voirdire.client.batches.rounds import Run
+        from voirdire.client.batches.rounds import RunContext
 
-        others = live if models else None
-        half = bool(callees.discounted)
         terms = negotiation_for(settings, subject)
-        run = Run(folder, on_record, say, meter, callees.in_rounds, others, terms, half)
+        run = RunContext(
+            folder=folder,
+            on_record=on_record,
+            say=say,
+            meter=meter,
+            roles=callees.in_rounds,
+            live=live if models else None,
+            negotiation=terms,
+            discounted=bool(callees.discounted),
+        )
         if settings.by_file:
             yield FileRounds(run, subject.name, settings.export_batch, settings.import_batch)
             return

@@ -25,13 +25,14 @@ _OTHER_NAMES = {"a": "answer_a", "b": "answer_b", "answer": "candidate", "respon
 
 def load(name: str) -> Any:
     """From `module:name`, where the module may lie in the working folder."""
-    sys.path.append(str(Path.cwd()))
+    lacking = {str(Path.cwd())} - set(sys.path)
+    sys.path += lacking
     try:
         return resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"Cannot load `{name}`; write `module:function`. {error}") from None
     finally:
-        sys.path.remove(str(Path.cwd()))
+        sys.path[:] = [entry for entry in sys.path if entry not in lacking]
 
 
 async def call(function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
@@ -108,8 +109,12 @@ def _decided(said: Any) -> Reply:
             "reason" if isinstance(said[1], str) else "confidence": said[1],
         }
     if isinstance(said, dict):
-        return Reply(storable(json.dumps(said, ensure_ascii=False, default=plain)))
+        return _as_json(said)
     return Reply(storable(str(said)))
+
+
+def _as_json(said: dict[str, Any]) -> Reply:
+    return Reply(storable(json.dumps(said, ensure_ascii=False, default=plain)))
 
 
 def _by_criterion(verdict: Any, name: str) -> dict[str, Any] | None:
@@ -134,7 +139,7 @@ def as_reply(said: Any, *, pair: bool) -> Reply:
     if hasattr(said, "item"):  # A NumPy value.
         said = said.item()
     if isinstance(said, dict):
-        return Reply(json.dumps(said, default=str))
+        return _as_json(said)
     if pair and not isinstance(said, str):
         raise InputError(f"The function returned `{said!r:.40}`. Return `a`, `b`, `tie` or None.")
     text = storable(str(said))

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from voirdire.data import nested, roles
-from voirdire.data.table import Table, cell_text
+from voirdire.data.cells import cell_text
+from voirdire.data.table import Table
 from voirdire.reading.answers import kind_of
 from voirdire.reading.kinds import Text
 from voirdire.types import MOST_LABELS
@@ -36,8 +37,9 @@ def accepted_answers(table: Table, texts: Sequence[str], column: str | None) -> 
         parts = listed or (text.split(separator) if separator and not _is_prose(text) else [text])
         found.append(list(dict.fromkeys(filter(None, map(str.strip, parts)))))
     if separator:
-        note = f"The gold answers are lists of accepted answers, divided by `{separator}`."
-        table.notes += [note] if note not in table.notes else []
+        table.notes.append(
+            f"The gold answers are lists of accepted answers, divided by `{separator}`."
+        )
     return found
 
 

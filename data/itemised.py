@@ -10,7 +10,8 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from voirdire.data.table import Table, cell_texts
+from voirdire.data.cells import cell_texts
+from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.paired import Scores, share

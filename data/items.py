@@ -7,11 +7,12 @@ from string import ascii_lowercase, ascii_uppercase
 
 from voirdire.data import nested
 from voirdire.data.accepted import accepted_answers, is_label_column, labels_in
+from voirdire.data.cells import cell_text
 from voirdire.data.gold import Choices, free_gold, gold_letters, gold_texts, pair_labels
 from voirdire.data.logs.cases import each_question, name_answers
 from voirdire.data.ratings import by_case, labelled
 from voirdire.data.settings import Reading, Wording
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.types import MOST_LABELS, Item
 from voirdire.wording import quoted
@@ -98,12 +99,11 @@ def _own_labels(table: Table, golds: list[str]) -> Choices:
     if "choices" in table.chosen or table.find("choices") or not is_label_column(column):
         return ()
     labels = labels_in(golds, table.role("question") or [""] * len(golds), named=True)
-    note = (
-        f"The {len(labels)} values of the gold column are the labels to choose from. "
-        "`--labels` lists others, and `--column choices=` asks for a free-form answer."
-    )
-    if labels and not _choice_columns(table) and note not in table.notes:
-        table.notes.append(note)
+    if labels and not _choice_columns(table):
+        table.notes.append(
+            f"The {len(labels)} values of the gold column are the labels to choose from. "
+            "`--labels` lists others, and `--column choices=` asks for a free-form answer."
+        )
     return labels
 
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from voirdire.data.cells import too_deep
 from voirdire.data.nested import DEEPEST
 from voirdire.data.objects import from_rows
 from voirdire.data.roles import ROLES
-from voirdire.data.table import BadRow, Table, too_deep
+from voirdire.data.table import BadRow, Table
 from voirdire.errors import InputError
 from voirdire.wording import quoted
 
@@ -17,6 +18,7 @@ _GAP = re.compile(r"(?:[\s\ufeff,]+|(?:#|//).*)*+")
 _DOCUMENT = re.compile(r"\s*\[\s*(?:\{|\n)")
 _INDENTED = re.compile(r"\s*\{[ \t\r]*\n")
 _DECODER = json.JSONDecoder(strict=False)
+_LISTED_IN_A_ROW = ("context", "answer_a", "answer_b", "candidate")
 _DEEP = f"it is nested deeper than the limit of {DEEPEST} levels."
 
 
@@ -90,11 +92,19 @@ def _rows_within(name: str, value: object) -> list[object]:
         return [value]
     if isinstance(inner := value.get("results"), dict) and isinstance(inner.get("results"), list):
         return list(inner["results"])  # promptfoo's.
-    lists = [k for k, v in value.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    # A file of one row has lists of its own: options, or beside a question, turns and passages.
+    asks = any(isinstance(value.get(name), str) for name in ROLES["question"].split())
+    roles = ("choices", *_LISTED_IN_A_ROW) if asks else ("choices",)
+    own = {name for role in roles for name in ROLES[role].split()}
+    lists = [
+        key
+        for key, cell in value.items()
+        if key not in own and isinstance(cell, list) and cell and isinstance(cell[0], dict)
+    ]
     if len(lists) > 1:
         keys = ", ".join(quoted(key) for key in lists[:5])
         raise InputError(f"{quoted(name, 200)} holds several lists of rows ({keys}). Keep one.")
-    if lists and lists[0] not in ROLES["choices"].split():
+    if lists:
         return list(value[lists[0]])
     if value and all(isinstance(row, dict) for row in value.values()):
         if set(value) & {"question", "answer", "answer_a"}:  # By column, as pandas writes it.

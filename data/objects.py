@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from voirdire.data import nested
+from voirdire.data.cells import cell_text
 from voirdire.data.nested import Steps
 from voirdire.data.roles import header_key
-from voirdire.data.table import BadRow, Table, cell_text, check_width
+from voirdire.data.table import BadRow, Table, check_width
 
 # An object whose keys change from row to row would otherwise add columns without end.
 _MOST_NESTED = 200

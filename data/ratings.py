@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from voirdire.data.cells import cell_text
 from voirdire.data.criteria import label_columns, refuse_one_label
 from voirdire.data.gold_file import by_owner, owners, read_gold
 from voirdire.data.labels import GoldLabel, relabelled
 from voirdire.data.nested import parsed
 from voirdire.data.settings import Reading
 from voirdire.data.skipping import from_sound_rows, reading_notes
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.data.values import MISSING
 from voirdire.reading.settings import Grading
 from voirdire.types import Item, derive_seed

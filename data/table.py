@@ -1,64 +1,22 @@
 """A table of named columns, and which column plays which role."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from voirdire.data import nested, roles
+from voirdire.data.cells import cell_texts
 from voirdire.data.logged import Log
-from voirdire.data.nested import DEEPEST, Steps
+from voirdire.data.nested import Steps
 from voirdire.data.passages import as_passages
 from voirdire.data.roles import ROLES, header_key
 from voirdire.data.transcripts import as_text
 from voirdire.errors import InputError
-from voirdire.files import plain
-from voirdire.types import storable
 from voirdire.wording import quoted
 
 LONGEST_FIELD = 2_000_000
 MOST_COLUMNS = 2000
-
-
-def cell_text(value: object) -> str:
-    """A cell as the text that it shows. Missing is empty; `None` and `NA` as text stay text."""
-    if isinstance(value, str):
-        return storable(value).replace("\r\n", "\n").strip()
-    if value is None:
-        return ""
-    if isinstance(value, int):
-        return str(value)
-    if isinstance(value, float):
-        return "" if value != value else str(int(value) if value.is_integer() else value)
-    if isinstance(value, list | tuple | dict):
-        if too_deep(value):
-            raise InputError(f"A cell is nested deeper than the limit of {DEEPEST} levels.")
-        return cell_text(json.dumps(value, ensure_ascii=False, default=plain))
-    if isinstance(value, bytes):
-        return cell_text(value.decode(errors="replace"))
-    return cell_text(plain(value))
-
-
-def cell_texts(cells: Sequence[Any]) -> list[str]:
-    with suppress(TypeError):  # Not every cell is a text.
-        whole = "".join(cells)
-        if "\r" not in whole and storable(whole) == whole:
-            return list(map(str.strip, cells))
-    return list(map(cell_text, cells))
-
-
-def too_deep(value: object) -> bool:
-    if isinstance(value, list) and all(type(one) is str for one in value):
-        return False
-    level = [value]
-    for _ in range(DEEPEST + 1):
-        held = (v for v in level if isinstance(v, list | tuple | dict))
-        if not (level := [x for v in held for x in (v.values() if isinstance(v, dict) else v)]):
-            return False
-    return True
 
 
 def check_width(name: str, columns: int) -> None:
@@ -168,11 +126,14 @@ class Table:
         rows = [row for row in range(len(self)) if row not in self.faults]
         numbers = self.numbers
         return replace(
-            self.take(rows),
+            self.only(rows),
             kept_numbers=[numbers[row] for row in rows],
             skipped=[*self.skipped, *(self.bad_row(*fault) for fault in self.faults.items())],
-            whole=None,
         )
+
+    def only(self, rows: Sequence[int]) -> "Table":
+        """As `take`, but it stands alone: a fault in it is none of this table's."""
+        return replace(self.take(rows), whole=None)
 
     def take(self, rows: Sequence[int]) -> "Table":
         return self.firsts([(row,) for row in rows])

@@ -26,8 +26,7 @@ def without_totals(table: Table) -> Table:
         doubtful.append(rows)
     if rows == len(table):
         return table
-    kept = table.take(range(rows))
-    kept.whole = None
+    kept = table.only(range(rows))
     kept.leave_out([*table.skipped, *(table.bad_row(row, _DOUBT) for row in doubtful)])
     kept.notes += [
         f"{table.unit.title()} {table.lines[row]} of {quoted(table.name, 200)} holds totals, and "

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
+from voirdire.data.cells import cell_text
 from voirdire.data.nested import Steps, fields_of, parsed
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.wording import first_few, quoted
 
 _SAMPLE = 200

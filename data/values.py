@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from voirdire.data.table import Table, cell_texts
+from voirdire.data.cells import cell_texts
+from voirdire.data.table import Table
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.wording import quoted
 

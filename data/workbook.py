@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from voirdire.data.cells import cell_text
 from voirdire.data.grid import PREVIEW, Row, from_grid, known_headers
 from voirdire.data.roles import header_key
-from voirdire.data.table import Table, cell_text, check_width
+from voirdire.data.table import Table, check_width
 from voirdire.data.text import check_size, read_bytes
 from voirdire.data.totals import without_totals
 from voirdire.errors import InputError

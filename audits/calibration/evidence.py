@@ -17,10 +17,11 @@ from voirdire.audits.marking.review import doubtful, other_markings
 from voirdire.audits.paths.planned import outcomes_of
 from voirdire.audits.paths.pool import VOTE_ONLY, Pool
 from voirdire.audits.paths.recorded import marked_rows
+from voirdire.data.cells import cell_text
 from voirdire.data.itemised import Itemised
 from voirdire.data.items import read_choices
 from voirdire.data.periods import periods
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.data.values import confidences, outcomes
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Floats, Ints

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from voirdire.data.cells import cell_text
 from voirdire.data.roles import ROLES
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.data.values import MISSING
 from voirdire.reading.logprobs import LEAST_MASS
 from voirdire.wording import quoted

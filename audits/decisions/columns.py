@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from voirdire.audits.decisions.attributes import NAME_COLUMN, Attribute, kind_of
 from voirdire.audits.decisions.settings import People
+from voirdire.data.cells import cell_text
 from voirdire.data.roles import header_key
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.stats.estimate import Ints
 from voirdire.wording import quoted, suggestion

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voirdire.data.cells import cell_text
 from voirdire.data.itemised import Itemised
-from voirdire.data.table import cell_text
 from voirdire.judge.procedure import Case
 
 

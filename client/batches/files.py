@@ -6,17 +6,19 @@ from pathlib import Path
 from voirdire.client.batches import lines
 from voirdire.client.batches.awaiting import EXPORTED, AwaitingResultsError
 from voirdire.client.batches.journal import Job
-from voirdire.client.batches.rounds import Rounds, Run
+from voirdire.client.batches.rounds import Rounds, RunContext
 from voirdire.client.providers.credentials import Secrets
 from voirdire.client.providers.faults import CallError
 from voirdire.client.providers.wire import Json
 from voirdire.errors import InputError
-from voirdire.files import write_whole
+from voirdire.files import json_lines, write_whole
 from voirdire.types import Request
 
 
 class FileRounds(Rounds):
-    def __init__(self, run: Run, model: str, export: Path | None, imports: Sequence[Path]) -> None:
+    def __init__(
+        self, run: RunContext, model: str, export: Path | None, imports: Sequence[Path]
+    ) -> None:
         super().__init__(run, "the batch engine", Secrets(None, None))
         self._model = model
         self._export = (export or run.folder.path / "requests.jsonl").expanduser()
@@ -72,7 +74,7 @@ class FileRounds(Rounds):
             job.rows.append(row)
         job.store(self._run.folder)
         exported = (lines.request_line(row, self._model) for row in job.rows)
-        write_whole(self._export, lines.encode(exported))
+        write_whole(self._export, json_lines(exported))
         raise AwaitingResultsError(
             f"The next requests, {len(job.rows):,} in all, are in `{self._export}`. Run them, "
             "and give their results to `--import-batch`."

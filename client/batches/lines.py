@@ -1,7 +1,7 @@
 """OpenAI's batch files, which vLLM's `run-batch` also reads and writes."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from voirdire.client.batches.journal import Row
@@ -14,10 +14,6 @@ def request_line(row: Row, model: str) -> Json:
     path, body = as_sent(row.body)
     sent = {"model": model, **body}
     return {"custom_id": row.id, "method": "POST", "url": f"/v1/{path}", "body": sent}
-
-
-def encode(lines: Iterable[Json]) -> bytes:
-    return "".join(json.dumps(line) + "\n" for line in lines).encode()
 
 
 def decode(content: bytes) -> Iterator[tuple[str, Json]]:

@@ -10,6 +10,7 @@ from voirdire.client.batches.service import Ended, Service, recent
 from voirdire.client.providers.faults import CallError
 from voirdire.client.providers.openai_sdk import Http
 from voirdire.client.providers.wire import Json
+from voirdire.files import json_lines
 
 _OVER = ("completed", "expired", "failed", "cancelled")
 
@@ -26,7 +27,7 @@ class OpenAIBatches(Service):
 
     async def submit(self, job: Job, written: Sequence[Json]) -> str:
         try:
-            file = await self.http.upload(f"voirdire-{job.name}.jsonl", lines.encode(written))
+            file = await self.http.upload(f"voirdire-{job.name}.jsonl", json_lines(written))
         except CallError as error:
             raise replace(error, sent=False) from None  # A file alone starts nothing.
         body = {

@@ -33,7 +33,7 @@ Results = Mapping[str, Json | CallError]
 
 
 @dataclass(frozen=True)
-class Run:
+class RunContext:
     """What rounds need of the run that they serve."""
 
     folder: RunFolder
@@ -49,7 +49,7 @@ class Run:
 
 
 class Rounds(ABC):
-    def __init__(self, run: Run, where: str, secrets: Secrets) -> None:
+    def __init__(self, run: RunContext, where: str, secrets: Secrets) -> None:
         self._run, self._where, self._secrets = run, where, secrets
         self._left_over = [read_job(path) for path in run.folder.pending]
         self._negotiation = run.negotiation

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from voirdire.client.batches.journal import Job, Row
 from voirdire.client.batches.openai_api import OpenAIBatches
-from voirdire.client.batches.rounds import Rounds, Run
+from voirdire.client.batches.rounds import Rounds, RunContext
 from voirdire.client.batches.service import Ended, Service
 from voirdire.client.budget import CapError, Claim
 from voirdire.client.connect import find_key, where
@@ -40,7 +40,7 @@ _MOST_ROUNDS_LEFT = 20
 T = TypeVar("T")
 
 
-def open_batches(run: Run, target: Target, end: Endpoint, live: Model) -> "VendorRounds":
+def open_batches(run: RunContext, target: Target, end: Endpoint, live: Model) -> "VendorRounds":
     """`live` is the same model, called directly. It shares the run's negotiation."""
     name = target.name if target.route == "server" else target.name.partition("/")[2]
     key = find_key(target, end.api_key_env)
@@ -59,7 +59,7 @@ def open_batches(run: Run, target: Target, end: Endpoint, live: Model) -> "Vendo
 
 class VendorRounds(Rounds):
     def __init__(
-        self, run: Run, service: Service, where: str, secrets: Secrets, live: Model
+        self, run: RunContext, service: Service, where: str, secrets: Secrets, live: Model
     ) -> None:
         super().__init__(run, where, secrets)
         self._live = sampler(live)

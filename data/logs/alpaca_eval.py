@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.format import Format, Row
-from voirdire.data.table import cell_text
 from voirdire.data.values import MISSING
 from voirdire.prompts.template import content_hash
 

@@ -74,4 +74,4 @@ def with_cells(table: Table, role: str, lacking: str) -> Table:
     if len(rows) in (0, len(table)):
         return table
     table.notes.append(f"{counted(len(table) - len(rows), 'row')} {lacking} and went unused.")
-    return replace(table.take(rows), whole=None)
+    return table.only(rows)

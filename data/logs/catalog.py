@@ -47,7 +47,9 @@ def recognised(table: Table) -> Table:
     if "verdict" not in table.columns:
         # Where the user has put the answers in an order, theirs stands.
         ordered = "chosen" in table.columns and table.find("answer_a")
-        for form in FORMATS[:-1] if ordered else FORMATS:
+        for form in FORMATS:
+            if ordered and form is preferences.FORMAT:
+                continue
             if form.fits(table) and (log := converted(table, form)):
                 return _scaled(log)
     return table

@@ -76,8 +76,7 @@ def converted(table: Table, form: Format) -> Table | None:
             trial.reject(number, f"the file is read as {form.kind}, but in this row {fault}.")
     if not any(made):
         return None
-    kept = trial.without_faults()
-    log = replace(kept.take([n for n, some in enumerate(made) for _ in some]), whole=None)
+    log = trial.without_faults().only([n for n, some in enumerate(made) for _ in some])
     own = {*names} - {"label", _HUMAN} if form.reserved is None else form.reserved.split()
     reserved = {name for name in log.columns if log.steps(name)[0] in own}
     added = _add_columns(log, [one for some in made for one in some], reserved)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.format import Format, Row
-from voirdire.data.table import cell_text
 from voirdire.types import CODES
 from voirdire.wording import enumerated, quoted
 

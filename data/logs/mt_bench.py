@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.format import Format, Row, between, slot
-from voirdire.data.table import cell_text
 from voirdire.data.transcripts import as_text
 
 _REFERENCE = "[The Start of Reference Answer]", "[The End of Reference Answer]"

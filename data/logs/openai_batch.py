@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.completions import asked, picture_notes, sureness, words
 from voirdire.data.logs.format import Format, Row
 from voirdire.data.nested import pluck
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.errors import InputError
 from voirdire.wording import counted, quoted
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.format import Format, Row
 from voirdire.data.nested import parsed
-from voirdire.data.table import cell_text
 from voirdire.data.transcripts import as_text, is_conversation
 from voirdire.prompts.template import content_hash
 

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.completions import asked
 from voirdire.data.logs.format import Format, Row
 from voirdire.data.nested import fields_of, key_of, parsed, pluck
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
 from voirdire.prompts.template import content_hash
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from voirdire.data.cells import cell_text
 from voirdire.data.logs.format import Format, Row
 from voirdire.data.roles import ROLES
-from voirdire.data.table import cell_text
 from voirdire.wording import enumerated, quoted
 
 _METRICS = (

@@ -247,3 +247,10 @@ def test_a_row_that_may_hold_totals_is_a_bad_row(form, last):
 )
 def test_a_last_row_that_only_resembles_totals_is_data(rows):
     assert len(read_table(saved_as("xlsx", [["text", "label"], *rows]), {})) == len(rows)
+
+
+@pytest.mark.parametrize("names", [["candidate"], ["answer_a", "answer_b"], ["passages"]])
+def test_the_lists_in_a_file_of_one_row_are_not_its_rows(jsonl, names):
+    turns = [{"role": "assistant", "content": "Yes."}, {"role": "user", "content": "Why?"}]
+    table = read_table(jsonl([{"question": "Is it?", **dict.fromkeys(names, turns)}]), {})
+    assert table.role("question") == ["Is it?"]

@@ -17,10 +17,11 @@ from voirdire.audits.ranking.fixtures import pair_name
 from voirdire.audits.ranking.forfeits import owed
 from voirdire.audits.ranking.naming import LONGEST_NAME, MOST_NAMED
 from voirdire.audits.ranking.survey import LABELS, OWING
+from voirdire.data.cells import cell_text
 from voirdire.data.gold import gold_texts, pair_labels
 from voirdire.data.passages import as_passages
 from voirdire.data.roles import KNOWN_HEADERS, ROLES, header_key
-from voirdire.data.table import Table, cell_text
+from voirdire.data.table import Table
 from voirdire.data.transcripts import as_text
 from voirdire.data.values import MISSING
 from voirdire.errors import InputError

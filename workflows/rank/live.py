@@ -18,7 +18,7 @@ from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.design import design
 from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.looks import stride_of
-from voirdire.workflows.run.manifest import shareable_options
+from voirdire.workflows.run.manifest import IN_MEMORY, shareable_options
 
 
 def read_systems(sources: Sequence[Source | Address], settings: RankSettings) -> Table:
@@ -45,7 +45,7 @@ def designed(
     manifest.options = {k: v for k, v in manifest.options.items() if k not in as_read | unset}
     manifest.options |= {k: v for k, v in own.items() if k in as_read | unset}
     manifest.command = "rank"
-    manifest.files = ["YOUR_DATA" if isinstance(one, list) else str(one) for one in sources]
+    manifest.files = [IN_MEMORY if isinstance(one, list) else str(one) for one in sources]
     manifest.notes = [*answers.notes, *skipping.reading_notes(table), *manifest.notes]
     if table.skipped:
         manifest.notes.append(skipping.remark(table))

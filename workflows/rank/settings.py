@@ -3,20 +3,13 @@
 from typing import ClassVar
 
 from voirdire.audits.ranking.settings import Entrants
-from voirdire.options import Command, declared
-from voirdire.workflows.run.settings import RunSettings
+from voirdire.options import Command
+from voirdire.workflows.run.settings import RunSettings, idle_on
 
 
 class RankSettings(Entrants, RunSettings):
     command: ClassVar[Command] = Command(
-        without=(
-            *(
-                name
-                for name, option in declared(RunSettings).items()
-                if not option.serves(["rank", "judge"])
-            ),
-            *("data", "size", "level", "draw", "audits", "systems", "guarantee"),
-        ),
+        without=(*idle_on("rank", "judge"), "systems", "guarantee"),
         helps={
             "model": "The judge, named as for audit. Without one, the files hold its verdicts.",
             "limit": "The most questions to judge: a seeded sample.",

@@ -15,11 +15,12 @@ from voirdire.audits.base.draws import Draws
 from voirdire.audits.base.survey import Survey
 from voirdire.audits.options.placement import arranged
 from voirdire.client.store import RunFolder
+from voirdire.data.cells import cell_texts
 from voirdire.data.itemised import Itemised
 from voirdire.data.labels import fingerprint, succeeding
 from voirdire.data.repeated import ASKED
 from voirdire.data.roles import ROLES, header_key
-from voirdire.data.table import Table, cell_texts
+from voirdire.data.table import Table
 from voirdire.types import Item
 from voirdire.workflows.run.columns import own_columns
 from voirdire.workflows.run.kept_labels import KeptLabels

@@ -30,6 +30,8 @@ R = TypeVar("R", bound=Reading)
 FORMAT = 1
 # In a record, this stands for the survey where a call was made to find the model's level.
 PILOT = "pilot"
+# Stands for a file's name, where the rows came from Python.
+IN_MEMORY = "YOUR_DATA"
 _SIZING = ("limit", "size", "subsample", "shots", "seed")
 _ASKING = ("prompts", "system", "decoding", "seed", "draw")
 # What a survey stores of how far it has come, which is no part of the experiment.
@@ -206,7 +208,7 @@ def shareable_options(settings: Group) -> dict[str, Any]:
         options["escalate"] = list(map(_public_name, options["escalate"]))
     if options.get("grader"):
         options["grader"] = _public_name(options["grader"])
-    return options | dict.fromkeys(in_memory, "YOUR_DATA")
+    return options | dict.fromkeys(in_memory, IN_MEMORY)
 
 
 def _public_name(model: OtherModel) -> str:

@@ -20,7 +20,7 @@ from voirdire.errors import InputError
 from voirdire.wording import counted, quoted
 from voirdire.workflows.run.conclude import Outcome, finished
 from voirdire.workflows.run.later_labels import add_to_recorded, label_role, refuse_unread
-from voirdire.workflows.run.manifest import Manifest, Sitting, shareable_options
+from voirdire.workflows.run.manifest import IN_MEMORY, Manifest, Sitting, shareable_options
 from voirdire.workflows.run.settings import AnalyzeSettings
 from voirdire.workflows.run.sheets import add_labelling
 
@@ -28,7 +28,7 @@ from voirdire.workflows.run.sheets import add_labelling
 def analyze_sources(
     name: str, sources: Sequence[Source], settings: AnalyzeSettings, folder: RunFolder
 ) -> Outcome:
-    files = [str(source) if isinstance(source, Path) else "YOUR_DATA" for source in sources]
+    files = [str(source) if isinstance(source, Path) else IN_MEMORY for source in sources]
     manifest = Manifest(
         audits=[name],
         model=None,

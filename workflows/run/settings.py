@@ -39,6 +39,12 @@ class RunSettings(
     function: Annotated[Any, Field(exclude=True)] = None
 
 
+def idle_on(*audits: str) -> list[str]:
+    """The options of a run that a command of these audits does without."""
+    idle = [name for name, option in declared(RunSettings).items() if not option.serves(audits)]
+    return [*idle, "data", "size", "level", "draw", "audits"]
+
+
 class Margins(Group):
     """For a run that is held against a baseline."""
 
