@@ -29,8 +29,8 @@ from voirdire.types import Item
 def from_table(table: Table, settings: Recorded) -> Verdicts:
     name_answers(table)
     if _says_how(settings):
-        raw = {role: column for role, column in table.raw_replies().items() if role != "grade"}
-        table.chosen = raw | dict(table.chosen)
+        whole = {role: column for role, column in table.raw_replies().items() if role != "grade"}
+        table.chosen = whole | dict(table.chosen)
     table = by_case(table, settings, _said(table))
     said = _said(table)
     first = np.column_stack([_slots(table, texts, settings) for texts in said])
