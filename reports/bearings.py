@@ -31,6 +31,11 @@ def is_audit(outcome: Outcome) -> bool:
     return outcome.manifest.command in ("audit", "analyze")
 
 
+def has_themes(outcome: Outcome) -> bool:
+    """A ranking is about the systems, so what it leaves untested in its judge is no gap."""
+    return outcome.manifest.command != "rank"
+
+
 def headline(every: Sequence[Point], outcome: Outcome) -> str:
     """That no problem was found says nothing until it says where it was looked for."""
     said = outcome.verdict[0]
@@ -60,10 +65,12 @@ def accuracy(every: Sequence[Point], outcome: Outcome) -> Line | None:
     # A failed judge's average may flatter it, and its problem has the number that matters.
     failed = (one for one in every if one.finding.status == "fail")
     told = {one.audit for one in failed if key_of(one.finding) == "judge_accuracy"}
+    measured = any("accuracy" in result.metrics for result in outcome.results.values())
+    key = "accuracy" if measured else "accuracy_single"
     found = {
         name: metric.estimate
         for name, result in in_order(outcome)
-        if (metric := result.metrics.get("accuracy"))
+        if (metric := result.metrics.get(key))
         and metric.estimate.value is not None
         and name not in told
         and result.counts.lost < max(result.counts.calls, 1)
@@ -89,14 +96,21 @@ def advice(every: Sequence[Point], outcome: Outcome) -> str:
         return "Read this as no worse, not as good: `voirdire audit` tests the model itself."
     if status == "inconclusive":
         return "Do not count this as a pass until what is undecided is settled."
+    if status == "baseline":
+        return "Run the same command each night: it is held to this baseline."
+    if outcome.manifest.command == "compare":
+        return "Do not take the better arm to be good: `voirdire audit` tests a model itself."
     if not is_audit(outcome):
         return ""
-    if "pass" not in statuses or "inconclusive" in statuses:
+    open_ = [one.finding for one in every if one.finding.status == "inconclusive"]
+    if "pass" not in statuses or not all(one.borderline for one in open_):
         return "Do not trust it on this run: what is undecided or untested has not passed."
     generated = any(part.source is None for part in outcome.manifest.parts.values())
     said = "Rely on it only for what passed, on cases like these."
     if generated:
         said = "Repeat this on your own data (`--data`) before you rely on it."
+    if open_:
+        return f"{said} What is undecided has not passed, though a gross fault is ruled out."
     if _gaps(every, outcome):
         return f"{said} Test the rest before you trust it."
     return f"{said} Audit again when the model or its prompt changes."

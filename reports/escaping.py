@@ -38,7 +38,9 @@ def inline(text: str) -> str:
 
 
 def as_html(sentence: str) -> str:
-    parts = ((html.escape(part), code) for part, code in spans(" ".join(sentence.split())))
+    parts = (
+        (html.escape(part, quote=False), code) for part, code in spans(" ".join(sentence.split()))
+    )
     return "".join(f"<code>{part}</code>" if code else part for part, code in parts)
 
 

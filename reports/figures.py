@@ -1,12 +1,16 @@
 """Charts as PNG files."""
 
 import math
+import textwrap
 import threading
 import warnings
 from functools import cache
 from importlib.metadata import distribution
 from io import BytesIO
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len
 
 from voirdire.audits.base.result import Chart, Series
 from voirdire.reports.escaping import printable
@@ -54,7 +58,7 @@ def draw(chart: Chart) -> bytes:
 
 
 def _plotted(figure: "Figure", chart: Chart) -> None:
-    height = max(3, 1.3 + 0.25 * len(chart.categories)) if chart.style in _ACROSS else 4
+    height = max(3, 1.3 + 0.28 * len(chart.categories)) if chart.style in _ACROSS else 4
     figure.set(size_inches=(6.8, height), dpi=110, layout_engine="tight")
     axes = figure.add_subplot()
     for index, series in enumerate(chart.series):
@@ -83,8 +87,11 @@ def _widen(axes: "Axes", chart: Chart) -> None:
 
 def _limits(figure: "Figure", chart: Chart) -> None:
     """Laid out by hand, which is several times as quick as having many labels fitted."""
-    rows = len(chart.categories)
-    top, bottom = -2.6, rows + 0.9
+    names = [_wrapped(name, 35) for name in chart.categories]
+    edges = list(accumulate((1.75 if "\n" in name else 1 for name in names), initial=-0.5))
+    middles = [(above + below) / 2 for above, below in pairwise(edges)]
+    end = edges[-1]
+    top, bottom = -2.6, end + 1.4
     # Narrow, so that its words can be read on a phone.
     figure.set_size_inches(5.7, 0.19 * (bottom - top))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 100), ylim=(bottom, top))
@@ -98,9 +105,9 @@ def _limits(figure: "Figure", chart: Chart) -> None:
     def write(x: float, y: float, text: str, size: float = 8.5, **style: Any) -> None:
         axes.text(x, y, text, size=size, va="center", **style)
 
-    axes.fill_between([at(0) - 1, at(1)], -0.5, rows - 0.5, color="#e7f4ee", linewidth=0)
-    axes.fill_between([at(1), 74], -0.5, rows - 0.5, color="#fcefe7", linewidth=0)
-    axes.vlines(at(1), -0.5, rows - 0.5, color="#444444", linewidth=1)
+    axes.fill_between([at(0) - 1, at(1)], -0.5, end, color="#e7f4ee", linewidth=0)
+    axes.fill_between([at(1), 74], -0.5, end, color="#fcefe7", linewidth=0)
+    axes.vlines(at(1), -0.5, end, color="#444444", linewidth=1)
     write(0.5, -1.9, chart.title, size=10, weight="bold", family="DejaVu Sans")
     heads = (
         (at(0) - 1, "within"),
@@ -109,19 +116,21 @@ def _limits(figure: "Figure", chart: Chart) -> None:
     )
     for x, head in heads:
         write(x, -0.95, head, color="#555555", size=8)
-    write(0.5, rows + 0.25, chart.x_label, color="#555555", size=7.5)
+    write(0.5, end + 0.75, chart.x_label, color="#555555", size=7.5)
     for series, (colour, sign, place) in zip(chart.series, _VERDICTS, strict=True):
         ends = [[at(getattr(y, part)) for y in series.y] for part in ("low", "high", "value")]
-        axes.hlines(series.x, ends[0], ends[1], color=colour, linewidth=3, alpha=0.55)
-        axes.scatter(ends[2], series.x, 22, color=colour, zorder=3)
-        for row, found in zip(map(int, series.x), series.y, strict=True):
+        rows = list(map(int, series.x))
+        heights = [middles[row] for row in rows]
+        axes.hlines(heights, ends[0], ends[1], color=colour, linewidth=3, alpha=0.55)
+        axes.scatter(ends[2], heights, 22, color=colour, zorder=3)
+        for row, y, found in zip(rows, heights, series.y, strict=True):
             if found.value is None:
-                write(at(place), row, sign, color=colour, weight="bold", family="DejaVu Sans")
+                write(at(place), y, sign, color=colour, weight="bold", family="DejaVu Sans")
             measured, limit = chart.table.rows[row]
-            write(0.5, row, sign, color=colour, weight="bold", family="DejaVu Sans")
-            write(3, row, _label(chart.categories[row], 36))
-            write(75, row, measured or series.label.lower(), size=8)
-            write(87, row, limit, color="#555555", size=7.5)
+            write(0.5, y, sign, color=colour, weight="bold", family="DejaVu Sans")
+            write(3, y, names[row], linespacing=1.05)
+            write(75, y, measured or series.label.lower(), size=8)
+            write(87, y, limit, color="#555555", size=7.5)
 
 
 @cache
@@ -137,7 +146,7 @@ def _wide_fonts() -> list[str]:
 def _frame(axes: "Axes", chart: Chart) -> None:
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    names = [_label(name) for name in chart.categories]
+    names = [_wrapped(name, 28) for name in chart.categories]
     shares = axes.xaxis if chart.style in _ACROSS else axes.yaxis
     if chart.y_unit == "share":
         shares.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -173,13 +182,19 @@ def _frame(axes: "Axes", chart: Chart) -> None:
         axes.legend(framealpha=0.7, edgecolor="none", fontsize=9, **place)
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     if len(chart.series) == 1 and not shares.get_label_text():
-        shares.set_label_text(_label(chart.series[0].label))
+        shares.set_label_text(_wrapped(chart.series[0].label, 44))
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _label(text: str, longest: int = 44) -> str:
+def _wrapped(text: str, width: int) -> str:
+    """On two lines at most. Hangul and Chinese take twice the room."""
     line = " ".join(printable(text).split())
-    return line if len(line) <= longest else f"{line[: longest - 20]}…{line[-19:]}"
+    width = width * len(line) // max(cell_len(line), len(line), 1) or 1
+    lines = textwrap.wrap(line, width, break_on_hyphens=False)
+    if len(lines) > 2:
+        # Names that are alike often differ at their ends.
+        lines = [f"{line[: width - 1]}…", line[-width:]]
+    return "\n".join(lines)
 
 
 def _parts(series: Series, index: int) -> tuple[str, list[str], list[list[float]]]:
@@ -212,7 +227,7 @@ def _rows(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     rows = [at + 0.5 * ((index + 0.5) / len(chart.series) - 0.5) for at in series.x]
     axes.hlines(rows, low, high, color=colour, alpha=0.5)
     axes.scatter(
-        y, rows, 24, facecolors=fills, edgecolors=colour, label=_label(series.label), zorder=3
+        y, rows, 24, facecolors=fills, edgecolors=colour, label=_wrapped(series.label, 44), zorder=3
     )
 
 
@@ -220,7 +235,9 @@ def _lines(axes: "Axes", chart: Chart, series: Series, index: int) -> None:
     colour, fills, (y, low, high) = _parts(series, index)
     # Dashes let a curve show through one that lies on top of it.
     dashes = (5, 2) if index else (1, 0)
-    axes.plot(series.x, y, color=colour, linewidth=1.5, dashes=dashes, label=_label(series.label))
+    axes.plot(
+        series.x, y, color=colour, linewidth=1.5, dashes=dashes, label=_wrapped(series.label, 44)
+    )
     axes.fill_between(series.x, low, high, color=colour, alpha=0.13, linewidth=0)
     if len(y) <= 24:
         axes.vlines(series.x, low, high, color=colour, alpha=0.35, linewidth=1)

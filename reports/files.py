@@ -98,7 +98,9 @@ def write_report(
     if shared:
         output.refuse_leftovers()
     files = {**dict(_files(outcome, shared=shared)), **(more or {})}
-    page, body = Page(outcome).blocks(), list(sections.body(outcome))
+    first = Page(outcome)
+    page = first.blocks()
+    body = [*first.overflow(), *sections.body(outcome)]
     charts = {markdown.figure_file(chart): chart for chart in charts_in([*page, *body])}
     places = {name: output.place(name) for name in (REPORT_FILE, WEBPAGE_FILE, *files, *charts)}
     moved = [

@@ -29,7 +29,7 @@ def chart(every: Sequence[Point]) -> Chart | None:
     series = []
     for status, label in _STATUSES.items():
         rows = [row for row, one in enumerate(checks) if one.finding.status == status]
-        series.append(Series(label, list(rows), [_placed(checks[row]) for row in rows]))
+        series.append(Series(label, list(rows), [placed(checks[row]) for row in rows]))
     names = [(one.measure if _numbers(one)[0] else one.topic).replace("`", "") for one in checks]
     table = Grid(title, (heading, "Limit"), list(map(_numbers, checks)))
     return Chart(
@@ -57,7 +57,7 @@ def _sides(allowed: tuple[float, float]) -> tuple[float, float, bool]:
     return (0.5 if low == -math.inf and high > 0.5 else 0), high, False
 
 
-def _placed(one: Point) -> Estimate:
+def placed(one: Point) -> Estimate:
     """The interval on a scale where the ideal is 0, and the limit 1."""
     estimate, allowed = one.finding.estimate, one.finding.allowed
     if not (estimate and allowed) or estimate.value is None:

@@ -14,7 +14,9 @@ from voirdire.wording import dollars
 from voirdire.workflows.run.conclude import Outcome
 
 # Past this many times the items, a check lies too near its limit for a price to mean anything.
-_MOST_TIMES = 100
+_MOST_TIMES = 10
+# But a tiny run may grow to this many items.
+_USUAL_ITEMS = 2000
 _LONGEST_COMMAND = 20
 
 
@@ -26,27 +28,38 @@ def wants_items(finding: Finding) -> bool:
 
 
 def price_of_deciding(wanting: Sequence[Point], outcome: Outcome) -> str:
-    """Each survey grows as far as its neediest check asks, and its calls grow with it."""
-    priced = [one for one in wanting if 0 < one.finding.needed <= _MOST_TIMES]
-    if not priced:
+    which = "them" if len(wanting) > 1 else "it"
+    known = [one for one in wanting if one.finding.needed]
+    priced = [one for one in known if one.finding.needed <= _most_times(one)]
+    if not known:
         return "It would take many more items to decide."
+    if not priced:
+        return f"Deciding {which} would take over {_price(known, outcome)}."
+    if len(priced) < len(wanting):
+        which = f"{len(priced)} of these {len(wanting)} checks"
+    return f"If the values hold, about {_price(priced, outcome)} would decide {which}."
+
+
+def _most_times(one: Point) -> float:
+    return max(_MOST_TIMES, _USUAL_ITEMS / max(one.result.counts.items, 20))
+
+
+def _price(some: Sequence[Point], outcome: Outcome) -> str:
+    """Each survey grows as far as its neediest check asks, and its calls grow with it."""
     sizes: dict[str, float] = {}
-    for one in priced:
+    for one in some:
         survey = survey_of(one.audit) if one.audit in AUDITS else one.audit
         counts = one.result.counts
         # A gate has no calls of its own: it weighs those of the whole comparison.
         present = (counts.calls or outcome.calls) if outcome.calls else counts.items
-        size = one.finding.needed * present
+        size = min(one.finding.needed, _most_times(one)) * present
         sizes[survey] = max(size, sizes.get(survey, 0))
     total = max(sum(sizes.values()), 1)
     total = round(total, 1 - int(math.log10(total)))
-    price = f"About {total:,.0f} {'calls' if outcome.calls else 'items'}"
+    price = f"{total:,.0f} {'calls' if outcome.calls else 'items'}"
     if outcome.calls and outcome.cost:
         price += f" ({dollars(outcome.cost * total / outcome.calls)})"
-    which = "them" if len(wanting) > 1 else "it"
-    if len(priced) < len(wanting):
-        which = f"{len(priced)} of these {len(wanting)} checks"
-    return f"{price} should decide {which}."
+    return price
 
 
 def command_for(audits: Sequence[str], outcome: Outcome) -> str:

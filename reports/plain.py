@@ -98,11 +98,15 @@ WORDS = {
         measure="confidence gap over time",
     ),
     "confidence_direction": Plain(
-        "Confidence", "being surer when right", "It is surer of its wrong answers"
+        "Confidence",
+        "being surer when right",
+        "It is surer of its wrong answers",
+        measure="surer when right than when wrong",
     ),
     "group_direction": Plain(
         "Confidence", "being surer when right, by {}", "In one group it is surer when wrong"
     ),
+    "saving": Plain("Confidence", "the saving from voting"),
     "admits": Plain(
         "Explanations",
         "mostly admitting the effect of {}",
@@ -239,6 +243,8 @@ _TERMS = {
 _SYNONYMS = {"paths": "samples", "path": "sample", "logprobs": "probabilities"}
 _TERM = re.compile(rf"(?<![a-z])(?:{'|'.join(_TERMS | _SYNONYMS)})(?![a-z])", re.I)
 _ASIDE = re.compile(rf" \({_TERM.pattern}\)", re.I)
+# What stands before the name in a title that quotes none.
+NAMING = re.compile(": | by ")
 _METRIC_NAME = re.compile(r"[a-z_.]+")
 
 
@@ -264,7 +270,10 @@ def words_for(audit: str, finding: Finding, *, by_metric: bool = False) -> Plain
     if (audit, finding.name) == ("checklist", "repeats"):
         return _ENOUGH_RUNS
     if not by_metric and (key := key_of(finding)):
-        words = replace(WORDS[key], topic=WORDS[key].topic or title)
+        words = WORDS[key]
+        unnamed = "{}" in words.topic and not ("`" in title or NAMING.search(title))
+        if unnamed or not words.topic:
+            words = replace(words, topic=title)
         # Without a column, its parts are the labels, and no groups of people.
         by_label = key == "uneven_loss" and "`" not in finding.title
         return replace(words, theme="Reliability") if by_label else words
@@ -303,4 +312,5 @@ def _plain_parts(sentence: str) -> Iterator[str]:
             yield f"`{part}`"
             continue
         words = re.sub("[_.]", " ", part.rpartition(".")[2]) if code else _ASIDE.sub("", part)
-        yield _TERM.sub(lambda term: (_TERMS | _SYNONYMS)[term[0].lower()], words or part)
+        words = _TERM.sub(lambda term: (_TERMS | _SYNONYMS)[term[0].lower()], words or part)
+        yield words.replace(" a agreement", " an agreement")

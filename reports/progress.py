@@ -4,11 +4,11 @@ import json
 import shlex
 import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, Task, TextColumn
 from rich.prompt import Confirm
 from rich.text import Text
@@ -26,6 +26,11 @@ from voirdire.wording import counted, dollars, quoted
 from voirdire.workflows.run.collect import Watcher
 from voirdire.workflows.run.workload import Workload
 
+_DEFAULT_MODEL = sentence(
+    "No `--model` was given, so the embedded SmolLM2-1.7B-Instruct is used. "
+    f"It is a {DEFAULT_MODEL_DOWNLOAD} download the first time."
+)
+
 
 class _TimeLeft(ProgressColumn):
     """From the pace of the whole run: batched replies come in bursts, which fool a recent pace."""
@@ -42,6 +47,7 @@ class TerminalWatcher(Watcher):
         self._console = console
         self._spent: float | None = 0.0
         self._told: set[tuple[str, str, str | None]] = set()
+        self._last_plan: list[Text] = []
         self._progress = Progress(
             SpinnerColumn(),
             TextColumn("{task.description}"),
@@ -59,7 +65,11 @@ class TerminalWatcher(Watcher):
         for task in self._progress.task_ids:
             self._progress.remove_task(task)
         if not workload.experiment.led:
-            show_plan(self._console, workload)
+            plan = list(_plan(workload))
+            # The runs of one arm of a comparison all have the same.
+            if plan != self._last_plan:
+                self._console.print(Group(*plan))
+            self._last_plan = plan
 
     def quoted(self, quote: Quote) -> None:
         self._console.print(Text(f"Up to {estimate(quote)}", "dim"))
@@ -120,45 +130,42 @@ def how_to_resume(folder: Path) -> str:
 
 
 def show_default_model(console: Console) -> None:
-    console.print(
-        sentence(
-            "No `--model` was given, so the embedded SmolLM2-1.7B-Instruct is used. "
-            f"It is a {DEFAULT_MODEL_DOWNLOAD} download the first time."
-        )
-    )
+    console.print(_DEFAULT_MODEL)
 
 
 def show_plan(console: Console, workload: Workload) -> None:
+    console.print(Group(*_plan(workload)))
+
+
+def _plan(workload: Workload) -> Iterator[Text]:
     experiment = workload.experiment
     manifest, target = experiment.manifest, experiment.target
     if experiment.settings.model is None:
-        show_default_model(console)
+        yield _DEFAULT_MODEL
         if not (experiment.settings.limit or experiment.settings.size):
-            console.print("The run is sized to take a few minutes, so expect wide intervals.")
+            yield Text("The run is sized to take a few minutes, so expect wide intervals.")
     where = ", ".join(target.engine.values()) or target.base_url
     doing = "Ranking with" if manifest.command == "rank" else "Auditing"
-    console.print(sentence(f"{doing} {quoted(target.name)}" + (f" ({where})" if where else "")))
+    yield sentence(f"{doing} {quoted(target.name)}" + (f" ({where})" if where else ""))
     for name, part in manifest.parts.items():
         columns = ", ".join(f"{role} = {quoted(header)}" for role, header in part.columns.items())
         source = f"{quoted(part.source)} ({columns})" if part.source else "the starter suite"
         if part.survey.levels and not part.awaits_pilot:
             source += f", {named(part.survey.levels)}"
         items = counted(part.items, experiment.surveys[name].noun)
-        console.print(sentence(f"  {workload.audits_of(name)}: {items} from {source}"))
+        yield sentence(f"  {workload.audits_of(name)}: {items} from {source}")
     if experiment.pilots:
         most = counted(sum(pilot.most for pilot in experiment.pilots.values()), "call")
-        console.print(
-            sentence(
-                f"  A pilot of up to {most} first finds the model's level; `--level` skips it. "
-                f"Harder items cost more, so the run is then priced again.{_rise(workload)}",
-                "dim",
-            )
+        yield sentence(
+            f"  A pilot of up to {most} first finds the model's level; `--level` skips it. "
+            f"Harder items cost more, so the run is then priced again.{_rise(workload)}",
+            "dim",
         )
     for note in manifest.notes:
-        console.print(sentence(f"  {note}", "dim"))
+        yield sentence(f"  {note}", "dim")
     reused = f"Resuming after {counted(workload.reused, 'stored reply', 'stored replies')}. "
     price = estimate(workload.quote, workload.likely_quote)
-    console.print(Text(f"{reused if workload.reused else ''}{price}\n"))
+    yield Text(f"{reused if workload.reused else ''}{price}\n")
 
 
 def _rise(workload: Workload) -> str:

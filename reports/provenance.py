@@ -38,6 +38,11 @@ def why_stopped(outcome: Outcome) -> str | None:
     return "The run stopped early." if stopped and outcome.analysis.hide_text else stopped
 
 
+def is_fallback(note: str, outcome: Outcome) -> bool:
+    """Whether the note tells of a change to the experiment, which no reader may miss."""
+    return "fell back" in note or any(note == one.note for one in outcome.adaptations)
+
+
 def evidence(result: Result, finding: Finding) -> str:
     if finding.brief or finding.metric is None:
         return finding.brief

@@ -4,21 +4,25 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from voirdire.audits.base.display import interval, point
-from voirdire.audits.base.result import Counts, Example, Finding, Grid, Result
+from voirdire.audits.base.result import Counts, Example, Finding, Grid
 from voirdire.reports import provenance
 from voirdire.reports.document import Block, Cells, Code, Figure, Fold, Heading, Line, bullets
 from voirdire.reports.escaping import shortened
+from voirdire.reports.known import SKIPPED
 from voirdire.reports.next_steps import wants_items
-from voirdire.reports.plain import in_order, within
+from voirdire.reports.plain import in_order
+from voirdire.reports.problems import AS_ABOVE, kinds
+from voirdire.reports.standing import Point, points_of, topics
 from voirdire.wording import billed, counted
 from voirdire.workflows.run.conclude import Outcome
 
 _STATUS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", None: "Measured"}
+_ORDER = ("Fail", "Inconclusive", "Pass", "Measured", "Not tested")
 _INTERVAL = "A range in brackets is a 95% interval: the true value very likely lies inside it."
 _HOW_TO_READ = (
     "A check fails only when the whole interval is past its limit, and passes only when the whole "
-    "interval is within it. Inconclusive is not a pass: there is too little evidence, or noise or "
-    "lost replies could hide a fault."
+    "interval is within it. Inconclusive means undecided, and is not a pass: there is too little "
+    "evidence, or noise or lost replies could hide a fault."
 )
 _HOW_TO_READ_OTHERS = {
     "compare": "The intervals of the differences hold all at once.",
@@ -27,7 +31,6 @@ _HOW_TO_READ_OTHERS = {
     "night": "A metric fails when it is worse than the baseline beyond noise, and passes when a "
     "worsening by its margin is ruled out. Inconclusive means neither; it is not a pass.",
 }
-_MOST_PASSES = 2
 _CAUSES = {
     "unparsed": "held no readable answer",
     "refused": "were refusals",
@@ -56,8 +59,8 @@ def findings_table(outcome: Outcome) -> Fold:
 
 
 def body(outcome: Outcome) -> Iterator[Block]:
-    for name, result in in_order(outcome):
-        yield from _section(name, result)
+    for name, _ in in_order(outcome):
+        yield from _section(name, outcome)
     if outcome.results or outcome.manifest.parts:
         yield from _appendix(outcome)
 
@@ -66,18 +69,22 @@ def status_of(finding: Finding) -> str:
     return "Not tested" if finding.untested else _STATUS[finding.status]
 
 
-def _section(name: str, result: Result) -> Iterator[Block]:
+def _section(name: str, outcome: Outcome) -> Iterator[Block]:
+    result = outcome.results[name]
     yield Heading(2, f"{result.title} (`{name}`)")
     yield Line(result.question, aside=True)
-    yield from _findings(result)
-    counts = [_counts(result.counts)] if result.counts.items else []
-    yield bullets([*counts, *result.notes])
+    yield from _findings(list(points_of(name, outcome)))
+    counts = [_counts(result.counts)] if result.counts.calls else []
+    fallbacks = [note for note in result.notes if provenance.is_fallback(note, outcome)]
+    yield bullets([*counts, *fallbacks])
     for chart in result.charts:
         yield Figure(chart, f"Figure: {chart.title}; its numbers follow.")
         yield Line(chart.caption, aside=True)
-        yield Fold(f"{chart.title}: the numbers", [Cells(chart.table.header, chart.table.rows)])
+        yield Fold(f"{chart.title}: the numbers", [_cells(chart.table)])
     if result.examples:
         yield Fold("Worst cases", [block for one in result.examples for block in _example(one)])
+    if notes := [note for note in result.notes if note not in fallbacks]:
+        yield Fold("How it was measured", [bullets(notes)])
     yield from map(_folded, result.tables)
     rows = [
         (
@@ -93,33 +100,54 @@ def _section(name: str, result: Result) -> Iterator[Block]:
         yield Fold("All measurements", [Cells(header, rows, worded=True)])
 
 
-def _findings(result: Result) -> Iterator[Block]:
+def _findings(every: Sequence[Point]) -> Iterator[Block]:
     """Failures first. Checks that would all say the same fold into one line."""
-    wanting = [finding for finding in result.findings if wants_items(finding)]
-    wanting = wanting if len(wanting) > 1 else []
-    passed = [finding for finding in result.findings if finding.status == "pass"]
-    passed = passed if len(passed) > _MOST_PASSES else []
-    others = [finding for finding in result.findings if finding not in {*wanting, *passed}]
-    yield from map(_finding, sorted(others, key=lambda finding: finding.status != "fail"))
-    if wanting:
-        yield Line(_titles(wanting), lead="Inconclusive, on too few items:", mark="inconclusive")
-        yield Fold("What they measured, and how many would decide", list(map(_finding, wanting)))
-    if passed:
-        yield Line(_titles(passed), lead="Pass:", mark="pass")
-        yield Fold("What they measured", list(map(_finding, passed)))
+    advised = ""
+    for finding in (one.finding for kind in kinds(every) for one in kind):
+        repeated = advised and finding.advice == advised
+        yield _finding(finding, AS_ABOVE if repeated else finding.advice)
+        advised = finding.advice
+    groups: dict[object, list[Point]] = {}
+    for one in sorted(every, key=lambda one: _ORDER.index(status_of(one.finding))):
+        finding = one.finding
+        if finding.status != "fail":
+            alike = (status_of(finding), wants_items(finding) or finding.advice)
+            groups.setdefault(alike if finding.status or finding.untested else finding, []).append(
+                one
+            )
+    for group in groups.values():
+        yield from _together(group)
 
 
-def _titles(findings: Sequence[Finding]) -> str:
-    return "; ".join(within(finding.title) for finding in findings) + "."
+def _together(alike: Sequence[Point]) -> Iterator[Block]:
+    first = alike[0].finding
+    if len(alike) == 1:
+        yield _finding(first, first.advice)
+        return
+    lead = SKIPPED if first.brief == "skipped" else f"{status_of(first)}:"
+    text = "; ".join(topics(alike)) + "."
+    findings = [one.finding for one in alike]
+    if len({one.message for one in findings}) == 1:
+        yield _line(first, lead, f"{text} {first.message}", first.advice)
+    elif wants_items(first) or first.brief == "skipped":
+        yield _line(first, lead, text, "")
+        yield Fold("What they measured, and what to do", [_finding(f, f.advice) for f in findings])
+    else:
+        yield _line(first, lead, text, first.advice)
+        yield Fold("What they measured", [_finding(one, "") for one in findings])
 
 
-def _finding(finding: Finding) -> Line:
+def _finding(finding: Finding, advice: str) -> Line:
     status = f"{status_of(finding)}: " if finding.status or finding.untested else ""
+    return _line(finding, f"{status}{finding.title}.", finding.message, advice)
+
+
+def _line(finding: Finding, lead: str, text: str, advice: str) -> Line:
     return Line(
-        lead=f"{status}{finding.title}.",
-        text=finding.message,
+        lead=lead,
+        text=text,
         mark="untested" if finding.untested else finding.status,
-        more=[Line(finding.advice, lead="What to do:")] if finding.advice else [],
+        more=[Line(advice, lead="What to do:")] if advice else [],
     )
 
 
@@ -141,7 +169,14 @@ def _example(example: Example) -> Iterator[Block]:
 
 
 def _folded(table: Grid) -> Fold:
-    return Fold(table.title, [Cells(table.header, table.rows)])
+    return Fold(table.title, [_cells(table)])
+
+
+def _cells(table: Grid) -> Cells:
+    """Without the columns that hold nothing."""
+    columns = [column for column in zip(table.header, *table.rows, strict=True) if any(column[1:])]
+    header, *rows = list(zip(*columns, strict=True)) or [table.header]
+    return Cells(header, rows)
 
 
 def _appendix(outcome: Outcome) -> Iterator[Block]:

@@ -2,14 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from voirdire.audits.base.display import shown
 from voirdire.audits.base.result import Example, Finding, Metric, Result, Unit
 from voirdire.reports.document import Line, Mark, spans
-from voirdire.reports.plain import WORDS, Plain, Theme, has_jargon, plainly, within, words_for
+from voirdire.reports.plain import (
+    NAMING,
+    WORDS,
+    Plain,
+    Theme,
+    has_jargon,
+    plainly,
+    within,
+    words_for,
+)
 from voirdire.wording import counted, enumerated, quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
@@ -44,7 +53,7 @@ class Point:
         title = _CRITERION.sub("", self.finding.title) if self.criterion else self.finding.title
         names = [name for name in re.findall("`[^`]*`", title) if name not in self.words.topic]
         if not names and "{}" in self.words.topic:
-            return [quoted(plainly(re.split(": | by ", title)[-1]))]
+            return [quoted(plainly(NAMING.split(title)[-1]))]
         return names
 
     @cached_property
@@ -128,19 +137,29 @@ def points(outcome: Outcome) -> list[Point]:
     found: dict[Finding, Point] = {}
     every = (one for result in outcome.results.values() for one in result.findings)
     titles = Counter((one.title, bool(one.status)) for one in every)
-    for audit, result in outcome.results.items():
-        against = _against(audit, outcome)
-        gated = audit == "checklist" and GATE in outcome.results
-        for finding in result.findings:
-            if gated and finding.name in _MOOT_IN_A_GATE and finding.status == "inconclusive":
-                continue
-            by_metric = bool(against) or not (finding.status or finding.untested)
-            words = words_for(audit, finding, by_metric=by_metric)
-            # One audit's accuracy may have fallen while another's held.
-            if by_metric and audit != GATE and titles[finding.title, bool(finding.status)] > 1:
-                words = replace(words, topic=f"{words.topic} under {plainly(result.title)}")
-            found.setdefault(finding, Point(audit, result, finding, words, against))
+    for one in (one for audit in outcome.results for one in points_of(audit, outcome)):
+        finding = one.finding
+        # One audit's accuracy may have fallen while another's held.
+        shared = one.audit != GATE and titles[finding.title, bool(finding.status)] > 1
+        if shared and _by_metric(finding, one.against):
+            topic = f"{one.words.topic} under {plainly(one.result.title)}"
+            found.setdefault(finding, replace(one, words=replace(one.words, topic=topic)))
+        found.setdefault(finding, one)
     return sorted(found.values(), key=_gravity)
+
+
+def points_of(audit: str, outcome: Outcome) -> Iterator[Point]:
+    result = outcome.results[audit]
+    against = _against(audit, outcome)
+    gated = audit == "checklist" and GATE in outcome.results
+    for finding in result.findings:
+        if not (gated and finding.name in _MOOT_IN_A_GATE and finding.status == "inconclusive"):
+            words = words_for(audit, finding, by_metric=_by_metric(finding, against))
+            yield Point(audit, result, finding, words, against)
+
+
+def _by_metric(finding: Finding, against: str) -> bool:
+    return bool(against) or not (finding.status or finding.untested)
 
 
 def _gravity(one: Point) -> tuple[bool, int]:
@@ -175,7 +194,7 @@ def _filled(topic: str, names: Sequence[str]) -> str:
 
 def few(phrases: Sequence[str], most: int, joint: str = "") -> str:
     """The first of them, and how many more there are."""
-    if len(phrases) > most:
+    if len(phrases) > most + 1:
         phrases = [*phrases[:most], f"{len(phrases) - most:,} more"]
     return joint.join(phrases) if joint else enumerated(phrases, "and")
 

@@ -58,12 +58,15 @@ def show_ending(console: Console, report: Report) -> None:
         sentence(f"Report: `{report.path}`"),
     ]
     warnings = [sentence(outcome.why_failed, "yellow")] if outcome.why_failed else []
-    notes = [sentence(note, "dim") for note in _notes(outcome)]
-    # The rule takes a line, and the first note is worth a shorter page.
+    said = _notes(outcome)
+    notes = [sentence(note, "dim") for note in said]
+    # The rule takes a line. A fallback, or a note on the whole run, is worth a shorter page.
     spare = _LINES - 1 - _height(console, [*warnings, *closing])
+    urgent = any(one in outcome.notes or provenance.is_fallback(one, outcome) for one in said)
+    kept = min(_height(console, notes[:1]), 3) if urgent else 0
     for room in page.rooms(screen=True):
         lines = list(_lines(page.body(room)))
-        if _height(console, lines) <= spare - min(_height(console, notes[:1]), 3):
+        if _height(console, lines) <= spare - kept:
             break
     for note in notes:
         if _height(console, [*lines, note]) <= spare:
@@ -106,6 +109,5 @@ def _line(line: Line) -> Text:
 def _notes(outcome: Outcome) -> list[str]:
     """A fallback changes the experiment, so it comes before a remark on the sample."""
     own = [note for result in outcome.results.values() for note in result.notes]
-    adapted = {one.note for one in outcome.adaptations}
-    own.sort(key=lambda note: ("fell back" not in note, note not in adapted))
+    own.sort(key=lambda note: ("fell back" not in note, not provenance.is_fallback(note, outcome)))
     return [one for one in dict.fromkeys([*outcome.notes, *own]) if one != outcome.why_failed]

@@ -9,6 +9,8 @@ from voirdire.reports import document as doc
 from voirdire.reports.escaping import as_html, printable
 
 WEBPAGE_FILE = "report.html"
+# On paper, a figure of more rows could not be read if it shared a sheet with the first page.
+_ROWS_BESIDE_TEXT = 32
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 html { font: 16px/1.5 system-ui, "Segoe UI", Helvetica, Arial, sans-serif; color: #1f2328;
@@ -45,10 +47,15 @@ summary { color: #0757b5; cursor: pointer; break-after: avoid }
 .pass { background: #007a5a } .fail { background: #c43e00 } .inconclusive { background: #9a6700 }
 @page { margin: 15mm }
 @media print {
-  html { font-size: 9pt }
+  html { font-size: 9pt; line-height: 1.35 }
   body { max-width: none; padding: 0 }
+  h2 { margin-top: 1em }
+  pre { font-size: .8em; line-height: 1.3 }
+  p:has(+ pre), img { break-after: avoid }
+  th, td { padding-block: .12em }
   hr { margin: 0; border: 0; break-after: page }
-  img { width: auto; max-width: 115mm; max-height: 240mm }
+  img { width: auto; max-width: 125mm; max-height: 92mm }
+  img.long { max-height: 240mm }
   .wide { overflow: visible }
   td:last-child { overflow-wrap: anywhere }
   details::details-content { content-visibility: visible }
@@ -92,7 +99,8 @@ def _block(block: doc.Block, images: Mapping[str, bytes]) -> str:
             return _table(block)
         case doc.Figure(chart, description):
             data = base64.b64encode(images[chart.name]).decode()
-            return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
+            kind = ' class="long"' if len(chart.categories) > _ROWS_BESIDE_TEXT else ""
+            return f'<img{kind} alt="{escape(description)}" src="data:image/png;base64,{data}">'
         case doc.Code(text):
             return f"<pre>\n{escape(text)}</pre>"
         case doc.Fold(title, blocks):

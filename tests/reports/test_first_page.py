@@ -2,6 +2,7 @@ import ast
 import math
 import re
 import shlex
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 
@@ -17,9 +18,9 @@ from benchmarks.first_pages import outcome_of
 from benchmarks.gallery import cisc
 from benchmarks.gallery.__main__ import gallery
 from voirdire.audits.base.checks import rule
-from voirdire.audits.base.result import Counts, Example, Finding, Metric, Result
+from voirdire.audits.base.result import Counts, Example, Finding, Grid, Metric, Result
 from voirdire.audits.base.settings import Analysis
-from voirdire.reports import limits, markdown, plain, standing
+from voirdire.reports import figures, limits, markdown, plain, sections, standing
 from voirdire.reports.files import Report
 from voirdire.reports.first_page import Page
 from voirdire.reports.terminal import show_ending
@@ -196,7 +197,75 @@ def test_a_failed_check_has_a_bar_past_its_limit_a_number_and_an_example(words):
 
 def test_the_cost_of_deciding_is_that_of_the_neediest_check():
     open_ = [check(f"impact_{n}", "inconclusive", needed=n) for n in (2, 7, 5000)]
-    assert "About 700 items should decide 2 of these 3 checks." in page_of(*open_)
+    assert "about 700 items would decide 2 of these 3 checks." in page_of(*open_)
+
+
+def test_a_check_at_its_limit_gets_no_absurd_price():
+    page = page_of(check("impact_a", "inconclusive", needed=90, borderline=True))
+    assert "too close to call" in page and "would take over 2,000 items" in page
+
+
+def test_a_check_that_was_given_up_is_not_blamed_on_too_few_items():
+    left = check("noise", "inconclusive", needed=5, given_up=True)
+    page = page_of(check("position_bias", "fail"), left)
+    assert "Left undecided, since another check failed:" in page and "too few" not in page
+
+
+def test_one_fault_in_many_columns_does_not_crowd_out_the_other_problems():
+    message = f"It treats people differently. The effect is 9 points, {'and so on ' * 8}."
+    alike = [
+        check(
+            f"counterfactual_{n}",
+            "fail",
+            title=f"Changing `c{n}` alone",
+            message=message,
+            estimate=Estimate(n / 20, 0.04, 0.9, 100),
+            allowed=(0, 0.03),
+        )
+        for n in range(1, 6)
+    ]
+    names = ("calibration", "faithfulness", "halo", "noise", "option_bias", "template_spread")
+    others = [check(name, "fail", message=f"Fault {name}. It is 9, {'x ' * 30}.") for name in names]
+    first = Page(outcome_with(*alike, *others))
+    page = markdown.render(first.blocks())
+    assert "Likewise for `c4`" in page
+    assert all(f"ault {name}" in page for name in names)
+    assert markdown.render(first.overflow()).count("What to do:") == 11
+
+
+def test_a_title_that_names_no_column_is_not_quoted_as_one():
+    recorded = check("counterfactual", None, "Whether the attributes cause it", untested=True)
+    page = page_of(recorded)
+    assert "whether the attributes cause it." in page and "voirdire audit decisions" in page
+
+
+def test_the_levels_of_a_pass_are_told_without_the_audits_names():
+    outcome = outcome_with(check("confidence_direction", "pass"), audit="cisc")
+    outcome.results["cisc"].facts["highest_level"] = 7
+    outcome.results["options"] = replace(
+        outcome.results["cisc"], findings=[check("option_bias", "pass")], facts={"highest_level": 5}
+    )
+    page = markdown.render(Page(outcome).blocks())
+    assert "level 5 only, and in part to 7" in page and not JARGON.search(page)
+
+
+def test_a_section_gives_each_piece_of_advice_once_and_folds_its_methods():
+    failed = [check(f"errors_{n}", "fail", f"By `{n}`", advice="Review.") for n in range(3)]
+    open_ = [check(f"impact_{n}", "inconclusive", f"By `{n}`", advice="Resume.") for n in range(3)]
+    outcome = outcome_with(*failed, *open_)
+    outcome.results["decisions"].notes = ["A pilot chose.", "It fell back on text."]
+    outcome.results["decisions"].tables = [Grid("T", ("Group", "Unused"), [("a", "")])]
+    text = markdown.render(sections.body(outcome))
+    shown = re.sub(r"<details>.*?</details>", "", text, flags=re.S)
+    assert shown.count("Review.") == shown.count("Resume.") == 1
+    assert "fell back" in shown and "pilot" not in shown
+    assert "pilot" in text and "Unused" not in text
+
+
+@given(st.text(min_size=1), st.integers(4, 44))
+def test_a_figures_label_takes_two_lines_at_most(text, width):
+    lines = figures._wrapped(text, width).split("\n")
+    assert len(lines) <= 2 and max(map(len, lines)) <= width
 
 
 @given(
