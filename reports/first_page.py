@@ -99,7 +99,8 @@ class Page:
         yield Line(detail, lead=room.opening(headline))
         if stopped := provenance.why_stopped(outcome):
             partial = " This covers only what was collected." if outcome.results else ""
-            yield Line(room.opening(plainly(stopped)) + partial)
+            # The cause is the last thing to be cut.
+            yield Line((Room() if room.listed else room).opening(plainly(stopped)) + partial)
         task = "" if room.screen else bearings.task(outcome, room.listed - 1)
         if basis := f"{task} {provenance.basis(outcome)}".strip():
             yield Line(clipped(basis, room.quoted, 60))

@@ -139,6 +139,9 @@ def points(outcome: Outcome) -> list[Point]:
     titles = Counter((one.title, bool(one.status)) for one in every)
     for one in (one for audit in outcome.results for one in points_of(audit, outcome)):
         finding = one.finding
+        gated = one.audit == "checklist" and GATE in outcome.results
+        if gated and finding.name in _MOOT_IN_A_GATE and finding.status == "inconclusive":
+            continue
         # One audit's accuracy may have fallen while another's held.
         shared = one.audit != GATE and titles[finding.title, bool(finding.status)] > 1
         if shared and _by_metric(finding, one.against):
@@ -151,11 +154,9 @@ def points(outcome: Outcome) -> list[Point]:
 def points_of(audit: str, outcome: Outcome) -> Iterator[Point]:
     result = outcome.results[audit]
     against = _against(audit, outcome)
-    gated = audit == "checklist" and GATE in outcome.results
     for finding in result.findings:
-        if not (gated and finding.name in _MOOT_IN_A_GATE and finding.status == "inconclusive"):
-            words = words_for(audit, finding, by_metric=_by_metric(finding, against))
-            yield Point(audit, result, finding, words, against)
+        words = words_for(audit, finding, by_metric=_by_metric(finding, against))
+        yield Point(audit, result, finding, words, against)
 
 
 def _by_metric(finding: Finding, against: str) -> bool:
