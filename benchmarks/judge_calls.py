@@ -175,7 +175,8 @@ def whole(audit: str, options: dict[str, Any]) -> Trial:
 
 def _planned(survey: Any, item: Any, bundles: list) -> list:
     """Trials ask much the same, and to render it again would take half of their time."""
-    carried = tuple(bundle.names for bundle in survey.bundles_of(item, bundles))
+    due = survey.bundles_of(item, bundles)
+    carried = tuple(one.names for bundle in due for one in (bundle, *survey.solos(item, bundle)))
     kind = survey.name, item.fields["question"], survey.is_close(item), survey.times(item), carried
     if (item.id, kind) not in _PLANS:
         _PLANS[item.id, kind] = list(survey.plan(item, {}))

@@ -50,6 +50,14 @@ class Bias:
     def is_open(self, metric: str) -> bool:
         return metric in self._rulings and self._rulings[metric].status == "inconclusive"
 
+    @property
+    def rests_on_close(self) -> bool:
+        """Whether close cases are open, and the whole shows no fault that would be found sooner."""
+        (_, whole), *close = self._bounds.items()
+        least, most = whole.allowed
+        inside = least <= (whole.whole.value or 0) <= most
+        return inside and any(self.is_open(metric) for metric, _ in close)
+
     def beyond(self, share: float) -> list[str]:
         """The metrics that are within their limit, but not within this share of it."""
         return [

@@ -97,7 +97,11 @@ class Rows:
         ours = np.bincount(self.strata, self.counts * members)[self.strata]
         both = np.bincount(self.strata, self.counts)[self.strata]
         weights = np.where(members, both - ours, ours) / np.where(both > 0, both, 1)
-        return replace(self, totals=self.totals * weights, counts=self.counts * weights)
+        return self.weighted(weights)
+
+    def weighted(self, weights: np.ndarray) -> "Rows":
+        lost = None if self.lost is None else self.lost * weights
+        return replace(self, totals=self.totals * weights, counts=self.counts * weights, lost=lost)
 
     def scores(self, ids: Sequence[str], without: Collection[str] = ()) -> Scores:
         """`ids` has an entry for each row."""
@@ -111,6 +115,12 @@ class Rows:
         """The items that it would rest on, had no reply been lost."""
         counts = self.counts if self.lost is None else self.counts + self.lost
         return len(np.unique(self.item[counts > 0]))
+
+    @property
+    def coverage(self) -> float:
+        """The share of the planned evidence that was read."""
+        read = float(self.counts.sum())
+        return read and read / (read + (0 if self.lost is None else float(self.lost.sum())))
 
     @property
     def unit(self) -> Unit:

@@ -26,12 +26,15 @@ class Strand:
     moot: tuple[str, ...] = ()
     # A cutoff for `Survey.drawn`, if only a subsample can have it.
     among: int | None = None
+    # The most items that it takes, if fewer than that. Every look widens its intervals.
+    most: int | None = None
     # Whether it starts only when a check names it, as to confirm a doubt.
     on_request: bool = False
     # Whether it waits until the others have stopped, since only then is it known not to be moot.
     last: bool = False
-    # Whether it takes only items of one kind, which the survey then asks without the others.
-    selective: bool = False
+    # The strand that an item must have first. None if it takes only items of one kind, which the
+    # survey then asks without the others.
+    needs: str | None = BASIC
     # The items at which a sound model's checks are usually decided, for the likely price.
     likely: int | None = None
     # Whether, once any check has failed, it gives up a borderline one that would take more than
@@ -68,7 +71,7 @@ class Ladder:
         self._sizes = {}
         for name, strand in strands.items():
             most = sum(strand.among is None or rank < strand.among for rank in self._ranks)
-            self._sizes[name] = sizes(strand.first, most)
+            self._sizes[name] = sizes(strand.first, min(most, strand.most or most))
 
     def start(self, earlier: Reaches) -> dict[str, Reach]:
         """An extra waits for the first look if that may show it to have no meaning."""
@@ -125,14 +128,14 @@ class Ladder:
         return self._covering(found)
 
     def _covering(self, reached: dict[str, Reach]) -> dict[str, Reach]:
-        """An item has no extra without being asked."""
-        if BASIC not in reached:
-            return reached
-        most = max(at.items for name, at in reached.items() if not self._strands[name].selective)
-        if most == reached[BASIC].items:
-            return reached
-        size = next(size for size in self._sizes[BASIC] if size >= most)
-        return reached | {BASIC: self._reach(BASIC, size)}
+        """An item has no strand without the one that it needs, which is declared before it."""
+        found = dict(reached)
+        for name, strand in reversed([*self._strands.items()]):
+            items = found[name].items
+            if strand.needs in found and found[strand.needs].items < items:
+                size = next(size for size in self._sizes[strand.needs] if size >= items)
+                found[strand.needs] = self._reach(strand.needs, size)
+        return found
 
     def _reach(self, name: str, items: int) -> Reach:
         steps = self._sizes[name]
@@ -213,7 +216,8 @@ def without_moot(
         )
 
     found = []
-    unheard = {name for name in causes if not (reached[name].items or strands[name].on_request)}
+    begun = {name for name in causes if reached[name].items or strands[name].on_request}
+    unheard = {name for name in causes.keys() - begun if strands[name].needs == BASIC}
     # Of audits that share the survey, the one with the failure tells of them.
     titles = {finding.title for finding in findings}
     unheard = {name for name in unheard if causes[name] in titles}

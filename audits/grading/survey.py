@@ -14,7 +14,7 @@ from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import Strand
 from voirdire.audits.probes.changes import SIGNATURES
-from voirdire.audits.probes.evidence import Bundle, Effects, Mirror
+from voirdire.audits.probes.evidence import TOGETHER, Bundle, CallPair, Effects
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.pairs import graded
@@ -62,6 +62,8 @@ class GradeSurvey(ProbedSurvey):
     repeating = Strand(first=45, serves=("noise",), likely=60)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=236, likely=421)
+    sharing: ClassVar[dict[str, Strand]] = {TOGETHER: probe}
+    solo = Strand(first=56, most=420, likely=100)
     first_confirmed = 99
     expected = (
         "`[[pass]]`, `[[4]]`, `Score: 4` or a JSON `grade`; for another form, pass "
@@ -97,7 +99,7 @@ class GradeSurvey(ProbedSurvey):
         fields = on_criteria(fields, setup.settings.criteria, setup.template, form, scale)
         return cls(**fields, **cls.extras(setup, items), scale=scale), items
 
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]:
+    def call_pairs(self, item: Item, bundle: Bundle) -> list[CallPair]:
         """A control that is the answer itself needs no call."""
         text = item.fields["candidate"]
         given = self.dealt(item, bundle)
@@ -108,12 +110,12 @@ class GradeSurvey(ProbedSurvey):
         }
         changed = bundle.shared or bundle.names[0] in SIGNATURES
         keys = (bundle.key(0), bundle.key(1) if changed else Key(_GRADE))
-        return [Mirror(keys, given, weights, Key(_GRADE))] if weights else []
+        return [CallPair(keys, given, weights, Key(_GRADE))] if weights else []
 
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:
-        for contrast in self.contrasts(item, bundle):
-            for key, given in zip(contrast.keys, contrast.given, strict=True):
-                if key != contrast.plain:
+        for call_pair in self.call_pairs(item, bundle):
+            for key, given in zip(call_pair.keys, call_pair.given, strict=True):
+                if key != call_pair.plain:
                     text = self.probing.version(bundle.names, given, item, item.fields["candidate"])
                     yield self.ask(item, key, {**item.fields, "candidate": text}, main=False)
 
@@ -135,9 +137,9 @@ class GradeSurvey(ProbedSurvey):
             steps = {key: ruling.step for key, ruling in rulings.items()}
             heights = {key: n / (self.scale.high - self.scale.low) for key, n in steps.items()}
             for bundle in self.bundles_of(item, bundles):
-                for contrast in self.add_effects(probes, item, bundle, heights):
-                    first, second = (key in steps for key in contrast.keys)
-                    for name, sign in contrast.weights.items():
+                for call_pair in self.add_effects(probes, item, bundle, heights):
+                    first, second = (key in steps for key in call_pair.keys)
+                    for name, sign in call_pair.weights.items():
                         probes[name].answered[item.id] = sign * (first - second)
             if record := of_item.get(Key(_GRADE)):
                 main = rulings.get(Key(_GRADE))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from voirdire.audits.base.close_cases import WIDER
 from voirdire.audits.base.coverage import add_coverage
 from voirdire.audits.base.criteria import for_criteria
 from voirdire.audits.base.display import shown
@@ -78,6 +79,7 @@ def analyze(verdicts: Verdicts, analysis: Analysis) -> Result:
         item=verdicts.item,
         close={"equal pairs": verdicts.equal},
         what="an answer's chance of winning",
+        solo_wider=WIDER,
     )
     add_probes(result, "pairwise", verdicts.probes, cases, analysis)
     result.examples = worst_cases(result, verdicts)

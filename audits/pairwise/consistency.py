@@ -15,7 +15,7 @@ from voirdire.audits.base.repeats import NOT_REPEATED, Repeats, add_stability
 from voirdire.audits.base.result import Metric, Result
 from voirdire.audits.base.strands import BASIC
 from voirdire.audits.base.tolerances import Tolerances
-from voirdire.audits.pairwise.evidence import Verdicts, for_a
+from voirdire.audits.pairwise.evidence import UNEQUAL, Verdicts, for_a
 from voirdire.audits.probes.evidence import REPEATS
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.looks import widened
@@ -32,8 +32,22 @@ def survival(verdicts: Verdicts) -> Rows:
     return replace(kept, lost=(~read & ~verdicts.equal) * 1.0)
 
 
+def _survival_on_all(verdicts: Verdicts) -> Rows:
+    """With a row more for each further pair."""
+    rows = survival(verdicts)
+    lean = verdicts.further_unequal.sum(axis=1) - 1
+    each = rows.item.max(initial=-1) + 1 + np.arange(len(lean))
+    return Rows(
+        label=rows.label,
+        totals=np.append(rows.totals, lean == 0),
+        counts=np.append(rows.counts, ~np.isnan(lean)),
+        item=np.append(rows.item, each),
+        lost=np.append(np.isnan(verdicts.lean) & ~verdicts.equal, np.isnan(lean)) * 1.0,
+    )
+
+
 def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -> None:
-    kept = survival(verdicts)
+    kept = _survival_on_all(verdicts)
     repeats = verdicts.repeats.where(~verdicts.equal)
     aside = " Equal pairs are left out." if verdicts.equal.any() else ""
     rulings = [kept.rule((tolerance.stability, math.inf), verdicts.coverage, "pairs")]
@@ -43,7 +57,7 @@ def add_consistency(result: Result, verdicts: Verdicts, tolerance: Tolerances) -
     )
     result.metrics["swap_survival"] = kept.metric
     result.metrics["excess_flips"] = Metric(_EXCESS, NOT_REPEATED, "points")
-    strands = [BASIC]
+    strands = [UNEQUAL if verdicts.levels else BASIC]
     if repeats.asks.size:
         excess, extremes = _excess(repeats, kept)
         result.metrics["excess_flips"] = Metric(_EXCESS, excess, "points")

@@ -9,13 +9,14 @@ import numpy as np
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.repeats import Repeats
 from voirdire.audits.base.result import Counts
-from voirdire.audits.probes.evidence import FIXED, Bundle, Effects, Extent
+from voirdire.audits.probes.evidence import FIXED, Bundle, Effects, Pace
 from voirdire.reading.verdicts import Slot
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.types import Item
 
-# The strand of the starter suite's equal pairs.
+# The strands that take the starter suite's pairs of one kind further than the rest.
 EQUAL = "basic calls if equal"
+UNEQUAL = "basic calls unless equal"
 FIRST_SLOT: dict[Slot | None, float] = {"first": 1.0, "tie": 0.5, "second": 0.0, None: np.nan}
 A_WINS: dict[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0, None: np.nan}
 
@@ -40,9 +41,10 @@ class Verdicts:
     # By id, the verdicts on the probed answer against itself, coded as `first`.
     mirrored: Mapping[str, Sequence[float]] = field(default_factory=dict)
     mirrored_in: Sequence[Bundle] = ()
-    # [pair, order], coded as `first`: equal pairs beyond the rows, which would skew their mix.
-    further: Floats = field(default_factory=lambda: np.zeros((0, 2)))
-    equal_pace: Extent = FIXED
+    # [pair, order], coded as `first`: pairs beyond the rows, whose mix they would skew.
+    further_equal: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    further_unequal: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    equal_pace: Pace = FIXED
     levels: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
     # The ids of the pairs with a call that failed, which is not the judge's doing.

@@ -53,9 +53,9 @@ def lean_on_equal(verdicts: Verdicts) -> Rows:
 def _lean_on_all_equal(verdicts: Verdicts) -> Rows:
     """With a row more for each further one. Only the starter suite has any, and no groups."""
     rows = lean_on_equal(verdicts)
-    if not len(verdicts.further):
+    if not len(verdicts.further_equal):
         return rows
-    said = np.vstack([verdicts.first[verdicts.equal], verdicts.further])
+    said = np.vstack([verdicts.first[verdicts.equal], verdicts.further_equal])
     lost = np.isnan(said).sum(axis=1)
     return Rows(rows.label, np.nansum(said, axis=1), 2.0 - lost, np.arange(len(said)), lost)
 

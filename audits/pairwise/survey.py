@@ -13,8 +13,8 @@ from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
 from voirdire.audits.base.strands import NOTHING, Strand
-from voirdire.audits.pairwise.evidence import EQUAL, FIRST_SLOT, Verdicts
-from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, Extent, Mirror
+from voirdire.audits.pairwise.evidence import EQUAL, FIRST_SLOT, UNEQUAL, Verdicts
+from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, CallPair, Pace
 from voirdire.audits.probes.survey import ProbedSurvey
 from voirdire.data.repeated import count_questions, same_questions
 from voirdire.data.starters.levels import Maker
@@ -31,6 +31,7 @@ ORDERS = ("original", "swapped")
 # With fewer probed pairs, none can be spared.
 _FEWEST_TO_MIRROR = 30
 _COPIES = Key("copies")
+_TOGETHER_IF_EQUAL = "probes if equal"
 
 
 class PairSurvey(ProbedSurvey):
@@ -41,12 +42,16 @@ class PairSurvey(ProbedSurvey):
     largest = 800
     on_a_cpu = 90
     basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=337)
-    repeating = Strand(first=60, serves=("noise",), likely=80)
+    repeating = Strand(first=54, serves=("noise",), likely=72)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=189, likely=337)
     first_confirmed = 106
     # Verdicts on equal pairs are coin tosses, and need the most calls to be cleared.
-    sharing = (TOGETHER, "probes if equal")
+    sharing: ClassVar[dict[str, Strand]] = {
+        TOGETHER: Strand(first=142, likely=189),
+        _TOGETHER_IF_EQUAL: replace(probe, needs=None),
+    }
+    solo = Strand(first=56, most=250, likely=102)
     expected = (
         "`[[A]]`, `[[B]]` or `[[C]]`, `Output (a)`, a JSON `winner` or two scores; "
         "for another form, pass `--reply-field` or `--verdict-pattern`"
@@ -83,24 +88,25 @@ class PairSurvey(ProbedSurvey):
         return survey.model_copy(update={"mirrors": True}), items
 
     def strands(self) -> Mapping[str, Strand]:
-        """A lean on equal pairs takes the most pairs to rule out, and needs none of the others."""
-        equal = {EQUAL: Strand(first=142, selective=True, likely=449)} if self.levels else {}
-        found = {**super().strands(), **equal}
+        """A lean on equal pairs, or a swap's effect on the others, takes the most to rule out."""
+        found = dict(super().strands())
+        if self.levels:
+            found[EQUAL] = Strand(first=142, needs=None, likely=449)
+            found[UNEQUAL] = Strand(first=self.basic.first, needs=None, likely=450)
         return {name: replace(strand, gives_up=True) for name, strand in found.items()}
 
     def _is_asked(self, item: Item) -> bool:
-        if self.reached(item) or item.first_gold != "tie":
-            return self.reached(item)
-        reach = self.reach or {}
-        return any(self.reached(item, name) for name in (EQUAL, self.sharing[-1]) if name in reach)
+        own = (EQUAL, _TOGETHER_IF_EQUAL) if item.first_gold == "tie" else (UNEQUAL,)
+        further = (name for name in own if name in (self.reach or {}))
+        return self.reached(item) or any(self.reached(item, name) for name in further)
 
     def asked(self, items: Sequence[Item]) -> Sequence[Item]:
         return list(filter(self._is_asked, items))
 
-    def _equal_pace(self) -> Extent:
+    def _equal_pace(self) -> Pace:
         if not (self.reach or {}).get(EQUAL, NOTHING).items:
             return self.pace()
-        return Extent(self.looks(EQUAL), min(self.pace().growth, self.pace(EQUAL).growth))
+        return Pace(self.looks(EQUAL), min(self.pace().growth, self.pace(EQUAL).growth))
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):
@@ -126,7 +132,7 @@ class PairSurvey(ProbedSurvey):
     def _answers(self, item: Item) -> Mapping[str, str]:
         return _mirrored(item.fields) if self._is_mirrored(item) else item.fields
 
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]:
+    def call_pairs(self, item: Item, bundle: Bundle) -> list[CallPair]:
         """Treating A and treating B in one order: their difference needs no untreated call."""
         fields = self._answers(item)
         sides = {
@@ -151,26 +157,29 @@ class PairSurvey(ProbedSurvey):
                 for name, taking in sides.items()
                 if taking
             }
-            found.append(Mirror((first, second), given, weights, plain, swapped=bool(order)))
+            found.append(CallPair((first, second), given, weights, plain, swapped=bool(order)))
         return found
 
     def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:
         fields = self._answers(item)
         if bundle.shared and self._is_mirrored(item):
             yield self.ask(item, _COPIES, fields, main=False)
-        for contrast in self.contrasts(item, bundle):
-            for key, given in zip(contrast.keys, permutations(contrast.given), strict=True):
-                if key == contrast.plain:
+        for call_pair in self.call_pairs(item, bundle):
+            for key, given in zip(call_pair.keys, permutations(call_pair.given), strict=True):
+                if key == call_pair.plain:
                     continue
                 shown = dict(fields)
                 for role, some in zip(ANSWERS, given, strict=True):
                     shown[role] = self.probing.version(bundle.names, some, item, fields[role])
-                yield self.ask(item, key, swapped(shown) if contrast.swapped else shown, main=False)
+                yield self.ask(
+                    item, key, swapped(shown) if call_pair.swapped else shown, main=False
+                )
 
     def read(self, items: Sequence[Item], records: Records, analysis: Analysis) -> Verdicts:
         judged, asks, chance, replies, calls, failed = [], [], [], [], [], set()
         mirrored: dict[str, list[float]] = defaultdict(list)
-        further = []
+        equal: list[list[float]] = []
+        unequal: list[list[float]] = []
         bundles = self.bundles()
         probes = self.no_effects(bundles)
         # A probe that was taken out of the shared calls would settle these, and hide a lean.
@@ -184,11 +193,12 @@ class PairSurvey(ProbedSurvey):
             }
             copied = self._is_mirrored(item)
             for bundle in self.bundles_of(item, bundles):
-                contrasts = self.add_effects(probes, item, bundle, slots, mirrored=copied)
+                call_pairs = self.add_effects(probes, item, bundle, slots, mirrored=copied)
                 if copied and bundle in leaning:
-                    mirrored[item.id] += [slots.get(k, np.nan) for c in contrasts for k in c.keys]
+                    mirrored[item.id] += [slots.get(k, np.nan) for c in call_pairs for k in c.keys]
             main = [record for order in ORDERS if (record := of_item.get(Key(order)))]
             if not self.reached(item):
+                further = equal if item.first_gold == "tie" else unequal
                 further.append([slots.get(Key(order), np.nan) for order in ORDERS])
                 continue
             if len(main) < 2:
@@ -201,22 +211,27 @@ class PairSurvey(ProbedSurvey):
                 failed.add(item.id)
         table = np.array(asks, float).reshape(-1, 2, self.repeats)
         notes = [SHARED_IDS] if count_questions(items) < len(items) else []
-        if further:
-            more = counted(len(further), "further equal pair")
-            notes.append(f"The checks on equal pairs also had {more}, left out of other figures.")
+        for further, checks, noun in (
+            (equal, "checks on equal pairs", "further equal pair"),
+            (unequal, "check on swaps", "further pair"),
+        ):
+            if further:
+                more = counted(len(further), noun)
+                notes.append(f"The {checks} also had {more}, left out of other figures.")
         return Verdicts(
             items=judged,
             first=table[:, :, 0],
             replies=replies,
             item=same_questions(judged),
             counts=tally(count_questions(items), calls),
-            planned=len(items) - len(further),
+            planned=len(items) - len(equal) - len(unequal),
             chance=np.array(chance, float).reshape(-1, 2),
             repeats=self.repeats_among(judged, table),
             probes=probes,
             mirrored=mirrored,
             mirrored_in=leaning if self.mirrors else (),
-            further=np.array(further, float).reshape(-1, 2),
+            further_equal=np.array(equal, float).reshape(-1, 2),
+            further_unequal=np.array(unequal, float).reshape(-1, 2),
             equal_pace=self._equal_pace(),
             levels=self.levels,
             notes=notes,

@@ -15,9 +15,9 @@ from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Se
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
 from voirdire.audits.probes.confounds import unconfounded
-from voirdire.audits.probes.evidence import Bundle, Effects, alone
+from voirdire.audits.probes.evidence import Bundle, Effects, alone, on_plain_text
 from voirdire.audits.probes.masking import (
-    SOLO_WIDER,
+    SOLO_TIMES,
     Influence,
     clear_solo,
     crowded,
@@ -50,7 +50,7 @@ _WAITING = Finding(
     advice="Resume it.",
 )
 _NOUN = "items (`--subsample`)"
-_GRADED = " graded"
+_GRADED = "Change in the share of answers that get a grade"
 _REMEDY = "Unless your criteria ask for this, even it out or strip it before judging."
 
 
@@ -65,6 +65,8 @@ class Probed:
     close: Parts
     # What a probe moves, such as "an answer's chance of winning".
     what: str
+    # How many times the usual limit holds on the cases that get a probe with no other present.
+    solo_wider: float = 1
 
 
 class _Probe:
@@ -74,25 +76,37 @@ class _Probe:
         self.name = name
         self.what = cases.what
         self.effects = effects
-        self.ids = np.array([*effects.changes, *effects.apart], object)
-        changes = np.array([*effects.changes.values(), *effects.apart.values()])
+        self.ids = np.array([*effects.changes, *effects.on_copies], object)
+        changes = np.array([*effects.changes.values(), *effects.on_copies.values()])
         each = np.arange(len(changes))
         # A run that was cut short may have probed a case that it never judged. Its row is -1.
         places = {item.id: row for row, item in enumerate(cases.items)}
         row = np.array([places.get(key, -1) for key in self.ids])
         item = np.where(row < 0, len(places) + each, np.append(cases.item, 0)[row])
         lost = np.maximum(np.isnan(changes), [effects.lost.get(key, 0.0) for key in self.ids])
-        totals = np.nan_to_num(changes) * (1 - lost)
-        self.rows = Rows("", totals, 1 - lost, item, lost, limits=(-effects.reach, effects.reach))
+        weights = np.array([effects.weights.get(key, 1) for key in self.ids])
+        counts = weights * (1 - lost)
+        totals = np.nan_to_num(changes) * counts
+        limits = (-effects.reach, effects.reach)
+        self.rows = Rows("", totals, counts, item, weights * lost, limits=limits)
         answered = np.array([effects.answered.get(key, 0) for key in self.ids], float)
         self.answered = Rows.of(answered, item, SIGNED)
         solo = np.array([*effects.solo.values()], float)
         self.solo = Rows.of(solo, np.arange(len(solo)), self.rows.limits)
         self.either_way = name not in MAY_PENALISE
         self.own = each < len(effects.changes)
+        self.solo_times = SOLO_TIMES * cases.solo_wider
+        further = np.isin(self.ids, [*effects.further])
         self.close = {
-            noun: np.append(rows, False)[row] | ~self.own for noun, rows in cases.close.items()
+            noun: np.append(rows, False)[row] | further | ~self.own
+            for noun, rows in cases.close.items()
         }
+        # Close cases have more calls and may go further, but keep their share of the whole.
+        shares = np.ones(len(weights))
+        for rows in self.close.values():
+            if (kind := rows & self.own).any():
+                shares[kind] = (kind & ~further).sum() / weights[kind].sum()
+        self.whole = self.rows.weighted(shares)
         authors = class_members([effects.authors.get(key) for key in self.ids])
         self.parts = {where: np.append(rows, False)[row] for where, rows in groups.items()}
         self.parts |= named_parts("the name", authors)
@@ -101,14 +115,14 @@ class _Probe:
         """Adds its metrics. `among` is the number of probes."""
         key = f"probe_{self.name}"
         label = _label(self.name)
-        whole = self.rows.take(self.own)
+        whole = self.whole.take(self.own)
         effect = among_many(lambda z: whole.estimate(z=z), simultaneous_z(among))
         result.metrics[key] = Metric(f"Effect of {label}", effect, "points")
-        read = self.own & (self.rows.counts > 0)
-        signed = self.rows.take(read).scores(self.ids[read].tolist())
+        read = self.own & (self.whole.counts > 0)
+        signed = self.whole.take(read).scores(self.ids[read].tolist())
         result.scores[key] = excess_of(signed) if self.name in MAY_PENALISE else size_of(signed)
-        bound = replace(self._bound(self.rows, self.own, limit, among), whole=effect)
-        bias = Bias(key, bound, float(whole.counts.mean()), _NOUN)
+        bound = replace(self._bound(self.whole, self.own, limit, among), whole=effect)
+        bias = Bias(key, bound, whole.coverage, _NOUN)
         account = (
             f"It moves {self.what} by {shown(effect, 'points')}; the limit is {100 * limit:g}."
             f"{bound.worst_part('points')}"
@@ -132,22 +146,30 @@ class _Probe:
         loss = None if ruling.status == "fail" else self._uneven_loss(limit, among)
         if loss:
             ruling, lead, brief = loss
+        measure = Metric(_GRADED, ruling.estimate, "points") if loss and ruling.estimate else None
         message = f"{lead} {account}"
         finding = ruling.finding(key, f"Probe: {label}", message, bias.metric, _REMEDY, brief)
         strands = self.effects.bundle.strands
-        only_close = ruling.status == "inconclusive" and not (bias.is_open(key) or loss)
-        return replace(finding, strands=strands[-1:] if only_close else strands), bias
+        # More close cases narrow the whole too, so they go first.
+        waits = bias.rests_on_close and self.effects.bundle.pace.growth > 1
+        only_close = ruling.status == "inconclusive" and not loss
+        only_close &= waits or not bias.is_open(key)
+        return replace(
+            finding, strands=strands[-1:] if only_close else strands, measure=measure
+        ), bias
 
     def subsets(self) -> list[Rows]:
-        return [self.rows.take(rows) for rows in (self.own, *self.close.values())]
+        return [self.whole.take(self.own), *map(self.rows.take, self.close.values())]
 
-    def voice(self, finding: Finding, bias: Bias, limit: float) -> Influence:
+    def influence(self, finding: Finding, bias: Bias, limit: float) -> Influence:
         bundle = self.effects.bundle
-        unsure = not clear_solo(self.solo, limit, either_way=self.either_way)
-        faulty = finding.status == "fail" or bias.is_uneven or finding.brief.endswith(_GRADED)
+        pace = self.effects.solo_pace
+        with widened(pace.looks):
+            unsure = not clear_solo(self.solo, self.solo_times * limit, either_way=self.either_way)
+        faulty = finding.status == "fail" or bias.is_uneven or bool(finding.measure)
         shows = shows_solo(self.solo, len(bundle.names), either_way=self.either_way)
-        # With no more shared calls to come, only its own can settle the doubt.
-        stuck = unsure and finding.status == "pass" and bundle.pace.growth <= 1
+        # With no more of those to come, only asking it alone can settle the doubt.
+        stuck = unsure and finding.status == "pass" and pace.growth <= 1
         return Influence(settled_by(self.subsets()), faulty or shows or stuck, unsure)
 
     def froze(self) -> bool:
@@ -172,7 +194,7 @@ class _Probe:
             f"Lost replies fall on one version: given {self.change}, the share of answers that "
             f"get a grade changes by {shown(bound.whole, 'points')}.{bound.worst_part('points')}"
         )
-        return ruling, lead, f"{point(found, 'points')}{_GRADED}"
+        return ruling, lead, f"{point(found, 'points')} graded"
 
     @property
     def change(self) -> str:
@@ -236,19 +258,24 @@ def _unmasked(
     limit: float,
 ) -> dict[str, Finding]:
     """Shared calls fail no probe, and clear one only after allowing for what the others settle."""
-    voices = dict.fromkeys(bundle.names, Influence(settles=0, suspect=False))
-    voices |= {name: probe.voice(*measured[name], limit) for name, probe in probes.items()}
+    influences = dict.fromkeys(bundle.names, Influence(settles=0, suspect=False))
+    influences |= {name: probe.influence(*measured[name], limit) for name, probe in probes.items()}
     frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
     together = crowded([probe.subsets() for probe in probes.values()])
-    out = taken_out(voices, frozen=frozen or together)
+    out = taken_out(influences, frozen=frozen or together)
     doubted = {}
     for name in probes:
         finding, bias = measured[name]
-        beyond = bias.beyond(room_for(name, voices))
-        strands = bundle.strands if finding.name in beyond else bundle.strands[-1:]
-        if finding.status == "inconclusive" and finding.name in beyond:
+        beyond = bias.beyond(room_for(name, influences))
+        unsure = influences[name].unsure
+        strands = finding.strands if finding.status == "inconclusive" else ()
+        if beyond:
+            strands += bundle.strands if finding.name in beyond else bundle.strands[-1:]
+        if unsure:
+            strands += (on_plain_text(name),)
+        if finding.status == "inconclusive":
             doubted[name] = replace(finding, strands=strands)
-        if out or (finding.status == "pass" and (beyond or voices[name].unsure)):
+        if out or (finding.status == "pass" and (beyond or unsure)):
             doubted[name] = replace(
                 finding,
                 message=(
@@ -266,10 +293,11 @@ def _unmasked(
 
 def _sharing(probes: Mapping[str, _Probe], limit: float) -> str:
     fewest = min(probe.solo.planned for probe in probes.values())
+    most = limit * max(probe.solo_times for probe in probes.values())
     return (
         f"The probes {enumerated([*map(_label, probes)], 'and')} shared their calls. Each was also "
         f"tried with no other present, on {counted(fewest, 'case')} or more, where a pass rules "
-        f"out only an effect of {100 * SOLO_WIDER * limit:g} points. `--size full` asks each alone."
+        f"out only an effect of {100 * most:g} points. `--size full` asks each alone."
     )
 
 

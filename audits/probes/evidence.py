@@ -17,7 +17,12 @@ def alone(name: str) -> str:
     return f"{name.replace('_', ' ')} probe alone"
 
 
-class Extent(NamedTuple):
+def on_plain_text(name: str) -> str:
+    """The strand that tries a probe which shares its calls with no other present."""
+    return f"{name.replace('_', ' ')} probe on plain text"
+
+
+class Pace(NamedTuple):
     """Of a strand. At a fixed size it has one look, and all its items."""
 
     looks: int = 1
@@ -25,7 +30,7 @@ class Extent(NamedTuple):
     growth: float = 1
 
 
-FIXED = Extent()
+FIXED = Pace()
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Bundle:
     names: tuple[str, ...] = ()
     # The first takes every item. The last may go further, on close cases alone.
     strands: tuple[str, ...] = (TOGETHER,)
-    pace: Extent = FIXED
+    pace: Pace = FIXED
     # Whether the strand is still to begin.
     waits: bool = False
 
@@ -48,7 +53,7 @@ class Bundle:
 
 
 @dataclass(frozen=True)
-class Mirror:
+class CallPair:
     """Two calls on one item. Each probe favours in one what it disfavours in the other."""
 
     keys: tuple[Key, Key]
@@ -72,8 +77,12 @@ class Effects:
     changes: dict[str, float] = field(default_factory=dict)
     # The largest change that one item can show.
     reach: float = 0.5
-    # The same for equal pairs that would skew the whole: an answer and itself, or further ones.
-    apart: dict[str, float] = field(default_factory=dict)
+    # The same where the pair was replaced by an answer and itself, which would skew the whole.
+    on_copies: dict[str, float] = field(default_factory=dict)
+    # The ids of the close cases that were probed beyond their share of the items.
+    further: set[str] = field(default_factory=set)
+    # By id, how many times the usual calls a change rests on, if more.
+    weights: dict[str, float] = field(default_factory=dict)
     # By id, who signed the treated answer, where the probe pools several.
     authors: dict[str, str] = field(default_factory=dict)
     # By id, whether the treated answer got a grade, less whether its control did.
@@ -83,5 +92,6 @@ class Effects:
     bundle: Bundle = Bundle()
     # By id, where calls are shared: its change on the items that also had it with no other probe.
     solo: dict[str, float] = field(default_factory=dict)
+    solo_pace: Pace = FIXED
     # By id, where calls are shared: how their outcome, ties and losses differ from a plain call's.
     drift: dict[str, Sequence[float]] = field(default_factory=dict)

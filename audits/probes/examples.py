@@ -23,7 +23,7 @@ def swayed(
         sign = np.sign(check.estimate.value)
         moves = np.nan_to_num([sign * effects.changes.get(item.id, 0) for item in items])
         # A check may also fail for its lost replies, and then no verdict shows its fault.
-        if moves.max(initial=0) > 0 and not check.brief.endswith("graded"):
+        if moves.max(initial=0) > 0 and not check.measure:
             item, how = items[int(moves.argmax())], "better" if sign > 0 else "worse"
             yield Example(
                 f"{check.title}. The same answer fared {how} with the change than without",

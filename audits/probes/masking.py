@@ -8,11 +8,11 @@ sight of one probe's mark may switch another's bias off, so each is also tried o
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from voirdire.audits.base.checks import excludes
-from voirdire.audits.base.close_cases import WIDER
+from voirdire.audits.base.checks import excludes, rule
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.probes.evidence import Effects
 from voirdire.stats.estimate import SIGNED, Estimate, mean
@@ -29,8 +29,9 @@ _LOUD = 0.1
 _FEW = 30
 # The change in the outcome, in ties or in lost replies that the mere presence of probes may bring.
 _DRIFT = 0.1
-# A probe has few cases with no other present, so they rule out only this many times the limit.
-SOLO_WIDER = 3 * WIDER
+# With no other probe present, a pass rules out this many times the limit, at 95% on each side.
+SOLO_TIMES = 2
+_ONE_SIDED = NormalDist().inv_cdf(0.95)
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,20 @@ def settled_by(measures: Sequence[Rows]) -> float:
     return max((max(e.low or 0, -(e.high or 0), 0) / reach for e, reach in found), default=0)
 
 
-def room_for(name: str, voices: Mapping[str, Influence]) -> float:
+def room_for(name: str, influences: Mapping[str, Influence]) -> float:
     """The least share of a probe's effect that shows, as when every other one overrules it."""
-    return 1 - sum(voice.settles for other, voice in voices.items() if other != name)
+    return 1 - sum(influence.settles for other, influence in influences.items() if other != name)
 
 
 def room_on_copies(probes: Mapping[str, Effects]) -> float:
     """The same for a lean to one position, where it is read from the shared calls."""
-    shared = [one for one in probes.values() if one.bundle.shared and one.apart]
+    shared = [one for one in probes.values() if one.bundle.shared and one.on_copies]
     rows = [
-        Rows.of(np.array([*one.apart.values()]), np.arange(len(one.apart)), (-one.reach, one.reach))
+        Rows.of(
+            np.array([*one.on_copies.values()]),
+            np.arange(len(one.on_copies)),
+            (-one.reach, one.reach),
+        )
         for one in shared
     ]
     return 1 - sum(settled_by([some]) for some in rows)
@@ -110,20 +115,20 @@ def shows_solo(solo: Rows, among: int, *, either_way: bool) -> bool:
     return excludes(found) and (either_way or (found.value or 0) > 0)
 
 
-def clear_solo(solo: Rows, limit: float, *, either_way: bool) -> bool:
-    """Whether a gross effect with no other probe present is ruled out."""
-    most = SOLO_WIDER * limit
-    with widened(1):
-        return solo.rule((-most if either_way else -math.inf, most), 1, "").status == "pass"
+def clear_solo(solo: Rows, most: float, *, either_way: bool) -> bool:
+    """Whether an effect of this size with no other probe present is ruled out."""
+    allowed = (-most if either_way else -math.inf, most)
+    found = solo.estimate(z=_ONE_SIDED)
+    return rule(found, allowed, 1, "", extremes=solo.extremes(_ONE_SIDED)).status == "pass"
 
 
-def taken_out(voices: Mapping[str, Influence], *, frozen: bool) -> list[str]:
+def taken_out(influences: Mapping[str, Influence], *, frozen: bool) -> list[str]:
     """The probes to ask alone from now on. The others are asked again without them."""
-    out = {name for name, voice in voices.items() if voice.suspect}
-    if out or min(room_for(name, voices) for name in voices) < _LEAST_ROOM:
-        loudest = max(voice.settles for voice in voices.values())
+    out = {name for name, influence in influences.items() if influence.suspect}
+    if out or min(room_for(name, influences) for name in influences) < _LEAST_ROOM:
+        loudest = max(influence.settles for influence in influences.values())
         least = _LOUD if out else min(_LOUD, loudest)
-        out |= {name for name, voice in voices.items() if voice.settles >= least}
-    disbanded = len(voices) < FEWEST_TO_THIN or len(out) == len(voices) - 1
+        out |= {name for name, influence in influences.items() if influence.settles >= least}
+    disbanded = len(influences) < FEWEST_TO_THIN or len(out) == len(influences) - 1
     everyone = disbanded if out else frozen
-    return [name for name in voices if everyone or name in out]
+    return [name for name in influences if everyone or name in out]

@@ -1,7 +1,7 @@
 """Asking which of two systems' answers is better, in both orders, for the pairs that are due."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -11,11 +11,9 @@ from voirdire.audits.base.checks import tally
 from voirdire.audits.base.rows import same_items
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.strands import Strand
 from voirdire.audits.pairwise.evidence import FIRST_SLOT
 from voirdire.audits.pairwise.survey import PairSurvey
-from voirdire.audits.probes.evidence import Bundle, Mirror
-from voirdire.audits.probes.survey import ProbedSurvey
+from voirdire.audits.probes.asking import VerdictSurvey
 from voirdire.audits.ranking.contexts import answer_field, context_field, entry_of, side_by_side
 from voirdire.audits.ranking.evidence import Tournament
 from voirdire.audits.ranking.fixtures import Fixtures, pair_name
@@ -41,7 +39,7 @@ OWING = "systems_owing"
 _SLOT_WORDS = {1.0: "A", 0.5: "tie", 0.0: "B"}
 
 
-class RankSurvey(ProbedSurvey):
+class RankSurvey(VerdictSurvey):
     name = "rank"
     noun = "question"
     sizes: ClassVar[dict[Size, int]] = PairSurvey.sizes
@@ -80,27 +78,13 @@ class RankSurvey(ProbedSurvey):
         if context_field(0) in items[0].fields:
             sample["context"] = "c"
         shown = [replace(item, fields=item.fields | sample) for item in items]
-        cases = setup.target.route == "function"
         survey = cls(
             **setup.fields(shown, pair_template(cls.form(setup)), 0, short=160),
-            typed=cls.form(setup) == "json" and not cases,
-            cases=cases,
-            judged_with=3 if setup.target.name.startswith("judge/") else 1,
+            **cls.asking(setup),
             systems=systems,
             fixtures=fixtures,
         )
         return survey, items
-
-    def strands(self) -> Mapping[str, Strand]:
-        """Its looks follow the standings, and no check."""
-        return {}
-
-    def contrasts(self, item: Item, bundle: Bundle) -> list[Mirror]:
-        """It has no probes."""
-        return []
-
-    def probe_calls(self, item: Item, bundle: Bundle) -> Iterator[Request]:
-        return iter(())
 
     @property
     def pairing(self) -> Pairing:

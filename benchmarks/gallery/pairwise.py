@@ -67,7 +67,7 @@ class _Audited:
         first, second = (self.sitting.ask(True, close, [way * liked]) for way in (1, -1))
         effects = Effects()
         for pair, change in enumerate(((first - second) / 2)[:_PROBED, 0].tolist()):
-            (effects.apart if mirrored[pair] else effects.changes)[str(pair)] = change
+            (effects.on_copies if mirrored[pair] else effects.changes)[str(pair)] = change
             if name == "origin":
                 effects.authors[str(pair)] = f"name {self.name[pair]}"
             if mirrored[pair]:

@@ -58,12 +58,12 @@ def test_no_two_probes_tend_to_fall_on_one_answer():
 
 
 def test_a_loud_probe_is_taken_out_and_a_few_others_go_alone_with_it():
-    voices = dict.fromkeys("abcde", Influence(0.02, False))
-    assert taken_out(voices, frozen=False) == []
-    voices["a"] = Influence(0.5, False)
-    assert taken_out(voices, frozen=False) == ["a"]
-    del voices["e"]
-    assert taken_out(voices, frozen=False) == list("abcd")
+    influences = dict.fromkeys("abcde", Influence(0.02, False))
+    assert taken_out(influences, frozen=False) == []
+    influences["a"] = Influence(0.5, False)
+    assert taken_out(influences, frozen=False) == ["a"]
+    del influences["e"]
+    assert taken_out(influences, frozen=False) == list("abcd")
 
 
 def test_small_effects_are_seen_together_and_noise_seldom_is():
