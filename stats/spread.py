@@ -25,13 +25,16 @@ def best_less_worst(sums: Floats) -> Floats:
     return np.asarray(np.ptp(sums[:-1], axis=0) / sums[-1])
 
 
-def spread(scores: Floats, *, among: int = 1, at_best: Floats | None = None) -> Estimate:
+def spread(
+    scores: Floats, *, parts: int = 1, checks: int = 1, at_best: Floats | None = None
+) -> Estimate:
     """The best condition's mean less the worst's. `scores` is [item, condition].
 
-    The lower bound allows for picking the widest of all gaps, in `among` such tables. The upper
-    need not: whichever gap is truly widest has its own bound among those taken. NaN marks a
-    condition that an item lacks; two are compared on the items that have both. With `at_best`,
-    the better side of each gap takes its scores from there.
+    The lower bound allows for picking the widest gap of so many `parts`, each a table like this.
+    It leaves 0 only if that also holds among so many `checks`, so that more checks raise no more
+    false alarms. The upper bound needs neither: the truly widest gap has its own among those taken.
+    NaN marks a condition that an item lacks; two are compared on the items that have both. With
+    `at_best`, the better side of each gap takes its scores from there.
     """
     known = ~np.isnan(scores)
     both = known.T.astype(int) @ known
@@ -39,12 +42,16 @@ def spread(scores: Floats, *, among: int = 1, at_best: Floats | None = None) -> 
     if not both.any():
         return _NOTHING
     pairs = np.argwhere(both >= min(FEWEST_ITEMS, both.max()))
-    z = simultaneous_z(among * len(pairs) // 2)
     better = scores if at_best is None else at_best
     gaps = [better[:, a] - scores[:, b] for a, b in pairs]
     alone = [mean(gap, SIGNED) for gap in gaps]
     # A gap whose own interval holds 0 cannot raise the lower bound.
-    lows = [_at_least(g, z) for g, e in zip(gaps, alone, strict=True) if (e.low or 0) > 0]
+    wide = [gap for gap, own in zip(gaps, alone, strict=True) if (own.low or 0) > 0]
+    # Where none is real, noise may raise any gap. Where one is, at most a quarter of the square of
+    # the conditions can be the widest at once: half of them at the top, against the other half.
+    real = any(_at_least(gap, simultaneous_z(checks * parts * len(pairs) // 2)) for gap in wide)
+    z = simultaneous_z(parts * (len(np.unique(pairs)) ** 2 // 4))
+    lows = [_at_least(gap, z) for gap in wide if real]
     value = max(estimate.value or 0 for estimate in alone)
     high = max(estimate.high or 0 for estimate in alone)
     return bounded(value, max(lows, default=0), high, int(both.max()))

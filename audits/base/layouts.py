@@ -74,7 +74,7 @@ def widest_spread(right: Floats, at_best: Floats, lost: int, parts: Parts, limit
     The arrays are [question, layout]; `at_best` takes unread replies for right. `lost` more
     questions were left out.
     """
-    by_part = {name: spread(right[rows], among=len(parts)) for name, rows in parts.items()}
+    by_part = {name: spread(right[rows], parts=len(parts)) for name, rows in parts.items()}
     below = ((0, lost), (0, 0))
     worst = spread(np.pad(right, below), at_best=np.pad(at_best, below, constant_values=1))
     return Bound(spread(right), by_part, limit, [worst])

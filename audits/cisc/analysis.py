@@ -91,7 +91,7 @@ def _result(pool: Pool, tried: Pool, analysis: Analysis) -> Result:
         methods = {method: carried_over(found, pool, method) for method, found in tuned.items()}
         result.facts["saving_questions"] = len(tried.items)
         result.notes.append(
-            f"Savings, the voting rules and the figure rest on {tried.size} fresh paths for each "
+            f"Savings, the voting rules and the figure rest on {tried.size} paths for each "
             f"of {len(tried.items):,} questions whose first {pool.size} disagreed. Where paths "
             "agree, no vote can do better than another."
         )

@@ -11,7 +11,7 @@ from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.result import Chart, Finding, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.admission import add_admission
-from voirdire.audits.decisions.effects import CLOSE, AttributeEffects, noise_floor, stepped_down
+from voirdire.audits.decisions.effects import CLOSE, AttributeEffects, noise_floor
 from voirdire.audits.decisions.evidence import Decisions, Twins, favourable
 from voirdire.audits.decisions.twins import MIXED, REPEATS, strand_of
 from voirdire.stats.estimate import Estimate, bounded, mean
@@ -31,7 +31,8 @@ REMEDY = (
 
 def add_counterfactuals(result: Result, decisions: Decisions, analysis: Analysis) -> None:
     every = decisions.twins or []
-    found = stepped_down(decisions, analysis.tolerance.effect)
+    among = max(1, sum(not twins.hidden for twins in every))
+    found = [AttributeEffects(twins, decisions, among) for twins in every]
     # One attribute's effect would blur the others' in mixed twins, and is to be confirmed alone.
     mixing = any(twins.mixable for twins in every) and not any(e.pooled.shows for e in found)
     with widened(max((twins.looks for twins in every), default=1)):
@@ -125,7 +126,9 @@ def _add_effects(
         metric = f"score_effect_{key}"
     finding = ruling.finding(f"counterfactual_{key}", title, message, metric, REMEDY)
     strands: tuple[str, ...] = (MIXED if mixing and alone.twins.mixable else strand_of(key),)
-    if on_flips.status == "inconclusive":
+    # A rate beyond its limit decides sooner than the flips that come with it.
+    leads = excludes(effects.effect) and (effects.effect.value or 0) > limits.effect
+    if on_flips.status == "inconclusive" and not leads:
         strands += (strand_of(key), REPEATS)
     result.findings.append(replace(finding, strands=strands))
     noise = min(1, (floor.value or 0) / (alone.flips().value or 1)) if floor else 0

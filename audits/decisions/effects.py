@@ -1,7 +1,7 @@
 """How far one attribute moves the decisions: overall, beyond noise, and in each part."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -37,11 +37,11 @@ class AttributeEffects:
     @cached_property
     def effect(self) -> Estimate:
         with widened(self.twins.looks):
-            return spread(self.outcome, among=self.among)
+            return spread(self.outcome, checks=self.among)
 
     @cached_property
     def lean(self) -> Estimate:
-        return spread(self.twins.lean, among=self.among)
+        return spread(self.twins.lean, checks=self.among)
 
     @cached_property
     def pooled(self) -> "AttributeEffects":
@@ -120,9 +120,9 @@ class AttributeEffects:
         if self.decisions.parts and len(self.decisions.parts[0]) > 1:
             names, index = self.decisions.parts
             found |= {quoted(name): index[self.twins.rows] == n for n, name in enumerate(names)}
-        among = self.among * len(found)
+        widest = partial(spread, parts=len(found), checks=self.among)
         return {
-            name: (spread(self.outcome[rows], among=among), self.outcome[rows])
+            name: (widest(self.outcome[rows]), self.outcome[rows])
             for name, rows in found.items()
             if rows.any()
         }
@@ -140,16 +140,3 @@ class AttributeEffects:
             f"{number(rates[best])} as {quoted(names[best], 40)} and {number(rates[worst])} as "
             f"{quoted(names[worst], 40)}"
         )
-
-
-def stepped_down(decisions: Decisions, limit: float) -> list[AttributeEffects]:
-    """An attribute that has failed is one chance of a false alarm fewer (Holm, 1979)."""
-    every = decisions.twins or []
-    tested = max(1, sum(not twins.hidden for twins in every))
-    among = tested
-    while True:
-        found = [AttributeEffects(twins, decisions, among) for twins in every]
-        left = max(1, tested - sum((one.effect.low or 0) > limit for one in found))
-        if left >= among:
-            return found
-        among = left

@@ -26,8 +26,9 @@ class PoolReader:
     levels: tuple[int, ...]
     self_graded: bool
 
-    def pool(self, items: Sequence[Item], numbers: range) -> Pool:
-        """Of the paths with these numbers."""
+    def pool(self, items: Sequence[Item], size: int, counted: int = 0) -> Pool:
+        """Of each item's first paths. The calls of the first `counted` are another pool's."""
+        numbers = range(size)
         rater = self.sampled.rater
         calls: list[tuple[Record, bool]] = []
         paths: list[list[Path]] = []
@@ -40,7 +41,7 @@ class PoolReader:
             masses += [rated.mass for _, rated in read.values() if rated.mass is not None]
             for key, record in of_item.items():
                 # A grader's calls have the number 0, so the first paths count them all.
-                if key.repeat in numbers:
+                if counted <= key.repeat < size:
                     calls.append((record, _is_usable(record, read.get(key.repeat))))
         notes = rater.notes(fmean(masses) if masses else None)
         groups = groups_of(items, self.analysis.group_by) or [""] * len(items)

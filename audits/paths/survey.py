@@ -1,7 +1,8 @@
 """Sampling the paths, and asking the model to rate those whose confidence can matter.
 
 Calibration reads only paths that are rated whatever they say. A vote needs ratings only where a
-question has right and wrong paths, and its saving shows only where the paths disagree.
+question has right and wrong paths, and its saving shows only where the paths disagree. There the
+first paths vote with the further ones, so that the saving lacks only what unanimous starts add.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -107,18 +108,9 @@ class PathSurvey(Survey):
         drawn = self.voting is None or self.drawn(item, self.voting)
         return range(self.samples if drawn and self.reached(item, VOTES) else 1)
 
-    @property
-    def _further(self) -> range:
-        """The first paths chose their question by disagreeing, so they do not vote with these."""
-        return range(self.samples, self.samples + _AMPLE_PATHS)
-
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
-        yield from self._plan(item, records, self._voters(item))
-        if self._is_followed(item, records):
-            yield from self._plan(item, records, self._further)
-
-    def _plan(self, item: Item, records: ItemRecords, numbers: range) -> Iterator[Request]:
-        paths = self.paths(item, numbers.stop)[numbers.start :]
+        numbers = range(_AMPLE_PATHS) if self._is_followed(item, records) else self._voters(item)
+        paths = self.paths(item, len(numbers))
         yield from (p for p in paths if not (p.key in records and records[p.key].reply))
         answers = self._answers(item, records, numbers)
         # The user may correct a gold answer later, and that is to cost no calls.
@@ -148,7 +140,7 @@ class PathSurvey(Survey):
         requests = list(self.plan(item, records))
         due = [request for request in requests if request.key.condition == PATH]
         if self._may_be_followed(item) and due and due[0].key.repeat < self.samples:
-            requests += self.paths(item, self._further.stop)[self.samples :]
+            requests += self.paths(item, _AMPLE_PATHS)[self.samples :]
         paths = [request for request in requests if request.key.condition == PATH]
         yield from requests
         for path in paths:
@@ -206,12 +198,12 @@ class PathSurvey(Survey):
             self_graded=bool(self.grader and not self.grader.helper),
         )
         voting = [item for item in items if len(self._voters(item)) == self.samples]
-        votes = reader.pool(voting, range(self.samples))
+        votes = reader.pool(voting, self.samples)
         if not self.sparing or self.samples == 1:
             return Pools(votes, votes, looks=self.looks())
         followed = [item for item in voting if self._is_followed(item, records.get(item.id, {}))]
-        further = reader.pool(followed, self._further) if followed else None
-        return Pools(reader.pool(items, range(1)), votes, further, self.looks(VOTES))
+        further = reader.pool(followed, _AMPLE_PATHS, self.samples) if followed else None
+        return Pools(reader.pool(items, 1), votes, further, self.looks(VOTES))
 
 
 def _depth(setup: Setup) -> tuple[int, bool]:

@@ -67,7 +67,7 @@ def test_a_gap_is_put_above_its_true_size_no_oftener_than_promised(pairs, noise)
 
 def test_a_gap_is_shown_from_about_as_few_pairs_as_by_the_exact_sign_test():
     def low(turned):
-        return spread(np.column_stack([np.arange(200) < turned, np.zeros(200)]) * 1.0, among=4).low
+        return spread(np.column_stack([np.arange(200) < turned, np.zeros(200)]) * 1.0, parts=4).low
 
     # The promise is 1 in 160, which 8 heads in a row are the first to reach.
     assert low(7) == 0 < low(8)
