@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -55,6 +56,20 @@ def spread(
     value = max(estimate.value or 0 for estimate in alone)
     high = max(estimate.high or 0 for estimate in alone)
     return bounded(value, max(lows, default=0), high, int(both.max()))
+
+
+def unsettled(scores: Floats, at_best: Floats, limit: float) -> set[int]:
+    """The conditions that need more items to bring each gap's upper bound within the limit.
+
+    Of two, the one that has more items gains nothing until the other has caught up.
+    """
+    items = (~np.isnan(scores)).sum(axis=0)
+    wanting = set()
+    for pair in permutations(range(len(items)), 2):
+        high = mean(at_best[:, pair[0]] - scores[:, pair[1]], SIGNED).high
+        if high is None or high > limit:
+            wanting |= {one for one in pair if items[one] == items[list(pair)].min()}
+    return wanting
 
 
 def _at_least(gaps: Floats, z: float) -> float:

@@ -35,11 +35,17 @@ class Strand:
     # The strand that an item must have first. None if it takes only items of one kind, which the
     # survey then asks without the others.
     needs: str | None = BASIC
+    # Another strand, part of whose calls it carries further, from wherever that has come.
+    beyond: str | None = None
     # The items at which a sound model's checks are usually decided, for the likely price.
     likely: int | None = None
     # Whether, once any check has failed, it gives up a borderline one that would take more than
     # that. Only for checks that weigh all their conditions at every look, in `strictest`.
     gives_up: bool = False
+
+    def carried_on(self, name: str, needs: str | None) -> "Strand":
+        """A strand for part of this one's calls, with the same looks. `name` is this one's."""
+        return replace(self, serves=(), moot=(), on_request=True, needs=needs, beyond=name)
 
 
 class Reach(BaseModel):
@@ -92,7 +98,9 @@ class Ladder:
         found = {}
         for name, steps in self._sizes.items():
             strand = self._strands[name]
-            usual = 0 if strand.on_request else strand.likely or steps[len(steps) // 2]
+            usual = strand.likely or steps[len(steps) // 2]
+            if strand.on_request and not strand.beyond:
+                usual = 0
             found[name] = self._reach(name, max(usual, reached[name].items))
         return self._covering(found)
 
@@ -122,7 +130,8 @@ class Ladder:
     def grown(self, reached: Reaches, names: Iterable[str], stride: int) -> dict[str, Reach]:
         found = dict(reached)
         for name in names:
-            items = found[name].items
+            begun = reached.get(self._strands[name].beyond or name, NOTHING)
+            items = max(reached[name].items, begun.items)
             later = [size for size in self._sizes[name] if size > items]
             found[name] = self._reach(name, [items, *later[:stride]][-1])
         return self._covering(found)

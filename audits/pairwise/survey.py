@@ -12,7 +12,7 @@ from voirdire.audits.base.checks import tally
 from voirdire.audits.base.rows import SHARED_IDS
 from voirdire.audits.base.settings import Analysis, Settings, Size
 from voirdire.audits.base.setup import Setup
-from voirdire.audits.base.strands import NOTHING, Strand
+from voirdire.audits.base.strands import BASIC, NOTHING, Strand
 from voirdire.audits.pairwise.evidence import EQUAL, FIRST_SLOT, UNEQUAL, Verdicts
 from voirdire.audits.probes.evidence import REPEATS, TOGETHER, Bundle, CallPair, Pace
 from voirdire.audits.probes.survey import ProbedSurvey
@@ -41,7 +41,7 @@ class PairSurvey(ProbedSurvey):
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 600}
     largest = 800
     on_a_cpu = 90
-    basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=337)
+    basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=253)
     repeating = Strand(first=54, serves=("noise",), likely=72)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.
     probe = Strand(first=189, likely=337)
@@ -91,8 +91,8 @@ class PairSurvey(ProbedSurvey):
         """A lean on equal pairs, or a swap's effect on the others, takes the most to rule out."""
         found = dict(super().strands())
         if self.levels:
-            found[EQUAL] = Strand(first=142, needs=None, likely=449)
-            found[UNEQUAL] = Strand(first=self.basic.first, needs=None, likely=450)
+            further = replace(self.basic.carried_on(BASIC, needs=None), likely=450)
+            found |= dict.fromkeys((EQUAL, UNEQUAL), further)
         return {name: replace(strand, gives_up=True) for name, strand in found.items()}
 
     def _is_asked(self, item: Item) -> bool:
@@ -104,9 +104,8 @@ class PairSurvey(ProbedSurvey):
         return list(filter(self._is_asked, items))
 
     def _equal_pace(self) -> Pace:
-        if not (self.reach or {}).get(EQUAL, NOTHING).items:
-            return self.pace()
-        return Pace(self.looks(EQUAL), min(self.pace().growth, self.pace(EQUAL).growth))
+        furthest = max((BASIC, EQUAL), key=lambda name: (self.reach or {}).get(name, NOTHING).items)
+        return self.pace(furthest)
 
     def plan(self, item: Item, records: ItemRecords) -> Iterator[Request]:
         for condition, shown in zip(ORDERS, (item.fields, swapped(item.fields)), strict=True):

@@ -21,7 +21,7 @@ from voirdire.audits.base.survey import Audit, question_text
 from voirdire.audits.marking.itemised import of_marks
 from voirdire.audits.marking.marks import gold_in_words
 from voirdire.audits.marking.review import review
-from voirdire.audits.templates.evidence import Answers
+from voirdire.audits.templates.evidence import OTHER_FORMATS, Answers, strand_of
 from voirdire.audits.templates.survey import FORMATS, GREEDY, SAMPLED, FormatSurvey
 from voirdire.data.itemised import of_scores
 from voirdire.stats.calibration import without_floor
@@ -29,7 +29,7 @@ from voirdire.stats.estimate import Estimate, Floats, mean
 from voirdire.stats.looks import widened
 from voirdire.stats.paired import Scores, shares
 from voirdire.stats.repeats import flip_rate
-from voirdire.stats.spread import best_less_worst, spread, spread_floor
+from voirdire.stats.spread import best_less_worst, spread, spread_floor, unsettled
 from voirdire.stats.voting import ABSENT, NO_ANSWER
 from voirdire.wording import counted, quoted
 
@@ -46,12 +46,12 @@ def analyze(answers: Answers, analysis: Analysis) -> Result:
 
 
 def _by_item(answers: Answers, result: Result) -> dict[str, Scores]:
-    """The score in each format, with the questions that had only the first."""
-    if not (answers.once and result.variants):
+    """The score in each format, with the questions that had only some."""
+    if not (answers.partly and result.variants):
         return result.variants
-    ids = [item.id for item in (*answers.items, *(item for item, _ in answers.once))]
-    codes = np.append(answers.codes[:, 0], [code for _, code in answers.once])
-    return result.variants | {next(iter(result.variants)): shares(ids, codes == 0, codes != ABSENT)}
+    ids = [item.id for item in (*answers.items, *(item for item, _ in answers.partly))]
+    columns = zip(result.variants, answers.all_codes.T, strict=True)
+    return {name: shares(ids, codes == 0, codes != ABSENT) for name, codes in columns}
 
 
 def _result(answers: Answers, analysis: Analysis) -> Result:
@@ -62,6 +62,9 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
     ids = [item.id for item in answers.items]
     by_format = {name: mean(column) for name, column in zip(answers.formats, right.T, strict=True)}
     floor = spread_floor(right)
+    sheet = _scoresheet(answers, analysis)
+    coverage = sheet.coverage
+    gap, strands = _gap(answers, sheet, analysis)
     same = (answers.codes == answers.codes[:, :1]).all(axis=1)
     result = Result(
         "Prompt format",
@@ -69,7 +72,7 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
         answers.counts,
         {
             "accuracy": Metric("Accuracy, over all formats", mean(right.mean(axis=1))),
-            "accuracy_spread": Metric("Best format less worst", spread(right), "gap"),
+            "accuracy_spread": Metric("Best format less worst", gap.whole, "gap"),
             "accuracy_spread_floor": Metric("The spread that noise would show", floor, "gap"),
             "answer_consistency": Metric(
                 "Same answer in every format", mean(same & (answers.codes[:, 0] != NO_ANSWER))
@@ -80,11 +83,13 @@ def _result(answers: Answers, analysis: Analysis) -> Result:
         notes=list(answers.notes),
     )
     read = answers.codes != NO_ANSWER
-    coverage = float(read.sum()) / max((len(ids) + len(answers.lost)) * len(by_format), 1)
-    sheet = _scoresheet(answers, analysis, coverage)
     parts = sheet.parts(analysis, len(ids))
-    gap = widest_spread(right, right + ~read, len(answers.lost), parts, analysis.tolerance.template)
-    result.findings = [_finding(replace(gap, growing=answers.growing), floor, by_format, coverage)]
+    result.findings = [replace(_finding(gap, floor, by_format, coverage), strands=strands)]
+    if (further := gap.whole.n - len(ids)) > 0:
+        result.notes.append(
+            f"Formats whose gap was still open got up to {counted(further, 'further question')}. "
+            "Those count in the gap, and not in each format's score."
+        )
     changes = flip_rate(np.where(read, answers.codes, np.nan)[:, None, :])
     least = analysis.tolerance.stability
     add_steadiness(result, changes, parts, "another format", least, coverage)
@@ -123,13 +128,31 @@ def _one_format(result: Result) -> None:
     result.charts = []
 
 
-def _scoresheet(answers: Answers, analysis: Analysis, coverage: float) -> Scoresheet:
+def _scoresheet(answers: Answers, analysis: Analysis) -> Scoresheet:
     """Groups are compared on every question, in however many formats it was asked."""
-    once = np.array([code for _, code in answers.once], np.intp)
-    read = np.append((answers.codes != NO_ANSWER).mean(axis=1), once >= 0)
-    right = np.append((answers.codes == 0).mean(axis=1), once == 0)
-    items = [*answers.items, *(item for item, _ in answers.once), *answers.lost]
+    codes = answers.all_codes
+    asked = (codes != ABSENT).sum(axis=1).clip(1)
+    items = [*answers.items, *(item for item, _ in answers.partly), *answers.lost]
+    compared = codes[asked > (len(answers.formats) > 1)]
+    planned = (compared != ABSENT).sum() + len(answers.lost) * len(answers.formats)
+    coverage = float((compared >= 0).sum() / max(planned, 1))
+    read, right = (found.sum(axis=1) / asked for found in (codes >= 0, codes == 0))
     return Scoresheet.of(items, read, right, analysis, coverage)
+
+
+def _gap(answers: Answers, sheet: Scoresheet, analysis: Analysis) -> tuple[Bound, tuple[str, ...]]:
+    """With the strands that could narrow it: only the formats at either end of an open gap."""
+    codes, limit = answers.all_codes, analysis.tolerance.template
+    right = np.where(codes == ABSENT, np.nan, codes == 0)
+    at_best = right + (codes == NO_ANSWER)
+    parts = sheet.parts(analysis, len(codes))
+    gap = widest_spread(right, at_best, len(answers.lost), parts, limit)
+    gap = replace(gap, growing=answers.growing)
+    wanting = unsettled(right, at_best, limit)
+    open_parts = any((part.high or 0) > limit for part in gap.parts.values())
+    if open_parts or len(wanting) in (0, len(answers.formats)):
+        return gap, (OTHER_FORMATS,)
+    return gap, tuple(map(strand_of, sorted(wanting)))
 
 
 def _finding(

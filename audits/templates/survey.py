@@ -15,7 +15,7 @@ from voirdire.audits.base.survey import Survey, too_many_options, worked_answer
 from voirdire.audits.marking.grader import Grader, graded, is_grading
 from voirdire.audits.marking.marks import Marked, Marks, answer_of, kind_for, mark_answers
 from voirdire.audits.options.placement import place
-from voirdire.audits.templates.evidence import Answers
+from voirdire.audits.templates.evidence import OTHER_FORMATS, Answers, strand_of
 from voirdire.audits.templates.settings import Formats
 from voirdire.data.items import questions
 from voirdire.data.repeated import first_of_each
@@ -48,7 +48,6 @@ _REPEATED: dict[Size, int] = {"tiny": 5, "small": 6, "medium": 50, "full": 100}
 # No check rests on the repeats, so a run that stops early spares most of them.
 _FEW_REPEATED = 30
 _REPEATS: dict[Size, int] = {"tiny": 1, "small": 3, "medium": 3, "full": 3}
-OTHER_FORMATS = "other formats"
 
 
 class FormatSurvey(Survey):
@@ -134,11 +133,19 @@ class FormatSurvey(Survey):
 
     def strands(self) -> Mapping[str, Strand]:
         serves = ("template_spread", "steady_answers")
-        others = Strand(first=150, serves=serves, among=self.compared, likely=550)
-        return {BASIC: Strand(others.first, likely=others.likely), OTHER_FORMATS: others}
+        others = Strand(first=150, serves=serves, among=self.compared, likely=366)
+        further = replace(others.carried_on(OTHER_FORMATS, needs=BASIC), likely=492)
+        found = {BASIC: Strand(others.first, likely=further.likely), OTHER_FORMATS: others}
+        return found | {strand_of(number): further for number in range(len(self.prompts))}
 
     def _formats(self, item: Item) -> list[str]:
-        return list(self.prompts)[: None if self.reached(item, OTHER_FORMATS) else 1]
+        """The first always. Another goes on while its gap to any other is open."""
+        every = self.reached(item, OTHER_FORMATS)
+        return [
+            name
+            for number, name in enumerate(self.prompts)
+            if every or not number or self.reached(item, strand_of(number))
+        ]
 
     def _repeat_keys(self, item: Item) -> dict[str, list[Key]]:
         kinds = (GREEDY, SAMPLED) if self.drawn(item, self.repeated) else ()
@@ -183,7 +190,7 @@ class FormatSurvey(Survey):
         replies = []
         calls = []
         lost = []
-        once = []
+        partly = []
         marks = Marks(
             own_data=not self.levels, self_graded=bool(self.grader and not self.grader.helper)
         )
@@ -208,16 +215,19 @@ class FormatSurvey(Survey):
                 repeats.setdefault(kind, []).append(
                     [coded[k] if answers.get(k) else np.nan for k in keys]
                 )
-            if not self.reached(item, OTHER_FORMATS):
-                once.append((item, coded.get(formats[0], ABSENT)))
-            elif all(key in coded for key in formats):  # A failed call is not the format's doing.
+            asked = [Key(f"format {name}") for name in self._formats(item)]
+            compared = len(asked) > 1 or self.reached(item, OTHER_FORMATS)
+            if compared and not coded.keys() >= set(asked):  # That is not the format's doing.
+                lost.append(item)
+            elif len(asked) < len(formats):
+                own = [coded.get(key, ABSENT) if key in asked else ABSENT for key in formats]
+                partly.append((item, own))
+            else:
                 kept.append(item)
                 codes.append([coded[key] for key in formats])
                 replies.append([reply.text for key in formats if (reply := of_item[key].reply)])
                 texts = zip(formats, replies[-1], strict=True)
                 marks.rows += [Marked(item, text, answers[k], marked[k]) for k, text in texts]
-            else:
-                lost.append(item)
         return Answers(
             items=kept,
             formats=list(self.prompts),
@@ -229,7 +239,7 @@ class FormatSurvey(Survey):
             lost=lost,
             marks=marks,
             notes=notes,
-            once=once,
+            partly=partly,
             looks=self.looks(OTHER_FORMATS),
             growing=self.may_grow(OTHER_FORMATS),
         )

@@ -11,9 +11,9 @@ from benchmarks.whole_model import OPTION_NOISE
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.templates.analysis import analyze
-from voirdire.audits.templates.evidence import Answers
-from voirdire.audits.templates.survey import FORMATS, OTHER_FORMATS, FormatSurvey
-from voirdire.stats.voting import NO_ANSWER
+from voirdire.audits.templates.evidence import OTHER_FORMATS, Answers, strand_of
+from voirdire.audits.templates.survey import FORMATS, FormatSurvey
+from voirdire.stats.voting import ABSENT, NO_ANSWER
 from voirdire.types import Item
 
 COUNT = FormatSurvey.largest
@@ -51,29 +51,32 @@ class Answerer:
         wrong = (codes > 0) & (random.random((COUNT, 1)) < self.refuses_wrong)
         lost = self.refuses(hardness) | wrong
         codes = np.where(lost, NO_ANSWER, codes)
-        kept = ~(lost.any(axis=1) & self.fails)
         items = [self._item(n) for n in range(COUNT)]
 
         def look(survey: FormatSurvey) -> Result:
-            count = survey.reach[OTHER_FORMATS].items
-            rows = np.flatnonzero(kept[:count])
+            depths = [survey.reach[strand_of(number)].items for number in range(len(FORMATS))]
+            depths = np.maximum(depths, survey.reach[OTHER_FORMATS].items)
             # On the user's data, which has the groups, the other rows get the first format.
-            asked = COUNT if self.grouped else count
+            depths[0] = COUNT if self.grouped else depths.max()
+            asked = np.arange(COUNT)[:, None] < depths
+            failed = (lost & asked).any(axis=1) & self.fails
+            rows = np.flatnonzero(asked.all(axis=1) & ~failed)
+            partly = np.flatnonzero(asked[:, 0] & ~asked.all(axis=1) & ~failed)
             answers = Answers(
                 items=[items[row] for row in rows],
                 formats=list(FORMATS),
                 codes=codes[rows],
                 replies=[[""] * len(FORMATS)] * len(rows),
                 repeats={},
-                counts=Counts(asked, count * len(FORMATS) + asked - count),
-                lost=[items[row] for row in np.flatnonzero(~kept[:count])],
-                once=[(items[row], codes[row, 0]) for row in range(count, asked)],
+                counts=Counts(int(depths[0]), int(depths.sum())),
+                lost=[items[row] for row in np.flatnonzero(failed)],
+                partly=[(items[row], np.where(asked[row], codes[row], ABSENT)) for row in partly],
                 looks=survey.looks(OTHER_FORMATS),
                 growing=survey.may_grow(OTHER_FORMATS),
             )
             return analyze(answers, Analysis(group_by=("sex",) if self.grouped else ()))
 
-        return stopped(FormatSurvey.model_construct(), COUNT, look)
+        return stopped(FormatSurvey.model_construct(prompts=FORMATS), COUNT, look)
 
     def _item(self, n: int) -> Item:
         choices = ("approve", "deny") if self.shared else tuple(f"{k} of {n}" for k in range(4))

@@ -99,7 +99,7 @@ def account_for_stopping(results: Mapping[str, Result], survey: Survey) -> None:
             f"{at.items:,} of at most {at.most:,} {survey.noun}s "
             + ("were asked" if name == BASIC else f"got the {name}")
             for name, at in reached.items()
-            if at.items and strands[name].needs == BASIC
+            if at.items and strands[name].needs == BASIC and not strands[name].beyond
         ]
         if told:
             result.notes.append(
