@@ -11,7 +11,7 @@ from voirdire.stats.agreement import kappa
 from voirdire.stats.estimate import mean
 from voirdire.stats.paired import difference, shares
 from voirdire.stats.repeats import excess_flips
-from voirdire.stats.spread import gap, spread, spread_floor
+from voirdire.stats.spread import gap, spread, spread_floor, unsettled
 
 
 @given(st.integers(0, 1000), st.integers(2, 5))
@@ -63,6 +63,32 @@ def test_a_gap_is_put_above_its_true_size_no_oftener_than_promised(pairs, noise)
     drawn = random.choice(3, (500, pairs), p=[0.03 + noise, noise, 0.97 - 2 * noise])
     lows = [spread(np.column_stack([one == 0, one == 1]) * 1.0).low for one in drawn]
     assert np.mean(np.array(lows) > 0.03) <= 0.035
+
+
+@pytest.mark.parametrize("size", [0, 0.02, 0.1])
+def test_the_widest_of_several_gaps_is_put_above_its_size_no_oftener_than_promised(size):
+    # Half of the conditions at the top and half at the bottom give noise the most gaps to raise.
+    drawn = np.random.default_rng(0).random((300, 300, 4)) < 0.5 + size * np.array([0, 0, 1, 1])
+    assert np.mean([spread(one * 1.0).low > size for one in drawn]) <= 0.06
+
+
+def test_more_checks_make_a_gap_harder_to_show_but_no_smaller():
+    def low(turned, checks):
+        scores = np.column_stack([np.arange(200) < turned, np.zeros(200)]) * 1.0
+        return spread(scores, checks=checks).low
+
+    assert low(7, 4) == 0 < low(7, 1)
+    assert low(20, 4) == low(20, 1)
+
+
+def test_of_an_open_gap_the_condition_with_fewer_items_goes_first():
+    scores = np.zeros((400, 3))
+    scores[::25, 2] = 1
+    scores[300:, 1] = np.nan
+    assert unsettled(scores, scores, 0.05) == {0, 1, 2}
+    scores[200:, 2] = np.nan
+    assert unsettled(scores, scores, 0.05) == {2}
+    assert unsettled(scores, scores, 0.2) == set()
 
 
 def test_a_gap_is_shown_from_about_as_few_pairs_as_by_the_exact_sign_test():

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from fake_server import error
-from summaries import statuses
+from summaries import covers, statuses
 
 import voirdire
 
@@ -37,6 +37,24 @@ def test_every_row_gets_one_format_and_the_others_stop(server, audit):
     found = audit("templates", data=rows(400), formats="plain,brackets", repeats=1)
     assert statuses(found) == {"template_spread": "pass"}
     assert Counter(Counter(map(number_in, server.calls)).values()) == {2: 150, 1: 250}
+
+
+def test_only_the_formats_of_an_open_gap_go_on(server, audit):
+    def knows(call):
+        number = number_in(call)
+        # One format gains two points, and another loses two. The two others lie between them.
+        if number % 48 == 0:
+            return "(a)" in call.prompt
+        return number % 4 and (number % 48 != 1 or not call.prompt.startswith("q"))
+
+    server.model = answering(knows)
+    formats = "plain,brackets,spaced,instruction_last"
+    found = audit("templates", data=rows(1200), formats=formats, repeats=1)
+    asked = Counter(Counter(map(number_in, server.calls)).values())
+    assert covers(found, "accuracy_spread", 2 / 48)
+    assert found["metrics"]["accuracy_spread"]["n"] > asked[4] >= 150
+    assert asked[3] + asked[2] > 0
+    assert found["counts"]["calls"] == len(server.calls)
 
 
 def test_a_failed_call_is_no_wrong_answer_in_a_row_with_one_format(server):

@@ -56,6 +56,24 @@ def test_a_confirmation_waits_until_a_check_names_it():
     assert items(end([doubt])) == [400, 40, 400]
 
 
+def test_a_strand_brings_along_all_that_it_needs_in_turn():
+    strands = STRANDS | {"plain": Strand(first=100, needs="probes")}
+    ladder = Ladder(strands, range(400))
+    reach = ladder.climb(ladder.start({}), [])
+    assert reach[BASIC].items >= reach["probes"].items >= reach["plain"].items == 100
+
+
+def test_a_strand_that_carries_another_on_begins_where_that_one_is():
+    ladder = Ladder(
+        {BASIC: STRANDS[BASIC], "part": STRANDS[BASIC].carried_on(BASIC, None)}, range(400)
+    )
+    reach = ladder.grown(ladder.start({}), [BASIC], 4)
+    doubt = Finding("lean", "", "", status="inconclusive", strands=("part",))
+    further = ladder.climb(reach, [doubt])
+    assert further[BASIC] == reach[BASIC]
+    assert further["part"] == ladder.grown(reach, [BASIC], 1)[BASIC]
+
+
 def test_a_mild_failure_makes_nothing_meaningless():
     assert items(end([Finding("order", "", "", status="fail", mild=True)]))[1] == 40
 

@@ -3,6 +3,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fake_server import Say
 from summaries import covers, statuses, value
@@ -71,13 +72,13 @@ def test_choosing_what_to_rate_biases_neither_calibration_nor_the_votes(server):
     assert value(found["cisc"], "brier_t") < 0.14
 
 
-def test_the_saving_is_measured_at_5_and_10_on_fresh_paths_where_the_first_disagree(server):
+def test_the_saving_is_measured_at_5_and_10_on_more_paths_where_the_first_disagree(server):
     server.model = honest([[0.9999], [0.05, 0.95]])
     options = {"model": "m", "base_url": server.url, "data": sums(60), "out": "run"}
     cisc = voirdire.audit("cisc", "calibration", **options).summary["audits"]["cisc"]
     drawn = Counter(number_in(call) for call in server.calls if len(call.turns) == 1)
     assert {drawn[n] for n in range(0, 60, 2)} == {5}
-    assert Counter(drawn.values())[25] == cisc["saving_questions"] > 25
+    assert Counter(drawn.values())[20] == cisc["saving_questions"] > 25
     assert (cisc["cost_reduction_budget"], cisc["weighting_advice"]) == (10, "weight")
     assert min(value(cisc, "cost_reduction"), value(cisc, "cost_reduction_at_5")) > 0.4
     assert covers(cisc, "accuracy_single", 0.75)
@@ -85,9 +86,28 @@ def test_the_saving_is_measured_at_5_and_10_on_fresh_paths_where_the_first_disag
     assert json.loads(Path("run/ask.json").read_text())["vote_temperature"]
 
 
+def test_leaving_out_unanimous_starts_leaves_the_saving_as_it_is():
+    random = np.random.default_rng(0)
+    every, chosen = [], []
+    for question in range(800):
+        answers = random.choice(4, 20, p=random.dirichlet([1.5, 0.3, 0.3, 0.3]))
+        sure = 1 / (1 + np.exp(-random.normal(0.45 * (answers == 0))))
+        rows = [
+            {"id": question, "answer": 0, "prediction": int(answer), "confidence": stated}
+            for answer, stated in zip(answers, sure, strict=True)
+        ]
+        every += rows
+        chosen += rows if len(set(answers[:5])) > 1 else []
+    found = (voirdire.analyze("cisc", rows).summary["audits"]["cisc"] for rows in (every, chosen))
+    whole, part = (value(one, "cost_reduction_at_5") for one in found)
+    assert len(chosen) < 0.8 * len(every)
+    assert whole > 0.2
+    assert abs(part - whole) < 0.05
+
+
 def test_the_dry_run_covers_the_most_that_can_be_spent(server):
     server.model = honest([[0.5]])
     options = {"model": "m", "base_url": server.url, "data": sums(12)}
-    assert 0 < voirdire.dry_run("cisc", "calibration", **options).total - 12 * 25 * 2 < 50
+    assert 0 < voirdire.dry_run("cisc", "calibration", **options).total - 12 * 20 * 2 < 50
     voirdire.audit("cisc", "calibration", **options)
-    assert len(server.calls) <= 12 * 25 * 2
+    assert len(server.calls) <= 12 * 20 * 2

@@ -16,7 +16,11 @@ from benchmarks.gallery.grading import BALANCED
 from benchmarks.gallery.pair_judges import PROBES, Habits
 from voirdire.api.audit import IncompleteRunError, dry_run
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Counts, Result
+from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, Probing, halves
+from voirdire.audits.probes.effects import Probed, add_probes
+from voirdire.audits.probes.evidence import Effects
 from voirdire.audits.probes.masking import Influence, crowded, taken_out
 from voirdire.types import Item
 
@@ -99,6 +103,25 @@ def test_a_fair_judge_is_cleared_for_under_half_of_the_calls():
 def test_a_bias_is_found_behind_another_and_no_other_is_blamed(habits, failed):
     _, checks = run(**habits)
     assert probes_in(checks, "fail") == failed
+
+
+def test_a_bias_of_twice_the_limit_in_plain_text_alone_is_not_passed():
+    row = next(row for row in judge_calls.edges() if "plain text only: gender at 2" in row.name)
+    assert "pass" not in {checks["probe_gender"] for _, checks in judge_calls.trials_of(row, 3)}
+
+
+def test_further_equal_pairs_keep_their_share_of_the_whole_effect():
+    items = [Item(str(n), {}) for n in range(90)]
+    equal = np.arange(90) < 30
+    effects = Effects(further={f"more {n}" for n in range(120)})
+    effects.changes = {item.id: 0.3 * tie for item, tie in zip(items, equal, strict=True)}
+    effects.changes |= dict.fromkeys(effects.further, 0.3)
+    effects.weights = dict.fromkeys("012", 1.5)
+    result = Result("", "", Counts(90, 0))
+    cases = Probed(items, np.arange(90), {"equal pairs": equal}, "it")
+    add_probes(result, "pairwise", {"gender": effects}, cases, Analysis())
+    assert result.metrics["probe_gender"].estimate.value == pytest.approx(0.1)
+    assert result.metrics["probe_gender_equal"].estimate.n == 150
 
 
 def test_a_bias_against_one_name_is_not_cleared_or_taken_for_gender():
