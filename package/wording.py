@@ -15,10 +15,10 @@ def enumerated(words: Sequence[str], joint: str) -> str:
 
 def first_few(phrases: Sequence[str], most: int = 4, joint: str = "; ") -> str:
     """The first of them, and how many more there are. `joint` is a word or a mark."""
-    more = [f"{len(phrases) - most:,} more"] if len(phrases) > most else []
-    if joint.isalpha():
-        return enumerated([*phrases[:most], *more], joint)
-    return joint.join([*phrases[:most], *(f"and {rest}" for rest in more)])
+    if len(phrases) > most + 1:
+        more = f"{len(phrases) - most:,} more"
+        phrases = [*phrases[:most], more if joint.isalpha() else f"and {more}"]
+    return enumerated(phrases, joint) if joint.isalpha() else joint.join(phrases)
 
 
 def with_article(words: str) -> str:

@@ -8,8 +8,8 @@ from voirdire.reports.document import Line
 from voirdire.reports.next_steps import command_for, price_of_deciding, wants_items
 from voirdire.reports.plain import Theme, plainly
 from voirdire.reports.room import Room
-from voirdire.reports.standing import THEMES, Point, few, lacking, topics
-from voirdire.wording import counted
+from voirdire.reports.standing import THEMES, Point, lacking, topics
+from voirdire.wording import counted, first_few
 from voirdire.workflows.run.conclude import GATE, Outcome
 
 SKIPPED = "Not tested until the problems are mended:"
@@ -116,7 +116,7 @@ def _levels_tried(passed: Sequence[Point]) -> str:
 def _listed(some: Sequence[Point], room: Room) -> str:
     if not room.listed:
         return f"{counted(len(some), 'check')}."
-    return f"{few(list(map(room.cut, topics(some))), room.listed, '; ')}."
+    return f"{first_few(list(map(room.cut, topics(some))), room.listed)}."
 
 
 def _with_advice(some: Sequence[Point], room: Room) -> str:

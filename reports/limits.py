@@ -7,10 +7,10 @@ from voirdire.audits.base.display import number, point
 from voirdire.audits.base.result import Chart, Grid, Series, Unit
 from voirdire.reports.standing import Point
 from voirdire.stats.estimate import Estimate, undefined
+from voirdire.workflows.run.settings import MARGIN
 
 _STATUSES = {"fail": "Failed", "inconclusive": "Undecided", "pass": "Passed"}
 _MOST_ROWS = 80
-_USUAL_MARGIN = 0.05
 
 
 def chart(every: Sequence[Point]) -> Chart | None:
@@ -51,7 +51,7 @@ def _sides(allowed: tuple[float, float]) -> tuple[float, float, bool]:
         return middle, high, True
     # Any change for the worse fails these, so they have no ideal to take a scale from.
     if allowed in ((0, math.inf), (-math.inf, 0)):
-        return (_USUAL_MARGIN if high else -_USUAL_MARGIN), 0, False
+        return (MARGIN if high else -MARGIN), 0, False
     if high >= 1:
         return (1 if low >= 0 else 0), low, False
     return (0.5 if low == -math.inf and high > 0.5 else 0), high, False

@@ -36,9 +36,12 @@ class Outlay:
         return {"calls": self.quote.calls, "cost": self.quote.cost, "seconds": self.seconds}
 
 
-def outlays(workloads: Sequence[Workload]) -> dict[str, tuple[Outlay, Outlay]]:
-    """The likely and the largest, for each survey's audits and then for `all`."""
-    found: dict[str, tuple[Outlay, Outlay]] = {}
+# The likely and the largest, for each survey's audits and then for `all`.
+Outlays = dict[str, tuple[Outlay, Outlay]]
+
+
+def outlays(workloads: Sequence[Workload]) -> Outlays:
+    found: Outlays = {}
     for workload in workloads:
         for name, largest in workload.largest.items():
             audits = workload.audits_of(name)
@@ -51,8 +54,7 @@ def outlays(workloads: Sequence[Workload]) -> dict[str, tuple[Outlay, Outlay]]:
     return found | {"all": (likely, most)}
 
 
-def price_table(workloads: Sequence[Workload]) -> Table:
-    found = outlays(workloads)
+def price_table(found: Outlays) -> Table:
     stops = any(likely != most for likely, most in found.values())
     header = ["Likely calls", "Cost", "Time", "At most"] if stops else ["Calls"]
     table = Table("Audit", box=None, pad_edge=False)
@@ -64,9 +66,9 @@ def price_table(workloads: Sequence[Workload]) -> Table:
     return table
 
 
-def price_facts(workloads: Sequence[Workload]) -> dict[str, object]:
-    found = {k: {"likely": a.facts, "largest": b.facts} for k, (a, b) in outlays(workloads).items()}
-    return {**found.pop("all"), "audits": found}
+def price_facts(found: Outlays) -> dict[str, object]:
+    facts = {k: {"likely": a.facts, "largest": b.facts} for k, (a, b) in found.items()}
+    return {**facts.pop("all"), "audits": facts}
 
 
 def estimate(largest: Quote, likely: Quote | None = None) -> str:

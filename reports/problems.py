@@ -8,8 +8,8 @@ from voirdire.reports import limits
 from voirdire.reports.document import Line
 from voirdire.reports.plain import plainly, within
 from voirdire.reports.room import Room
-from voirdire.reports.standing import Point, few
-from voirdire.wording import quoted
+from voirdire.reports.standing import Point
+from voirdire.wording import first_few, quoted
 
 AS_ABOVE = "As above."
 _MOST_ALIKE = 4
@@ -53,7 +53,7 @@ def told(problems: Sequence[Sequence[Point]], room: Room) -> Iterator[Line]:
     if rest := [_named(kind, room) for kind in problems[room.told :]]:
         lead = "Also" if room.told else "Failed"
         lead += ":" if room.screen else " (in full below):"
-        yield Line(f"{few(rest, room.named, '; ')}.", lead=lead)
+        yield Line(f"{first_few(rest, room.named)}.", lead=lead)
 
 
 def _named(kind: Sequence[Point], room: Room) -> str:
@@ -68,7 +68,7 @@ def _others(alike: Sequence[Point], room: Room, *, numbered: bool) -> str:
         if numbered and one.finding.estimate:
             phrase += f" ({point(one.finding.estimate, one.unit)})"
         phrases.append(phrase)
-    return few(phrases, _MOST_ALIKE)
+    return first_few(phrases, _MOST_ALIKE, "and")
 
 
 def _gist(example: Example, room: Room) -> str:

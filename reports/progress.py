@@ -15,7 +15,7 @@ from rich.text import Text
 
 from voirdire.audits.base.result import Result
 from voirdire.client.connect import DEFAULT_MODEL_DOWNLOAD
-from voirdire.client.consent import MOST_RISE, Quote, total
+from voirdire.client.consent import MOST_RISE, Quote
 from voirdire.client.prices import total_cost
 from voirdire.data.starters.levels import named
 from voirdire.reports.escaping import printable, shortened
@@ -200,11 +200,11 @@ def show_prompt(console: Console, title: str, request: Request) -> None:
 
 def show_prices(console: Console, workloads: Sequence[Workload], *, as_json: bool) -> None:
     console.print()
-    console.print(price_table(workloads))
-    if outlays(workloads)["all"][1].seconds is not None:
+    found = outlays(workloads)
+    console.print(price_table(found))
+    if found["all"][1].seconds is not None:
         console.print(Text(PACE, "dim"))
-    quote = total(workload.quote for workload in workloads)
-    show_tokens(console, quote, price_facts(workloads), as_json=as_json)
+    show_tokens(console, found["all"][1].quote, price_facts(found), as_json=as_json)
 
 
 def show_tokens(

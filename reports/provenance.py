@@ -20,6 +20,7 @@ from voirdire.workflows.compare.settings import CompareSettings
 from voirdire.workflows.nightly.settings import NightlySettings
 from voirdire.workflows.rank.settings import RankSettings
 from voirdire.workflows.run.conclude import Outcome
+from voirdire.workflows.run.manifest import IN_MEMORY
 from voirdire.workflows.run.settings import AnalyzeSettings
 
 _OPTIONS = declared(AnalyzeSettings) | declared(CompareSettings) | declared(NightlySettings)
@@ -88,7 +89,7 @@ def basis(outcome: Outcome) -> str:
     if own := list(dict.fromkeys(filter(None, sources))):
         items = max((result.counts.items for result in outcome.results.values()), default=0)
         name = quoted(PurePath(own[0]).name, 50) + (" and more" if len(own) > 1 else "")
-        hidden = outcome.analysis.hide_text or own[0] in ("YOUR_DATA", "the data")
+        hidden = outcome.analysis.hide_text or own[0] in (IN_MEMORY, "the data")
         said.append(f"{counted(items, 'item')} from {'your data' if hidden else name}")
     if outcome.calls:
         said.append(f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}")

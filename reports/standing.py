@@ -19,7 +19,7 @@ from voirdire.reports.plain import (
     within,
     words_for,
 )
-from voirdire.wording import counted, enumerated, quoted
+from voirdire.wording import counted, enumerated, first_few, quoted
 from voirdire.workflows.run.conclude import GATE, Outcome
 
 # The themes that every report gives a verdict on, with the audit that puts the main question.
@@ -189,15 +189,8 @@ def topics(some: Iterable[Point]) -> list[str]:
 def _filled(topic: str, names: Sequence[str]) -> str:
     if not names:
         return topic
-    listed = few(list(dict.fromkeys(names)), 4)
+    listed = first_few(list(dict.fromkeys(names)), joint="and")
     return topic.replace("{}", listed, 1) if "{}" in topic else f"{topic} ({listed})"
-
-
-def few(phrases: Sequence[str], most: int, joint: str = "") -> str:
-    """The first of them, and how many more there are."""
-    if len(phrases) > most + 1:
-        phrases = [*phrases[:most], f"{len(phrases) - most:,} more"]
-    return joint.join(phrases) if joint else enumerated(phrases, "and")
 
 
 def sentences(text: str) -> list[str]:
