@@ -38,9 +38,9 @@ from voirdire.wording import quoted
 AS_GIVEN = Key("as_given")
 _FIRST_LOOK = 150
 _LIKELY = 470
-# Twins are mixed after the second look, by which flips can be decided, and from the third on.
-ALONE = 197
-_FIRST_MIXED = 258
+# Twins are mixed after the first look, at which a steady model's flips are decided.
+ALONE = _FIRST_LOOK
+_FIRST_MIXED = 197
 
 
 class Twin(NamedTuple):

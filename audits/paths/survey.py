@@ -36,7 +36,7 @@ _SEVERAL_RATED = 1200
 _SEVERAL_RATED_AT_MOST = 1800
 # Beside calibration: the questions that get a vote, and further paths if those disagree.
 MOST_VOTED = 800
-_FOLLOWED = 60
+_FOLLOWED = 50
 
 
 class PathSurvey(Survey):

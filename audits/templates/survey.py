@@ -115,7 +115,8 @@ class FormatSurvey(Survey):
             label = Path(name).stem
             prompts[name if label in prompts else label] = own.text or ""
             fields["aliases"] |= own.aliases
-        repeats = _REPEATS[setup.size] if settings.repeats is None else settings.repeats
+        asks = 2 if setup.stops and not settings.subsample else _REPEATS[setup.size]
+        repeats = asks if settings.repeats is None else settings.repeats
         repeated = setup.cutoff(items, _REPEATED, "repeats", _FEW_REPEATED) if repeats > 1 else 0
         if setup.stops and not settings.subsample and len(items) > cls.largest:
             fields["compared"] = setup.cutoff(items, cls.sizes, OTHER_FORMATS, cls.largest)
@@ -139,13 +140,12 @@ class FormatSurvey(Survey):
         return found | {strand_of(number): further for number in range(len(self.prompts))}
 
     def _formats(self, item: Item) -> list[str]:
-        """The first always. Another goes on while its gap to any other is open."""
-        every = self.reached(item, OTHER_FORMATS)
-        return [
-            name
-            for number, name in enumerate(self.prompts)
-            if every or not number or self.reached(item, strand_of(number))
-        ]
+        """A format goes on while its gap to any other is open. A user's row has the first."""
+        if self.reached(item, OTHER_FORMATS):
+            return list(self.prompts)
+        first, *_ = self.prompts
+        going = [name for n, name in enumerate(self.prompts) if self.reached(item, strand_of(n))]
+        return going if going and self.levels else list(dict.fromkeys([first, *going]))
 
     def _repeat_keys(self, item: Item) -> dict[str, list[Key]]:
         kinds = (GREEDY, SAMPLED) if self.drawn(item, self.repeated) else ()

@@ -57,18 +57,18 @@ class Answerer:
             depths = [survey.reach[strand_of(number)].items for number in range(len(FORMATS))]
             depths = np.maximum(depths, survey.reach[OTHER_FORMATS].items)
             # On the user's data, which has the groups, the other rows get the first format.
-            depths[0] = COUNT if self.grouped else depths.max()
+            depths[0] = COUNT if self.grouped else depths[0]
             asked = np.arange(COUNT)[:, None] < depths
             failed = (lost & asked).any(axis=1) & self.fails
             rows = np.flatnonzero(asked.all(axis=1) & ~failed)
-            partly = np.flatnonzero(asked[:, 0] & ~asked.all(axis=1) & ~failed)
+            partly = np.flatnonzero(asked.any(axis=1) & ~asked.all(axis=1) & ~failed)
             answers = Answers(
                 items=[items[row] for row in rows],
                 formats=list(FORMATS),
                 codes=codes[rows],
                 replies=[[""] * len(FORMATS)] * len(rows),
                 repeats={},
-                counts=Counts(int(depths[0]), int(depths.sum())),
+                counts=Counts(int(depths.max()), int(depths.sum())),
                 lost=[items[row] for row in np.flatnonzero(failed)],
                 partly=[(items[row], np.where(asked[row], codes[row], ABSENT)) for row in partly],
                 looks=survey.looks(OTHER_FORMATS),

@@ -78,7 +78,7 @@ def test_the_saving_is_measured_at_5_and_10_on_more_paths_where_the_first_disagr
     cisc = voirdire.audit("cisc", "calibration", **options).summary["audits"]["cisc"]
     drawn = Counter(number_in(call) for call in server.calls if len(call.turns) == 1)
     assert {drawn[n] for n in range(0, 60, 2)} == {5}
-    assert Counter(drawn.values())[20] == cisc["saving_questions"] > 25
+    assert Counter(drawn.values())[20] == cisc["saving_questions"] > 20
     assert (cisc["cost_reduction_budget"], cisc["weighting_advice"]) == (10, "weight")
     assert min(value(cisc, "cost_reduction"), value(cisc, "cost_reduction_at_5")) > 0.4
     assert covers(cisc, "accuracy_single", 0.75)
