@@ -99,7 +99,7 @@ def advice(every: Sequence[Point], outcome: Outcome) -> str:
     if status == "baseline":
         return "Run the same command each night: it is held to this baseline."
     if outcome.manifest.command == "compare":
-        return "Do not take the better arm to be good: `voirdire audit` tests a model itself."
+        return "Read this as a comparison, not as a pass: `voirdire audit` tests a model itself."
     if not is_audit(outcome):
         return ""
     open_ = [one.finding for one in every if one.finding.status == "inconclusive"]

@@ -93,7 +93,7 @@ def basis(outcome: Outcome) -> str:
         said.append(f"{counted(items, 'item')} from {'your data' if hidden else name}")
     if outcome.calls:
         said.append(f"{counted(outcome.calls, 'call')}, {billed(outcome.cost, outcome.cost_range)}")
-    elif manifest.command == "analyze":
+    elif manifest.command in ("analyze", "rank") and manifest.files and not manifest.model:
         said.append("replies recorded earlier, so no calls")
     line = f"{'; '.join(said)}." if said else ""
     if None in sources:

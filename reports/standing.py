@@ -178,12 +178,19 @@ def _against(audit: str, outcome: Outcome) -> str:
 def topics(some: Iterable[Point]) -> list[str]:
     """Checks of one kind share a phrase, as in "equal treatment by `sex` and `age`"."""
     kinds: dict[str, list[str]] = {}
+    criteria: dict[str, list[str]] = {}
     for one in some:
-        topic, names = one.words.topic, one.names
         if one.criterion:
-            topic, names = _filled(topic, names), [one.criterion]
-        kinds.setdefault(topic, []).extend(names)
-    return [_filled(topic, names) for topic, names in kinds.items()]
+            criteria.setdefault(_filled(one.words.topic, one.names), []).append(one.criterion)
+        else:
+            kinds.setdefault(one.words.topic, []).extend(one.names)
+    phrases = [_filled(topic, names) for topic, names in kinds.items()]
+    shared: dict[str, list[str]] = {}
+    for topic, names in criteria.items():
+        shared.setdefault(first_few(list(dict.fromkeys(names)), joint="and"), []).append(topic)
+    for listed, (first, *rest) in shared.items():
+        phrases += [f"on {listed}: {first}", *rest] if rest else [f"{first} ({listed})"]
+    return phrases
 
 
 def _filled(topic: str, names: Sequence[str]) -> str:

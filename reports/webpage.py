@@ -37,7 +37,7 @@ hr { margin: 2.5em 0; border: 0; border-top: 3px solid #d8dee4 }
 .wide { overflow-x: auto; margin: .6em 0 }
 table { border-collapse: collapse; font-size: .88rem }
 th, td { padding: .3em .9em .3em 0; border-bottom: 1px solid #d8dee4; text-align: left;
-  vertical-align: top }
+  vertical-align: top; max-width: 24rem }
 tr { break-inside: avoid }
 details { margin: .5em 0 }
 details[open] { padding-left: .8em; border-left: 3px solid #d8dee4 }

@@ -100,7 +100,7 @@ def _add_effects(
     said = [
         f"For the same people, the favourable rate is {effects.direction(effects.outcome)}: an "
         f"effect of {shown(effects.effect, 'gap')}, where the limit is {100 * limits.effect:g}.",
-        f"{shown(alone.flips())} of decisions flip"
+        f"Of the decisions, {shown(alone.flips())} flip"
         + (f", against {shown(floor)} on a plain repeat." if floor else "; none was repeated."),
     ]
     if effects.effect.value is None:

@@ -233,6 +233,12 @@ def test_one_fault_in_many_columns_does_not_crowd_out_the_other_problems():
     assert markdown.render(first.overflow()).count("What to do:") == 11
 
 
+def test_a_criterion_is_named_once_for_all_its_checks():
+    names = ("noise", "leniency", "probe_padding")
+    page = page_of(*(check(f"{name}.tone", "pass", "A check, on `tone`") for name in names))
+    assert "**Passed:** on `tone`: being neither lenient nor harsh; resisting padding;" in page
+
+
 def test_a_title_that_names_no_column_is_not_quoted_as_one():
     recorded = check("counterfactual", None, "Whether the attributes cause it", untested=True)
     page = page_of(recorded)

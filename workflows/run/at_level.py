@@ -40,8 +40,8 @@ def _with_working(check: Finding) -> Finding:
     if check.name not in (_ACCURACY, "leniency") or check.status != "fail":
         return check
     advice = (
-        "At levels 4 and 5 some bad answers have the right result after a wrong line of working; "
-        "if only results matter to you, use `--level 3` or `6`."
+        "Do not rely on it to catch a wrong line of working before a right result, as at levels 4 "
+        "and 5. If only results matter, use `--level 3` or `6`."
     )
     return replace(check, advice=f"{advice} {check.advice}")
 
