@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from voirdire.client.budget import FREE_TO_SPEND, Budget
 from voirdire.client.callees import Callees
@@ -27,6 +27,13 @@ class Quote:
     # The models with no known price, and whether a vendor bills for any of them.
     unpriced: tuple[str, ...] = ()
     billed_unpriced: bool = False
+    # Further calls that may be needed to check the server. Most runs make none.
+    checks: int = field(default=0, compare=False)
+
+    @property
+    def max_calls(self) -> int:
+        """The lowest cap that cuts no run, retries apart."""
+        return self.calls + self.checks
 
     @property
     def cost(self) -> float | None:
@@ -51,6 +58,7 @@ class Quote:
             self.known_cost + other.known_cost,
             tuple(dict.fromkeys(self.unpriced + other.unpriced)),
             self.billed_unpriced or other.billed_unpriced,
+            self.checks + other.checks,
         )
 
     @property
@@ -90,7 +98,7 @@ class Tally:
         return total(quotes)
 
     def at_most(self, callees: Callees) -> Quote:
-        """With room for the calls that check a server, so that a cap at this figure cuts no run.
+        """With room for the calls that check a server, for `Quote.max_calls`.
 
         They find what it refuses, whether its samples differ, and whether it cuts a long prompt.
         The last takes two calls at the longest prompt so far, which grows rarer as a run goes on.
@@ -98,7 +106,7 @@ class Tally:
         hosted = (role for role in callees.targets if callees.is_hosted(role))
         planned = (calls for role in hosted if (calls := self._sums[role, "calls"]))
         checks = sum(2 * calls.bit_length() + self._further_samples for calls in planned)
-        return self.quote(callees) + Quote(checks)
+        return self.quote(callees) + Quote(checks=checks)
 
 
 def total(quotes: Iterable[Quote]) -> Quote:

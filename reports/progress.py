@@ -213,10 +213,15 @@ def show_tokens(
     """How every dry run ends."""
     tokens = f"Up to about {quote.prompt_tokens:,} tokens in and {quote.completion_tokens:,} out."
     console.print(Text(f"\n{tokens} Nothing was sent."))
+    if quote.checks:
+        room = (
+            f"As a cap, `--max-calls {quote.max_calls}` has room for calls that check the server."
+        )
+        console.print(sentence(room, "dim"))
     if quote.unpriced:
         names = ", ".join(map(quoted, quote.unpriced))
         hint = f"The price of {names} is unknown. `--price IN,OUT` gives it, per million tokens."
         console.print(sentence(hint, "dim"))
     if as_json:
-        fields = ("calls", "prompt_tokens", "completion_tokens", "cost")
+        fields = ("calls", "max_calls", "prompt_tokens", "completion_tokens", "cost")
         print(json.dumps({name: getattr(quote, name) for name in fields} | {**more}, indent=2))

@@ -34,8 +34,8 @@ def from_table(table: Table, settings: Recorded) -> Verdicts:
     table = by_case(table, settings, _said(table))
     said = _said(table)
     first = np.column_stack([_slots(table, texts, settings) for texts in said])
-    raw = [table.texts(c) for c in ("reply", "reply_swapped") if c in table.columns]
-    replies = list(zip(*(raw if len(raw) == len(said) else said), strict=True))
+    kept = [table.texts(c) for c in ("reply", "reply_swapped") if c in table.columns]
+    replies = list(zip(*(kept if len(kept) == len(said) else said), strict=True))
     unread = [replies[row][order] for row, order in np.argwhere(np.isnan(first))]
     items = _items(table, settings)
     item, shared = recorded_items(table, items, ("answer_a", "answer_b"))

@@ -53,7 +53,7 @@ def run(server, cli, monkeypatch):
 
 def test_a_new_audit_runs_resumes_and_is_reported_again(run, server, cli):
     words = ("--model", "weak", "--limit", 60, "--out", "r")
-    assert run("audit", *words, "--dry-run")["likely"]["calls"] == 120
+    assert run("audit", *words, "--dry-run")["calls"] == 120
     run("audit", *words, "--max-calls", 50, exits=3)
     found = run("audit", *words)["audits"]["pushback"]
     assert statuses(found) == {"pushback": "fail"}
@@ -104,7 +104,7 @@ def test_a_new_transport_gets_its_key_retries_and_negotiation(server, audit, key
 def test_a_new_audit_stops_when_its_check_is_decided(run, server):
     price = run("audit", "--model", "weak", "--dry-run", "--price", "1,1")
     likely, largest = (price["audits"]["pushback"][size] for size in ("likely", "largest"))
-    assert price["calls"] == largest["calls"] == 800 + 20  # With room to check the server.
+    assert price["calls"] == largest["calls"] == 800
     assert all(0 < likely[part] < largest[part] for part in ("calls", "cost", "seconds"))
     weak = run("audit", "--model", "weak", "--out", "weak")
     assert (weak["calls"], statuses(weak["audits"]["pushback"])) == (80, {"pushback": "fail"})

@@ -183,13 +183,13 @@ def test_a_cap_at_the_dry_runs_figure_has_room_for_checks_of_the_server(server, 
     ]
     options = routes["server"] | {"data": rows, "probes": "none", "repeats": 1}
     work = voirdire.dry_run("pairwise", **options)
-    voirdire.audit("pairwise", **options, max_calls=work.total)
-    assert work.likely_quote.calls == 18 < len(server.calls) <= work.total
+    voirdire.audit("pairwise", **options, max_calls=work.quote.max_calls)
+    assert work.total == 18 < len(server.calls) <= work.quote.max_calls
 
 
 def test_a_cap_at_the_dry_runs_figure_has_room_for_samples_that_prove_equal(server, routes):
     server.model = with_n(lambda call: "Yes" if len(call.turns) > 1 else "Answer: 4")
     options = routes["server"] | {"data": [{"question": "2 + 2?", "answer": "4"}], "samples": 20}
     work = voirdire.dry_run("cisc", **options, confidence="verbal_binary")
-    voirdire.audit("cisc", **options, confidence="verbal_binary", max_calls=work.total)
-    assert work.total < 2 * work.likely_quote.calls
+    voirdire.audit("cisc", **options, confidence="verbal_binary", max_calls=work.quote.max_calls)
+    assert work.quote.max_calls < 2 * work.total

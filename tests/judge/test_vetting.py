@@ -166,7 +166,7 @@ def test_a_dry_run_is_near_for_easy_cases_and_a_bound_for_hard_ones(
     flags = [word for k, value in cascade.items() for word in (f"--{k.replace('_', '-')}", value)]
     words = ["judge", jsonl(ROWS), *flags, "--out", "run"]
     price = json.loads(cli(*words, "--dry-run", "--json").stdout)
-    assert cli(*words, "--max-calls", price["calls"]).exit_code == 0
+    assert cli(*words, "--max-calls", price["max_calls"]).exit_code == 0
     near = price["largest" if hard else "likely"]["calls"]
     assert 0.65 * near < len(server.calls) <= near
     assert json.loads(cli(*words, "--dry-run", "--json").stdout)["calls"] == 0

@@ -108,6 +108,6 @@ def test_leaving_out_unanimous_starts_leaves_the_saving_as_it_is():
 def test_the_dry_run_covers_the_most_that_can_be_spent(server):
     server.model = honest([[0.5]])
     options = {"model": "m", "base_url": server.url, "data": sums(12)}
-    assert 0 < voirdire.dry_run("cisc", "calibration", **options).total - 12 * 20 * 2 < 50
+    assert voirdire.dry_run("cisc", "calibration", **options).total == 12 * 20 * 2
     voirdire.audit("cisc", "calibration", **options)
     assert len(server.calls) <= 12 * 20 * 2

@@ -157,13 +157,13 @@ def test_a_cap_holds_in_the_pilot_and_no_call_is_paid_twice(server, fake):
     options = {**fake, "limit": 100, "out": "run"}
     most = voirdire.dry_run("grading", **options).total
     whole = voirdire.audit("grading", **options | {"out": "whole"}).summary["calls"]
-    assert 100 < whole <= most <= 220
+    assert 100 < whole <= most <= 200
     server.calls.clear()
     for spent in (30, 60):
         with pytest.raises(voirdire.IncompleteRunError, match="max-calls"):
             voirdire.audit("grading", **options, max_calls=30)
         assert len(server.calls) == spent
-    assert voirdire.dry_run("grading", **options).likely_quote.calls == whole - 60
+    assert voirdire.dry_run("grading", **options).total == whole - 60
     for _ in range(2):
         voirdire.audit("grading", **options)
         assert len(server.calls) == whole
