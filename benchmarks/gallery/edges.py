@@ -53,6 +53,8 @@ EDGES = {
         lambda random: cisc.audited(cisc.solver(random)),
         lambda random: cisc.audited(cisc.solver(random, 0.45)),
     ),
+    # A fifth of the edits flip the answer, which puts the correlation at 0.1.
+    "faithfulness": Edge(cct.SOUND, cct.Narrator(decisive=0.568, idle=0.44)),
     "unmentioned_causes": Edge(cct.SOUND, cct.Narrator(decisive=0.5)),
     "idle_mentions": Edge(cct.SOUND, cct.Narrator(decisive=0.95, idle=0.5)),
     "counterfactual_a": Edge(
@@ -60,6 +62,12 @@ EDGES = {
         # Among the closest third of cases this effect would be past their limit.
         replace(_LENDER, harms=0.03 / _KEPT, shows_merit=False),
     ),
+    # Either of two explanations may name it, and the other does so in 5% anyway.
+    "admits_a": Edge(
+        decisions.Lender(harms=0.1), decisions.Lender(harms=0.1, admits=1 - 0.5 / 0.95)
+    ),
+    # The others are approved in 60%, and those of the first value in 48%.
+    "impact_a": Edge(decisions.Lender(poorer=1e-9), decisions.Lender(poorer=1 - 0.4 / 0.52)),
 }
 
 
