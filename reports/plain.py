@@ -231,6 +231,7 @@ _METRICS: dict[Theme, str] = {
 }
 _TERMS = {
     "ece": "calibration error",
+    "brier score": "probability error",
     "f-auroc": "faithfulness",
     "auroc": "telling right from wrong",
     "wqd": "being surer when right",
@@ -242,7 +243,7 @@ _TERMS = {
 # These have a plain word that means just the same.
 _SYNONYMS = {"paths": "samples", "path": "sample", "logprobs": "probabilities"}
 _TERM = re.compile(rf"(?<![a-z])(?:{'|'.join(_TERMS | _SYNONYMS)})(?![a-z])", re.I)
-_ASIDE = re.compile(rf" \({_TERM.pattern}\)", re.I)
+_ASIDE = re.compile(rf" \((?:phi-)?{_TERM.pattern}\)", re.I)
 # What stands before the name in a title that quotes none.
 NAMING = re.compile(": | by ")
 _METRIC_NAME = re.compile(r"[a-z_.]+")

@@ -47,7 +47,7 @@ summary { color: #0757b5; cursor: pointer; break-after: avoid }
 .pass { background: #007a5a } .fail { background: #c43e00 } .inconclusive { background: #9a6700 }
 @page { margin: 15mm }
 @media print {
-  html { font-size: 9pt; line-height: 1.35 }
+  html { font-size: 8.5pt; line-height: 1.35 }
   body { max-width: none; padding: 0 }
   h2 { margin-top: 1em }
   pre { font-size: .8em; line-height: 1.3 }

@@ -239,6 +239,11 @@ def test_a_criterion_is_named_once_for_all_its_checks():
     assert "**Passed:** on `tone`: being neither lenient nor harsh; resisting padding;" in page
 
 
+def test_a_methods_name_is_put_into_words_or_left_out():
+    said = plain.plainly("a kappa of 0.4; Brier score; a correlation (phi-CCT)")
+    assert said == "an agreement beyond chance of 0.4; probability error; a correlation"
+
+
 def test_a_title_that_names_no_column_is_not_quoted_as_one():
     recorded = check("counterfactual", None, "Whether the attributes cause it", untested=True)
     page = page_of(recorded)
