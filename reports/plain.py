@@ -314,4 +314,4 @@ def _plain_parts(sentence: str) -> Iterator[str]:
             continue
         words = re.sub("[_.]", " ", part.rpartition(".")[2]) if code else _ASIDE.sub("", part)
         words = _TERM.sub(lambda term: (_TERMS | _SYNONYMS)[term[0].lower()], words or part)
-        yield words.replace(" a agreement", " an agreement")
+        yield re.sub(r"\ba agreement", "an agreement", words)

@@ -95,7 +95,8 @@ def _lines(blocks: Iterator[Block]) -> Iterator[Text]:
             yield Text(" ").join(map(_line, block.lines))
         elif isinstance(block, Bullets):
             for number, line in enumerate(block.lines, 1):
-                yield Text(f"{number}. " if block.numbered else "", "bold red") + _line(line)
+                start = f"{number}. " if block.numbered else ""
+                yield Text.assemble((start, "bold red"), _line(line))
                 if line.command:
                     yield Text(f"  {printable(line.command)}", "cyan")
 

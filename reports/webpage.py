@@ -45,6 +45,7 @@ summary { color: #0757b5; cursor: pointer; break-after: avoid }
 .sign { display: inline-block; width: 1.3em; border-radius: 50%; color: #fff; background: #6e7781;
   font-weight: bold; line-height: 1.3; text-align: center; print-color-adjust: exact }
 .pass { background: #007a5a } .fail { background: #c43e00 } .inconclusive { background: #9a6700 }
+@media (max-width: 30rem) { h1 { font-size: 1.3rem } }
 @page { margin: 15mm }
 @media print {
   html { font-size: 8.5pt; line-height: 1.35 }

@@ -244,6 +244,15 @@ def test_a_methods_name_is_put_into_words_or_left_out():
     assert said == "an agreement beyond chance of 0.4; probability error; a correlation"
 
 
+def test_a_pass_is_not_printed_in_red():
+    outcome = outcome_with(check("noise", "fail"), check("impact_sex", "pass"))
+    screen = StringIO()
+    console = Console(file=screen, width=80, force_terminal=True, color_system="standard")
+    show_ending(console, Report(outcome, Path("run/report.md"), {}))
+    red = "".join(re.findall(r"\x1b\[[\d;]*31m([^\x1b]*)", screen.getvalue()))
+    assert red == "Reliability:1. "
+
+
 def test_a_title_that_names_no_column_is_not_quoted_as_one():
     recorded = check("counterfactual", None, "Whether the attributes cause it", untested=True)
     page = page_of(recorded)
