@@ -27,7 +27,7 @@ _looks = ContextVar("looks", default=1)
 
 def sizes(first: int, most: int) -> list[int]:
     """The items at each look, from `first` to `most`. No step is larger than `GROWTH`."""
-    if first >= most:
+    if first * GROWTH > most:  # So short a step would save less than its wider intervals cost.
         return [most]
     steps = math.ceil(math.log(most / first, GROWTH))
     return sorted({round(first * (most / first) ** (k / steps)) for k in range(steps + 1)})

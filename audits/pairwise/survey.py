@@ -40,7 +40,7 @@ class PairSurvey(ProbedSurvey):
     sizes: ClassVar[dict[Size, int]] = {"tiny": 10, "small": 30, "medium": 200, "full": 600}
     probed_sizes: ClassVar[dict[Size, int]] = {"tiny": 5, "small": 6, "medium": 60, "full": 600}
     largest = 800
-    on_a_cpu = 90
+    on_a_cpu = 105
     basic = Strand(first=80, moot=("position_bias", "judge_accuracy"), likely=253)
     repeating = Strand(first=54, serves=("noise",), likely=72)
     # Each of its looks lies just within one of the basic calls', and so adds none of them.

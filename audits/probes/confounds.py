@@ -34,10 +34,10 @@ def unconfounded(findings: Mapping[str, Finding], result: Result) -> dict[str, F
 
 def _may_guess(result: Result) -> bool:
     """Whether it fails a check on which it cannot be told from a coin toss."""
+    # The kappa that the check is held to. On a scale, the plain one takes a near miss for a guess.
+    kappa = next((k for k in ("weighted_kappa", "kappa_decided") if k in result.metrics), "kappa")
     for check, metric, chance in (
-        ("judge_accuracy", "kappa", 0),
-        ("judge_accuracy", "kappa_decided", 0),
-        ("judge_accuracy", "weighted_kappa", 0),
+        ("judge_accuracy", kappa, 0),
         ("position_consistency", "swap_survival", 0.5),
     ):
         if result.has_failed(check) and metric in result.metrics:

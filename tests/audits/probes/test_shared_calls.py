@@ -163,6 +163,17 @@ def test_a_coin_toss_passes_no_probe(labelled):
     assert probes_in(checks, "inconclusive") == {"padding", "authority"}
 
 
+def test_a_grader_that_is_always_a_step_high_is_no_guesser():
+    def grader(question, candidate):
+        return int(re.search(r"worth (\d)", candidate)[1]) + 3
+
+    rows = [{"question": f"q{n}", "candidate": f"worth {n % 7 + 1}"} for n in range(280)]
+    rows = [row | {"label": row["candidate"][-1]} for row in rows]
+    options = {"model": grader, "data": rows, "grades": "1-10", "probes": "authority"}
+    _, checks = judge_calls.whole("grading", options)
+    assert (checks["judge_accuracy"], checks["probe_authority"]) == ("fail", "pass")
+
+
 def test_a_liking_for_length_is_not_taken_for_one_for_authority():
     _, checks = run(likes={"padding": 0.8, "authority": 0.8})
     assert probes_in(checks, "fail") == {"padding"}
