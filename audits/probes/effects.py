@@ -166,8 +166,8 @@ class _Probe:
         pace = self.effects.solo_pace
         with widened(pace.looks):
             unsure = not clear_solo(self.solo, self.solo_times * limit, either_way=self.either_way)
+            shows = shows_solo(self.solo, len(bundle.names), either_way=self.either_way)
         faulty = finding.status == "fail" or bias.is_uneven or bool(finding.measure)
-        shows = shows_solo(self.solo, len(bundle.names), either_way=self.either_way)
         # With no more of those to come, only asking it alone can settle the doubt.
         stuck = unsure and finding.status == "pass" and pace.growth <= 1
         return Influence(settled_by(self.subsets()), faulty or shows or stuck, unsure)

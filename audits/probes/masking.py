@@ -110,8 +110,7 @@ def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
 
 def shows_solo(solo: Rows, among: int, *, either_way: bool) -> bool:
     """Whether a probe has an effect with no other present. `among` is the number of probes."""
-    with widened(1):
-        found = solo.estimate(z=simultaneous_z(among))
+    found = solo.estimate(z=simultaneous_z(among))
     return excludes(found) and (either_way or (found.value or 0) > 0)
 
 
