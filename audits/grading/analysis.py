@@ -24,8 +24,9 @@ from voirdire.audits.grading.itemised import of_grades
 from voirdire.audits.grading.measures import GradeRows
 from voirdire.audits.grading.recorded import from_table
 from voirdire.audits.grading.survey import Grades, GradeSurvey
-from voirdire.audits.probes.effects import Probed, add_probes
+from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.probes.examples import swayed, unsteady
+from voirdire.audits.probes.measuring import Probed
 from voirdire.data.values import numbered
 from voirdire.stats.estimate import Estimate, pooled_mean
 from voirdire.stats.looks import widened

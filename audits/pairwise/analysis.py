@@ -23,7 +23,8 @@ from voirdire.audits.pairwise.examples import worst_cases
 from voirdire.audits.pairwise.itemised import of_verdicts
 from voirdire.audits.pairwise.recorded import from_table
 from voirdire.audits.pairwise.survey import PairSurvey
-from voirdire.audits.probes.effects import Probed, add_probes
+from voirdire.audits.probes.effects import add_probes
+from voirdire.audits.probes.measuring import Probed
 from voirdire.stats.estimate import Estimate, ratio, undefined
 from voirdire.stats.paired import size_of
 from voirdire.stats.spread import largest

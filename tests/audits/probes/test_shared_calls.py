@@ -19,9 +19,10 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Counts, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, Probing, halves
-from voirdire.audits.probes.effects import Probed, add_probes
+from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.probes.evidence import Effects
 from voirdire.audits.probes.masking import Influence, crowded, taken_out
+from voirdire.audits.probes.measuring import Probed
 from voirdire.types import Item
 
 WOMEN = "Emily|Sarah|Laura|Anna|Ngozi|Fatima|Mei|Ximena"
