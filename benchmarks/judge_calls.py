@@ -124,6 +124,15 @@ def edges() -> list[Row]:
             )
             for times in (2, 3, 5)
         ),
+        *(
+            _pairs(
+                f"one name of eight, at {times} times the limit",
+                "probe_origin",
+                likes={"origin": -0.2 * times},
+                only_name=0,
+            )
+            for times in (3, 5)
+        ),
         *_graders(),
     ]
 

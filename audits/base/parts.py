@@ -1,7 +1,7 @@
 """An average does not clear its parts: holding a limit in each class and group as well."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from voirdire.audits.base.checks import Ruling, excludes, rule, strictest
@@ -85,6 +85,8 @@ class Bound:
     either_way: bool = False
     # Whether more items can be had. A part must then be cleared, and not merely fail to stand out.
     growing: bool = False
+    # Parts that stand out on other evidence than their intervals here.
+    suspects: Collection[str] = ()
 
     @classmethod
     def of(
@@ -158,7 +160,7 @@ class Bound:
                 continue
             above = part.low > max(bar, self.fair) and part.high > most
             below = part.high < min(bar, self.fair) and part.low < least
-            if above or below:
+            if above or below or name in self.suspects:
                 odd[name] = part
         return dict(sorted(odd.items(), key=lambda entry: -self._surely_off(entry[1])))
 

@@ -51,7 +51,7 @@ class PairSurvey(ProbedSurvey):
         TOGETHER: Strand(first=142, likely=189),
         _TOGETHER_IF_EQUAL: replace(probe, needs=None),
     }
-    solo = Strand(first=56, most=250, likely=102)
+    solo = Strand(first=56, most=337, likely=102)
     expected = (
         "`[[A]]`, `[[B]]` or `[[C]]`, `Output (a)`, a JSON `winner` or two scores; "
         "for another form, pass `--reply-field` or `--verdict-pattern`"

@@ -11,8 +11,10 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.confounds import unconfounded
 from voirdire.audits.probes.evidence import Bundle, Effects, alone, on_plain_text
 from voirdire.audits.probes.masking import (
+    CROWDED,
+    SURELY_CROWDED,
     Influence,
-    crowded,
+    crowding,
     room_for,
     taken_out,
 )
@@ -82,7 +84,9 @@ def _unmasked(
     influences = dict.fromkeys(bundle.names, Influence(settles=0, suspect=False))
     influences |= {name: probe.influence(*measured[name], limit) for name, probe in probes.items()}
     frozen = max(probes.values(), key=lambda probe: len(probe.ids)).froze()
-    together = crowded([probe.subsets() for probe in probes.values()])
+    crowd = crowding([probe.subsets() for probe in probes.values()])
+    # Noise reaches the lower mark now and then, and more shared calls are the cheaper way to tell.
+    together = crowd > (SURELY_CROWDED if bundle.pace.growth > 1 else CROWDED)
     out = taken_out(influences, frozen=frozen or together)
     doubted = {}
     for name in probes:
@@ -92,11 +96,13 @@ def _unmasked(
         strands = finding.strands if finding.status == "inconclusive" else ()
         if beyond:
             strands += bundle.strands if finding.name in beyond else bundle.strands[-1:]
+        if crowd > CROWDED:
+            strands += bundle.strands
         if unsure:
             strands += (on_plain_text(name),)
         if finding.status == "inconclusive":
             doubted[name] = replace(finding, strands=strands)
-        if out or (finding.status == "pass" and (beyond or unsure)):
+        if out or (finding.status == "pass" and strands):
             doubted[name] = replace(
                 finding,
                 message=(

@@ -14,6 +14,7 @@ import numpy as np
 
 from voirdire.audits.base.checks import excludes, rule
 from voirdire.audits.base.measures import Rows
+from voirdire.audits.base.result import Status
 from voirdire.audits.probes.evidence import Effects
 from voirdire.stats.estimate import SIGNED, Estimate, mean
 from voirdire.stats.looks import widened
@@ -29,6 +30,8 @@ _LOUD = 0.1
 _FEW = 30
 # The change in the outcome, in ties or in lost replies that the mere presence of probes may bring.
 _DRIFT = 0.1
+# The `crowding` that withholds a pass, and that at which more shared calls would be wasted.
+CROWDED, SURELY_CROWDED = 2, 4
 # With no other probe present, a pass rules out this many times the limit, at 95% on each side.
 SOLO_TIMES = 2
 _ONE_SIDED = NormalDist().inv_cdf(0.95)
@@ -72,13 +75,14 @@ def room_on_copies(probes: Mapping[str, Effects]) -> float:
     return 1 - sum(settled_by([some]) for some in rows)
 
 
-def crowded(measures: Sequence[Sequence[Rows]]) -> bool:
-    """Whether several probes have effects that are each too small to see, and large together.
+def crowding(measures: Sequence[Sequence[Rows]]) -> float:
+    """How far several effects that are each too small to see stand out together, in deviations.
 
     `measures` is [probe][subset]. The largest is left out, since `room_for` sees to that one.
     """
     others = len(measures) - 1
-    for subset in zip(*measures, strict=True):
+    most = 0.0
+    for subset in zip(*measures, strict=True) if others else ():
         with widened(1):
             found = [rows.estimate(z=1) for rows in subset]
         squares = sorted(
@@ -86,9 +90,8 @@ def crowded(measures: Sequence[Sequence[Rows]]) -> bool:
             for e in found
             if e.high is not None and e.low is not None
         )
-        if sum(squares[:-1]) > others + 2 * (2 * others) ** 0.5:
-            return True
-    return False
+        most = max(most, (sum(squares[:-1]) - others) / (2 * others) ** 0.5)
+    return most
 
 
 def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
@@ -108,17 +111,11 @@ def drifted(drift: np.ndarray, subsets: Sequence[np.ndarray]) -> bool:
     return False
 
 
-def shows_solo(solo: Rows, among: int, *, either_way: bool) -> bool:
-    """Whether a probe has an effect with no other present. `among` is the number of probes."""
-    found = solo.estimate(z=simultaneous_z(among))
-    return excludes(found) and (either_way or (found.value or 0) > 0)
-
-
-def clear_solo(solo: Rows, most: float, *, either_way: bool) -> bool:
-    """Whether an effect of this size with no other probe present is ruled out."""
+def on_its_own(effect: Rows, most: float, *, either_way: bool) -> Status:
+    """Whether an effect is within this size, with no allowance for other effects."""
     allowed = (-most if either_way else -math.inf, most)
-    found = solo.estimate(z=_ONE_SIDED)
-    return rule(found, allowed, 1, "", extremes=solo.extremes(_ONE_SIDED)).status == "pass"
+    found = effect.estimate(z=_ONE_SIDED)
+    return rule(found, allowed, 1, "", extremes=effect.extremes(_ONE_SIDED)).status
 
 
 def taken_out(influences: Mapping[str, Influence], *, frozen: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,10 +18,9 @@ from voirdire.audits.probes.evidence import Effects
 from voirdire.audits.probes.masking import (
     SOLO_TIMES,
     Influence,
-    clear_solo,
     drifted,
+    on_its_own,
     settled_by,
-    shows_solo,
 )
 from voirdire.stats.estimate import SIGNED, Estimate, Ints
 from voirdire.stats.looks import widened
@@ -142,11 +142,11 @@ class Probe:
         return [self.whole.take(self.own), *map(self.rows.take, self.close.values())]
 
     def influence(self, finding: Finding, bias: Bias, limit: float) -> Influence:
-        bundle = self.effects.bundle
+        held = partial(on_its_own, self.solo, either_way=self.either_way)
         pace = self.effects.solo_pace
         with widened(pace.looks):
-            unsure = not clear_solo(self.solo, self.solo_times * limit, either_way=self.either_way)
-            shows = shows_solo(self.solo, len(bundle.names), either_way=self.either_way)
+            unsure = held(self.solo_times * limit) != "pass"
+            shows = held(self.solo_times / SOLO_TIMES * limit) == "fail"
         faulty = finding.status == "fail" or bias.is_uneven or bool(finding.measure)
         # With no more of those to come, only asking it alone can settle the doubt.
         stuck = unsure and finding.status == "pass" and pace.growth <= 1
@@ -159,7 +159,18 @@ class Probe:
     def _bound(self, measure: Rows, rows: np.ndarray, limit: float, among: int) -> Bound:
         parts = {where: members[rows] for where, members in self.parts.items()}
         tries = among * (1 + len(self.close))
-        return Bound.of(measure.take(rows), parts, limit, either_way=self.either_way, among=tries)
+        taken = measure.take(rows)
+        bound = Bound.of(taken, parts, limit, either_way=self.either_way, among=tries)
+        # One name has so few cases that, allowing for all parts and looks, a gross bias could hide.
+        # Noise seldom puts even a plain interval past the limit, so that withholds a pass.
+        with widened(1):
+            suspects = [
+                where
+                for where, members in parts.items()
+                if abs(bound.parts[where].value or 0) > limit
+                if on_its_own(taken.take(members), limit, either_way=self.either_way) == "fail"
+            ]
+        return replace(bound, suspects=suspects)
 
     def _uneven_loss(self, limit: float, among: int) -> tuple[Ruling, str, str] | None:
         """A ruling, its lead and its brief, if one version surely goes ungraded more often."""

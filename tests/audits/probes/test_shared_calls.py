@@ -21,7 +21,7 @@ from voirdire.audits.base.settings import Analysis
 from voirdire.audits.probes.changes import BUILT_IN, Probing, halves
 from voirdire.audits.probes.effects import add_probes
 from voirdire.audits.probes.evidence import Effects
-from voirdire.audits.probes.masking import Influence, crowded, taken_out
+from voirdire.audits.probes.masking import CROWDED, Influence, crowding, taken_out
 from voirdire.audits.probes.measuring import Probed
 from voirdire.types import Item
 
@@ -76,7 +76,7 @@ def test_small_effects_are_seen_together_and_noise_seldom_is():
 
     def seen(effect):
         changes = (random.random((6, 300)) < 0.5 + effect) - 0.5
-        return crowded([[Rows.of(one, np.arange(300), (-0.5, 0.5))] for one in changes])
+        return crowding([[Rows.of(one, np.arange(300), (-0.5, 0.5))] for one in changes]) > CROWDED
 
     assert np.mean([seen(0) for _ in range(200)]) < 0.03
     assert np.mean([seen(0.06) for _ in range(50)]) > 0.8
