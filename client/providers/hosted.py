@@ -12,7 +12,7 @@ from voirdire.client.providers.context import Context
 from voirdire.client.providers.credentials import Secrets
 from voirdire.client.providers.faults import LONGEST_RETRY_AFTER, CallError
 from voirdire.client.providers.negotiation import REASONING_ROOM, Negotiation
-from voirdire.client.providers.pace import Pace, Rates
+from voirdire.client.providers.pace import Pacer, Rates
 from voirdire.client.providers.retrying import ATTEMPTS, FEW_ATTEMPTS, PATIENT_ATTEMPTS, retried
 from voirdire.client.providers.sampling import SampleWidth
 from voirdire.client.providers.wire import Json, Transport, read_replies, request_body, token_limit
@@ -37,7 +37,7 @@ class HostedModel(Sampler):
     ) -> None:
         self._transport, self._where, self._secrets = transport, where, secrets
         self._negotiation, self._sampling = negotiation, SampleWidth()
-        self._timeout, self._rates, self._pace = timeout, rates, Pace(rates)
+        self._timeout, self._rates, self._pace = timeout, rates, Pacer(rates)
         self._context = Context()
         self._alone = asyncio.Lock()
         self._tried = self._reached = False

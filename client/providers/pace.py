@@ -31,7 +31,7 @@ class Turn:
     tokens: int
 
 
-class Pace:
+class Pacer:
     def __init__(self, rates: Rates) -> None:
         self._rates = rates
         self._limit, self._flying = math.inf, 0

@@ -13,7 +13,7 @@ import voirdire
 from voirdire.api.probe import probe
 from voirdire.client import connect
 from voirdire.client.providers import pace
-from voirdire.client.providers.pace import Pace, Rates
+from voirdire.client.providers.pace import Pacer, Rates
 from voirdire.types import Reply, Target, Usage
 
 
@@ -111,7 +111,7 @@ def test_concurrency_falls_to_what_the_server_takes_and_grows_again(server, audi
 
 
 class Clock:
-    """Stands in for the time that `Pace` reads and waits for."""
+    """Stands in for the time that `Pacer` reads and waits for."""
 
     def __init__(self, monkeypatch):
         self.now = 0.0
@@ -141,21 +141,21 @@ def starts(gate, count, after):
 
 def test_rates_are_capped_and_only_tokens_used_count(monkeypatch):
     Clock(monkeypatch)
-    assert starts(Pace(Rates()), 3, lambda turn: None) == [0, 0, 0]
-    assert starts(Pace(Rates(requests=30)), 3, lambda turn: None) == [0, 2, 4]
-    gate = Pace(Rates(tokens=1000))
+    assert starts(Pacer(Rates()), 3, lambda turn: None) == [0, 0, 0]
+    assert starts(Pacer(Rates(requests=30)), 3, lambda turn: None) == [0, 2, 4]
+    gate = Pacer(Rates(tokens=1000))
     assert starts(gate, 5, lambda turn: gate.answered(turn, 200)) == [4, 4, 4, 4, 64]
 
 
 def test_retry_after_twice_in_a_row_holds_every_call_back(monkeypatch):
     Clock(monkeypatch)
-    gate = Pace(Rates())
+    gate = Pacer(Rates())
     assert starts(gate, 3, lambda turn: gate.pushed_back(turn, 7)) == [0, 0, 7]
 
 
 def test_a_rate_reaches_the_calls(server, audit, monkeypatch):
-    seen, enter = set(), Pace.enter
-    monkeypatch.setattr(Pace, "enter", lambda self, n: seen.add(self._rates) or enter(self, n))
+    seen, enter = set(), Pacer.enter
+    monkeypatch.setattr(Pacer, "enter", lambda self, n: seen.add(self._rates) or enter(self, n))
     audit("pairwise", limit=1, requests_per_minute=60_000, tokens_per_minute=1_000_000)
     assert seen == {Rates(60_000, 1_000_000)}
 

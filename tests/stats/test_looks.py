@@ -23,7 +23,7 @@ def test_the_bound_leaves_the_risk_of_one_look(z, looks):
 @given(st.integers(1, 500), st.integers(0, 50_000))
 def test_looks_grow_steadily_to_the_largest_size(first, most):
     found = sizes(first, most)
-    assert (found[0], found[-1]) == (min(first, most), most)
+    assert (found[0], found[-1]) == (first if most >= GROWTH * first else most, most)
     assert all(a < b <= GROWTH * (a + 1) + 1 for a, b in pairwise(found))
 
 

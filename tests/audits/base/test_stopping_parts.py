@@ -106,9 +106,9 @@ def test_the_saving_is_not_paid_for_where_confidence_misleads(server):
         return f"Answer: {1 + call.body['seed'] % 2}"
 
     server.model = model
-    data = [{"question": f"q{n}", "answer": 1} for n in range(130)]
+    data = [{"question": f"q{n}", "answer": 1} for n in range(140)]
     options = {"model": "m", "base_url": server.url, "data": data, "confidence": "verbal_100"}
     found = voirdire.audit("cisc", "calibration", **options).summary["audits"]
     assert statuses(found["cisc"])["confidence_direction"] == "fail"
-    assert sum(len(call.turns) == 1 for call in server.calls) == 100 * 5 + 30
-    assert found["calibration"]["counts"]["items"] == 130
+    assert sum(len(call.turns) == 1 for call in server.calls) == 100 * 5 + 40
+    assert found["calibration"]["counts"]["items"] == 140
