@@ -17,6 +17,7 @@ from voirdire.options import Group, assignments, declared, flag, split
 from voirdire.wording import enumerated, name_of, quoted, suggestion, within_sentence
 
 CONFIG_FILE = Path("voirdire.toml")
+NO_CONFIG = Path("none")
 G = TypeVar("G", bound=Group)
 _MERGED = ("tolerance", "column", "margin")
 
@@ -26,7 +27,7 @@ def resolve(kind: type[G], options: Mapping[str, Any], own: Mapping[str, Any] | 
     chosen = checked(kind, options)
     config = Path(chosen.get("config", CONFIG_FILE))
     reads = "config" in chosen or ("config" in kind.model_fields and config.is_file())
-    filed = _taken(kind, _read_config(config, kind)) if reads else {}
+    filed = _taken(kind, _read_config(config, kind)) if reads and config != NO_CONFIG else {}
     named = frozenset(chosen)
     chosen = _taken(kind, _known(own or {})) | chosen
     if "data" in chosen:

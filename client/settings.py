@@ -28,7 +28,7 @@ class Configured(Group):
     config: Annotated[
         Path | None,
         Option(
-            "A settings file. Default: voirdire.toml, if present.",
+            "A settings file, or `none`. Default: voirdire.toml, if present.",
             "FILE",
             stored=False,
             panel="Running",

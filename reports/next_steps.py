@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from voirdire.audits.base.result import Finding
 from voirdire.audits.catalog import AUDITS, survey_of
+from voirdire.client.resolve import CONFIG_FILE, NO_CONFIG
 from voirdire.client.settings import Endpoint
 from voirdire.options import declared, flags
 from voirdire.reports import provenance
@@ -68,6 +69,8 @@ def command_for(audits: Sequence[str], outcome: Outcome) -> str:
     models = options.get("model")
     command = "compare" if isinstance(models, list) and len(models) > 1 else "audit"
     start = ["voirdire", command, *audits]
+    if CONFIG_FILE.is_file():  # Its data and template would be taken for these audits too.
+        start += ["--config", str(NO_CONFIG)]
     unnamed = shlex.join([*start, "--model", "MODEL"])
     # A function or a judge gives verdicts alone, and recorded outputs name no model.
     asked = outcome.calls and not (outcome.manifest.command == "compare" and not models)
