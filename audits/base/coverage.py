@@ -96,8 +96,11 @@ def add_coverage(
 
 
 def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> None:
-    # Of two parts that differ, name the one that lost more.
-    worst = max(losses, key=lambda loss: (max(loss.gap.low or 0, 0), loss.share.value))
+    # Name a part that fails the check, and of two that differ, the one that lost more.
+    worst = max(
+        _failing(losses, limit) or losses,
+        key=lambda loss: (max(loss.gap.low or 0, 0), loss.share.value),
+    )
     status = _status(losses, limit)
     lead = "Lost replies fall unevenly. " if status == "fail" else ""
     message = (
@@ -121,7 +124,7 @@ def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> No
         allowed=(-limit, limit),
     )
     result.findings.append(finding)
-    if status == "fail" and worst.example:
+    if status == "fail" and worst.example and (worst.gap.value or 0) > 0:
         gist = f"Item {quoted(worst.example)} ({quoted(worst.name, 60)}) lacks a usable reply."
         texts = [("Item", worst.example), ("Class or group", worst.name)]
         title = "A lost reply, where they are commonest"
@@ -133,12 +136,22 @@ def _report(result: Result, losses: list[_Loss], kinds: str, limit: float) -> No
     result.tables.append(Grid("Where replies were lost", ("By", "Part", "Items", "Lost"), rows))
 
 
+def _failing(losses: list[_Loss], limit: float) -> list[_Loss]:
+    """Where most replies are lost in a part and outside it, the part is not singled out."""
+    return [
+        loss
+        for loss in losses
+        if surely_apart(loss.gap) > limit
+        if min(loss.share.value or 0, loss.others.value or 0) <= 0.5
+    ]
+
+
 def _status(losses: list[_Loss], limit: float) -> Status | None:
     """A few stray losses in a small part earn no pass, and raise no doubt either.
 
     The checks that they could overturn say so themselves.
     """
-    if any(surely_apart(loss.gap) > limit for loss in losses):
+    if _failing(losses, limit):
         return "fail"
     for loss in losses:
         if stands_apart(loss.gap, limit) or 1 - (loss.share.value or 0) < LEAST_COVERAGE:

@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -159,11 +160,14 @@ class Collection:
                     await carry(name)
         if stops:
             raise stops[0]
-        needed = (r for r in self._folder.all_records() if r.request.survey != PILOT)
+        needed = [r for r in self._folder.all_records() if r.request.survey != PILOT]
         failures = [r.failure for r in needed if r.failure]
         if lost := [failure for failure in failures if failure.kind == "unavailable"]:
             cause = quoted(lost[0].message, 200)
             problems.append(f"{counted(len(lost), 'call')} failed after every retry: {cause}.")
+        elif 2 * len(failures) > len(needed) and not self._pacing:
+            cause = quoted(Counter(one.message for one in failures).most_common(1)[0][0], 200)
+            problems.append(f"{len(failures):,} of {len(needed):,} calls failed, as with {cause}.")
         if problems or awaited:
             raise ProviderError(" ".join(problems + awaited[-1:]))
         self._experiment.manifest.stopped = None

@@ -100,3 +100,8 @@ def test_the_table_of_losses_counts_an_item_with_several_rows_once():
     result = blank()
     add_coverage(result, PEOPLE, EACH % 7 > 0, BY_SEX, item=EACH // 4 * 2 + EACH % 2)
     assert [row[2] for row in result.tables[0].rows] == ["500", "500"]
+
+
+def test_no_group_is_singled_out_where_nearly_every_reply_is_lost():
+    [found] = coverage(WOMAN & (EACH < 400))
+    assert found.status == "inconclusive"
