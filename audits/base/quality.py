@@ -12,6 +12,7 @@ from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Finding, Metric
 from voirdire.audits.base.tolerances import Tolerances
 from voirdire.stats.estimate import Estimate, Floats, Ints
+from voirdire.stats.norms import simultaneous_z
 from voirdire.wording import enumerated
 
 # A class that data need not have, such as one end of a scale, must be cleared from this many items.
@@ -67,6 +68,10 @@ def kappa_floor(
 
 def share_floor(name: str, share: Rows, least: float, coverage: float, noun: str) -> Floor:
     ruling = share.rule((least, math.inf), coverage, noun)
+    # Either of two classes could fail a judge that is at the limit on both.
+    wider = share.estimate(z=simultaneous_z(2))
+    if ruling.status == "fail" and (wider.high or 0) >= least:
+        ruling = rule(wider, (least, math.inf), coverage, noun)
     return Floor(name, share.metric, f"{number(least)} right on the {noun}", ruling, "class_rate")
 
 
