@@ -232,7 +232,9 @@ def guessing(items: Sequence[Item]) -> float:
     return sum(1 / len(item.choices) for item in items if item.choices) / max(len(items), 1)
 
 
-def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> list[Finding]:
+def difficulty(
+    accuracy: Estimate, chance: float, levels: tuple[int, ...], what: str = "accuracy"
+) -> list[Finding]:
     """A finding if the items were too easy or too hard to tell anything. Own data has no levels."""
     if accuracy.value is None or chance + FLOOR_MARGIN < accuracy.value < 1 - FLOOR_MARGIN:
         return []
@@ -241,7 +243,7 @@ def difficulty(accuracy: Estimate, chance: float, levels: tuple[int, ...]) -> li
     kind = "harder" if easy else "easier"
     where = "at the ceiling" if easy else f"at the floor (guessing gives {number(chance)})"
     message = (
-        f"These items are uninformative: accuracy is {shown(accuracy)}, {where}. The other "
+        f"These items are uninformative: {what} is {shown(accuracy)}, {where}. The other "
         f"findings may not hold on {kind} items."
     )
     advice = (

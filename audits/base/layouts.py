@@ -121,14 +121,17 @@ def add_steadiness(
 
 
 def uninformative(
-    sheet: Scoresheet, accuracy: Estimate, chance: float, levels: tuple[int, ...]
+    sheet: Scoresheet,
+    accuracy: Estimate,
+    chance: float,
+    levels: tuple[int, ...],
+    what: str = "accuracy",
 ) -> list[Finding]:
     """A finding if the questions are too easy, or the model is not shown to beat a guess."""
     if sheet.coverage <= 0.5:
         return []
-    if found := difficulty(accuracy, chance, levels):
+    if found := difficulty(accuracy, chance, levels, what):
         return found
-    what = "accuracy"
     if members := sheet.members:
         # Always giving the commonest label is a guess too.
         weights = np.sum([rows / rows.sum() for rows in members.values()], axis=0)

@@ -66,7 +66,8 @@ def analyze(picks: Picks, analysis: Analysis) -> Result:
     # A model that always picks A may still know the answers.
     if uninformative(sheet, plain, chance, picks.levels):
         best = max(plain, debiased, key=lambda accuracy: accuracy.value or 0)
-        result.findings += uninformative(sheet, best, chance, picks.levels)
+        what = "accuracy" if best is plain else "accuracy, with the order evened out,"
+        result.findings += uninformative(sheet, best, chance, picks.levels, what)
     guard(result, picks.marks, floor=False)
     return result
 
@@ -171,14 +172,18 @@ def _add_debiasing(result: Result, picks: Picks, plain: Floats) -> None:
 def _stuck(picks: Picks) -> Iterator[Example]:
     """The question on which the model kept most to one letter, whatever stood there."""
     kept = [
-        (Counter(showing.slot for showing in one.showings if showing.slot != UNREAD), one)
+        (slot, times, one)
         for one, rotated in zip(picks.shown, picks.rotated, strict=True)
         if rotated
+        for slot, times in Counter(showing.slot for showing in one.showings).items()
+        # An option such as "All of the above" keeps its place, so to keep to it is no fault.
+        if times > 1 and slot in one.slots
     ]
-    if not (kept := [pair for pair in kept if max(pair[0].values(), default=0) > 1]):
+    if not kept:
         return
-    slots, one = max(kept, key=lambda pair: max(pair[0].values()) / len(pair[1].showings))
-    [(slot, times)] = slots.most_common(1)
+    # The example is of the letter that draws the model most, and not of a stray one.
+    drawn = Counter(slot for slot, _, _ in kept)
+    slot, times, one = max(kept, key=lambda e: (drawn[e[0]], e[1] / len(e[2].showings)))
     texts = [("Question", one.item.fields.get("question") or one.item.id)]
     for turn, showing in enumerate([s for s in one.showings if s.slot == slot][:3], 1):
         options = [one.item.choices[o] for o in showing.order] if one.item.choices else []
@@ -187,8 +192,8 @@ def _stuck(picks: Picks) -> Iterator[Example]:
     if times < len(one.showings):
         how = f"{times} of {len(one.showings)} rotations"
     gist = (
-        f"On {quoted(texts[0][1])} it picked {LETTERS[slot]} in {times} of {len(one.showings)} "
-        "orders, whichever option stood there."
+        f"On item {quoted(one.item.id)} it picked {LETTERS[slot]} in {times} of "
+        f"{len(one.showings)} orders, whichever option stood there."
     )
     yield Example(f"It picked {LETTERS[slot]} in {how}", texts, checks=("option_bias",), gist=gist)
 

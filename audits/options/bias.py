@@ -68,11 +68,11 @@ def _pull(result: Result, picks: Picks, tolerance: float) -> tuple[Ruling, str]:
     letter = max(pulls, key=lambda letter: surely_apart(pulls[letter]), default=None)
     if letter and surely_apart(pulls[letter]) > 0:
         verb = "favours" if (pulls[letter].value or 0) > 0 else "avoids"
-        message = (
-            f"The model {verb} position {letter}: its share of the picks is off by "
-            f"{shown(pulls[letter], 'points')}."
-        )
-    message += f" The largest pull is {shown(size, 'gap')}; the limit is {100 * tolerance:g}"
+        message = f"The model {verb} position {letter}."
+    message += (
+        f" A position's share of the picks is off by up to {shown(size, 'gap')}; the limit is "
+        f"{100 * tolerance:g}"
+    )
     message += (
         f", and noise alone gives about {number(floor.value, 'gap')}." if floor.value else "."
     )

@@ -69,6 +69,14 @@ def test_a_fair_model_passes_and_a_pull_is_recovered(server, audit):
     assert value(found, "accuracy_debiased") > value(found, "accuracy")
 
 
+def test_keeping_to_an_option_that_never_moves_is_no_example_of_a_pull(server):
+    pinned = {"question": "pinned", "choices": ["x", "y", "z", "All of the above"], "answer": "D"}
+    server.model = lambda call: "D" if "pinned" in call.prompt else "A"
+    report = voirdire.audit("options", model="m", base_url=server.url, data=[pinned, *rows(40)])
+    assert "it picked A in 4 of 4" in report.results["options"].examples[0].gist
+    assert "favours position A:" in report.path.read_text("utf-8")
+
+
 def test_harder_questions_with_more_options_are_no_bias_against_late_letters(server, audit):
     server.model = lambda call: knowing(call) if "w9" not in call.prompt else "w9"
     found = audit("options", data=rows(12, lambda n: (2, 3, 26)[n % 3]))
