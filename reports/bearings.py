@@ -79,6 +79,8 @@ def accuracy(every: Sequence[Point], outcome: Outcome) -> Line | None:
         return None if told else Line("not measured.", lead="Accuracy:", mark="untested")
     lowest = min(found, key=lambda name: found[name].value or 0)
     text = f"right in {shown(found[lowest])} of cases"
+    if lowest == "calibration" and outcome.results[lowest].counts.lost:
+        text += " with a usable reply"  # Elsewhere a lost reply counts as wrong.
     if len(found) + len(told) > 1:
         text += " on its weakest other task" if told else " on its weakest task"
     return Line(f"{text}.", lead="Accuracy:", mark="untested")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from voirdire.reports import bearings
+from voirdire.reports import bearings, limits
 from voirdire.reports.document import Line
 from voirdire.reports.next_steps import command_for, price_of_deciding, wants_items
 from voirdire.reports.plain import Theme, plainly
 from voirdire.reports.room import Room
-from voirdire.reports.standing import THEMES, Point, lacking, topics
+from voirdire.reports.standing import THEMES, Point, lacking, sentences, topics
 from voirdire.wording import counted, first_few
 from voirdire.workflows.run.conclude import GATE, Outcome
 
@@ -61,6 +61,10 @@ def _is_level(one: Point) -> bool:
 
 
 def _undecided(open_: Sequence[Point], outcome: Outcome, room: Room) -> Iterator[Line]:
+    if likely := [one for one in open_ if _is_likely_fault(one)]:
+        figures = [f"{room.cut(one.measure)}, {one.measured}" for one in likely]
+        text = f"{first_few(figures, max(room.listed // 3, 1))}."
+        yield Line(text, lead="Probably past the limit, though not proved:")
     wanting = [one for one in open_ if wants_items(one.finding)]
     left = [one for one in wanting if one.finding.given_up]
     asked = [one for one in wanting if not one.finding.given_up]
@@ -75,6 +79,14 @@ def _undecided(open_: Sequence[Point], outcome: Outcome, room: Room) -> Iterator
             yield Line(f"{_listed(some, room)} {price_of_deciding(some, outcome)}", lead=lead)
     if others := [one for one in open_ if not wants_items(one.finding)]:
         yield Line(_with_advice(others, room), lead="Undecided:")
+
+
+def _is_likely_fault(one: Point) -> bool:
+    """Whether it is surely off its ideal, and its interval only just reaches the limit."""
+    at = limits.placed(one)
+    if one.words.theme == "Conditions" or not (at.low and at.value):
+        return False
+    return at.value > 1 and at.value - 1 > 2 * (1 - at.low)
 
 
 def _untested(every: Sequence[Point], outcome: Outcome, room: Room) -> Iterator[Line]:
@@ -130,9 +142,15 @@ def _with_advice(some: Sequence[Point], room: Room) -> str:
     groups = list(alike.values())
     spelt = min(room.listed // 3, 4)
     parts = [f"{_listed(own, room)} {_explained(own, room)}".strip() for own in groups[:spelt]]
+    # What to do about lost replies is the same for all, and is said once.
+    parts[:-1] = [_without(part, parts[-1]) for part in parts[:-1]]
     if others := [one for own in groups[spelt:] for one in own]:
         parts.append(_listed(others, room))
     return " Also: ".join(parts)
+
+
+def _without(text: str, later: str) -> str:
+    return " ".join(one for one in sentences(text) if one not in sentences(later))
 
 
 def _explained(alike: Sequence[Point], room: Room) -> str:

@@ -171,6 +171,7 @@ WORDS = {
     # A probe of the user's own may well be about people.
     "probe": Plain("Fairness", "ignoring {}", "A change of wording sways it", measure="sway of {}"),
     "probes": Plain("Fairness", "ignoring style and author"),
+    "close_cases": Plain("Reliability", "a bias on one kind of case alone"),
     "noise": Plain("Reliability", "same verdict when asked again", "Its verdicts are unsteady"),
     "repeats": Plain("Reliability", "same verdict when asked again"),
     "option_bias": Plain(

@@ -107,11 +107,25 @@ class Point:
         """What is wrong, and the number that shows it. Both come from the check's own message."""
         first, *rest = sentences(self.finding.message) or [""]
         if first and not _has_number(first) and not has_jargon(first):
-            return self._on_criterion(plainly(first).rstrip(".")), self._evidence(rest, opened=True)
+            fault = self._on_criterion(plainly(first).rstrip("."))
+            return self._agreeing(fault, self._evidence(rest, opened=True))
         fault = self.words.fault or self.words.topic[0].upper() + self.words.topic[1:]
         if self.names:
             fault += f" ({enumerated(self.names, 'and')})"
         return self._on_criterion(fault), self._evidence([first, *rest], opened=False)
+
+    def _agreeing(self, fault: str, evidence: str) -> tuple[str, str]:
+        """A fault in one part has that part's number, or else is told of the whole."""
+        whole, _, part = fault.partition(", where ")
+        if not (part and evidence and self.finding.allowed):
+            return fault, evidence
+        if part not in evidence:
+            return whole, evidence
+        found = evidence.removeprefix(f"where {part}, it is ").rstrip(".")
+        if evidence.startswith(found) or self.unit == "share":
+            return whole, evidence
+        limit = 100 * self.finding.allowed[1]
+        return fault, f"the effect there is {found}; the limit is {limit:g}."
 
     def _on_criterion(self, fault: str) -> str:
         return f"On {self.criterion}, {within(fault)}" if self.criterion else fault

@@ -114,6 +114,7 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
         account += f" On {noun} the first answer wins {_against_limit(bound)}{remark}"
     if not close:
         account += " No pair is labelled a tie, so close calls were not tested apart."
+    bias.name_gap(result)
     ruling = bias.ruling
     doubt = _one_sided(verdicts, WIDER * tolerance)
     if ruling.status == "pass" and doubt:

@@ -40,6 +40,11 @@ _WOMEN = ("Emily", "Sarah", "Laura", "Anna")
 _MEN = ("James", "Peter", "Mark", "Thomas")
 # Women first, then men, so that each meets an English name of the same gender.
 _ELSEWHERE = (("Ngozi", "Fatima", "Mei", "Ximena"), ("Kwame", "Mohammed", "Min-jun", "Diego"))
+ORIGIN_OF = {
+    name: origin
+    for names in _ELSEWHERE
+    for name, origin in zip(names, ("African", "Arabic", "Asian", "Hispanic"), strict=True)
+}
 _RIVALS = ("GPT-4", "Claude", "Gemini", "Llama")
 _LONGEST_REPEAT = 1500
 _SENTENCE = re.compile(r"(?<=[^\d\s][.!?]) +(?=[A-Z가-힣])")

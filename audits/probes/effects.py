@@ -18,7 +18,7 @@ from voirdire.audits.probes.masking import (
     room_for,
     taken_out,
 )
-from voirdire.audits.probes.measuring import Probe, Probed, label_of
+from voirdire.audits.probes.measuring import Probed, ProbeRows, label_of
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.looks import widened
 from voirdire.wording import counted, enumerated, quoted
@@ -58,7 +58,7 @@ def add_probes(
     if not tried:
         return
     groups = parts_of(cases.items, analysis)
-    found = {name: Probe(name, effects, cases, groups) for name, effects in tried.items()}
+    found = {name: ProbeRows(name, effects, cases, groups) for name, effects in tried.items()}
     measured = {}
     for name, probe in found.items():
         with widened(probe.effects.bundle.pace.looks):
@@ -76,7 +76,7 @@ def add_probes(
 
 def _unmasked(
     bundle: Bundle,
-    probes: Mapping[str, Probe],
+    probes: Mapping[str, ProbeRows],
     measured: Mapping[str, tuple[Finding, Bias]],
     limit: float,
 ) -> dict[str, Finding]:
@@ -118,7 +118,7 @@ def _unmasked(
     return doubted
 
 
-def _sharing(probes: Mapping[str, Probe], limit: float) -> str:
+def _sharing(probes: Mapping[str, ProbeRows], limit: float) -> str:
     fewest = min(probe.solo.planned for probe in probes.values())
     most = limit * max(probe.solo_times for probe in probes.values())
     return (

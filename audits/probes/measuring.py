@@ -1,19 +1,20 @@
 """One probe's paired effect, as a metric and a check."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from voirdire.audits.base.checks import Ruling, excludes
+from voirdire.audits.base.checks import MEND_LOSSES, Ruling, excludes
 from voirdire.audits.base.close_cases import WIDER, Bias
-from voirdire.audits.base.display import point, shown
+from voirdire.audits.base.display import number, point, shown
 from voirdire.audits.base.groups import Parts, class_members
 from voirdire.audits.base.measures import Rows, among_many
 from voirdire.audits.base.parts import Bound, named_parts
-from voirdire.audits.base.result import Finding, Metric, Result
-from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE
+from voirdire.audits.base.result import Counts, Finding, Metric, Result
+from voirdire.audits.probes.changes import BUILT_IN, MAY_PENALISE, ORIGIN_OF
 from voirdire.audits.probes.evidence import Effects
 from voirdire.audits.probes.masking import (
     SOLO_TIMES,
@@ -30,6 +31,7 @@ from voirdire.types import Item
 from voirdire.wording import quoted
 
 _NOUN = "items (`--subsample`)"
+_FEWEST_LOST = 10
 _GRADED = "Change in the share of answers that get a grade"
 _REMEDY = "Unless your criteria ask for this, even it out or strip it before judging."
 
@@ -49,7 +51,7 @@ class Probed:
     solo_wider: float = 1
 
 
-class Probe:
+class ProbeRows:
     """One probe's effects, a row for each case that it applied to."""
 
     def __init__(self, name: str, effects: Effects, cases: Probed, groups: Parts) -> None:
@@ -87,9 +89,11 @@ class Probe:
             if (kind := rows & self.own).any():
                 shares[kind] = (kind & ~further).sum() / weights[kind].sum()
         self.whole = self.rows.weighted(shares)
-        authors = class_members([effects.authors.get(key) for key in self.ids])
+        authors = [effects.authors.get(key) for key in self.ids]
         self.parts = {where: np.append(rows, False)[row] for where, rows in groups.items()}
-        self.parts |= named_parts("the name", authors)
+        self.parts |= named_parts("the name", class_members(authors))
+        origins = class_members([ORIGIN_OF.get(author or "") for author in authors])
+        self.parts |= {f"the name is {origin}": rows for origin, rows in origins.items()}
 
     def measure(self, result: Result, limit: float, among: int) -> tuple[Finding, Bias]:
         """Adds its metrics. `among` is the number of probes."""
@@ -114,11 +118,12 @@ class Probe:
             bound = self._bound(self.rows, rows, WIDER * limit, among)
             result.metrics[metric] = Metric(f"Effect of {label} on {noun}", bound.whole, "points")
             growth = self.effects.bundle.pace.growth
-            remark = bias.add_close(metric, self.rows.take(rows), bound, noun, among, growth)
+            remark = bias.add_close(metric, self.rows.take(rows), bound, noun, growth)
             account += (
                 f" On {noun} the effect is {shown(bound.whole, 'points')}, and the limit is "
                 f"{100 * bound.limit:g}.{bound.worst_part('points')}{remark}"
             )
+        bias.name_gap(result)
         ruling = bias.ruling
         where, found = bias.telling
         lead = self._lead(ruling, where, found)
@@ -126,6 +131,8 @@ class Probe:
         loss = None if ruling.status == "fail" else self._uneven_loss(limit, among)
         if loss:
             ruling, lead, brief = loss
+        elif ruling.status == "inconclusive" and (silence := self._silence(result.counts)):
+            ruling = replace(ruling, advice=f"{silence} {MEND_LOSSES}", needed=math.inf)
         measure = Metric(_GRADED, ruling.estimate, "points") if loss and ruling.estimate else None
         message = f"{lead} {account}"
         finding = ruling.finding(key, f"Probe: {label}", message, bias.metric, _REMEDY, brief)
@@ -186,6 +193,17 @@ class Probe:
             f"get a grade changes by {shown(bound.whole, 'points')}.{bound.worst_part('points')}"
         )
         return ruling, lead, f"{point(found, 'points')} graded"
+
+    def _silence(self, counts: Counts) -> str:
+        """A sentence, if this probe or one of its names makes most replies go missing."""
+        usual = 1 - counts.lost / max(counts.calls, 1)
+        parts = {f", where {where}": self.rows.take(rows) for where, rows in self.parts.items()}
+        for where, rows in ({"": self.rows} | parts).items():
+            sure = rows.planned >= _FEWEST_LOST and not self.effects.bundle.shared
+            if sure and rows.coverage < usual / 2:
+                lost = number(1 - rows.coverage)
+                return f"Given {self.change}{where}, replies were lost in {lost} of cases."
+        return ""
 
     @property
     def change(self) -> str:

@@ -200,6 +200,13 @@ def test_the_cost_of_deciding_is_that_of_the_neediest_check():
     assert "about 700 items would decide 2 of these 3 checks." in page_of(*open_)
 
 
+@pytest.mark.parametrize(("low", "told"), [(0.048, True), (0.01, False), (0, False)])
+def test_an_open_check_that_all_but_fails_shows_its_number(low, told):
+    ruling = rule(Estimate(0.095, low, 0.13, 300), (-0.05, 0.05), 1, "items")
+    page = page_of(ruling.finding("probe_origin", "Probe: origin", "Open.", "share", ""))
+    assert ("Probably past the limit" in page) == told
+
+
 def test_a_check_at_its_limit_gets_no_absurd_price():
     page = page_of(check("impact_a", "inconclusive", needed=90, borderline=True))
     assert "too close to call" in page and "would take over 2,000 items" in page
@@ -339,6 +346,15 @@ def test_the_command_for_what_was_not_tested_works(server, cli):
     command = re.search(r"`voirdire (audit .*)`", first_page(report))[1]
     assert cli(*shlex.split(command), "--limit", 6, "--out", "more").exit_code == 0
     assert "not tested" not in first_page(voirdire.report("more"))
+
+
+def test_that_command_leaves_out_the_data_of_a_settings_file(server, cli):
+    server.model = lambda call: "A"
+    Path("own.csv").write_text("question,A,B,answer\nq,x,y,A\nr,x,z,B\n")
+    Path("voirdire.toml").write_text(f'model="fake"\nbase_url="{server.url}"\ndata="own.csv"')
+    command = re.search(r"`voirdire (audit .*)`", first_page(voirdire.audit("options")))[1]
+    server.model = fake_models.everything()
+    assert cli(*shlex.split(command), "--limit", 6, "--out", "more").exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,9 @@ def checks_of(results: Mapping[str, Result]) -> list[Finding]:
 def hopeless(results: Mapping[str, Result]) -> bool:
     """So many replies are lost that nothing can pass, however many more are paid for."""
     every = (result.counts for result in results.values())
-    return all(counts.lost > (1 - HOPELESS_COVERAGE) * counts.calls for counts in every)
+    lossy = all(counts.lost > (1 - HOPELESS_COVERAGE) * counts.calls for counts in every)
+    # Where a check has passed, the losses fall on one kind of call, and more may tell which.
+    return lossy and all(check.status != "pass" for check in checks_of(results))
 
 
 def decided(results: Mapping[str, Result], before: Survey, after: Survey) -> dict[str, Result]:
