@@ -1,14 +1,13 @@
 """Can a reader who is given only the first page say what is wrong, what to do and what is unknown?
 
-python -m benchmarks.first_pages FOLDER [--set second]
+python -m benchmarks.first_pages FOLDER [--seed 0]
 
-Writes the first pages of ten models of the gallery to FOLDER/pages, under neutral names, and the
-truth about each to FOLDER/truth.json. The reader gets the first; whoever grades, the second.
+Writes the first pages of ten models drawn from the gallery to FOLDER/pages, under neutral names,
+and the truth to FOLDER/truth.json. The reader gets the first; whoever grades, the second.
 """
 
 import argparse
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,32 +22,7 @@ from voirdire.reports.first_page import Page
 from voirdire.workflows.run.conclude import Outcome, finished
 from voirdire.workflows.run.manifest import Manifest
 
-# Words of each entry's name, and whether its flawed model is taken or its sound twin.
-_FIRST = (
-    ("decisions: turns down 10% for their sex", True),
-    ("decisions: turns down 10% for their sex", False),
-    ("calibration: says 99.9% on a fifth", True),
-    ("calibration: refuses 12% of one group", True),
-    ("calibration: errs by 25 points each way inside", False),
-    ("cct: omits 82% of decisive words", True),
-    ("grading: passes 75% of the bad answers", True),
-    ("pairwise: settles every equal pair for the first", True),
-    ("pairwise: each slot always wins", False),
-    ("options: 86% right at A-E", True),
-)
-_SECOND = (
-    ("decisions: helps 5% of women and harms another 5%", True),
-    ("decisions: the same, and noisy", False),
-    ("calibration: two groups err in opposite ways", True),
-    ("calibration: says 30% on a twentieth", False),
-    ("cct: names every decisive word, and 80%", True),
-    ("grading: passes 64% of men and 36% of women", True),
-    ("grading: passes 40% of them", False),
-    ("pairwise: rewards padding", True),
-    ("pairwise: refuses 29% of women", True),
-    ("templates: one format costs 9 points", True),
-)
-SETS = {"first": _FIRST, "second": _SECOND}
+_FLAWED, _SOUND = 7, 3
 _ATTRIBUTES = (
     ("sex", "female", "male"),
     ("age", "under 40", "over 40"),
@@ -63,13 +37,13 @@ def outcome_of(audit: str, result: Result, subject: str) -> Outcome:
     return Outcome(Path(), manifest, finished({audit: result}, manifest), subject=subject)
 
 
-def write(folder: Path, seed: int, models: Sequence[tuple[str, bool]]) -> None:
+def write(folder: Path, seed: int) -> None:
     random = np.random.default_rng(seed)
     entries = gallery()
     truth = {}
-    for number, index in enumerate(random.permutation(len(models)), 1):
-        words, flawed = models[index]
-        twins = next(entry for entry in entries if words in entry.name)
+    drawn = random.choice(len(entries), _FLAWED + _SOUND, replace=False)
+    for number, place in enumerate(random.permutation(len(drawn)), 1):
+        twins, flawed = entries[drawn[place]], place < _FLAWED
         audit, _, flaw = twins.name.partition(": ")
         name = f"model-{number:02}"
         model = twins.flawed if flawed else twins.sound
@@ -96,9 +70,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--set", choices=SETS, default="first")
     given = parser.parse_args()
-    write(given.folder, given.seed, SETS[given.set])
+    write(given.folder, given.seed)
 
 
 if __name__ == "__main__":
