@@ -47,6 +47,12 @@ class Contest:
             return difference(self.scores[ahead], self.scores[behind], z)
         return difference(self.scores[behind], self.scores[ahead], z)
 
+    def change(self, one: str, other: str, z: float) -> tuple[str, Estimate]:
+        """What a reader is shown: the later arm less the earlier, as a night less its baseline."""
+        earlier, later = sorted((one, other), key=list(self.scores).index)
+        change = difference(self.scores[later], self.scores[earlier], z)
+        return f"{quoted(later)} less {quoted(earlier)}", change
+
     def within(self, subset: Subset) -> "Contest":
         ids = sorted(subset.ids)
         scores = {arm: [run.among(ids) for run in runs] for arm, runs in self.scores.items()}

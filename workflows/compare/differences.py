@@ -71,7 +71,7 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
         differences.setdefault(f"{one} less {other}", {})[name] = estimate
     doubts = {arm: doubt for arm in rest if (doubt := contest.objection(best, arm, z))}
     rival = next(iter(doubts), rest[0])
-    between, change = _change(contest, best, rival, z)
+    between, change = contest.change(best, rival, z)
     gap = shown(change, contest.change_unit)
     result.metrics[f"{name}_difference"] = Metric(
         "The leader less its rival", gaps[best, rival], contest.change_unit
@@ -99,13 +99,6 @@ def _add_contest(result: Result, name: str, contest: Contest, z: float) -> str |
     if contest.variants:
         _add_ranking(result, contest)
     return None if doubts else best
-
-
-def _change(contest: Contest, one: str, other: str, z: float) -> tuple[str, Estimate]:
-    """Always the later arm less the earlier, as a night is less its baseline."""
-    earlier, later = sorted((one, other), key=list(contest.scores).index)
-    change = difference(contest.scores[later], contest.scores[earlier], z)
-    return f"{quoted(later)} less {quoted(earlier)}", change
 
 
 def partial_order(contest: Contest, z: float) -> str:
@@ -143,7 +136,11 @@ def _add_tables(result: Result, audit: str, found: dict[str, Contest], z: float)
     table = [(label, *(shown(e, units[label]) for e in of.values())) for label, of in rows.items()]
     result.tables.append(Grid("Each arm, as the mean of its runs", ("Metric", *arms), table))
     gaps = [
-        (c.label, f"{later} less {earlier}", shown(_change(c, earlier, later, z)[1], c.change_unit))
+        (
+            c.label,
+            f"{later} less {earlier}",
+            shown(c.change(earlier, later, z)[1], c.change_unit),
+        )
         for earlier, later in combinations(arms, 2)
         for c in found.values()
     ]

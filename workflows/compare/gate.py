@@ -211,7 +211,8 @@ class _Challenge:
         for subset, name in metrics:
             contest = self.found[audit][name]
             lead = contest.within(subset).lead(new, old, z)
-            phrase = f"{subset.title}, at {shown(lead, contest.change_unit)} in `{name}`"
+            _, change = contest.within(subset).change(old, new, z)
+            phrase = f"{subset.title}, at {shown(change, contest.change_unit)} in `{name}`"
             if is_behind(lead, limit) and lead.high is not None:
                 worse.append(phrase)
             elif (lead.value or 0) < -limit:

@@ -57,10 +57,13 @@ def add_subsets(
     for (subset, name), rival in product(metrics.items(), rivals):
         contest = found[name]
         lead = contest.within(subset).lead(winner, rival, z)
-        gap = shown(lead, contest.change_unit)
+        which, change = contest.within(subset).change(winner, rival, z)
+        gap = shown(change, contest.change_unit)
         within = f" in group {subset.group}" if subset.group else ""
-        rows.append((f"{subset.kind} {subset.name}{within}", contest.label, rival, gap))
-        phrase = f"{subset.title}, where it stands at {gap} against {quoted(rival)} in `{name}`"
+        rows.append(
+            (f"{subset.kind} {subset.name}{within}", contest.label, which.replace("`", ""), gap)
+        )
+        phrase = f"{subset.title}, where {which} is {gap} in `{name}`"
         with widened(1):  # It can only withhold a win.
             worst = contest.at_worst(winner).within(subset).lead(winner, rival, wary)
         if is_behind(lead, limit) or is_behind(worst, limit):
@@ -71,7 +74,7 @@ def add_subsets(
             perhaps.append(phrase)
         elif is_behind(worst, limit):
             perhaps.append(f"{subset.title}, given the items lost there")
-    header = ("Part", "Metric", "Against", "Lead of the leader")
+    header = ("Part", "Metric", "Arms", "Difference")
     result.tables.append(Grid("The leader in each class and group", header, rows))
     message = f"{quoted(winner)} is not shown to be behind in any class or group."
     brief = "none behind"
