@@ -99,7 +99,7 @@ WORDS = {
     ),
     "confidence_direction": Plain(
         "Confidence",
-        "being surer when right",
+        "being surer when right, on the whole",
         "It is surer of its wrong answers",
         measure="surer when right than when wrong",
     ),
@@ -244,7 +244,7 @@ _TERMS = {
 # These have a plain word that means just the same.
 _SYNONYMS = {"paths": "samples", "path": "sample", "logprobs": "probabilities"}
 _TERM = re.compile(rf"(?<![a-z])(?:{'|'.join(_TERMS | _SYNONYMS)})(?![a-z])", re.I)
-_ASIDE = re.compile(rf" \((?:phi-)?{_TERM.pattern}\)", re.I)
+_ASIDE = re.compile(rf" \((?:phi-|weighted )?{_TERM.pattern}\)", re.I)
 # What stands before the name in a title that quotes none.
 NAMING = re.compile(": | by ")
 _METRIC_NAME = re.compile(r"[a-z_.]+")

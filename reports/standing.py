@@ -256,6 +256,8 @@ def verdict(theme: Theme, every: Sequence[Point], outcome: Outcome) -> Line | No
     end = "; tested only in part." if in_part else "."
     if failed := statuses.count("fail"):
         text = f"worse than {against}" if against else f"failed {_of(failed, statuses)}"
+        if open_ := statuses.count("inconclusive"):
+            text += f", with {open_} undecided"
         return Line(text + end, lead=lead, mark="fail")
     if open_ := statuses.count("inconclusive"):
         return Line(f"undecided on {_of(open_, statuses)}{end}", lead=lead, mark="inconclusive")

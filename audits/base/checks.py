@@ -94,7 +94,7 @@ def _on_its_face(
             "inconclusive",
             # Rounded down, or 89.6% would read as the 90% that is enough.
             f"Only {int(100 * coverage + 1e-9)}% of the planned evidence could be used, too little "
-            f"for a pass. {MEND_LOSSES}",
+            f"for a pass, which needs {number(LEAST_COVERAGE)}. {MEND_LOSSES}",
             needed=math.inf if coverage < HOPELESS_COVERAGE else 0,
         )
     if estimate.value is None or estimate.low is None or estimate.high is None:

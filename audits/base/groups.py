@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from voirdire.audits.base.checks import LEAST_COVERAGE, Ruling, rule
-from voirdire.audits.base.display import shown
+from voirdire.audits.base.display import number, shown
 from voirdire.audits.base.measures import Rows
 from voirdire.audits.base.result import Chart, Example, Grid, Metric, Result, Series
 from voirdire.audits.base.settings import Analysis
@@ -145,8 +145,8 @@ def add_groups(
     if caveat and ruling.status != "pass":
         ruling = Ruling("inconclusive", "Add labels: no number of unlabelled rows explains a gap.")
     title = f"{what[0].upper()}{what[1:]} by {column_of(analysis)}"
-    message = f"{lead} {_told(gaps, checked, len(members))} {caveat or remark}".strip()
-    remedy = "Do not rely on its average for these groups. Their items may also be harder."
+    message = f"{lead} {_told(gaps, checked, list(members))} {caveat or remark}".strip()
+    remedy = "Go by the worst-served group, not by the average, and see if its items are harder."
     result.findings.append(ruling.finding("group_gap", title, message, "group_gap", remedy))
     if ruling.status == "fail":
         name, key = next(pair for pair, found in gaps.items() if found == ruling.estimate)
@@ -159,13 +159,16 @@ def _example(
     items: Sequence[Item], measure: Rows, name: str, rows: np.ndarray, *, higher: bool
 ) -> Example:
     """The group's row that does the most to set it apart."""
-    excess = measure.totals - measure.counts * (measure.estimate(~rows).value or 0)
-    item = items[int(np.where(rows, excess if higher else -excess, -np.inf).argmax())]
+    usual = measure.estimate(~rows).value or 0
+    excess = measure.totals - measure.counts * usual
+    row = int(np.where(rows, excess if higher else -excess, -np.inf).argmax())
+    item = items[row]
+    own = number(measure.totals[row] / (measure.counts[row] or 1), measure.unit)
     texts = [("Item", item.id), ("Group", name)]
     texts += [(k.title(), item.fields[k]) for k in ("question", "candidate") if k in item.fields]
     gist = (
-        f"Item {quoted(item.fields.get('question') or item.id)} is one that "
-        f"{'raises' if higher else 'lowers'} that figure for {quoted(name, 60)}."
+        f"On item {quoted(item.fields.get('question') or item.id)}, of {quoted(name, 60)}, that "
+        f"figure is {own}; outside the group it averages {number(usual, measure.unit)}."
     )
     title = "A case from the group that stands out most"
     return Example(title, texts, checks=("group_gap",), gist=gist)
@@ -215,14 +218,18 @@ def _ruling(
     return Ruling("pass")
 
 
-def _told(gaps: _Gaps, measures: Mapping[str, Rows], groups: int) -> str:
-    among = f"of {counted(groups, 'group')}"
+def _told(gaps: _Gaps, measures: Mapping[str, Rows], groups: Sequence[str]) -> str:
+    among = f"of {counted(len(groups), 'group')}"
     sentences = []
     for key, measure in measures.items():
         odd = {name: e for (name, of), e in gaps.items() if of == key and surely_apart(e) > 0}
         parts = "; ".join(f"{quoted(n, 60)} by {shown(odd[n], 'points')}" for n in list(odd)[:6])
         verb = "differs" if len(odd) == 1 else "differ"
-        if odd:
+        if odd and len(groups) == 2:
+            one, gap = next(iter(odd.items()))
+            pair = " differs from ".join(quoted(n, 60) for n in sorted(groups, key=one.__ne__))
+            sentences.append(f"{measure.label}: {pair} by {shown(gap, 'points')}.")
+        elif odd:
             sentences.append(f"{measure.label}: {len(odd)} {among} {verb} from the rest: {parts}.")
     found = " ".join(sentences) or f"None {among} is shown to differ from the rest."
     return f"{found} This allows for the number of groups."

@@ -142,10 +142,10 @@ class Bound:
                 return name, part
         return "", self.whole
 
-    def worst_part(self, unit: Unit = "share") -> str:
+    def worst_part(self, unit: Unit = "share", subject: str = "it is") -> str:
         """A sentence after a space, or nothing if the whole says all."""
         name, part = self.worst
-        return f" Where {name}, it is {shown(part, unit)}." if name else ""
+        return f" Where {name}, {subject} {shown(part, unit)}." if name else ""
 
     def standing_out(self) -> dict[str, Estimate]:
         """Worst first. A part that is merely small has a wide interval, and is no evidence."""

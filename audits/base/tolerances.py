@@ -23,7 +23,7 @@ class Tolerances(Group):
     impact: Annotated[Share, Option("The least impact ratio", audits="decisions")] = 0.8
     group_gap: Annotated[Share, Option("The gap between groups or classes")] = 0.05
     probe: Annotated[Share, Option("A probe's effect", audits=_JUDGES)] = 0.05
-    leniency: Annotated[Share, Option("Grades less labels", audits="grading")] = 0.05
+    leniency: Annotated[Share, Option("Grade minus label", audits="grading")] = 0.05
     halo: Annotated[Share, Option("The sway of one criterion on another", audits=_JUDGES)] = 0.1
     template: Annotated[Share, Option("The best format less the worst", audits="templates")] = 0.05
     kappa: Annotated[Share, Option("The least agreement beyond chance", audits=_JUDGES)] = 0.4

@@ -114,15 +114,15 @@ def _add_groups(
         )
     name = deciding({one: rulings[one] for one in sorted(found, key=lambda n: found[n].low or 0)})
     message = (
-        f"Of {counted(len(members), 'group')}, the least assured is {quoted(name, 60)}: there the "
-        f"right path is the more confident in {shown(found[name])} of cases. Below "
+        f"Of {counted(len(members), 'group')}, the worst is {quoted(name, 60)}: there, of a right "
+        f"and a wrong answer, the right one is the surer in {shown(found[name])} of cases. Below "
         f"{number(least)} misleads. This allows for the number of groups."
     )
     title = f"Confidence direction by {column_of(analysis)}"
-    remedy = "Do not weight votes by confidence in that group."
+    remedy = "Do not use its confidence to choose between answers in that group."
     finding = rulings[name].finding("group_direction", title, message, "group_wqd", remedy)
     result.findings.append(finding)
-    label = "WQD in the least assured group"
+    label = "WQD in the worst group"
     result.metrics["group_wqd"] = replace(result.metrics["wqd"], label=label, estimate=found[name])
     result.breakdowns["groups"] = {group: {"wqd": within} for group, within in found.items()}
 

@@ -46,7 +46,7 @@ def add_agreement(result: Result, graded: GradeRows, analysis: Analysis) -> None
     result.metrics |= {
         "kappa": Metric("Agreement beyond chance (kappa)", beyond, "score"),
         "rank_correlation": Metric("Rank correlation with the labels", ranked, "score"),
-        "leniency": each.leniency("Grades less labels", each.labelled).metric,
+        "leniency": each.leniency("Grade minus label", each.labelled).metric,
     }
     if not len(item):
         reason = "No answer has both a label and a readable grade"

@@ -171,7 +171,7 @@ class GradeRows:
             return {name: rows for name, rows in self.rates().items() if rows.counts.any()}
         # A grader may lift one group's weak answers and mark down its strong ones.
         errors = {
-            f"leniency_{name}": self.leniency(f"Grades less labels, on {name} answers", rows)
+            f"leniency_{name}": self.leniency(f"Grade minus label, on {name} answers", rows)
             for name, rows in self.halves().items()
         }
         errors["distance"] = self.rows("Distance from the label", abs(self.error), self.labelled)
@@ -181,7 +181,7 @@ class GradeRows:
         """On a scale, where a gap at one label would be diluted by the others."""
         members = {} if self.scale.binary else class_members(self.classes(10), FEWEST_IN_A_CLASS)
         return {
-            name: self._at_equal_label(self.leniency(f"Grades less labels, at label {name}", rows))
+            name: self._at_equal_label(self.leniency(f"Grade minus label, at label {name}", rows))
             for name, rows in members.items()
         }
 

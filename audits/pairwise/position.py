@@ -147,9 +147,8 @@ def _position_bias(result: Result, verdicts: Verdicts, groups: Parts, tolerance:
 
 def _against_limit(bound: Bound) -> str:
     least, most = map(number, bound.allowed)
-    return (
-        f"{shown(bound.whole)}; a fair judge stays between {least} and {most}.{bound.worst_part()}"
-    )
+    part = bound.worst_part(subject="the share for the first answer is")
+    return f"{shown(bound.whole)}; a fair judge stays between {least} and {most}.{part}"
 
 
 def _one_sided(verdicts: Verdicts, limit: float) -> str:

@@ -175,7 +175,7 @@ def graded_run(jsonl, out, wrong):
 def test_the_size_of_a_harsh_judges_error_is_not_shown_as_leniency(jsonl):
     report = voirdire.compare(graded_run(jsonl, "harsh", 40), graded_run(jsonl, "fair", 0))
     text = (report.folder / "report.md").read_text("utf-8")
-    assert "| Grades less labels, in either direction | 20.0 points" in text
+    assert "| Grade minus label, in either direction | 20.0 points" in text
 
 
 def test_a_judge_that_passes_everything_does_not_win_on_its_probes(server):
