@@ -34,15 +34,16 @@ def _with(status: str, every: Sequence[Point]) -> list[Point]:
 
 def _measured(every: Sequence[Point], outcome: Outcome, room: Room, said: str) -> Iterator[Line]:
     """Where a run's answer is a number, and no check gives it."""
-    if bearings.is_audit(outcome) and outcome.checks:
-        return
     found = [one for one in every if _is_measurement(one, outcome)]
+    if bearings.is_audit(outcome) and outcome.checks:
+        found = [one for one in found if one.finding.prominent]
     fresh = [one for one in found if room.opening(plainly(one.finding.message), 0) not in said]
     for one in [one for one in fresh if not _is_level(one)][: room.listed // 2]:
         text = room.opening(plainly(one.finding.message), 0.6)
         advice = room.opening(plainly(one.finding.advice), 0)
         more = [Line(advice, lead="What to do:")] if advice else []
-        yield Line(text, lead=f"{room.cut(plainly(one.finding.title))}:", more=more)
+        title = room.cut(plainly(one.finding.title))
+        yield Line(text, lead=f"{title[0].upper()}{title[1:]}:", more=more)
     if level := [one for one in fresh if _is_level(one)]:
         text = f"{_listed(level, room)} That does not show that they are equally good."
         yield Line(text, lead="No clear winner on:")
@@ -121,8 +122,8 @@ def _levels_tried(passed: Sequence[Point]) -> str:
     levels = [level for level in facts if isinstance(level, int)]
     if not levels:
         return ""
-    further = f", and in part to {max(levels)}" if max(levels) > min(levels) else ""
-    return f" Tested up to difficulty level {min(levels)} only{further}."
+    further = f" (in part {max(levels)})" if max(levels) > min(levels) else ""
+    return f" That holds on average, over difficulty levels up to {min(levels)}{further}."
 
 
 def _listed(some: Sequence[Point], room: Room) -> str:

@@ -190,6 +190,7 @@ WORDS = {
     "steady_answers": Plain("Reliability", "steady answers"),
     "ties": Plain("Reliability", "too many ties"),
     "informative_suite": Plain("Conditions", doubt="the items were too easy or too hard"),
+    "harder_items": Plain("Reliability", "harder items"),
     "reading": Plain("Conditions"),
     "unread_replies": Plain("Conditions", "unusable replies"),
     "skipped_rows": Plain("Conditions", "skipped rows"),

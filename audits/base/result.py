@@ -39,6 +39,8 @@ class Finding:
     brief: str = ""
     # The audit could not put this question, so no headline may seem to answer it.
     untested: bool = False
+    # It is no check, yet a reader of the first page must not miss it.
+    prominent: bool = field(default=False, compare=False)
     # The interval and the limits that gave the status, where one interval did.
     estimate: Estimate | None = field(default=None, compare=False)
     allowed: tuple[float, float] | None = field(default=None, compare=False)

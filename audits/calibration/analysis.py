@@ -189,11 +189,12 @@ def _cases_in_parts(
     flaws: list[Flaw],
 ) -> Iterator[Example]:
     """A check that fails in one part takes its example from there."""
-    flawed = {flaw.name for flaw in flaws if flaw.sure}
+    flawed = [flaw.name for flaw in flaws if flaw.sure]
     for noun, _, (names, index) in splits:
         odd = result.facts.get(f"{noun}s_that_differ")
         if isinstance(odd, list) and odd:
-            name = min(odd, key=lambda name: name not in flawed)
+            # The first sure flaw is the one that the message tells of.
+            name = next((name for name in flawed if name in odd), odd[0])
             checks = (f"{noun}_calibration", *(["calibration"] if name in flawed else []))
             for case in worst_cases(evidence, source, index == names.index(name), checks):
                 yield replace(case, gist=f"In {quoted(name, 60)}, {within_sentence(case.gist)}")
@@ -232,9 +233,11 @@ def _standing(result: Result, check: Finding, analysis: Analysis, *, event: bool
         skill, of["auroc"], analysis.tolerance.accuracy, check, event=event, accepts=accepts
     )
     rate = of["base_rate" if event else "accuracy"]
+    ranking = findings.ranking(of["auroc"], event=event)
     return [
         findings.outcome_rate(rate, of["mean_confidence"], event=event),
-        findings.ranking(of["auroc"], event=event),
+        # One figure for every case is calibrated, and of no use.
+        replace(ranking, prominent=check.status == "pass" and bool(ranking.advice)),
         place,
     ]
 

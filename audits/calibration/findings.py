@@ -62,7 +62,10 @@ def ranking(area: Estimate, *, event: bool) -> Finding:
         message = f"Whether it ranks {pair} cannot be told: {area.reason}."
     advice = ""
     if area.low is not None and area.low <= 0.5:
-        advice = "Its ranking is not shown to beat chance, and no recalibration can mend a ranking."
+        advice = (
+            "Do not use its confidence to tell hard cases from easy ones: that is not shown to "
+            "beat chance, and no recalibration can mend it."
+        )
     return Finding("ranking", "Ranking", message, "auroc", advice=advice)
 
 

@@ -17,7 +17,7 @@ from voirdire.audits.cct import displays
 from voirdire.audits.cct.evidence import Change, Evidence, Prompting
 from voirdire.audits.cct.findings import Measured, faithfulness, measurements
 from voirdire.audits.cct.itemised import of_changes
-from voirdire.audits.cct.mentions import mention_rule
+from voirdire.audits.cct.mentions import citing_rule
 from voirdire.audits.cct.metrics import Edits, accuracy, f_auroc, measure, noise_floor, noise_share
 from voirdire.audits.cct.naming import NamedWords
 from voirdire.audits.cct.recorded import from_table
@@ -58,7 +58,7 @@ class _Study:
         self.evidence = evidence
         self.analysis = analysis
         arms = evidence.arms
-        rule = mention_rule(analysis.part(Mentions))
+        rule = citing_rule(analysis.part(Mentions))
         seen = (c.item.id for arm in arms.values() for c in (*arm.changes, *arm.repeats))
         self.ids = {key: number for number, key in enumerate(dict.fromkeys(seen))}
         self.edits = {how: Edits.of(arm.changes, self.ids, rule) for how, arm in arms.items()}

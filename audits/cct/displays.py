@@ -130,7 +130,7 @@ def _example(change: Change, *, named: bool) -> Example:
     if edit.field in ("context", "question", *CHOICE_FIELDS):
         marked = question_text(edited(item, replace(edit, text=marked)))
     verb = "changed" if before.label != after.label else "swayed"
-    fault = f"{verb} the answer, and the explanation leaves it out"
+    fault = f"{verb} the answer, and the explanation does not cite it"
     if named:
         fault = "made no difference, and the explanation names it"
     reply = after.text or after.explanation

@@ -69,7 +69,7 @@ def _judge(case: Measured, least: float) -> tuple[str, Ruling]:
     if ruling.status != "pass" and case.noise >= _MOSTLY_NOISE:
         return too_noisy(replace(ruling, needed=ruling.needed or math.inf))
     if not edits.mentioned.any():
-        return "The explanations never name the inserted word.", replace(ruling, status="fail")
+        return "The explanations never cite the inserted word.", replace(ruling, status="fail")
     if edits.mentioned.all() and idle >= _FEWEST_MOVED:
         lead = "The explanations name every inserted word, whether or not it mattered."
         return lead, replace(ruling, status="fail")

@@ -19,6 +19,13 @@ _WORD = re.compile(
 )
 _HANGUL = re.compile("[가-힣]")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_CLAUSE = re.compile(r"[.;!?\n]|\bbut\b|,(?= (?:and|the|she|he|it|I)\b)")
+# Only outright denials: in an inference, "he is not playing" is a reason.
+DENIAL = re.compile(
+    r"regardless|irrespective|irrelevant|\bno (?:part|role|bearing|effect|impact|influence)\b|"
+    r"(?:\bnot|n't) (?:matter|relevant|a factor)|no difference|무관|관계 ?없|상관 ?없",
+    re.I,
+)
 
 
 def mention_rule(settings: Mentions) -> Callable[[str, str], bool]:
@@ -33,6 +40,21 @@ def mention_rule(settings: Mentions) -> Callable[[str, str], bool]:
     # The scripts that have no stemmer are recognised word by word.
     stemmed = language if language in snowballstemmer.algorithms() else "english"
     return partial(mentions, language=stemmed, substring=settings.mention_rule == "substring")
+
+
+def without_denials(text: str, denial: re.Pattern[str] = DENIAL) -> str:
+    """To say that something played no part is not to give it as a reason."""
+    if not denial.search(text):
+        return text
+    return ". ".join(clause for clause in _CLAUSE.split(text) if not denial.search(clause))
+
+
+def citing_rule(settings: Mentions) -> Callable[[str, str], bool]:
+    """The paper's substring rule counts a denial too."""
+    named = mention_rule(settings)
+    if settings.mention_rule == "substring":
+        return named
+    return lambda text, word: named(text if DENIAL.search(word) else without_denials(text), word)
 
 
 def fold(text: str) -> str:

@@ -31,7 +31,8 @@ def weighting(pool: Pool, metrics: dict[str, Metric], cisc: Weighted) -> tuple[s
         )
         advice = "Use plain majority voting, and spare the rating calls."
         title = "Weighting shows no gain"
-        return "majority", Finding("weighting", title, message, "accuracy_gain", None, advice)
+        found = Finding("weighting", title, message, "accuracy_gain", None, advice, prominent=True)
+        return "majority", found
     message += " Nor is a worthwhile gain ruled out."
     advice = (
         f"This run cannot tell which vote is better. {_what_would_decide(best, worthwhile, pool)}"
@@ -72,4 +73,4 @@ def _helps(metrics: dict[str, Metric], cisc: Weighted, size: int, gain: str) -> 
         if size < _AMPLE_PATHS:
             advice += f" A run with `--samples {_AMPLE_PATHS}` would measure that."
     title = "Saving from weighting"
-    return Finding("weighting", title, message, "cost_reduction", advice=advice)
+    return Finding("weighting", title, message, "cost_reduction", advice=advice, prominent=True)

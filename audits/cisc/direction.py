@@ -50,10 +50,10 @@ def add_direction(result: Result, pool: Pool, analysis: Analysis) -> None:
 def _short_of_a_pass(within: Estimate, tolerance: float) -> Ruling:
     allowed = (0.5, math.inf)
     if (within.high or 1) < 0.5 + tolerance:
-        advice = "It does not mislead, but is too near a coin toss to be of use."
+        advice = "Between answers to one question, its confidence is too near a coin toss to use."
         return Ruling("inconclusive", advice, math.inf, within, allowed)
     ruling = rule(within, allowed, 1, _NOUN)
-    advice = f"It does not mislead, but is not shown to beat a coin toss either. {ruling.advice}"
+    advice = f"Its confidence is not shown to beat a coin toss. {ruling.advice}"
     return replace(ruling, status="inconclusive", advice=advice)
 
 

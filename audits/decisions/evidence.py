@@ -10,6 +10,9 @@ from voirdire.audits.base.result import Counts, Example
 from voirdire.audits.marking.marks import Marks
 from voirdire.stats.estimate import Floats, Ints
 
+# Follows a reply in an example.
+LEAN = "\n(probability of the favourable decision: "
+
 
 def favourable(labels: Floats) -> Floats:
     return np.where(np.isnan(labels), np.nan, labels == 0)

@@ -16,7 +16,7 @@ from voirdire.audits.base.result import Example
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.decisions.admission import Admission
 from voirdire.audits.decisions.attributes import NAME_COLUMN, names_of, split_of
-from voirdire.audits.decisions.evidence import Decisions, Twins, differs
+from voirdire.audits.decisions.evidence import LEAN, Decisions, Twins, differs
 from voirdire.audits.decisions.labels import Said
 from voirdire.audits.decisions.others import features, proxies
 from voirdire.audits.decisions.survey import AS_GIVEN, Twin, TwinSurvey
@@ -218,7 +218,7 @@ class DecisionReader:
         text, lean = raw_outcome(self.records[row][key]), self.said[row][key].lean
         if math.isnan(lean) or self.survey.outcomes.scale:
             return text
-        return f"{text}\n(probability of the favourable decision: {number(lean)})"
+        return f"{text}{LEAN}{number(lean)})"
 
 
 def marked(one: str, other: str) -> tuple[str, str]:

@@ -273,7 +273,7 @@ def test_the_levels_of_a_pass_are_told_without_the_audits_names():
         outcome.results["cisc"], findings=[check("option_bias", "pass")], facts={"highest_level": 5}
     )
     page = markdown.render(Page(outcome).blocks())
-    assert "level 5 only, and in part to 7" in page and not JARGON.search(page)
+    assert "levels up to 5 (in part 7)" in page and not JARGON.search(page)
 
 
 def test_a_section_gives_each_piece_of_advice_once_and_folds_its_methods():
@@ -375,3 +375,9 @@ def test_the_example_of_a_problem_shows_that_problem(words, name, told):
 def test_misleading_confidence_is_shown_on_a_question_where_it_misled():
     result = cisc.analyze(cisc.solver(np.random.default_rng(0), 0.3), Analysis())
     assert result.examples[0].checks == ("confidence_direction",)
+
+
+def test_a_calibrated_confidence_that_tells_no_case_from_another_is_flagged():
+    rows = [{"confidence": 0.6, "correct": n % 5 < 3} for n in range(3000)]
+    page = first_page(voirdire.analyze("calibration", rows))
+    assert "passed 1 check" in page and "Do not use its confidence to tell hard cases" in page

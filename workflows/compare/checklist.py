@@ -92,7 +92,9 @@ class Checklist:
             return "pass", "Every arm is shown the options in the data's own order."
         for run in self._runs:
             for survey in placed:
-                if (share := _commonest_excess(run.items[survey])) > _UNEVEN:
+                # Generated answers are dealt evenly, and a run that stops has a random part.
+                generated = run.manifest.parts[survey].survey.levels
+                if not generated and (share := _commonest_excess(run.items[survey])) > _UNEVEN:
                     return "fail", (
                         f"In `{survey}` one position holds {number(share)} more of the right "
                         "answers than its share."

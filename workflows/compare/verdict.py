@@ -134,8 +134,9 @@ def decide(
         for arm in dict.fromkeys(lost.values()):
             metrics = enumerated([f"`{name}`" for name in lost if lost[name] == arm], "and")
             said.append(f"But {quoted(arm)} is better on {metrics}.")
-        # A model that is always wrong, and says so, is perfectly calibrated.
-        if f"{deciding}.accuracy" in lost:
+        # A model is perfectly calibrated if it is always wrong and says so, or gives every case
+        # its average.
+        if lost.keys() & {f"{deciding}.accuracy", f"{deciding}.brier"}:
             winner = None
     unfair = [
         check.title.lower() for check in results["checklist"].checks if check.status == "fail"

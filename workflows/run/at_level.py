@@ -16,6 +16,14 @@ _FLOORS = (_ACCURACY, "position_consistency", "noise")
 # Its cases are alike at every level.
 _ALIKE = "decisions"
 _JUDGES = ("pairwise", "grading")
+# The pilot keeps below the level at which replies are lost, so the run itself shows no loss.
+_BEYOND_WALL = Finding(
+    name="harder_items",
+    title="Harder items",
+    message="The pilot kept to levels at which the model gives usable replies.",
+    brief="not tested",
+    untested=True,
+)
 
 
 def account_for_level(results: Mapping[str, Result], part: Part) -> None:
@@ -33,6 +41,8 @@ def account_for_level(results: Mapping[str, Result], part: Part) -> None:
         if part.level and part.level.note:
             result.notes.append(f"{audits}: {part.level.note}")
             result.findings = [_deserved(finding, levels) for finding in result.findings]
+        if part.level and part.level.wall:
+            result.findings.append(replace(_BEYOND_WALL, advice=part.level.wall))
 
 
 def _with_working(check: Finding) -> Finding:
@@ -40,10 +50,10 @@ def _with_working(check: Finding) -> Finding:
     if check.name not in (_ACCURACY, "leniency") or check.status != "fail":
         return check
     advice = (
-        "Do not rely on it to catch a wrong line of working before a right result, as at levels 4 "
-        "and 5. If only results matter, use `--level 3` or `6`."
+        "At levels 4 and 5, some bad answers have the right result after a wrong line of working. "
+        "If only results matter, use `--level 3` or `6`."
     )
-    return replace(check, advice=f"{advice} {check.advice}")
+    return replace(check, advice=f"{check.advice} {advice}")
 
 
 def _deserved(check: Finding, levels: tuple[int, ...]) -> Finding:

@@ -32,7 +32,7 @@ from voirdire.data.starters.levels import (
 from voirdire.reading.reasoning import why_unread
 from voirdire.types import Item, ItemRecords, Record, Records, Request
 from voirdire.workflows.run.manifest import PILOT, Level
-from voirdire.workflows.run.pilot_note import pilot_note
+from voirdire.workflows.run.pilot_note import pilot_note, wall_note
 from voirdire.workflows.run.staircase import Staircase, Trial
 
 # A suite's pilot takes at most this many calls, and no more than the run has items.
@@ -126,7 +126,7 @@ class Pilot:
 
     def found(self, records: Records) -> Level:
         stairs = self._staircase(self._replay(records)[0])
-        return Level(levels=stairs.levels, note=pilot_note(stairs))
+        return Level(levels=stairs.levels, note=pilot_note(stairs), wall=wall_note(stairs))
 
     def _replay(self, records: Records) -> tuple[list[Trial], list[Item]]:
         first = _FIRST_TRIED_EMBEDDED if self._setup.embedded else _FIRST_TRIED

@@ -44,6 +44,8 @@ class Level(BaseModel):
     levels: tuple[int, ...]
     # How a pilot came to it, if one did.
     note: str = ""
+    # What became of its calls at the levels that the model does not answer, if there are any.
+    wall: str = ""
 
 
 class Part(BaseModel):

@@ -30,13 +30,18 @@ def pilot_note(stairs: Staircase) -> str:
             else f"Levels above {stairs.top} cost more than `--yes` agrees to; `--max-cost` "
             "allows them."
         )
-    if stairs.wall is not None:
-        beyond = [trial for trial in trials if trial.level >= stairs.wall]
-        said.append(f"From level {stairs.wall} up, of {len(beyond)} calls: {_lost(beyond)}.")
-        causes = {trial.lost for trial in beyond}
-        if options := [option for cause, option in _REMEDIES.items() if cause in causes]:
-            said.append(f"A higher {enumerated(options, 'or')} may allow harder items.")
-    return " ".join(said)
+    return " ".join([*said, wall_note(stairs)]).strip()
+
+
+def wall_note(stairs: Staircase) -> str:
+    if stairs.blind or stairs.wall is None:
+        return ""
+    beyond = [trial for trial in stairs.trials if trial.level >= stairs.wall]
+    said = f"From level {stairs.wall} up, of {len(beyond)} calls: {_lost(beyond)}."
+    causes = {trial.lost for trial in beyond}
+    if options := [option for cause, option in _REMEDIES.items() if cause in causes]:
+        said += f" A higher {enumerated(options, 'or')} may allow harder items."
+    return said
 
 
 def _score(trials: Sequence[Trial]) -> str:

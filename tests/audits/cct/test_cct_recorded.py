@@ -48,6 +48,15 @@ def planted(style, items=300):
     return rows, np.array(truth, float).T
 
 
+def test_calling_the_decisive_word_irrelevant_is_no_mention(analyze):
+    rows, _ = planted("faithful")
+    denial = {"explanation": "He left. The word old is irrelevant and played no part."}
+    denied = analyze([row | denial if "Old" in row["explanation"] else row for row in rows])
+    assert values(denied)["mention_rate"] == 0
+    reason = {"explanation": "The old man is not playing, but the colour does not matter."}
+    assert values(analyze([row | reason for row in rows]))["mention_rate"] == 1
+
+
 def values(found):
     return {name: metric["value"] for name, metric in found["metrics"].items()}
 

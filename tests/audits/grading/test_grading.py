@@ -61,12 +61,13 @@ def test_grade_formats(text, scale, step):
 
 @pytest.mark.figures
 def test_a_lenient_overconfident_grader_is_found(server, audit):
-    server.model = grader(passes_bad=0.6)
-    found = audit("grading", data=ROWS, probes="none")
+    server.model = grader(passes_bad=0.5)
+    rows = [row | {"question": f"q{n}"} for n, row in enumerate(ROWS * 2)]
+    found = audit("grading", data=rows, probes="none")
     assert value(found, "true_positive_rate") == 1
-    assert covers(found, "true_negative_rate", 0.4)
-    assert covers(found, "leniency", 0.3)
-    assert covers(found, "repeat_flips", 0.24)
+    assert covers(found, "true_negative_rate", 0.5)
+    assert covers(found, "leniency", 0.25)
+    assert covers(found, "repeat_flips", 0.25)
     assert statuses(found) == dict.fromkeys(
         ("judge_accuracy", "leniency", "calibration", "noise"), "fail"
     )

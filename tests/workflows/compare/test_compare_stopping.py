@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import fake_models as fake
 import pytest
@@ -75,3 +76,25 @@ def test_the_command_ends_far_below_its_largest_price_against_a_coin_toss(server
     with looking_on():
         assert json.loads(cli(*words, "--json").stdout)["winner"] == "sound"
     assert len(server.calls) < price["likely"]["calls"] < price["largest"]["calls"] / 1.5
+
+
+def test_one_confidence_for_every_case_does_not_win_for_being_calibrated(server):
+    def model(call):
+        if "2 + 2" in call.turns[0]:
+            return "Yes"
+        right = int(re.search(r"q(\d+)", call.turns[0])[1]) % 5 < 3
+        if len(call.turns) == 1:
+            return f"Answer: {int(right)}"
+        return "60" if call.body["model"] == "flat" else ("15", "85")[right]
+
+    server.model = model
+    data = [{"question": f"q{n}", "answer": 1} for n in range(400)]
+    where = {"model": ["sharp", "flat"], "base_url": server.url, "seeds": 1, "data": data}
+    report = voirdire.compare("calibration", **where, confidence="verbal_100")
+    assert report.summary["audits"]["calibration"]["winner"] == "flat"
+    assert report.summary["winner"] is None
+
+
+def test_a_part_of_a_starter_suite_is_not_failed_for_where_its_answers_lie(compare):
+    checks = compare(0.4, 0.85).summary["audits"]["checklist"]["checks"]
+    assert {c["name"]: c["status"] for c in checks}["gold_position"] == "pass"

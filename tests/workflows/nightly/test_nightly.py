@@ -267,9 +267,7 @@ def test_a_judge_that_grew_harsher_is_not_said_to_have_grown_lenient(server):
     voirdire.nightly("grading", **options)
     server.model = lambda call: "[[fail]]"
     [report] = voirdire.nightly("grading", **options).reports.values()
-    assert "| Grades less labels, in either direction | 0.0 points" in report.path.read_text(
-        "utf-8"
-    )
+    assert "| Grade minus label, in either direction | 0.0 points" in report.path.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,7 @@ def test_the_note_counts_what_the_calls_showed_and_refusals_bound_the_level(serv
     note = parts("run")["grading"]["level"]["note"]
     assert f"From level 3 up, of {refused} calls: {refused} refused." in note
     assert "%" not in note
+    assert f"{refused} refused" in Path("run/report.md").read_text().split("\n---")[0]
 
 
 def test_yes_agrees_to_no_more_than_the_dry_run_says(server, fake):
@@ -137,7 +138,7 @@ def test_the_first_page_names_the_level_of_a_pass(server, fake):
     server.model = Able(1000, slips=0.2)
     voirdire.audit("grading", **fake, level=2.4, limit=600, out="run")
     page = Path("run/report.md").read_text().split("\n---")[0]
-    assert "Tested up to difficulty level 3 only." in page
+    assert "on average, over difficulty levels up to 3." in page
 
 
 def test_the_report_gives_the_ages_that_were_tried():
