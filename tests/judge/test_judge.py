@@ -327,6 +327,17 @@ def test_an_audit_of_a_judge_counts_prices_and_caps_the_judges_own_calls(server,
         voirdire.audit(model=judge(price="9999,9999"), data=rows(10, 10))
 
 
+@pytest.mark.parametrize("data", [rows(10, 10), None])
+def test_the_price_of_a_judges_audit_covers_every_stage_and_its_panel(server, judge, data):
+    server.model = lambda call: typed("A", 55)
+    unsure = judge(price="1,1", escalate=f"strong@{server.url}", abstain=False)
+    options = {"model": unsure, "data": data, "limit": 40, "probes": "padding"}
+    priced = voirdire.dry_run("pairwise", **options)
+    voirdire.audit("pairwise", **options, yes=True)
+    assert priced.likely_quote.calls < len(server.calls) <= priced.total
+    assert priced.quote.unpriced == ("strong",)
+
+
 def test_a_comparison_shows_a_judge_before_and_after(server):
     def model(call):
         lean = random.Random(call.body["seed"]).random() < 0.5

@@ -133,7 +133,7 @@ def _design(brief: _Brief, table: Table | None, found: Levels) -> Experiment:
         survey, prepared = kind.prepare(setup)
         items[name] = brief.earlier.continued(name, prepared, setup.sampled)
         survey = at_first_look(survey, items[name], setup)
-        if not found and (pilot := Pilot.of(survey, setup, len(items[name]))):
+        if not found and (pilot := Pilot.of(survey, setup, len(items[name]), subject)):
             pilots.setdefault(setup.suite, pilot)
         helpers |= setup.helpers
         split_by(groups_of(items[name], settings.group_by) or [])

@@ -6,9 +6,10 @@ round follows from the records of those before, so a resume pays for none twice.
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import cycle, islice
 from statistics import fmean
 
 from voirdire.audits.base.checks import guessing
@@ -34,6 +35,7 @@ from voirdire.types import Item, ItemRecords, Record, Records, Request
 from voirdire.workflows.run.manifest import PILOT, Level
 from voirdire.workflows.run.pilot_note import pilot_note, wall_note
 from voirdire.workflows.run.staircase import Staircase, Trial
+from voirdire.workflows.run.subjects import Subject
 
 # A suite's pilot takes at most this many calls, and no more than the run has items.
 _MOST_CALLS = 144
@@ -58,9 +60,10 @@ _OUTCOMES = {"a": 0, "b": 1, "fail": 0, "pass": 1}
 class Pilot:
     """For one suite. It asks what the survey asks first, with the user's prompt and decoding."""
 
-    def __init__(self, survey: Survey, setup: Setup, items: int) -> None:
+    def __init__(self, survey: Survey, setup: Setup, items: int, subject: Subject) -> None:
         self._survey = survey.model_copy(update={"reach": None})
         self._setup = setup
+        self._subject = subject
         self.survey = survey.name
         self.usual = survey.levels
         most = _HURRIED_CALLS if _hurried(setup) else min(_MOST_CALLS, items)
@@ -70,14 +73,14 @@ class Pilot:
         self._highest = HIGHEST
 
     @classmethod
-    def of(cls, survey: Survey, setup: Setup, items: int) -> "Pilot | None":
+    def of(cls, survey: Survey, setup: Setup, items: int, subject: Subject) -> "Pilot | None":
         """None where the level is given or does not matter, or the run is too small for one."""
         suites = JUDGED if isinstance(survey, ProbedSurvey) else ANSWERED
         if setup.settings.level is not None or setup.suite not in suites:
             return None
         if _hurried(setup) and setup.suite == "question":  # Each reply takes seconds.
             return None
-        return cls(survey, setup, items) if items >= _FEWEST_ITEMS else None
+        return cls(survey, setup, items, subject) if items >= _FEWEST_ITEMS else None
 
     @property
     def suite(self) -> str:
@@ -103,15 +106,14 @@ class Pilot:
         """All that it may still ask, as if each round were like the next."""
         trials, due = self._replay(records)
         left = self.most - len(trials) if due else 0
-        return self._tally([due[turn % len(due)] for turn in range(left)])
+        return self._tally(islice(cycle(due), left))
 
-    def _tally(self, items: Sequence[Item]) -> Tally:
-        tally = Tally()
-        # Of a whole judge, one verdict takes several calls.
-        more = self._survey.follow_ups() if isinstance(self._survey, ProbedSurvey) else 0
-        for item in items:
-            request = self.request(item)
-            tally.add(request, self._survey_for(item).usual_reply(request), more)
+    def _tally(self, items: Iterable[Item]) -> Tally:
+        tally = self._subject.tally()
+        for number, item in enumerate(items):
+            # An item may stand for several, and a judge would count it once.
+            request = replace(self.request(item), item=str(number))
+            tally.add(request, self._survey_for(item).usual_reply(request))
         return tally
 
     def hold_to(self, times: float, callees: Callees) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from voirdire.client.callees import Collector
+from voirdire.client.consent import Tally
 from voirdire.client.functions import as_reply
 from voirdire.client.runner import Known, Plan, now
 from voirdire.client.store import RunFolder
@@ -51,6 +52,28 @@ class Seated:
             self.folder.append(Record(free, now(), 0, reply))
         elif any(record.failure for record in records.values()):
             self.folder.append(Record(free, now(), 0, failure=Failure("rejected", verdict.failure)))
+
+
+class JudgeTally(Tally):
+    """Counts the judge's own calls, its panel's too, in the place of each request put to it."""
+
+    def __init__(self, judge: Judge, *, usual: bool) -> None:
+        super().__init__()
+        self._judge = judge
+        self._usual = usual
+        self._procedure: Procedure | None = None
+        self._counted: set[str] = set()
+
+    def add(self, request: Request, reply: int, follow_ups: int = 0, times: int = 1) -> None:
+        case = _case(request)
+        if case.id in self._counted:
+            return
+        self._counted.add(case.id)
+        if self._procedure is None:
+            whole = self._judge.procedure_for(request.case)
+            self._procedure = whole.usual() if self._usual else whole
+        for call in self._procedure.foreseen(case, {}):
+            super().add(call, self._procedure.usual_reply(call), times=times)
 
 
 def _case(request: Request) -> Item:

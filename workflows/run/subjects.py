@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from voirdire.client import functions
 from voirdire.client.callees import Callees
 from voirdire.client.connect import target_of
+from voirdire.client.consent import Tally
 from voirdire.client.prices import Price, find_price
 from voirdire.client.settings import Endpoint
 from voirdire.errors import InputError
@@ -13,6 +14,7 @@ from voirdire.judge.judge import Judge
 from voirdire.judge.settings import JudgeSettings
 from voirdire.types import Callee, Model, Target
 from voirdire.workflows.run.manifest import Helper
+from voirdire.workflows.run.seated import JudgeTally
 from voirdire.workflows.run.settings import RunSettings
 
 
@@ -30,6 +32,10 @@ class Subject:
     def callees(self, settings: RunSettings, helpers: dict[Callee, Endpoint]) -> Callees:
         priced = settings.model_copy(update={"price": self.price})
         return Callees.of(priced, self.called, helpers, self.function)
+
+    def tally(self, *, usual: bool = False) -> Tally:
+        """An empty one, for the most that requests to it may cost, or else the usual."""
+        return JudgeTally(self.judge, usual=usual) if self.judge else Tally()
 
     def described(
         self, settings: RunSettings, helpers: dict[Callee, Endpoint]

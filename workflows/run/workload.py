@@ -73,6 +73,7 @@ def foresee(experiment: Experiment) -> Workload:
 
 def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     """This renders the prompts, so a template that fails on one row fails before any call."""
+    subject = experiment.subject
     callees = experiment.callees
     callees.check(folder)
     check_caps([callees], budget_of(experiment.settings))
@@ -88,10 +89,11 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
         most = survey.reaching(ladder.largest()) if grows else survey
         usual = (survey.reaching(ladder.likely(survey.reach or {})) if grows else survey).usual()
         # A finished run is planned only for a prompt to show.
-        tally = _tally(most, most.asked(items)[: 1 if folder.finished else None], records, samples)
+        asked = most.asked(items)[: 1 if folder.finished else None]
+        tally = _count(subject.tally(), most, asked, records, samples)
         largest[name] = Quote() if folder.finished else tally.at_most(callees)
-        if usual != most and not folder.finished:
-            tally = _tally(usual, usual.asked(items), records, samples)
+        if (usual != most or subject.judge) and not folder.finished:
+            tally = _count(subject.tally(usual=True), usual, usual.asked(items), records, samples)
         likely[name] = Quote() if folder.finished else tally.quote(callees)
     unpiloted = total(largest.values())
     for pilot in experiment.pilots.values():
@@ -103,10 +105,13 @@ def measure(experiment: Experiment, folder: RunFolder) -> Workload:
     return Workload(experiment, largest, likely, unpiloted, reused, samples)
 
 
-def _tally(
-    survey: Survey, items: Sequence[Item], records: Records, samples: dict[str, Request]
+def _count(
+    tally: Tally,
+    survey: Survey,
+    items: Sequence[Item],
+    records: Records,
+    samples: dict[str, Request],
 ) -> Tally:
-    tally = Tally()
     name = survey.name
     for item, times in _standing_for(survey, items, records):
         known = records.get(item.id, {})
