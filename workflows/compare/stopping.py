@@ -12,8 +12,8 @@ from voirdire.workflows.run.experiment import Experiment
 from voirdire.workflows.run.looks import stride_of
 from voirdire.workflows.run.manifest import load_manifest
 
-# In the others, which items an arm faces may depend on the first arm's replies.
-AUDITS = {"pairwise", "options", "templates", "calibration", "cisc"}
+# The edits of `cct` depend on the first arm's replies, and no one metric answers for `decisions`.
+AUDITS = {"pairwise", "grading", "options", "templates", "calibration", "cisc"}
 _STRANDS = {BASIC: Strand(first=100)}
 
 

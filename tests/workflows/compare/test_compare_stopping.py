@@ -51,13 +51,14 @@ def test_a_limit_fixes_the_size(compare):
 
 
 @pytest.mark.pilot
-def test_it_stops_after_a_pilot_too(server):
+@pytest.mark.parametrize("audit", ["pairwise", "grading"])
+def test_it_stops_after_a_pilot_too(server, audit):
     models = {"weak": Able(1.5), "strong": Able(12)}
     server.model = lambda c: "Yes" if "is 2 + 2" in c.turns[0] else models[c.body["model"]](c)
     with looking_on():
-        report = voirdire.compare("pairwise", model=list(models), base_url=server.url, seeds=1)
+        report = voirdire.compare(audit, model=list(models), base_url=server.url, seeds=1)
     assert report.summary["winner"] == "strong"
-    assert report.summary["audits"]["pairwise"]["counts"]["items"] < 200
+    assert report.summary["audits"][audit]["counts"]["items"] < 200
 
 
 @pytest.mark.pilot
