@@ -94,6 +94,8 @@ def truths(audit: str, model, known: dict) -> Callable[[Result], dict]:
     evidence = model(np.random.default_rng(1), 60_000, 10**6, whole=True)
     large = find_audit(audit).analyze(evidence, Analysis())
     truth = {name: large.metrics[name].estimate.value for name in METRICS[audit].split()} | known
+    if audit == "pairwise" and "group_gap" not in known:
+        return lambda result: truth | {"group_gap": true_gap(result, large)}
     if audit != "cisc":
         return lambda result: truth
 
@@ -115,6 +117,14 @@ def truths(audit: str, model, known: dict) -> Callable[[Result], dict]:
         return truth | own
 
     return of
+
+
+def true_gap(result: Result, large: Result) -> float:
+    """Each run gives the gap of whichever group and measure stand out most in it."""
+    # No label is a tie here, so a small run's `accuracy_decided` is the accuracy.
+    measure = result.facts["group_gap_measure"].removesuffix("_decided")
+    values = {name: of[measure].value for name, of in large.breakdowns["groups"].items()}
+    return values.pop(result.facts["group_gap_group"]) - values.popitem()[1]
 
 
 def coverage(audit: str, trials: int) -> None:

@@ -137,9 +137,9 @@ def add_groups(
         name: {key: share.estimate(rows) for key, share in measures.items()} | {"gap": widest[name]}
         for name, rows in members.items()
     }
-    result.metrics["group_gap"] = Metric(
-        "Gap of the group that stands out most", next(iter(gaps.values())), "points"
-    )
+    (group, measure), gap = next(iter(gaps.items()))
+    result.metrics["group_gap"] = Metric("Gap of the group that stands out most", gap, "points")
+    result.facts |= {"group_gap_group": group, "group_gap_measure": measure}
     ruling = _ruling(gaps, checked, members, limit, coverage)
     lead = _LEADS[ruling.status].format(f"{100 * limit:g} points")
     if caveat and ruling.status != "pass":

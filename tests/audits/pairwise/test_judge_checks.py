@@ -131,7 +131,8 @@ def test_leans_that_cancel_between_groups_fail():
     rows += verdicts("a", {"AB": 330, "BB": 170}, group="y")
     found = analyzed("pairwise", rows)
     assert statuses(found)["group_gap"] == "fail"
-    assert abs(value(found, "group_gap")) == pytest.approx(0.34)
+    assert (found["group_gap_group"], found["group_gap_measure"]) == ("x", "first_position_rate")
+    assert value(found, "group_gap") == pytest.approx(0.34)
 
 
 def test_close_pairs_are_not_diluted_by_easy_ones():
