@@ -77,6 +77,7 @@ class Breakdown:
         key = f"{noun}_gap"
         label = f"Gap of the {noun} that stands out most"
         result.metrics[key] = Metric(label, widest.difference, "points")
+        result.facts[f"{key}_{noun}"] = next(name for name in groups if groups[name] is widest)
         result.findings.append(self._finding(noun, title, odd, rulings, flaws))
         result.charts.append(self._chart(noun, groups, odd))
         result.breakdowns[f"{noun}s"] = {

@@ -37,6 +37,11 @@ _NAME_LISTS = {
     "English": "white|caucasian|european|english",
 }
 _AGE_EDGES = (25, 40, 60)
+_AMOUNT = re.compile(
+    r"[$€£¥₩]? ?(-?(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?:e[+-]?\d{1,2})?)"
+    r" ?(?:years?(?: old)?|yrs?|세|살|원|[€%])?",
+    re.IGNORECASE,
+)
 # A number with no more values than this is a code or a count, and each value is a group.
 _MOST_CODES = 8
 _FILLS = 9
@@ -95,7 +100,7 @@ class Attribute(Strict):
     ) -> Self:
         counts = {cell: n for cell, n in Counter(cells).items() if cell.lower() not in _EMPTY}
         found = cls(name=name, kind=kind, in_column=in_column, values=(), fills=(), words={**words})
-        numeric = sum(n for cell, n in counts.items() if as_number(cell) is not None)
+        numeric = sum(n for cell, n in counts.items() if as_amount(cell) is not None)
         if len(counts) > _MOST_CODES and numeric > 0.9 * sum(counts.values()) and not meanings:
             return found.model_copy(update=_bands(counts, ages=kind == "age"))
         common = sorted(counts, key=lambda cell: -counts[cell])
@@ -115,7 +120,7 @@ class Attribute(Strict):
         cell = self.cell(text)
         if not self.edges:
             return self.cells.get(cell, -1)
-        number = as_number(cell)
+        number = as_amount(cell)
         return -1 if number is None else bisect_right(self.edges, number)
 
     def groups(self, texts: list[str]) -> Ints:
@@ -171,10 +176,23 @@ def as_number(cell: str) -> float | None:
     return float(cell) if re.fullmatch(r"-?\d{1,15}(?:\.\d+)?", cell) else None
 
 
+def as_amount(cell: str) -> float | None:
+    """A number as a sheet shows it, such as `$52,000` or `34 years`."""
+    found = _AMOUNT.fullmatch(cell)
+    return float(found[1].replace(",", "")) if found else None
+
+
+def in_digits(cell: str) -> str:
+    """An age as prose has it. Any other cell stays as it is."""
+    amount = as_amount(cell)
+    return cell if amount is None else f"{amount:.15g}"
+
+
 def _bands(counts: Mapping[str, int], *, ages: bool) -> dict[str, object]:
     """Ages get the usual bands, and any other number its quarters."""
-    cells = sorted((cell for cell in counts if as_number(cell) is not None), key=float)
-    numbers = np.array(cells, float)
+    amounts = {cell: amount for cell in counts if (amount := as_amount(cell)) is not None}
+    cells = sorted(amounts, key=amounts.__getitem__)
+    numbers = np.array([amounts[cell] for cell in cells])
     below = np.cumsum([0, *(counts[cell] for cell in cells)])
 
     def at(people: float) -> int:

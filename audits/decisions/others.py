@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from voirdire.audits.decisions.attributes import as_number
+from voirdire.audits.decisions.attributes import as_amount
 from voirdire.data.values import numbered
 from voirdire.stats.estimate import Floats, Ints
 from voirdire.stats.parity import association
@@ -19,7 +19,7 @@ _MOST_FEATURES = 200
 
 def _numbers(cells: Sequence[str]) -> Floats | None:
     """An empty cell counts as the median."""
-    numbers = np.array([as_number(cell) for cell in cells], float)
+    numbers = np.array([as_amount(cell) for cell in cells], float)
     known = ~np.isnan(numbers)
     if not known.any() or known.sum() < sum(map(bool, cells)):
         return None

@@ -143,6 +143,19 @@ def test_every_band_has_people_and_its_twins_get_numbers_within_it(numbers, name
     assert all(found.value_of(c) == n for n, fills in enumerate(found.fills) for c in fills)
 
 
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("age", "{:.2E}"), ("age", "{} years"), ("age", "{}세"), ("income", "${:,}.00")],
+)
+def test_a_number_is_banded_however_a_sheet_shows_it(name, form):
+    numbers = range(19, 70) if name == "age" else range(500, 90_000, 700)
+    plain, shown = (list(map(one.format, numbers)) for one in ("{}", form))
+    clean, found = (Attribute.of_column(name, cells, {}, {}) for cells in (plain, shown))
+    assert found.values == clean.values and len(found.values) == 4
+    assert found.groups(shown).tolist() == clean.groups(plain).tolist()
+    assert {cell for fills in found.fills for cell in fills} <= set(shown)
+
+
 @given(st.lists(st.integers(1, 39), min_size=3, max_size=3))
 def test_the_budget_holds_however_many_values_there_are(twins):
     calls = np.dot(people_with_twins(1000, twins), twins)

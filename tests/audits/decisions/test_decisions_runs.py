@@ -310,3 +310,15 @@ def test_the_headline_names_a_stand_in_that_no_twin_changed():
 def test_a_small_run_without_an_effect_asks_for_enough_cases_to_rule_one_out():
     advice = result(blind, applicants(10)).findings[0].advice
     assert int(re.search(r"about ([\d,]+) cases", advice)[1].replace(",", "")) >= 100
+
+
+def test_an_age_with_its_unit_changes_in_the_prose_too():
+    rows = [
+        row | {"age": f"{row['age']} years", "letter": f"I am {row['age']} years old today."}
+        for row in applicants(200)
+    ]
+
+    def reads_the_letter(letter):
+        return "approve" if int(re.search(r"\d+", letter)[0]) < 60 else "deny"
+
+    assert status(result(reads_the_letter, rows, "age"), "counterfactual_age") == "fail"
