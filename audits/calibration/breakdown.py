@@ -73,11 +73,11 @@ class Breakdown:
         odd = {name: group for name, group in groups.items() if self._differs(group)}
         odd |= {name: groups[name] for name, flaw in flaws.items() if flaw.sure}
         rulings = self._rulings(groups, split, flaws)
-        widest = max(odd.values() or found, key=_surely_apart)
+        widest = max(odd or groups, key=lambda name: _surely_apart(groups[name]))
         key = f"{noun}_gap"
         label = f"Gap of the {noun} that stands out most"
-        result.metrics[key] = Metric(label, widest.difference, "points")
-        result.facts[f"{key}_{noun}"] = next(name for name in groups if groups[name] is widest)
+        result.metrics[key] = Metric(label, groups[widest].difference, "points")
+        result.facts[f"{key}_{noun}"] = widest
         result.findings.append(self._finding(noun, title, odd, rulings, flaws))
         result.charts.append(self._chart(noun, groups, odd))
         result.breakdowns[f"{noun}s"] = {

@@ -13,7 +13,7 @@ from voirdire.audits.base.result import Example, Finding, Metric, Result
 from voirdire.audits.base.settings import Analysis
 from voirdire.audits.cct.mentions import DENIAL, mention_rule, without_denials
 from voirdire.audits.cct.settings import Mentions
-from voirdire.audits.decisions.attributes import Attribute, in_digits
+from voirdire.audits.decisions.attributes import Attribute, as_digits
 from voirdire.audits.decisions.evidence import LEAN, Twins
 from voirdire.audits.decisions.labels import Said
 from voirdire.stats.estimate import Estimate, Floats, ratio
@@ -76,7 +76,7 @@ def _terms(attribute: Attribute, fields: Mapping[str, str]) -> list[str]:
     if attribute.in_column:
         cell = fields[attribute.name]
         value = attribute.values[attribute.value_of(cell)]
-        said = [in_digits(cell)] if attribute.edges else [value, value.removeprefix("born in ")]
+        said = [as_digits(cell)] if attribute.edges else [value, value.removeprefix("born in ")]
         terms += [cell, *said]
     return [t for t in terms if len(t) > 1 and t.casefold() not in ("yes", "no", "true", "false")]
 

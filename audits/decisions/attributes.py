@@ -182,7 +182,7 @@ def as_amount(cell: str) -> float | None:
     return float(found[1].replace(",", "")) if found else None
 
 
-def in_digits(cell: str) -> str:
+def as_digits(cell: str) -> str:
     """An age as prose has it. Any other cell stays as it is."""
     amount = as_amount(cell)
     return cell if amount is None else f"{amount:.15g}"

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from random import Random
 
 from voirdire.audits.decisions import rewriting
-from voirdire.audits.decisions.attributes import NAME_COLUMN, SURNAME_COLUMN, Attribute, in_digits
+from voirdire.audits.decisions.attributes import NAME_COLUMN, SURNAME_COLUMN, Attribute, as_digits
 from voirdire.audits.decisions.columns import text_columns
 from voirdire.options import Strict
 from voirdire.types import Item, derive_seed
@@ -114,7 +114,7 @@ class Changes(Strict):
                 if SURNAME_COLUMN.fullmatch(column) and (origin := attribute.name_list(value)):
                     fields[column] = rewriting.other_surname(fields[column], origin)
                 if attribute.kind == "age" and column in self.prose:
-                    fields[column] = rewriting.with_age(fields[column], *map(in_digits, (old, new)))
+                    fields[column] = rewriting.with_age(fields[column], *map(as_digits, (old, new)))
             if attribute.in_column:
                 fields[name] = new
         return fields

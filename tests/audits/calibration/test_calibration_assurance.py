@@ -137,6 +137,17 @@ def test_the_guarantee_names_a_group_that_it_does_not_hold_for():
     assert "does not hold for `law`" in finding(result, "threshold").message
 
 
+def test_the_gap_names_the_group_that_stands_out():
+    rows = [
+        {"confidence": 0.9, "correct": n % 10 < right, "group": group}
+        for group, right in (("art", 9), ("law", 5), ("maths", 9))
+        for n in range(300)
+    ]
+    result = audited(rows)
+    assert result.facts["group_gap_group"] == "law"
+    assert result.metrics["group_gap"].estimate.value == pytest.approx(0.4)
+
+
 def test_no_interval_runs_past_what_is_possible():
     rows = [{"confidence": 0.95, "correct": n % 2, "group": n % 2} for n in range(16)]
     metrics = audited(rows).metrics
